@@ -1,0 +1,290 @@
+//! Finding where event conditions cross zero.
+//!
+//! A step can be much longer than the time between crossings, so the conditions are scanned in pieces
+//! whose length adapts to them. A piece is trusted when two inner samples show every condition to be
+//! either far from zero or monotonic, for the amount that it bends.
+
+use super::{Stepper, find_crossing};
+use crate::ErrorKind;
+
+/// Where a piece is sampled. The uneven spacing keeps a periodic condition from hiding between samples.
+const SAMPLES: [f64; 3] = [0.318, 0.707, 1.0];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Crossing {
+    Rising,
+    Falling,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trigger {
+    pub crossing: Crossing,
+    pub stops: bool,
+    pub changes_state: bool,
+}
+
+/// A list of events.
+pub trait Conditions {
+    fn count(&self) -> usize;
+    fn trigger(&self, event: usize) -> Trigger;
+    fn value(&mut self, event: usize, t: f64, y: &[f64]) -> f64;
+    fn change(&mut self, event: usize, t: f64, y: &mut [f64]);
+}
+
+/// What is known of one condition.
+#[derive(Clone, Default)]
+struct Watch {
+    /// Its value where the scan stands, and at the samples of the piece ahead.
+    value: f64,
+    ahead: [f64; 3],
+    /// The sign that it must leave to fire, or 0 while it is still at zero.
+    side: f64,
+    /// Values within this of zero are the rounding of the last crossing.
+    dead_band: f64,
+    largest: f64,
+    history: History,
+}
+
+/// Enough of an event's firings to tell that they pile up.
+#[derive(Clone, Default)]
+struct History {
+    last_time: Option<f64>,
+    last_interval: f64,
+    longest_interval: f64,
+    /// The side that it last fired from, and whether it went back there the time before.
+    came_from: f64,
+    rebounded: bool,
+    count: u64,
+    counted_from: f64,
+}
+
+impl Watch {
+    fn is_resolved(&self) -> bool {
+        let (start, end) = (self.value, self.ahead[2]);
+        let off_chord = |k: usize| (self.ahead[k] - start - SAMPLES[k] * (end - start)).abs();
+        let bend = off_chord(0).max(off_chord(1));
+        let clearance = if start * end > 0.0 { start.abs().min(end.abs()) } else { 0.0 };
+        8.0 * bend <= (end - start).abs() || 4.0 * bend <= clearance || bend <= self.dead_band / 8.0
+    }
+
+    fn fires_at(&self, value: f64, crossing: Crossing) -> bool {
+        let is_armed = match crossing {
+            Crossing::Rising => self.side < 0.0,
+            Crossing::Falling => self.side > 0.0,
+            Crossing::Both => self.side != 0.0,
+        };
+        is_armed && value * self.side <= 0.0
+    }
+
+    /// Moves on to a new value. Returns false if a series of dwindling rebounds has just sunk through zero,
+    /// which happens when they get lower than rounding.
+    fn pass(&mut self, value: f64) -> bool {
+        self.value = value;
+        self.largest = self.largest.max(value.abs());
+        if value.abs() <= self.dead_band {
+            self.side = 0.0;
+            return true;
+        }
+        (self.side, self.dead_band) = (value.signum(), 0.0);
+        let history = &mut self.history;
+        let came_from = std::mem::take(&mut history.came_from);
+        if came_from == 0.0 {
+            return true;
+        }
+        let used_to_rebound = std::mem::replace(&mut history.rebounded, self.side == came_from);
+        history.rebounded || !used_to_rebound || history.last_interval >= 1e-3 * history.longest_interval
+    }
+}
+
+impl History {
+    const WINDOW: u64 = 20_000;
+
+    /// Records a firing that changes the state. Returns false if time will not get past such firings.
+    fn record(&mut self, t: f64, side: f64, end: f64) -> bool {
+        self.came_from = side;
+        let Some(last) = self.last_time.replace(t) else {
+            self.counted_from = t;
+            return true;
+        };
+        self.last_interval = (t - last).abs();
+        self.longest_interval = self.longest_interval.max(self.last_interval);
+        self.count += 1;
+        if self.count.is_multiple_of(Self::WINDOW) {
+            let mean_interval =
+                (t - std::mem::replace(&mut self.counted_from, t)).abs() / Self::WINDOW as f64;
+            if end.is_finite() && (end - t).abs() > 1e9 * mean_interval {
+                return false;
+            }
+        }
+        self.last_interval > 1e-12 * t.abs().max(self.longest_interval)
+    }
+}
+
+pub(super) struct Scanner {
+    watches: Vec<Watch>,
+    /// The time up to which there are no crossings left to find; none before the first look.
+    scanned: Option<f64>,
+    piece: Option<f64>,
+    /// The events that fire at `scanned`.
+    pub fired: Vec<usize>,
+    /// What keeps the scan from getting past `scanned`.
+    pub fault: Option<ErrorKind>,
+    pub state: Vec<f64>,
+}
+
+impl Scanner {
+    pub fn new(events: usize, dimension: usize) -> Self {
+        Self {
+            watches: vec![Watch::default(); events],
+            scanned: None,
+            piece: None,
+            fired: Vec::with_capacity(events),
+            fault: None,
+            state: vec![0.0; if events > 0 { dimension } else { 0 }],
+        }
+    }
+
+    /// Notes that the state has jumped. A jump is no crossing.
+    pub fn restart(&mut self) {
+        (self.scanned, self.fault) = (None, None);
+        self.fired.clear();
+    }
+
+    /// Scans on through the stepper's last step, and returns the time of the next firing or fault in it.
+    pub fn next_firing<K: Stepper + ?Sized>(
+        &mut self,
+        stepper: &mut K,
+        events: &mut impl Conditions,
+        run_end: f64,
+    ) -> Option<f64> {
+        if self.fault.is_none() {
+            self.fault = self.scan(stepper, events, run_end).err();
+        }
+        (self.fault.is_some() || !self.fired.is_empty()).then(|| self.scanned.unwrap_or(stepper.span().end))
+    }
+
+    fn scan<K: Stepper + ?Sized>(
+        &mut self,
+        stepper: &mut K,
+        events: &mut impl Conditions,
+        run_end: f64,
+    ) -> Result<(), ErrorKind> {
+        let span = stepper.span();
+        if self.scanned.is_none() {
+            self.sample(stepper, events, span.end, 0)?;
+            self.pass(span.end, 0)?;
+        }
+        let step = span.length().abs();
+        let rounding = 8.0 * f64::EPSILON * span.end.abs().max(step);
+        let mut shortest = rounding;
+        while let Some(from) = self.scanned.filter(|&t| t != span.end && self.fired.is_empty()) {
+            let piece = self.piece.unwrap_or(step / 64.0).max(shortest);
+            let remaining = span.end - from;
+            let to = if remaining.abs() <= piece { span.end } else { from + piece.copysign(remaining) };
+            let times =
+                SAMPLES.map(|fraction| if fraction == 1.0 { to } else { from + fraction * (to - from) });
+            for (k, t) in times.into_iter().enumerate() {
+                self.sample(stepper, events, t, k)?;
+            }
+            let length = piece.min(remaining.abs());
+            if self.watches.iter().all(Watch::is_resolved) {
+                shortest = rounding.max(shortest * 0.9);
+            } else if length > shortest {
+                self.piece = Some(length / 3.0);
+                continue;
+            } else {
+                // A jump, or noise. Noise would never resolve, so the pieces are made to grow.
+                shortest *= 4.0;
+            }
+            self.piece = Some(piece.max(2.0 * length));
+            self.cross_piece(stepper, events, times, run_end)?;
+        }
+        Ok(())
+    }
+
+    fn sample<K: Stepper + ?Sized>(
+        &mut self,
+        stepper: &mut K,
+        events: &mut impl Conditions,
+        t: f64,
+        slot: usize,
+    ) -> Result<(), ErrorKind> {
+        stepper.read(t, &mut self.state);
+        for (event, watch) in self.watches.iter_mut().enumerate() {
+            watch.ahead[slot] = events.value(event, t, &self.state).clamp(-1e150, 1e150);
+            if watch.ahead[slot].is_nan() {
+                return Err(ErrorKind::EventNotANumber(event));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, t: f64, slot: usize) -> Result<(), ErrorKind> {
+        self.scanned = Some(t);
+        match self.watches.iter_mut().position(|watch| !watch.pass(watch.ahead[slot])) {
+            Some(event) => Err(ErrorKind::EventsPileUp(event)),
+            None => Ok(()),
+        }
+    }
+
+    /// Moves from sample to sample, stopping at the first firing.
+    fn cross_piece<K: Stepper + ?Sized>(
+        &mut self,
+        stepper: &mut K,
+        events: &mut impl Conditions,
+        times: [f64; 3],
+        run_end: f64,
+    ) -> Result<(), ErrorKind> {
+        for (slot, to) in times.into_iter().enumerate() {
+            let Some(t) = self.earliest_crossing(stepper, events, to, slot) else {
+                self.pass(to, slot)?;
+                continue;
+            };
+            self.sample(stepper, events, t, slot)?;
+            for (event, watch) in self.watches.iter_mut().enumerate() {
+                let trigger = events.trigger(event);
+                if watch.fires_at(watch.ahead[slot], trigger.crossing) {
+                    self.fired.push(event);
+                    if trigger.changes_state && !watch.history.record(t, watch.side, run_end) {
+                        return Err(ErrorKind::EventsPileUp(event));
+                    }
+                } else if watch.side != 0.0 {
+                    watch.dead_band = 0.0;
+                }
+            }
+            return self.pass(t, slot);
+        }
+        Ok(())
+    }
+
+    fn earliest_crossing<K: Stepper + ?Sized>(
+        &mut self,
+        stepper: &mut K,
+        events: &mut impl Conditions,
+        to: f64,
+        slot: usize,
+    ) -> Option<f64> {
+        let from = self.scanned?;
+        let mut earliest: Option<f64> = None;
+        for (event, watch) in self.watches.iter_mut().enumerate() {
+            if !watch.fires_at(watch.ahead[slot], events.trigger(event).crossing) {
+                continue;
+            }
+            let side = watch.side;
+            let distance = |t| {
+                stepper.read(t, &mut self.state);
+                side * events.value(event, t, &self.state)
+            };
+            let [near, far] =
+                find_crossing(distance, (from, side * watch.value), (to, side * watch.ahead[slot]));
+            let gap = near.1 - far.1;
+            let is_continuous = gap <= 1e-6 * watch.largest;
+            watch.dead_band = if is_continuous { 8.0 * gap } else { 0.0 };
+            if earliest.is_none_or(|t| (far.0 - from).abs() < (t - from).abs()) {
+                earliest = Some(far.0);
+            }
+        }
+        earliest
+    }
+}

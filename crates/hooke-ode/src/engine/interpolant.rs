@@ -1,0 +1,74 @@
+//! The polynomial that stands for the solution within one step.
+
+use super::Span;
+
+/// y(θ) = y₀ + θ(c₀ + (1 − θ)(c₁ + θ(c₂ + (1 − θ)(c₃ + …)))), with θ from 0 to 1 across the step.
+///
+/// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both.
+#[derive(Clone, Debug)]
+pub struct Interpolant {
+    span: Span,
+    dimension: usize,
+    /// y₀, c₀, c₁, …, one after another.
+    terms: Vec<f64>,
+}
+
+impl Interpolant {
+    pub(crate) fn new(dimension: usize) -> Self {
+        Self { span: Span::at(0.0), dimension, terms: Vec::new() }
+    }
+
+    pub(crate) fn set_chord(&mut self, span: Span, start: &[f64], end: &[f64]) {
+        self.span = span;
+        self.terms.clear();
+        self.terms.extend_from_slice(start);
+        self.terms.extend(end.iter().zip(start).map(|(end, start)| end - start));
+    }
+
+    /// Turns the chord into Hermite's cubic, given component i's rates at the two ends.
+    pub(crate) fn match_slopes(&mut self, rates: impl Fn(usize) -> [f64; 2]) {
+        let (n, h) = (self.dimension, self.span.length());
+        self.terms.resize(4 * n, 0.0);
+        for i in 0..n {
+            [self.terms[2 * n + i], self.terms[3 * n + i]] = slope_terms(self.terms[n + i], h, rates(i));
+        }
+    }
+
+    pub(crate) fn push_term(&mut self, term: impl Iterator<Item = f64>) {
+        self.terms.extend(term);
+    }
+
+    /// Falls back to the chord unless every higher term is within `limit`.
+    pub(crate) fn straighten_beyond(&mut self, limit: f64) {
+        if !super::within(&self.terms[2 * self.dimension..], limit) {
+            self.terms.truncate(2 * self.dimension);
+        }
+    }
+
+    #[inline]
+    pub fn evaluate(&self, t: f64, out: &mut [f64]) {
+        let theta = (t - self.span.start) / self.span.length();
+        let n = self.dimension;
+        let count = self.terms.len() / n;
+        out.copy_from_slice(&self.terms[(count - 1) * n..]);
+        for index in (0..count - 1).rev() {
+            let factor = if index % 2 == 0 { theta } else { 1.0 - theta };
+            for (out, term) in out.iter_mut().zip(&self.terms[index * n..]) {
+                *out = term + factor * *out;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn slope_terms(chord: f64, h: f64, [start_rate, end_rate]: [f64; 2]) -> [f64; 2] {
+    let first = h * start_rate - chord;
+    [first, chord - h * end_rate - first]
+}
+
+/// Hermite's cubic for one component, at the fraction `theta` of a step `h`.
+#[inline(always)]
+pub fn hermite(theta: f64, h: f64, [start, end]: [f64; 2], rates: [f64; 2]) -> f64 {
+    let [first, second] = slope_terms(end - start, h, rates);
+    start + theta * (end - start + (1.0 - theta) * (first + theta * second))
+}

@@ -1,0 +1,26 @@
+//! The loop and the steppers that it drives.
+//!
+//! This is the seam between `hooke-ode` and `hooke`, which brings steppers of its own. It is not part of
+//! the stable API.
+#![allow(missing_docs)]
+
+pub(crate) mod adaptive;
+mod crossings;
+mod driver;
+pub(crate) mod fixed;
+mod grid;
+mod interpolant;
+pub(crate) mod plain;
+mod root;
+pub(crate) mod stepper;
+mod watchdog;
+
+pub use crossings::{Conditions, Crossing, Trigger};
+pub use driver::{Driver, Halt};
+pub use grid::{Batch, Grid};
+pub use interpolant::{Interpolant, hermite};
+pub use plain::Plain;
+pub use root::find_crossing;
+pub use stepper::{Leg, Settings, Span, Stepper, within};
+
+pub use crate::method::{Recipe, Splitting, Tableau};

@@ -1,0 +1,62 @@
+//! Noticing adaptive runs that are stiff, or that will never end.
+
+use super::plain::Track;
+use crate::ErrorKind;
+
+const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
+const INSPECTIONS_TO_CALL_STIFF: u32 = 5;
+/// The pace is judged over this many steps, so that a fast transient does not condemn a run.
+const WINDOW: u64 = 20_000;
+/// How many steps may remain: when `radau5` would do better, when the step has collapsed, and at all.
+const PATIENCE_WHEN_STIFF: f64 = 1e8;
+const PATIENCE_WHEN_COLLAPSED: f64 = 1e9;
+const PATIENCE: f64 = 1e13;
+
+#[derive(Default)]
+pub(super) struct Watchdog {
+    limited_in_a_row: u32,
+    longest_step: f64,
+    /// The time and the rejections when the window opened.
+    window: Option<(f64, u64)>,
+}
+
+impl Watchdog {
+    #[inline(always)]
+    pub fn is_due(&mut self, track: &Track) -> bool {
+        self.longest_step = self.longest_step.max(track.span.length().abs());
+        track.stats.steps.is_multiple_of(STEPS_BETWEEN_INSPECTIONS)
+    }
+
+    pub fn inspect(
+        &mut self,
+        track: &mut Track,
+        limited_by_stability: bool,
+        end: f64,
+    ) -> Result<(), ErrorKind> {
+        // One step that is not at the limit is forgiven: the controller swings about it.
+        self.limited_in_a_row = match limited_by_stability {
+            true => (self.limited_in_a_row + 1).min(4 * INSPECTIONS_TO_CALL_STIFF),
+            false => self.limited_in_a_row.saturating_sub(2),
+        };
+        let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF;
+        track.stats.stiff |= is_stiff;
+        if !track.stats.steps.is_multiple_of(WINDOW) || end.is_infinite() {
+            return Ok(());
+        }
+        let now = track.span.end;
+        let Some((opened, rejected)) = self.window.replace((now, track.stats.rejected)) else {
+            return Ok(());
+        };
+        let mean_step = (now - opened).abs() / WINDOW as f64;
+        let remaining = (end - now).abs() / mean_step;
+        let has_collapsed =
+            mean_step < 1e-4 * self.longest_step || track.stats.rejected - rejected > WINDOW / 2;
+        if is_stiff && remaining > PATIENCE_WHEN_STIFF {
+            Err(ErrorKind::Stiff)
+        } else if remaining > if has_collapsed { PATIENCE_WHEN_COLLAPSED } else { PATIENCE } {
+            Err(ErrorKind::StepStaysTiny)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A whole solution, kept in memory.
+
+use std::fmt;
+
+use crate::engine::Interpolant;
+use crate::{Error, Firing, Integrator, Stats, System};
+
+/// The result of [`Solver::solve`](crate::Solver::solve).
+#[derive(Clone)]
+pub struct Solution {
+    times: Vec<f64>,
+    rows: Vec<f64>,
+    start_time: f64,
+    last_time: f64,
+    last_state: Vec<f64>,
+    /// Each piece with the time up to which it holds, which an event can bring before its step's end.
+    pieces: Vec<(f64, Interpolant)>,
+    events: Vec<Firing>,
+    stats: Stats,
+    stopped: bool,
+}
+
+impl Solution {
+    /// The times of the rows: the start, every step and every event, or else the output times asked for.
+    pub fn times(&self) -> &[f64] {
+        &self.times
+    }
+
+    /// Each row's time and state.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (f64, &[f64])> + ExactSizeIterator {
+        self.times.iter().copied().zip(self.rows.chunks_exact(self.last_state.len()))
+    }
+
+    /// The time and state at which the solving ended.
+    pub fn last(&self) -> (f64, &[f64]) {
+        (self.last_time, &self.last_state)
+    }
+
+    /// The state at any time within the solution; at an event, the state after its change.
+    ///
+    /// Returns `None` outside the solution, or if [`Solver::dense`](crate::Solver::dense) was turned off.
+    pub fn at(&self, t: f64) -> Option<Vec<f64>> {
+        if t == self.last_time {
+            return Some(self.last_state.clone());
+        }
+        let direction = (self.last_time - self.start_time).signum();
+        let (_, piece) =
+            self.pieces.get(self.pieces.partition_point(|(end, _)| (t - end) * direction >= 0.0))?;
+        ((t - self.start_time) * direction >= 0.0).then(|| {
+            let mut state = vec![0.0; self.last_state.len()];
+            piece.evaluate(t, &mut state);
+            state
+        })
+    }
+
+    /// The events that fired, in order.
+    pub fn events(&self) -> &[Firing] {
+        &self.events
+    }
+
+    /// Whether an event ended the solving.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    /// The work done.
+    pub fn stats(&self) -> Stats {
+        self.stats
+    }
+
+    pub(crate) fn record<S: System>(
+        mut integrator: Integrator<'_, S>,
+        output_times: Option<&[f64]>,
+        dense: bool,
+    ) -> Result<Self, Error> {
+        let mut solution = Self {
+            times: Vec::new(),
+            rows: Vec::new(),
+            start_time: integrator.time(),
+            last_time: integrator.time(),
+            last_state: Vec::new(),
+            pieces: Vec::new(),
+            events: Vec::new(),
+            stats: Stats::default(),
+            stopped: false,
+        };
+        let outcome = solution.follow(&mut integrator, output_times, dense);
+        solution.last_time = integrator.time();
+        solution.last_state = integrator.state().to_vec();
+        solution.events = integrator.take_events();
+        solution.stats = integrator.stats();
+        solution.stopped = integrator.is_stopped();
+        match outcome {
+            Ok(()) => Ok(solution),
+            Err(mut error) => {
+                error.solved = Some(Box::new(solution));
+                Err(error)
+            }
+        }
+    }
+
+    fn follow<S: System>(
+        &mut self,
+        integrator: &mut Integrator<'_, S>,
+        output_times: Option<&[f64]>,
+        dense: bool,
+    ) -> Result<(), Error> {
+        let mut wanted = output_times.unwrap_or_default().iter().copied().peekable();
+        loop {
+            let t = integrator.time();
+            let asked = std::iter::from_fn(|| wanted.next_if_eq(&t)).count();
+            for _ in 0..asked.max(usize::from(output_times.is_none())) {
+                self.times.push(t);
+                self.rows.extend_from_slice(integrator.state());
+            }
+            let target = wanted.peek().copied().unwrap_or(integrator.end());
+            let mut piece = None;
+            if !integrator
+                .step_until(target, |stepper| piece = dense.then(|| stepper.interpolant().clone()))?
+            {
+                return Ok(());
+            }
+            self.pieces.extend(piece.map(|piece| (integrator.time(), piece)));
+        }
+    }
+}
+
+impl fmt::Debug for Solution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Solution")
+            .field("rows", &self.times.len())
+            .field("last", &self.last())
+            .field("events", &self.events.len())
+            .field("stats", &self.stats)
+            .finish_non_exhaustive()
+    }
+}

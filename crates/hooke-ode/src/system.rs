@@ -1,0 +1,94 @@
+//! What an integrator needs to know about the equations.
+
+use crate::Jacobian;
+use crate::error::BoxedError;
+
+/// A first-order system, y′ = f(t, y).
+///
+/// The derivative must depend on the time and state passed in, and on nothing that changes as the
+/// system is stepped: methods ask for it at trial states. [`audit`](crate::audit) checks that.
+pub trait System {
+    /// Writes f(t, y) to `out`. An adaptive method answers a NaN with a smaller step.
+    fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]);
+
+    /// The length of the state, if it is fixed. A constant here lets the compiler unroll the stepping.
+    fn dimension(&self) -> Option<usize> {
+        None
+    }
+
+    /// Adds the non-zero entries of ∂f/∂y to `out` and returns true. Without it the implicit methods
+    /// take finite differences, at one evaluation for each component.
+    fn jacobian(&self, _t: f64, _y: &[f64], _out: &mut Jacobian) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn as_second_order(&self) -> Option<&dyn SecondOrder> {
+        None
+    }
+
+    /// Why a fallible derivative has started to write NaN.
+    #[doc(hidden)]
+    fn take_error(&self) -> Option<BoxedError> {
+        None
+    }
+}
+
+/// A second-order system, q″ = a(t, q, v), which the geometric methods need.
+///
+/// Each is a [`System`] too. Its state is all the positions, then all the velocities.
+pub trait SecondOrder {
+    /// Writes a(t, q, v) to `out`.
+    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]);
+
+    /// The number of positions, if it is fixed.
+    fn coordinates(&self) -> Option<usize> {
+        None
+    }
+
+    /// Says how the acceleration depends on velocity, and writes each coordinate's constant drag rate
+    /// (−∂aᵢ/∂vᵢ, in 1/time) to `rates`, which starts as zeros.
+    ///
+    /// The geometric methods stay symmetric by solving for the velocity at which a kick ends. They
+    /// iterate for it unless told here that it is not needed.
+    fn drag(&self, _rates: &mut [f64]) -> Drag {
+        Drag::General
+    }
+
+    /// Adds the non-zero entries of ∂a/∂(q, v) to `out` and returns true. Rows count accelerations;
+    /// columns count positions, then velocities.
+    fn acceleration_jacobian(&self, _t: f64, _q: &[f64], _v: &[f64], _out: &mut Jacobian) -> bool {
+        false
+    }
+}
+
+/// How an acceleration depends on velocity. See [`SecondOrder::drag`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Drag {
+    /// Through the drag rates alone, or not at all. A kick costs one evaluation.
+    Linear,
+    /// In any way. A kick is iterated until it has converged.
+    General,
+}
+
+impl<S: SecondOrder> System for S {
+    #[inline(always)]
+    fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
+        let n = self.coordinates().unwrap_or(y.len() / 2);
+        let (q, v) = y[..2 * n].split_at(n);
+        let (velocity, acceleration) = out[..2 * n].split_at_mut(n);
+        velocity.copy_from_slice(v);
+        self.acceleration(t, q, v, acceleration);
+    }
+
+    #[inline(always)]
+    fn dimension(&self) -> Option<usize> {
+        self.coordinates().map(|n| 2 * n)
+    }
+
+    #[inline(always)]
+    fn as_second_order(&self) -> Option<&dyn SecondOrder> {
+        Some(self)
+    }
+}
