@@ -1,1 +1,73 @@
-fn main() {}
+//! The `hooke` command.
+
+mod commands;
+mod outputs;
+mod print;
+mod problem;
+mod progress;
+mod scene_options;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{compare, list, run, sweep, view};
+use problem::{Outcome, Problem};
+
+/// A real-time mechanics lab. Without a command, it opens the window.
+#[derive(Parser)]
+#[command(name = "hooke", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// How many threads to use. Results are the same for any number [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+const EXAMPLES: &str = "Examples:
+  hooke view double-pendulum
+  hooke run pluck --set model.tension=2 -o out.csv
+  hooke show pluck > mine.toml";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the lab; several scenes stand side by side
+    View(view::Options),
+    /// Simulate a scene without a window
+    Run(run::Options),
+    /// Run one scene under several methods: error, energy drift and cost
+    Compare(compare::Options),
+    /// Run every member of an ensemble, one row each
+    Sweep(sweep::Options),
+    /// List the built-in scenes
+    Scenes(list::Options),
+    /// Print a built-in scene as TOML, to start from
+    Show {
+        /// A name from `hooke scenes`
+        name: String,
+    },
+    /// List the methods
+    Methods(list::Options),
+}
+
+fn execute(arguments: Arguments) -> Outcome {
+    if let Some(threads) = arguments.threads {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        pool.map_err(|error| {
+            Problem::Device(format!("cannot start {threads} threads: {error}; lower --threads"))
+        })?;
+    }
+    match arguments.command.unwrap_or_else(|| Command::View(view::Options::default())) {
+        Command::View(options) => view::execute(&options),
+        Command::Run(options) => run::execute(&options),
+        Command::Compare(options) => compare::execute(&options),
+        Command::Sweep(options) => sweep::execute(&options),
+        Command::Scenes(options) => list::scenes(&options),
+        Command::Show { name } => list::show(&name),
+        Command::Methods(options) => list::methods(&options),
+    }
+}
+
+fn main() -> ExitCode {
+    execute(Arguments::parse()).map_or_else(Problem::report, |()| ExitCode::SUCCESS)
+}

@@ -1,1 +1,71 @@
-//! x
+//! Mechanics scenes under any integrator: the library behind the `hooke` command and its lab.
+//!
+//! ```
+//! use hooke::{Scene, Simulation};
+//!
+//! let scene = Scene::parse(r#"
+//!     [model]
+//!     kind = "string"
+//!     beads = 50
+//!     start = { shape = "pluck", at = 0.2, height = 0.1 }
+//! "#)?;
+//! let mut simulation = Simulation::new(&scene);
+//! simulation.advance_to(0.5)?;
+//! println!("the middle bead is at {} m", simulation.position()[25]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Draft`] changes keys before the scene is checked. A [`Run`] stops at each row and event. For equations
+//! written in Rust, see the `hooke-ode` crate.
+
+// The modules that are excused from documentation are public only through `internal`.
+mod advice;
+#[allow(missing_docs)]
+mod columns;
+#[allow(missing_docs)]
+mod compare;
+mod ensemble;
+#[allow(missing_docs)]
+mod export;
+mod expression;
+mod math;
+mod models;
+#[allow(missing_docs)]
+mod pacer;
+#[allow(missing_docs)]
+mod picture;
+#[cfg(feature = "plot")]
+#[allow(missing_docs)]
+mod plot;
+mod run;
+mod scene;
+mod simulation;
+#[allow(missing_docs)]
+mod watcher;
+mod words;
+
+pub use ensemble::{Ensemble, Outcome};
+pub use hooke_ode::{ErrorKind, Method, Stats};
+pub use models::Energy;
+pub use run::{Moment, Run, Status};
+pub use scene::{BuiltIn, Draft, Scene, SceneError};
+pub use simulation::{Failure, Simulation};
+
+/// What the `hooke` command and the lab share with this crate. It is not part of the stable API.
+#[doc(hidden)]
+pub mod internal {
+    pub use hooke_ode::engine::Halt;
+
+    pub use crate::columns::{Column, Columns};
+    pub use crate::compare::{Entry, Ladder, Reference};
+    pub use crate::export::{Cell, Format, Table};
+    pub use crate::pacer::Pacer;
+    pub use crate::picture::{Bounds, Handle, Picture, Point, Role, gradient};
+    #[cfg(feature = "plot")]
+    pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
+    pub use crate::scene::key::{Allowed, Control, Form, Key, Setting};
+    pub use crate::scene::reference::table as key_table;
+    pub use crate::scene::view::COLORS;
+    pub use crate::watcher::Watcher;
+    pub use crate::words::{did_you_mean, exact, figure, suggest};
+}

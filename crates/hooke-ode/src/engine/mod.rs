@@ -23,4 +23,4 @@ pub use plain::Plain;
 pub use root::find_crossing;
 pub use stepper::{Leg, Settings, Span, Stepper, within};
 
-pub use crate::method::{Recipe, Splitting, Tableau};
+pub use crate::method::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};

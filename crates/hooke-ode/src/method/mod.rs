@@ -15,7 +15,7 @@ mod tables;
 use std::fmt;
 use std::str::FromStr;
 
-pub use splitting::Splitting;
+pub use splitting::{MOST_KICK_ITERATIONS, Splitting};
 pub use tableau::{Pair, Tableau};
 
 use crate::System;

@@ -19,7 +19,7 @@ pub enum Splitting {
 pub(super) const TRIPLE_JUMP: [f64; 3] =
     [1.351_207_191_959_657_8, -1.702_414_383_919_315_5, 1.351_207_191_959_657_8];
 
-const MOST_ITERATIONS: u64 = 200;
+pub const MOST_KICK_ITERATIONS: u64 = 200;
 
 pub(super) struct Kicks {
     form: Splitting,
@@ -67,7 +67,7 @@ impl Kicks {
             return Ok(1);
         }
         let mut last_change = f64::INFINITY;
-        for round in 1..=MOST_ITERATIONS {
+        for round in 1..=MOST_KICK_ITERATIONS {
             for ((trial, v), a) in self.trial_velocity.iter_mut().zip(v).zip(&self.acceleration) {
                 *trial = v + c * a;
             }

@@ -1,0 +1,146 @@
+//! `hooke compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use hooke::internal::{Entry, Ladder, Reference, Watcher, figure, work_precision};
+use hooke::{Draft, Failure, Method, Scene};
+use serde_json::json;
+
+use crate::outputs::{self, Opened};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::progress::Progress;
+use crate::scene_options::{Changes, note_unused_variation};
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, or a name from `hooke scenes`
+    scene: PathBuf,
+    /// The methods, separated by commas [default: all]
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
+    methods: Vec<String>,
+    #[command(flatten)]
+    changes: Changes,
+    /// Draw error against work over a ladder of steps or tolerances, as .png or .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Print the rows as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options.changes.apply_to(&options.scene)?;
+    let mut names: Vec<&str> =
+        options.methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+    if names.is_empty() {
+        names.extend(Method::ALL.iter().map(|method| method.name()));
+    }
+    let scenes = names.iter().map(|name| under(&draft, name)).collect::<Outcome<Vec<_>>>()?;
+    let image_format = outputs::image_format(options.plot.as_deref())?;
+    note_unused_variation(&scenes[0]);
+    let progress = Progress::start();
+    let Opened { outputs: [plot], .. } = outputs::open(&draft, [options.plot.as_deref()], options.json)?;
+
+    let reference = Reference::new(&scenes[0], &progress).ok_or(Problem::Interrupted)?;
+    let (mut entries, mut ladders) = (Vec::new(), Vec::<Ladder>::new());
+    for (index, scene) in scenes.iter().enumerate() {
+        progress.report((index + 1) as f64 / (scenes.len() + 1) as f64);
+        entries.push(Entry::measure(scene, reference.as_ref().ok(), &progress).ok_or(Problem::Interrupted)?);
+        if let (Ok(reference), Some(_)) = (&reference, &plot) {
+            ladders.push(reference.ladder(scene, &progress).ok_or(Problem::Interrupted)?);
+        }
+    }
+    drop(progress);
+
+    let written = plot
+        .map(|plot| plot.write_figure(&work_precision(scenes[0].title(), &ladders), image_format))
+        .transpose()?;
+    if options.json {
+        print::json(&scenes.iter().zip(&entries).map(as_json).collect::<Vec<_>>())?;
+    } else {
+        let header = ["method", "step", "status", "error", "energy drift (J)", "evaluations", "time"];
+        print::table("<<<>>>>", header, scenes.iter().zip(&entries).map(as_row))?;
+        print::lines(written)?;
+    }
+    print_notes(&scenes, &entries, &reference);
+    Ok(())
+}
+
+fn under(draft: &Draft, method: &str) -> Outcome<Scene> {
+    let mut draft = draft.clone();
+    draft.set("solver.method", method)?;
+    Ok(draft.check()?)
+}
+
+fn as_json((scene, entry): (&Scene, &Entry)) -> serde_json::Value {
+    json!({
+        "method": scene.method().name(),
+        "status": entry.status.name(),
+        "error": entry.error,
+        "energy_drift": entry.energy_drift,
+        "evaluations": entry.stats.evaluations,
+        "seconds": entry.seconds,
+    })
+}
+
+fn as_row((scene, entry): (&Scene, &Entry)) -> [String; 7] {
+    let measure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.2e}"));
+    [
+        scene.method().to_string(),
+        scene.dt().map_or_else(
+            || format!("rtol {:e}", scene.settings().rtol),
+            |dt| format!("dt {}", figure(dt, 4)),
+        ),
+        entry.status.name().to_owned(),
+        measure(entry.error),
+        measure(entry.energy_drift),
+        entry.stats.evaluations.to_string(),
+        print::duration(entry.seconds),
+    ]
+}
+
+fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference, Failure>) {
+    for (scene, entry) in scenes.iter().zip(entries) {
+        if let Some(failure) = &entry.failure {
+            print::remark("note", format!("{}: {failure}", scene.method()));
+        } else if entry.stats.stiff {
+            print::remark(
+                "note",
+                format!(
+                    "{}: the model is stiff, and stability held back its steps. Try radau5.",
+                    scene.method()
+                ),
+            );
+        }
+    }
+    if let Some(caveat) = scenes.iter().find_map(Scene::symplectic_caveat) {
+        let methods: Vec<&str> =
+            scenes.iter().map(Scene::method).filter(|m| m.is_symplectic()).map(Method::name).collect();
+        print::remark("note", format!("{}: {caveat}.", methods.join(", ")));
+    }
+    let reference = match reference {
+        Ok(reference) => reference,
+        Err(failure) => {
+            return print::remark(
+                "warning",
+                format!("there are no errors, since the reference failed: {failure}"),
+            );
+        }
+    };
+    let doubt = format!(
+        "the reference ({} at rtol 1e-13) is itself uncertain by {:.1e}",
+        reference.method, reference.uncertainty
+    );
+    if reference.is_chaotic() {
+        print::remark(
+            "warning",
+            format!(
+                "the motion is chaotic, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
+            ),
+        );
+    } else if entries.iter().any(|entry| entry.error.is_some_and(|error| error < reference.uncertainty)) {
+        print::remark("note", format!("{doubt}; smaller errors are not significant."));
+    }
+}

@@ -1,0 +1,213 @@
+//! `hooke run`.
+
+use std::iter::once;
+use std::path::PathBuf;
+
+use clap::Args;
+use hooke::internal::{Cell, Format, RunPlot, Watcher, figure};
+use hooke::{Energy, Moment, Run, Scene, Status};
+use serde::{Serialize, Serializer};
+
+use crate::outputs::{self, Opened, TableFile};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::progress::Progress;
+use crate::scene_options::{Changes, note_unused_variation, print_warnings};
+
+/// The summary lists a state of at most this many values.
+const SHORT_STATE: usize = 8;
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, or a name from `hooke scenes`
+    scene: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+    /// Write the samples, as .csv or .npz
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the fired events, as CSV
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Draw the columns of run.record and the energy against time, as .png or .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Do the work N times and report the least seconds
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+}
+
+#[derive(Default)]
+struct Records {
+    samples: Option<TableFile>,
+    events: Option<TableFile>,
+    plot: Option<RunPlot>,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options.changes.apply_to(&options.scene)?;
+    let scene = draft.check()?;
+    let paths = [&options.output, &options.events, &options.plot].map(Option::as_deref);
+    let (format, image_format) = (outputs::table_format("-o", paths[0])?, outputs::image_format(paths[2])?);
+    if let Some(path) = paths[1].filter(|path| Format::of(path) != Some(Format::Csv)) {
+        return Err(Problem::Refused(format!("--events {} must end in .csv", path.display())));
+    }
+    print_warnings(&scene);
+    note_unused_variation(&scene);
+    let progress = Progress::start();
+    let Opened { outputs: [samples, events, plot], has_standard_output } =
+        outputs::open(&draft, paths, options.json)?;
+    let columns = scene.columns();
+    let sample_names = || once("t".to_owned()).chain(columns.iter().map(|column| columns.name(column)));
+    let event_names = || ["t", "name"].map(str::to_owned).into_iter().chain(scene.names());
+    let mut records = Records {
+        samples: samples.map(|output| output.into_table(format, sample_names)).transpose()?,
+        events: events.map(|output| output.into_table(Format::Csv, event_names)).transpose()?,
+        plot: plot.is_some().then(|| RunPlot::new(&scene)),
+    };
+
+    // The repeats come first, so that only one state is ever in memory.
+    let repeat = |_| simulate(&scene, &mut Records::default(), &progress).map(|(run, _)| run.seconds());
+    let repeats: Outcome<Vec<f64>> = (1..options.repeat).map(repeat).collect();
+    let outcome = simulate(&scene, &mut records, &progress);
+    drop(progress);
+    // Each file is finished before any trouble is reported.
+    let mut written: Vec<_> =
+        [records.samples, records.events].into_iter().flatten().map(TableFile::finish).collect();
+    written.extend(
+        plot.zip(records.plot).map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
+    );
+    let written = written.into_iter().collect::<Outcome<Vec<_>>>()?;
+    let (run, start_energy) = outcome?;
+
+    let seconds = repeats?.into_iter().fold(run.seconds(), f64::min);
+    let report = Report::new(&run, start_energy, seconds);
+    if options.json {
+        print::json(&report)?;
+    } else if !has_standard_output {
+        print::lines(report.summary().into_iter().chain(written))?;
+    }
+    if run.simulation().stats().stiff && run.failure().is_none() {
+        let method = scene.method();
+        print::remark(
+            "note",
+            format!(
+                "the model is stiff: stability, not accuracy, held back the steps of {method}. Try radau5."
+            ),
+        );
+    }
+    run.failure().map_or(Ok(()), |failure| Err(Problem::Simulation(failure.to_string())))
+}
+
+/// Returns the ended run, and the energy that it started with.
+fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcome<(Run, Option<Energy>)> {
+    let has_rows = records.samples.is_some() || records.plot.is_some();
+    let mut run = if has_rows { Run::new(scene) } else { Run::new(scene).without_rows() };
+    let (columns, start_energy) = (scene.columns(), run.simulation().energy());
+    while let Some(moment) = run.advance() {
+        let simulation = run.simulation();
+        let (t, state) = (Cell::Number(simulation.time()), simulation.state());
+        if let (Moment::Row, Some(samples)) = (moment, &mut records.samples) {
+            let energy = simulation.energy();
+            samples.write_row(
+                once(t).chain(columns.iter().map(|column| Cell::Number(column.value(state, energy)))),
+            )?;
+        }
+        if let (Moment::Row, Some(plot)) = (moment, &mut records.plot) {
+            plot.record(simulation);
+        }
+        if let (Moment::Event(index), Some(events)) = (moment, &mut records.events) {
+            let name = Cell::Word(scene.event_name(index).unwrap_or_default(), index as f64);
+            events.write_row([t, name].into_iter().chain(state.iter().copied().map(Cell::Number)))?;
+        }
+        progress.report(run.progress());
+        progress.check()?;
+    }
+    Ok((run, start_energy))
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    status: &'static str,
+    time: f64,
+    method: &'static str,
+    dt: Option<f64>,
+    steps: u64,
+    rejected: u64,
+    evaluations: u64,
+    seconds: f64,
+    #[serde(rename = "names", serialize_with = "serialize_names")]
+    scene: &'a Scene,
+    position: &'a [f64],
+    velocity: &'a [f64],
+    energy: Option<Energies>,
+    measures: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct Energies {
+    start: f64,
+    end: f64,
+}
+
+fn serialize_names<S: Serializer>(scene: &&Scene, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(scene.names())
+}
+
+impl<'a> Report<'a> {
+    fn new(run: &'a Run, start_energy: Option<Energy>, seconds: f64) -> Self {
+        let simulation = run.simulation();
+        let (scene, stats) = (simulation.scene(), simulation.stats());
+        let energy = start_energy.zip(simulation.energy());
+        Self {
+            status: run.status().unwrap_or(Status::Failed).name(),
+            time: simulation.time(),
+            method: scene.method().name(),
+            dt: scene.dt(),
+            steps: stats.steps,
+            rejected: stats.rejected,
+            evaluations: stats.evaluations,
+            seconds,
+            scene,
+            position: simulation.position(),
+            velocity: simulation.velocity(),
+            energy: energy.map(|(start, end)| Energies { start: start.total(), end: end.total() }),
+            measures: serde_json::Map::new(),
+        }
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let Self { status, method, steps, rejected, evaluations, .. } = self;
+        let stepping = self
+            .dt
+            .map_or_else(|| format!("and {rejected} rejected"), |dt| format!("of {} s", figure(dt, 4)));
+        let mut lines = vec![
+            format!("{}: {status} at t = {} s", self.scene.title(), figure(self.time, 10)),
+            format!(
+                "{method}: {steps} steps {stepping}, {evaluations} evaluations, {}",
+                print::duration(self.seconds)
+            ),
+        ];
+        lines.extend(self.energy.as_ref().map(|&Energies { start, end }| {
+            format!(
+                "energy: from {} J to {} J, a change of {} J",
+                figure(start, 7),
+                figure(end, 7),
+                figure(end - start, 3)
+            )
+        }));
+        if self.position.len() + self.velocity.len() <= SHORT_STATE {
+            let values = self.scene.names().zip(self.position.iter().chain(self.velocity));
+            lines.push(
+                values
+                    .map(|(name, &value)| format!("{name} = {}", figure(value, 8)))
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            );
+        }
+        lines
+    }
+}

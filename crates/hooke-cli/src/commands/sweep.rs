@@ -1,0 +1,121 @@
+//! `hooke sweep`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use hooke::internal::{Cell, Columns, SweepPlot, exact};
+use hooke::{Ensemble, Status};
+use serde_json::json;
+
+use crate::outputs::{self, Opened, TableFile};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::progress::Progress;
+use crate::scene_options::{Changes, print_warnings};
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, or a name from `hooke scenes`
+    scene: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+    /// Write a row for each member, as .csv or .npz
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Draw a curve over one varied key or a heat map over two, as .png or .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Do only part I, from 0, of N. The parts' rows, joined in order, are the whole
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = parse_shard, hide_default_value = true)]
+    shard: (u64, u64),
+    /// Print the counts as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
+    let shard = text
+        .split_once('/')
+        .and_then(|(index, parts)| index.trim().parse().ok().zip(parts.trim().parse().ok()));
+    shard.filter(|(index, parts)| index < parts).ok_or("it must be I/N with I from 0 to N − 1, as in 0/4")
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options.changes.apply_to(&options.scene)?;
+    let ensemble = Ensemble::new(&draft)?;
+    if !ensemble.scene().is_ensemble() {
+        let cure = "add --vary KEY=FROM:TO:COUNT, or a [[vary]] table";
+        return Err(Problem::Refused(format!("{} varies nothing; {cure}", draft.name())));
+    }
+    let paths = [&options.output, &options.plot].map(Option::as_deref);
+    let (format, image_format) = (outputs::table_format("-o", paths[0])?, outputs::image_format(paths[1])?);
+    let too_many = || {
+        Problem::Refused("--plot can draw one or two varied keys; write more to a file with -o".to_owned())
+    };
+    let mut plot =
+        paths[1].map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many)).transpose()?;
+    print_warnings(ensemble.scene());
+    let progress = Progress::start();
+    let Opened { outputs: [rows, image], has_standard_output } = outputs::open(&draft, paths, options.json)?;
+    let columns = ensemble.columns();
+    let names = || {
+        ensemble
+            .keys()
+            .chain(["status", "t"])
+            .map(str::to_owned)
+            .chain(columns.iter().map(|c| columns.name(c)))
+    };
+    let mut rows = rows.map(|output| output.into_table(format, names)).transpose()?;
+
+    let members = ensemble.shard(options.shard.0, options.shard.1);
+    let (count, mut stopped, mut failed, mut first_failure) = (members.end - members.start, 0, 0, None);
+    let seconds = ensemble.sweep_watched(members, &progress, |outcome| {
+        stopped += u64::from(outcome.status == Status::Stopped);
+        failed += u64::from(outcome.status == Status::Failed);
+        first_failure = first_failure.take().or_else(|| Some((outcome.member, outcome.failure.clone()?)));
+        plot.iter_mut().for_each(|plot| plot.record(outcome));
+        rows.as_mut().map_or(Ok(()), |rows| rows.write_row(cells(&ensemble, &columns, outcome)))
+    });
+    let completion = progress.check();
+    drop(progress);
+    let mut written: Vec<_> = rows.map(TableFile::finish).into_iter().collect();
+    written.extend(image.zip(plot).map(|(image, plot)| image.write_figure(&plot.figure(), image_format)));
+    let (seconds, written) = (seconds?, written.into_iter().collect::<Outcome<Vec<_>>>()?);
+    completion?;
+
+    if let Some((member, failure)) = first_failure {
+        let values = ensemble
+            .keys()
+            .zip(ensemble.values(member))
+            .map(|(key, value)| format!("{key} = {}", exact(value)));
+        let values = values.collect::<Vec<_>>().join(", ");
+        print::remark(
+            "warning",
+            format!("{failed} of {count} members failed. In the first, with {values}, {failure}"),
+        );
+    }
+    if options.json {
+        return print::json(&json!({ "members": count, "failed": failed, "seconds": seconds }));
+    }
+    let (title, finished, time) =
+        (ensemble.scene().title(), count - stopped - failed, print::duration(seconds));
+    let summary = format!(
+        "{title}: {count} members in {time}; {finished} finished, {stopped} stopped, {failed} failed"
+    );
+    print::lines([summary].into_iter().chain(written).filter(|_| !has_standard_output))
+}
+
+fn cells<'a>(
+    ensemble: &Ensemble,
+    columns: &Columns,
+    outcome: &hooke::Outcome,
+) -> impl Iterator<Item = Cell<'a>> {
+    let code = match outcome.status {
+        Status::Finished => 0.0,
+        Status::Stopped => 1.0,
+        _ => 2.0,
+    };
+    let results = columns.iter().map(|column| column.value(&outcome.state, outcome.energy));
+    let middle = [Cell::Word(outcome.status.name(), code), Cell::Number(outcome.time)];
+    ensemble.values(outcome.member).map(Cell::Number).chain(middle).chain(results.map(Cell::Number))
+}

@@ -1,0 +1,129 @@
+//! Opening the files that a command writes, without losing any that it should not touch.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use hooke::Draft;
+use hooke::internal::{Cell, Figure, Format, ImageFormat, Table};
+use same_file::Handle;
+
+use crate::problem::{Outcome, Problem};
+
+pub struct Output {
+    path: PathBuf,
+    file: File,
+}
+
+pub struct Opened<const N: usize> {
+    pub outputs: [Option<Output>; N],
+    /// If so, a summary printed there would spoil it.
+    pub has_standard_output: bool,
+}
+
+pub fn table_format(flag: &str, path: Option<&Path>) -> Outcome<Format> {
+    let Some(path) = path else { return Ok(Format::Csv) };
+    Format::of(path)
+        .ok_or_else(|| Problem::Refused(format!("{flag} {} must end in .csv or .npz", path.display())))
+}
+
+pub fn image_format(path: Option<&Path>) -> Outcome<ImageFormat> {
+    let Some(path) = path else { return Ok(ImageFormat::Png) };
+    ImageFormat::of(path)
+        .ok_or_else(|| Problem::Refused(format!("--plot {} must end in .png or .svg", path.display())))
+}
+
+/// Opens all the outputs before it empties any, so that a refusal leaves every old file as it was.
+pub fn open<const N: usize>(draft: &Draft, paths: [Option<&Path>; N], is_json: bool) -> Outcome<Opened<N>> {
+    let new: Vec<&Path> =
+        paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect();
+    let opened = open_untouched(draft, paths, is_json)
+        .inspect_err(|_| new.iter().for_each(|path| drop(fs::remove_file(path))))?;
+    for Output { path, file } in opened.outputs.iter().flatten().filter(|output| output.path.is_file()) {
+        file.set_len(0).map_err(|error| Problem::writing(path.display(), &error))?;
+    }
+    Ok(opened)
+}
+
+fn open_untouched<const N: usize>(
+    draft: &Draft,
+    paths: [Option<&Path>; N],
+    is_json: bool,
+) -> Outcome<Opened<N>> {
+    let mut opened = Opened { outputs: [const { None }; N], has_standard_output: false };
+    let mut taken: Vec<(&Path, &str)> = draft.path().map(|path| (path, "the scene")).into_iter().collect();
+    for (path, output) in paths.into_iter().zip(&mut opened.outputs) {
+        let Some(path) = path else { continue };
+        let is_same = |other: &Path| {
+            path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false)
+        };
+        if let Some((_, what)) = taken.iter().find(|(other, _)| is_same(other)) {
+            return Err(Problem::Refused(format!(
+                "{} would overwrite {what}; choose another name",
+                path.display()
+            )));
+        }
+        let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
+        let file = file.map_err(|error| Problem::writing(path.display(), &error))?;
+        let handles = file.try_clone().and_then(Handle::from_file).ok().zip(Handle::stdout().ok());
+        let is_standard_output =
+            handles.is_some_and(|(ours, standard)| ours == standard) && path != "/dev/null";
+        if is_standard_output && is_json {
+            return Err(Problem::Refused(format!(
+                "--json and {} would both write to standard output",
+                path.display()
+            )));
+        }
+        opened.has_standard_output |= is_standard_output;
+        taken.push((path, "another output"));
+        *output = Some(Output { path: path.to_owned(), file });
+    }
+    Ok(opened)
+}
+
+impl Output {
+    pub fn into_table<I: Iterator<Item = String>>(
+        self,
+        format: Format,
+        names: impl Fn() -> I,
+    ) -> Outcome<TableFile> {
+        match Table::new(self.file, format, names) {
+            Ok(table) => Ok(TableFile { path: self.path, table, rows: 0 }),
+            Err(error) => Err(Problem::writing(self.path.display(), &error)),
+        }
+    }
+
+    /// Returns a line for the summary.
+    pub fn write_figure(mut self, figure: &Figure, format: ImageFormat) -> Outcome<String> {
+        let written = figure.encode(format).and_then(|bytes| self.file.write_all(&bytes));
+        described(&self.path, written, "a figure")
+    }
+}
+
+pub struct TableFile {
+    path: PathBuf,
+    table: Table,
+    rows: u64,
+}
+
+impl TableFile {
+    pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> Outcome {
+        self.rows += 1;
+        self.table.write_row(cells).map_err(|error| Problem::writing(self.path.display(), &error))
+    }
+
+    /// Returns a line for the summary.
+    pub fn finish(self) -> Outcome<String> {
+        described(
+            &self.path,
+            self.table.finish(),
+            &format!("{} row{}", self.rows, if self.rows == 1 { "" } else { "s" }),
+        )
+    }
+}
+
+fn described(path: &Path, written: io::Result<()>, what: &str) -> Outcome<String> {
+    written
+        .map(|()| format!("wrote {what} to {}", path.display()))
+        .map_err(|error| Problem::writing(path.display(), &error))
+}

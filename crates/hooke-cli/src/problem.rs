@@ -1,0 +1,49 @@
+//! The ways a command can end badly, and their exit statuses.
+
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+use hooke::SceneError;
+
+use crate::print;
+
+pub type Outcome<T = ()> = Result<T, Problem>;
+
+pub enum Problem {
+    /// A file or device failed.
+    Device(String),
+    /// The scene or the arguments are wrong.
+    Refused(String),
+    Simulation(String),
+    Interrupted,
+    /// Whoever was reading the output has had enough.
+    ClosedPipe,
+}
+
+impl Problem {
+    pub fn writing(place: impl Display, error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Device(format!("cannot write {place}: {error}")),
+        }
+    }
+
+    pub fn report(self) -> ExitCode {
+        let (status, message) = match self {
+            Self::Device(message) => (1, message),
+            Self::Refused(message) => (2, message),
+            Self::Simulation(message) => (3, message),
+            Self::Interrupted => (130, "interrupted; any output holds the rows up to now".to_owned()),
+            Self::ClosedPipe => return ExitCode::SUCCESS,
+        };
+        print::remark("error", message);
+        ExitCode::from(status)
+    }
+}
+
+impl From<SceneError> for Problem {
+    fn from(error: SceneError) -> Self {
+        if error.is_unreadable() { Self::Device(error.to_string()) } else { Self::Refused(error.to_string()) }
+    }
+}

@@ -1,0 +1,146 @@
+//! A camera that frames the motion by itself, and can be orbited, panned and zoomed from there.
+
+use glam::{DMat3, DVec2, DVec3};
+use hooke::internal::{Bounds, Picture};
+
+/// The focal length, in heights of the view.
+const FOCAL_LENGTH: f64 = 2.2;
+/// A motion that blows up is followed only so far, in sizes of its expected box.
+const FARTHEST_FOLLOWED: f64 = 2.0;
+
+pub struct Camera {
+    /// The corners of the expected box, of all that has been seen, and of what is framed as it glides there.
+    expected: [DVec3; 2],
+    seen: [DVec3; 2],
+    framed: [DVec3; 2],
+    yaw: f64,
+    pitch: f64,
+    zoom: f64,
+    pan: DVec3,
+}
+
+/// A camera as it stands for one frame. In its space x is right, y is up and z is the distance ahead.
+#[derive(Clone, Copy)]
+pub struct Eye {
+    pub position: DVec3,
+    /// From the world's axes to its own.
+    pub rotation: DMat3,
+    /// To the point that it looks at.
+    pub distance: f64,
+    /// In the units of `size`.
+    pub focal_length: f64,
+    pub size: DVec2,
+}
+
+fn corners(bounds: Bounds) -> [DVec3; 2] {
+    [bounds.low, bounds.high].map(DVec3::from)
+}
+
+impl Camera {
+    pub fn new(bounds: Bounds) -> Self {
+        let expected = corners(bounds);
+        // A row is seen from its end and side at once; a flat motion, nearly face on.
+        let (yaw, pitch) = if bounds.high[2] > bounds.low[2] { (0.85, 0.2) } else { (0.16, 0.13) };
+        Self { expected, seen: expected, framed: expected, yaw, pitch, zoom: 1.0, pan: DVec3::ZERO }
+    }
+
+    pub fn expected_size(&self) -> f64 {
+        (self.expected[1] - self.expected[0]).max_element()
+    }
+
+    /// The height of the ground: just under all that is framed.
+    pub fn ground(&self) -> f64 {
+        self.framed[0].y
+    }
+
+    pub fn center(&self) -> DVec3 {
+        self.framed[0].midpoint(self.framed[1])
+    }
+
+    /// Forgets how far the motion has strayed.
+    pub fn tighten(&mut self) {
+        self.seen = self.expected;
+    }
+
+    /// Widens the frame to hold the pictures, gliding there over `seconds`.
+    pub fn follow(&mut self, bounds: Bounds, pictures: &[Picture], seconds: f64) {
+        if corners(bounds) != self.expected {
+            self.expected = corners(bounds);
+            self.tighten();
+        }
+        let reach = FARTHEST_FOLLOWED * self.expected_size();
+        for handle in pictures.iter().flat_map(|picture| &picture.handles) {
+            let at = DVec3::from(handle.at).clamp(self.expected[0] - reach, self.expected[1] + reach);
+            let margin = DVec3::new(handle.radius, handle.radius, 0.0);
+            self.seen = [self.seen[0].min(at - margin), self.seen[1].max(at + margin)];
+        }
+        self.framed = [0, 1].map(|k| self.framed[k].lerp(self.seen[k], -(-6.0 * seconds).exp_m1()));
+    }
+
+    pub fn orbit(&mut self, pixels: DVec2) {
+        self.yaw -= 0.006 * pixels.x;
+        self.pitch = (self.pitch + 0.006 * pixels.y).clamp(-0.1, 1.5);
+    }
+
+    pub fn pan(&mut self, eye: &Eye, pixels: DVec2) {
+        self.pan +=
+            eye.rotation.transpose() * DVec3::new(-pixels.x, pixels.y, 0.0) * eye.distance / eye.focal_length;
+    }
+
+    pub fn zoom(&mut self, factor: f64) {
+        self.zoom = (self.zoom * factor).clamp(0.1, 100.0);
+    }
+
+    pub fn eye(&self, size: DVec2) -> Eye {
+        let ((sin_yaw, cos_yaw), (sin_pitch, cos_pitch)) = (self.yaw.sin_cos(), self.pitch.sin_cos());
+        let ahead = -DVec3::new(sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch);
+        let right = DVec3::new(cos_yaw, 0.0, -sin_yaw);
+        let rotation = DMat3::from_cols(right, right.cross(ahead), ahead).transpose();
+        let (focal_length, half) = (FOCAL_LENGTH * size.y, (self.framed[1] - self.framed[0]) / 2.0);
+        let to_fit = |corner: u32| {
+            let at = rotation
+                * (half * DVec3::from_array([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
+            (at.truncate().abs() / (0.45 * size)).max_element() * focal_length - at.z
+        };
+        let distance = (0..8).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
+        Eye { position: self.center() + self.pan - distance * ahead, rotation, distance, focal_length, size }
+    }
+}
+
+impl Eye {
+    pub fn to_own_space(self, point: DVec3) -> DVec3 {
+        self.rotation * (point - self.position)
+    }
+
+    /// Where a point appears, from the view's top left, and the pixels in a metre there.
+    pub fn project(&self, point: DVec3) -> Option<(DVec2, f64)> {
+        let at = self.to_own_space(point);
+        let scale = self.focal_length / at.z;
+        (at.z > 0.0).then(|| (self.size / 2.0 + scale * DVec2::new(at.x, -at.y), scale))
+    }
+
+    /// The point under a pixel, in the upright plane at this `z`.
+    pub fn point_in_plane(&self, pixel: DVec2, z: f64) -> Option<DVec3> {
+        let offset = pixel - self.size / 2.0;
+        let ray = self.rotation.transpose() * DVec3::new(offset.x, -offset.y, self.focal_length);
+        let along = (z - self.position.z) / ray.z;
+        (along > 0.0 && along.is_finite()).then(|| self.position + along * ray)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_frames_its_box_and_finds_the_point_under_a_pixel() {
+        let mut camera = Camera::new(Bounds { low: [0.0, -1.0, 0.0], high: [8.0, 1.0, 0.0] });
+        camera.orbit(DVec2::new(40.0, 25.0));
+        let eye = camera.eye(DVec2::new(300.0, 600.0));
+        for corner in [DVec3::new(0.0, -1.0, 0.0), DVec3::new(8.0, 1.0, 0.0)] {
+            let (pixel, _) = eye.project(corner).unwrap();
+            assert!(pixel.min_element() > 0.0 && (eye.size - pixel).min_element() > 0.0, "{pixel}");
+            assert!(eye.point_in_plane(pixel, 0.0).unwrap().distance(corner) < 1e-9);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The choice of scene, and a control for each of its parameters.
+
+use std::sync::LazyLock;
+
+use eframe::egui::{ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, Ui};
+use hooke::internal::{Allowed, Control, Form, Setting, figure};
+use hooke::{BuiltIn, Scene};
+
+use super::Action;
+use crate::session::Experiment;
+
+static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let title = |scene: &BuiltIn| {
+        Scene::parse(scene.text()).map_or_else(|_| scene.name().to_owned(), |scene| scene.title().to_owned())
+    };
+    BuiltIn::ALL.iter().map(title).collect()
+});
+
+pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+    let scene = experiment.scene();
+    let title = RichText::new(scene.title()).heading();
+    ComboBox::from_id_salt("scene").width(ui.available_width()).truncate().selected_text(title).show_ui(
+        ui,
+        |ui| {
+            for (&built_in, title) in BuiltIn::ALL.iter().zip(&*TITLES) {
+                if ui.selectable_label(title == scene.title(), title).clicked() {
+                    actions.push(Action::Open(built_in));
+                }
+            }
+        },
+    );
+    ui.add_space(2.0);
+    ui.label(scene.description());
+    ui.separator();
+    ui.spacing_mut().slider_width = (ui.available_width() - 215.0).max(50.0);
+    Grid::new("controls").num_columns(3).min_col_width(84.0).spacing([6.0, 7.0]).show(ui, |ui| {
+        for control in scene.controls() {
+            let is_varied = experiment
+                .ensemble
+                .keys()
+                .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
+            ui.label(label(control)).on_hover_text(format!("{}\n{}", control.key.help, control.path));
+            match control.setting {
+                _ if is_varied => drop(ui.weak("varies")),
+                Setting::Number(value) => show_number(ui, control, value, actions),
+                Setting::Choice(chosen) => show_choice(ui, control, chosen, actions),
+            }
+            ui.end_row();
+        }
+    });
+    ui.separator();
+    ui.label(RichText::new("Drag a body to move it, and the background to orbit. Right-drag pans, the wheel zooms, and a double click frames the scene again.").small().weak());
+}
+
+/// A key within a choice is indented under it.
+fn label(control: &Control) -> String {
+    let words: Vec<&str> = control.path.split('.').skip(1).collect();
+    match words[..] {
+        [name, index] if index.parse::<usize>().is_ok() => format!("{name} {index}"),
+        ["drive", name] | [name] => name.replace('_', " "),
+        _ => format!("    {}", control.key.name.replace('_', " ")),
+    }
+}
+
+fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
+    let Form::Choice(_, variants) = control.key.form else { return };
+    ComboBox::from_id_salt(&control.path).width(ui.spacing().slider_width).selected_text(chosen).show_ui(
+        ui,
+        |ui| {
+            for variant in variants {
+                if ui
+                    .selectable_label(variant.name == chosen, variant.name)
+                    .on_hover_text(variant.help)
+                    .clicked()
+                    && variant.name != chosen
+                {
+                    actions.push(Action::set(&control.path, variant.name));
+                }
+            }
+        },
+    );
+}
+
+/// A slider over the usual values, and a field that takes any. Angles are shown in degrees.
+fn show_number(ui: &mut Ui, control: &Control, value: f64, actions: &mut Vec<Action>) {
+    let Some([low, high]) = control.key.slider else { return };
+    let is_angle = control.key.unit == "rad";
+    let (scale, unit) = if is_angle {
+        (1.0_f64.to_degrees(), "°".to_owned())
+    } else {
+        (1.0, format!(" {}", control.key.unit))
+    };
+    let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
+    let mut shown = scale * value;
+    let slider =
+        Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
+    let has_slid = ui.add(slider.logarithmic(low > 0.0 && high >= 100.0 * low)).changed();
+    let speed = if is_whole {
+        0.2
+    } else if low > 0.0 {
+        shown / 200.0
+    } else {
+        scale * (high - low) / 500.0
+    };
+    let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
+    let was_typed = ui.add(field.custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))).changed();
+    let shown = if is_whole { shown.round() } else { shown };
+    if (has_slid || was_typed) && shown != scale * value {
+        actions.push(Action::set(&control.path, format!("{shown:e}{}", if is_angle { " deg" } else { "" })));
+    }
+}

@@ -1,0 +1,132 @@
+//! Turning pictures and trails into what the graphics card draws.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+use hooke::internal::{Picture, Point, Role, gradient};
+
+use crate::camera::{Camera, Eye};
+use crate::session::{Experiment, Member};
+use crate::theme::{Color, Palette};
+
+/// A shape this many distances away is on its way to infinity, and is drawn no farther.
+const FARTHEST: f64 = 30.0;
+/// Above this many members, they are drawn slimmer and cast no shadows.
+const CROWD: usize = 8;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Capsule {
+    start: [f32; 4],
+    end: [f32; 4],
+    color: [u8; 4],
+}
+
+/// One frame of one scene. See `View` in the shader for `view`.
+#[derive(Default)]
+pub struct Shot {
+    pub(super) view: [[f32; 4]; 7],
+    pub(super) shadows: Vec<Capsule>,
+    pub(super) solids: Vec<Capsule>,
+    pub(super) ribbons: Vec<Capsule>,
+    /// Between the lines on the ground, in metres.
+    pub grid_spacing: f64,
+}
+
+pub struct Composer<'a> {
+    pub camera: &'a Camera,
+    pub eye: Eye,
+    pub palette: Palette,
+    pub body: Color,
+}
+
+impl Composer<'_> {
+    /// `pictures` are those of the experiment's members.
+    pub fn compose(&self, experiment: &Experiment, pictures: &[Picture], shot: &mut Shot) {
+        for list in [&mut shot.shadows, &mut shot.solids, &mut shot.ribbons] {
+            list.clear();
+        }
+        self.set_view(shot);
+        let count = pictures.len();
+        let slimming = if count > CROWD { (CROWD as f64 / count as f64).powf(0.2) } else { 1.0 };
+        for (index, (member, picture)) in experiment.members.iter().zip(pictures).enumerate() {
+            // The gradient's darkest and lightest ends would be lost on one background or the other.
+            let tint = (count > 1).then(|| gradient(0.2 + 0.72 * index as f64 / (count - 1) as f64));
+            let opacity = if member.has_ended() && count > 1 { 0.25 } else { 1.0 };
+            let style = |role| match role {
+                Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
+                Role::Link => Some((tint.unwrap_or(self.palette.link), slimming, opacity)),
+                Role::Support => (index == 0).then_some((self.palette.support, 1.0, 1.0)),
+                Role::Actuator => Some((self.palette.actuator, slimming, opacity)),
+            };
+            let rods = picture.rods.iter().map(|rod| (rod.ends, rod.radius, rod.role));
+            for (ends, radius, role) in
+                rods.chain(picture.spheres.iter().map(|ball| ([ball.center; 2], ball.radius, ball.role)))
+            {
+                shot.solids.extend(
+                    style(role)
+                        .map(|(color, scale, opacity)| self.capsule(ends, scale * radius, color, opacity)),
+                );
+            }
+            if count <= CROWD {
+                shot.shadows.extend(picture.spheres.iter().map(|ball| self.shadow(ball.center, ball.radius)));
+            }
+            self.add_trail(member, experiment.trail_lifetime(), tint.unwrap_or(self.body), slimming, shot);
+        }
+        // Smooth edges blend with what is behind them, so that must be drawn first.
+        let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
+        if count <= CROWD {
+            shot.solids.sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
+        }
+    }
+
+    fn set_view(&self, shot: &mut Shot) {
+        let Eye { position, rotation, distance, focal_length, size } = self.eye;
+        let span = self.camera.expected_size();
+        let decade = 10.0_f64.powf((span / 5.0).log10().floor());
+        shot.grid_spacing =
+            decade * [5.0, 2.0].into_iter().find(|step| step * decade <= span / 5.0).unwrap_or(1.0);
+        let origin = (self.camera.center() / shot.grid_spacing).round() * shot.grid_spacing;
+        let over = (position - origin.with_y(self.camera.ground())) / distance;
+        let color =
+            |color: Color, extra: f64| DVec3::from(color.map(|part| f64::from(part) / 255.0)).extend(extra);
+        shot.view = [
+            size.extend(focal_length).extend(0.0),
+            rotation.x_axis.extend(over.x),
+            rotation.y_axis.extend(over.y),
+            rotation.z_axis.extend(over.z),
+            color(self.palette.sky, 0.0),
+            color(self.palette.ground, 1.5 * span / distance),
+            color(self.palette.grid, shot.grid_spacing / distance),
+        ]
+        .map(|row| row.as_vec4().to_array());
+    }
+
+    fn capsule(&self, ends: [Point; 2], radius: f64, [r, g, b]: Color, opacity: f64) -> Capsule {
+        let [start, end] = ends.map(|end| {
+            let at = (self.eye.to_own_space(end.into()) / self.eye.distance).clamp_length_max(FARTHEST);
+            at.extend(radius / self.eye.distance).as_vec4().to_array()
+        });
+        Capsule { start, end, color: [r, g, b, (255.0 * opacity) as u8] }
+    }
+
+    /// It spreads and pales as its body rises.
+    fn shadow(&self, [x, y, z]: Point, radius: f64) -> Capsule {
+        let spread = 1.5 * radius + 0.06 * (y - self.camera.ground()).max(0.0);
+        self.capsule([[x, self.camera.ground(), z]; 2], spread, [0; 3], 0.6 * radius / spread)
+    }
+
+    fn add_trail(&self, member: &Member, lifetime: f64, color: Color, slimming: f64, shot: &mut Shot) {
+        let Some(mut newer) = member.simulation.tracer().filter(|_| lifetime > 0.0) else { return };
+        let (now, width) = (member.simulation.time(), slimming * self.eye.distance / 1500.0);
+        for &(then, older) in member.trail.iter().rev() {
+            let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
+            shot.ribbons.push(self.capsule(
+                [older, newer],
+                width * (0.8 + 1.2 * freshness),
+                color,
+                0.9 * freshness,
+            ));
+            newer = older;
+        }
+    }
+}

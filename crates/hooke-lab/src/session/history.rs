@@ -1,0 +1,46 @@
+//! The recent energy of an experiment, in bounded memory.
+
+use std::collections::VecDeque;
+
+use hooke::{Energy, Simulation};
+
+const MOST_READINGS: usize = 1500;
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub time: f64,
+    pub energy: Energy,
+    /// Whether an edit came just before it, so that no line should lead to it.
+    pub follows_break: bool,
+}
+
+#[derive(Default)]
+pub struct History {
+    pub readings: VecDeque<Reading>,
+    /// The total energy after the last edit.
+    baseline: Option<f64>,
+}
+
+impl History {
+    pub fn record(&mut self, simulation: &Simulation) {
+        let Some(energy) = simulation.energy() else { return };
+        let (time, follows_break) = (simulation.time(), self.baseline.is_none());
+        self.baseline.get_or_insert(energy.total());
+        // A drag edits at every frame while time stands still.
+        if self.readings.back().is_some_and(|last| last.time == time && last.follows_break == follows_break) {
+            self.readings.pop_back();
+        } else if self.readings.len() == MOST_READINGS {
+            self.readings.pop_front();
+        }
+        self.readings.push_back(Reading { time, energy, follows_break });
+    }
+
+    pub fn break_line(&mut self) {
+        self.baseline = None;
+    }
+
+    /// The change of total energy since the last edit.
+    pub fn drift(&self) -> Option<f64> {
+        Some(self.readings.back()?.energy.total() - self.baseline?)
+    }
+}

@@ -1,0 +1,92 @@
+//! What the lab runs, apart from how it is shown: some experiments on one clock.
+
+mod experiment;
+mod history;
+mod member;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub use experiment::Experiment;
+use hooke::{Draft, SceneError};
+pub use member::Member;
+use web_time::Instant;
+
+/// A longer gap between frames, as when the window was hidden, is not made up for.
+const LONGEST_FRAME: f64 = 0.25;
+
+pub struct Session {
+    pub experiments: Vec<Experiment>,
+    pub is_playing: bool,
+    pub speed: f64,
+    /// Real seconds of play, each counted `speed` times.
+    clock: f64,
+}
+
+/// What one frame got done.
+#[derive(Clone, Copy, Default)]
+pub struct Headway {
+    pub steps: u64,
+    /// The clock's advance, and what it should have been.
+    pub advance: f64,
+    pub wanted: f64,
+}
+
+impl Session {
+    pub fn new(drafts: Vec<Draft>) -> Result<Self, SceneError> {
+        let drafts = if drafts.is_empty() { vec![Draft::open("pluck")?] } else { drafts };
+        let experiments = drafts.into_iter().map(Experiment::new).collect::<Result<_, _>>()?;
+        Ok(Self { experiments, is_playing: true, speed: 1.0, clock: 0.0 })
+    }
+
+    pub fn reset(&mut self) {
+        self.clock = 0.0;
+        self.experiments.iter_mut().for_each(Experiment::reset);
+    }
+
+    /// Plays so many real seconds, or as much of them as `budget` allows. What is left over is dropped, so a
+    /// slow machine runs slowly and never falls behind.
+    pub fn play(&mut self, seconds: f64, budget: Duration) -> Headway {
+        let headway = self.run_to(self.clock + seconds.min(LONGEST_FRAME) * self.speed, budget);
+        Headway { wanted: seconds * self.speed, ..headway }
+    }
+
+    /// Takes one step of an experiment's method, and brings the others along.
+    pub fn step(&mut self, leader: usize, budget: Duration) {
+        self.is_playing = false;
+        if let Some(clock) = self.experiments[leader].step() {
+            self.run_to(clock, budget);
+        }
+    }
+
+    fn run_to(&mut self, clock: f64, budget: Duration) -> Headway {
+        let steps = |session: &Self| session.experiments.iter().map(Experiment::steps).sum::<u64>();
+        let (from, steps_before, share) = (self.clock, steps(self), budget / self.experiments.len() as u32);
+        let reached =
+            self.experiments.iter_mut().map(|experiment| experiment.run_to(clock, Instant::now() + share));
+        self.clock = reached.fold(clock, f64::min).max(from);
+        Headway { steps: steps(self) - steps_before, advance: self.clock - from, wanted: clock - from }
+    }
+
+    /// Sets a key of an experiment's scene, or takes it out. The motion goes on from where it is, unless the key
+    /// is about the start or the simulation has failed.
+    pub fn change(&mut self, index: usize, key: &str, value: Option<&str>) -> Result<(), SceneError> {
+        if !self.experiments[index].change(key, value, self.clock)? {
+            self.reset();
+        }
+        Ok(())
+    }
+
+    /// Puts another scene in an experiment's place.
+    pub fn replace(&mut self, index: usize, draft: Draft) -> Result<(), SceneError> {
+        self.experiments[index] = Experiment::new(draft)?;
+        self.reset();
+        self.is_playing = true;
+        Ok(())
+    }
+
+    pub fn pose(&mut self, index: usize, part: usize, target: hooke::internal::Point) {
+        self.experiments[index].pose(part, target, self.clock);
+    }
+}

@@ -1,0 +1,75 @@
+//! Colours and sizes, for light and for dark.
+
+use eframe::egui::{self, Color32, Theme};
+use hooke::internal::COLORS;
+
+/// In sRGB.
+pub type Color = [u8; 3];
+
+#[derive(Clone, Copy)]
+pub struct Palette {
+    pub sky: Color,
+    pub ground: Color,
+    pub grid: Color,
+    pub link: Color,
+    pub support: Color,
+    pub actuator: Color,
+    /// For the scenes that choose none, in turn.
+    pub bodies: [Color; 5],
+}
+
+const fn color(index: usize) -> Color {
+    COLORS[index].1
+}
+
+impl Palette {
+    const LIGHT: Self = Self {
+        sky: [0xfb, 0xfc, 0xfe],
+        ground: [0xe9, 0xed, 0xf3],
+        grid: [0xb4, 0xbe, 0xcd],
+        link: [0x55, 0x5e, 0x6e],
+        support: [0xa3, 0xab, 0xb8],
+        actuator: color(3),
+        bodies: [color(0), color(1), color(2), color(4), color(3)],
+    };
+    const DARK: Self = Self {
+        sky: [0x0f, 0x13, 0x1b],
+        ground: [0x1c, 0x23, 0x30],
+        grid: [0x41, 0x4d, 0x63],
+        link: [0xc3, 0xca, 0xd6],
+        support: [0x62, 0x6c, 0x7e],
+        actuator: color(1),
+        bodies: [color(5), color(1), color(2), color(4), color(3)],
+    };
+
+    pub fn of(ui: &egui::Ui) -> Self {
+        if ui.visuals().dark_mode { Self::DARK } else { Self::LIGHT }
+    }
+}
+
+pub fn paint([r, g, b]: Color) -> Color32 {
+    Color32::from_rgb(r, g, b)
+}
+
+pub fn install(context: &egui::Context) {
+    for (theme, panel, text) in
+        [(Theme::Light, [0xf3, 0xf5, 0xf8], 0x22), (Theme::Dark, [0x17, 0x1c, 0x26], 0xdc)]
+    {
+        context.style_mut_of(theme, |style| {
+            style.visuals.panel_fill = paint(panel);
+            style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
+            style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(text);
+            style.visuals.slider_trailing_fill = true;
+            style.spacing.item_spacing = egui::vec2(8.0, 6.0);
+            style.spacing.button_padding = egui::vec2(8.0, 3.0);
+            style.spacing.combo_height = 560.0;
+            for (kind, font) in &mut style.text_styles {
+                font.size = match kind {
+                    egui::TextStyle::Heading => 19.0,
+                    egui::TextStyle::Small => 12.0,
+                    _ => 14.0,
+                };
+            }
+        });
+    }
+}

@@ -1,0 +1,156 @@
+//! Measuring methods against a much tighter run of the same scene.
+
+use hooke_ode::engine::Settings;
+use hooke_ode::{ErrorKind, Method, Stats};
+
+use crate::watcher::Watcher;
+use crate::{Failure, Moment, Run, Scene, Status};
+
+const TIGHTEST: f64 = 1e-13;
+/// A ladder goes no finer once a rung has cost this many evaluations times components.
+const DEAREST_RUNG: f64 = 3e8;
+
+/// The final state of a tight run, and how far it can be trusted.
+pub struct Reference {
+    pub method: Method,
+    state: Vec<f64>,
+    /// How far a run at ten times the tolerance ends from it.
+    pub uncertainty: f64,
+}
+
+/// One method's row in a comparison.
+pub struct Entry {
+    pub status: Status,
+    pub failure: Option<Failure>,
+    /// None if the run or the reference failed.
+    pub error: Option<f64>,
+    pub energy_drift: Option<f64>,
+    pub stats: Stats,
+    pub seconds: f64,
+}
+
+/// One method's error against its work, over a ladder of steps or tolerances.
+pub struct Ladder {
+    pub method: Method,
+    /// Evaluations, and the error that they bought.
+    pub rungs: Vec<[f64; 2]>,
+    pub order: Option<f64>,
+}
+
+fn distance(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+}
+
+fn size(state: &[f64]) -> f64 {
+    state.iter().fold(0.0, |size, x| x.abs().max(size))
+}
+
+fn run_under(scene: &Scene, settings: Settings) -> Run {
+    let mut scene = scene.clone();
+    scene.settings = settings;
+    Run::new(&scene).without_rows()
+}
+
+/// Each of these returns none if the work was cancelled.
+impl Reference {
+    pub fn new(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
+        let scale = size(&scene.model.start()).clamp(1e-12, 1.0);
+        let tight = |method, rtol: f64| {
+            let settings =
+                Settings { method, rtol, atol: vec![0.1 * rtol * scale], ..scene.settings.clone() };
+            let mut run = run_under(scene, settings);
+            let is_hopeless = |run: &Run| {
+                run.simulation().stats().stiff && run.simulation().stats().steps as f64 > 1e6 * run.progress()
+            };
+            run.follow(watcher, |run, _| !is_hopeless(run)).map(|()| run)
+        };
+        let mut best = tight(Method::Dop853, TIGHTEST)?;
+        if best.status().is_none()
+            || best.failure().is_some_and(|failure| failure.cause() == ErrorKind::Stiff)
+        {
+            best = tight(Method::Radau5, TIGHTEST)?;
+        }
+        if let Some(failure) = best.failure() {
+            return Some(Err(failure.clone()));
+        }
+        let (method, state) = (best.simulation().scene().method(), best.simulation().state().to_vec());
+        let mut looser = tight(method, 10.0 * TIGHTEST)?;
+        looser.follow(watcher, |_, _| true)?;
+        Some(Ok(Self { method, uncertainty: distance(looser.simulation().state(), &state), state }))
+    }
+
+    /// Whether the motion magnifies differences so much that the reference has lost most of its digits.
+    pub fn is_chaotic(&self) -> bool {
+        self.uncertainty > 1e-7 * size(&self.state).max(1e-3)
+    }
+
+    fn error_of(&self, run: &Run) -> Option<f64> {
+        run.failure().is_none().then(|| distance(run.simulation().state(), &self.state))
+    }
+
+    pub fn ladder(&self, scene: &Scene, watcher: &dyn Watcher) -> Option<Ladder> {
+        let (method, limit) = (scene.method(), scene.stability_limit());
+        let floor = self.uncertainty.max(1e-13 * size(&self.state));
+        let (mut rungs, mut clean) = (Vec::new(), Vec::new());
+        for rung in 0..10 {
+            let (dt, rtol) = (scene.settings.dt * 2.0_f64.powi(5 - rung), 10.0_f64.powi(-3 - rung));
+            if (dt > limit && limit > 0.0) || dt > scene.timing.duration / 4.0 {
+                continue;
+            }
+            let mut run =
+                run_under(scene, Settings { dt, rtol, atol: vec![1e-3 * rtol], ..scene.settings.clone() });
+            run.follow(watcher, |_, _| true)?;
+            let stats = run.simulation().stats();
+            let error = self.error_of(&run).unwrap_or(f64::INFINITY);
+            if error > 0.0 && error < 10.0 * size(&self.state) {
+                rungs.push([stats.evaluations as f64, error]);
+            }
+            if error > 10.0 * floor && error < 0.3 * size(&self.state) {
+                clean.push([(stats.steps as f64).ln(), error.ln()]);
+            }
+            if error < floor || stats.evaluations as f64 * self.state.len() as f64 > DEAREST_RUNG {
+                break;
+            }
+        }
+        // An adaptive method's error scatters about its trend, and needs more rungs to show it.
+        let finest = &clean[clean.len().saturating_sub(if method.is_adaptive() { 6 } else { 3 })..];
+        Some(Ladder { method, rungs, order: slope(finest).map(|slope| -slope) })
+    }
+}
+
+impl Entry {
+    pub fn measure(scene: &Scene, reference: Option<&Reference>, watcher: &dyn Watcher) -> Option<Self> {
+        let mut run = Run::new(scene);
+        let energy = |run: &Run| run.simulation().energy().map(|energy| energy.total());
+        let (start, mut drift) = (energy(&run), 0.0_f64);
+        run.follow(watcher, |run, moment| {
+            if let (Moment::Row, Some(start)) = (moment, start) {
+                drift = drift.max((energy(run).unwrap_or(start) - start).abs());
+            }
+            true
+        })?;
+        // Stopping for rows is a large share of a short run's time, and so is the machine's noise.
+        let mut seconds = run.seconds();
+        for _ in 0..((0.2 / seconds) as usize).min(5) {
+            let mut again = Run::new(scene).without_rows();
+            again.finish();
+            seconds = seconds.min(again.seconds());
+        }
+        Some(Self {
+            status: run.status()?,
+            failure: run.failure().cloned(),
+            error: reference.and_then(|reference| reference.error_of(&run)),
+            energy_drift: start.map(|_| drift),
+            stats: run.simulation().stats(),
+            seconds,
+        })
+    }
+}
+
+/// Of the line fitted by least squares.
+fn slope(points: &[[f64; 2]]) -> Option<f64> {
+    let mean = |k: usize| points.iter().map(|point| point[k]).sum::<f64>() / points.len() as f64;
+    let (x, y) = (mean(0), mean(1));
+    let spread: f64 = points.iter().map(|point| (point[0] - x).powi(2)).sum();
+    (spread > 0.0).then(|| points.iter().map(|point| (point[0] - x) * (point[1] - y)).sum::<f64>() / spread)
+}

@@ -1,0 +1,110 @@
+//! Lanes against the same members run alone.
+
+use fearless_simd::Level;
+use hooke_ode::Method;
+
+use crate::math::every_level;
+use crate::{Draft, Ensemble, Outcome, Status};
+
+const MODELS: [(&str, &str); 5] = [
+    (r#"{ kind = "pendulum", drive = { torque = 3, frequency = 0.4 } }"#, "model.drive.frequency"),
+    (r#"{ kind = "pendulum", angles = [2, -1], damping = 0.1 }"#, "model.lengths.1"),
+    (
+        r#"{ kind = "pendulum", angles = [1, 2, 0], drive = { torque = 3, frequency = 0.4 } }"#,
+        "model.masses.0",
+    ),
+    (r#"{ kind = "coupled-pendulums", angles = [1, 0, -2], coupling = 2 }"#, "model.damping"),
+    (r#"{ kind = "elastic-pendulum", angle = 1, stretch = 0.1 }"#, "model.mass"),
+];
+
+fn ensemble(model: &str, method: Method, rest: &str, vary: &[[&str; 4]]) -> Ensemble {
+    let mut draft = Draft::parse(&format!("model = {model}\nsolver.method = \"{method}\"\n{rest}")).unwrap();
+    vary.iter().for_each(|[key, from, to, count]| draft.vary(key, from, to, count).unwrap());
+    let ensemble = Ensemble::new(&draft).unwrap();
+    assert!(super::can_serve(ensemble.scene()));
+    ensemble
+}
+
+fn outcomes(ensemble: &Ensemble, level: Option<Level>) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    let keep = |outcome: &Outcome| -> Result<(), ()> {
+        outcomes.push(outcome.clone());
+        Ok(())
+    };
+    ensemble.sweep_on(level, 0..ensemble.count(), &(), keep).unwrap();
+    assert_eq!(outcomes.len() as u64, ensemble.count());
+    outcomes
+}
+
+#[track_caller]
+fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcome> {
+    let (alone, in_lanes) = (outcomes(ensemble, None), outcomes(ensemble, Some(level)));
+    for (a, b) in alone.iter().zip(&in_lanes) {
+        let pairs = a.state.iter().zip(&b.state).chain([(&a.time, &b.time)]);
+        let is_close = pairs.into_iter().all(|(a, b)| (a - b).abs() <= tolerance);
+        assert!(
+            a.status == b.status && a.failure == b.failure && is_close,
+            "{:?} on {level:?}: {a:?}, {b:?}",
+            ensemble.scene()
+        );
+    }
+    in_lanes
+}
+
+#[test]
+fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
+    for (model, key) in MODELS {
+        for &method in Method::ALL.iter().filter(|method| !method.is_adaptive() && !method.is_implicit()) {
+            let vary = [
+                [key, "0.5", "2", "9"],
+                ["solver.dt", "0.004", "0.01", "3"],
+                ["run.duration", "0.1", "0.7", "3"],
+            ];
+            let ensemble = ensemble(model, method, "run.start = 0.3", &vary);
+            assert_agree(&ensemble, Level::new(), 0.0);
+        }
+    }
+}
+
+#[test]
+fn every_instruction_set_agrees() {
+    for (model, key) in MODELS {
+        for method in [Method::Rk4, Method::Yoshida4] {
+            let rest = "run = { duration = 0.5, backward = true }";
+            let ensemble = ensemble(model, method, rest, &[[key, "0.5", "2", "35"]]);
+            every_level().into_iter().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
+        }
+    }
+}
+
+#[test]
+fn members_stop_one_by_one_even_on_a_graze() {
+    let rest = r#"
+        solver.dt = 0.05
+        run.duration = 3
+        event = [{ when = "theta0 - 1.2 + (gravity - 9.81)/1000", direction = "rising", stop = true }, { when = "omega0" }]
+    "#;
+    // The swing that just reaches 1.2 starts at 3.537 rad/s.
+    let vary = [["model.velocities", "3.53", "3.55", "101"], ["model.gravity", "9.81", "9.82", "2"]];
+    let ensemble = ensemble(r#"{ kind = "pendulum", angles = [0] }"#, Method::Rk4, rest, &vary);
+    for level in every_level() {
+        let outcomes = assert_agree(&ensemble, level, 1e-9);
+        assert_eq!((outcomes[0].status, outcomes[201].status), (Status::Finished, Status::Stopped));
+    }
+}
+
+#[test]
+fn a_member_that_fails_spoils_no_other() {
+    for (model, key, method) in
+        [(MODELS[3].0, "model.coupling", Method::Rk4), (MODELS[1].0, "model.velocities.0", Method::Verlet)]
+    {
+        let ensemble = ensemble(
+            model,
+            method,
+            "solver.dt = 0.01",
+            &[[key, "1e5", "1", "2"], ["model.gravity", "9", "10", "20"]],
+        );
+        let outcomes = assert_agree(&ensemble, Level::new(), 0.0);
+        assert!(outcomes.iter().all(|outcome| (outcome.status == Status::Failed) == (outcome.member < 20)));
+    }
+}

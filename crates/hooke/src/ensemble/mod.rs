@@ -1,0 +1,140 @@
+//! Ensembles: one scene with some of its numbers varied.
+
+pub mod lanes;
+mod sweep;
+
+use std::ops::Range;
+
+pub use sweep::Outcome;
+
+use crate::columns::Columns;
+use crate::scene::vary::Axis;
+use crate::words::exact;
+use crate::{Draft, Scene, SceneError};
+
+/// So many of each key's values are checked before any member runs.
+const VALUES_CHECKED: u64 = 64;
+
+/// The members that a scene's `[[vary]]` tables make. The last key varies fastest.
+///
+/// ```
+/// use hooke::{Draft, Ensemble};
+///
+/// let mut draft = Draft::open("simple-pendulum")?;
+/// draft.vary("model.lengths", "0.5", "2", "4")?;
+/// let ensemble = Ensemble::new(&draft)?;
+/// let mut energies = Vec::new();
+/// ensemble.sweep(0..ensemble.count(), |outcome| {
+///     energies.push(outcome.energy);
+///     Ok::<(), std::io::Error>(())
+/// })?;
+/// assert_eq!(energies.len(), 4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Ensemble {
+    draft: Draft,
+    scene: Scene,
+    /// The member with the most parts, whose names serve for all.
+    largest: Scene,
+}
+
+impl Ensemble {
+    /// A scene without `[[vary]]` has one member.
+    ///
+    /// # Errors
+    ///
+    /// If the scene is wrong, or a varied key cannot take its values.
+    pub fn new(draft: &Draft) -> Result<Self, SceneError> {
+        let scene = draft.check()?;
+        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene };
+        ensemble.largest = ensemble.member_quietly(&mut draft.clone(), 0)?;
+        let mut stride = 1;
+        for count in ensemble.axes().iter().rev().map(|axis| axis.count).collect::<Vec<_>>() {
+            for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
+                let member = ensemble.member_quietly(&mut draft.clone(), place * stride)?;
+                if member.model.names().len() > ensemble.largest.model.names().len() {
+                    ensemble.largest = member;
+                }
+            }
+            stride *= count;
+        }
+        Ok(ensemble)
+    }
+
+    /// The number of members.
+    pub fn count(&self) -> u64 {
+        self.axes().iter().map(|axis| axis.count).product()
+    }
+
+    /// The varied keys.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.axes().iter().map(|axis| axis.key.as_str())
+    }
+
+    /// A member's value of each varied key.
+    pub fn values(&self, member: u64) -> impl Iterator<Item = f64> {
+        self.axes().iter().scan(self.count(), move |stride, axis| {
+            *stride /= axis.count;
+            Some(axis.value(member / *stride % axis.count))
+        })
+    }
+
+    /// A member's scene.
+    ///
+    /// # Errors
+    ///
+    /// If its values do not go together.
+    pub fn member(&self, member: u64) -> Result<Scene, SceneError> {
+        let mut draft = self.draft.clone();
+        self.set_values(&mut draft, member)?;
+        draft.check()
+    }
+
+    /// The members of part `index`, from 0, of `parts` nearly equal ones.
+    pub fn shard(&self, index: u64, parts: u64) -> Range<u64> {
+        let boundary = |index: u64| {
+            (u128::from(self.count()) * u128::from(index.min(parts)) / u128::from(parts.max(1))) as u64
+        };
+        boundary(index)..boundary(index.saturating_add(1))
+    }
+
+    /// The scene as written, without the variation.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The names of an [`Outcome`]'s state. Where members differ in size, they are the largest one's.
+    pub fn names(&self) -> impl Iterator<Item = String> + use<> {
+        self.largest.names()
+    }
+
+    #[doc(hidden)]
+    pub fn columns(&self) -> Columns {
+        self.largest.columns().with_total_energy()
+    }
+
+    /// As `member`, and much quicker, without titles, warnings or views.
+    #[doc(hidden)]
+    pub fn members(&self, members: impl Iterator<Item = u64>) -> Result<Vec<Scene>, SceneError> {
+        let mut draft = self.draft.clone();
+        members.map(|member| self.member_quietly(&mut draft, member)).collect()
+    }
+
+    pub(crate) fn axes(&self) -> &[Axis] {
+        &self.scene.axes
+    }
+
+    fn set_values(&self, draft: &mut Draft, member: u64) -> Result<(), SceneError> {
+        self.keys().zip(self.values(member)).try_for_each(|(key, value)| draft.set_number(key, value))
+    }
+
+    /// `draft` is a copy of the ensemble's, or what an earlier call left of one.
+    fn member_quietly(&self, draft: &mut Draft, member: u64) -> Result<Scene, SceneError> {
+        self.set_values(draft, member).and_then(|()| draft.check_quietly()).map_err(|error| {
+            let values =
+                self.keys().zip(self.values(member)).map(|(key, value)| format!("{key} = {}", exact(value)));
+            error.with_note(&format!(" (in the member with {})", values.collect::<Vec<_>>().join(", ")))
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! Running an ensemble's members across threads, a block at a time, so that memory does not grow with them.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use fearless_simd::Level;
+use rayon::prelude::*;
+use web_time::Instant;
+
+use super::Ensemble;
+use super::lanes::{self, Feed};
+use crate::watcher::Watcher;
+use crate::{Draft, Energy, Run, Scene, Status};
+
+/// Blocks grow until one takes this long, or holds this many numbers.
+const BLOCK_SECONDS: f64 = 1.0;
+const BLOCK_NUMBERS: u64 = 1 << 19;
+
+/// How one member of an ensemble ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its index in the ensemble.
+    pub member: u64,
+    /// Whether it finished, stopped or failed.
+    pub status: Status,
+    /// When it ended.
+    pub time: f64,
+    /// Its last good state, under [`Ensemble::names`]. A part that this member lacks is NaN.
+    pub state: Vec<f64>,
+    /// Its energy then.
+    pub energy: Option<Energy>,
+    /// Why it failed, if it did.
+    pub failure: Option<String>,
+}
+
+/// One thread's share of a block. It takes members from a counter that all threads share.
+pub struct Worker<'a> {
+    ensemble: &'a Ensemble,
+    draft: Draft,
+    next: &'a AtomicU64,
+    end: u64,
+    /// All the members of the sweep, for its progress.
+    whole: &'a Range<u64>,
+    pub watcher: &'a dyn Watcher,
+    outcomes: Vec<Outcome>,
+}
+
+impl Worker<'_> {
+    /// The next member whose scene is sound. The others have failed already.
+    pub fn next_member(&mut self) -> Option<(u64, Scene)> {
+        loop {
+            let member = self.next.fetch_add(1, Ordering::Relaxed);
+            if member >= self.end || self.watcher.is_cancelled() {
+                return None;
+            }
+            let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
+            if passed.is_multiple_of(count / 4096 + 1) {
+                self.watcher.report(passed as f64 / count as f64);
+            }
+            match self.ensemble.member_quietly(&mut self.draft, member) {
+                Ok(scene) => return Some((member, scene)),
+                Err(error) => self.outcomes.push(Outcome {
+                    member,
+                    status: Status::Failed,
+                    time: self.ensemble.scene.start_time(),
+                    state: vec![f64::NAN; self.ensemble.largest.model.names().len()],
+                    energy: None,
+                    failure: Some(error.message().to_owned()),
+                }),
+            }
+        }
+    }
+
+    pub fn run_alone(&mut self, member: u64, scene: &Scene) {
+        let mut run = Run::new(scene).without_rows();
+        run.follow(self.watcher, |_, _| true);
+        let Some(status) = run.status() else { return };
+        let (own, all) = (scene.model.names(), self.ensemble.largest.model.names());
+        let (time, state) = (run.simulation().time(), run.simulation().state());
+        let state = match own.len() == all.len() {
+            true => state.to_vec(),
+            false => {
+                (0..all.len()).map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i])).collect()
+            }
+        };
+        let (energy, failure) = (run.simulation().energy(), run.failure().map(ToString::to_string));
+        self.outcomes.push(Outcome { member, status, time, state, energy, failure });
+    }
+
+    pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
+        let energy = Some(scene.model.energy(time, &state));
+        self.outcomes.push(Outcome { member, status, time, state, energy, failure: None });
+    }
+}
+
+impl Ensemble {
+    /// Runs these members across rayon's threads, and hands each one's outcome to `visit`, in order. A member
+    /// that fails spoils no other. The results do not depend on the threads, or on how the members are divided.
+    ///
+    /// # Errors
+    ///
+    /// The first error that `visit` returns, which ends the sweep.
+    pub fn sweep<E>(
+        &self,
+        members: Range<u64>,
+        visit: impl FnMut(&Outcome) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.sweep_watched(members, &(), visit).map(drop)
+    }
+
+    /// As `sweep`. Returns the seconds spent on running members.
+    #[doc(hidden)]
+    pub fn sweep_watched<E>(
+        &self,
+        members: Range<u64>,
+        watcher: &dyn Watcher,
+        visit: impl FnMut(&Outcome) -> Result<(), E>,
+    ) -> Result<f64, E> {
+        self.sweep_on(lanes::can_serve(&self.largest).then(Level::new), members, watcher, visit)
+    }
+
+    /// With a level, members run in lanes of that instruction set.
+    pub(super) fn sweep_on<E>(
+        &self,
+        level: Option<Level>,
+        members: Range<u64>,
+        watcher: &dyn Watcher,
+        mut visit: impl FnMut(&Outcome) -> Result<(), E>,
+    ) -> Result<f64, E> {
+        let members = members.start..members.end.min(self.count());
+        let threads = rayon::current_num_threads() as u64;
+        let largest_block = (BLOCK_NUMBERS / (self.largest.model.names().len() as u64 + 12)).max(threads);
+        let mut block = threads * if level.is_some() { 256 } else { 8 };
+        let (mut first, mut seconds) = (members.start, 0.0);
+        while first < members.end {
+            let (started, end) = (Instant::now(), members.end.min(first + block.min(largest_block)));
+            let next = AtomicU64::new(first);
+            let work = |_| {
+                let (draft, outcomes) = (self.draft.clone(), Vec::new());
+                let mut worker =
+                    Worker { ensemble: self, draft, next: &next, end, whole: &members, watcher, outcomes };
+                if let (Some(level), Some(mechanism)) = (level, self.largest.model.mechanism()) {
+                    mechanism.run_in_lanes(level, &mut Feed { worker: &mut worker, pattern: &self.largest });
+                }
+                while let Some((member, scene)) = worker.next_member() {
+                    worker.run_alone(member, &scene);
+                }
+                worker.outcomes
+            };
+            let shares: Vec<Vec<Outcome>> =
+                (0..threads.min(end - first) as usize).into_par_iter().with_max_len(1).map(work).collect();
+            seconds += started.elapsed().as_secs_f64();
+            if started.elapsed().as_secs_f64() < BLOCK_SECONDS {
+                block = (8 * block).min(largest_block);
+            }
+            let mut outcomes: Vec<&Outcome> = shares.iter().flatten().collect();
+            outcomes.sort_by_key(|outcome| outcome.member);
+            for outcome in outcomes {
+                // After a cancellation there can be gaps, and the rows end at the first.
+                if outcome.member == first {
+                    visit(outcome)?;
+                    first += 1;
+                }
+            }
+            if first < end {
+                break;
+            }
+        }
+        Ok(seconds)
+    }
+}

@@ -1,0 +1,69 @@
+//! Tables of results, streamed to files.
+
+mod csv;
+mod npz;
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Npz,
+}
+
+impl Format {
+    /// By its extension. A name without one, such as `/dev/stdout`, is CSV.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            None => Some(Self::Csv),
+            Some(extension) if extension == "csv" => Some(Self::Csv),
+            Some(extension) => (extension == "npz").then_some(Self::Npz),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cell<'a> {
+    /// NaN stands for no value.
+    Number(f64),
+    /// A word, with the number that stands for it where only numbers can.
+    Word(&'a str, f64),
+}
+
+enum Writer {
+    Csv(csv::Csv),
+    Npz(npz::Npz),
+}
+
+pub struct Table(Writer);
+
+impl Table {
+    /// `names` is a function, since they may be needed twice and can be millions.
+    pub fn new<I: Iterator<Item = String>>(
+        file: File,
+        format: Format,
+        names: impl Fn() -> I,
+    ) -> io::Result<Self> {
+        Ok(Self(match format {
+            Format::Csv => Writer::Csv(csv::Csv::new(file, names())?),
+            Format::Npz => Writer::Npz(npz::Npz::new(file, names)?),
+        }))
+    }
+
+    pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> io::Result<()> {
+        match &mut self.0 {
+            Writer::Csv(csv) => csv.write_row(cells),
+            Writer::Npz(npz) => npz.write_row(cells.map(|(Cell::Number(x) | Cell::Word(_, x))| x)),
+        }
+    }
+
+    /// Leaves a whole, readable file of the rows so far.
+    pub fn finish(self) -> io::Result<()> {
+        match self.0 {
+            Writer::Csv(csv) => csv.finish(),
+            Writer::Npz(npz) => npz.finish(),
+        }
+    }
+}

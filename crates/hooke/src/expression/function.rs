@@ -1,0 +1,106 @@
+//! The functions and operators of expressions.
+
+use crate::math::Math;
+
+macro_rules! unary {
+    ($($variant:ident $name:literal $function:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Unary {
+            Negate,
+            $($variant,)*
+        }
+
+        impl Unary {
+            pub const NAMED: &[(&str, Self)] = &[$(($name, Self::$variant)),*];
+
+            pub fn apply(self, x: f64) -> f64 {
+                match self {
+                    Self::Negate => -x,
+                    $(Self::$variant => $function(x),)*
+                }
+            }
+        }
+    };
+}
+
+unary! {
+    Sin "sin" f64::sin,
+    Cos "cos" f64::cos,
+    Tan "tan" f64::tan,
+    Asin "asin" f64::asin,
+    Acos "acos" f64::acos,
+    Atan "atan" f64::atan,
+    Sinh "sinh" f64::sinh,
+    Cosh "cosh" f64::cosh,
+    Tanh "tanh" f64::tanh,
+    Exp "exp" f64::exp,
+    Ln "ln" f64::ln,
+    Sqrt "sqrt" f64::sqrt,
+    Abs "abs" f64::abs,
+    Sign "sign" sign,
+}
+
+fn sign(x: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { x.signum() }
+}
+
+impl Unary {
+    #[inline(always)]
+    pub fn apply_lanes<M: Math>(self, m: M, x: M::N) -> M::N {
+        match self {
+            Self::Negate => -x,
+            Self::Abs => m.abs(x),
+            Self::Sin | Self::Cos => {
+                let (sin, cos) = m.sin_cos(x);
+                if self == Self::Sin { sin } else { cos }
+            }
+            _ => m.each(x, x, |x, _| self.apply(x)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Atan2,
+    Min,
+    Max,
+}
+
+impl Binary {
+    pub const NAMED: &[(&str, Self)] = &[("atan2", Self::Atan2), ("min", Self::Min), ("max", Self::Max)];
+
+    #[inline]
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Power if b == 2.0 => a * a,
+            Self::Power => a.powf(b),
+            Self::Atan2 => a.atan2(b),
+            // The standard ones would hide a NaN.
+            Self::Min | Self::Max if a.is_nan() || b.is_nan() => f64::NAN,
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply_lanes<M: Math>(self, m: M, a: M::N, b: M::N) -> M::N {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Min => m.each(a, b, |a, b| Self::Min.apply(a, b)),
+            Self::Max => m.each(a, b, |a, b| Self::Max.apply(a, b)),
+            _ => m.each(a, b, |a, b| self.apply(a, b)),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Arithmetic that serves one number or a vector of them, so that physics is written once.
+//!
+//! On one machine both give the same bits: the scalar fuses its multiply-adds exactly where the vector does.
+
+mod lanes;
+mod trig;
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use fearless_simd::{Level, Simd};
+pub use lanes::{Lanes, Vector};
+
+pub trait Number:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+{
+}
+
+impl Number for f64 {}
+
+/// A kind of number, with the instructions that the machine has for it.
+pub trait Math: Copy {
+    type N: Number;
+
+    fn is_fused(self) -> bool;
+
+    fn splat(self, value: f64) -> Self::N;
+
+    /// a·b + c.
+    fn mul_add(self, a: Self::N, b: Self::N, c: Self::N) -> Self::N;
+
+    fn abs(self, x: Self::N) -> Self::N;
+
+    /// Applies a function lane by lane.
+    fn each(self, a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N;
+
+    fn any_beyond(self, x: Self::N, limit: f64) -> bool;
+
+    /// Turns a sine and cosine by as many right angles as the two lowest bits of `turns` say.
+    fn turn(self, sin: Self::N, cos: Self::N, turns: Self::N) -> (Self::N, Self::N);
+
+    #[inline(always)]
+    fn sin_cos(self, angle: Self::N) -> (Self::N, Self::N) {
+        trig::sin_cos(self, angle)
+    }
+}
+
+/// One `f64`, inside code compiled for the instruction set `S`.
+#[derive(Clone, Copy)]
+pub struct Scalar<S>(pub S);
+
+impl<S: Simd> Math for Scalar<S> {
+    type N = f64;
+
+    #[inline(always)]
+    fn is_fused(self) -> bool {
+        has_fused_multiply_add(self.0.level())
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f64) -> f64 {
+        value
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: f64, b: f64, c: f64) -> f64 {
+        if self.is_fused() { a.mul_add(b, c) } else { a * b + c }
+    }
+
+    #[inline(always)]
+    fn abs(self, x: f64) -> f64 {
+        x.abs()
+    }
+
+    #[inline(always)]
+    fn each(self, a: f64, b: f64, function: impl Fn(f64, f64) -> f64) -> f64 {
+        function(a, b)
+    }
+
+    #[inline(always)]
+    fn any_beyond(self, x: f64, limit: f64) -> bool {
+        x.abs() > limit
+    }
+
+    #[inline(always)]
+    fn turn(self, sin: f64, cos: f64, turns: f64) -> (f64, f64) {
+        let turns = turns.to_bits();
+        let (sin, cos) = if turns & 1 == 1 { (cos, -sin) } else { (sin, cos) };
+        if turns & 2 == 2 { (-sin, -cos) } else { (sin, cos) }
+    }
+}
+
+#[inline(always)]
+fn has_fused_multiply_add(level: Level) -> bool {
+    match level {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Avx2(_) | Level::Avx512(_) => true,
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon(_) => true,
+        _ => false,
+    }
+}
+
+/// Every instruction set that this machine has, the portable one included.
+#[cfg(test)]
+pub fn every_level() -> Vec<Level> {
+    let best = Level::new();
+    #[allow(unused_mut)]
+    let mut levels = vec![best, Level::fallback()];
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    levels.extend(
+        [
+            best.as_avx2().map(Level::Avx2),
+            best.as_sse4_2().map(Level::Sse4_2),
+            best.as_sse2().map(Level::Sse2),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    levels
+}

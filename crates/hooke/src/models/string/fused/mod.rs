@@ -1,0 +1,228 @@
+//! The string's fast path: all the stages of a step in one pass of vector instructions, chosen at run time.
+
+// Indexed loops over small fixed arrays are what unrolls into registers.
+#![allow(clippy::needless_range_loop)]
+
+mod drives;
+mod formula;
+mod long;
+mod short;
+#[cfg(test)]
+mod tests;
+mod tile;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use formula::Formula;
+use hooke_ode::engine::{Batch, Grid, Leg, Settings, Span, Stepper, hermite, within};
+use hooke_ode::{ErrorKind, Stats};
+use long::Long;
+use short::Short;
+
+use super::chain::Chain;
+
+/// No pass crosses a multiple of this many steps. There, values below `NEGLIGIBLE` are set to zero: a string
+/// that has died away would otherwise sink into subnormal numbers, which are many times slower.
+const LONGEST_PASS: usize = 1024;
+const NEGLIGIBLE: f64 = 1e-200;
+/// Within this factor of the bound, steps are taken singly, so that a run fails at the same step however it is
+/// cut into passes.
+const NEAR_THE_BOUND: f64 = 1e-6;
+
+/// Some steps of a batch, taken without looking at the states between them.
+struct Pass {
+    batch: Batch,
+    done: u64,
+    steps: usize,
+    bound: f64,
+}
+
+impl Pass {
+    /// Tidies some of the pass's results, and returns whether they are within its bound.
+    #[inline(always)]
+    fn finish(&self, values: &mut [f64]) -> bool {
+        if (self.batch.first + self.done + self.steps as u64).is_multiple_of(LONGEST_PASS as u64) {
+            for value in &mut *values {
+                *value = if value.abs() < NEGLIGIBLE { 0.0 } else { *value };
+            }
+        }
+        within(values, self.bound)
+    }
+}
+
+trait Kernel: Send {
+    fn longest_pass(&self) -> usize;
+
+    fn set_step(&mut self, h: f64);
+
+    /// Returns whether the results are within the pass's bound.
+    fn run(&mut self, pass: &Pass, from: &[f64], to: &mut [f64]) -> bool;
+}
+
+fn kernel<S: Simd>(simd: S, chain: Chain, formula: Formula) -> (Box<dyn Kernel>, Formula) {
+    match (chain.beads.div_ceil(S::f64s::LEN), formula) {
+        (..=2, _) => (Box::new(Short::<S, 2>::new(simd, chain, formula)), formula),
+        (3, _) => (Box::new(Short::<S, 3>::new(simd, chain, formula)), formula),
+        (4 | 5, _) => (Box::new(Short::<S, 5>::new(simd, chain, formula)), formula),
+        (_, Formula::Verlet) => (Box::new(Long::new(simd, chain, Formula::Staggered)), Formula::Staggered),
+        _ => (Box::new(Long::new(simd, chain, formula)), formula),
+    }
+}
+
+pub struct Fused {
+    chain: Chain,
+    formula: Formula,
+    kernel: Box<dyn Kernel>,
+    /// The step that the kernel is set to.
+    step: f64,
+    /// How long before their heights the stored velocities stand: half a step if staggered, else 0.
+    lag: f64,
+    grid: Grid,
+    current: Vec<f64>,
+    /// Before the last pass, or a failed one's results.
+    previous: Vec<f64>,
+    is_curved: bool,
+    bound: f64,
+    stats: Stats,
+    /// Verlet needs the acceleration once more after each reset than its steps do.
+    owes_evaluation: bool,
+}
+
+impl Fused {
+    /// None if the method has no fused form.
+    pub fn new(level: Level, chain: Chain, settings: &Settings, t: f64, y: &[f64]) -> Option<Self> {
+        let formula = Formula::of(settings.method)?;
+        let (kernel, formula) = dispatch!(level, simd => kernel(simd, chain, formula));
+        Some(Self {
+            chain,
+            formula,
+            kernel,
+            step: f64::NAN,
+            lag: 0.0,
+            grid: Grid::new(t, settings.direction() * settings.dt),
+            current: y.to_vec(),
+            previous: vec![0.0; y.len()],
+            is_curved: settings.method.order() > 1,
+            bound: settings.bound,
+            stats: Stats::default(),
+            owes_evaluation: true,
+        })
+    }
+
+    /// A bead's velocity and acceleration at the time of its height.
+    #[inline(always)]
+    fn motion(&self, bead: usize, state: &[f64], end_heights: [f64; 2]) -> [f64; 2] {
+        let (pull, drag) = (self.chain.pull(bead, state, end_heights), self.chain.drag_rate(bead));
+        let stored = state[self.chain.beads + bead];
+        let v = if self.lag == 0.0 { stored } else { (stored + self.lag * pull) / (1.0 + self.lag * drag) };
+        [v, pull - drag * v]
+    }
+
+    fn prepare(&mut self, h: f64) {
+        if self.step != h {
+            self.step = h;
+            self.kernel.set_step(h);
+        }
+        if matches!(self.formula, Formula::Staggered) && self.lag != h / 2.0 {
+            let end_heights = self.chain.end_heights(self.span().end);
+            for bead in 0..self.chain.beads {
+                let [v, a] = self.motion(bead, &self.current, end_heights);
+                self.current[self.chain.beads + bead] = v - h / 2.0 * a;
+            }
+            self.lag = h / 2.0;
+        }
+        if std::mem::take(&mut self.owes_evaluation)
+            && matches!(self.formula, Formula::Verlet | Formula::Staggered)
+        {
+            self.stats.evaluations += 1;
+        }
+    }
+
+    /// Returns how many of the batch's steps stayed within the bound.
+    fn run(&mut self, batch: Batch, needs_last_start: bool) -> u64 {
+        let (mut done, mut single_until) = (0, 0);
+        while done < batch.count {
+            let to_boundary = LONGEST_PASS as u64 - (batch.first + done) % LONGEST_PASS as u64;
+            let wanted = (batch.count - done - u64::from(needs_last_start)).max(1);
+            let most = if done < single_until { 1 } else { self.kernel.longest_pass() as u64 };
+            let steps = wanted.min(most).min(to_boundary);
+            let bound = if steps == 1 { self.bound } else { self.bound * NEAR_THE_BOUND };
+            if self.kernel.run(
+                &Pass { batch, done, steps: steps as usize, bound },
+                &self.current,
+                &mut self.previous,
+            ) {
+                std::mem::swap(&mut self.current, &mut self.previous);
+                done += steps;
+            } else if steps == 1 {
+                break;
+            } else {
+                single_until = done + steps;
+            }
+        }
+        done
+    }
+}
+
+impl Stepper for Fused {
+    fn dimension(&self) -> usize {
+        self.current.len()
+    }
+
+    fn reset(&mut self, t: f64, y: &[f64]) {
+        self.current.copy_from_slice(y);
+        self.grid.reset(t);
+        (self.lag, self.owes_evaluation) = (0.0, true);
+    }
+
+    fn advance(&mut self, mut leg: Leg) -> Result<(), ErrorKind> {
+        while let Some(batch) = self.grid.plan(leg) {
+            self.prepare(batch.dt);
+            let passes_target = (batch.time(batch.count) - leg.until) * batch.dt > 0.0;
+            let done = self.run(batch, passes_target);
+            self.grid.commit(&batch, done, &mut leg);
+            self.stats.steps += done;
+            self.stats.evaluations += done * self.formula.evaluations();
+            if done < batch.count {
+                return Err(ErrorKind::Diverged);
+            }
+        }
+        Ok(())
+    }
+
+    fn span(&self) -> Span {
+        self.grid.span()
+    }
+
+    fn read(&mut self, t: f64, out: &mut [f64]) {
+        let (span, beads) = (self.span(), self.chain.beads);
+        let end_heights = self.chain.end_heights(span.end);
+        if t == span.end {
+            out.copy_from_slice(&self.current);
+            if self.lag != 0.0 {
+                for (bead, v) in out[beads..].iter_mut().enumerate() {
+                    *v = self.motion(bead, &self.current, end_heights)[0];
+                }
+            }
+            return;
+        }
+        let (h, start_heights) = (span.length(), self.chain.end_heights(span.start));
+        let theta = (t - span.start) / h;
+        if !self.is_curved {
+            for ((out, before), after) in out.iter_mut().zip(&self.previous).zip(&self.current) {
+                *out = before + theta * (after - before);
+            }
+            return;
+        }
+        for bead in 0..beads {
+            let [v0, a0] = self.motion(bead, &self.previous, start_heights);
+            let [v1, a1] = self.motion(bead, &self.current, end_heights);
+            out[bead] = hermite(theta, h, [self.previous[bead], self.current[bead]], [v0, v1]);
+            out[beads + bead] = hermite(theta, h, [v0, v1], [a0, a1]);
+        }
+    }
+
+    fn stats(&self) -> Stats {
+        self.stats
+    }
+}

@@ -1,0 +1,146 @@
+//! Beads that move across a taut string.
+
+mod chain;
+mod end;
+mod fused;
+mod keys;
+mod look;
+mod shape;
+
+use std::f64::consts::{PI, SQRT_2};
+use std::sync::Arc;
+
+use chain::Chain;
+use end::End;
+use fearless_simd::Level;
+use fused::Fused;
+use hooke_ode::Method;
+use hooke_ode::engine::{Plain, Settings, Stepper};
+pub use keys::KIND;
+use shape::Shape;
+
+use super::{DAMPED, Energy, Mode, Model, Timescales};
+use crate::columns::{Family, Names};
+use crate::picture::{Bounds, Picture, Point};
+
+struct TautString {
+    chain: Chain,
+    length: f64,
+    /// Of one bead.
+    mass: f64,
+    shape: Shape,
+    velocity: Option<Vec<f64>>,
+}
+
+impl TautString {
+    /// The angular frequency of the mode with this number, from 1.
+    fn omega(&self, number: usize) -> f64 {
+        // A mode is a sine with a node at a linked end, and a crest half a spacing past a free bead.
+        let Chain { beads, ends, stiffness, .. } = self.chain;
+        let overhang =
+            |end: End| if end.is_linked() { 1.0 } else { f64::from(end == End::Free || beads == 1) / 2.0 };
+        let span = (beads - 1) as f64 + overhang(ends[0]) + overhang(ends[1]);
+        let half_waves = number as f64 - ends.iter().filter(|end| !end.is_linked()).count() as f64 / 2.0;
+        2.0 * stiffness.sqrt() * (half_waves * PI / span / 2.0).sin()
+    }
+}
+
+impl Model for TautString {
+    fn names(&self) -> Names {
+        Names(vec![
+            Family::numbered("y", "m", self.chain.beads),
+            Family::numbered("v", "m/s", self.chain.beads),
+        ])
+    }
+
+    fn start(&self) -> Vec<f64> {
+        let mut state = vec![0.0; 2 * self.chain.beads];
+        let (heights, velocities) = state.split_at_mut(self.chain.beads);
+        self.shape.fill(heights);
+        if let Some(given) = &self.velocity {
+            velocities.copy_from_slice(given);
+        }
+        state
+    }
+
+    fn energy(&self, t: f64, state: &[f64]) -> Energy {
+        let chain = &self.chain;
+        let (y, v) = state.split_at(chain.beads);
+        let end_heights = chain.end_heights(t);
+        let (mut motion, mut height, mut stretch) = (0.0, 0.0, chain.rises(0, y, end_heights)[0].powi(2));
+        for bead in 0..chain.beads {
+            motion += chain.mass_share(bead) * v[bead] * v[bead];
+            height += chain.mass_share(bead) * y[bead];
+            stretch += chain.rises(bead, y, end_heights)[1].powi(2);
+        }
+        let potential = self.mass * (chain.stiffness * stretch / 2.0 + chain.gravity * height);
+        Energy { kinetic: self.mass * motion / 2.0, potential }
+    }
+
+    fn is_conservative(&self) -> bool {
+        self.chain.damping == 0.0 && self.chain.ends.iter().all(|end| matches!(end, End::Fixed | End::Free))
+    }
+
+    fn symplectic_caveat(&self) -> Option<&'static str> {
+        (self.chain.damping > 0.0 || self.chain.ends.contains(&End::Absorbing)).then_some(DAMPED)
+    }
+
+    fn timescales(&self) -> Timescales {
+        let Chain { beads, damping, ends, stiffness, .. } = self.chain;
+        let mut extremes =
+            vec![Mode { omega: self.omega(beads), damping }, Mode { omega: self.omega(1), damping }];
+        if ends.contains(&End::Absorbing) {
+            // The dashpot's own decay. On one or two beads it acts undiluted.
+            let rate = if beads <= 2 { 2.0 } else { SQRT_2 } * stiffness.sqrt();
+            extremes.push(Mode { omega: 2.0 * stiffness.sqrt(), damping: damping + rate });
+        }
+        let lowest = if self.omega(1) > 0.0 { self.omega(1) } else { self.omega(2.min(beads)) };
+        let started = if let Shape::Mode { number, .. } = self.shape {
+            self.omega((number as usize).min(beads))
+        } else {
+            0.0
+        };
+        Timescales { extremes, main: lowest.max(started).max(ends[0].omega()).max(ends[1].omega()) }
+    }
+
+    fn default_method(&self) -> Method {
+        Method::Rk4
+    }
+
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+        match Fused::new(Level::new(), self.chain, settings, t, y) {
+            Some(fused) => Box::new(fused),
+            None => Box::new(Plain::new(self.chain, settings, t, y)),
+        }
+    }
+
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        self.draw_beads(t, &y[..self.chain.beads], picture);
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.expected_bounds()
+    }
+
+    fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
+        self.hold(part, target[1], t, y);
+    }
+
+    /// Reads the old string's heights and velocities at the new beads' places.
+    fn adopt(&self, state: &[f64]) -> Vec<f64> {
+        let Chain { beads, ends, .. } = self.chain;
+        let resample = |old: &[f64], bead: usize| {
+            let at = |place: usize| match place {
+                0 => old[0] * f64::from(ends[0] != End::Fixed),
+                _ if place > old.len() => old[old.len() - 1] * f64::from(ends[1] != End::Fixed),
+                _ => old[place - 1],
+            };
+            let place = (bead + 1) as f64 / (beads + 1) as f64 * (old.len() + 1) as f64;
+            at(place as usize) + place.fract() * (at(place as usize + 1) - at(place as usize))
+        };
+        state
+            .chunks(state.len() / 2)
+            .flat_map(|old| (0..beads).map(move |bead| resample(old, bead)))
+            .collect()
+    }
+}

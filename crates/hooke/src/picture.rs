@@ -1,0 +1,112 @@
+//! What a model looks like, as plain shapes. A renderer needs to know no model.
+
+/// In metres, with y up.
+pub type Point = [f64; 3];
+
+/// A shape's part in the picture. The viewer chooses the colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Body,
+    Link,
+    Support,
+    /// What drives or damps the model from outside.
+    Actuator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sphere {
+    pub center: Point,
+    pub radius: f64,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rod {
+    pub ends: [Point; 2],
+    pub radius: f64,
+    pub role: Role,
+}
+
+/// A place at which the model can be taken hold of.
+#[derive(Clone, Copy, Debug)]
+pub struct Handle {
+    pub part: usize,
+    pub at: Point,
+    pub radius: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    pub spheres: Vec<Sphere>,
+    pub rods: Vec<Rod>,
+    pub handles: Vec<Handle>,
+}
+
+/// The box that a model's motion is expected to fill.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub low: Point,
+    pub high: Point,
+}
+
+impl Picture {
+    pub fn clear(&mut self) {
+        self.spheres.clear();
+        self.rods.clear();
+        self.handles.clear();
+    }
+
+    pub(crate) fn sphere(&mut self, center: Point, radius: f64, role: Role) {
+        self.spheres.push(Sphere { center, radius, role });
+    }
+
+    pub(crate) fn rod(&mut self, from: Point, to: Point, radius: f64, role: Role) {
+        self.rods.push(Rod { ends: [from, to], radius, role });
+    }
+
+    /// A coil of wire, with straight leads at its ends.
+    pub(crate) fn spring(&mut self, from: Point, to: Point, turns: usize, radius: f64) {
+        const SEGMENTS_IN_A_TURN: usize = 14;
+        const LEAD: f64 = 0.1;
+        let axis = [0, 1, 2].map(|k| to[k] - from[k]);
+        let unit = |v: Point| v.map(|x| x / v[0].hypot(v[1]).hypot(v[2]).max(f64::MIN_POSITIVE));
+        let cross = |a: Point, b: Point| [1, 2, 0].map(|k| a[k] * b[(k + 1) % 3] - a[(k + 1) % 3] * b[k]);
+        let across =
+            unit(cross(axis, if unit(axis)[2].abs() < 0.9 { [0.0, 0.0, 1.0] } else { [0.0, 1.0, 0.0] }));
+        let beside = unit(cross(axis, across));
+        let (count, wire) = (turns * SEGMENTS_IN_A_TURN, 0.14 * radius);
+        let mut last = from;
+        for segment in 0..=count {
+            let along = LEAD + (1.0 - 2.0 * LEAD) * segment as f64 / count as f64;
+            let opening = (segment.min(count - segment) as f64 / 4.0).min(1.0) * radius;
+            let (sin, cos) = (std::f64::consts::TAU * segment as f64 / SEGMENTS_IN_A_TURN as f64).sin_cos();
+            let next =
+                [0, 1, 2].map(|k| from[k] + along * axis[k] + opening * (cos * across[k] + sin * beside[k]));
+            self.rod(std::mem::replace(&mut last, next), next, wire, Role::Link);
+        }
+        self.rod(last, to, wire, Role::Link);
+    }
+
+    /// A sphere that can be dragged.
+    pub(crate) fn body(&mut self, part: usize, at: Point, radius: f64) {
+        self.sphere(at, radius, Role::Body);
+        self.handles.push(Handle { part, at, radius });
+    }
+}
+
+/// A colour, in sRGB, for a share from 0 to 1. It runs from indigo through rose to yellow, and brightens all
+/// the way, so that it reads without colour vision too.
+pub fn gradient(share: f64) -> [u8; 3] {
+    const STOPS: [[f64; 3]; 6] = [
+        [30.0, 20.0, 110.0],
+        [100.0, 25.0, 165.0],
+        [175.0, 45.0, 145.0],
+        [228.0, 100.0, 98.0],
+        [252.0, 168.0, 55.0],
+        [245.0, 240.0, 80.0],
+    ];
+    let place = share.clamp(0.0, 1.0) * 5.0;
+    let below = (place as usize).min(4);
+    [0, 1, 2]
+        .map(|k| (STOPS[below][k] + (place - below as f64) * (STOPS[below + 1][k] - STOPS[below][k])) as u8)
+}

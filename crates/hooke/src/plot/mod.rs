@@ -1,0 +1,88 @@
+//! Figures as PNG and SVG, drawn without a display or a graphics adapter.
+
+mod draw;
+mod run;
+mod sweep;
+mod trace;
+
+use std::path::Path;
+
+pub use run::RunPlot;
+pub use sweep::SweepPlot;
+
+use crate::compare::Ladder;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    Png,
+    Svg,
+}
+
+impl ImageFormat {
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?.to_ascii_lowercase();
+        [("png", Self::Png), ("svg", Self::Svg)]
+            .into_iter()
+            .find(|(name, _)| extension == *name)
+            .map(|named| named.1)
+    }
+}
+
+pub struct Figure {
+    title: String,
+    /// From the top down.
+    panels: Vec<Panel>,
+}
+
+struct Panel {
+    x: Scale,
+    y: Scale,
+    content: Content,
+}
+
+struct Scale {
+    label: String,
+    is_log: bool,
+}
+
+impl Scale {
+    fn new(name: &str, unit: &str, is_log: bool) -> Self {
+        Self { label: if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }, is_log }
+    }
+}
+
+enum Content {
+    Lines(Vec<Series>),
+    Map(Map),
+}
+
+struct Series {
+    label: String,
+    /// A point that is not finite breaks the line.
+    points: Vec<[f64; 2]>,
+    has_markers: bool,
+}
+
+/// Cells coloured by a value. One that is NaN is grey.
+struct Map {
+    /// The middles of the columns and of the rows.
+    centers: [Vec<f64>; 2],
+    /// Column by column.
+    values: Vec<f64>,
+    scale: Scale,
+}
+
+/// Error against work, a line for each method.
+pub fn work_precision(title: &str, ladders: &[Ladder]) -> Figure {
+    let series = ladders.iter().map(|Ladder { method, rungs, order }| Series {
+        label: order.map_or_else(|| method.to_string(), |order| format!("{method}, order {order:.1}")),
+        points: rungs.clone(),
+        has_markers: true,
+    });
+    let (x, y) =
+        (Scale::new("evaluations", "", true), Scale::new("largest error in the final state", "", true));
+    Figure {
+        title: title.to_owned(),
+        panels: vec![Panel { x, y, content: Content::Lines(series.collect()) }],
+    }
+}

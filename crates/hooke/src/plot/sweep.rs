@@ -1,0 +1,102 @@
+//! The figure of a sweep: curves over one varied key, or a heat map over two.
+
+use super::trace::Trace;
+use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
+use crate::columns::{Column, Columns};
+use crate::scene::vary::Axis;
+use crate::{Ensemble, Outcome, Status};
+
+const MOST_CURVES: usize = 4;
+
+pub struct SweepPlot<'a> {
+    ensemble: &'a Ensemble,
+    columns: Columns,
+    /// What is drawn. `None` is the time at which a member ended.
+    shown: Vec<Option<Column>>,
+    traces: Vec<Trace>,
+    /// A map shows every so-manyth member along each key.
+    strides: [u64; 2],
+    cells: Vec<f64>,
+}
+
+impl<'a> SweepPlot<'a> {
+    /// It shows the columns of `run.record`; or else the time of the stop, if an event stops members; or else
+    /// the first position. None unless one or two keys vary.
+    pub fn new(ensemble: &'a Ensemble, format: ImageFormat) -> Option<Self> {
+        let columns = ensemble.columns();
+        let mut shown: Vec<_> =
+            columns.iter().take(if columns.are_chosen() { MOST_CURVES } else { 0 }).map(Some).collect();
+        if shown.is_empty() {
+            shown.push(
+                (!ensemble.scene().events.iter().any(|event| event.trigger.stops))
+                    .then_some(Column::State(0)),
+            );
+        }
+        // An SVG spells out every cell.
+        let most_cells = if format == ImageFormat::Svg { 256 } else { 1024 };
+        let (strides, cells) = match ensemble.axes() {
+            [_] => ([1; 2], 0),
+            [x, y] => {
+                let strides = [x, y].map(|axis| axis.count.div_ceil(most_cells));
+                (strides, x.count.div_ceil(strides[0]) * y.count.div_ceil(strides[1]))
+            }
+            _ => return None,
+        };
+        let traces = vec![Trace::default(); shown.len()];
+        Some(Self { ensemble, columns, shown, traces, strides, cells: vec![f64::NAN; cells as usize] })
+    }
+
+    pub fn record(&mut self, outcome: &Outcome) {
+        let value = |shown: Option<Column>| match (outcome.status, shown) {
+            (Status::Failed, _) => f64::NAN,
+            (_, Some(column)) => column.value(&outcome.state, outcome.energy),
+            (_, None) => outcome.time,
+        };
+        if let [_, y] = self.ensemble.axes() {
+            let (column, row, [across, up]) =
+                (outcome.member / y.count, outcome.member % y.count, self.strides);
+            if column % across == 0 && row % up == 0 {
+                self.cells[(column / across * y.count.div_ceil(up) + row / up) as usize] =
+                    value(self.shown[0]);
+            }
+        } else {
+            let x = self.ensemble.axes()[0].value(outcome.member);
+            self.traces.iter_mut().zip(&self.shown).for_each(|(trace, &shown)| trace.push([x, value(shown)]));
+        }
+    }
+
+    pub fn figure(self) -> Figure {
+        let along = |axis: &Axis| Scale::new(&axis.key, "", axis.is_log && axis.value(0) > 0.0);
+        let of = |shown: Option<Column>, is_log| match shown {
+            Some(column) => Scale::new(
+                &format!("{} at the end", self.columns.name(column)),
+                self.columns.unit(column),
+                false,
+            ),
+            None => Scale::new("t at the stop or the end", "s", is_log),
+        };
+        let panels = match self.ensemble.axes() {
+            [x, y] => {
+                let centers = [(x, self.strides[0]), (y, self.strides[1])].map(|(axis, stride)| {
+                    (0..axis.count).step_by(stride as usize).map(|k| axis.value(k)).collect()
+                });
+                let least = self.cells.iter().copied().fold(f64::INFINITY, f64::min);
+                let is_wide = least > 0.0 && self.cells.iter().any(|&value| value > 20.0 * least);
+                let map = Map { centers, scale: of(self.shown[0], is_wide), values: self.cells };
+                vec![Panel { x: along(x), y: along(y), content: Content::Map(map) }]
+            }
+            axes => {
+                let curve = |(trace, &shown): (&Trace, _)| {
+                    let series = Series {
+                        label: String::new(),
+                        points: trace.points(),
+                        has_markers: axes[0].count <= 60,
+                    };
+                    Panel { x: along(&axes[0]), y: of(shown, false), content: Content::Lines(vec![series]) }
+                };
+                self.traces.iter().zip(&self.shown).map(curve).collect()
+            }
+        };
+        Figure { title: self.ensemble.scene().title().to_owned(), panels }
+    }
+}

@@ -1,0 +1,179 @@
+//! A scene run from its start to its end, row by row.
+
+use hooke_ode::engine::Halt;
+use web_time::Instant;
+
+use crate::pacer::Pacer;
+use crate::{Failure, Scene, Simulation};
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It reached the scene's end.
+    Finished,
+    /// An event stopped it.
+    Stopped,
+    /// The simulation failed.
+    Failed,
+}
+
+impl Status {
+    /// The word for it in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Finished => "finished",
+            Self::Stopped => "stopped",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// What [`Run::advance`] has come to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// A time of `run.sample`, or the end.
+    Row,
+    /// The event with this index fires. The state is the one before its `set`.
+    Event(usize),
+    /// Nothing yet, after some hundredths of a second: a chance to show progress or to give up. Only the
+    /// simulation's time is current.
+    Working,
+}
+
+/// A scene run to its end in constant memory, stopping at each row and each event.
+///
+/// ```
+/// use hooke::{Moment, Run, Scene, Status};
+///
+/// let mut run = Run::new(&Scene::open("pluck")?);
+/// let mut middle = Vec::new();
+/// while let Some(moment) = run.advance() {
+///     if moment == Moment::Row {
+///         middle.push(run.simulation().position()[30]);
+///     }
+/// }
+/// assert_eq!((run.status(), middle.len()), (Some(Status::Finished), 1001));
+/// # Ok::<(), hooke::SceneError>(())
+/// ```
+pub struct Run {
+    simulation: Simulation,
+    has_rows: bool,
+    next_row: u64,
+    last_row_time: Option<f64>,
+    /// How many of the events that fire now have been reported.
+    reported: Option<usize>,
+    pacer: Pacer,
+    seconds: f64,
+    status: Option<Status>,
+    failure: Option<Failure>,
+}
+
+impl Run {
+    /// A run at its start.
+    pub fn new(scene: &Scene) -> Self {
+        Self {
+            simulation: Simulation::new(scene),
+            has_rows: true,
+            next_row: 0,
+            last_row_time: None,
+            reported: None,
+            pacer: Pacer::new(0.05),
+            seconds: 0.0,
+            status: None,
+            failure: None,
+        }
+    }
+
+    /// Leaves out every row but the last. The motion is the same.
+    pub fn without_rows(self) -> Self {
+        Self { has_rows: false, ..self }
+    }
+
+    /// Moves on to the next moment. Returns `None` once the run has ended.
+    pub fn advance(&mut self) -> Option<Moment> {
+        if self.status.is_some() {
+            return None;
+        }
+        if let Some(count) = self.reported.take()
+            && let Some(&event) = self.simulation.fired().get(count)
+        {
+            self.reported = Some(count + 1);
+            return Some(Moment::Event(event));
+        }
+        let timing = &self.simulation.scene().timing;
+        let end = timing.end();
+        let target = if self.has_rows { timing.row_time(self.next_row) } else { end };
+        let (started, steps) = (Instant::now(), self.simulation.stats().steps);
+        let outcome = self.simulation.advance(target, self.pacer.steps());
+        let seconds = started.elapsed().as_secs_f64();
+        self.seconds += seconds;
+        self.pacer.record(self.simulation.stats().steps - steps, seconds);
+        if outcome == Ok(Halt::Paused) {
+            return Some(Moment::Working);
+        }
+        self.simulation.refresh();
+        match outcome {
+            Ok(Halt::Event) => {
+                self.reported = Some(0);
+                return self.advance();
+            }
+            Ok(Halt::Stopped) => self.status = Some(Status::Stopped),
+            Ok(_) => self.status = (target == end).then_some(Status::Finished),
+            Err(cause) => {
+                (self.status, self.failure) = (Some(Status::Failed), Some(self.simulation.explain(cause)));
+                return None;
+            }
+        }
+        self.next_row += 1;
+        let time = Some(self.simulation.time());
+        if std::mem::replace(&mut self.last_row_time, time) == time {
+            self.advance()
+        } else {
+            Some(Moment::Row)
+        }
+    }
+
+    /// Runs on to the end.
+    pub fn finish(&mut self) -> Status {
+        loop {
+            if let (None, Some(status)) = (self.advance(), self.status) {
+                return status;
+            }
+        }
+    }
+
+    /// The simulation, at the last moment returned or at the run's end.
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// How it ended, once it has.
+    pub fn status(&self) -> Option<Status> {
+        self.status
+    }
+
+    /// Why it failed, if it did.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.as_ref()
+    }
+
+    /// The share of the scene's duration that is done, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        let timing = &self.simulation.scene().timing;
+        ((self.simulation.time() - timing.start).abs() / timing.duration).min(1.0)
+    }
+
+    /// The wall time spent on stepping.
+    pub fn seconds(&self) -> f64 {
+        self.seconds
+    }
+}
+
+impl Scene {
+    /// The name of the event with this index.
+    pub fn event_name(&self, index: usize) -> Option<&str> {
+        self.events.get(index).map(|event| event.name.as_str())
+    }
+}

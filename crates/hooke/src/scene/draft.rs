@@ -1,0 +1,171 @@
+//! A scene before it is checked.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::node::{Node, Value};
+use super::section::{Remarks, Section};
+use super::text::{self, LARGEST_FILE};
+use super::{BuiltIn, Scene, SceneError};
+use crate::words::did_you_mean;
+
+const DEEPEST_KEY: usize = 16;
+
+/// A scene as it was written, in which keys can be changed before it is checked.
+///
+/// ```
+/// let mut draft = hooke::Draft::open("pluck")?;
+/// draft.set("solver.method", "verlet")?;
+/// draft.set_number("model.tension", 4.0)?;
+/// assert_eq!(draft.check()?.method(), hooke::Method::Verlet);
+/// # Ok::<(), hooke::SceneError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Draft {
+    source: Arc<Source>,
+    root: Node,
+}
+
+#[derive(Debug)]
+struct Source {
+    name: String,
+    path: Option<PathBuf>,
+    text: String,
+}
+
+impl Draft {
+    /// Reads a scene file or, if there is no such file, the built-in scene of that name.
+    ///
+    /// # Errors
+    ///
+    /// If there is neither, or the file cannot be read or is not TOML.
+    pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let path = file_or_name.as_ref();
+        let name = path.display().to_string();
+        if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
+            return Self::new(scene.name(), None, scene.text());
+        }
+        let mut bytes = Vec::new();
+        if let Err(error) =
+            File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        {
+            let is_a_word = error.kind() == ErrorKind::NotFound && !name.contains(['.', '/', '\\']);
+            return Err(match is_a_word {
+                true => SceneError::new(format!(
+                    "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the built-in ones.",
+                    did_you_mean(&name, BuiltIn::ALL.iter().map(|scene| scene.name()))
+                )),
+                false => SceneError::unreadable(format!("cannot read {name}: {error}")),
+            });
+        }
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(SceneError::new(format!(
+                "{name} is too large: a scene may have {} MiB",
+                LARGEST_FILE >> 20
+            )));
+        }
+        let not_text =
+            || SceneError::new(format!("{name} is not text; a scene is TOML, as `hooke show pluck` prints"));
+        Self::new(&name, Some(path), &text::decode(&bytes).ok_or_else(not_text)?)
+    }
+
+    /// Reads a scene from TOML text.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not TOML.
+    pub fn parse(text: &str) -> Result<Self, SceneError> {
+        Self::new("the scene", None, text)
+    }
+
+    fn new(name: &str, path: Option<&Path>, text: &str) -> Result<Self, SceneError> {
+        let text = text::normalise(text);
+        let root = text::parse(name, &text)?;
+        if Section::root(&root, None).entries().is_empty() {
+            return Err(SceneError::new(format!(
+                "{name} is empty; `hooke show pluck` prints a scene to start from"
+            )));
+        }
+        Ok(Self {
+            source: Arc::new(Source { name: name.to_owned(), path: path.map(Path::to_owned), text }),
+            root,
+        })
+    }
+
+    /// The file that it was read from, if any.
+    pub fn path(&self) -> Option<&Path> {
+        self.source.path.as_deref()
+    }
+
+    /// The name of its file, or of the built-in scene.
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// Sets a key such as `model.angles.1` to a TOML value. A word or an expression needs no quotes.
+    ///
+    /// # Errors
+    ///
+    /// If the key cannot lie in this scene, as past a list's end. The value is judged by [`check`](Self::check).
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), SceneError> {
+        self.node_mut(key).map(|node| *node = Node::parse_value(value))
+    }
+
+    /// As [`set`](Self::set), for a number.
+    ///
+    /// # Errors
+    ///
+    /// As for `set`.
+    pub fn set_number(&mut self, key: &str, value: f64) -> Result<(), SceneError> {
+        self.node_mut(key).map(|node| *node = Node::new(Value::Number(value)))
+    }
+
+    /// Takes a key out, so that its default holds.
+    ///
+    /// # Errors
+    ///
+    /// As for [`set`](Self::set).
+    pub fn unset(&mut self, key: &str) -> Result<(), SceneError> {
+        self.node_mut(key).map(|node| *node = Node::ABSENT)
+    }
+
+    pub(super) fn node_mut(&mut self, key: &str) -> Result<&mut Node, SceneError> {
+        let mut node = &mut self.root;
+        for (depth, name) in key.split('.').map(str::trim).enumerate() {
+            if name.is_empty() || depth == DEEPEST_KEY {
+                return Err(SceneError::of_key(
+                    key,
+                    "is not a key; one looks like solver.dt or model.angles.0",
+                ));
+            }
+            node = node.child_mut(name).map_err(|complaint| SceneError::of_key(key, &complaint))?;
+        }
+        Ok(node)
+    }
+
+    /// Checks every key, and builds the scene.
+    ///
+    /// # Errors
+    ///
+    /// At the first mistake.
+    pub fn check(&self) -> Result<Scene, SceneError> {
+        let remarks = RefCell::new(Remarks::default());
+        let mut scene = self.read(Some(&remarks))?;
+        scene.remarks = Some(Arc::new(remarks.into_inner()));
+        Ok(scene)
+    }
+
+    /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
+    pub(crate) fn check_quietly(&self) -> Result<Scene, SceneError> {
+        self.read(None)
+    }
+
+    fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
+        Scene::read(&Section::root(&self.root, remarks), remarks.is_some()).map_err(|fault| {
+            SceneError::of_key(&fault.key, &fault.complaint).at(self.name(), &self.source.text, fault.origin)
+        })
+    }
+}

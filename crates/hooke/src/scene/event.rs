@@ -1,0 +1,126 @@
+//! The `[[event]]` tables.
+
+use hooke_ode::engine::{Conditions, Crossing, Trigger};
+
+use super::error::Checked;
+use super::key::{Form, Key};
+use super::section::Section;
+use crate::expression::{Expression, Meaning};
+use crate::models::{Kind, Model};
+
+const DIRECTIONS: [(&str, Crossing); 3] =
+    [("both", Crossing::Both), ("rising", Crossing::Rising), ("falling", Crossing::Falling)];
+
+static NAME: Key =
+    Key::new("name", Form::Other("text"), "What `--events` calls it.").or_else("event0, event1…");
+static WHEN: Key = Key::new(
+    "when",
+    Form::Other("an expression"),
+    "It fires where this crosses zero. A zero at the very start is no crossing.",
+);
+static DIRECTION: Key = Key::new(
+    "direction",
+    Form::Other("both, rising or falling"),
+    "Which crossings count, as the run proceeds.",
+)
+.or_else("both");
+static STOP: Key = Key::new("stop", Form::Flag, "Ends the run.").or_else("false");
+static SET: Key = Key::new(
+    "set",
+    Form::Other("a table of expressions"),
+    "Changes the state, as `{ v0 = \"-0.9*v0\" }`. Every right side is read before any is assigned.",
+)
+.or_else("none");
+pub static EVENT: Key = Key::new(
+    "event",
+    Form::Tables(&[&NAME, &WHEN, &DIRECTION, &STOP, &SET]),
+    "Something that happens during the run.",
+);
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub name: String,
+    pub when: Expression,
+    pub trigger: Trigger,
+    assignments: Vec<(usize, Expression)>,
+}
+
+pub fn read(root: &Section, parameters: &Section, kind: &Kind, model: &dyn Model) -> Checked<Vec<Event>> {
+    let tables = root.tables(&EVENT)?;
+    if tables.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names = model.names();
+    let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_)));
+    let meaning = |name: &str| {
+        let parameter = || parameters.optional_number(numbers().find(|key| key.name == name)?).ok()?;
+        let time = (name == "t").then_some(Meaning::Time);
+        let found = time
+            .or_else(|| names.index_of(name).map(Meaning::State))
+            .or_else(|| parameter().map(Meaning::Constant));
+        found.ok_or_else(|| {
+            names.refuse(name, &numbers().map(|key| key.name).chain(["t", "pi"]).collect::<Vec<_>>())
+        })
+    };
+    let read_one = |(index, table): (usize, &Section)| {
+        let set = table.table(&SET)?;
+        let assignments = set.entries().iter().map(|entry| match names.index_of(&entry.name) {
+            Some(index) => Ok((index, set.expression(&entry.name, &meaning)?)),
+            None => set.fault_at(
+                &entry.name,
+                &entry.node,
+                format!("cannot be set: {}", names.refuse(&entry.name, &[])),
+            ),
+        });
+        let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
+        let direction = if table.has(&DIRECTION) {
+            table.word(DIRECTION.name, DIRECTIONS.iter().map(|d| d.0))?
+        } else {
+            0
+        };
+        let (crossing, changes_state) = (DIRECTIONS[direction].1, !assignments.is_empty());
+        Ok(Event {
+            name: table.text(&NAME)?.map_or_else(|| format!("event{index}"), str::to_owned),
+            when: table.expression(WHEN.name, &meaning)?,
+            trigger: Trigger { crossing, stops: table.flag(&STOP)?, changes_state },
+            assignments,
+        })
+    };
+    tables.iter().enumerate().map(read_one).collect()
+}
+
+/// A scene's events, with the working space to evaluate them.
+pub struct Events {
+    events: Vec<Event>,
+    work: Vec<f64>,
+    assigned: Vec<f64>,
+}
+
+impl Events {
+    pub fn new(events: Vec<Event>) -> Self {
+        Self { events, work: Vec::new(), assigned: Vec::new() }
+    }
+}
+
+impl Conditions for Events {
+    fn count(&self) -> usize {
+        self.events.len()
+    }
+
+    fn trigger(&self, event: usize) -> Trigger {
+        self.events[event].trigger
+    }
+
+    fn value(&mut self, event: usize, t: f64, y: &[f64]) -> f64 {
+        self.events[event].when.evaluate(t, y, &mut self.work)
+    }
+
+    fn change(&mut self, event: usize, t: f64, y: &mut [f64]) {
+        let assignments = &self.events[event].assignments;
+        self.assigned.clear();
+        self.assigned.extend(assignments.iter().map(|(_, value)| value.evaluate(t, y, &mut self.work)));
+        for (&(index, _), &value) in assignments.iter().zip(&self.assigned) {
+            y[index] = value;
+        }
+    }
+}

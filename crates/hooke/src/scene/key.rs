@@ -1,0 +1,154 @@
+//! Declarations of scene keys. Checking, overrides, the lab's controls and the reference all come from them.
+
+use crate::words::exact;
+
+/// No quantity in a scene, or in a built-in model's state, may be larger.
+pub const LARGEST: f64 = 1e30;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Allowed {
+    Any,
+    Positive,
+    NotNegative,
+    /// Both ends included.
+    Between(f64, f64),
+    Whole(u64, u64),
+}
+
+impl Allowed {
+    pub fn admits(self, x: f64) -> bool {
+        x.abs() <= LARGEST
+            && match self {
+                Self::Any => true,
+                Self::Positive => x > 0.0,
+                Self::NotNegative => x >= 0.0,
+                Self::Between(low, high) => (low..=high).contains(&x),
+                Self::Whole(low, high) => x.fract() == 0.0 && (low as f64..=high as f64).contains(&x),
+            }
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Self::Any => "a number".to_owned(),
+            Self::Positive => "a number above 0".to_owned(),
+            Self::NotNegative => "a number from 0 up".to_owned(),
+            Self::Between(low, LARGEST) if low > 0.0 => format!("a number above 0 (at least {})", exact(low)),
+            Self::Between(low, high) => format!("a number from {} to {}", exact(low), exact(high)),
+            Self::Whole(low, high) => format!("a whole number from {low} to {high}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Form {
+    Number(Allowed),
+    /// A list with a number for each part, or one number for all.
+    PerPart(Allowed),
+    Flag,
+    /// A word, or a table in which the key named here holds the word. The first is the default.
+    Choice(&'static str, &'static [Variant]),
+    Table(&'static [&'static Key]),
+    Tables(&'static [&'static Key]),
+    /// Anything else, in words.
+    Other(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Variant {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub keys: &'static [&'static Key],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fallback {
+    Required,
+    Number(f64),
+    Described(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub form: Form,
+    pub unit: &'static str,
+    pub fallback: Fallback,
+    /// The stretch of values that the lab's slider covers, if it has one.
+    pub slider: Option<[f64; 2]>,
+    pub help: &'static str,
+}
+
+impl Key {
+    pub const fn new(name: &'static str, form: Form, help: &'static str) -> Self {
+        Self { name, form, unit: "", fallback: Fallback::Required, slider: None, help }
+    }
+
+    pub const fn number(
+        name: &'static str,
+        allowed: Allowed,
+        unit: &'static str,
+        help: &'static str,
+    ) -> Self {
+        Self { unit, ..Self::new(name, Form::Number(allowed), help) }
+    }
+
+    pub const fn per_part(
+        name: &'static str,
+        allowed: Allowed,
+        unit: &'static str,
+        help: &'static str,
+    ) -> Self {
+        Self { unit, ..Self::new(name, Form::PerPart(allowed), help) }
+    }
+
+    pub const fn or(self, default: f64) -> Self {
+        Self { fallback: Fallback::Number(default), ..self }
+    }
+
+    pub const fn or_else(self, default: &'static str) -> Self {
+        Self { fallback: Fallback::Described(default), ..self }
+    }
+
+    pub const fn slider(self, low: f64, high: f64) -> Self {
+        Self { slider: Some([low, high]), ..self }
+    }
+
+    pub fn allowed(&self) -> Allowed {
+        match self.form {
+            Form::Number(allowed) | Form::PerPart(allowed) => allowed,
+            _ => Allowed::Any,
+        }
+    }
+
+    /// What may stand there, as in "must be …".
+    pub fn expectation(&self) -> String {
+        match self.form {
+            Form::Number(allowed) => allowed.describe(),
+            Form::PerPart(allowed) => format!("{}, or a list of them", allowed.describe()),
+            Form::Flag => "true or false".to_owned(),
+            Form::Choice(_, variants) => {
+                format!(
+                    "one of {}",
+                    variants.iter().map(|variant| variant.name).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Form::Table(_) => "a table".to_owned(),
+            Form::Tables(_) => format!("a list of tables, each headed [[{}]]", self.name),
+            Form::Other(words) => words.to_owned(),
+        }
+    }
+}
+
+/// A key of a scene that the lab lets people change, with its present value.
+#[derive(Clone, Debug)]
+pub struct Control {
+    pub path: String,
+    pub key: &'static Key,
+    pub setting: Setting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Setting {
+    Number(f64),
+    Choice(&'static str),
+}

@@ -1,0 +1,213 @@
+//! Scenes: reading, overriding and checking them.
+
+mod built_in;
+mod draft;
+pub mod error;
+pub mod event;
+#[allow(missing_docs)]
+pub mod key;
+mod node;
+pub mod reference;
+pub mod section;
+mod solver;
+mod text;
+pub mod timing;
+pub mod vary;
+#[allow(missing_docs)]
+pub mod view;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use built_in::BuiltIn;
+pub use draft::Draft;
+use error::Checked;
+pub use error::SceneError;
+use event::Event;
+use hooke_ode::Method;
+use hooke_ode::engine::Settings;
+use key::{Allowed, Control, Form, Key};
+use section::{Remarks, Section};
+use timing::Timing;
+use vary::Axis;
+use view::View;
+
+use crate::columns::Columns;
+use crate::models::{KINDS, Kind, Model};
+
+const NEWEST_FORMAT: f64 = 1.0;
+
+static FORMAT: Key =
+    Key::number("format", Allowed::Whole(1, 1_000_000), "", "The version of the scene format.").or(1.0);
+static TITLE: Key =
+    Key::new("title", Form::Other("text"), "A name for the lab and for figures.").or_else("none");
+static DESCRIPTION: Key =
+    Key::new("description", Form::Other("text"), "What to notice and try.").or_else("none");
+static MODEL: Key =
+    Key::new("model", Form::Other("a table"), "What is simulated. `model.kind` says which keys it has.");
+static KEYS: &[&Key] = &[
+    &FORMAT,
+    &TITLE,
+    &DESCRIPTION,
+    &MODEL,
+    &solver::SOLVER,
+    &timing::RUN,
+    &view::VIEW,
+    &event::EVENT,
+    &vary::VARY,
+];
+
+/// A checked scene: a model, a method, a stretch of time and its events. It is cheap to clone.
+#[derive(Clone)]
+pub struct Scene {
+    pub(crate) kind: &'static Kind,
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) settings: Settings,
+    pub(crate) timing: Timing,
+    pub(crate) events: Vec<Event>,
+    pub(crate) axes: Vec<Axis>,
+    title: String,
+    description: String,
+    view: View,
+    remarks: Option<Arc<Remarks>>,
+}
+
+impl Scene {
+    /// Reads and checks a scene file or a built-in scene. To change keys first, use a [`Draft`].
+    ///
+    /// # Errors
+    ///
+    /// As [`Draft::open`] and [`Draft::check`].
+    pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self, SceneError> {
+        Draft::open(file_or_name)?.check()
+    }
+
+    /// Reads and checks a scene from TOML text.
+    ///
+    /// # Errors
+    ///
+    /// As [`Draft::parse`] and [`Draft::check`].
+    pub fn parse(text: &str) -> Result<Self, SceneError> {
+        Draft::parse(text)?.check()
+    }
+
+    fn read(root: &Section, is_for_people: bool) -> Checked<Self> {
+        // First, since a later format may have keys that this one does not.
+        if root.number(&FORMAT)? > NEWEST_FORMAT {
+            return root.fault(
+                &FORMAT,
+                format!("is newer than this Hooke, which reads format {NEWEST_FORMAT}; upgrade it"),
+            );
+        }
+        root.allow(KEYS, None)?;
+        let section = root.table(&MODEL)?;
+        let kind = KINDS[section.word("kind", KINDS.iter().map(|kind| kind.name))?];
+        section.allow(kind.keys, Some("kind"))?;
+        let model = (kind.read)(&section)?;
+        let timing = Timing::read(root, &*model)?;
+        let mut scene = Self {
+            settings: solver::read(root, &*model, &timing)?,
+            events: event::read(root, &section, kind, &*model)?,
+            kind,
+            model,
+            timing,
+            axes: Vec::new(),
+            title: String::new(),
+            description: String::new(),
+            view: View::default(),
+            remarks: None,
+        };
+        if is_for_people {
+            scene.axes = vary::read(root)?;
+            scene.title = root.text(&TITLE)?.unwrap_or(kind.name).to_owned();
+            scene.description = root.text(&DESCRIPTION)?.unwrap_or_default().trim().to_owned();
+            scene.view = View::read(root)?;
+        }
+        Ok(scene)
+    }
+
+    /// Its title, or else its kind.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Its description, which may be empty.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The kind of its model, as `string`.
+    pub fn kind(&self) -> &str {
+        self.kind.name
+    }
+
+    /// The method, given or chosen for the model.
+    pub fn method(&self) -> Method {
+        self.settings.method
+    }
+
+    /// The step, given or chosen for the model. An adaptive method has none.
+    pub fn dt(&self) -> Option<f64> {
+        (!self.method().is_adaptive()).then_some(self.settings.dt)
+    }
+
+    /// The time at which a run starts.
+    pub fn start_time(&self) -> f64 {
+        self.timing.start
+    }
+
+    /// The time at which a run ends. It is before the start if time runs backward.
+    pub fn end_time(&self) -> f64 {
+        self.timing.end()
+    }
+
+    /// The names of the state's components: the positions, then the velocities.
+    pub fn names(&self) -> impl Iterator<Item = String> + use<> {
+        let names = self.model.names();
+        (0..names.len()).map(move |index| names.name(index))
+    }
+
+    /// What a user should know before it runs, such as a step past the stability limit.
+    pub fn warnings(&self) -> &[String] {
+        self.remarks.as_ref().map_or(&[], |remarks| &remarks.warnings)
+    }
+
+    /// Harmless things that a user may not expect, such as a key that its method ignores.
+    pub fn notes(&self) -> &[String] {
+        self.remarks.as_ref().map_or(&[], |remarks| &remarks.notes)
+    }
+
+    /// Whether it has `[[vary]]` tables.
+    pub fn is_ensemble(&self) -> bool {
+        !self.axes.is_empty()
+    }
+
+    #[doc(hidden)]
+    pub fn columns(&self) -> Columns {
+        Columns::new(self.model.names(), self.timing.record.clone())
+    }
+
+    #[doc(hidden)]
+    pub fn controls(&self) -> &[Control] {
+        self.remarks.as_ref().map_or(&[], |remarks| &remarks.controls)
+    }
+
+    #[doc(hidden)]
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    #[doc(hidden)]
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}
+
+impl std::fmt::Debug for Scene {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scene")
+            .field("kind", &self.kind())
+            .field("method", &self.method())
+            .finish_non_exhaustive()
+    }
+}

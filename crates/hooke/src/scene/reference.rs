@@ -1,0 +1,49 @@
+//! The tables of keys in the manual, from the keys' declarations.
+
+use super::key::{Fallback, Form, Key};
+use crate::models::KINDS;
+use crate::words::exact;
+
+/// A Markdown table of the keys of a kind of model or, for `scene`, of all the others.
+pub fn table(subject: &str) -> Option<String> {
+    let keys = match subject {
+        "scene" => super::KEYS,
+        _ => KINDS.iter().find(|kind| kind.name == subject)?.keys,
+    };
+    let mut table = "| key | value | default | meaning |\n| --- | --- | --- | --- |\n".to_owned();
+    add_rows(&mut table, "", "", keys);
+    Some(table)
+}
+
+fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
+    for key in keys {
+        let name = format!("{prefix}{}", key.name);
+        let default = match (key.form, key.fallback) {
+            (Form::Choice(_, variants), _) => variants[0].name.to_owned(),
+            (Form::Table(_) | Form::Tables(_), _) => String::new(),
+            (_, Fallback::Required) => "required".to_owned(),
+            (_, Fallback::Number(value)) => exact(value),
+            (_, Fallback::Described(words)) => words.to_owned(),
+        };
+        let unit = if key.unit.is_empty() { String::new() } else { format!(" ({})", key.unit) };
+        let mut help = format!("{condition}{}", key.help);
+        if let Form::Choice(_, variants) = key.form {
+            help.extend(variants.iter().map(|variant| format!(" `{}`: {}", variant.name, variant.help)));
+        }
+        *table += &format!("| `{name}` | {}{unit} | {default} | {help} |\n", key.expectation());
+        match key.form {
+            Form::Table(keys) | Form::Tables(keys) => add_rows(table, &format!("{name}."), "", keys),
+            Form::Choice(tag, variants) => {
+                for variant in variants {
+                    add_rows(
+                        table,
+                        &format!("{name}."),
+                        &format!("With `{tag} = \"{}\"`. ", variant.name),
+                        variant.keys,
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+}

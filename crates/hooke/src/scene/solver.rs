@@ -1,0 +1,86 @@
+//! The `[solver]` table.
+
+use hooke_ode::Method;
+use hooke_ode::engine::Settings;
+
+use super::error::Checked;
+use super::key::{Allowed, Form, Key, LARGEST};
+use super::section::Section;
+use super::timing::Timing;
+use crate::advice;
+use crate::models::Model;
+use crate::words::{exact, figure};
+
+const MOST_STEPS: f64 = 1e14;
+
+static METHOD: Key =
+    Key::new("method", Form::Other("a method's name"), "The integrator.").or_else("the best for the model");
+static DT: Key = Key::number("dt", Allowed::Positive, "s", "The step of a fixed-step method.")
+    .or_else("a safe and accurate one");
+static RTOL: Key =
+    Key::number("rtol", Allowed::Between(0.0, 1.0), "", "An adaptive method's relative tolerance.").or(1e-9);
+static ATOL: Key =
+    Key::number("atol", Allowed::NotNegative, "", "An adaptive method's absolute tolerance.").or(1e-12);
+static MAX_STEP: Key =
+    Key::number("max_step", Allowed::Positive, "s", "An adaptive method's longest step.").or_else("none");
+pub static SOLVER: Key =
+    Key::new("solver", Form::Table(&[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP]), "The integrator.");
+
+pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<Settings> {
+    let solver = root.table(&SOLVER)?;
+    let given_dt = solver.optional_number(&DT)?;
+    let method = match solver.has(&METHOD) {
+        true => Method::ALL[solver.word(METHOD.name, Method::ALL.iter().map(|method| method.name()))?],
+        false if given_dt.is_some() && model.default_method().is_adaptive() => Method::Rk4,
+        false => model.default_method(),
+    };
+    let mut settings = Settings {
+        method,
+        dt: f64::NAN,
+        rtol: solver.number(&RTOL)?,
+        atol: vec![solver.number(&ATOL)?],
+        max_step: solver.optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
+        backward: timing.direction < 0.0,
+        bound: LARGEST,
+    };
+    if method.is_adaptive() {
+        if settings.rtol == 0.0 && settings.atol[0] == 0.0 {
+            return solver.fault(&ATOL, "must be above 0 where solver.rtol is 0");
+        }
+        check_step(&solver, &MAX_STEP, settings.max_step, timing)?;
+        solver.note(|| {
+            given_dt.map(|_| {
+                format!("{method} picks its own steps and ignores solver.dt; solver.rtol sets its accuracy.")
+            })
+        });
+    } else {
+        settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, &model.timescales()));
+        check_step(&solver, &DT, settings.dt, timing)?;
+        solver.warn(|| advice::stability_warning(&settings, &model.timescales(), timing.duration));
+    }
+    Ok(settings)
+}
+
+fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checked<()> {
+    let is_too_many = timing.duration / step > MOST_STEPS;
+    if step == f64::INFINITY || (timing.can_resolve(step) && !is_too_many) {
+        return Ok(());
+    }
+    let trouble = match is_too_many {
+        true => format!(
+            "would take more than {MOST_STEPS:e} steps over run.duration = {}",
+            exact(timing.duration)
+        ),
+        false => "is too small to advance the clock".to_owned(),
+    };
+    match solver.has(key) {
+        true => solver.fault(key, format!("= {} {trouble}; make it larger", exact(step))),
+        false => solver.fault(
+            key,
+            format!(
+                "must be {} for the model's fastest motion, which {trouble}; soften the model, or use radau5",
+                figure(step, 2)
+            ),
+        ),
+    }
+}

@@ -1,0 +1,115 @@
+//! The `[run]` table: the stretch of time, and the rows written along it.
+
+use super::error::Checked;
+use super::key::{Allowed, Form, Key};
+use super::node::Value;
+use super::section::Section;
+use crate::columns::Column;
+use crate::models::Model;
+use crate::words::figure;
+
+const MOST_ROWS: f64 = 1e10;
+
+static START: Key = Key::number("start", Allowed::Any, "s", "The time at which the run starts.").or(0.0);
+static DURATION: Key = Key::number(
+    "duration",
+    Allowed::Positive,
+    "s",
+    "How long it runs. The last step is shortened to land on the end.",
+)
+.or(10.0);
+static BACKWARD: Key = Key::new("backward", Form::Flag, "Runs to start − duration.").or_else("false");
+static SAMPLE: Key = Key::number(
+    "sample",
+    Allowed::Positive,
+    "s",
+    "The time between rows. Sampling never changes the motion.",
+)
+.or_else("duration / 1000");
+static RECORD: Key =
+    Key::new("record", Form::Other("a list of names"), "The columns to write after `t`.").or_else("all");
+pub static RUN: Key = Key::new(
+    "run",
+    Form::Table(&[&START, &DURATION, &BACKWARD, &SAMPLE, &RECORD]),
+    "The time, and the rows written.",
+);
+
+#[derive(Clone, Debug)]
+pub struct Timing {
+    pub start: f64,
+    pub duration: f64,
+    pub direction: f64,
+    sample: f64,
+    pub record: Option<Vec<Column>>,
+}
+
+impl Timing {
+    pub fn read(root: &Section, model: &dyn Model) -> Checked<Self> {
+        let run = root.table(&RUN)?;
+        let duration = run.number(&DURATION)?;
+        let given_sample = run.optional_number(&SAMPLE)?;
+        let timing = Self {
+            start: run.number(&START)?,
+            duration,
+            direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
+            sample: given_sample.unwrap_or(duration / 1000.0),
+            record: if run.has(&RECORD) { Some(read_record(&run, model)?) } else { None },
+        };
+        if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
+            let least = figure(duration / MOST_ROWS, 3);
+            return run
+                .fault(&SAMPLE, format!("gives more than {MOST_ROWS:e} rows; make it at least {least}"));
+        } else if !timing.can_resolve(timing.sample) {
+            let key = if given_sample.is_some() { &SAMPLE } else { &DURATION };
+            return run
+                .fault(key, "is too small to advance the clock; make it larger, or run.start nearer to 0");
+        }
+        Ok(timing)
+    }
+
+    pub fn end(&self) -> f64 {
+        self.start + self.direction * self.duration
+    }
+
+    /// Whether the clock can tell times this far apart, throughout the run.
+    pub fn can_resolve(&self, interval: f64) -> bool {
+        let latest = self.start.abs().max(self.end().abs());
+        latest + interval / 4.0 > latest && interval.is_normal()
+    }
+
+    /// The time of row `index`. From the last row on, it is the end.
+    pub fn row_time(&self, index: u64) -> f64 {
+        let elapsed = index as f64 * self.sample;
+        let rounding =
+            4.0 * f64::EPSILON * (self.start.abs() + self.duration) + 1e-9 * self.sample.min(self.duration);
+        if index > 0 && elapsed >= self.duration - rounding {
+            self.end()
+        } else {
+            self.start + self.direction * elapsed
+        }
+    }
+}
+
+fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Column>> {
+    let names = model.names();
+    let node = run.node(RECORD.name);
+    let items = if let Value::Text(_) = node.value { std::slice::from_ref(node) } else { run.list(&RECORD)? };
+    let mut columns = Vec::new();
+    for item in items {
+        let Value::Text(list) = &item.value else { return run.mismatch(&RECORD) };
+        // `--set run.record=[y0,v0]` arrives as one text.
+        for name in list.split(',').map(|name| name.trim_matches([' ', '[', ']'])).filter(|&name| name != "t")
+        {
+            let Some(column) = Column::named(name, &names) else {
+                let energies = Column::ENERGIES.map(|(name, _)| name);
+                return run.fault_at(
+                    RECORD.name,
+                    item,
+                    format!("is wrong: {}", names.refuse(name, &energies)),
+                );
+            };
+            columns.push(column);
+        }
+    }
+    Ok(columns)
+}

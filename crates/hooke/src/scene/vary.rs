@@ -1,0 +1,132 @@
+//! The `[[vary]]` tables, which make a scene an ensemble.
+
+use super::error::Checked;
+use super::key::{Allowed, Form, Key};
+use super::node::{Entry, Node, Value};
+use super::section::Section;
+use super::{Draft, SceneError};
+
+const MOST_MEMBERS: u64 = 1_000_000_000;
+
+static KEY: Key =
+    Key::new("key", Form::Other("a key in quotes"), "The numeric key to vary, as `\"model.angles.0\"`.");
+static FROM: Key = Key::number("from", Allowed::Any, "", "The first value.");
+static TO: Key = Key::number("to", Allowed::Any, "", "The last value.");
+static COUNT: Key =
+    Key::number("count", Allowed::Whole(1, MOST_MEMBERS), "", "How many values, both ends included.");
+static SCALE: Key = Key::new(
+    "scale",
+    Form::Other("linear or log"),
+    "Whether the values have even differences or even ratios.",
+)
+.or_else("linear");
+static VALUES: Key = Key::new(
+    "values",
+    Form::Other("a list of numbers"),
+    "The values themselves, in place of `from`, `to` and `count`.",
+)
+.or_else("none");
+pub static VARY: Key = Key::new(
+    "vary",
+    Form::Tables(&[&KEY, &FROM, &TO, &COUNT, &SCALE, &VALUES]),
+    "An ensemble over a numeric key. Several tables multiply, and the last varies fastest.",
+);
+
+/// One varied key.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    pub key: String,
+    pub count: u64,
+    pub is_log: bool,
+    /// The first and last value, or else all of them.
+    values: Vec<f64>,
+}
+
+impl Axis {
+    pub fn value(&self, index: u64) -> f64 {
+        let last = self.count - 1;
+        if self.values.len() as u64 == self.count || index == 0 {
+            return self.values[index as usize];
+        }
+        let (from, to) = (self.values[0], self.values[1]);
+        let (passed, steps) = (index as f64, last as f64);
+        match (index == last, self.is_log) {
+            (true, _) => to,
+            (false, true) => {
+                from.signum() * 10.0_f64.powf(from.abs().log10() + (to / from).log10() * passed / steps)
+            }
+            (false, false) => from + (to - from) * passed / steps,
+        }
+    }
+
+    fn read(table: &Section) -> Checked<Self> {
+        let key = table.text(&KEY)?.unwrap_or_default().trim().to_owned();
+        let is_log = table.has(&SCALE) && table.word(SCALE.name, ["linear", "log"].into_iter())? == 1;
+        if !["model.", "solver.", "run.", "event."].iter().any(|section| key.starts_with(section)) {
+            return table
+                .fault(&KEY, format!("is `{key:.60}`, but must start with model., solver., run. or event."));
+        }
+        if !table.has(&VALUES) {
+            let (from, to, count) = (table.number(&FROM)?, table.number(&TO)?, table.number(&COUNT)? as u64);
+            if is_log && !((to / from).is_normal() && to / from > 0.0) {
+                return table
+                    .fault(&SCALE, "is log, so `from` and `to` must have the same sign and not be 0");
+            }
+            return Ok(Self { key, count, is_log, values: vec![from, to] });
+        }
+        let items = table.list(&VALUES)?;
+        if let Some(other) = [&FROM, &TO, &COUNT].into_iter().find(|other| table.has(other)) {
+            return table.fault(other, "cannot stand beside `values`; give one or the other");
+        } else if items.is_empty() {
+            return table.fault(&VALUES, "is empty; give at least one value");
+        }
+        let values =
+            items.iter().enumerate().map(|(index, item)| table.number_in(item, &VALUES, Some(index)));
+        Ok(Self { key, count: items.len() as u64, is_log, values: values.collect::<Checked<_>>()? })
+    }
+}
+
+pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
+    let mut axes: Vec<Axis> = Vec::new();
+    let mut members = 1.0;
+    for table in root.tables(&VARY)? {
+        let axis = Axis::read(&table)?;
+        members *= axis.count as f64;
+        if axes.iter().any(|earlier| earlier.key == axis.key) {
+            return table.fault(&KEY, format!("varies {} a second time", axis.key));
+        } else if members > MOST_MEMBERS as f64 {
+            let key = if table.has(&VALUES) { &VALUES } else { &COUNT };
+            return table
+                .fault(key, format!("makes {members:e} members, and an ensemble may have {MOST_MEMBERS:e}"));
+        }
+        axes.push(axis);
+    }
+    Ok(axes)
+}
+
+impl Draft {
+    /// Adds a `[[vary]]` table, in place of any over the same key. The values are read as by [`set`](Self::set).
+    ///
+    /// # Errors
+    ///
+    /// If the scene's `vary` is not a list.
+    pub fn vary(&mut self, key: &str, from: &str, to: &str, count: &str) -> Result<(), SceneError> {
+        let entry = |key: &Key, node| Entry { name: key.name.to_owned(), origin: None, node };
+        let table = Node::new(Value::Table(vec![
+            entry(&KEY, Node::new(Value::Text(key.trim().to_owned()))),
+            entry(&FROM, Node::parse_value(from)),
+            entry(&TO, Node::parse_value(to)),
+            entry(&COUNT, Node::parse_value(count)),
+        ]));
+        let is_same = |other: &&mut Node| matches!(&Section::root(other, None).node(KEY.name).value, Value::Text(text) if text.trim() == key.trim());
+        match &mut self.node_mut(VARY.name)?.value {
+            Value::List(tables) => match tables.iter_mut().find(is_same) {
+                Some(earlier) => *earlier = table,
+                None => tables.push(table),
+            },
+            absent @ Value::Absent => *absent = Value::List(vec![table]),
+            _ => return Err(SceneError::of_key(VARY.name, &format!("must be {}", VARY.expectation()))),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! The `[view]` table: how the lab shows a scene.
+
+use super::error::Checked;
+use super::key::{Allowed, Form, Key};
+use super::section::Section;
+
+/// Okabe and Ito's colours, which colour-blind eyes tell apart.
+pub const COLORS: [(&str, [u8; 3]); 8] = [
+    ("blue", [0x00, 0x72, 0xb2]),
+    ("orange", [0xe6, 0x9f, 0x00]),
+    ("green", [0x00, 0x9e, 0x73]),
+    ("red", [0xd5, 0x5e, 0x00]),
+    ("purple", [0xcc, 0x79, 0xa7]),
+    ("sky", [0x56, 0xb4, 0xe9]),
+    ("yellow", [0xf0, 0xe4, 0x42]),
+    ("gray", [0x99, 0x99, 0x99]),
+];
+
+static SPEED: Key =
+    Key::number("speed", Allowed::Positive, "", "Simulated seconds for each real one.").or(1.0);
+static DELAY: Key =
+    Key::number("delay", Allowed::NotNegative, "s", "How long it stands frozen at the start.").or(0.0);
+static TRAIL: Key =
+    Key::number("trail", Allowed::NotNegative, "s", "How long a trail lasts, in simulated time.")
+        .or_else("per kind");
+static COLOR: Key = Key::new(
+    "color",
+    Form::Other("\"#rrggbb\", or blue, orange, green, red, purple, sky, yellow or gray"),
+    "The colour of the bodies.",
+)
+.or_else("the lab's choice");
+pub static VIEW: Key =
+    Key::new("view", Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR]), "How the lab shows the scene.");
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub speed: f64,
+    pub delay: f64,
+    pub trail: Option<f64>,
+    pub color: Option<[u8; 3]>,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { speed: 1.0, delay: 0.0, trail: None, color: None }
+    }
+}
+
+impl View {
+    pub(super) fn read(root: &Section) -> Checked<Self> {
+        let view = root.table(&VIEW)?;
+        let color = match view.text(&COLOR)?.map(parse_color) {
+            Some(None) => return view.mismatch(&COLOR),
+            color => color.flatten(),
+        };
+        Ok(Self {
+            speed: view.number(&SPEED)?,
+            delay: view.number(&DELAY)?,
+            trail: view.optional_number(&TRAIL)?,
+            color,
+        })
+    }
+}
+
+fn parse_color(text: &str) -> Option<[u8; 3]> {
+    let text = text.trim().to_lowercase().replace("grey", "gray");
+    let Some(digits) = text.strip_prefix('#') else {
+        return COLORS.iter().find(|(name, _)| *name == text).map(|&(_, color)| color);
+    };
+    let digits: Vec<u8> =
+        digits.chars().map(|c| c.to_digit(16).map(|digit| digit as u8)).collect::<Option<_>>()?;
+    match digits[..] {
+        [r, g, b] => Some([r, g, b].map(|digit| 17 * digit)),
+        [r1, r0, g1, g0, b1, b0] => Some([16 * r1 + r0, 16 * g1 + g0, 16 * b1 + b0]),
+        _ => None,
+    }
+}

@@ -1,0 +1,193 @@
+//! A scene in motion.
+
+use hooke_ode::engine::{Driver, Halt, Stepper};
+use hooke_ode::{ErrorKind, Stats};
+
+use crate::picture::{Bounds, Picture, Point};
+use crate::scene::event::Events;
+use crate::{Energy, Scene, advice};
+
+/// Why a simulation could not go on. Its text says when, and what would cure it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    cause: ErrorKind,
+    time: f64,
+    message: String,
+}
+
+impl Failure {
+    /// What the integrator met.
+    pub fn cause(&self) -> ErrorKind {
+        self.cause
+    }
+
+    /// The last time at which the state was good.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+}
+
+/// A scene's state, and the means to move it through time.
+///
+/// How the time is cut into calls never changes a bit of the motion.
+pub struct Simulation {
+    scene: Scene,
+    driver: Driver<dyn Stepper + Send, Events>,
+    state: Vec<f64>,
+}
+
+impl Simulation {
+    /// The scene at its start. It goes no farther than the scene's end.
+    pub fn new(scene: &Scene) -> Self {
+        Self::resume(scene.clone(), scene.start_time(), scene.model.start(), scene.end_time())
+    }
+
+    /// As [`new`](Self::new), but it runs on past the scene's end, as in the lab.
+    pub fn endless(scene: &Scene) -> Self {
+        Self::resume(
+            scene.clone(),
+            scene.start_time(),
+            scene.model.start(),
+            scene.timing.direction * f64::INFINITY,
+        )
+    }
+
+    pub(crate) fn resume(scene: Scene, t: f64, state: Vec<f64>, end: f64) -> Self {
+        let stepper = scene.model.clone().stepper(&scene.settings, t, &state);
+        Self { driver: Driver::new(stepper, Events::new(scene.events.clone()), end), scene, state }
+    }
+
+    /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between steps is
+    /// interpolated. A time that has passed moves nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the simulation fails. It then stays at the last good state.
+    pub fn advance_to(&mut self, t: f64) -> Result<(), Failure> {
+        let outcome = self.advance_past_events(t);
+        self.refresh();
+        outcome.map_err(|cause| self.explain(cause))
+    }
+
+    fn advance_past_events(&mut self, t: f64) -> Result<(), ErrorKind> {
+        while self.driver.advance(t, u64::MAX)? == Halt::Event {}
+        Ok(())
+    }
+
+    /// The scene that it runs.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// The present time.
+    pub fn time(&self) -> f64 {
+        self.driver.time()
+    }
+
+    /// The present state, in the order of [`Scene::names`].
+    pub fn state(&self) -> &[f64] {
+        &self.state
+    }
+
+    /// The positions within the state.
+    pub fn position(&self) -> &[f64] {
+        &self.state[..self.state.len() / 2]
+    }
+
+    /// The velocities within the state.
+    pub fn velocity(&self) -> &[f64] {
+        &self.state[self.state.len() / 2..]
+    }
+
+    /// The present energy, for a model that has one.
+    pub fn energy(&self) -> Option<Energy> {
+        Some(self.scene.model.energy(self.time(), &self.state))
+    }
+
+    /// The work done so far.
+    pub fn stats(&self) -> Stats {
+        self.driver.stepper().stats()
+    }
+
+    /// Whether an event has stopped it.
+    pub fn is_stopped(&self) -> bool {
+        self.driver.is_stopped()
+    }
+
+    /// Changes the state. The method starts afresh from there, after a stop or a failure too.
+    pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
+        change(&mut self.state);
+        self.driver.restart(&self.state);
+    }
+}
+
+/// What the commands and the lab use beside the stable API.
+#[doc(hidden)]
+impl Simulation {
+    /// Takes at most `max_steps` toward `target`. The state is out of date until `refresh`.
+    pub fn advance(&mut self, target: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
+        self.driver.advance(target, max_steps)
+    }
+
+    pub fn refresh(&mut self) {
+        self.driver.read(&mut self.state);
+    }
+
+    pub fn explain(&self, cause: ErrorKind) -> Failure {
+        Failure { cause, time: self.time(), message: advice::explain(&self.scene, cause, self.time()) }
+    }
+
+    /// The events that fire now, after `Halt::Event`.
+    pub fn fired(&self) -> &[usize] {
+        self.driver.fired()
+    }
+
+    /// The time at which the step in progress ends, or the last one ended.
+    pub fn step_end(&self) -> f64 {
+        self.driver.stepper().span().end
+    }
+
+    pub fn last_step(&self) -> f64 {
+        self.driver.stepper().span().length().abs()
+    }
+
+    pub fn is_conservative(&self) -> bool {
+        self.scene.model.is_conservative()
+    }
+
+    pub fn draw(&self, picture: &mut Picture) {
+        self.scene.model.draw(self.time(), &self.state, picture);
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.scene.model.bounds()
+    }
+
+    pub fn tracer(&self) -> Option<Point> {
+        self.scene.model.tracer(&self.state)
+    }
+
+    /// Holds the model at rest, with a part of its picture at `target`.
+    pub fn pose(&mut self, part: usize, target: Point) {
+        let (model, t) = (self.scene.model.clone(), self.time());
+        self.edit(|state| model.pose(part, target, t, state));
+    }
+
+    /// The present moment under a changed scene; none if the change is to how it starts.
+    pub fn carried_over(&self, scene: &Scene) -> Option<Self> {
+        let (old, new) = (&self.scene, scene);
+        if old.kind() != new.kind()
+            || old.start_time() != new.start_time()
+            || old.timing.direction != new.timing.direction
+        {
+            return None;
+        }
+        let start = new.model.start();
+        let state = match start.len() == self.state.len() {
+            true => (start == old.model.start()).then(|| self.state.clone())?,
+            false => new.model.adopt(&self.state),
+        };
+        Some(Self::resume(new.clone(), self.time(), state, self.driver.end()))
+    }
+}
