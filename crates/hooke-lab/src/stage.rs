@@ -71,8 +71,8 @@ impl Stage {
         experiment: &Experiment,
         graphics: Option<&Graphics>,
     ) -> Touch {
-        let response = ui.interact(rect, ui.id().with(("stage", index)), Sense::click_and_drag());
-        response.widget_info(|| egui::WidgetInfo::labeled(egui::WidgetType::Image, true, "View"));
+        let response = ui.interact(rect, ui.scope_id().with(("stage", index)), Sense::click_and_drag());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
         if experiment.time() == experiment.scene().start_time() {
             self.camera.tighten();
         }

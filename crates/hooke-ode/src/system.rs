@@ -1,6 +1,7 @@
 //! What an integrator needs to know about the equations.
 
 use crate::Jacobian;
+use crate::engine::Trial;
 use crate::error::BoxedError;
 
 /// A first-order system, y′ = f(t, y).
@@ -58,6 +59,12 @@ pub trait SecondOrder {
     /// Adds the non-zero entries of ∂a/∂(q, v) to `out` and returns true. Rows count accelerations;
     /// columns count positions, then velocities.
     fn acceleration_jacobian(&self, _t: f64, _q: &[f64], _v: &[f64], _out: &mut Jacobian) -> bool {
+        false
+    }
+
+    /// Does a trial's work itself, in a kernel of its own, and returns true.
+    #[doc(hidden)]
+    fn take_stages(&self, _trial: Trial) -> bool {
         false
     }
 }

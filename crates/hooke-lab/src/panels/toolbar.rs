@@ -55,7 +55,7 @@ fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) 
         None => ("Tolerance", "solver.rtol", scene.settings().rtol, 10.0),
     };
     ui.label(label);
-    let id = ui.id().with(key);
+    let id = ui.scope_id().with(key);
     let is_typing = ui.memory(|memory| memory.had_focus_last_frame(id));
     let shown = figure(value, 4);
     let mut text =

@@ -223,7 +223,7 @@ impl Experiment {
             self.members = self.scenes.iter().map(Member::new).collect();
             self.history = History::default();
         }
-        let start = (self.members.len() > 1).then(|| self.leader().state().to_vec()).unwrap_or_default();
+        let start = if self.members.len() > 1 { self.leader().state().to_vec() } else { Vec::new() };
         let Some((leader, others)) = self.members.split_first_mut() else { return };
         leader.simulation.pose(part, target);
         leader.trail.clear();

@@ -148,8 +148,9 @@ impl<E: Estimator> Adaptive<E> {
             let step = Step { start, end: stop, h: stop - start };
             let (factor, cause) = match self.estimator.attempt(system, track, step, &self.tolerance) {
                 Attempt::Measured(squared) if squared <= 1.0 => {
+                    let shrinkage = (step.h / track.span.length()).abs();
                     track.accept(system, stop)?;
-                    let factor = self.growth_factor(0.5 * squared.max(1e-300).ln(), power);
+                    let factor = self.growth_factor(0.5 * squared.max(1e-300).ln(), power, shrinkage);
                     let factor = if trouble.is_some() { factor.min(1.0) } else { factor };
                     return Ok(step.h.abs() * self.estimator.temper(factor));
                 }
@@ -166,12 +167,14 @@ impl<E: Estimator> Adaptive<E> {
         }
     }
 
-    /// A PI controller. The last error's share damps the swings of a step at the edge of stability.
+    /// A PI controller: the last error's share damps the swings of a step at the edge of stability. Where the
+    /// steps have been shrinking, it expects that to go on (Gustafsson), which spares most rejections.
     #[inline(always)]
-    fn growth_factor(&mut self, log_error: f64, power: f64) -> f64 {
-        let exponent = (0.2 * self.last_log_error - 0.85 * log_error) / power;
+    fn growth_factor(&mut self, log_error: f64, power: f64, shrinkage: f64) -> f64 {
+        let steady = ((0.2 * self.last_log_error - 0.85 * log_error) / power).exp();
+        let expected = shrinkage * ((self.last_log_error - 2.0 * log_error) / power).exp();
         self.last_log_error = log_error.max(-9.0);
-        (SAFETY * exponent.exp()).clamp(LEAST_FACTOR, GREATEST_FACTOR)
+        (SAFETY * steady.min(expected)).clamp(LEAST_FACTOR, GREATEST_FACTOR)
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Stepper, find_crossing};
 use crate::ErrorKind;
 
 /// Where a piece is sampled. The uneven spacing keeps a periodic condition from hiding between samples.
-const SAMPLES: [f64; 3] = [0.318, 0.707, 1.0];
+const SAMPLES: [f64; 3] = [0.313, 0.719, 1.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Crossing {

@@ -6,7 +6,7 @@ use crate::{ErrorKind, System};
 
 /// One step: from `start` to `end`, which is `h` later to within rounding.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub struct Step {
     pub start: f64,
     pub end: f64,
     pub h: f64,

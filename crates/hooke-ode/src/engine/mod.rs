@@ -17,10 +17,11 @@ mod watchdog;
 
 pub use crossings::{Conditions, Crossing, Trigger};
 pub use driver::{Driver, Halt};
+pub use fixed::Step;
 pub use grid::{Batch, Grid};
 pub use interpolant::{Interpolant, hermite};
 pub use plain::Plain;
 pub use root::find_crossing;
 pub use stepper::{Leg, Settings, Span, Stepper, within};
 
-pub use crate::method::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};
+pub use crate::method::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau, Trial};

@@ -38,27 +38,25 @@ impl Embedded {
             stages: Stages::new(end_slope + 1 + pair.dense_stages.len(), n),
             end_slope,
             was_accepted: false,
-            work: vec![0.0; n],
+            work: vec![0.0; 2 * n],
         }
     }
 
     #[inline(always)]
     fn squared_error(&mut self, track: &Track, h: f64, tolerance: &Tolerance, n: usize) -> f64 {
-        let inverse_scales = &mut self.work[..n];
-        for (i, inverse) in inverse_scales.iter_mut().enumerate() {
-            *inverse = 1.0 / tolerance.scale(i, track.current[i].abs().max(track.trial[i].abs()));
+        let (errors, coarse_errors) = self.work[..2 * n].split_at_mut(n);
+        self.stages.sum(&self.error, h, errors, n);
+        if let Some(row) = &self.coarse_error {
+            self.stages.sum(row, h, coarse_errors, n);
         }
-        let mean_square = |row| {
-            let mut total = 0.0;
-            self.stages.for_each_sum(row, h, n, |i, sum| total += (sum * inverse_scales[i]).powi(2));
-            total / n as f64
-        };
-        let fine = mean_square(&self.error);
-        match &self.coarse_error {
-            // The fifth-order estimate squared, over the third-order one, falls like an eighth power.
-            Some(coarse) if fine > 0.0 => fine * (fine / (fine + 0.01 * mean_square(coarse))),
-            _ => fine,
+        let (mut fine, mut coarse) = (0.0, 0.0);
+        for i in 0..n {
+            let inverse = 1.0 / tolerance.scale(i, track.current[i].abs().max(track.trial[i].abs()));
+            fine += (errors[i] * inverse).powi(2);
+            coarse += (coarse_errors[i] * inverse).powi(2);
         }
+        // The fifth-order estimate squared, over the third-order one, falls like an eighth power.
+        if coarse > 0.0 { fine / n as f64 * (fine / (fine + 0.01 * coarse)) } else { fine / n as f64 }
     }
 }
 
@@ -88,11 +86,13 @@ impl Estimator for Embedded {
             self.stages.copy(self.end_slope, 0, n);
         }
         let (y, trial) = (&track.current[..n], &mut track.trial[..n]);
-        for (index, (node, row)) in self.later_stages.iter().enumerate() {
-            self.stages.advance(row, step.h, y, trial, n);
-            system.derivative(step.time(*node), trial, self.stages.get_mut(index + 1, n));
+        if !self.stages.take_by_kernel(system, &self.pair.tableau, step, y, trial) {
+            for (index, (node, row)) in self.later_stages.iter().enumerate() {
+                self.stages.advance_far(row, step.h, y, trial, n);
+                system.derivative(step.time(*node), trial, self.stages.get_mut(index + 1, n));
+            }
+            self.stages.advance_far(&self.weights, step.h, y, trial, n);
         }
-        self.stages.advance(&self.weights, step.h, y, trial, n);
         track.stats.evaluations += self.later_stages.len() as u64;
         if !within(trial, f64::MAX) {
             return Attempt::NotFinite;
@@ -119,8 +119,8 @@ impl Estimator for Embedded {
     fn is_at_stability_limit<S: System>(&mut self, system: &S, track: &mut Track) -> bool {
         let n = track.dimension(system);
         let length = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>().sqrt();
-        let direction = &mut self.work;
-        self.stages.for_each_sum(&self.error, 1.0, n, |i, sum| direction[i] = sum);
+        let direction = &mut self.work[..n];
+        self.stages.sum(&self.error, 1.0, direction, n);
         let nudge = 1e-8 * length(&track.current);
         let mut rate_squared = 1.0;
         for _ in 0..2 {
@@ -147,13 +147,13 @@ impl Estimator for Embedded {
         let (start, end) = (self.stages.get(0, n), self.stages.get(self.end_slope, n));
         chord.match_slopes(|i| [start[i], end[i]]);
         for (index, (node, row)) in self.dense_stages.iter().enumerate() {
-            self.stages.advance(row, h, &track.previous, &mut self.work, n);
+            self.stages.advance_far(row, h, &track.previous, &mut self.work, n);
             let stage = self.stages.get_mut(self.end_slope + 1 + index, n);
-            system.derivative(track.span.start + node * h, &self.work, stage);
+            system.derivative(track.span.start + node * h, &self.work[..n], stage);
         }
         for row in &self.dense_terms {
-            self.stages.for_each_sum(row, h, n, |i, sum| self.work[i] = sum);
-            chord.push_term(self.work.iter().copied());
+            self.stages.sum(row, h, &mut self.work, n);
+            chord.push_term(self.work[..n].iter().copied());
         }
     }
 }

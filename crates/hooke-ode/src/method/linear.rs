@@ -3,7 +3,7 @@
 //! For a second-order system, J = [[0, I], [Jq, Jv]]. Putting x_q = (r_q + x_v)/σ into the lower rows leaves
 //! (σI − Jv − Jq/σ)x_v = r_v + Jq·r_q/σ, which is half the size and keeps the band of the forces.
 
-use std::ops::{AddAssign, Div, Mul, Neg};
+use std::ops::{AddAssign, Div, Mul, MulAssign, Neg};
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::perm::PermRef;
@@ -21,6 +21,7 @@ pub(super) trait Number:
     + Send
     + From<f64>
     + AddAssign
+    + MulAssign
     + Neg<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>
@@ -174,7 +175,7 @@ impl<T: Number> Shifted<T> {
         );
         for (position, &velocity) in positions.iter_mut().zip(&*rest) {
             *position += velocity;
-            *position = *position * self.inverse_shift;
+            *position *= self.inverse_shift;
         }
     }
 }

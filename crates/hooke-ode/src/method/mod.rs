@@ -7,6 +7,7 @@ mod radau;
 mod runge_kutta;
 #[allow(missing_docs)]
 mod splitting;
+#[allow(missing_docs)]
 mod stages;
 #[allow(missing_docs)]
 mod tableau;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use splitting::{MOST_KICK_ITERATIONS, Splitting};
+pub use stages::Trial;
 pub use tableau::{Pair, Tableau};
 
 use crate::System;

@@ -7,6 +7,7 @@ use crate::engine::plain::Track;
 use crate::{ErrorKind, System};
 
 pub(super) struct RungeKutta {
+    tableau: &'static Tableau,
     /// The node and row of each stage after the first.
     later_stages: Vec<(f64, Row)>,
     weights: Row,
@@ -15,8 +16,9 @@ pub(super) struct RungeKutta {
 }
 
 impl RungeKutta {
-    pub fn new(tableau: &Tableau, is_stale: bool, n: usize) -> Self {
+    pub fn new(tableau: &'static Tableau, is_stale: bool, n: usize) -> Self {
         Self {
+            tableau,
             later_stages: tableau.later_stages(),
             weights: Row::new(tableau.weights),
             stages: Stages::new(tableau.weights.len(), n),
@@ -31,13 +33,16 @@ impl Rule for RungeKutta {
         let n = track.dimension(system);
         let (y, trial) = (&track.current[..n], &mut track.trial[..n]);
         system.derivative(step.start, y, self.stages.get_mut(0, n));
+        track.stats.evaluations += self.later_stages.len() as u64 + 1;
+        if !self.is_stale && self.stages.take_by_kernel(system, self.tableau, step, y, trial) {
+            return Ok(());
+        }
         for (index, (node, row)) in self.later_stages.iter().enumerate() {
             self.stages.advance(row, step.h, y, trial, n);
             let (t, state) = if self.is_stale { (step.start, y) } else { (step.time(*node), &*trial) };
             system.derivative(t, state, self.stages.get_mut(index + 1, n));
         }
         self.stages.advance(&self.weights, step.h, y, trial, n);
-        track.stats.evaluations += self.later_stages.len() as u64 + 1;
         Ok(())
     }
 }

@@ -37,6 +37,8 @@ pub struct Ensemble {
     scene: Scene,
     /// The member with the most parts, whose names serve for all.
     largest: Scene,
+    /// A member, if all differ from it only in their model.
+    sibling: Option<Scene>,
 }
 
 impl Ensemble {
@@ -47,13 +49,15 @@ impl Ensemble {
     /// If the scene is wrong, or a varied key cannot take its values.
     pub fn new(draft: &Draft) -> Result<Self, SceneError> {
         let scene = draft.check()?;
-        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene };
+        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene, sibling: None };
         ensemble.largest = ensemble.member_quietly(&mut draft.clone(), 0)?;
+        let varies_only_the_model = ensemble.keys().all(|key| key.starts_with("model."));
+        ensemble.sibling = varies_only_the_model.then(|| ensemble.largest.clone());
         let mut stride = 1;
         for count in ensemble.axes().iter().rev().map(|axis| axis.count).collect::<Vec<_>>() {
             for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
                 let member = ensemble.member_quietly(&mut draft.clone(), place * stride)?;
-                if member.model.names().len() > ensemble.largest.model.names().len() {
+                if member.model.dimension() > ensemble.largest.model.dimension() {
                     ensemble.largest = member;
                 }
             }
@@ -131,10 +135,14 @@ impl Ensemble {
 
     /// `draft` is a copy of the ensemble's, or what an earlier call left of one.
     fn member_quietly(&self, draft: &mut Draft, member: u64) -> Result<Scene, SceneError> {
-        self.set_values(draft, member).and_then(|()| draft.check_quietly()).map_err(|error| {
-            let values =
-                self.keys().zip(self.values(member)).map(|(key, value)| format!("{key} = {}", exact(value)));
-            error.with_note(&format!(" (in the member with {})", values.collect::<Vec<_>>().join(", ")))
-        })
+        self.set_values(draft, member).and_then(|()| draft.check_quietly(self.sibling.as_ref())).map_err(
+            |error| {
+                let values = self
+                    .keys()
+                    .zip(self.values(member))
+                    .map(|(key, value)| format!("{key} = {}", exact(value)));
+                error.with_note(&format!(" (in the member with {})", values.collect::<Vec<_>>().join(", ")))
+            },
+        )
     }
 }

@@ -64,7 +64,7 @@ impl Worker<'_> {
                     member,
                     status: Status::Failed,
                     time: self.ensemble.scene.start_time(),
-                    state: vec![f64::NAN; self.ensemble.largest.model.names().len()],
+                    state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
                     energy: None,
                     failure: Some(error.message().to_owned()),
                 }),
@@ -130,7 +130,7 @@ impl Ensemble {
     ) -> Result<f64, E> {
         let members = members.start..members.end.min(self.count());
         let threads = rayon::current_num_threads() as u64;
-        let largest_block = (BLOCK_NUMBERS / (self.largest.model.names().len() as u64 + 12)).max(threads);
+        let largest_block = (BLOCK_NUMBERS / (self.largest.model.dimension() as u64 + 12)).max(threads);
         let mut block = threads * if level.is_some() { 256 } else { 8 };
         let (mut first, mut seconds) = (members.start, 0.0);
         while first < members.end {

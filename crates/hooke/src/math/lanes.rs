@@ -3,6 +3,8 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::{Avx512, f64x8};
 
 use super::{Math, Number, Scalar};
 
@@ -119,25 +121,45 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
-    fn any_beyond(self, x: Self::N, limit: f64) -> bool {
-        let mut beyond = x.0[0].abs().simd_gt(limit);
-        for k in 1..K {
-            beyond |= x.0[k].abs().simd_gt(limit);
+    fn add_square(self, mut sum: Self::N, x: Self::N) -> Self::N {
+        for k in 0..K {
+            sum.0[0] = x.0[k].mul_add(x.0[k], sum.0[0]);
         }
-        beyond.any_true()
+        sum
     }
 
     #[inline(always)]
-    fn turn(self, mut sin: Self::N, mut cos: Self::N, turns: Self::N) -> (Self::N, Self::N) {
-        const SIGN: u64 = 1 << 63;
+    fn is_sum_within(self, sum: Self::N, limit: f64) -> bool {
+        sum.0[0].simd_le(limit).all_true()
+    }
+
+    #[inline(always)]
+    fn sixteenths(self, bits: Self::N) -> (Self::N, Self::N) {
+        let (mut sin, mut cos) = (bits, bits);
         for k in 0..K {
-            let turns = turns.0[k].to_bits();
-            let is_even = (turns & 1).simd_eq(0);
-            let (s, c) = (is_even.select(sin.0[k], cos.0[k]), is_even.select(cos.0[k], -sin.0[k]));
-            let flip = (turns << 62) & SIGN;
-            sin.0[k] = S::f64s::from_bits(s.to_bits() ^ flip);
-            cos.0[k] = S::f64s::from_bits(c.to_bits() ^ flip);
+            #[cfg(target_arch = "x86_64")]
+            if let fearless_simd::Level::Avx512(avx512) = self.0.level() {
+                let bits = f64x8::from_slice(avx512, bits.0[k].as_slice());
+                sin.0[k] = S::f64s::from_slice(self.0, look_up(avx512, bits, 0).as_slice());
+                cos.0[k] = S::f64s::from_slice(self.0, look_up(avx512, bits, 4).as_slice());
+                continue;
+            }
+            for lane in 0..S::f64s::LEN {
+                (sin.0[k][lane], cos.0[k][lane]) = Scalar(self.0).sixteenths(bits.0[k][lane]);
+            }
         }
         (sin, cos)
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Sixteen entries fit two registers, from which one instruction picks.
+    #[inline(always)]
+    fn look_up(avx512: Avx512, bits: f64x8<Avx512>, first: usize) -> f64x8<Avx512> {
+        use std::arch::x86_64::{_mm512_castpd_si512, _mm512_permutex2var_pd};
+        let low = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first..first + 8]);
+        let high = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first + 8..first + 16]);
+        _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into()).simd_into(avx512)
+    }
+);

@@ -9,6 +9,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Vector};
+pub use trig::Sines;
 
 pub trait Number:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
@@ -33,14 +34,17 @@ pub trait Math: Copy {
     /// Applies a function lane by lane.
     fn each(self, a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N;
 
-    fn any_beyond(self, x: Self::N, limit: f64) -> bool;
+    /// Adds the squares of all the lanes into a sum that only `is_sum_within` reads.
+    fn add_square(self, sum: Self::N, x: Self::N) -> Self::N;
 
-    /// Turns a sine and cosine by as many right angles as the two lowest bits of `turns` say.
-    fn turn(self, sin: Self::N, cos: Self::N, turns: Self::N) -> (Self::N, Self::N);
+    fn is_sum_within(self, sum: Self::N, limit: f64) -> bool;
+
+    /// The sine and cosine of as many sixteenths of a turn as the four lowest bits say.
+    fn sixteenths(self, bits: Self::N) -> (Self::N, Self::N);
 
     #[inline(always)]
     fn sin_cos(self, angle: Self::N) -> (Self::N, Self::N) {
-        trig::sin_cos(self, angle)
+        Sines::new(self, true).of(angle)
     }
 }
 
@@ -77,15 +81,19 @@ impl<S: Simd> Math for Scalar<S> {
     }
 
     #[inline(always)]
-    fn any_beyond(self, x: f64, limit: f64) -> bool {
-        x.abs() > limit
+    fn add_square(self, sum: f64, x: f64) -> f64 {
+        self.mul_add(x, x, sum)
     }
 
     #[inline(always)]
-    fn turn(self, sin: f64, cos: f64, turns: f64) -> (f64, f64) {
-        let turns = turns.to_bits();
-        let (sin, cos) = if turns & 1 == 1 { (cos, -sin) } else { (sin, cos) };
-        if turns & 2 == 2 { (-sin, -cos) } else { (sin, cos) }
+    fn is_sum_within(self, sum: f64, limit: f64) -> bool {
+        sum <= limit
+    }
+
+    #[inline(always)]
+    fn sixteenths(self, bits: f64) -> (f64, f64) {
+        let index = (bits.to_bits() & 15) as usize;
+        (trig::SIXTEENTHS[index], trig::SIXTEENTHS[index + 4])
     }
 }
 

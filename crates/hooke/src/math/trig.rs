@@ -1,62 +1,99 @@
-//! Sine and cosine together, without branches, to two units in the last place.
+//! Sine and cosine together, without branches, to three units in the last place.
 //!
-//! The angle is reduced by whole right angles to |r| ≤ π/4, with π/2 split into parts (Cody and Waite).
-//! The polynomials there are the minimax ones of fdlibm.
+//! The angle is reduced by whole sixteenths of a turn to |r| ≤ π/16, with π/8 split into parts (Cody and Waite).
+//! Short polynomials in r then turn the tabulated sine and cosine of those sixteenths.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_8};
 
 use super::Math;
 
 /// Adding this rounds to a whole number, and leaves that number in the lowest bits.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
-/// Past this the short parts of π/2 no longer multiply exactly, and the standard library takes over.
-const REACH: f64 = 1e6;
-const FUSED_PARTS: [f64; 3] = [FRAC_PI_2, 6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
+/// Past this the short parts of π/8 no longer multiply exactly, and the standard library takes over.
+const REACH: f64 = 4e5;
+const FUSED_PARTS: [f64; 3] =
+    [FRAC_PI_8, 6.123_233_995_736_766e-17 / 4.0, -1.497_384_904_859_169_8e-33 / 4.0];
+/// Of 33 bits each, but for the last.
 const SHORT_PARTS: [f64; 4] = [
-    1.570_796_326_734_125_6,
-    6.077_100_506_303_966e-11,
-    2.022_266_248_711_166_5e-21,
-    8.478_427_660_368_9e-32,
+    1.570_796_326_734_125_6 / 4.0,
+    6.077_100_506_303_966e-11 / 4.0,
+    2.022_266_248_711_166_5e-21 / 4.0,
+    8.478_427_660_368_9e-32 / 4.0,
 ];
-const SINE: [f64; 6] = [
-    -1.666_666_666_666_663_2e-1,
-    8.333_333_333_322_49e-3,
-    -1.984_126_982_985_795e-4,
-    2.755_731_370_707_006_8e-6,
-    -2.505_076_025_340_686_3e-8,
-    1.589_690_995_211_55e-10,
+/// Minimax fits in z = r² of (sin r/r − 1)/z and (cos r − 1)/z. They add errors of 5e-18 and 5e-17.
+const SINE: [f64; 4] = [
+    -0.166_666_666_666_662_8,
+    0.008_333_333_332_359_952,
+    -1.984_126_221_730_484_6e-4,
+    2.753_378_386_509_538_5e-6,
 ];
-const COSINE: [f64; 6] = [
-    4.166_666_666_666_66e-2,
-    -1.388_888_888_887_411e-3,
-    2.480_158_728_947_673e-5,
-    -2.755_731_435_139_066_3e-7,
-    2.087_572_321_298_175e-9,
-    -1.135_964_755_778_819_5e-11,
+const COSINE: [f64; 4] = [
+    -0.499_999_999_999_957_53,
+    0.041_666_666_655_960_694,
+    -1.388_888_050_336_307_8e-3,
+    2.477_570_032_138_302_7e-5,
 ];
 
+/// The sines of k·π/8, for a turn and a quarter: the cosines start at the fifth.
+pub(super) static SIXTEENTHS: [f64; 20] = {
+    let (a, b, c) = (0.382_683_432_365_089_8, FRAC_1_SQRT_2, 0.923_879_532_511_286_7);
+    [0.0, a, b, c, 1.0, c, b, a, 0.0, -a, -b, -c, -1.0, -c, -b, -a, 0.0, a, b, c]
+};
+
+/// The sines and cosines of one computation.
+///
+/// A call for a large angle would, merely by being possible, push every live vector out of its register. So a
+/// hot computation is first done in haste, and again with care in the rare case that an angle was large.
+pub struct Sines<M: Math> {
+    m: M,
+    is_careful: bool,
+    squares: M::N,
+}
+
+impl<M: Math> Sines<M> {
+    #[inline(always)]
+    pub fn new(m: M, is_careful: bool) -> Self {
+        Self { m, is_careful, squares: m.splat(0.0) }
+    }
+
+    #[inline(always)]
+    pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
+        self.squares = self.m.add_square(self.squares, angle);
+        let (sin, cos) = within_reach(self.m, angle);
+        if self.is_careful && !self.are_sound() {
+            mend_large_angles(self.m, angle, sin, cos)
+        } else {
+            (sin, cos)
+        }
+    }
+
+    /// True only if no angle so far needed care.
+    #[inline(always)]
+    pub fn are_sound(&self) -> bool {
+        self.m.is_sum_within(self.squares, REACH * REACH)
+    }
+}
+
 #[inline(always)]
-pub(super) fn sin_cos<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
-    let turns = m.mul_add(angle, m.splat(FRAC_2_PI), m.splat(ROUNDER));
-    let count = turns - m.splat(ROUNDER);
+fn within_reach<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
+    let rounded = m.mul_add(angle, m.splat(1.0 / FRAC_PI_8), m.splat(ROUNDER));
+    let count = rounded - m.splat(ROUNDER);
     let mut r = angle;
     for &part in if m.is_fused() { &FUSED_PARTS[..] } else { &SHORT_PARTS[..] } {
         r = m.mul_add(count, m.splat(-part), r);
     }
     let z = r * r;
-    let sin = m.mul_add(r * z, polynomial(m, z, SINE), r);
-    let cos = m.mul_add(z, m.mul_add(z, polynomial(m, z, COSINE), m.splat(-0.5)), m.splat(1.0));
-    let (sin, cos) = m.turn(sin, cos, turns);
-    if m.any_beyond(angle, REACH) { mend_large_angles(m, angle, sin, cos) } else { (sin, cos) }
+    let (sin_r, cos_r_less_one) = (m.mul_add(r * z, cubic(m, z, SINE), r), z * cubic(m, z, COSINE));
+    let (sin, cos) = m.sixteenths(rounded);
+    (
+        m.mul_add(cos, sin_r, m.mul_add(sin, cos_r_less_one, sin)),
+        m.mul_add(-sin, sin_r, m.mul_add(cos, cos_r_less_one, cos)),
+    )
 }
 
 #[inline(always)]
-fn polynomial<M: Math>(m: M, z: M::N, coefficients: [f64; 6]) -> M::N {
-    let mut sum = m.splat(coefficients[5]);
-    for k in (0..5).rev() {
-        sum = m.mul_add(sum, z, m.splat(coefficients[k]));
-    }
-    sum
+fn cubic<M: Math>(m: M, z: M::N, [a, b, c, d]: [f64; 4]) -> M::N {
+    m.mul_add(m.mul_add(m.mul_add(m.splat(d), z, m.splat(c)), z, m.splat(b)), z, m.splat(a))
 }
 
 #[cold]
@@ -76,9 +113,9 @@ mod tests {
     use crate::math::{Scalar, Vector, every_level};
 
     #[test]
-    fn it_is_within_two_ulps_for_any_angle_and_the_same_in_a_lane() {
-        let spread = (0..20_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 12 - 3));
-        let near_zeros = (1..5000).map(|k| f64::from(k * 127) * FRAC_PI_2);
+    fn it_is_within_three_ulps_for_any_angle_and_the_same_in_a_lane() {
+        let spread = (0..100_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 12 - 3));
+        let near_zeros = (1..5000).map(|k| f64::from(k * 127) * 2.0 * FRAC_PI_8);
         let angles: Vec<f64> = spread.chain(near_zeros).chain([0.0, 1e-300, -1e22, 1e300]).collect();
         for level in every_level() {
             for &angle in &angles {
@@ -92,7 +129,7 @@ mod tests {
                 assert_eq!(alone, in_lane, "{level:?} at {angle}");
                 for (ours, exact) in [(alone.0, angle.sin()), (alone.1, angle.cos())] {
                     assert!(
-                        ours.to_bits().abs_diff(exact.to_bits()) <= 2,
+                        ours.to_bits().abs_diff(exact.to_bits()) <= 3,
                         "{level:?} at {angle}: {ours}, not {exact}"
                     );
                 }

@@ -71,6 +71,9 @@ pub struct Timescales {
 pub trait Model: Send + Sync {
     fn names(&self) -> Names;
 
+    /// The length of the state.
+    fn dimension(&self) -> usize;
+
     /// The positions, then as many velocities.
     fn start(&self) -> Vec<f64>;
 

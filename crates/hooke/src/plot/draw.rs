@@ -61,7 +61,7 @@ impl Figure {
         let title: String = self
             .title
             .chars()
-            .map(|c| if c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}' { ' ' } else { c })
+            .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c })
             .take(90)
             .collect();
         let body = page.margin(12 * FINE, 4 * FINE, 4 * FINE, 4 * FINE).titled(&title, text(26))?;

@@ -134,7 +134,7 @@ impl Draft {
 
     pub(super) fn node_mut(&mut self, key: &str) -> Result<&mut Node, SceneError> {
         let mut node = &mut self.root;
-        for (depth, name) in key.split('.').map(str::trim).enumerate() {
+        for (depth, name) in key.split(['.']).map(str::trim_ascii).enumerate() {
             if name.is_empty() || depth == DEEPEST_KEY {
                 return Err(SceneError::of_key(
                     key,
@@ -159,8 +159,12 @@ impl Draft {
     }
 
     /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
-    pub(crate) fn check_quietly(&self) -> Result<Scene, SceneError> {
-        self.read(None)
+    /// `sibling` is a scene that differs from it only in its model, if one is at hand.
+    pub(crate) fn check_quietly(&self, sibling: Option<&Scene>) -> Result<Scene, SceneError> {
+        match sibling.map(|sibling| sibling.with_model_of(&Section::root(&self.root, None))) {
+            Some(Ok(Some(scene))) => Ok(scene),
+            _ => self.read(None),
+        }
     }
 
     fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {

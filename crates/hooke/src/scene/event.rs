@@ -1,5 +1,8 @@
 //! The `[[event]]` tables.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
 use hooke_ode::engine::{Conditions, Crossing, Trigger};
 
 use super::error::Checked;
@@ -45,19 +48,26 @@ pub struct Event {
     assignments: Vec<(usize, Expression)>,
 }
 
-pub fn read(root: &Section, parameters: &Section, kind: &Kind, model: &dyn Model) -> Checked<Vec<Event>> {
+/// Returns the events, and whether any of them uses a parameter of the model.
+pub fn read(
+    root: &Section,
+    parameters: &Section,
+    kind: &Kind,
+    model: &dyn Model,
+) -> Checked<(Vec<Event>, bool)> {
     let tables = root.tables(&EVENT)?;
     if tables.is_empty() {
-        return Ok(Vec::new());
+        return Ok((Vec::new(), false));
     }
     let names = model.names();
     let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_)));
+    let uses_parameters = Cell::new(false);
     let meaning = |name: &str| {
         let parameter = || parameters.optional_number(numbers().find(|key| key.name == name)?).ok()?;
         let time = (name == "t").then_some(Meaning::Time);
         let found = time
             .or_else(|| names.index_of(name).map(Meaning::State))
-            .or_else(|| parameter().map(Meaning::Constant));
+            .or_else(|| parameter().inspect(|_| uses_parameters.set(true)).map(Meaning::Constant));
         found.ok_or_else(|| {
             names.refuse(name, &numbers().map(|key| key.name).chain(["t", "pi"]).collect::<Vec<_>>())
         })
@@ -86,18 +96,19 @@ pub fn read(root: &Section, parameters: &Section, kind: &Kind, model: &dyn Model
             assignments,
         })
     };
-    tables.iter().enumerate().map(read_one).collect()
+    let events = tables.iter().enumerate().map(read_one).collect::<Checked<_>>()?;
+    Ok((events, uses_parameters.get()))
 }
 
 /// A scene's events, with the working space to evaluate them.
 pub struct Events {
-    events: Vec<Event>,
+    events: Arc<[Event]>,
     work: Vec<f64>,
     assigned: Vec<f64>,
 }
 
 impl Events {
-    pub fn new(events: Vec<Event>) -> Self {
+    pub fn new(events: Arc<[Event]>) -> Self {
         Self { events, work: Vec::new(), assigned: Vec::new() }
     }
 }

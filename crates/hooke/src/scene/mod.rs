@@ -64,8 +64,10 @@ pub struct Scene {
     pub(crate) model: Arc<dyn Model>,
     pub(crate) settings: Settings,
     pub(crate) timing: Timing,
-    pub(crate) events: Vec<Event>,
+    pub(crate) events: Arc<[Event]>,
     pub(crate) axes: Vec<Axis>,
+    /// Whether anything outside the model was made from its numbers.
+    is_fitted_to_model: bool,
     title: String,
     description: String,
     view: View,
@@ -100,14 +102,14 @@ impl Scene {
             );
         }
         root.allow(KEYS, None)?;
-        let section = root.table(&MODEL)?;
-        let kind = KINDS[section.word("kind", KINDS.iter().map(|kind| kind.name))?];
-        section.allow(kind.keys, Some("kind"))?;
-        let model = (kind.read)(&section)?;
+        let (section, kind, model) = read_model(root)?;
         let timing = Timing::read(root, &*model)?;
+        let (settings, has_default_step) = solver::read(root, &*model, &timing)?;
+        let (events, events_use_parameters) = event::read(root, &section, kind, &*model)?;
         let mut scene = Self {
-            settings: solver::read(root, &*model, &timing)?,
-            events: event::read(root, &section, kind, &*model)?,
+            settings,
+            events: events.into(),
+            is_fitted_to_model: has_default_step || events_use_parameters,
             kind,
             model,
             timing,
@@ -124,6 +126,16 @@ impl Scene {
             scene.view = View::read(root)?;
         }
         Ok(scene)
+    }
+
+    /// This scene with the model of `root`, which must not differ from it otherwise. It is the quick way to an
+    /// ensemble's member, and is `None` where the rest of the scene would have to change too.
+    fn with_model_of(&self, root: &Section) -> Checked<Option<Self>> {
+        if self.is_fitted_to_model {
+            return Ok(None);
+        }
+        let (.., model) = read_model(root)?;
+        Ok((model.dimension() == self.model.dimension()).then(|| Self { model, ..self.clone() }))
     }
 
     /// Its title, or else its kind.
@@ -201,6 +213,13 @@ impl Scene {
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
+}
+
+fn read_model<'a>(root: &'a Section<'a>) -> Checked<(Section<'a>, &'static Kind, Arc<dyn Model>)> {
+    let section = root.table(&MODEL)?;
+    let kind = KINDS[section.word("kind", KINDS.iter().map(|kind| kind.name))?];
+    section.allow(kind.keys, Some("kind"))?;
+    Ok((section, kind, (kind.read)(&section)?))
 }
 
 impl std::fmt::Debug for Scene {

@@ -231,8 +231,8 @@ impl<'a> Section<'a> {
             _ => return refuse(format!("must be {}, but is {}", key.allowed().describe(), node.describe())),
         };
         // An expression or an even spread of whole numbers can miss them by rounding.
-        let is_nearly_whole = (value - value.round()).abs() <= 1e-14 * value.abs();
-        let value = if matches!(key.allowed(), Allowed::Whole(..)) && is_nearly_whole {
+        let is_nearly_whole = || (value - value.round()).abs() <= 1e-14 * value.abs();
+        let value = if matches!(key.allowed(), Allowed::Whole(..)) && is_nearly_whole() {
             value.round()
         } else {
             value

@@ -26,7 +26,8 @@ static MAX_STEP: Key =
 pub static SOLVER: Key =
     Key::new("solver", Form::Table(&[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP]), "The integrator.");
 
-pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<Settings> {
+/// Returns the settings, and whether their step was chosen for the model.
+pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
     let solver = root.table(&SOLVER)?;
     let given_dt = solver.optional_number(&DT)?;
     let method = match solver.has(&METHOD) {
@@ -58,7 +59,7 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<Setti
         check_step(&solver, &DT, settings.dt, timing)?;
         solver.warn(|| advice::stability_warning(&settings, &model.timescales(), timing.duration));
     }
-    Ok(settings)
+    Ok((settings, !method.is_adaptive() && given_dt.is_none()))
 }
 
 fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checked<()> {

@@ -35,7 +35,7 @@ impl<S: Simd> Lookout<S> {
     }
 
     pub fn admit(&mut self, lane: usize, scene: &Scene, start: &[f64]) {
-        for (condition, event) in self.conditions.iter_mut().zip(&scene.events) {
+        for (condition, event) in self.conditions.iter_mut().zip(scene.events.iter()) {
             condition.values.iter_mut().zip(event.when.constants()).for_each(|(pack, x)| pack.set(lane, x));
             condition.last.set(lane, event.when.evaluate(scene.start_time(), start, &mut self.work));
             // Nothing is known of the bend yet, so the first step is always suspect.

@@ -34,7 +34,7 @@ const RUNNING_AWAY: f64 = 1e20;
 
 pub fn can_serve(scene: &Scene) -> bool {
     scene.model.mechanism().is_some()
-        && scene.model.names().len() <= LARGEST_STATE
+        && scene.model.dimension() <= LARGEST_STATE
         && !(scene.method().is_adaptive() || scene.method().is_implicit())
         && scene.events.iter().all(|event| !event.trigger.changes_state)
 }
@@ -79,7 +79,7 @@ struct Runner<S: Simd, E> {
 pub fn run<S: Simd, E: Equations>(simd: S, equations: E, feed: &mut Feed) {
     let Some(mechanism) = feed.pattern.model.mechanism() else { return };
     let (m, recipe, dimension) =
-        (Vector(simd), feed.pattern.method().recipe(), feed.pattern.model.names().len());
+        (Vector(simd), feed.pattern.method().recipe(), feed.pattern.model.dimension());
     let zero = m.splat(0.0);
     let mut runner = Runner {
         m,
@@ -115,6 +115,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
         let soonest = self.tenants.iter().flatten().map(|tenant| tenant.since + tenant.batch.count).min();
         let until = soonest.unwrap_or(0).min(self.steps + STEPS_BETWEEN_CHECKS);
         let (mut suspect, mut troubled) = (0, 0);
+        self.bundle.set_steps(self.h);
         while self.steps < until && suspect | troubled == 0 {
             let start = self.epoch + self.index * self.h;
             (self.steps, self.index) = (self.steps + 1, self.index + m.splat(1.0));
@@ -198,6 +199,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
                 continue;
             };
             let (start, forces) = (scene.model.start(), &mut self.bundle.forces);
+            forces.is_damped |= mechanism.damping() != 0.0;
             forces.damping.set(lane, mechanism.damping());
             forces.parameters.iter_mut().zip(mechanism.parameters()).for_each(|(pack, &x)| pack.set(lane, x));
             self.bundle.state.iter_mut().zip(&start).for_each(|(pack, &x)| pack.set(lane, x));

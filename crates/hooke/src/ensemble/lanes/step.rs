@@ -1,6 +1,6 @@
 //! One step of a fixed-step explicit method, in every lane at once.
 //!
-//! The arithmetic is that of `hooke-ode`, operation for operation, so a member gets the bits of its own run.
+//! The arithmetic is that of a single run, operation for operation, so a member gets the same bits.
 
 use fearless_simd::Simd;
 use hooke_ode::Drag;
@@ -31,21 +31,73 @@ pub struct Forces<S: Simd, E> {
     equations: E,
     pub parameters: Vec<Pack<S>>,
     pub damping: Pack<S>,
+    pub is_damped: bool,
     work: Vec<Pack<S>>,
 }
 
 impl<S: Simd, E: Equations> Forces<S, E> {
-    /// The one copy of the equations' code for this instruction set.
+    #[inline(always)]
+    fn attempt(
+        &mut self,
+        is_careful: bool,
+        t: Pack<S>,
+        q: &[Pack<S>],
+        v: &[Pack<S>],
+        out: &mut [Pack<S>],
+    ) -> bool {
+        let at = Situation {
+            parameters: &self.parameters,
+            damping: self.is_damped.then_some(&self.damping),
+            t,
+            q,
+            v,
+        };
+        at.accelerate(self.equations, self.m, is_careful, out, &mut self.work)
+    }
+
+    #[cold]
     #[inline(never)]
-    fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+    fn accelerate_with_care(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
         self.m.0.vectorize(
             #[inline(always)]
-            || {
-                let at = Situation { parameters: &self.parameters, damping: self.damping, t: *t, q, v };
-                at.accelerate(self.equations, self.m, out, &mut self.work);
-            },
+            || self.attempt(true, *t, q, v, out),
         );
     }
+
+    #[inline(always)]
+    fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+        if !self.accelerate_in_haste(t, q, v, out) {
+            self.accelerate_with_care(t, q, v, out);
+        }
+    }
+
+    /// One copy of the equations' code, for all the places that kick.
+    #[inline(never)]
+    fn accelerate_in_haste(
+        &mut self,
+        t: &Pack<S>,
+        q: &[Pack<S>],
+        v: &[Pack<S>],
+        out: &mut [Pack<S>],
+    ) -> bool {
+        self.m.0.vectorize(
+            #[inline(always)]
+            || self.attempt(false, *t, q, v, out),
+        )
+    }
+}
+
+/// A weight of a tableau that is not zero.
+struct Term<S: Simd> {
+    stage: usize,
+    weight: f64,
+    /// Times each lane's step.
+    scaled: Pack<S>,
+}
+
+fn terms<S: Simd>(m: Packs<S>, row: &[f64]) -> Vec<Term<S>> {
+    let weights = row.iter().copied().enumerate().filter(|&(_, weight)| weight != 0.0);
+    weights.map(|(stage, weight)| Term { stage, weight, scaled: m.splat(0.0) }).collect()
 }
 
 pub struct Bundle<S: Simd, E> {
@@ -54,6 +106,9 @@ pub struct Bundle<S: Simd, E> {
     /// A geometric method's last acceleration, and the lanes that do not have one yet.
     acceleration: Vec<Pack<S>>,
     pub unprimed: u64,
+    /// The node and row of each stage of a Runge-Kutta method, and its weights.
+    rows: Vec<(f64, Vec<Term<S>>)>,
+    weights: Vec<Term<S>>,
     /// Each stage's velocities and accelerations.
     stages: Vec<Pack<S>>,
     trial: Vec<Pack<S>>,
@@ -62,24 +117,40 @@ pub struct Bundle<S: Simd, E> {
 impl<S: Simd, E: Equations> Bundle<S, E> {
     pub fn new(m: Packs<S>, equations: E, recipe: Recipe, dimension: usize, parameters: usize) -> Self {
         let zeros = |count| vec![m.splat(0.0); count];
-        let stages = if let Recipe::RungeKutta(tableau) | Recipe::Stale(tableau) = recipe {
-            tableau.nodes.len()
-        } else {
-            0
+        let (rows, weights): (Vec<_>, _) = match recipe {
+            Recipe::RungeKutta(Tableau { nodes, matrix, weights }) => (
+                nodes.iter().zip(*matrix).map(|(&node, row)| (node, terms(m, row))).collect(),
+                terms(m, weights),
+            ),
+            Recipe::Stale(Tableau { nodes, weights, .. }) => {
+                (nodes.iter().map(|_| (0.0, Vec::new())).collect(), terms(m, weights))
+            }
+            _ => Default::default(),
         };
+        let work = zeros(E::WORK * dimension / 2);
         Self {
             forces: Forces {
                 m,
                 equations,
                 parameters: zeros(parameters),
                 damping: m.splat(0.0),
-                work: zeros(E::WORK * dimension / 2),
+                is_damped: false,
+                work,
             },
             state: zeros(dimension),
             acceleration: zeros(dimension / 2),
             unprimed: 0,
-            stages: zeros(stages * dimension),
+            stages: zeros(rows.len() * dimension),
+            rows,
+            weights,
             trial: zeros(dimension),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_steps(&mut self, h: Pack<S>) {
+        for term in self.rows.iter_mut().flat_map(|(_, row)| row).chain(&mut self.weights) {
+            term.scaled = h * self.forces.m.splat(term.weight);
         }
     }
 
@@ -91,34 +162,33 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
     /// Returns the lanes, of those that are `busy`, in which an implicit kick did not converge.
     #[inline(always)]
     pub fn step(&mut self, recipe: Recipe, step: &Step<S>, busy: u64) -> u64 {
-        match recipe {
-            Recipe::RungeKutta(tableau) | Recipe::Stale(tableau) => {
-                self.runge_kutta(tableau, matches!(recipe, Recipe::Stale(_)), step);
-                0
-            }
-            Recipe::Splitting(form) => self.kick_and_drift(form, step, busy),
-            _ => busy,
+        if let Recipe::Splitting(form) = recipe {
+            return self.kick_and_drift(form, step, busy);
         }
-    }
-
-    #[inline(always)]
-    fn runge_kutta(&mut self, tableau: &Tableau, is_stale: bool, step: &Step<S>) {
         let (m, n) = (self.forces.m, self.coordinates());
+        let zero = m.splat(0.0);
         let (state, trial) = (&mut self.state[..2 * n], &mut self.trial[..n]);
-        for (index, (&node, &row)) in tableau.nodes.iter().zip(tableau.matrix).enumerate() {
+        for (index, (node, row)) in self.rows.iter().enumerate() {
             let (earlier, stage) = self.stages.split_at_mut(index * 2 * n);
             // A stage's velocities are also the rates of its positions.
             let (v, a) = stage[..2 * n].split_at_mut(n);
-            let row = if is_stale { &[] } else { row };
             for i in 0..n {
-                trial[i] = advance(m, state[i], row, step.h, earlier, i, 2 * n);
-                v[i] = advance(m, state[n + i], row, step.h, earlier, n + i, 2 * n);
+                let start = [state[i], state[n + i]];
+                [trial[i], v[i]] = match E::IS_SMALL {
+                    false => add(start, accumulate::<S, E>(m, [zero; 2], row, earlier, i, n)),
+                    true => accumulate::<S, E>(m, start, row, earlier, i, n),
+                };
             }
-            self.forces.accelerate(&step.time(m, if is_stale { 0.0 } else { node }), trial, v, a);
+            let t = if self.forces.equations.reads_time() { step.time(m, *node) } else { step.start };
+            if !self.forces.attempt(false, t, trial, v, a) {
+                self.forces.accelerate_with_care(&step.time(m, *node), trial, v, a);
+            }
         }
-        for i in 0..2 * n {
-            state[i] = advance(m, state[i], tableau.weights, step.h, &self.stages, i, 2 * n);
+        for i in 0..n {
+            let change = accumulate::<S, E>(m, [zero; 2], &self.weights, &self.stages, i, n);
+            [state[i], state[n + i]] = add([state[i], state[n + i]], change);
         }
+        0
     }
 
     #[inline(always)]
@@ -219,23 +289,29 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
     }
 }
 
-/// `base` + h·Σ wⱼkⱼ for one component.
+/// Adds h·Σ wⱼkⱼ for one coordinate's position and velocity to `sums`.
 #[inline(always)]
-fn advance<S: Simd>(
+fn accumulate<S: Simd, E: Equations>(
     m: Packs<S>,
-    base: Pack<S>,
-    weights: &[f64],
-    h: Pack<S>,
+    mut sums: [Pack<S>; 2],
+    row: &[Term<S>],
     stages: &[Pack<S>],
-    component: usize,
-    dimension: usize,
-) -> Pack<S> {
-    let Some(first) = weights.iter().position(|&weight| weight != 0.0) else { return base };
-    let mut sum = h * m.splat(weights[first]) * stages[first * dimension + component];
-    for stage in first + 1..weights.len() {
-        if weights[stage] != 0.0 {
-            sum = sum + h * m.splat(weights[stage]) * stages[stage * dimension + component];
-        }
+    i: usize,
+    n: usize,
+) -> [Pack<S>; 2] {
+    for term in row {
+        let rates = &stages[term.stage * 2 * n..][..2 * n];
+        sums = match E::IS_SMALL {
+            true => {
+                [m.mul_add(term.scaled, rates[i], sums[0]), m.mul_add(term.scaled, rates[n + i], sums[1])]
+            }
+            false => add(sums, [term.scaled * rates[i], term.scaled * rates[n + i]]),
+        };
     }
-    base + sum
+    sums
+}
+
+#[inline(always)]
+fn add<S: Simd>(a: [Pack<S>; 2], b: [Pack<S>; 2]) -> [Pack<S>; 2] {
+    [a[0] + b[0], a[1] + b[1]]
 }

@@ -10,7 +10,7 @@ use super::modes::highest_frequency;
 use super::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, hang};
 use super::{DAMPED, DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::Names;
-use crate::math::Math;
+use crate::math::{Math, Sines};
 use crate::picture::{Bounds, Picture, Point, Role};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key};
@@ -43,11 +43,18 @@ impl Equations for Row {
     const DRAG: Drag = Drag::Linear;
 
     #[inline(always)]
-    fn accelerate<M: Math>(self, m: M, at: Situation<M::N>, out: &mut [M::N], _work: &mut [M::N]) {
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Situation<M::N>,
+        out: &mut [M::N],
+        _work: &mut [M::N],
+    ) {
         let last = at.q.len() - 1;
         for (i, (&[weight, spring], out)) in at.parameters.as_chunks().0.iter().zip(out).enumerate() {
             let twist = (at.q[i.saturating_sub(1)] - at.q[i]) + (at.q[last.min(i + 1)] - at.q[i]);
-            *out = m.mul_add(weight, m.sin_cos(at.q[i]).0, spring * twist);
+            *out = m.mul_add(weight, sines.of(at.q[i]).0, spring * twist);
         }
     }
 
@@ -94,6 +101,10 @@ impl Coupled {
 impl Model for Coupled {
     fn names(&self) -> Names {
         self.rods.names()
+    }
+
+    fn dimension(&self) -> usize {
+        2 * self.rods.count()
     }
 
     fn start(&self) -> Vec<f64> {

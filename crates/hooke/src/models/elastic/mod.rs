@@ -10,7 +10,7 @@ use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 use super::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
 use super::{DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::{Family, Names};
-use crate::math::Math;
+use crate::math::{Math, Sines};
 use crate::picture::{Bounds, Picture, Point};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, NotNegative};
@@ -55,9 +55,16 @@ impl Equations for Polar {
     const DRAG: Drag = Drag::General;
 
     #[inline(always)]
-    fn accelerate<M: Math>(self, m: M, at: Situation<M::N>, out: &mut [M::N], _work: &mut [M::N]) {
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Situation<M::N>,
+        out: &mut [M::N],
+        _work: &mut [M::N],
+    ) {
         let (length, rate_squared, gravity) = (at.parameters[0], at.parameters[1], at.parameters[2]);
-        let (r, (sin, cos)) = (length + at.q[0], m.sin_cos(at.q[1]));
+        let (r, (sin, cos)) = (length + at.q[0], sines.of(at.q[1]));
         out[0] = m.mul_add(gravity, cos, m.mul_add(r * at.v[1], at.v[1], -(rate_squared * at.q[0])));
         out[1] = m.mul_add(gravity, sin, (at.v[0] + at.v[0]) * at.v[1]) / -r;
     }
@@ -114,6 +121,10 @@ impl Model for Elastic {
     fn names(&self) -> Names {
         let names = [("stretch", "m"), ("theta", "rad"), ("stretch_rate", "m/s"), ("omega", "rad/s")];
         Names(names.map(|(name, unit)| Family::single(name, unit)).to_vec())
+    }
+
+    fn dimension(&self) -> usize {
+        self.start.len()
     }
 
     fn start(&self) -> Vec<f64> {

@@ -5,7 +5,7 @@
 use hooke_ode::{Drag, Jacobian};
 
 use super::Drive;
-use crate::math::Math;
+use crate::math::{Math, Sines};
 use crate::models::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 
 pub fn mechanism(
@@ -34,7 +34,10 @@ pub fn mechanism(
                 share,
                 first / total,
             ];
-            Box::new(Mechanism { equations: Double { is_driven }, parameters, damping })
+            match is_driven {
+                true => Box::new(Mechanism { equations: Double::<true>, parameters, damping }),
+                false => Box::new(Mechanism { equations: Double::<false>, parameters, damping }),
+            }
         }
         _ => Box::new(chain(lengths, masses, gravity, damping, drive)),
     }
@@ -55,8 +58,8 @@ pub fn chain(
 
 /// `base` plus the drive's present push.
 #[inline(always)]
-fn driven<M: Math>(m: M, is_driven: bool, at: &Situation<M::N>, base: M::N) -> M::N {
-    if is_driven { m.mul_add(at.parameters[1], m.sin_cos(at.parameters[0] * at.t).0, base) } else { base }
+fn driven<M: Math>(m: M, sines: &mut Sines<M>, is_driven: bool, at: &Situation<M::N>, base: M::N) -> M::N {
+    if is_driven { m.mul_add(at.parameters[1], sines.of(at.parameters[0] * at.t).0, base) } else { base }
 }
 
 #[derive(Clone, Copy)]
@@ -68,9 +71,21 @@ impl Equations for Simple {
     const FIXED: Option<usize> = Some(1);
     const DRAG: Drag = Drag::Linear;
 
+    fn reads_time(self) -> bool {
+        self.is_driven
+    }
+
     #[inline(always)]
-    fn accelerate<M: Math>(self, m: M, at: Situation<M::N>, out: &mut [M::N], _work: &mut [M::N]) {
-        out[0] = driven(m, self.is_driven, &at, at.parameters[2] * m.sin_cos(at.q[0]).0);
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Situation<M::N>,
+        out: &mut [M::N],
+        _work: &mut [M::N],
+    ) {
+        let fall = at.parameters[2] * sines.of(at.q[0]).0;
+        out[0] = driven(m, sines, self.is_driven, &at, fall);
     }
 
     fn stiffness(self, parameters: &[f64], q: &[f64], out: &mut Jacobian) -> bool {
@@ -88,28 +103,38 @@ impl Equations for Simple {
 ///
 /// The determinant is written (1 − μ) + μs², which stays exact when the upper bob is light.
 #[derive(Clone, Copy)]
-struct Double {
-    is_driven: bool,
-}
+struct Double<const IS_DRIVEN: bool>;
 
-impl Equations for Double {
+impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
     const FIXED: Option<usize> = Some(2);
     const DRAG: Drag = Drag::General;
 
+    fn reads_time(self) -> bool {
+        IS_DRIVEN
+    }
+
     #[inline(always)]
-    fn accelerate<M: Math>(self, m: M, at: Situation<M::N>, out: &mut [M::N], _work: &mut [M::N]) {
-        let p = &at.parameters[..8];
-        let (upper_gravity, lower_gravity, on_upper, on_lower, share, rest) =
-            (p[2], p[3], p[4], p[5], p[6], p[7]);
-        let (s, c) = m.sin_cos(at.q[0] - at.q[1]);
-        let inverse = m.splat(1.0) / m.mul_add(share * s, s, rest);
-        let (sin, cos) = m.sin_cos(at.q[0]);
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Situation<M::N>,
+        out: &mut [M::N],
+        _work: &mut [M::N],
+    ) {
+        // By reference, so that each is loaded where it is used and holds no register meanwhile.
+        let [_, _, upper_gravity, lower_gravity, on_upper, on_lower, share, rest, ..] = at.parameters else {
+            return;
+        };
+        let (s, c) = sines.of(at.q[0] - at.q[1]);
+        let inverse = m.splat(1.0) / m.mul_add(*share * s, s, *rest);
+        let (sin, cos) = sines.of(at.q[0]);
         let minus_lower_sin = m.mul_add(cos, s, -(sin * c));
-        let upper =
-            driven(m, self.is_driven, &at, m.mul_add(on_upper * (at.v[1] * at.v[1]), s, upper_gravity * sin));
-        let lower = m.mul_add(-(on_lower * (at.v[0] * at.v[0])), s, lower_gravity * minus_lower_sin);
-        out[0] = m.mul_add(on_upper * c, lower, upper) * inverse;
-        out[1] = m.mul_add(on_lower * c, upper, lower) * inverse;
+        let upper = m.mul_add(*on_upper * (at.v[1] * at.v[1]), s, *upper_gravity * sin);
+        let upper = driven(m, sines, IS_DRIVEN, &at, upper);
+        let lower = m.mul_add(-(*on_lower * (at.v[0] * at.v[0])), s, *lower_gravity * minus_lower_sin);
+        out[0] = m.mul_add(*on_upper * c, lower, upper) * inverse;
+        out[1] = m.mul_add(*on_lower * c, upper, lower) * inverse;
     }
 }
 
@@ -132,17 +157,27 @@ impl Equations for Chain {
     const DRAG: Drag = Drag::General;
     const WORK: usize = 4;
 
+    fn reads_time(self) -> bool {
+        self.is_driven
+    }
+
     #[inline(always)]
-    fn accelerate<M: Math>(self, m: M, at: Situation<M::N>, out: &mut [M::N], work: &mut [M::N]) {
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Situation<M::N>,
+        out: &mut [M::N],
+        work: &mut [M::N],
+    ) {
         let (n, zero, gravity) = (at.q.len(), m.splat(0.0), at.parameters[2]);
         let links = &at.parameters[3..].as_chunks::<3>().0[..n];
         let rows = &mut work.as_chunks_mut::<4>().0[..n];
         // Row i starts with the sine and cosine of the bend above rod i; the first, of its own angle.
-        for i in 0..n {
-            let (s, c) = m.sin_cos(if i == 0 { at.q[0] } else { at.q[i] - at.q[i - 1] });
-            (rows[i][0], rows[i][1]) = (s, c);
+        for (i, row) in rows.iter_mut().enumerate() {
+            (row[0], row[1]) = sines.of(if i == 0 { at.q[0] } else { at.q[i] - at.q[i - 1] });
         }
-        let push = driven(m, self.is_driven, &at, zero);
+        let push = driven(m, sines, self.is_driven, &at, zero);
         // Elimination leaves Tᵢ = known + share·Tᵢ₊₁. `slack` is wᵢ₋₁ less what the rods above take of it.
         let (mut carried, mut slack) = (gravity * rows[0][1], zero);
         for i in 0..n {

@@ -86,6 +86,10 @@ impl Model for Pendulum {
         self.rods.names()
     }
 
+    fn dimension(&self) -> usize {
+        2 * self.rods.count()
+    }
+
     fn start(&self) -> Vec<f64> {
         self.rods.start().to_vec()
     }

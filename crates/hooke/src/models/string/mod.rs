@@ -53,6 +53,10 @@ impl Model for TautString {
         ])
     }
 
+    fn dimension(&self) -> usize {
+        2 * self.chain.beads
+    }
+
     fn start(&self) -> Vec<f64> {
         let mut state = vec![0.0; 2 * self.chain.beads];
         let (heights, velocities) = state.split_at_mut(self.chain.beads);

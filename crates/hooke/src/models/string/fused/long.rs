@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::drives::Drives;
 use super::formula::Formula;
-use super::tile::{StepMap, Tile, reach};
+use super::step_map::{StepMap, reach};
+use super::tile::Tile;
 use super::{Kernel, LONGEST_PASS, Pass};
 use crate::models::string::chain::Chain;
 
@@ -64,7 +65,7 @@ impl<S: Simd> Kernel for Long<S> {
         let beads = from.len() / 2;
         let halo = reach(self.formula) * pass.steps;
         let band = core * beads.div_ceil(core).div_ceil(tiles.len());
-        let run_band = |(index, (tile, (y, v))): (usize, (&mut Tile<S>, (&mut [f64], &mut [f64])))| {
+        let run_band = |index: usize, tile: &mut Tile<S>, y: &mut [f64], v: &mut [f64]| {
             simd.vectorize(
                 #[inline(always)]
                 || {
@@ -85,9 +86,9 @@ impl<S: Simd> Kernel for Long<S> {
         };
         let (y, v) = to.split_at_mut(beads);
         if let [tile] = &mut tiles[..] {
-            return run_band((0, (tile, (y, v))));
+            return run_band(0, tile, y, v);
         }
         let bands = tiles.par_iter_mut().zip(y.par_chunks_mut(band).zip(v.par_chunks_mut(band)));
-        bands.enumerate().all(run_band)
+        bands.enumerate().all(|(index, (tile, (y, v)))| run_band(index, tile, y, v))
     }
 }

@@ -7,6 +7,7 @@ mod drives;
 mod formula;
 mod long;
 mod short;
+mod step_map;
 #[cfg(test)]
 mod tests;
 mod tile;

@@ -68,16 +68,17 @@ fn every_kernel_agrees_with_the_plain_path() {
 #[test]
 fn neither_passes_nor_threads_change_a_bit() {
     for (beads, end) in [(9, 130.0), (300, 130.0), (17_001, 15.0)] {
-        for method in [Method::Rk4, Method::Leapfrog] {
+        for (method, level) in
+            every_level().into_iter().flat_map(|level| [(Method::Rk4, level), (Method::Leapfrog, level)])
+        {
             let run = |threads: usize, interval: f64| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 let chain = chain(beads, [SINE, End::Absorbing], false);
-                let mut fused =
-                    Fused::new(Level::new(), chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
+                let mut fused = Fused::new(level, chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
                 let times = (1..).map(|k| f64::from(k) * interval).take_while(|&t| t < end).chain([end]);
                 pool.install(|| times.map(|t| state_at(&mut fused, t, end)).last())
             };
-            assert!(run(1, end) == run(3, 0.77), "{method}, {beads} beads");
+            assert!(run(1, end) == run(3, 0.77), "{method} on {level:?}, {beads} beads");
         }
     }
 }

@@ -3,94 +3,18 @@
 //! Each lane owns a run of neighbouring beads, so a bead's neighbours stand in the rows above and below it, and
 //! only the first and last rows need shuffles.
 
-use fearless_simd::f64x4;
 use fearless_simd::prelude::*;
 
 use super::drives::Drives;
-use super::formula::{Cause, Formula, Stencil};
-use crate::models::string::chain::Chain;
+use super::formula::Stencil;
+use super::step_map::StepMap;
+use crate::math::{Lanes, Vector};
 
 /// Rows kept before and after the beads' own, for the neighbours in the next lane.
 const MARGIN: usize = 2;
 
 /// A row of heights, and the row of their velocities.
 type Row<S> = [<S as Simd>::f64s; 2];
-
-/// The increments y₀, y₁, v₀, v₁ of the two beads nearest an end, which the stencil does not serve.
-#[derive(Clone, Copy, Default)]
-struct EndMap {
-    constant: [f64; 4],
-    /// For the heights and the velocities of the nearest four beads.
-    near: [[[f64; 4]; 4]; 2],
-    drive: [[f64; 4]; 3],
-}
-
-impl EndMap {
-    fn new(chain: &Chain, formula: Formula, h: f64, side: usize) -> Self {
-        let stub = Chain { beads: 8, ..*chain };
-        let bead = |from_end: usize| if side == 0 { from_end } else { stub.beads - 1 - from_end };
-        let response = |cause| {
-            let [dy, dv] = formula.response(&stub, h, cause);
-            [dy[bead(0)], dy[bead(1)], dv[bead(0)], dv[bead(1)]]
-        };
-        Self {
-            constant: response(Cause::Gravity),
-            near: [Cause::Height, Cause::Velocity].map(|of| [0, 1, 2, 3].map(|k| response(of(bead(k))))),
-            drive: [0, 1, 2].map(|moment| response(Cause::Drive { side, moment })),
-        }
-    }
-
-    /// The new values. `places` are the rows and lanes of the nearest four beads.
-    #[inline(always)]
-    fn apply<S: Simd>(
-        &self,
-        simd: S,
-        rows: &[Row<S>],
-        places: &[[usize; 2]; 4],
-        drive: Option<&[f64; 3]>,
-    ) -> [f64; 4] {
-        let mut old = [[0.0; 4]; 2];
-        let mut sums = [f64x4::load_array(simd, self.constant), f64x4::splat(simd, 0.0)];
-        if let Some(heights) = drive {
-            for moment in 0..3 {
-                sums[0] = f64x4::load_array(simd, self.drive[moment]).mul_add(heights[moment], sums[0]);
-            }
-        }
-        for (k, &[row, lane]) in places.iter().enumerate() {
-            for half in 0..2 {
-                old[half][k] = rows[row][half][lane % S::f64s::LEN];
-                sums[half] = f64x4::load_array(simd, self.near[half][k]).mul_add(old[half][k], sums[half]);
-            }
-        }
-        (f64x4::load_array(simd, [old[0][0], old[0][1], old[1][0], old[1][1]]) + (sums[0] + sums[1]))
-            .to_array()
-    }
-}
-
-/// All that a step of one length does.
-#[derive(Clone, Copy, Default)]
-pub struct StepMap {
-    h: f64,
-    is_kick_drift: bool,
-    stencil: [Stencil; 2],
-    ends: [EndMap; 2],
-}
-
-impl StepMap {
-    pub fn new(chain: &Chain, formula: Formula, h: f64) -> Self {
-        Self {
-            h,
-            is_kick_drift: reach(formula) == 1,
-            stencil: formula.stencil(chain, h),
-            ends: [0, 1].map(|side| EndMap::new(chain, formula, h, side)),
-        }
-    }
-}
-
-/// How many beads away a step looks.
-pub fn reach(formula: Formula) -> usize {
-    if let Formula::SymplecticEuler | Formula::Staggered = formula { 1 } else { 2 }
-}
 
 pub struct Tile<S: Simd> {
     simd: S,
@@ -146,28 +70,43 @@ impl<S: Simd> Tile<S> {
         let place = |bead: usize| [MARGIN + bead % height, bead / height];
         let places = [[0, 1, 2, 3].map(place), [last, last - 1, last - 2, last - 3].map(place)];
         let rows = &mut self.rows[..height + 2 * MARGIN];
-        let is_ideal = map.stencil[1].constant == 0.0 && map.stencil[1].of_v[0] == 0.0;
-        for step in 0..steps {
-            let mut ends = [[0.0; 4]; 2];
+        let mut step = 0;
+        while step < steps {
+            // A kick and a drift are so cheap that storing them is what takes the time, so they go in pairs.
+            let count = if map.is_kick_drift { (steps - step).min(2) } else { 1 };
+            let mut ends = [[[0.0; 4]; 2]; 2];
             for side in 0..2 {
-                if has_ends[side] {
-                    ends[side] = map.ends[side].apply(simd, rows, &places[side], drives.during(side, step));
+                if !has_ends[side] {
+                    continue;
+                }
+                for (k, &[row, lane]) in places[side].iter().enumerate() {
+                    ends[side][0][k] = rows[row][0][lane % S::f64s::LEN];
+                    ends[side][1][k] = rows[row][1][lane % S::f64s::LEN];
+                }
+                for step in step..step + count {
+                    ends[side] = map.step_end(simd, side, ends[side], drives.during(side, step));
                 }
             }
-            match (map.is_kick_drift, is_ideal) {
-                (true, true) => kick_and_drift::<S, true>(simd, rows, map),
-                (true, false) => kick_and_drift::<S, false>(simd, rows, map),
-                (false, _) => sweep_stencil(simd, rows, &map.stencil),
-            }
-            for side in 0..2 {
-                if has_ends[side] {
-                    for k in 0..2 {
-                        let [row, lane] = places[side][k];
-                        rows[row][0][lane % S::f64s::LEN] = ends[side][k];
-                        rows[row][1][lane % S::f64s::LEN] = ends[side][2 + k];
-                    }
+            for k in 0..MARGIN {
+                for half in 0..2 {
+                    rows[k][half] = rows[height + k][half].shift_elements_right::<1>(0.0);
+                    rows[MARGIN + height + k][half] = rows[MARGIN + k][half].shift_elements_left::<1>(0.0);
                 }
             }
+            match (map.is_kick_drift, count, map.is_ideal) {
+                (false, ..) => sweep_stencil(simd, rows, &map.stencil),
+                (true, 1, _) => sweep_once(simd, rows, map),
+                (true, _, true) => sweep_twice(simd, rows, StepMap { is_ideal: true, ..*map }),
+                (true, _, false) => sweep_twice(simd, rows, StepMap { is_ideal: false, ..*map }),
+            }
+            for side in 0..2 {
+                for k in 0..if has_ends[side] { 2 } else { 0 } {
+                    let [row, lane] = places[side][k];
+                    rows[row][0][lane % S::f64s::LEN] = ends[side][0][k];
+                    rows[row][1][lane % S::f64s::LEN] = ends[side][1][k];
+                }
+            }
+            step += count;
         }
     }
 }
@@ -185,36 +124,37 @@ fn differences<S: Simd>(before: Row<S>, here: Row<S>, after: Row<S>) -> Row<S> {
     ]
 }
 
-/// `IS_IDEAL` leaves out gravity and damping.
 #[inline(always)]
-fn kick_and_drift<S: Simd, const IS_IDEAL: bool>(simd: S, rows: &mut [Row<S>], map: &StepMap) {
-    let height = rows.len() - 2 * MARGIN;
-    let kick = &map.stencil[1];
-    let (fall, spring) = (S::f64s::splat(simd, kick.constant), S::f64s::splat(simd, kick.of_y[0]));
-    let (drag, h) = (S::f64s::splat(simd, kick.of_v[0]), S::f64s::splat(simd, map.h));
-    let mut before = rows[MARGIN + height - 1][0].shift_elements_right::<1>(0.0);
-    let mut here = rows[MARGIN][0];
-    rows[MARGIN + height][0] = here.shift_elements_left::<1>(0.0);
-    let rows = &mut rows[MARGIN..][..height + 1];
-    for row in 0..height {
-        let (after, v) = (rows[row + 1][0], rows[row][1]);
-        let bend = second_difference::<S>(before, here, after);
-        let v =
-            if IS_IDEAL { spring.mul_add(bend, v) } else { v + spring.mul_add(bend, drag.mul_add(v, fall)) };
-        rows[row] = [h.mul_add(v, here), v];
-        (before, here) = (here, after);
+fn kick_row<S: Simd>(simd: S, map: &StepMap, before: S::f64s, [y, v]: Row<S>, after: S::f64s) -> Row<S> {
+    let [y, v] = map.kick_and_drift(Vector(simd), [Lanes([before]), Lanes([y]), Lanes([after])], Lanes([v]));
+    [y.0[0], v.0[0]]
+}
+
+#[inline(always)]
+fn sweep_once<S: Simd>(simd: S, rows: &mut [Row<S>], map: &StepMap) {
+    let mut before = rows[MARGIN - 1][0];
+    for row in MARGIN..rows.len() - MARGIN {
+        let here = rows[row];
+        rows[row] = kick_row(simd, map, before, here, rows[row + 1][0]);
+        before = here[0];
+    }
+}
+
+/// The second step follows one row behind the first, whose results stay in registers.
+#[inline(always)]
+fn sweep_twice<S: Simd>(simd: S, rows: &mut [Row<S>], map: StepMap) {
+    let mut before = kick_row(simd, &map, rows[0][0], rows[1], rows[2][0])[0];
+    let mut here = kick_row(simd, &map, rows[1][0], rows[2], rows[3][0]);
+    for row in MARGIN..rows.len() - MARGIN {
+        let after = kick_row(simd, &map, rows[row][0], rows[row + 1], rows[row + 2][0]);
+        rows[row] = kick_row(simd, &map, before, here, after[0]);
+        (before, here) = (here[0], after);
     }
 }
 
 #[inline(always)]
 fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Row<S>], [dy, dv]: &[Stencil; 2]) {
     let height = rows.len() - 2 * MARGIN;
-    for k in 0..MARGIN {
-        for half in 0..2 {
-            rows[k][half] = rows[height + k][half].shift_elements_right::<1>(0.0);
-            rows[MARGIN + height + k][half] = rows[MARGIN + k][half].shift_elements_left::<1>(0.0);
-        }
-    }
     let (dy, dv) = (*dy, *dv);
     let (y_constant, v_constant) = (S::f64s::splat(simd, dy.constant), S::f64s::splat(simd, dv.constant));
     let (mut here, mut next) = (rows[2], rows[3]);
