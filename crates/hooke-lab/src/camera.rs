@@ -6,7 +6,7 @@ use hooke::internal::{Bounds, Picture};
 /// The focal length, in heights of the view.
 const FOCAL_LENGTH: f64 = 2.2;
 /// A motion that blows up is followed only so far, in sizes of its expected box.
-const FARTHEST_FOLLOWED: f64 = 2.0;
+const FARTHEST_FOLLOWED: f64 = 0.7;
 
 pub struct Camera {
     /// The corners of the expected box, of all that has been seen, and of what is framed as it glides there.

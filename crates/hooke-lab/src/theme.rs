@@ -51,14 +51,22 @@ pub fn paint([r, g, b]: Color) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
+/// The largest of 1, 2 and 5 times a power of ten that is no more than `most`.
+pub fn round_step(most: f64) -> f64 {
+    let decade = 10.0_f64.powf(most.log10().floor());
+    decade * [5.0, 2.0].into_iter().find(|step| step * decade <= most).unwrap_or(1.0)
+}
+
 pub fn install(context: &egui::Context) {
-    for (theme, panel, text) in
-        [(Theme::Light, [0xf3, 0xf5, 0xf8], 0x22), (Theme::Dark, [0x17, 0x1c, 0x26], 0xdc)]
-    {
+    let light = (Theme::Light, [0xf3, 0xf5, 0xf8], [0xde, 0xe3, 0xeb], 0x22);
+    let dark = (Theme::Dark, [0x17, 0x1c, 0x26], [0x2c, 0x35, 0x45], 0xdc);
+    for (theme, panel, widget, text) in [light, dark] {
         context.style_mut_of(theme, |style| {
-            style.visuals.panel_fill = paint(panel);
-            style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
-            style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(text);
+            let widgets = &mut style.visuals.widgets;
+            (widgets.inactive.bg_fill, widgets.inactive.weak_bg_fill) = (paint(widget), paint(widget));
+            widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
+            widgets.inactive.fg_stroke.color = Color32::from_gray(text);
+            (style.visuals.panel_fill, style.visuals.window_fill) = (paint(panel), paint(panel));
             style.visuals.slider_trailing_fill = true;
             style.spacing.item_spacing = egui::vec2(8.0, 6.0);
             style.spacing.button_padding = egui::vec2(8.0, 3.0);

@@ -123,10 +123,6 @@ impl Columns {
         Self { energies: &[Column::Energy], ..self }
     }
 
-    pub(crate) fn names(&self) -> &Names {
-        &self.names
-    }
-
     pub fn are_chosen(&self) -> bool {
         self.chosen.is_some()
     }

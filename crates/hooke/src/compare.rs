@@ -105,7 +105,8 @@ impl Reference {
             if error > 0.0 && error < 10.0 * size(&self.state) {
                 rungs.push([stats.evaluations as f64, error]);
             }
-            if error > 10.0 * floor && error < 0.3 * size(&self.state) {
+            // Steps held back by stability say nothing of the order.
+            if !stats.stiff && error > 10.0 * floor && error < 0.3 * size(&self.state) {
                 clean.push([(stats.steps as f64).ln(), error.ln()]);
             }
             if error < floor || stats.evaluations as f64 * self.state.len() as f64 > DEAREST_RUNG {
@@ -147,10 +148,10 @@ impl Entry {
     }
 }
 
-/// Of the line fitted by least squares.
+/// Of the line fitted by least squares, unless the points stand too close to tell.
 fn slope(points: &[[f64; 2]]) -> Option<f64> {
     let mean = |k: usize| points.iter().map(|point| point[k]).sum::<f64>() / points.len() as f64;
     let (x, y) = (mean(0), mean(1));
     let spread: f64 = points.iter().map(|point| (point[0] - x).powi(2)).sum();
-    (spread > 0.0).then(|| points.iter().map(|point| (point[0] - x) * (point[1] - y)).sum::<f64>() / spread)
+    (spread > 0.01).then(|| points.iter().map(|point| (point[0] - x) * (point[1] - y)).sum::<f64>() / spread)
 }

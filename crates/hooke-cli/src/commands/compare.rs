@@ -137,7 +137,7 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
         print::remark(
             "warning",
             format!(
-                "the motion is chaotic, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
+                "the motion is chaotic or very long, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
             ),
         );
     } else if entries.iter().any(|entry| entry.error.is_some_and(|error| error < reference.uncertainty)) {

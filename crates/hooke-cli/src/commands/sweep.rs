@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::internal::{Cell, Columns, SweepPlot, exact};
+use hooke::internal::{Cell, Columns, SweepPlot};
 use hooke::{Ensemble, Status};
 use serde_json::json;
 
@@ -84,11 +84,7 @@ pub fn execute(options: &Options) -> Outcome {
     completion?;
 
     if let Some((member, failure)) = first_failure {
-        let values = ensemble
-            .keys()
-            .zip(ensemble.values(member))
-            .map(|(key, value)| format!("{key} = {}", exact(value)));
-        let values = values.collect::<Vec<_>>().join(", ");
+        let values = ensemble.describe(member);
         print::remark(
             "warning",
             format!("{failed} of {count} members failed. In the first, with {values}, {failure}"),

@@ -6,6 +6,7 @@ pub mod parameters;
 pub mod status;
 pub mod toolbar;
 
+use eframe::egui::{Grid, Ui};
 use hooke::BuiltIn;
 
 pub enum Action {
@@ -22,4 +23,15 @@ impl Action {
     fn set(key: &str, value: impl ToString) -> Self {
         Self::Change(key.to_owned(), Some(value.to_string()))
     }
+}
+
+/// A long list in two columns, so that none of it needs scrolling to.
+fn two_columns<T>(ui: &mut Ui, items: &[T], mut show: impl FnMut(&mut Ui, &T)) {
+    let rows = items.len().div_ceil(2);
+    Grid::new("list").spacing([8.0, 2.0]).show(ui, |ui| {
+        for row in 0..rows {
+            items.iter().skip(row).step_by(rows).for_each(|item| show(ui, item));
+            ui.end_row();
+        }
+    });
 }

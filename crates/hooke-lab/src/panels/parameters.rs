@@ -6,14 +6,14 @@ use eframe::egui::{ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, 
 use hooke::internal::{Allowed, Control, Form, Setting, figure};
 use hooke::{BuiltIn, Scene};
 
-use super::Action;
+use super::{Action, two_columns};
 use crate::session::Experiment;
 
-static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| {
+static SCENES: LazyLock<Vec<(BuiltIn, String)>> = LazyLock::new(|| {
     let title = |scene: &BuiltIn| {
         Scene::parse(scene.text()).map_or_else(|_| scene.name().to_owned(), |scene| scene.title().to_owned())
     };
-    BuiltIn::ALL.iter().map(title).collect()
+    BuiltIn::ALL.iter().map(|scene| (*scene, title(scene))).collect()
 });
 
 pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
@@ -22,11 +22,11 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     ComboBox::from_id_salt("scene").width(ui.available_width()).truncate().selected_text(title).show_ui(
         ui,
         |ui| {
-            for (&built_in, title) in BuiltIn::ALL.iter().zip(&*TITLES) {
+            two_columns(ui, &SCENES, |ui, (built_in, title)| {
                 if ui.selectable_label(title == scene.title(), title).clicked() {
-                    actions.push(Action::Open(built_in));
+                    actions.push(Action::Open(*built_in));
                 }
-            }
+            });
         },
     );
     ui.add_space(2.0);
@@ -39,7 +39,8 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
                 .ensemble
                 .keys()
                 .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
-            ui.label(label(control)).on_hover_text(format!("{}\n{}", control.key.help, control.path));
+            ui.label(label(control, scene.controls()))
+                .on_hover_text(format!("{}\n{}", control.key.help, control.path));
             match control.setting {
                 _ if is_varied => drop(ui.weak("varies")),
                 Setting::Number(value) => show_number(ui, control, value, actions),
@@ -52,14 +53,18 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     ui.label(RichText::new("Drag a body to move it, and the background to orbit. Right-drag pans, the wheel zooms, and a double click frames the scene again.").small().weak());
 }
 
-/// A key within a choice is indented under it.
-fn label(control: &Control) -> String {
-    let words: Vec<&str> = control.path.split('.').skip(1).collect();
-    match words[..] {
-        [name, index] if index.parse::<usize>().is_ok() => format!("{name} {index}"),
-        ["drive", name] | [name] => name.replace('_', " "),
-        _ => format!("    {}", control.key.name.replace('_', " ")),
+/// One item of a list is named in the singular. A key within a choice is indented under it.
+fn label(control: &Control, controls: &[Control]) -> String {
+    let name = control.key.name.replace('_', " ");
+    let (parent, last) = control.path.rsplit_once('.').unwrap_or_default();
+    if last.parse::<usize>().is_err() {
+        let is_in_choice = controls.iter().any(|other| other.path == parent);
+        return if is_in_choice { format!("    {name}") } else { name };
     }
+    let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
+    let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
+    let is_alone = controls.iter().filter(|other| std::ptr::eq(other.key, control.key)).count() == 1;
+    format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })
 }
 
 fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
@@ -88,7 +93,7 @@ fn show_number(ui: &mut Ui, control: &Control, value: f64, actions: &mut Vec<Act
     let (scale, unit) = if is_angle {
         (1.0_f64.to_degrees(), "°".to_owned())
     } else {
-        (1.0, format!(" {}", control.key.unit))
+        (1.0, format!(" {}", control.key.unit.trim_start_matches('1')))
     };
     let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
     let mut shown = scale * value;

@@ -4,7 +4,7 @@ use eframe::egui::{self, Button, ComboBox, Slider, TextEdit, Ui, vec2};
 use hooke::Method;
 use hooke::internal::{exact, figure};
 
-use super::Action;
+use super::{Action, two_columns};
 use crate::session::{Experiment, Session};
 
 pub fn show(ui: &mut Ui, session: &Session, experiment: &Experiment, actions: &mut Vec<Action>) {
@@ -43,12 +43,12 @@ fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) 
     let scene = experiment.scene();
     ui.label("Method");
     ComboBox::from_id_salt("method").width(150.0).selected_text(scene.method().name()).show_ui(ui, |ui| {
-        for &method in Method::ALL {
+        two_columns(ui, Method::ALL, |ui, &method| {
             let help = format!("Order {}. {}", method.order(), method.summary());
             if ui.selectable_label(method == scene.method(), method.name()).on_hover_text(help).clicked() {
                 actions.push(Action::set("solver.method", method));
             }
-        }
+        });
     });
     let (label, key, value, factor) = match scene.dt() {
         Some(dt) => ("Step (s)", "solver.dt", dt, 2.0),

@@ -6,7 +6,7 @@ use hooke::internal::{Picture, Point, Role, gradient};
 
 use crate::camera::{Camera, Eye};
 use crate::session::{Experiment, Member};
-use crate::theme::{Color, Palette};
+use crate::theme::{Color, Palette, round_step};
 
 /// A shape this many distances away is on its way to infinity, and is drawn no farther.
 const FARTHEST: f64 = 30.0;
@@ -82,9 +82,7 @@ impl Composer<'_> {
     fn set_view(&self, shot: &mut Shot) {
         let Eye { position, rotation, distance, focal_length, size } = self.eye;
         let span = self.camera.expected_size();
-        let decade = 10.0_f64.powf((span / 5.0).log10().floor());
-        shot.grid_spacing =
-            decade * [5.0, 2.0].into_iter().find(|step| step * decade <= span / 5.0).unwrap_or(1.0);
+        shot.grid_spacing = round_step(span / 5.0);
         let origin = (self.camera.center() / shot.grid_spacing).round() * shot.grid_spacing;
         let over = (position - origin.with_y(self.camera.ground())) / distance;
         let color =

@@ -37,8 +37,6 @@ pub struct Ensemble {
     scene: Scene,
     /// The member with the most parts, whose names serve for all.
     largest: Scene,
-    /// A member, if all differ from it only in their model.
-    sibling: Option<Scene>,
 }
 
 impl Ensemble {
@@ -49,14 +47,12 @@ impl Ensemble {
     /// If the scene is wrong, or a varied key cannot take its values.
     pub fn new(draft: &Draft) -> Result<Self, SceneError> {
         let scene = draft.check()?;
-        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene, sibling: None };
-        ensemble.largest = ensemble.member_quietly(&mut draft.clone(), 0)?;
-        let varies_only_the_model = ensemble.keys().all(|key| key.starts_with("model."));
-        ensemble.sibling = varies_only_the_model.then(|| ensemble.largest.clone());
+        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene };
+        ensemble.largest = ensemble.maker().member(0)?;
         let mut stride = 1;
         for count in ensemble.axes().iter().rev().map(|axis| axis.count).collect::<Vec<_>>() {
             for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
-                let member = ensemble.member_quietly(&mut draft.clone(), place * stride)?;
+                let member = ensemble.maker().member(place * stride)?;
                 if member.model.dimension() > ensemble.largest.model.dimension() {
                     ensemble.largest = member;
                 }
@@ -121,8 +117,8 @@ impl Ensemble {
     /// As `member`, and much quicker, without titles, warnings or views.
     #[doc(hidden)]
     pub fn members(&self, members: impl Iterator<Item = u64>) -> Result<Vec<Scene>, SceneError> {
-        let mut draft = self.draft.clone();
-        members.map(|member| self.member_quietly(&mut draft, member)).collect()
+        let mut maker = self.maker();
+        members.map(|member| maker.member(member)).collect()
     }
 
     pub(crate) fn axes(&self) -> &[Axis] {
@@ -133,16 +129,35 @@ impl Ensemble {
         self.keys().zip(self.values(member)).try_for_each(|(key, value)| draft.set_number(key, value))
     }
 
-    /// `draft` is a copy of the ensemble's, or what an earlier call left of one.
-    fn member_quietly(&self, draft: &mut Draft, member: u64) -> Result<Scene, SceneError> {
-        self.set_values(draft, member).and_then(|()| draft.check_quietly(self.sibling.as_ref())).map_err(
-            |error| {
-                let values = self
-                    .keys()
-                    .zip(self.values(member))
-                    .map(|(key, value)| format!("{key} = {}", exact(value)));
-                error.with_note(&format!(" (in the member with {})", values.collect::<Vec<_>>().join(", ")))
-            },
-        )
+    /// The varied keys with a member's values, in words.
+    #[doc(hidden)]
+    pub fn describe(&self, member: u64) -> String {
+        let values =
+            self.keys().zip(self.values(member)).map(|(key, value)| format!("{key} = {}", exact(value)));
+        values.collect::<Vec<_>>().join(", ")
+    }
+
+    fn maker(&self) -> Maker<'_> {
+        Maker { ensemble: self, draft: self.draft.clone(), sibling: None }
+    }
+}
+
+/// Makes members' scenes quickly, without what only people need. Each thread has its own.
+struct Maker<'a> {
+    ensemble: &'a Ensemble,
+    draft: Draft,
+    /// An earlier member, if all differ only in their model.
+    sibling: Option<Scene>,
+}
+
+impl Maker<'_> {
+    fn member(&mut self, member: u64) -> Result<Scene, SceneError> {
+        let Self { ensemble, draft, sibling } = self;
+        let scene = ensemble.set_values(draft, member).and_then(|()| draft.check_quietly(sibling.as_ref()));
+        if sibling.is_none() && ensemble.keys().all(|key| key.starts_with("model.")) {
+            *sibling = scene.as_ref().ok().cloned();
+        }
+        scene
+            .map_err(|error| error.with_note(&format!(" (in the member with {})", ensemble.describe(member))))
     }
 }

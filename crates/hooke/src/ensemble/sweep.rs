@@ -7,10 +7,10 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::Ensemble;
 use super::lanes::{self, Feed};
+use super::{Ensemble, Maker};
 use crate::watcher::Watcher;
-use crate::{Draft, Energy, Run, Scene, Status};
+use crate::{Energy, Run, Scene, Status};
 
 /// Blocks grow until one takes this long, or holds this many numbers.
 const BLOCK_SECONDS: f64 = 1.0;
@@ -37,7 +37,7 @@ pub struct Outcome {
 /// One thread's share of a block. It takes members from a counter that all threads share.
 pub struct Worker<'a> {
     ensemble: &'a Ensemble,
-    draft: Draft,
+    maker: Maker<'a>,
     next: &'a AtomicU64,
     end: u64,
     /// All the members of the sweep, for its progress.
@@ -58,7 +58,7 @@ impl Worker<'_> {
             if passed.is_multiple_of(count / 4096 + 1) {
                 self.watcher.report(passed as f64 / count as f64);
             }
-            match self.ensemble.member_quietly(&mut self.draft, member) {
+            match self.maker.member(member) {
                 Ok(scene) => return Some((member, scene)),
                 Err(error) => self.outcomes.push(Outcome {
                     member,
@@ -137,9 +137,9 @@ impl Ensemble {
             let (started, end) = (Instant::now(), members.end.min(first + block.min(largest_block)));
             let next = AtomicU64::new(first);
             let work = |_| {
-                let (draft, outcomes) = (self.draft.clone(), Vec::new());
+                let (maker, outcomes) = (self.maker(), Vec::new());
                 let mut worker =
-                    Worker { ensemble: self, draft, next: &next, end, whole: &members, watcher, outcomes };
+                    Worker { ensemble: self, maker, next: &next, end, whole: &members, watcher, outcomes };
                 if let (Some(level), Some(mechanism)) = (level, self.largest.model.mechanism()) {
                     mechanism.run_in_lanes(level, &mut Feed { worker: &mut worker, pattern: &self.largest });
                 }

@@ -99,6 +99,7 @@ pub fn angle_toward(from: Point, to: Point, near: f64) -> f64 {
 /// An axle at the origin, on a post that stands behind the plane of the swing.
 pub fn draw_stand(reach: f64, floor: f64, picture: &mut Picture) {
     let behind = -0.16 * reach;
-    picture.rod([0.0, 0.0, 0.02 * reach], [0.0, 0.0, behind], 0.013 * reach, Role::Support);
+    picture.sphere([0.0; 3], 0.022 * reach, Role::Support);
+    picture.rod([0.0; 3], [0.0, 0.0, behind], 0.013 * reach, Role::Support);
     picture.rod([0.0, 0.0, behind], [0.0, floor, behind], 0.013 * reach, Role::Support);
 }

@@ -172,7 +172,7 @@ fn draw_lines<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, al
             if series.has_markers {
                 draw_marker(&legend, at(18), color, round)?;
             }
-            legend.draw_text(&series.label, &text(18), (at(40).0, at(40).1 - 9 * FINE as i32))?;
+            legend.draw_text(&series.label, &text(18), (at(40).0, at(40).1 - 7 * FINE as i32))?;
         }
     }
     Ok(())
@@ -213,9 +213,14 @@ fn draw_map<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map:
     let (area, bar) = area.split_horizontally(area.dim_in_pixel().0 - 125 * FINE);
     let (columns, rows) = (cell_edges(&map.centers[0], &panel.x), cell_edges(&map.centers[1], &panel.y));
     let [x, y] = [&columns, &rows].map(|edges| extent(edges.iter().flatten().copied(), 0.0));
-    let range = extent(map.values.iter().map(|&value| map.scale.place(value)), 0.0);
+    let mut places: Vec<f64> =
+        map.values.iter().map(|&value| map.scale.place(value)).filter(|x| x.is_finite()).collect();
+    places.sort_by(f64::total_cmp);
+    // On a logarithmic scale, the few values near zero would take most of the colours.
+    let range = extent(places[if map.scale.is_log { places.len() / 50 } else { 0 }..].iter().copied(), 0.0);
     let color = |place: f64| {
-        let [r, g, b] = gradient((place - range.start) / (range.end - range.start));
+        let share = (place - range.start) / (range.end - range.start);
+        let [r, g, b] = gradient(if map.is_reversed { 1.0 - share } else { share });
         if place.is_finite() { RGBColor(r, g, b) } else { MISSING }.filled()
     };
     let cells = columns.iter().flat_map(|x| rows.iter().map(move |y| [(x[0], y[0]), (x[1], y[1])]));

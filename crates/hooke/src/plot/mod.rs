@@ -70,6 +70,8 @@ struct Map {
     /// Column by column.
     values: Vec<f64>,
     scale: Scale,
+    /// Whether small values are the bright ones.
+    is_reversed: bool,
 }
 
 /// Error against work, a line for each method.

@@ -18,7 +18,7 @@ pub struct RunPlot {
 impl RunPlot {
     pub fn new(scene: &Scene) -> Self {
         let columns = scene.columns();
-        let positions = columns.names().len() / 2;
+        let positions = scene.model.names().len() / 2;
         let shown = positions.min(USUAL_CURVES);
         let state: Vec<Column> = match columns.are_chosen() {
             true => {

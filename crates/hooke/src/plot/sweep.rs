@@ -66,7 +66,13 @@ impl<'a> SweepPlot<'a> {
     }
 
     pub fn figure(self) -> Figure {
-        let along = |axis: &Axis| Scale::new(&axis.key, "", axis.is_log && axis.value(0) > 0.0);
+        let unit = |key: &str| {
+            let mut controls = self.ensemble.scene().controls().iter();
+            let control =
+                controls.find(|control| control.path == key || control.path.starts_with(&format!("{key}.")));
+            control.map_or("", |control| control.key.unit)
+        };
+        let along = |axis: &Axis| Scale::new(&axis.key, unit(&axis.key), axis.is_log && axis.value(0) > 0.0);
         let of = |shown: Option<Column>, is_log| match shown {
             Some(column) => Scale::new(
                 &format!("{} at the end", self.columns.name(column)),
@@ -82,7 +88,12 @@ impl<'a> SweepPlot<'a> {
                 });
                 let least = self.cells.iter().copied().fold(f64::INFINITY, f64::min);
                 let is_wide = least > 0.0 && self.cells.iter().any(|&value| value > 20.0 * least);
-                let map = Map { centers, scale: of(self.shown[0], is_wide), values: self.cells };
+                let map = Map {
+                    centers,
+                    scale: of(self.shown[0], is_wide),
+                    values: self.cells,
+                    is_reversed: self.shown[0].is_none(),
+                };
                 vec![Panel { x: along(x), y: along(y), content: Content::Map(map) }]
             }
             axes => {

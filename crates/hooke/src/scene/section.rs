@@ -243,12 +243,16 @@ impl<'a> Section<'a> {
             let limit = if is_huge { format!(", no larger than {LARGEST:e}") } else { String::new() };
             return refuse(format!("must be {}{limit}, but is {}", key.allowed().describe(), exact(value)));
         }
-        if key.unit == "rad" && value.abs() > TAU && matches!(node.value, Value::Number(_)) {
-            let (path, value) = (|| self.path(&item_name(key, index)), exact(value));
+        let is_first_warning = || self.remarks.is_some_and(|remarks| remarks.borrow().warnings.is_empty());
+        if key.unit == "rad"
+            && value.abs() > TAU
+            && matches!(node.value, Value::Number(_))
+            && is_first_warning()
+        {
+            let (path, value) = (self.path(&item_name(key, index)), exact(value));
             self.warn(|| {
                 Some(format!(
-                    "{} is {value} radians, more than a turn. For degrees, write \"{value} deg\".",
-                    path()
+                    "{path} is {value} radians, more than a turn. For degrees, write \"{value} deg\"."
                 ))
             });
         }

@@ -7,7 +7,7 @@ mod keys;
 mod look;
 mod shape;
 
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use chain::Chain;
@@ -94,9 +94,9 @@ impl Model for TautString {
         let mut extremes =
             vec![Mode { omega: self.omega(beads), damping }, Mode { omega: self.omega(1), damping }];
         if ends.contains(&End::Absorbing) {
-            // The dashpot's own decay. On one or two beads it acts undiluted.
-            let rate = if beads <= 2 { 2.0 } else { SQRT_2 } * stiffness.sqrt();
-            extremes.push(Mode { omega: 2.0 * stiffness.sqrt(), damping: damping + rate });
+            // The dashpot's drag on its bead, as if all beads had it. That errs on the safe side.
+            let rate = 2.0 * stiffness.sqrt();
+            extremes.push(Mode { omega: rate, damping: damping + rate });
         }
         let lowest = if self.omega(1) > 0.0 { self.omega(1) } else { self.omega(2.min(beads)) };
         let started = if let Shape::Mode { number, .. } = self.shape {

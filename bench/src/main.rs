@@ -1,0 +1,27 @@
+//! Times Hooke beside its peers, on the same work: `cargo run --release -p hooke-bench [WORD]`.
+//!
+//! The two sides take turns and each keeps its best time. A row counts only if they agree on the answer.
+
+mod peer;
+mod rows;
+
+use std::error::Error;
+
+type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+const ROUNDS: usize = 5;
+
+fn main() -> Outcome<()> {
+    let word = std::env::args().nth(1).unwrap_or_default();
+    println!("| work | peer | peer's time | Hooke's time | ratio |\n| --- | --- | --- | --- | --- |");
+    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(&word)) {
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..ROUNDS {
+            let times = rows::on_threads(1, measure)?;
+            best = [best[0].min(times[0]), best[1].min(times[1])];
+        }
+        let [theirs, ours] = best.map(|seconds| hooke::internal::figure(1e3 * seconds, 3));
+        println!("| {work} | {peer} | {theirs} ms | {ours} ms | {:.1}× |", best[0] / best[1]);
+    }
+    Ok(())
+}

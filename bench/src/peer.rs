@@ -1,0 +1,36 @@
+//! Building and running the C++ programs in `peers/`.
+
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use crate::Outcome;
+
+fn output(command: &mut Command) -> Outcome<String> {
+    let output = command.stderr(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Err(format!(
+            "{command:?} failed; the peers need g++, and Debian's libboost-dev and libgsl-dev"
+        )
+        .into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}
+
+/// A peer's report, and the final state if it writes one.
+pub fn run(name: &str, arguments: &str) -> Outcome<(Value, Vec<f64>)> {
+    let program = output(Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/build")).arg(name))?;
+    let dump = format!("{program}.state");
+    let report = output(Command::new(&program).args(arguments.split(' ')).env("PEERS_DUMP", &dump))?;
+    let bytes = std::fs::read(&dump).unwrap_or_default();
+    Ok((
+        serde_json::from_str(&report)?,
+        bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes).collect(),
+    ))
+}
+
+/// The seconds and the final state of odeint or GSL.
+pub fn ode(arguments: &str) -> Outcome<(f64, Vec<f64>)> {
+    let (report, state) = run("ode", arguments)?;
+    Ok((report["seconds"].as_f64().ok_or("the peer gave no time")?, state))
+}

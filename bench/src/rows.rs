@@ -1,0 +1,131 @@
+//! The work that is timed.
+
+use std::f64::consts::PI;
+use std::time::Instant;
+
+use hooke::{Draft, Ensemble, Run, Scene};
+
+use crate::{Outcome, peer};
+
+/// The peer's seconds, then Hooke's.
+type Times = Outcome<[f64; 2]>;
+type Row = (&'static str, &'static str, fn() -> Times);
+
+pub const ALL: &[Row] = &[
+    ("string of 9 beads, RK4, 3 million steps", "odeint", nine_beads),
+    ("string of 1,000 beads, RK4, 100,000 steps", "odeint", || string(1000, "rk4", 100_000)),
+    ("string of 1,000 beads, Verlet, 400,000 steps", "odeint", || string(1000, "verlet", 400_000)),
+    ("string of a million beads, RK4, 200 steps", "odeint", || string(1_000_000, "rk4", 200)),
+    ("one double pendulum to 1e-8 at 10 s", "the better of odeint and GSL", one_pendulum),
+    ("16,384 double pendulums, RK4, 500 steps", "odeint", many_pendulums),
+    ("65,536 double pendulums on two threads", "Hooke on one", || {
+        Ok([swept(256)?.0, on_threads(2, || swept(256))?.0])
+    }),
+];
+
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work)
+}
+
+/// The least seconds of so many runs, and the final state.
+fn ours(scene: &str, repeats: usize) -> Outcome<(f64, Vec<f64>)> {
+    let scene = Scene::parse(scene)?;
+    let (mut seconds, mut state) = (f64::INFINITY, Vec::new());
+    for _ in 0..repeats {
+        let mut run = Run::new(&scene).without_rows();
+        run.finish();
+        (seconds, state) = (seconds.min(run.seconds()), run.simulation().state().to_vec());
+    }
+    Ok((seconds, state))
+}
+
+fn distance(a: &[f64], b: &[f64]) -> f64 {
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| (a - b).abs())
+        .fold(if a.len() == b.len() { 0.0 } else { f64::INFINITY }, f64::max)
+}
+
+fn agreed(times: [f64; 2], difference: f64, tolerance: f64) -> Times {
+    if difference <= tolerance {
+        Ok(times)
+    } else {
+        Err(format!("the answers differ by {difference:e}").into())
+    }
+}
+
+fn beside_odeint(arguments: &str, scene: &str) -> Times {
+    let (theirs, ours) = (peer::ode(arguments)?, ours(scene, 3)?);
+    agreed([theirs.0, ours.0], distance(&theirs.1, &ours.1), 1e-7)
+}
+
+fn nine_beads() -> Times {
+    let model = "{ kind = 'string', beads = 9, length = '20/11', position = [2, 0, 0, 0, 0, 0, 0, 0, 0] }";
+    beside_odeint(
+        "w1 odeint 3000000",
+        &format!("model = {model}\nsolver.dt = '1/60/50000'\nrun.duration = 1"),
+    )
+}
+
+fn string(beads: usize, method: &str, steps: usize) -> Times {
+    let scene = format!(
+        "model = {{ kind = 'string', beads = {beads}, length = '({beads} + 1)*2/11', start = {{ shape = 'mode', number = {}, height = 1 }} }}
+        solver = {{ method = '{method}', dt = 0.01 }}
+        run.duration = '{steps}/100'",
+        beads / 1000
+    );
+    beside_odeint(&format!("w2 odeint-{method} {beads} {steps}"), &scene)
+}
+
+/// Each side's least time over the tolerances from which on its error stays under 1e-8.
+fn one_pendulum() -> Times {
+    // From heyoka, in quadruple precision.
+    const EXACT: [f64; 4] =
+        [-0.802_611_996_328_307, -2.481_501_803_917_607, -1.952_245_676_178_702_4, -2.328_750_805_712_588];
+    let least = |attempt: &dyn Fn(f64) -> Outcome<(f64, Vec<f64>)>| -> Outcome<f64> {
+        let mut best = f64::INFINITY;
+        for quarter_decades in (36..=58).rev() {
+            let (seconds, state) = attempt(10.0_f64.powf(-f64::from(quarter_decades) / 4.0))?;
+            if distance(&state, &EXACT) > 1e-8 {
+                break;
+            }
+            best = best.min(seconds);
+        }
+        Ok(best)
+    };
+    let theirs = |method| least(&|tolerance| peer::ode(&format!("w3 {method} {tolerance:e} 10")));
+    let model = "model = { kind = 'pendulum', angles = ['120 deg', '-10 deg'] }";
+    let hooke = least(&|tolerance| {
+        ours(&format!("{model}\nsolver = {{ rtol = {tolerance:e}, atol = {tolerance:e} }}"), 30)
+    })?;
+    Ok([theirs("fehlberg78")?.min(theirs("rk8pd")?), hooke])
+}
+
+/// The least seconds, making each member's scene included, and each member's first angle at the end.
+fn swept(side: u32) -> Outcome<(f64, Vec<f64>)> {
+    let mut draft =
+        Draft::parse("model = { kind = 'pendulum', angles = [0, 0] }\nsolver.dt = 0.01\nrun.duration = 5")?;
+    let edge = PI * (1.0 - 1.0 / f64::from(side));
+    for key in ["model.angles.0", "model.angles.1"] {
+        draft.vary(key, &(-edge).to_string(), &edge.to_string(), &side.to_string())?;
+    }
+    let (ensemble, mut seconds, mut angles) = (Ensemble::new(&draft)?, f64::INFINITY, Vec::new());
+    for _ in 0..3 {
+        angles.clear();
+        let started = Instant::now();
+        ensemble.sweep(0..ensemble.count(), |outcome| -> Outcome<()> {
+            angles.push(outcome.state[0]);
+            Ok(())
+        })?;
+        seconds = seconds.min(started.elapsed().as_secs_f64());
+    }
+    Ok((seconds, angles))
+}
+
+fn many_pendulums() -> Times {
+    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128)?);
+    // The most chaotic tenth magnify rounding.
+    let mut differences: Vec<f64> = ours.1.iter().zip(&theirs.1).map(|(a, b)| (a - b).abs()).collect();
+    differences.sort_by(f64::total_cmp);
+    agreed([theirs.0, ours.0], differences[differences.len() * 9 / 10], 1e-8)
+}

@@ -1,0 +1,113 @@
+//! Files as people save them, and faults while writing.
+
+use crate::{Folder, state};
+
+const SCENE: &str = "title = \"Corde pincée\"\n[model]\nkind = \"String\"\nbeads = 5\nstart = \"pluck\"\n";
+
+#[test]
+fn a_scene_saved_another_way_gives_the_same_result() {
+    let folder = Folder::new();
+    let marked = format!("\u{feff}{SCENE}");
+    let forms: [Vec<u8>; 8] = [
+        SCENE.into(),
+        marked.clone().into(),
+        SCENE.replace('\n', "\r\n").into(),
+        SCENE.replace('\n', "\r").into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        SCENE.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        SCENE.chars().map(|c| c as u8).collect(),
+    ];
+    let results = forms.map(|bytes| {
+        folder.write("s.toml", bytes);
+        assert!(folder.run("run s.toml", 0)[0].starts_with("Corde pincée"));
+        state(&folder.json("run s.toml", 0))
+    });
+    assert!(results.iter().all(|result| *result == results[0]));
+}
+
+#[test]
+fn a_file_that_is_no_scene_is_refused_by_name() {
+    let folder = Folder::new();
+    for content in
+        [&b""[..], b"\x89PNG\r\n\x1a\n\0\0", b"[model\nkind=", &[&b"a = "[..], &[b'['; 100_000]].concat()]
+    {
+        folder.write("odd.toml", content);
+        assert!(folder.run("run odd.toml", 2)[1].contains("odd.toml"));
+    }
+    assert!(folder.run("run absent.toml", 1)[1].contains("absent.toml"));
+}
+
+#[test]
+fn a_refused_run_leaves_every_file_alone() {
+    let folder = Folder::new();
+    folder.write("old.csv", "old results");
+    folder.write("scene", SCENE);
+    folder.run("run pluck --set model.beads=0 -o old.csv", 2);
+    folder.run("run pluck -o old.csv --events ./old.csv", 2);
+    folder.run("run pluck -o old.csv --plot figure.jpg", 2);
+    folder.run("run pluck -o old.csv --events new.csv --plot absent/figure.png", 1);
+    assert!(folder.run("run scene -o ./scene", 2)[1].contains("overwrite the scene"));
+    assert!(
+        folder.read("old.csv") == "old results"
+            && folder.read("scene") == SCENE
+            && !folder.path("new.csv").exists()
+    );
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    use crate::Folder;
+
+    #[test]
+    fn a_full_disk_is_reported() {
+        let folder = Folder::new();
+        for (flag, name) in [("-o", "full.csv"), ("-o", "full.npz"), ("--plot", "full.svg")] {
+            std::os::unix::fs::symlink("/dev/full", folder.path(name)).unwrap();
+            assert!(folder.run(&format!("run simple-pendulum {flag} {name}"), 1)[1].contains(name));
+        }
+    }
+
+    #[test]
+    fn a_closed_pipe_ends_quietly() {
+        let folder = Folder::new();
+        let mut child = folder
+            .command("run pluck -o /dev/stdout")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut start = [0; 5];
+        child.stdout.take().unwrap().read_exact(&mut start).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(&start == b"t,y0," && output.status.success() && output.stderr.is_empty());
+    }
+
+    #[test]
+    fn an_interrupted_command_keeps_its_whole_rows() {
+        let endless = [
+            "run pluck --set run.duration=1e7 --set run.sample=0.1",
+            "sweep simple-pendulum --vary model.gravity=1:9:1e8",
+        ];
+        for arguments in endless {
+            let folder = Folder::new();
+            let mut child =
+                folder.command(&format!("{arguments} -o part.npz")).stderr(Stdio::null()).spawn().unwrap();
+            while !folder.path("part.npz").metadata().is_ok_and(|file| file.len() > 50_000) {
+                assert!(child.try_wait().unwrap().is_none());
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+            Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+            assert_eq!(child.wait().unwrap().code(), Some(130));
+            let (header, rows) = folder.npz("part.npz");
+            assert!(
+                rows.len() > 10
+                    && rows.iter().all(|row| row.len() == header.len())
+                    && rows.is_sorted_by_key(|row| row[0])
+            );
+        }
+    }
+}

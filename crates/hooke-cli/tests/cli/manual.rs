@@ -1,0 +1,60 @@
+//! The manual against the product.
+
+use std::path::{Path, PathBuf};
+
+use crate::Folder;
+
+fn pages() -> impl Iterator<Item = (PathBuf, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain([root.join("README.md")]);
+    pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")))
+}
+
+/// With `UPDATE_DOCS=1` it rewrites them.
+#[test]
+fn the_tables_of_keys_are_those_that_the_code_declares() {
+    let mut count = 0;
+    for (path, text) in pages() {
+        let mut parts = text.split("<!-- keys: ");
+        let mut fresh = parts.next().unwrap().to_owned();
+        for part in parts {
+            let (subject, rest) = part.split_once(" -->\n").unwrap();
+            let table = hooke::internal::key_table(subject).unwrap();
+            fresh +=
+                &format!("<!-- keys: {subject} -->\n{table}{}", &rest[rest.find("<!-- end -->").unwrap()..]);
+            count += 1;
+        }
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(&path, &fresh).unwrap();
+        } else {
+            assert!(fresh == text, "{} is out of date; run this test with UPDATE_DOCS=1", path.display());
+        }
+    }
+    let kinds: std::collections::HashSet<String> = Folder::new()
+        .json("scenes", 0)
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|scene| scene["kind"].to_string())
+        .collect();
+    assert_eq!(count, kinds.len() + 1, "every kind needs its table");
+}
+
+#[test]
+fn every_scene_in_it_runs() {
+    let folder = Folder::new();
+    let mut count = 0;
+    for (_, text) in pages() {
+        for block in text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            if block.contains("[model]") {
+                folder.write("s.toml", block);
+                folder.run("run s.toml --set run.duration=0.2", 0);
+                count += 1;
+            }
+        }
+    }
+    assert!(count >= 4);
+}

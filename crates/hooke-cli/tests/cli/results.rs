@@ -1,0 +1,141 @@
+//! What the commands compute and report.
+
+use serde_json::json;
+
+use crate::{Folder, state};
+
+#[test]
+fn json_csv_and_npz_hold_the_same_bits() {
+    let folder = Folder::new();
+    let result = folder.json("run double-pendulum -o out.csv", 0);
+    folder.run("run double-pendulum -o out.npz", 0);
+    let (header, rows) = folder.csv("out.csv");
+    assert_eq!(header, ["t", "theta0", "theta1", "omega0", "omega1", "kinetic", "potential", "energy"]);
+    assert_eq!(
+        (rows.len(), &rows[1000][1..5], rows[1000][7]),
+        (1001, &state(&result)[..], result["energy"]["end"].as_f64().unwrap())
+    );
+    assert_eq!(folder.npz("out.npz"), (header, rows));
+    assert_eq!(
+        (&result["status"], &result["time"], &result["measures"]),
+        (&json!("finished"), &json!(10.0), &json!({}))
+    );
+}
+
+#[test]
+fn record_chooses_the_columns() {
+    let folder = Folder::new();
+    folder.run("run pluck --set run.record=[energy,y3] --set run.sample=5 -o out.csv", 0);
+    let (header, rows) = folder.csv("out.csv");
+    assert_eq!((header.join(","), rows.len()), ("t,energy,y3".to_owned(), 3));
+}
+
+#[test]
+fn every_listed_scene_survives_show() {
+    let folder = Folder::new();
+    for entry in folder.json("scenes", 0).as_array().unwrap() {
+        let name = entry["name"].as_str().unwrap();
+        folder.write("copy.toml", &folder.run(&format!("show {name}"), 0)[0]);
+        let run = |scene| state(&folder.json(&format!("run {scene} --set run.duration=0.1"), 0));
+        assert_eq!(run(name), run("copy.toml"));
+    }
+    assert!(
+        folder.run("show pluk", 2)[1].contains("`pluck`") && folder.run("run pluk", 2)[1].contains("`pluck`")
+    );
+    let verlet =
+        json!({ "name": "verlet", "order": 2, "adaptive": false, "implicit": false, "symplectic": true });
+    assert!(folder.json("methods", 0).as_array().unwrap().contains(&verlet));
+}
+
+#[test]
+fn a_blow_up_has_status_3_and_keeps_its_rows() {
+    let folder = Folder::new();
+    let arguments = "run nine-beads --set solver.dt=0.07";
+    let [_, errors] = folder.run(&format!("{arguments} -o out.npz"), 3);
+    assert!(
+        errors.contains("warning: solver.dt = 0.07 is past the stability limit")
+            && errors.contains("blew up at t = "),
+        "{errors}"
+    );
+    let (result, (_, rows)) = (folder.json(arguments, 3), folder.npz("out.npz"));
+    assert!(rows.iter().flatten().all(|x| x.is_finite()) && result["status"] == "failed");
+    assert!((result["time"].as_f64().unwrap() - rows[rows.len() - 1][0]).abs() < 1.0 / 60.0);
+}
+
+#[test]
+fn an_explicit_method_that_meets_stiffness_names_radau5() {
+    let arguments = "run simple-pendulum --set solver.method=dopri5 --set model.damping=";
+    assert!(Folder::new().run(&format!("{arguments}1e4"), 0)[1].contains("radau5"));
+    assert!(Folder::new().run(&format!("{arguments}1e12"), 3)[1].contains("radau5"));
+}
+
+#[test]
+fn an_events_name_stays_text() {
+    let folder = Folder::new();
+    folder.write("s.toml", "title = '<b>&'\nmodel.kind = 'pendulum'\nevent = [{ name = '=1,\"2\"', when = 't - 1', stop = true }]");
+    assert_eq!(folder.json("run s.toml --events events.csv --plot p.svg", 0)["status"], "stopped");
+    assert!(folder.read("events.csv").starts_with("t,name,theta0,omega0\n1.0,\"'=1,\"\"2\"\"\","));
+    assert!(folder.read("p.svg").contains("&lt;b&gt;&amp;"));
+}
+
+#[test]
+fn compare_reports_true_errors_measured_orders_and_failures() {
+    let folder = Folder::new();
+    // Its one bead moves as cos t.
+    folder.write(
+        "s.toml",
+        "model = { kind = 'string', beads = 1, length = 2, density = 2, position = 1 }\nsolver.dt = 0.01",
+    );
+    let rows = folder.json("compare s.toml --methods euler,verlet,rk4 --plot p.svg", 0);
+    for (row, order) in rows.as_array().unwrap().iter().zip([1, 2, 4]) {
+        let method = row["method"].as_str().unwrap();
+        let end = state(&folder.json(&format!("run s.toml --set solver.method={method}"), 0));
+        let error = (end[0] - 10.0_f64.cos()).abs().max((end[1] + 10.0_f64.sin()).abs());
+        assert!((row["error"].as_f64().unwrap() / error - 1.0).abs() < 0.01, "{row}");
+        assert!(folder.read("p.svg").contains(&format!("{method}, order {order}.0")), "{method}");
+    }
+    let rows = folder.json("compare nine-beads --methods euler,rk4", 0);
+    assert_eq!(
+        (&rows[0]["status"], &rows[0]["error"], &rows[1]["status"]),
+        (&json!("failed"), &json!(null), &json!("finished"))
+    );
+    assert!(
+        folder.run("compare double-pendulum --methods rk4 --set run.duration=60", 0)[1].contains("chaotic")
+    );
+    assert!(
+        !folder.run("compare double-pendulum --methods rk4 --set run.duration=2", 0)[1].contains("chaotic")
+    );
+}
+
+#[test]
+fn a_sweeps_rows_do_not_depend_on_threads_or_shards() {
+    let folder = Folder::new();
+    let sweep = |options: &str| {
+        let grid = "--vary model.angles.0=-3:3:31 --vary model.angles.1=-3:3:23 --set run.duration=3";
+        folder.run(&format!("sweep flip-map {grid} {options} -o out.csv"), 0);
+        folder.read("out.csv").lines().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let whole = sweep("--threads 1 --plot map.png");
+    assert_eq!(
+        (whole.len(), &*whole[0]),
+        (714, "model.angles.0,model.angles.1,status,t,theta0,theta1,omega0,omega1,energy")
+    );
+    assert_eq!(sweep("--threads 3"), whole);
+    assert_eq!(
+        (0..3).flat_map(|part| sweep(&format!("--shard {part}/3")).split_off(1)).collect::<Vec<_>>(),
+        whole[1..]
+    );
+    assert!(std::fs::read(folder.path("map.png")).unwrap().starts_with(b"\x89PNG"));
+    let counts = folder.json(
+        "sweep coupled-pendulums --set solver.dt=0.01 --vary model.coupling=1:1e6:2 --plot curve.svg",
+        0,
+    );
+    assert_eq!((&counts["members"], &counts["failed"]), (&json!(2), &json!(1)));
+    assert!(folder.run("sweep pluck", 2)[1].contains("--vary"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_display_it_names_hooke_run() {
+    assert!(Folder::new().run("", 1)[1].contains("`hooke run"));
+}

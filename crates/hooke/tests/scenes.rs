@@ -1,0 +1,221 @@
+//! Reading, overriding and refusing scenes, and the rows of a run.
+
+use hooke::{BuiltIn, Draft, Ensemble, Moment, Run, Scene, SceneError, Status};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn changed(name: &str, settings: &[&str]) -> Result<Scene, SceneError> {
+    let mut draft = Draft::open(name)?;
+    for setting in settings {
+        let (key, value) = setting.split_once('=').unwrap();
+        draft.set(key, value)?;
+    }
+    draft.check()
+}
+
+fn moments(scene: &Scene) -> Vec<(Moment, f64, Vec<f64>)> {
+    let mut run = Run::new(scene);
+    let next =
+        || run.advance().map(|moment| (moment, run.simulation().time(), run.simulation().state().to_vec()));
+    std::iter::from_fn(next).filter(|(moment, ..)| *moment != Moment::Working).collect()
+}
+
+#[test]
+fn every_built_in_scene_runs_without_a_warning() {
+    for built_in in BuiltIn::ALL {
+        let scene = changed(built_in.name(), &["run.duration=0.5"]).unwrap();
+        assert_eq!((scene.warnings(), scene.notes()), (&[][..], &[][..]), "{}", built_in.name());
+        assert!(
+            !scene.description().is_empty() && Run::new(&scene).finish() == Status::Finished,
+            "{}",
+            built_in.name()
+        );
+    }
+}
+
+#[test]
+fn an_error_points_at_its_line_and_suggests_the_key() {
+    let error = Scene::parse("[model]\nkind = \"string\"\ntenson = 2\n").unwrap_err();
+    assert_eq!((error.key(), error.line()), (Some("model.tenson"), Some(3)));
+    let text = error.to_string();
+    assert!(
+        text.contains("Did you mean `tension`?") && text.ends_with("3 | tenson = 2\n  | ^^^^^^"),
+        "{text}"
+    );
+}
+
+#[test]
+fn each_mistake_is_refused_by_its_key_with_the_cure() {
+    let cases = [
+        ("pluck", "model.beads=2.5", "model.beads", "whole number"),
+        ("pluck", "model.beads=1e12", "model.beads", "100000000"),
+        ("pluck", "model.tension=nan", "model.tension", "above 0"),
+        ("pluck", "model.tension=1/0", "model.tension", "1e30"),
+        ("pluck", "model.tension=1,5", "model.tension", "decimal point"),
+        ("pluck", "model.density=1e-300", "model.tension", "model.density"),
+        ("pluck", "model.velocity=[1, 2]", "model.velocity", "calls for 60"),
+        ("pluck", "model.velocity.60=1", "model.velocity.60", "indices start at 0"),
+        ("pluck", "model.position=0.1", "model.position", "model.start"),
+        ("pluck", "model.left=fre", "model.left", "`free`"),
+        ("pluck", "model.left.amplitude=1", "model.left.drive", "sine"),
+        ("pluck", "model.start.number=2", "model.start.number", "at, height"),
+        ("pluck", "model.kind=strng", "model.kind", "`string`"),
+        ("pluck", "solver.method=dopir5", "solver.method", "`dopri5`"),
+        ("pluck", "solver.dt=1e-300", "solver.dt", "make it larger"),
+        ("pluck", "solver=rk4", "solver", "a table"),
+        ("pluck", "run.start=1e20", "run.duration", "advance the clock"),
+        ("pluck", "run.sample=1e-12", "run.sample", "rows"),
+        ("pluck", "run.record=[\"y60\"]", "run.record", "y0 to y59"),
+        ("pluck", "format=2", "format", "upgrade"),
+        ("pluck", "view.color=mauve", "view.color", "#rrggbb"),
+        ("pluck", "event=[{ when = \"y3 - tensoin\" }]", "event.0.when", "`tension`"),
+        ("pluck", "event=[{ when = \"t\", set = { q = 1 } }]", "event.0.set.q", "v0 to v59"),
+        ("double-pendulum", "model.lengths.1=0", "model.lengths.1", "above 0"),
+        ("double-pendulum", "model.masses=[1, 2, 3]", "model.masses", "model.angles"),
+        ("double-pendulum", "model.angles=[]", "model.angles", "from 1"),
+        ("double-pendulum", "model.angles.2=1", "model.angles.2", "list of 2"),
+        ("elastic-pendulum", "model.stretch=-1", "model.stretch", "above -1"),
+        ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
+        ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
+    ];
+    for (name, setting, key, cure) in cases {
+        let error = changed(name, &[setting]).unwrap_err();
+        assert!(error.key() == Some(key) && error.to_string().contains(cure), "{setting}: {error}");
+    }
+}
+
+#[test]
+fn toml_that_a_word_processor_or_a_habit_has_spoilt_gets_its_cause() {
+    for (line, cause) in [
+        ("kind = “string”", "curly"),
+        ("tension = 1,5", "comma"),
+        ("kind = string", "quotes"),
+        ("tension = .5", "0.5"),
+    ] {
+        let error = Scene::parse(&format!("[model]\n{line}")).unwrap_err();
+        assert!(error.line() == Some(2) && error.message().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_bare_angle_past_a_turn_gets_a_hint() {
+    assert!(
+        changed("double-pendulum", &["model.angles.0=120"]).unwrap().warnings()[0].contains("\"120 deg\"")
+    );
+    assert!(changed("double-pendulum", &["model.angles.0=720 deg"]).unwrap().warnings().is_empty());
+}
+
+#[test]
+fn one_item_of_a_list_can_be_set_where_one_number_stood_for_all() {
+    let listed = changed("coupled-pendulums", &["model.lengths=[2, 3]", "model.masses=[4, 1]"]).unwrap();
+    let patched =
+        changed("coupled-pendulums", &["model.lengths=2", "model.lengths.1=3", "model.masses.0=4"]).unwrap();
+    assert_eq!(moments(&listed), moments(&patched));
+}
+
+#[test]
+fn rows_fall_on_the_sample_times_and_the_end_and_none_comes_twice() {
+    let cases: [(&[&str], &[f64]); 6] = [
+        (&["run.duration=0.3"], &[0.0, 0.1, 0.2, 0.3]),
+        (&["run.duration=0.25"], &[0.0, 0.1, 0.2, 0.25]),
+        (&["run.duration=0.05"], &[0.0, 0.05]),
+        (&["run.duration=0.15", "run.start=1", "run.backward=true"], &[1.0, 0.9, 0.85]),
+        (&["event=[{ when = \"t - 0.15\", stop = true }]"], &[0.0, 0.1, 0.15]),
+        (&["event=[{ when = \"t - 0.2\", stop = true }]"], &[0.0, 0.1, 0.2]),
+    ];
+    for (settings, times) in cases {
+        let scene = changed("pluck", &[&["run.sample=0.1", "solver.dt=0.0007"], settings].concat()).unwrap();
+        let rows: Vec<f64> =
+            moments(&scene).iter().filter(|row| row.0 == Moment::Row).map(|row| row.1).collect();
+        assert_eq!(rows, times, "{settings:?}");
+    }
+}
+
+#[test]
+fn sampling_never_changes_a_bit_of_the_motion() {
+    for name in ["pluck", "nine-beads", "double-pendulum"] {
+        for method in hooke::Method::ALL {
+            let method = format!("solver.method={method}");
+            let end = |sample| {
+                moments(&changed(name, &[&method, "run.duration=0.5", "solver.dt=0.003", sample]).unwrap())
+                    .pop()
+            };
+            assert_eq!(end("run.sample=1"), end("run.sample=0.0137"), "{name}, {method}");
+        }
+    }
+}
+
+#[test]
+fn an_event_reports_the_state_before_its_set_and_reads_every_right_side_first() {
+    let swap = r#"event=[{ when = "t - gravity/9.81", set = { theta0 = "theta1", theta1 = "theta0" } }]"#;
+    let all = moments(&changed("double-pendulum", &[swap, "run.duration=1"]).unwrap());
+    let [.., (Moment::Event(0), 1.0, before), (Moment::Row, 1.0, after)] = &all[..] else {
+        panic!("{:?}", all.last())
+    };
+    assert_eq!(after[..], [before[1], before[0], before[2], before[3]]);
+}
+
+#[test]
+fn an_ensemble_has_its_members_in_order_and_its_shards_cover_them() {
+    let text = r#"
+        model = { kind = "string", start = "pluck" }
+        run.duration = 0.1
+        vary = [{ key = "model.beads", values = [3, 5] }, { key = "model.tension", from = 1, to = 100, count = 3, scale = "log" }]
+    "#;
+    let ensemble = Ensemble::new(&Draft::parse(text).unwrap()).unwrap();
+    assert_eq!((ensemble.count(), ensemble.values(4).collect::<Vec<_>>()), (6, vec![5.0, 10.0]));
+    let mut outcomes = Vec::new();
+    for shard in 0..4 {
+        let keep = |outcome: &hooke::Outcome| -> Result<(), ()> {
+            outcomes.push(outcome.clone());
+            Ok(())
+        };
+        ensemble.sweep(ensemble.shard(shard, 4), keep).unwrap();
+    }
+    assert_eq!(outcomes.len(), 6);
+    for (member, outcome) in (0..).zip(&outcomes) {
+        let alone = moments(&ensemble.member(member).unwrap()).pop().unwrap().2;
+        assert_eq!(outcome.state.iter().copied().filter(|x| !x.is_nan()).collect::<Vec<_>>(), alone);
+    }
+    assert!(outcomes[0].state[3].is_nan() && !outcomes[0].state[5].is_nan());
+}
+
+#[test]
+fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
+    let mut draft = Draft::open("double-pendulum").unwrap();
+    draft.vary("model.lengths.1", "1", "0", "1000").unwrap();
+    assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
+}
+
+const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count)){0,2}";
+const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_override_is_refused_with_a_key_or_starts_a_finite_run(
+        scene in 0..BuiltIn::ALL.len(),
+        settings in prop::collection::vec((KEYS, VALUES), 1..3),
+    ) {
+        let settings: Vec<String> = settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        match changed(BuiltIn::ALL[scene].name(), &settings.iter().map(String::as_str).collect::<Vec<_>>()) {
+            Err(error) => prop_assert!(error.key().is_some_and(|key| error.to_string().starts_with(key))),
+            Ok(scene) => {
+                let mut run = Run::new(&scene);
+                (0..3).for_each(|_| _ = run.advance());
+                prop_assert!(run.simulation().state().iter().all(|x| x.is_finite()));
+            }
+        }
+    }
+
+    #[test]
+    fn damaged_text_is_read_or_refused_with_a_message(scene in 0..BuiltIn::ALL.len(), place in 0..900_usize, cut in 0..9_usize, noise in "\\PC{0,4}|[\\[\\]{}\"=,.\n]{1,3}") {
+        let mut text: Vec<char> = BuiltIn::ALL[scene].text().chars().collect();
+        let place = place % text.len();
+        text.splice(place..text.len().min(place + cut), noise.chars());
+        if let Err(error) = Scene::parse(&text.into_iter().collect::<String>()) {
+            prop_assert!(error.to_string().len() > 20);
+        }
+    }
+}
