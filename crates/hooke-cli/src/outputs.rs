@@ -4,11 +4,13 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hooke::Draft;
-use hooke::internal::{Cell, Figure, Format, ImageFormat, Table};
+use hooke::internal::{Cell, Figure, Format, ImageFormat, Shape, Table, write_obj};
+use hooke::{Draft, Scene};
 use same_file::Handle;
 
 use crate::problem::{Outcome, Problem};
+
+type Inputs<'a> = (&'a Draft, &'a Scene);
 
 pub struct Output {
     path: PathBuf,
@@ -34,10 +36,10 @@ pub fn image_format(path: Option<&Path>) -> Outcome<ImageFormat> {
 }
 
 /// Opens all the outputs before it empties any, so that a refusal leaves every old file as it was.
-pub fn open<const N: usize>(draft: &Draft, paths: [Option<&Path>; N], is_json: bool) -> Outcome<Opened<N>> {
+pub fn open<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: bool) -> Outcome<Opened<N>> {
     let new: Vec<&Path> =
         paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect();
-    let opened = open_untouched(draft, paths, is_json)
+    let opened = open_untouched(inputs, paths, is_json)
         .inspect_err(|_| new.iter().for_each(|path| drop(fs::remove_file(path))))?;
     for Output { path, file } in opened.outputs.iter().flatten().filter(|output| output.path.is_file()) {
         file.set_len(0).map_err(|error| Problem::writing(path.display(), &error))?;
@@ -46,12 +48,14 @@ pub fn open<const N: usize>(draft: &Draft, paths: [Option<&Path>; N], is_json: b
 }
 
 fn open_untouched<const N: usize>(
-    draft: &Draft,
+    inputs: Inputs,
     paths: [Option<&Path>; N],
     is_json: bool,
 ) -> Outcome<Opened<N>> {
     let mut opened = Opened { outputs: [const { None }; N], has_standard_output: false };
-    let mut taken: Vec<(&Path, &str)> = draft.path().map(|path| (path, "the scene")).into_iter().collect();
+    let inputs = [(inputs.0.path(), "the scene"), (inputs.1.input_file(), "the scene's mesh")];
+    let mut taken: Vec<(&Path, &str)> =
+        inputs.into_iter().filter_map(|(path, what)| Some((path?, what))).collect();
     for (path, output) in paths.into_iter().zip(&mut opened.outputs) {
         let Some(path) = path else { continue };
         let is_same = |other: &Path| {
@@ -91,6 +95,11 @@ impl Output {
             Ok(table) => Ok(TableFile { path: self.path, table, rows: 0 }),
             Err(error) => Err(Problem::writing(self.path.display(), &error)),
         }
+    }
+
+    /// Returns a line for the summary.
+    pub fn write_shape(self, shape: &Shape) -> Outcome<String> {
+        described(&self.path, write_obj(&self.file, shape), "the last shape")
     }
 
     /// Returns a line for the summary.

@@ -1,5 +1,6 @@
 //! The options that name a scene and change it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use clap::Args;
@@ -39,9 +40,17 @@ impl Changes {
     }
 }
 
-pub fn print_warnings(scene: &Scene) {
-    scene.warnings().iter().for_each(|warning| print::remark("warning", warning));
-    scene.notes().iter().for_each(|note| print::remark("note", note));
+/// Prints what several scenes share only once.
+pub fn print_warnings(scenes: impl IntoIterator<Item = Scene>) {
+    let mut printed = HashSet::new();
+    for scene in scenes {
+        for (kind, remarks) in [("warning", scene.warnings()), ("note", scene.notes())] {
+            remarks
+                .iter()
+                .filter(|&remark| printed.insert(remark.clone()))
+                .for_each(|remark| print::remark(kind, remark));
+        }
+    }
 }
 
 pub fn note_unused_variation(scene: &Scene) {

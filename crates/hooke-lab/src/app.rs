@@ -9,7 +9,7 @@ use web_time::Instant;
 
 use crate::panels::status::Meter;
 use crate::panels::{Action, caption, energy, parameters, toolbar};
-use crate::session::Session;
+use crate::session::{Experiment, Session};
 use crate::stage::{Graphics, Stage};
 
 /// The time that a frame may spend on stepping. Where drawing is slow, stepping gets as long as drawing does.
@@ -70,7 +70,9 @@ impl Lab {
     }
 
     fn play(&mut self, ui: &Ui) {
-        if !self.session.is_playing || self.stages.iter().any(Stage::is_held) {
+        let is_posed =
+            |(stage, experiment): (&Stage, &Experiment)| stage.is_held() && !experiment.leader().is_pulled();
+        if !self.session.is_playing || self.stages.iter().zip(&self.session.experiments).any(is_posed) {
             self.last_frame = None;
             return;
         }
@@ -107,8 +109,9 @@ impl Lab {
             if touch.is_pressed && !is_selected {
                 (self.selected, self.refusal) = (index, None);
             }
-            if let Some((part, target)) = touch.drag {
-                self.session.pose(index, part, target);
+            self.session.drag(index, touch.drag);
+            touch.click.into_iter().for_each(|part| self.session.click(index, part));
+            if touch.is_pressed {
                 ui.ctx().request_repaint();
             }
         }
@@ -121,6 +124,7 @@ impl Lab {
             Action::TogglePlay => session.is_playing ^= true,
             Action::Step => session.step(selected, MOST_BUDGET),
             Action::Reset => session.reset(),
+            Action::Look(look) => session.experiments[selected].look = look,
             Action::Speed(speed) => session.speed = speed,
             Action::Change(key, value) => outcome = session.change(selected, &key, value.as_deref()),
             Action::Open(scene) => {
@@ -154,7 +158,6 @@ mod tests {
     use hooke::{BuiltIn, Method};
 
     use super::*;
-    use crate::session::Experiment;
 
     fn open(name: &str) -> Harness<'static, Lab> {
         let lab = Lab::new(Session::new(vec![Draft::open(name).unwrap()]).unwrap(), None);

@@ -39,8 +39,13 @@ fn corners(bounds: Bounds) -> [DVec3; 2] {
 impl Camera {
     pub fn new(bounds: Bounds) -> Self {
         let expected = corners(bounds);
-        // A row is seen from its end and side at once; a flat motion, nearly face on.
-        let (yaw, pitch) = if bounds.high[2] > bounds.low[2] { (0.85, 0.2) } else { (0.16, 0.13) };
+        // A flat motion is seen nearly face on, and a deep one from its end and side at once.
+        let [width, _, depth] = (expected[1] - expected[0]).to_array();
+        let (yaw, pitch) = match depth / width {
+            0.0 => (0.16, 0.13),
+            ..0.5 => (0.5, 0.15),
+            _ => (0.8, 0.25),
+        };
         Self { expected, seen: expected, framed: expected, yaw, pitch, zoom: 1.0, pan: DVec3::ZERO }
     }
 
@@ -73,6 +78,9 @@ impl Camera {
             let at = DVec3::from(handle.at).clamp(self.expected[0] - reach, self.expected[1] + reach);
             let margin = DVec3::new(handle.radius, handle.radius, 0.0);
             self.seen = [self.seen[0].min(at - margin), self.seen[1].max(at + margin)];
+        }
+        if bounds.is_solid_below {
+            self.seen[0].y = bounds.low[1];
         }
         self.framed = [0, 1].map(|k| self.framed[k].lerp(self.seen[k], -(-6.0 * seconds).exp_m1()));
     }
@@ -119,11 +127,15 @@ impl Eye {
         (at.z > 0.0).then(|| (self.size / 2.0 + scale * DVec2::new(at.x, -at.y), scale))
     }
 
-    /// The point under a pixel, in the upright plane at this `z`.
-    pub fn point_in_plane(&self, pixel: DVec2, z: f64) -> Option<DVec3> {
+    pub fn ahead(&self) -> DVec3 {
+        self.rotation.row(2)
+    }
+
+    /// The point under a pixel, in the plane through `anchor` with this normal.
+    pub fn point_in_plane(&self, pixel: DVec2, anchor: DVec3, normal: DVec3) -> Option<DVec3> {
         let offset = pixel - self.size / 2.0;
         let ray = self.rotation.transpose() * DVec3::new(offset.x, -offset.y, self.focal_length);
-        let along = (z - self.position.z) / ray.z;
+        let along = (anchor - self.position).dot(normal) / ray.dot(normal);
         (along > 0.0 && along.is_finite()).then(|| self.position + along * ray)
     }
 }
@@ -134,13 +146,13 @@ mod tests {
 
     #[test]
     fn it_frames_its_box_and_finds_the_point_under_a_pixel() {
-        let mut camera = Camera::new(Bounds { low: [0.0, -1.0, 0.0], high: [8.0, 1.0, 0.0] });
+        let mut camera = Camera::new(Bounds::new([0.0, -1.0, 0.0], [8.0, 1.0, 0.0]));
         camera.orbit(DVec2::new(40.0, 25.0));
         let eye = camera.eye(DVec2::new(300.0, 600.0));
         for corner in [DVec3::new(0.0, -1.0, 0.0), DVec3::new(8.0, 1.0, 0.0)] {
             let (pixel, _) = eye.project(corner).unwrap();
             assert!(pixel.min_element() > 0.0 && (eye.size - pixel).min_element() > 0.0, "{pixel}");
-            assert!(eye.point_in_plane(pixel, 0.0).unwrap().distance(corner) < 1e-9);
+            assert!(eye.point_in_plane(pixel, DVec3::ZERO, DVec3::Z).unwrap().distance(corner) < 1e-9);
         }
     }
 }

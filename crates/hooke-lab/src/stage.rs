@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3};
 use hooke::internal::{Handle, Picture, Point, figure};
 
 use crate::camera::{Camera, Eye};
+use crate::panels::caption;
 use crate::render::{Composer, Renderer, Shot, Target};
 use crate::session::Experiment;
 use crate::theme::{Palette, paint};
@@ -31,6 +32,8 @@ pub struct Stage {
     shot: Shot,
     target: Option<(Target, egui::TextureId)>,
     held: Option<Handle>,
+    /// From the pointer to the middle of what it holds, so that taking hold moves nothing.
+    grasp: DVec2,
 }
 
 #[derive(Default)]
@@ -38,6 +41,7 @@ pub struct Touch {
     pub is_pressed: bool,
     /// A part, and where it is dragged to.
     pub drag: Option<(usize, Point)>,
+    pub click: Option<usize>,
 }
 
 fn precise(v: egui::Vec2) -> DVec2 {
@@ -52,6 +56,7 @@ impl Stage {
             shot: Shot::default(),
             target: None,
             held: None,
+            grasp: DVec2::ZERO,
         }
     }
 
@@ -79,6 +84,7 @@ impl Stage {
         self.pictures.resize_with(experiment.members.len(), Picture::default);
         for (member, picture) in experiment.members.iter().zip(&mut self.pictures) {
             picture.clear();
+            picture.look = experiment.look;
             member.simulation.draw(picture);
         }
         // A camera that moved under the hand would drag the part farther still.
@@ -113,6 +119,7 @@ impl Stage {
             font,
             paint(palette.link),
         );
+        caption::legend(ui, rect, experiment.look, self.shot.full_strain);
         self.respond(ui, &response, experiment)
     }
 
@@ -136,7 +143,9 @@ impl Stage {
     fn handle_at(&self, eye: &Eye, pixel: DVec2) -> Option<Handle> {
         let gap = |handle: &Handle| {
             let (at, scale) = eye.project(handle.at.into())?;
-            (at.distance(pixel) < handle.radius * scale + GRASP).then_some((at.distance(pixel), *handle))
+            let (distance, radius) = (at.distance(pixel), handle.radius * scale);
+            // A point of the cloth wins over the sphere that it lies on.
+            (distance < radius + GRASP).then_some((distance + radius, *handle))
         };
         // Members may differ in their number of parts, and it is the first that gets posed.
         let last_part = self.pictures.first()?.handles.last()?.part;
@@ -159,16 +168,25 @@ impl Stage {
             self.held = None;
         } else if ui.input(|input| input.pointer.primary_pressed()) && !is_shifted {
             self.held = pressed_at.and_then(|position| self.handle_at(&eye, pixel(position)));
+            let center = self.held.and_then(|handle| eye.project(handle.at.into()));
+            self.grasp = center
+                .zip(pressed_at)
+                .map_or(DVec2::ZERO, |((center, _), position)| center - pixel(position));
         }
         if let Some(handle) = self.held {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
-            let under = response
-                .interact_pointer_pos()
-                .and_then(|position| eye.point_in_plane(pixel(position), handle.at[2]));
+            let normal = if experiment.leader().is_pulled() { eye.ahead() } else { DVec3::Z };
+            let under = response.interact_pointer_pos().and_then(|position| {
+                eye.point_in_plane(pixel(position) + self.grasp, handle.at.into(), normal)
+            });
             let (center, reach) = (self.camera.center(), DVec3::splat(2.0 * self.camera.expected_size()));
             let target =
                 under.filter(|_| response.dragged()).map(|point| point.clamp(center - reach, center + reach));
-            return Touch { is_pressed, drag: target.map(|point| (handle.part, point.to_array())) };
+            return Touch {
+                is_pressed,
+                drag: target.map(|point| (handle.part, point.to_array())),
+                click: None,
+            };
         }
         if response.dragged_by(PointerButton::Primary) && !is_shifted {
             self.camera.orbit(precise(response.drag_delta()));
@@ -184,6 +202,9 @@ impl Stage {
                 ui.ctx().set_cursor_icon(CursorIcon::Grab);
             }
         }
-        Touch { is_pressed: is_pressed || response.clicked(), drag: None }
+        let clicked = response.interact_pointer_pos().filter(|_| response.clicked());
+        let click =
+            clicked.and_then(|position| self.handle_at(&eye, pixel(position))).map(|handle| handle.part);
+        Touch { is_pressed: is_pressed || response.clicked(), drag: None, click }
     }
 }

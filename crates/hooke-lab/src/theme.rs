@@ -42,6 +42,13 @@ impl Palette {
         bodies: [color(5), color(1), color(2), color(4), color(3)],
     };
 
+    /// From blue for the fullest compression, at −1, through grey to red at 1.
+    pub fn strain(&self, share: f32) -> Color {
+        let (full, weight) =
+            (if share < 0.0 { self.bodies[0] } else { [0xf0, 0x48, 0x20] }, share.abs().min(1.0));
+        [0, 1, 2].map(|k| (f32::from(self.support[k]) * (1.0 - weight) + f32::from(full[k]) * weight) as u8)
+    }
+
     pub fn of(ui: &egui::Ui) -> Self {
         if ui.visuals().dark_mode { Self::DARK } else { Self::LIGHT }
     }

@@ -23,7 +23,9 @@ pub enum ErrorKind {
     #[error("the step shrank to nothing; the solution has a singularity here, or the tolerance is too tight")]
     StepVanished,
     /// The steps stay so small that the end would never be reached.
-    #[error("the step stays too small ever to finish; the equations may chatter across a discontinuity")]
+    #[error(
+        "the step stays too small ever to finish; the equations may chatter across a jump, or atol is too small"
+    )]
     StepStaysTiny,
     /// As `StepStaysTiny`, because an explicit method is held back by its stability.
     #[error("the equations are stiff, and an explicit method would never finish; use radau5")]

@@ -126,6 +126,7 @@ fn objection(
     let latest = span.start.abs().max(if span.end.is_finite() { span.end.abs() } else { 0.0 });
     let (fixed, adaptive) = (!method.is_adaptive(), method.is_adaptive());
     let rules = [
+        (method.needs_links(), "this method serves only networks of links; use one of Method::ALL"),
         (!span.start.is_finite() || span.end.is_nan(), "the span must run from a finite time to a number"),
         (start.is_empty(), "the starting state is empty"),
         (!start.iter().all(|x| x.is_finite()), "the starting state must be finite"),

@@ -38,7 +38,7 @@ impl Method {
     /// assert!((growth - 0.3_f64.hypot(1.0)).abs() < 1e-12);
     /// ```
     pub fn growth(self, dt: f64, omega: f64, damping: f64) -> f64 {
-        if self.is_adaptive() {
+        if self.is_adaptive() || self.needs_links() {
             return 1.0;
         }
         // With the step as the unit of time, the matrix below is well scaled.
@@ -72,7 +72,7 @@ impl Method {
     /// ```
     pub fn stability_limit(self, omega: f64, damping: f64) -> f64 {
         let rate = omega.max(damping);
-        if self.is_adaptive() || self.is_implicit() || rate == 0.0 {
+        if self.is_adaptive() || self.is_implicit() || self.needs_links() || rate == 0.0 {
             return f64::INFINITY;
         }
         let stable = |dt: f64| self.growth(dt, omega, damping) <= NEUTRAL;

@@ -96,3 +96,22 @@ fn a_condition_or_a_change_that_is_not_a_number_is_an_error() {
         assert_eq!(error.kind(), ErrorKind::EventNotANumber(0));
     }
 }
+
+#[test]
+fn bounces_shorter_than_a_first_order_step_pile_up_and_do_not_fall_through() {
+    let bounce = Event::new(|_, y| y[0]).falling().set(|_, y| y[1] *= -0.8);
+    let error = Solver::new(Method::SymplecticEuler)
+        .dt(0.01)
+        .event(bounce)
+        .solve(falling(), 0.0..10.0, &[1.0, 0.0])
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::EventsPileUp(0));
+}
+
+#[test]
+fn a_crossing_just_before_a_condition_stops_being_a_number_is_found() {
+    let solver = Solver::new(Method::Dopri5).event(Event::new(|t: f64, _| (1.0 - t).sqrt() - 0.5));
+    let error = solver.solve(falling(), 0.0..3.0, &[1.0, 0.0]).unwrap_err();
+    assert_times(error.solved().unwrap(), &[0.75], 1e-12);
+    assert!((error.time() - 1.0).abs() < 1e-9);
+}

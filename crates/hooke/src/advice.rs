@@ -3,10 +3,10 @@
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
 
-use crate::Scene;
-use crate::models::{Mode, Timescales};
+use crate::models::{Mode, Model, Timescales};
 use crate::scene::key::LARGEST;
 use crate::words::{exact, figure, round_down};
+use crate::{Energy, Scene};
 
 /// The step up to which the method is stable on the model: 0 if there is none, infinite if all are.
 pub fn stability_limit(method: Method, scales: &Timescales) -> f64 {
@@ -22,44 +22,68 @@ fn growth(method: Method, dt: f64, scales: &Timescales) -> f64 {
 }
 
 /// A step that follows the fastest motion, and keeps the slowest, which carries most of what is seen, in phase.
-pub fn default_step(method: Method, scales: &Timescales) -> f64 {
+pub fn default_step(method: Method, model: &dyn Model) -> f64 {
+    let longest = model.longest_default_step(method);
+    round_down(if method.needs_links() {
+        longest
+    } else {
+        accurate_step(method, &model.timescales()).min(longest)
+    })
+}
+
+fn accurate_step(method: Method, scales: &Timescales) -> f64 {
     let fastest =
         scales.extremes.iter().map(|Mode { omega, damping }| omega.max(*damping)).fold(0.0, f64::max);
     let phase_step = if method.order() >= 4 { 0.03 } else { 0.002 };
     let step = (0.25 / fastest).min(phase_step / scales.main).min(1.0);
     if step == 0.0 || growth(method, step, scales) <= 1.0 + 1e-12 {
-        return round_down(step);
+        return step;
     }
     // Where only a far smaller step is stable, as for Euler under light damping, the warning says so.
     let limit = stability_limit(method, scales);
-    round_down(if limit > step / 100.0 { step.min(0.9 * limit) } else { step })
+    if limit > step / 100.0 { step.min(0.9 * limit) } else { step }
 }
 
-fn alternative(dt: f64, scales: &Timescales) -> String {
-    match [Method::Rk4, Method::Verlet].into_iter().find(|&other| dt < 0.95 * stability_limit(other, scales))
-    {
-        Some(other) => format!("solver.method = \"{other}\" holds at this solver.dt"),
-        None => format!(
-            "solver.method = \"implicit-midpoint\" holds at any step, and \"rk4\" with solver.dt = {}",
-            exact(round_down(0.9 * stability_limit(Method::Rk4, scales)))
-        ),
+/// A step that holds. On a nonlinear model the limit is that of small motions, and large ones need far less.
+fn safe_step(method: Method, model: &dyn Model, scales: &Timescales) -> f64 {
+    if scales.is_linear {
+        round_down(0.9 * stability_limit(method, scales))
+    } else {
+        default_step(method, model)
+    }
+}
+
+fn alternative(settings: &Settings, model: &dyn Model, scales: &Timescales) -> String {
+    let holds = |&other: &Method| other != settings.method && settings.dt <= safe_step(other, model, scales);
+    match ([Method::Rk4, Method::Verlet].into_iter().find(holds), scales.is_linear) {
+        (Some(other), _) => format!("solver.method = \"{other}\" holds at this solver.dt"),
+        (None, true) => "solver.method = \"implicit-midpoint\" holds at any step".to_owned(),
+        (None, false) if model.objection(Method::Xpbd).is_none() => {
+            "solver.method = \"implicit-euler\" or \"xpbd\" holds at any step".to_owned()
+        }
+        (None, false) => "solver.method = \"dop853\" finds its own steps".to_owned(),
     }
 }
 
 /// Says why fixed steps will not hold, if they will not.
-pub fn stability_warning(settings: &Settings, scales: &Timescales, duration: f64) -> Option<String> {
+pub fn stability_warning(settings: &Settings, model: &dyn Model, duration: f64) -> Option<String> {
     let (method, dt) = (settings.method, settings.dt);
+    if method.needs_links() || method.is_implicit() {
+        return None;
+    }
+    let scales = &model.timescales();
     let limit = stability_limit(method, scales);
     if dt <= limit {
         return None;
     }
-    let instead = alternative(dt, scales);
+    let instead = alternative(settings, model, scales);
     if limit > 0.0 {
         return Some(format!(
-            "solver.dt = {} is past the stability limit of {method} on this model, {}. Set solver.dt = {} or less; or {instead}.",
+            "solver.dt = {} is past the stability limit of {method} on this model, {}{}. Set solver.dt = {} or less; or {instead}.",
             figure(dt, 4),
             figure(limit, 4),
-            exact(round_down(0.9 * limit)),
+            if scales.is_linear { "" } else { " for small motions" },
+            exact(safe_step(method, model, scales).min(round_down(0.9 * limit))),
         ));
     }
     let rate = growth(method, dt, scales).max(1.0).ln() / dt;
@@ -76,27 +100,30 @@ pub fn stability_warning(settings: &Settings, scales: &Timescales, duration: f64
 
 /// Says what went wrong in a run, and what would cure it.
 pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
-    let (settings, method, time) = (&scene.settings, scene.method(), figure(time, 6));
+    let digits = 6 + (time.abs() / scene.timing.duration).log10().clamp(0.0, 10.0) as usize;
+    let (settings, method, time) = (&scene.settings, scene.method(), figure(time, digits));
     let event = |index: usize| format!("event.{index} ({:?})", scene.events[index].name);
-    let smaller =
-        format!("Try solver.dt = {}, or an adaptive method such as dop853.", figure(settings.dt / 10.0, 2));
+    let smaller = || {
+        let dt = default_step(method, &*scene.model).min(round_down(settings.dt / 4.0));
+        format!("Try solver.dt = {}.", exact(dt))
+    };
     match cause {
         ErrorKind::Diverged | ErrorKind::OutsideDomain => {
-            let warning = scene
-                .dt()
-                .and_then(|_| stability_warning(settings, &scene.model.timescales(), scene.timing.duration));
-            let cure = warning.unwrap_or_else(|| match (settings.backward, method.is_adaptive()) {
-                (true, _) => {
-                    "Backward in time, damping feeds the motion; shorten run.duration, or lower solver.dt."
-                        .to_owned()
+            let warning =
+                scene.dt().and_then(|_| stability_warning(settings, &*scene.model, scene.timing.duration));
+            let cure = warning.unwrap_or_else(|| {
+                match (settings.backward && !scene.model.is_conservative(), method.is_adaptive()) {
+                    (true, _) => {
+                        "Backward in time, damping feeds the motion; shorten run.duration.".to_owned()
+                    }
+                    (false, true) => "The model itself runs away; check its parameters.".to_owned(),
+                    (false, false) => smaller(),
                 }
-                (false, true) => "The model itself runs away; check its parameters.".to_owned(),
-                (false, false) => smaller,
             });
             format!("the run blew up at t = {time} s, where a value passed {LARGEST:e}. {cure}")
         }
         ErrorKind::NoConvergence => {
-            format!("at t = {time} s, the implicit equations of {method} did not converge. {smaller}")
+            format!("at t = {time} s, the implicit equations of {method} did not converge. {}", smaller())
         }
         ErrorKind::EventsPileUp(index) => format!(
             "{} piles up at t = {time} s: it fires ever faster, so time cannot pass. End the run before that, or add an event that stops it.",
@@ -108,8 +135,26 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
                 event(index)
             )
         }
+        ErrorKind::StepVanished | ErrorKind::StepStaysTiny if settings.atol[0] < 1e-30 => {
+            format!(
+                "at t = {time} s, the step shrank to nothing, since a value near zero may have no error at all. Raise solver.atol."
+            )
+        }
         _ => format!("at t = {time} s, {cause}."),
     }
+}
+
+/// Says so if a model that nothing drives has gained more energy than it can be said to have had.
+pub fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
+    let (gain, size) =
+        (end.total() - start.total(), |energy: Energy| energy.kinetic + energy.potential.abs());
+    let is_fed = scene.model.is_driven()
+        || scene.settings.backward
+        || scene.events.iter().any(|event| event.trigger.changes_state);
+    let key = if scene.dt().is_some() { "solver.dt" } else { "solver.rtol" };
+    (!is_fed && gain > size(start).max(0.25 * size(end))).then(|| {
+        format!("the energy rose by {} J though nothing drives the model, so the motion is not to be trusted. Lower {key}.", figure(gain, 3))
+    })
 }
 
 impl Scene {

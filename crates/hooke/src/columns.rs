@@ -1,23 +1,31 @@
 //! The names of a state's components, and the columns of a table of results.
 
+use crate::Simulation;
 use crate::models::Energy;
 use crate::words::did_you_mean;
 
-/// A run of components with one stem: `y0, y1…`, or `theta` alone.
+const AXES: [char; 3] = ['x', 'y', 'z'];
+
+/// A run of components with one stem: `theta` alone, or `y0, y1…`, or `vx0, vy0, vz0, vx1…`.
 #[derive(Clone, Copy, Debug)]
 pub struct Family {
-    pub stem: &'static str,
-    pub unit: &'static str,
-    pub count: Option<usize>,
+    stem: &'static str,
+    unit: &'static str,
+    count: Option<usize>,
+    is_spatial: bool,
 }
 
 impl Family {
-    pub fn numbered(stem: &'static str, unit: &'static str, count: usize) -> Self {
-        Self { stem, unit, count: Some(count) }
+    pub fn single(stem: &'static str, unit: &'static str) -> Self {
+        Self { stem, unit, count: None, is_spatial: false }
     }
 
-    pub fn single(stem: &'static str, unit: &'static str) -> Self {
-        Self { stem, unit, count: None }
+    pub fn numbered(stem: &'static str, unit: &'static str, count: usize) -> Self {
+        Self { count: Some(count), ..Self::single(stem, unit) }
+    }
+
+    pub fn spatial(stem: &'static str, unit: &'static str, points: usize) -> Self {
+        Self { is_spatial: true, ..Self::numbered(stem, unit, 3 * points) }
     }
 
     fn len(&self) -> usize {
@@ -25,7 +33,24 @@ impl Family {
     }
 
     fn name(&self, index: usize) -> String {
-        if self.count.is_some() { format!("{}{index}", self.stem) } else { self.stem.to_owned() }
+        match (self.count, self.is_spatial) {
+            (None, _) => self.stem.to_owned(),
+            (_, false) => format!("{}{index}", self.stem),
+            (_, true) => format!("{}{}{}", self.stem, AXES[index % 3], index / 3),
+        }
+    }
+
+    fn index_of(&self, name: &str) -> Option<usize> {
+        let rest = name.strip_prefix(self.stem)?;
+        let index = match (self.count, self.is_spatial) {
+            (None, _) => 0,
+            (_, false) => rest.parse().ok()?,
+            (_, true) => {
+                AXES.iter().position(|&axis| rest.starts_with(axis))?
+                    + 3 * rest[1..].parse::<u32>().ok()? as usize
+            }
+        };
+        (index < self.len() && self.name(index) == name).then_some(index)
     }
 }
 
@@ -54,13 +79,7 @@ impl Names {
     }
 
     pub fn index_of(&self, name: &str) -> Option<usize> {
-        self.families().find_map(|(first, family)| match (name.strip_prefix(family.stem)?, family.count) {
-            ("", None) => Some(first),
-            (digits, Some(count)) if digits == "0" || !digits.starts_with(['0', '+']) => {
-                digits.parse().ok().filter(|&within: &usize| within < count).map(|within| first + within)
-            }
-            _ => None,
-        })
+        self.families().find_map(|(first, family)| Some(first + family.index_of(name)?))
     }
 
     /// Says that `typed` is none of these names, nor one of `others`.
@@ -82,25 +101,28 @@ pub enum Column {
     Kinetic,
     Potential,
     Energy,
+    Measure(usize),
 }
 
 impl Column {
     pub const ENERGIES: [(&str, Self); 3] =
         [("kinetic", Self::Kinetic), ("potential", Self::Potential), ("energy", Self::Energy)];
 
-    pub(crate) fn named(name: &str, names: &Names) -> Option<Self> {
+    pub(crate) fn named(name: &str, names: &Names, measures: &[&str]) -> Option<Self> {
         let energy = Self::ENERGIES.iter().find(|(known, _)| *known == name).map(|&(_, column)| column);
-        energy.or_else(|| names.index_of(name).map(Self::State))
+        let measure = || measures.iter().position(|&known| known == name).map(Self::Measure);
+        energy.or_else(measure).or_else(|| names.index_of(name).map(Self::State))
     }
 
-    /// NaN for an energy that there is none of.
-    pub fn value(self, state: &[f64], energy: Option<Energy>) -> f64 {
+    /// NaN for a value that there is none of.
+    pub fn value(self, state: &[f64], energy: Option<Energy>, measures: &[f64]) -> f64 {
         let energy = energy.unwrap_or(Energy { kinetic: f64::NAN, potential: f64::NAN });
         match self {
             Self::State(index) => state[index],
             Self::Kinetic => energy.kinetic,
             Self::Potential => energy.potential,
             Self::Energy => energy.total(),
+            Self::Measure(index) => measures.get(index).copied().unwrap_or(f64::NAN),
         }
     }
 }
@@ -109,42 +131,67 @@ impl Column {
 #[derive(Clone, Debug)]
 pub struct Columns {
     names: Names,
-    chosen: Option<Vec<Column>>,
-    energies: &'static [Column],
+    measures: &'static [&'static str],
+    are_chosen: bool,
+    /// After the whole state, unless they are chosen.
+    listed: Vec<Column>,
 }
 
 impl Columns {
-    pub(crate) fn new(names: Names, chosen: Option<Vec<Column>>) -> Self {
-        Self { names, chosen, energies: &[Column::Kinetic, Column::Potential, Column::Energy] }
+    pub(crate) fn new(names: Names, measures: &'static [&'static str], chosen: Option<Vec<Column>>) -> Self {
+        let are_chosen = chosen.is_some();
+        Self {
+            names,
+            measures,
+            are_chosen,
+            listed: chosen.unwrap_or_else(|| Column::ENERGIES.map(|named| named.1).to_vec()),
+        }
     }
 
-    /// The same, with the total energy alone unless its parts were chosen.
-    pub(crate) fn with_total_energy(self) -> Self {
-        Self { energies: &[Column::Energy], ..self }
+    /// Those for the end of a run: the total energy and the measures, unless others were chosen.
+    pub(crate) fn at_the_end(mut self) -> Self {
+        if !self.are_chosen {
+            self.listed =
+                [Column::Energy].into_iter().chain((0..self.measures.len()).map(Column::Measure)).collect();
+        }
+        self
     }
 
     pub fn are_chosen(&self) -> bool {
-        self.chosen.is_some()
+        self.are_chosen
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Column> {
-        let (state, listed) =
-            self.chosen.as_deref().map_or((self.names.len(), self.energies), |chosen| (0, chosen));
-        (0..state).map(Column::State).chain(listed.iter().copied())
+        (0..if self.are_chosen { 0 } else { self.names.len() })
+            .map(Column::State)
+            .chain(self.listed.iter().copied())
     }
 
-    pub fn count(&self) -> usize {
-        self.chosen.as_ref().map_or(self.names.len() + self.energies.len(), Vec::len)
+    /// The values at a simulation's present.
+    pub fn values(&self, simulation: &Simulation) -> impl Iterator<Item = f64> {
+        let has = |is_it: fn(&Column) -> bool| self.listed.iter().any(is_it);
+        let energy = has(|column| !matches!(column, Column::State(_))).then(|| simulation.energy()).flatten();
+        let measures = if has(|column| matches!(column, Column::Measure(_))) {
+            simulation.measures()
+        } else {
+            Vec::new()
+        };
+        self.iter().map(move |column| column.value(simulation.state(), energy, &measures))
     }
 
     pub fn name(&self, column: Column) -> String {
         match column {
             Column::State(index) => self.names.name(index),
+            Column::Measure(index) => self.measures[index].to_owned(),
             _ => Column::ENERGIES.iter().filter(|named| named.1 == column).map(|named| named.0).collect(),
         }
     }
 
     pub fn unit(&self, column: Column) -> &'static str {
-        if let Column::State(index) = column { self.names.locate(index).0.unit } else { "J" }
+        match column {
+            Column::State(index) => self.names.locate(index).0.unit,
+            Column::Measure(_) => "",
+            _ => "J",
+        }
     }
 }

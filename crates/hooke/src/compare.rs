@@ -3,7 +3,9 @@
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method, Stats};
 
+use crate::advice::default_step;
 use crate::watcher::Watcher;
+use crate::words::figure;
 use crate::{Failure, Moment, Run, Scene, Status};
 
 const TIGHTEST: f64 = 1e-13;
@@ -12,9 +14,10 @@ const DEAREST_RUNG: f64 = 3e8;
 
 /// The final state of a tight run, and how far it can be trusted.
 pub struct Reference {
-    pub method: Method,
+    /// Its method and setting, in words.
+    pub name: String,
     state: Vec<f64>,
-    /// How far a run at ten times the tolerance ends from it.
+    /// How far a run at ten times the tolerance, or twice the step, ends from it.
     pub uncertainty: f64,
 }
 
@@ -54,6 +57,9 @@ fn run_under(scene: &Scene, settings: Settings) -> Run {
 /// Each of these returns none if the work was cancelled.
 impl Reference {
     pub fn new(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
+        if scene.model.objection(Method::Dop853).is_some() {
+            return Self::by_small_steps(scene, watcher);
+        }
         let scale = size(&scene.model.start()).clamp(1e-12, 1.0);
         let tight = |method, rtol: f64| {
             let settings =
@@ -73,10 +79,30 @@ impl Reference {
         if let Some(failure) = best.failure() {
             return Some(Err(failure.clone()));
         }
-        let (method, state) = (best.simulation().scene().method(), best.simulation().state().to_vec());
-        let mut looser = tight(method, 10.0 * TIGHTEST)?;
+        let mut looser = tight(best.simulation().scene().method(), 10.0 * TIGHTEST)?;
         looser.follow(watcher, |_, _| true)?;
-        Some(Ok(Self { method, uncertainty: distance(looser.simulation().state(), &state), state }))
+        Some(Self::from_runs(&best, &looser))
+    }
+
+    /// Where no adaptive method can serve, the model's own at a thirty-second of its step stands in.
+    fn by_small_steps(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
+        let method = scene.model.default_method();
+        let dt = default_step(method, &*scene.model).min(scene.settings.dt);
+        let [mut best, mut looser] = [32.0, 16.0].map(|parts| {
+            run_under(scene, Settings { method, dt: dt / parts, iterations: 1, ..scene.settings.clone() })
+        });
+        best.follow(watcher, |_, _| true)?;
+        looser.follow(watcher, |_, _| true)?;
+        Some(Self::from_runs(&best, &looser))
+    }
+
+    fn from_runs(best: &Run, looser: &Run) -> Result<Self, Failure> {
+        let (scene, state) = (best.simulation().scene(), best.simulation().state().to_vec());
+        let setting =
+            scene.dt().map_or_else(|| format!("rtol {TIGHTEST:e}"), |dt| format!("dt {}", figure(dt, 3)));
+        let (name, uncertainty) =
+            (format!("{} at {setting}", scene.method()), distance(looser.simulation().state(), &state));
+        best.failure().cloned().map_or(Ok(Self { name, state, uncertainty }), Err)
     }
 
     /// Whether the motion magnifies differences so much that the reference has lost most of its digits.
@@ -92,7 +118,11 @@ impl Reference {
         let (method, limit) = (scene.method(), scene.stability_limit());
         let floor = self.uncertainty.max(1e-13 * size(&self.state));
         let (mut rungs, mut clean) = (Vec::new(), Vec::new());
-        for rung in 0..10 {
+        for rung in 0..if method.is_adaptive() { 10 } else { 20 } {
+            // A method that has yet to show its order gets finer rungs.
+            if rung >= 10 && clean.len() >= 5 {
+                break;
+            }
             let (dt, rtol) = (scene.settings.dt * 2.0_f64.powi(5 - rung), 10.0_f64.powi(-3 - rung));
             if (dt > limit && limit > 0.0) || dt > scene.timing.duration / 4.0 {
                 continue;

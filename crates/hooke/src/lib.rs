@@ -58,9 +58,9 @@ pub mod internal {
 
     pub use crate::columns::{Column, Columns};
     pub use crate::compare::{Entry, Ladder, Reference};
-    pub use crate::export::{Cell, Format, Table};
+    pub use crate::export::{Cell, Format, Table, write_obj};
     pub use crate::pacer::Pacer;
-    pub use crate::picture::{Bounds, Handle, Picture, Point, Role, gradient};
+    pub use crate::picture::{Bounds, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
     pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
     pub use crate::scene::key::{Allowed, Control, Form, Key, Setting};

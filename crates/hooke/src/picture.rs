@@ -4,13 +4,44 @@
 pub type Point = [f64; 3];
 
 /// A shape's part in the picture. The viewer chooses the colours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     Body,
     Link,
     Support,
     /// What drives or damps the model from outside.
     Actuator,
+    /// One of a few kinds of link, from 0.
+    Family(u8),
+    /// A link's length over its rest length, less one.
+    Strain(f32),
+}
+
+/// A way to show a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Look {
+    #[default]
+    Usual,
+    Families,
+    Strain,
+}
+
+/// Triangles, lit smoothly on both sides.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    pub points: Vec<Point>,
+    /// Each point's place in a pattern of unit checks; empty for none.
+    pub pattern: Vec<[f32; 2]>,
+    pub triangles: Vec<[u32; 3]>,
+    pub role: Role,
+}
+
+/// A model's geometry, for other programs.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub points: Vec<Point>,
+    pub triangles: Vec<[u32; 3]>,
+    pub lines: Vec<[u32; 2]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +68,9 @@ pub struct Handle {
 
 #[derive(Clone, Debug, Default)]
 pub struct Picture {
+    /// What the viewer has asked for.
+    pub look: Look,
+    pub surfaces: Vec<Surface>,
     pub spheres: Vec<Sphere>,
     pub rods: Vec<Rod>,
     pub handles: Vec<Handle>,
@@ -47,10 +81,19 @@ pub struct Picture {
 pub struct Bounds {
     pub low: Point,
     pub high: Point,
+    /// Whether its bottom is a floor, which nothing passes.
+    pub is_solid_below: bool,
+}
+
+impl Bounds {
+    pub fn new(low: Point, high: Point) -> Self {
+        Self { low, high, is_solid_below: false }
+    }
 }
 
 impl Picture {
     pub fn clear(&mut self) {
+        self.surfaces.clear();
         self.spheres.clear();
         self.rods.clear();
         self.handles.clear();

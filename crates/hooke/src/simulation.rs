@@ -3,7 +3,7 @@
 use hooke_ode::engine::{Driver, Halt, Stepper};
 use hooke_ode::{ErrorKind, Stats};
 
-use crate::picture::{Bounds, Picture, Point};
+use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::event::Events;
 use crate::{Energy, Scene, advice};
 
@@ -87,22 +87,27 @@ impl Simulation {
 
     /// The present state, in the order of [`Scene::names`].
     pub fn state(&self) -> &[f64] {
-        &self.state
+        &self.state[..self.scene.model.dimension()]
     }
 
     /// The positions within the state.
     pub fn position(&self) -> &[f64] {
-        &self.state[..self.state.len() / 2]
+        &self.state()[..self.state().len() / 2]
     }
 
     /// The velocities within the state.
     pub fn velocity(&self) -> &[f64] {
-        &self.state[self.state.len() / 2..]
+        &self.state()[self.state().len() / 2..]
     }
 
     /// The present energy, for a model that has one.
     pub fn energy(&self) -> Option<Energy> {
         Some(self.scene.model.energy(self.time(), &self.state))
+    }
+
+    /// The present values of [`Scene::measure_names`].
+    pub fn measures(&self) -> Vec<f64> {
+        self.scene.model.measures(&self.state)
     }
 
     /// The work done so far.
@@ -117,7 +122,7 @@ impl Simulation {
 
     /// Changes the state. The method starts afresh from there, after a stop or a failure too.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
-        change(&mut self.state);
+        change(&mut self.state[..self.scene.model.dimension()]);
         self.driver.restart(&self.state);
     }
 }
@@ -160,6 +165,38 @@ impl Simulation {
         self.scene.model.draw(self.time(), &self.state, picture);
     }
 
+    pub fn looks(&self) -> &'static [Look] {
+        self.scene.model.looks()
+    }
+
+    pub fn shape(&self) -> Option<Shape> {
+        self.scene.model.shape(&self.state)
+    }
+
+    /// Whether a dragged part is pulled by `hold` while time runs, and not posed.
+    pub fn is_pulled(&self) -> bool {
+        self.scene.model.is_pulled()
+    }
+
+    pub fn hold(&mut self, grip: Option<(usize, Point)>) {
+        self.driver.stepper_mut().hold(grip);
+    }
+
+    /// The key and value that a click on a part sets.
+    pub fn toggle(&self, part: usize) -> Option<(String, String)> {
+        self.scene.model.toggle(part)
+    }
+
+    /// The key and value that move a part, if its place is a parameter.
+    pub fn relocation(&self, part: usize, target: Point) -> Option<(String, String)> {
+        self.scene.model.relocation(part, target)
+    }
+
+    /// Says so if it has gained energy, since `start`, that nothing can have given it.
+    pub fn energy_warning(&self, start: Energy) -> Option<String> {
+        advice::energy_warning(&self.scene, start, self.energy()?)
+    }
+
     pub fn bounds(&self) -> Bounds {
         self.scene.model.bounds()
     }
@@ -186,7 +223,7 @@ impl Simulation {
         let start = new.model.start();
         let state = match start.len() == self.state.len() {
             true => (start == old.model.start()).then(|| self.state.clone())?,
-            false => new.model.adopt(&self.state),
+            false => new.model.adopt(&self.state)?,
         };
         Some(Self::resume(new.clone(), self.time(), state, self.driver.end()))
     }

@@ -17,7 +17,7 @@ use crate::scene_options::{Changes, note_unused_variation};
 pub struct Options {
     /// A scene file, or a name from `hooke scenes`
     scene: PathBuf,
-    /// The methods, separated by commas [default: all]
+    /// The methods, separated by commas [default: all that can serve]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     methods: Vec<String>,
     #[command(flatten)]
@@ -35,13 +35,14 @@ pub fn execute(options: &Options) -> Outcome {
     let mut names: Vec<&str> =
         options.methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
-        names.extend(Method::ALL.iter().map(|method| method.name()));
+        names.extend(draft.check()?.methods().map(|method| method.name()));
     }
     let scenes = names.iter().map(|name| under(&draft, name)).collect::<Outcome<Vec<_>>>()?;
     let image_format = outputs::image_format(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
-    let Opened { outputs: [plot], .. } = outputs::open(&draft, [options.plot.as_deref()], options.json)?;
+    let Opened { outputs: [plot], .. } =
+        outputs::open((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
 
     let reference = Reference::new(&scenes[0], &progress).ok_or(Problem::Interrupted)?;
     let (mut entries, mut ladders) = (Vec::new(), Vec::<Ladder>::new());
@@ -129,15 +130,13 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
             );
         }
     };
-    let doubt = format!(
-        "the reference ({} at rtol 1e-13) is itself uncertain by {:.1e}",
-        reference.method, reference.uncertainty
-    );
+    let doubt =
+        format!("the reference ({}) is itself uncertain by {:.1e}", reference.name, reference.uncertainty);
     if reference.is_chaotic() {
         print::remark(
             "warning",
             format!(
-                "the motion is chaotic or very long, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
+                "the motion is chaotic, rough or very long, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
             ),
         );
     } else if entries.iter().any(|entry| entry.error.is_some_and(|error| error < reference.uncertainty)) {

@@ -48,7 +48,7 @@ pub fn methods(options: &Options) -> Outcome {
                 "symplectic": method.is_symplectic(),
             })
         };
-        return print::json(&Method::ALL.iter().map(describe).collect::<Vec<_>>());
+        return print::json(&Method::WITH_LINK_METHODS.iter().map(describe).collect::<Vec<_>>());
     }
     let row = |method: &Method| {
         let traits = [
@@ -60,5 +60,5 @@ pub fn methods(options: &Options) -> Outcome {
             traits.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect();
         [method.to_string(), method.order().to_string(), traits.join(", "), method.summary().to_owned()]
     };
-    print::table("<><<", ["name", "order", "", ""], Method::ALL.iter().map(row))
+    print::table("<><<", ["name", "order", "", ""], Method::WITH_LINK_METHODS.iter().map(row))
 }

@@ -1,11 +1,11 @@
 //! `hooke run`.
 
 use std::iter::once;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hooke::internal::{Cell, Format, RunPlot, Watcher, figure};
-use hooke::{Energy, Moment, Run, Scene, Status};
+use hooke::{Energy, Moment, Run, Scene, Simulation, Status};
 use serde::{Serialize, Serializer};
 
 use crate::outputs::{self, Opened, TableFile};
@@ -23,7 +23,7 @@ pub struct Options {
     scene: PathBuf,
     #[command(flatten)]
     changes: Changes,
-    /// Write the samples, as .csv or .npz
+    /// Write the samples, as .csv or .npz; or the last shape of cloth or springs, as .obj
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the fired events, as CSV
@@ -48,18 +48,39 @@ struct Records {
 }
 
 pub fn execute(options: &Options) -> Outcome {
-    let draft = options.changes.apply_to(&options.scene)?;
-    let scene = draft.check()?;
+    let mut draft = options.changes.apply_to(&options.scene)?;
+    let mut scene = draft.check()?;
     let paths = [&options.output, &options.events, &options.plot].map(Option::as_deref);
-    let (format, image_format) = (outputs::table_format("-o", paths[0])?, outputs::image_format(paths[2])?);
+    let wants_shape =
+        paths[0].and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+    if wants_shape && Simulation::new(&scene).shape().is_none() {
+        return Err(Problem::Refused(format!(
+            "a {} has no shape to write as .obj; use .csv or .npz",
+            scene.kind()
+        )));
+    }
+    let format = outputs::table_format("-o", paths[0].filter(|_| !wants_shape))?;
+    let image_format = outputs::image_format(paths[2])?;
+    match paths[2].and_then(|_| RunPlot::finer_sample(&scene)) {
+        Some(sample) if paths[0].is_none() || wants_shape => {
+            draft.set_number("run.sample", sample)?;
+            scene = draft.check()?;
+        }
+        Some(sample) => print::remark(
+            "warning",
+            format!("the rows are too far apart for a true figure; set run.sample = {}", figure(sample, 2)),
+        ),
+        None => {}
+    }
     if let Some(path) = paths[1].filter(|path| Format::of(path) != Some(Format::Csv)) {
         return Err(Problem::Refused(format!("--events {} must end in .csv", path.display())));
     }
-    print_warnings(&scene);
+    print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     let progress = Progress::start();
     let Opened { outputs: [samples, events, plot], has_standard_output } =
-        outputs::open(&draft, paths, options.json)?;
+        outputs::open((&draft, &scene), paths, options.json)?;
+    let (samples, shape) = if wants_shape { (None, samples) } else { (samples, None) };
     let columns = scene.columns();
     let sample_names = || once("t".to_owned()).chain(columns.iter().map(|column| columns.name(column)));
     let event_names = || ["t", "name"].map(str::to_owned).into_iter().chain(scene.names());
@@ -80,6 +101,9 @@ pub fn execute(options: &Options) -> Outcome {
     written.extend(
         plot.zip(records.plot).map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
     );
+    let last_shape =
+        outcome.as_ref().ok().and_then(|(run, _)| run.simulation().shape().filter(|_| wants_shape));
+    written.extend(shape.zip(last_shape).map(|(output, shape)| output.write_shape(&shape)));
     let written = written.into_iter().collect::<Outcome<Vec<_>>>()?;
     let (run, start_energy) = outcome?;
 
@@ -99,6 +123,12 @@ pub fn execute(options: &Options) -> Outcome {
             ),
         );
     }
+    if let Some(warning) = start_energy
+        .filter(|_| run.failure().is_none())
+        .and_then(|start| run.simulation().energy_warning(start))
+    {
+        print::remark("warning", warning);
+    }
     run.failure().map_or(Ok(()), |failure| Err(Problem::Simulation(failure.to_string())))
 }
 
@@ -111,10 +141,7 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
         let simulation = run.simulation();
         let (t, state) = (Cell::Number(simulation.time()), simulation.state());
         if let (Moment::Row, Some(samples)) = (moment, &mut records.samples) {
-            let energy = simulation.energy();
-            samples.write_row(
-                once(t).chain(columns.iter().map(|column| Cell::Number(column.value(state, energy)))),
-            )?;
+            samples.write_row(once(t).chain(columns.values(simulation).map(Cell::Number)))?;
         }
         if let (Moment::Row, Some(plot)) = (moment, &mut records.plot) {
             plot.record(simulation);
@@ -153,6 +180,11 @@ struct Energies {
     end: f64,
 }
 
+/// A count is written without a decimal point.
+fn as_json(value: f64) -> serde_json::Value {
+    if value == value as u32 as f64 { (value as u32).into() } else { value.into() }
+}
+
 fn serialize_names<S: Serializer>(scene: &&Scene, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(scene.names())
 }
@@ -175,7 +207,12 @@ impl<'a> Report<'a> {
             position: simulation.position(),
             velocity: simulation.velocity(),
             energy: energy.map(|(start, end)| Energies { start: start.total(), end: end.total() }),
-            measures: serde_json::Map::new(),
+            measures: scene
+                .measure_names()
+                .iter()
+                .map(|&name| name.to_owned())
+                .zip(simulation.measures().into_iter().map(as_json))
+                .collect(),
         }
     }
 
@@ -199,6 +236,11 @@ impl<'a> Report<'a> {
                 figure(end - start, 3)
             )
         }));
+        let measures = self
+            .measures
+            .iter()
+            .map(|(name, value)| format!("{name} = {}", figure(value.as_f64().unwrap_or(f64::NAN), 6)));
+        lines.extend(measures.reduce(|all, next| format!("{all}, {next}")));
         if self.position.len() + self.velocity.len() <= SHORT_STATE {
             let values = self.scene.names().zip(self.position.iter().chain(self.velocity));
             lines.push(

@@ -54,9 +54,10 @@ pub fn execute(options: &Options) -> Outcome {
     };
     let mut plot =
         paths[1].map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many)).transpose()?;
-    print_warnings(ensemble.scene());
+    print_warnings(ensemble.extremes());
     let progress = Progress::start();
-    let Opened { outputs: [rows, image], has_standard_output } = outputs::open(&draft, paths, options.json)?;
+    let Opened { outputs: [rows, image], has_standard_output } =
+        outputs::open((&draft, ensemble.scene()), paths, options.json)?;
     let columns = ensemble.columns();
     let names = || {
         ensemble
@@ -111,7 +112,8 @@ fn cells<'a>(
         Status::Stopped => 1.0,
         _ => 2.0,
     };
-    let results = columns.iter().map(|column| column.value(&outcome.state, outcome.energy));
+    let results =
+        columns.iter().map(|column| column.value(&outcome.state, outcome.energy, &outcome.measures));
     let middle = [Cell::Word(outcome.status.name(), code), Cell::Number(outcome.time)];
     ensemble.values(outcome.member).map(Cell::Number).chain(middle).chain(results.map(Cell::Number))
 }

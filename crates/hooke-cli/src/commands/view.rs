@@ -22,7 +22,7 @@ pub fn execute(options: &Options) -> Outcome {
     let mut drafts = Vec::new();
     for scene in if options.scenes.is_empty() { &first[..] } else { &options.scenes } {
         let draft = options.changes.apply_to(scene)?;
-        print_warnings(hooke::Ensemble::new(&draft)?.scene());
+        print_warnings(hooke::Ensemble::new(&draft)?.extremes());
         drafts.push(draft);
     }
     open(drafts)

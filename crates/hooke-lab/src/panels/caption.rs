@@ -1,9 +1,10 @@
 //! What is written over a scene's view: its name, and anything that has gone wrong.
 
 use eframe::egui::{self, Rect, RichText, StrokeKind, Ui, UiBuilder};
-use hooke::internal::figure;
+use hooke::internal::{Look, figure};
 
 use crate::session::Experiment;
+use crate::theme::{Palette, paint};
 
 /// `selection` says whether it is the selected one, where there are several.
 pub fn show(
@@ -52,5 +53,27 @@ pub fn show(
             .corner_radius(5)
             .inner_margin(8);
         frame.show(&mut ui, |ui| ui.label(RichText::new(message)));
+    }
+}
+
+/// What the colours of the links mean.
+pub fn legend(ui: &Ui, rect: Rect, look: Look, full_strain: f32) {
+    let (palette, percent) = (Palette::of(ui), figure(f64::from(100.0 * full_strain), 1));
+    let entries: Vec<_> = match look {
+        Look::Usual => return,
+        Look::Families => {
+            ["structural", "shear", "bend"].map(str::to_owned).into_iter().zip(palette.bodies).collect()
+        }
+        Look::Strain => vec![
+            (format!("stretched {percent}%"), palette.strain(1.0)),
+            (format!("squeezed {percent}%"), palette.strain(-1.0)),
+        ],
+    };
+    let (mut at, font) =
+        (rect.left_bottom() + egui::vec2(10.0, -6.0), egui::TextStyle::Body.resolve(ui.style()));
+    for (name, color) in entries {
+        at.x =
+            ui.painter_at(rect).text(at, egui::Align2::LEFT_BOTTOM, name, font.clone(), paint(color)).right()
+                + 14.0;
     }
 }

@@ -8,12 +8,14 @@ pub mod toolbar;
 
 use eframe::egui::{Grid, Ui};
 use hooke::BuiltIn;
+use hooke::internal::Look;
 
 pub enum Action {
     TogglePlay,
     Step,
     Reset,
     Speed(f64),
+    Look(Look),
     /// Sets a key of the selected scene, or takes it out.
     Change(String, Option<String>),
     Open(BuiltIn),

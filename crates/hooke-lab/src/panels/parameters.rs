@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use eframe::egui::{ComboBox, DragValue, Grid, RichText, Slider, SliderClamping, Ui};
-use hooke::internal::{Allowed, Control, Form, Setting, figure};
+use hooke::internal::{Allowed, Control, Form, Look, Setting, figure};
 use hooke::{BuiltIn, Scene};
 
 use super::{Action, two_columns};
@@ -32,6 +32,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     ui.add_space(2.0);
     ui.label(scene.description());
     ui.separator();
+    show_looks(ui, experiment, actions);
     ui.spacing_mut().slider_width = (ui.available_width() - 215.0).max(50.0);
     Grid::new("controls").num_columns(3).min_col_width(84.0).spacing([6.0, 7.0]).show(ui, |ui| {
         for control in scene.controls() {
@@ -53,13 +54,42 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     ui.label(RichText::new("Drag a body to move it, and the background to orbit. Right-drag pans, the wheel zooms, and a double click frames the scene again.").small().weak());
 }
 
+fn show_looks(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+    let looks = experiment.leader().looks();
+    if looks.len() > 1 {
+        ui.horizontal(|ui| {
+            ui.label("show");
+            for &look in looks {
+                let name = match look {
+                    Look::Usual => "the body",
+                    Look::Families => "links",
+                    Look::Strain => "strain",
+                };
+                if ui.selectable_label(look == experiment.look, name).clicked() {
+                    actions.push(Action::Look(look));
+                }
+            }
+        });
+    }
+}
+
 /// One item of a list is named in the singular. A key within a choice is indented under it.
 fn label(control: &Control, controls: &[Control]) -> String {
     let name = control.key.name.replace('_', " ");
     let (parent, last) = control.path.rsplit_once('.').unwrap_or_default();
     if last.parse::<usize>().is_err() {
         let is_in_choice = controls.iter().any(|other| other.path == parent);
-        return if is_in_choice { format!("    {name}") } else { name };
+        return match parent.rsplit_once('.') {
+            _ if is_in_choice => format!("    {name}"),
+            Some(("model.obstacle", index)) => format!("{name} {index}"),
+            _ => name,
+        };
+    }
+    let index: usize = last.parse().unwrap_or_default();
+    match (control.key.form, control.key.name) {
+        (Form::Vector, _) => return format!("{name} {}", ["x", "y", "z"][index]),
+        (_, "particles") => return ["columns", "rows"][index].to_owned(),
+        _ => {}
     }
     let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
     let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
@@ -97,16 +127,16 @@ fn show_number(ui: &mut Ui, control: &Control, value: f64, actions: &mut Vec<Act
     };
     let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
     let mut shown = scale * value;
-    let slider =
-        Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
-    let has_slid = ui.add(slider.logarithmic(low > 0.0 && high >= 100.0 * low)).changed();
     let speed = if is_whole {
         0.2
     } else if low > 0.0 {
-        shown / 200.0
+        shown.clamp(low, high) / 200.0
     } else {
         scale * (high - low) / 500.0
     };
+    let slider =
+        Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
+    let has_slid = ui.add(slider.logarithmic(low > 0.0 && high >= 100.0 * low)).changed();
     let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
     let was_typed = ui.add(field.custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))).changed();
     let shown = if is_whole { shown.round() } else { shown };

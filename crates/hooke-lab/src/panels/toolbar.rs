@@ -1,7 +1,6 @@
 //! The bar that holds play, step, reset, speed and method.
 
-use eframe::egui::{self, Button, ComboBox, Slider, TextEdit, Ui, vec2};
-use hooke::Method;
+use eframe::egui::{self, Button, ComboBox, DragValue, Slider, TextEdit, Ui, vec2};
 use hooke::internal::{exact, figure};
 
 use super::{Action, two_columns};
@@ -43,7 +42,7 @@ fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) 
     let scene = experiment.scene();
     ui.label("Method");
     ComboBox::from_id_salt("method").width(150.0).selected_text(scene.method().name()).show_ui(ui, |ui| {
-        two_columns(ui, Method::ALL, |ui, &method| {
+        two_columns(ui, &scene.methods().collect::<Vec<_>>(), |ui, &method| {
             let help = format!("Order {}. {}", method.order(), method.summary());
             if ui.selectable_label(method == scene.method(), method.name()).on_hover_text(help).clicked() {
                 actions.push(Action::set("solver.method", method));
@@ -71,5 +70,11 @@ fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) 
         if ui.button(format!("{sign}{factor}")).clicked() {
             actions.push(Action::set(key, if scene.dt().is_some() { exact(next) } else { figure(next, 12) }));
         }
+    }
+    let mut passes = scene.settings().iterations;
+    if scene.method().needs_links()
+        && ui.add(DragValue::new(&mut passes).range(1..=1000).prefix("passes: ")).changed()
+    {
+        actions.push(Action::set("solver.iterations", passes));
     }
 }

@@ -1,34 +1,36 @@
 //! Drawing a shot into a texture. It knows no model and no window.
 
+mod pipelines;
 mod shot;
 
+use std::cell::OnceCell;
+
 use eframe::wgpu::util::DeviceExt;
-use eframe::wgpu::{self, TextureFormat, TextureUsages};
-use shot::Capsule;
+use eframe::wgpu::{self, TextureUsages};
+use pipelines::{COLOR, DEPTH, Pipelines};
 pub use shot::{Composer, Shot};
 
-const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
-const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+/// Capsules smooth their own edges, so only a shot with surfaces pays for so many samples in a pixel.
+const SAMPLES: u32 = 4;
 
 pub struct Target {
     pub size: [u32; 2],
     pub color: wgpu::TextureView,
     depth: wgpu::TextureView,
+    /// The colour and the depth, with several samples.
+    fine: OnceCell<[wgpu::TextureView; 2]>,
 }
 
 pub struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
     layout: wgpu::BindGroupLayout,
-    backdrop: wgpu::RenderPipeline,
-    shadows: wgpu::RenderPipeline,
-    solids: wgpu::RenderPipeline,
-    ribbons: wgpu::RenderPipeline,
+    /// For one sample, and for several.
+    pipelines: [OnceCell<Pipelines>; 2],
 }
 
 impl Renderer {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let module = device.create_shader_module(wgpu::include_wgsl!("shapes.wgsl"));
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: None,
             entries: &[wgpu::BindGroupLayoutEntry {
@@ -42,61 +44,7 @@ impl Renderer {
                 count: None,
             }],
         });
-        let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&layout)],
-            immediate_size: 0,
-        });
-        let capsules = [Some(wgpu::VertexBufferLayout {
-            array_stride: size_of::<Capsule>() as u64,
-            step_mode: wgpu::VertexStepMode::Instance,
-            attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Unorm8x4],
-        })];
-        let pipeline = |vertex, fragment, buffers, writes_depth| {
-            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(fragment),
-                layout: Some(&pipeline_layout),
-                vertex: wgpu::VertexState {
-                    module: &module,
-                    entry_point: Some(vertex),
-                    buffers,
-                    compilation_options: Default::default(),
-                },
-                primitive: wgpu::PrimitiveState {
-                    topology: wgpu::PrimitiveTopology::TriangleStrip,
-                    ..Default::default()
-                },
-                depth_stencil: Some(wgpu::DepthStencilState {
-                    format: DEPTH,
-                    depth_write_enabled: Some(writes_depth),
-                    depth_compare: Some(wgpu::CompareFunction::LessEqual),
-                    stencil: Default::default(),
-                    bias: Default::default(),
-                }),
-                multisample: Default::default(),
-                fragment: Some(wgpu::FragmentState {
-                    module: &module,
-                    entry_point: Some(fragment),
-                    targets: &[Some(wgpu::ColorTargetState {
-                        format: COLOR,
-                        blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-                        write_mask: wgpu::ColorWrites::ALL,
-                    })],
-                    compilation_options: Default::default(),
-                }),
-                multiview_mask: None,
-                cache: None,
-            })
-        };
-        Self {
-            backdrop: pipeline("whole_screen", "backdrop", &[], false),
-            shadows: pipeline("blot", "shadow", &capsules, false),
-            solids: pipeline("card", "solid", &capsules, true),
-            ribbons: pipeline("card", "ribbon", &capsules, false),
-            device: device.clone(),
-            queue: queue.clone(),
-            layout,
-        }
+        Self { device: device.clone(), queue: queue.clone(), layout, pipelines: Default::default() }
     }
 
     /// The size nearest to this one that a target can have.
@@ -104,29 +52,49 @@ impl Renderer {
         size.map(|length| length.clamp(1, self.device.limits().max_texture_dimension_2d))
     }
 
-    pub fn target(&self, size: [u32; 2]) -> Target {
-        let texture = |format, usage| {
-            let descriptor = wgpu::TextureDescriptor {
-                label: None,
-                size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage: TextureUsages::RENDER_ATTACHMENT | usage,
-                view_formats: &[],
-            };
-            self.device.create_texture(&descriptor).create_view(&Default::default())
+    fn texture(
+        &self,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+        samples: u32,
+    ) -> wgpu::TextureView {
+        let is_shown = format == COLOR && samples == 1;
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: samples,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: TextureUsages::RENDER_ATTACHMENT
+                | if is_shown { TextureUsages::TEXTURE_BINDING } else { TextureUsages::empty() },
+            view_formats: &[],
         };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    pub fn target(&self, size: [u32; 2]) -> Target {
         Target {
             size,
-            color: texture(COLOR, TextureUsages::TEXTURE_BINDING),
-            depth: texture(DEPTH, TextureUsages::empty()),
+            color: self.texture(size, COLOR, 1),
+            depth: self.texture(size, DEPTH, 1),
+            fine: OnceCell::new(),
         }
     }
 
     pub fn draw(&self, shot: &Shot, target: &Target) {
-        let buffer = |contents, usage| {
+        let has_surfaces = !shot.triangles.is_empty();
+        let samples = if has_surfaces { SAMPLES } else { 1 };
+        let pipelines = self.pipelines[usize::from(has_surfaces)]
+            .get_or_init(|| Pipelines::new(&self.device, &self.layout, samples));
+        let [color, depth] = match has_surfaces {
+            true => target
+                .fine
+                .get_or_init(|| [COLOR, DEPTH].map(|format| self.texture(target.size, format, samples)))
+                .each_ref(),
+            false => [&target.color, &target.depth],
+        };
+        let buffer = |contents: &[u8], usage| {
             self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
         };
         let view = buffer(bytemuck::cast_slice(&shot.view), wgpu::BufferUsages::UNIFORM);
@@ -138,13 +106,13 @@ impl Renderer {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: &target.color,
-                resolve_target: None,
+                view: color,
+                resolve_target: has_surfaces.then_some(&target.color),
                 ops: Default::default(),
                 depth_slice: None,
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &target.depth,
+                view: depth,
                 depth_ops: Some(wgpu::Operations {
                     load: wgpu::LoadOp::Clear(1.0),
                     store: wgpu::StoreOp::Discard,
@@ -154,11 +122,9 @@ impl Renderer {
             ..Default::default()
         });
         pass.set_bind_group(0, &bindings, &[]);
-        pass.set_pipeline(&self.backdrop);
+        pass.set_pipeline(&pipelines.backdrop);
         pass.draw(0..4, 0..1);
-        for (pipeline, capsules) in
-            [(&self.shadows, &shot.shadows), (&self.solids, &shot.solids), (&self.ribbons, &shot.ribbons)]
-        {
+        let draw_capsules = |pass: &mut wgpu::RenderPass, pipeline, capsules: &[shot::Capsule]| {
             if !capsules.is_empty() {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(
@@ -167,7 +133,22 @@ impl Renderer {
                 );
                 pass.draw(0..4, 0..capsules.len() as u32);
             }
+        };
+        draw_capsules(&mut pass, &pipelines.shadows, &shot.shadows);
+        if has_surfaces {
+            pass.set_vertex_buffer(
+                0,
+                buffer(bytemuck::cast_slice(&shot.corners), wgpu::BufferUsages::VERTEX).slice(..),
+            );
+            let triangles = buffer(bytemuck::cast_slice(&shot.triangles), wgpu::BufferUsages::INDEX);
+            pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
+            for pipeline in [&pipelines.surface_shadows, &pipelines.surfaces] {
+                pass.set_pipeline(pipeline);
+                pass.draw_indexed(0..3 * shot.triangles.len() as u32, 0, 0..1);
+            }
         }
+        draw_capsules(&mut pass, &pipelines.solids, &shot.solids);
+        draw_capsules(&mut pass, &pipelines.ribbons, &shot.ribbons);
         drop(pass);
         self.queue.submit([encoder.finish()]);
     }

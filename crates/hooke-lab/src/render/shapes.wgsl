@@ -1,4 +1,4 @@
-// Every solid is a capsule, drawn as a flat card whose outline, shading and depth are worked out for each pixel.
+// Rods and spheres are capsules, drawn as flat cards whose outline, shading and depth are worked out for each pixel.
 // Lengths are in the eye's space, in units of its distance from what it looks at. Colours are sRGB.
 
 struct View {
@@ -17,6 +17,7 @@ struct View {
 @group(0) @binding(0) var<uniform> view: View;
 
 const NEAREST: f32 = 0.02;
+const LIGHT: vec3<f32> = vec3(-0.42, 0.64, 0.64);
 const THINNEST: f32 = 0.7;
 
 struct Capsule {
@@ -39,7 +40,11 @@ fn corner(index: u32) -> vec2<f32> {
 }
 
 fn depth_of(z: f32) -> f32 {
-    return z / (z + 1.0);
+    return 1.0 - NEAREST / max(z, NEAREST);
+}
+
+fn clip(at: vec3<f32>) -> vec4<f32> {
+    return vec4(at.xy * 2.0 * view.screen.z / view.screen.xy, at.z - NEAREST, at.z);
 }
 
 // One end on the screen, cut short where the capsule passes behind the eye.
@@ -89,9 +94,8 @@ fn solid(card: Card) -> Surface {
         discard;
     }
     let normal = vec3(offset.x, -offset.y, sqrt(max(1.0 - dot(offset, offset), 0.0)));
-    let light = vec3(-0.42, 0.64, 0.64);
-    let lit = 0.3 + 0.1 * normal.y + 0.85 * max(dot(normal, light), 0.0);
-    let gleam = 0.45 * pow(max(dot(normal, normalize(light + vec3(0.0, 0.0, 1.0))), 0.0), 40.0);
+    let lit = 0.3 + 0.1 * normal.y + 0.85 * max(dot(normal, LIGHT), 0.0);
+    let gleam = 0.45 * pow(max(dot(normal, normalize(LIGHT + vec3(0.0, 0.0, 1.0))), 0.0), 40.0);
     let base = card.color.rgb * card.color.rgb;
     // Shading within a pixel or two would only flicker.
     let color = sqrt(mix(base, base * lit + gleam, smoothstep(0.8, 3.0, radius)));
@@ -121,12 +125,60 @@ struct Blot {
 fn blot(@builtin(vertex_index) index: u32, capsule: Capsule) -> Blot {
     let side = corner(index);
     let at = capsule.start.xyz + capsule.start.w * (side.x * view.east.xyz + side.y * view.south.xyz);
-    return Blot(vec4(at.xy * 2.0 * view.screen.z / view.screen.xy, 0.5 * at.z, at.z), side, capsule.color.a);
+    return Blot(clip(at), side, capsule.color.a);
 }
 
 @fragment
 fn shadow(blot: Blot) -> @location(0) vec4<f32> {
     return vec4(0.0, 0.0, 0.0, blot.strength * (1.0 - smoothstep(0.1, 1.0, length(blot.offset))));
+}
+
+struct Corner {
+    @location(0) at: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+    @location(2) pattern: vec2<f32>,
+    // The fourth part is the contrast of the checks.
+    @location(3) color: vec4<f32>,
+}
+
+struct Fabric {
+    @builtin(position) position: vec4<f32>,
+    @location(0) at: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+    @location(2) pattern: vec2<f32>,
+    @location(3) color: vec4<f32>,
+}
+
+@vertex
+fn fabric(corner: Corner) -> Fabric {
+    return Fabric(clip(corner.at), corner.at, corner.normal, corner.pattern, corner.color);
+}
+
+@fragment
+fn weave(fabric: Fabric) -> @location(0) vec4<f32> {
+    // Whichever side is seen is lit. The normal's z points toward the eye.
+    let outward = normalize(fabric.normal + vec3(1e-9));
+    let normal = outward * select(1.0, -1.0, dot(outward, fabric.at) > 0.0) * vec3(1.0, 1.0, -1.0);
+    let waves = abs(fract(fabric.pattern * 0.5 + 0.25) - 0.5) * 2.0 - 0.5;
+    let stripes = clamp(waves / max(fwidth(fabric.pattern), vec2(1e-5)) + 0.5, vec2(0.0), vec2(1.0));
+    // Gingham: two sets of pale stripes, palest where they cross.
+    let pale = fabric.color.a * (stripes.x + stripes.y) * 0.5;
+    let base = mix(fabric.color.rgb * fabric.color.rgb, vec3(0.9), pale * pale * 0.6 + pale * 0.25);
+    let facing = dot(normal, LIGHT);
+    return vec4(sqrt(base * (0.16 + 0.1 * normal.z + 0.06 * normal.y + 0.8 * max(facing, 0.0) + 0.12 * max(-facing, 0.0))), 1.0);
+}
+
+// A surface laid flat on the ground along the light. All of it has one depth, so its folds do not darken it twice.
+@vertex
+fn flattened(corner: Corner) -> @builtin(position) vec4<f32> {
+    let height = max(dot(corner.at, view.up.xyz) + view.up.w, 0.0);
+    let place = clip(corner.at - height * (view.up.xyz - 0.12 * view.east.xyz + 0.2 * view.south.xyz));
+    return vec4(place.xy, 0.5 * place.w, place.w);
+}
+
+@fragment
+fn shade() -> Surface {
+    return Surface(vec4(0.0, 0.0, 0.0, 0.2), 0.9999);
 }
 
 @vertex

@@ -1,8 +1,8 @@
 //! Turning pictures and trails into what the graphics card draws.
 
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
-use hooke::internal::{Picture, Point, Role, gradient};
+use glam::{DVec3, Vec3};
+use hooke::internal::{Picture, Point, Role, Surface, gradient};
 
 use crate::camera::{Camera, Eye};
 use crate::session::{Experiment, Member};
@@ -21,6 +21,15 @@ pub struct Capsule {
     color: [u8; 4],
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Corner {
+    at: [f32; 3],
+    normal: [f32; 3],
+    pattern: [f32; 2],
+    color: [u8; 4],
+}
+
 /// One frame of one scene. See `View` in the shader for `view`.
 #[derive(Default)]
 pub struct Shot {
@@ -28,6 +37,10 @@ pub struct Shot {
     pub(super) shadows: Vec<Capsule>,
     pub(super) solids: Vec<Capsule>,
     pub(super) ribbons: Vec<Capsule>,
+    pub(super) corners: Vec<Corner>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    /// The strain that the fullest colour stands for, if strains are shown.
+    pub full_strain: f32,
     /// Between the lines on the ground, in metres.
     pub grid_spacing: f64,
 }
@@ -39,12 +52,26 @@ pub struct Composer<'a> {
     pub body: Color,
 }
 
+/// A round number near three times the root mean square of the strains.
+fn full_strain(pictures: &[Picture]) -> f32 {
+    let rods = pictures.iter().flat_map(|picture| &picture.rods);
+    let squares = rods.filter_map(|rod| {
+        if let Role::Strain(strain) = rod.role { Some(f64::from(strain).powi(2)) } else { None }
+    });
+    let (count, sum) = squares.fold((0.0, 0.0), |(count, sum), square| (count + 1.0, sum + square));
+    round_step((3.0 * (sum / f64::max(count, 1.0)).sqrt()).clamp(0.01, 1.0)) as f32
+}
+
 impl Composer<'_> {
     /// `pictures` are those of the experiment's members.
     pub fn compose(&self, experiment: &Experiment, pictures: &[Picture], shot: &mut Shot) {
         for list in [&mut shot.shadows, &mut shot.solids, &mut shot.ribbons] {
             list.clear();
         }
+        shot.corners.clear();
+        shot.triangles.clear();
+        shot.full_strain = full_strain(pictures);
+        let full_strain = shot.full_strain;
         self.set_view(shot);
         let count = pictures.len();
         let slimming = if count > CROWD { (CROWD as f64 / count as f64).powf(0.2) } else { 1.0 };
@@ -56,6 +83,8 @@ impl Composer<'_> {
                 Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
                 Role::Link => Some((tint.unwrap_or(self.palette.link), slimming, opacity)),
                 Role::Support => (index == 0).then_some((self.palette.support, 1.0, 1.0)),
+                Role::Family(family) => Some((self.palette.bodies[usize::from(family)], 1.0, opacity)),
+                Role::Strain(strain) => Some((self.palette.strain(strain / full_strain), 1.0, opacity)),
                 Role::Actuator => Some((self.palette.actuator, slimming, opacity)),
             };
             let rods = picture.rods.iter().map(|rod| (rod.ends, rod.radius, rod.role));
@@ -66,6 +95,11 @@ impl Composer<'_> {
                     style(role)
                         .map(|(color, scale, opacity)| self.capsule(ends, scale * radius, color, opacity)),
                 );
+            }
+            for surface in &picture.surfaces {
+                style(surface.role)
+                    .into_iter()
+                    .for_each(|(color, ..)| self.add_surface(surface, color, shot));
             }
             if count <= CROWD {
                 shot.shadows.extend(picture.spheres.iter().map(|ball| self.shadow(ball.center, ball.radius)));
@@ -100,11 +134,35 @@ impl Composer<'_> {
     }
 
     fn capsule(&self, ends: [Point; 2], radius: f64, [r, g, b]: Color, opacity: f64) -> Capsule {
-        let [start, end] = ends.map(|end| {
-            let at = (self.eye.to_own_space(end.into()) / self.eye.distance).clamp_length_max(FARTHEST);
-            at.extend(radius / self.eye.distance).as_vec4().to_array()
-        });
+        let [start, end] =
+            ends.map(|end| self.in_view(end).extend(radius / self.eye.distance).as_vec4().to_array());
         Capsule { start, end, color: [r, g, b, (255.0 * opacity) as u8] }
+    }
+
+    /// A corner's normal is the sum of its triangles', each weighted by its area.
+    fn add_surface(&self, surface: &Surface, [r, g, b]: Color, shot: &mut Shot) {
+        let first = shot.corners.len();
+        let color = [r, g, b, if surface.pattern.is_empty() { 0 } else { 255 }];
+        shot.corners.extend(surface.points.iter().enumerate().map(|(index, &point)| {
+            let pattern = surface.pattern.get(index).copied().unwrap_or_default();
+            Corner { at: self.in_view(point).as_vec3().into(), normal: [0.0; 3], pattern, color }
+        }));
+        let corners = &mut shot.corners[first..];
+        for triangle in &surface.triangles {
+            let [a, b, c] = triangle.map(|corner| Vec3::from(corners[corner as usize].at));
+            for corner in triangle.map(|corner| corner as usize) {
+                corners[corner].normal = (Vec3::from(corners[corner].normal) + (b - a).cross(c - a)).into();
+            }
+        }
+        corners
+            .iter_mut()
+            .for_each(|corner| corner.normal = Vec3::from(corner.normal).normalize_or_zero().into());
+        shot.triangles
+            .extend(surface.triangles.iter().map(|triangle| triangle.map(|corner| corner + first as u32)));
+    }
+
+    fn in_view(&self, point: Point) -> DVec3 {
+        (self.eye.to_own_space(point.into()) / self.eye.distance).clamp_length_max(FARTHEST)
     }
 
     /// It spreads and pales as its body rises.

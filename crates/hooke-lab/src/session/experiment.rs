@@ -1,6 +1,8 @@
 //! One scene in the lab: a single simulation, or the members of an ensemble.
 
-use hooke::internal::{Pacer, Picture, Point};
+use std::collections::BTreeMap;
+
+use hooke::internal::{Look, Pacer, Picture, Point};
 use hooke::{Draft, Ensemble, Scene, SceneError, Simulation};
 use rayon::prelude::*;
 use web_time::Instant;
@@ -22,6 +24,9 @@ const SLICE: f64 = 0.002;
 
 pub struct Experiment {
     draft: Draft,
+    /// Keys set by hand in the view, such as pins. They hold until the next reset.
+    touches: BTreeMap<String, String>,
+    pub look: Look,
     pub ensemble: Ensemble,
     scenes: Vec<Scene>,
     pub members: Vec<Member>,
@@ -41,8 +46,8 @@ fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneError> {
     }
     let (first, mut picture) = (Simulation::new(&ensemble.member(0)?), Picture::default());
     first.draw(&mut picture);
-    let affordable =
-        (MOST_SHAPES / (picture.rods.len() + picture.spheres.len())).min(MOST_NUMBERS / first.state().len());
+    let affordable = (MOST_SHAPES / (picture.rods.len() + picture.handles.len() + 1))
+        .min(MOST_NUMBERS / first.state().len());
     let shown = count.min(affordable.clamp(2, MOST_MEMBERS) as u64);
     ensemble.members((0..shown).map(|k| k * (count - 1) / (shown - 1)))
 }
@@ -53,6 +58,8 @@ impl Experiment {
         let (scenes, history, pacer) = (shown_members(&ensemble)?, History::default(), Pacer::new(SLICE));
         let mut experiment = Self {
             draft,
+            touches: BTreeMap::new(),
+            look: Look::Usual,
             ensemble,
             scenes,
             members: Vec::new(),
@@ -101,6 +108,7 @@ impl Experiment {
     }
 
     pub(super) fn reset(&mut self) {
+        self.touches.clear();
         self.members.clear();
         self.members.extend(self.scenes.iter().map(Member::new));
         self.history = History::default();
@@ -202,19 +210,35 @@ impl Experiment {
         })?;
         self.scenes = shown_members(&ensemble)?;
         (self.draft, self.ensemble) = (draft, ensemble);
-        if self.scenes.len() != self.members.len() || self.members.iter().any(Member::has_ended) {
-            return Ok(false);
+        if key.starts_with("model.") {
+            self.members.iter_mut().for_each(|member| member.trail.clear());
         }
-        for (member, scene) in self.members.iter_mut().zip(&self.scenes) {
-            let Some(simulation) = member.simulation.carried_over(scene) else { return Ok(false) };
-            member.simulation = simulation;
-            if key.starts_with("model.") {
-                member.trail.clear();
-            }
+        Ok(self.carry_on(clock).is_some())
+    }
+
+    pub(super) fn touch(&mut self, key: String, value: String, clock: f64) {
+        if self.touches.insert(key, value.clone()) != Some(value) {
+            self.carry_on(clock);
+        }
+    }
+
+    /// Moves the members over to the present scenes, with the touches, if they can be.
+    fn carry_on(&mut self, clock: f64) -> Option<()> {
+        let mut scenes = self.scenes.clone();
+        if !self.touches.is_empty() {
+            let mut draft = self.draft.clone();
+            self.touches.iter().try_for_each(|(key, value)| draft.set(key, value)).ok()?;
+            scenes = shown_members(&Ensemble::new(&draft).ok()?).ok()?;
+        }
+        if scenes.len() != self.members.len() || self.members.iter().any(Member::has_ended) {
+            return None;
+        }
+        for (member, scene) in self.members.iter_mut().zip(&scenes) {
+            member.simulation = member.simulation.carried_over(scene)?;
         }
         self.anchor = (self.anchor.0.max(clock).max(self.clock_at(self.time())), self.time());
         self.restart_sampling();
-        Ok(true)
+        Some(())
     }
 
     /// Holds the leader by a part. The other members keep the differences from it that they started with.

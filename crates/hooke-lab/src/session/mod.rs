@@ -9,6 +9,7 @@ mod tests;
 use std::time::Duration;
 
 pub use experiment::Experiment;
+use hooke::internal::Point;
 use hooke::{Draft, SceneError};
 pub use member::Member;
 use web_time::Instant;
@@ -86,7 +87,22 @@ impl Session {
         Ok(())
     }
 
-    pub fn pose(&mut self, index: usize, part: usize, target: hooke::internal::Point) {
-        self.experiments[index].pose(part, target, self.clock);
+    /// Drags a part of an experiment to a point, or lets go.
+    pub fn drag(&mut self, index: usize, grip: Option<(usize, Point)>) {
+        let experiment = &mut self.experiments[index];
+        let relocation = grip.and_then(|(part, target)| experiment.leader().relocation(part, target));
+        match (relocation, grip) {
+            (Some((key, value)), _) => experiment.touch(key, value, self.clock),
+            (None, Some((part, target))) if !experiment.leader().is_pulled() => {
+                experiment.pose(part, target, self.clock)
+            }
+            _ => experiment.members.iter_mut().for_each(|member| member.simulation.hold(grip)),
+        }
+    }
+
+    pub fn click(&mut self, index: usize, part: usize) {
+        if let Some((key, value)) = self.experiments[index].leader().toggle(part) {
+            self.experiments[index].touch(key, value, self.clock);
+        }
     }
 }

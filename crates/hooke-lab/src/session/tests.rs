@@ -124,13 +124,35 @@ fn trails_and_plots_take_bounded_memory() {
 fn a_dragged_part_follows_the_hand_and_is_let_go_at_rest() {
     let mut session = session(&["pluck", "butterfly"]);
     session.run_to(1.1, AMPLE);
-    session.pose(0, 29, [0.0, -0.2, 0.0]);
+    session.drag(0, Some((29, [0.0, -0.2, 0.0])));
     let string = state(&session, 0);
     assert!(string[29] == -0.2 && (string[14] + 0.1).abs() < 1e-12 && string[60..] == [0.0; 60]);
-    session.pose(1, 1, [1.2, -0.5, 0.0]);
+    session.drag(1, Some((1, [1.2, -0.5, 0.0])));
     let members = &session.experiments[1].members;
     let [x, y, _] = members[0].simulation.tracer().unwrap();
     assert!((x - 1.2).hypot(y + 0.5) < 1e-3);
     let spread = members[999].simulation.state()[1] - members[0].simulation.state()[1];
     assert!((spread.to_degrees() - 999e-5).abs() < 1e-9);
+}
+
+#[test]
+fn cloth_is_grabbed_pinned_and_pushed_while_it_runs_and_reset_gives_the_fresh_scene_back() {
+    let mut session = session(&["drape"]);
+    session.change(0, "model.particles", Some("12")).unwrap();
+    session.run_to(1.0, AMPLE);
+    let untouched = state(&session, 0);
+    session.drag(0, Some((0, [-0.6, 0.9, -0.6])));
+    session.run_to(2.0, AMPLE);
+    let lifted = state(&session, 0)[..3].to_vec();
+    assert!((lifted[1] - 0.9).abs() < 0.05, "{lifted:?}");
+    session.click(0, 0);
+    session.drag(0, Some((144, [3.0, 0.42, 0.0])));
+    session.run_to(5.0, AMPLE);
+    assert!(state(&session, 0)[..3] == lifted && state(&session, 0)[3 * 78 + 1] < 0.3);
+    session.click(0, 0);
+    session.run_to(7.0, AMPLE);
+    assert!(state(&session, 0)[1] < 0.0);
+    session.reset();
+    session.run_to(1.0, AMPLE);
+    assert_eq!(state(&session, 0), untouched);
 }

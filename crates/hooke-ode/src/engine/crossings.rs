@@ -52,6 +52,8 @@ struct History {
     last_time: Option<f64>,
     last_interval: f64,
     longest_interval: f64,
+    /// Rebounds that follow faster than this may be lost between steps, or in rounding.
+    shortest_trusted: f64,
     /// The side that it last fired from, and whether it went back there the time before.
     came_from: f64,
     rebounded: bool,
@@ -78,7 +80,7 @@ impl Watch {
     }
 
     /// Moves on to a new value. Returns false if a series of dwindling rebounds has just sunk through zero,
-    /// which happens when they get lower than rounding.
+    /// which happens when they get lower than rounding, or shorter than a first-order step.
     fn pass(&mut self, value: f64) -> bool {
         self.value = value;
         self.largest = self.largest.max(value.abs());
@@ -93,7 +95,7 @@ impl Watch {
             return true;
         }
         let used_to_rebound = std::mem::replace(&mut history.rebounded, self.side == came_from);
-        history.rebounded || !used_to_rebound || history.last_interval >= 1e-3 * history.longest_interval
+        history.rebounded || !used_to_rebound || history.last_interval >= history.shortest_trusted
     }
 }
 
@@ -101,7 +103,7 @@ impl History {
     const WINDOW: u64 = 20_000;
 
     /// Records a firing that changes the state. Returns false if time will not get past such firings.
-    fn record(&mut self, t: f64, side: f64, end: f64) -> bool {
+    fn record(&mut self, t: f64, side: f64, step: f64, end: f64) -> bool {
         self.came_from = side;
         let Some(last) = self.last_time.replace(t) else {
             self.counted_from = t;
@@ -109,6 +111,7 @@ impl History {
         };
         self.last_interval = (t - last).abs();
         self.longest_interval = self.longest_interval.max(self.last_interval);
+        self.shortest_trusted = (8.0 * step).clamp(1e-3 * self.longest_interval, 0.1 * self.longest_interval);
         self.count += 1;
         if self.count.is_multiple_of(Self::WINDOW) {
             let mean_interval =
@@ -184,17 +187,17 @@ impl Scanner {
             let to = if remaining.abs() <= piece { span.end } else { from + piece.copysign(remaining) };
             let times =
                 SAMPLES.map(|fraction| if fraction == 1.0 { to } else { from + fraction * (to - from) });
-            for (k, t) in times.into_iter().enumerate() {
-                self.sample(stepper, events, t, k)?;
-            }
+            let sampled = (0..3).try_for_each(|k| self.sample(stepper, events, times[k], k));
             let length = piece.min(remaining.abs());
-            if self.watches.iter().all(Watch::is_resolved) {
+            // Where a condition stops being a number is closed in on too, since a crossing may come first.
+            if sampled.is_ok() && self.watches.iter().all(Watch::is_resolved) {
                 shortest = rounding.max(shortest * 0.9);
             } else if length > shortest {
                 self.piece = Some(length / 3.0);
                 continue;
             } else {
                 // A jump, or noise. Noise would never resolve, so the pieces are made to grow.
+                sampled?;
                 shortest *= 4.0;
             }
             self.piece = Some(piece.max(2.0 * length));
@@ -236,6 +239,7 @@ impl Scanner {
         times: [f64; 3],
         run_end: f64,
     ) -> Result<(), ErrorKind> {
+        let step = stepper.span().length().abs();
         for (slot, to) in times.into_iter().enumerate() {
             let Some(t) = self.earliest_crossing(stepper, events, to, slot) else {
                 self.pass(to, slot)?;
@@ -246,7 +250,7 @@ impl Scanner {
                 let trigger = events.trigger(event);
                 if watch.fires_at(watch.ahead[slot], trigger.crossing) {
                     self.fired.push(event);
-                    if trigger.changes_state && !watch.history.record(t, watch.side, run_end) {
+                    if trigger.changes_state && !watch.history.record(t, watch.side, step, run_end) {
                         return Err(ErrorKind::EventsPileUp(event));
                     }
                 } else if watch.side != 0.0 {

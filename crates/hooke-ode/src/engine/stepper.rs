@@ -25,6 +25,8 @@ pub struct Settings {
     /// One value for all components, or one for each.
     pub atol: Vec<f64>,
     pub max_step: f64,
+    /// Passes over the links in a step.
+    pub iterations: u32,
     pub backward: bool,
     /// A component larger than this has diverged.
     pub bound: f64,
@@ -38,6 +40,7 @@ impl Settings {
             rtol: 1e-9,
             atol: vec![1e-12],
             max_step: f64::INFINITY,
+            iterations: 1,
             backward: false,
             bound: f64::MAX,
         }
@@ -90,6 +93,11 @@ pub trait Stepper {
     fn read(&mut self, t: f64, out: &mut [f64]);
 
     fn stats(&self) -> Stats;
+
+    /// Pulls a part toward a point from now on, or lets go. Returns whether it has hold of it.
+    fn hold(&mut self, _grip: Option<(usize, [f64; 3])>) -> bool {
+        false
+    }
 }
 
 /// Whether no value is NaN or larger than `bound`.

@@ -38,6 +38,8 @@ pub enum Recipe {
     OneLeg(f64),
     Embedded(&'static Pair),
     Radau,
+    /// Corrects the lengths of links, of which a system of equations knows nothing.
+    Projection,
 }
 
 macro_rules! methods {
@@ -50,8 +52,8 @@ macro_rules! methods {
         }
 
         impl Method {
-            /// Every method.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            /// Every method, those that [need links](Self::needs_links) last.
+            pub const WITH_LINK_METHODS: &[Self] = &[$(Self::$variant),*];
 
             /// Its name in scenes and on the command line.
             pub fn name(self) -> &'static str {
@@ -88,8 +90,8 @@ methods! {
     Leapfrog, "leapfrog", 2, Splitting(KickDriftKick(&[1.0])), "Verlet with velocities at half steps, reported at whole ones.";
     PositionVerlet, "position-verlet", 2, Splitting(DriftKickDrift), "Drift, kick, drift. Energy does not drift.";
     Yoshida4, "yoshida4", 4, Splitting(KickDriftKick(&splitting::TRIPLE_JUMP)), "Three Verlet steps, the middle one backward. For long, accurate runs.";
-    ImplicitEuler, "implicit-euler", 1, OneLeg(1.0), "Stable at any step; damps all that it cannot resolve.";
-    ImplicitMidpoint, "implicit-midpoint", 2, OneLeg(0.5), "Stable at any step, and damps nothing.";
+    ImplicitEuler, "implicit-euler", 1, OneLeg(1.0), "Stable on any spring; damps all that it cannot resolve.";
+    ImplicitMidpoint, "implicit-midpoint", 2, OneLeg(0.5), "Stable on any linear spring, and damps nothing.";
     Radau5, "radau5", 5, Radau, "Radau IIA. The choice for stiff equations.";
     Bs3, "bs3", 3, Embedded(&tables::BS3), "Bogacki and Shampine's 3(2) pair. For loose tolerances.";
     Rkf45, "rkf45", 5, Embedded(&tables::RKF45), "Fehlberg's pair, advancing with its fifth order.";
@@ -98,9 +100,19 @@ methods! {
     Tsit5, "tsit5", 5, Embedded(&tables::TSIT5), "Tsitouras's 5(4) pair. A little cheaper than dopri5.";
     Dop853, "dop853", 8, Embedded(&tables::DOP853), "Dormand and Prince's eighth order. For tight tolerances.";
     MidpointStale, "midpoint-stale", 1, Stale(&tables::MIDPOINT), "For teaching: midpoint on stale derivatives, which is Euler at twice the cost.";
+    Pbd, "pbd", 1, Projection, "For cloth and springs only: Verlet, then passes that restore each link's length.";
+    Xpbd, "xpbd", 1, Projection, "For cloth and springs only: small steps with one pass each, and true stiffness.";
 }
 
 impl Method {
+    /// Every method that a [`Solver`](crate::Solver) can use.
+    pub const ALL: &[Self] = Self::WITH_LINK_METHODS.split_at(Self::Pbd as usize).0;
+
+    /// Whether it serves only the `hooke` crate's networks of links, and no system of equations.
+    pub fn needs_links(self) -> bool {
+        matches!(self.recipe(), Recipe::Projection)
+    }
+
     /// Whether it chooses its own steps to meet a tolerance.
     pub fn is_adaptive(self) -> bool {
         matches!(self.recipe(), Recipe::Embedded(_) | Recipe::Radau)
@@ -129,6 +141,7 @@ impl Method {
             Recipe::Splitting(form) => Box::new(Fixed::new(splitting::Kicks::new(form, system, n), settings)),
             Recipe::OneLeg(theta) => Box::new(Fixed::new(implicit::OneLeg::new(theta, system, n), settings)),
             Recipe::Embedded(pair) => Box::new(Adaptive::new(embedded::Embedded::new(pair, n), settings, n)),
+            Recipe::Projection => unreachable!("a method that needs links is refused before it gets here"),
             Recipe::Radau => Box::new(Adaptive::new(radau::Radau::new(system, n), settings, n)),
         }
     }

@@ -99,6 +99,16 @@ impl Ensemble {
         boundary(index)..boundary(index.saturating_add(1))
     }
 
+    /// The first member, and the last along each key, with their warnings and notes.
+    #[doc(hidden)]
+    pub fn extremes(&self) -> impl Iterator<Item = Scene> {
+        let lasts = self.axes().iter().scan(self.count(), |stride, axis| {
+            *stride /= axis.count;
+            Some(*stride * (axis.count - 1))
+        });
+        [0].into_iter().chain(lasts).filter_map(|member| self.member(member).ok())
+    }
+
     /// The scene as written, without the variation.
     pub fn scene(&self) -> &Scene {
         &self.scene
@@ -111,7 +121,7 @@ impl Ensemble {
 
     #[doc(hidden)]
     pub fn columns(&self) -> Columns {
-        self.largest.columns().with_total_energy()
+        self.largest.columns().at_the_end()
     }
 
     /// As `member`, and much quicker, without titles, warnings or views.

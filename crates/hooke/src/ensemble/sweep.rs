@@ -30,6 +30,8 @@ pub struct Outcome {
     pub state: Vec<f64>,
     /// Its energy then.
     pub energy: Option<Energy>,
+    /// Its values of [`Scene::measure_names`] then.
+    pub measures: Vec<f64>,
     /// Why it failed, if it did.
     pub failure: Option<String>,
 }
@@ -66,6 +68,7 @@ impl Worker<'_> {
                     time: self.ensemble.scene.start_time(),
                     state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
                     energy: None,
+                    measures: Vec::new(),
                     failure: Some(error.message().to_owned()),
                 }),
             }
@@ -85,12 +88,21 @@ impl Worker<'_> {
             }
         };
         let (energy, failure) = (run.simulation().energy(), run.failure().map(ToString::to_string));
-        self.outcomes.push(Outcome { member, status, time, state, energy, failure });
+        self.outcomes.push(Outcome {
+            member,
+            status,
+            time,
+            state,
+            energy,
+            measures: run.simulation().measures(),
+            failure,
+        });
     }
 
     pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
         let energy = Some(scene.model.energy(time, &state));
-        self.outcomes.push(Outcome { member, status, time, state, energy, failure: None });
+        let measures = scene.model.measures(&state);
+        self.outcomes.push(Outcome { member, status, time, state, energy, measures, failure: None });
     }
 }
 

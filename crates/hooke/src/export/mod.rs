@@ -1,11 +1,14 @@
-//! Tables of results, streamed to files.
+//! Results in files: tables, streamed, and shapes.
 
 mod csv;
 mod npz;
+mod obj;
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
+
+pub use obj::write_obj;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -113,6 +113,45 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
+    fn min(self, mut a: Self::N, b: Self::N) -> Self::N {
+        for k in 0..K {
+            a.0[k] = a.0[k].min(b.0[k]);
+        }
+        a
+    }
+
+    #[inline(always)]
+    fn where_positive(self, test: Self::N, mut value: Self::N) -> Self::N {
+        for k in 0..K {
+            value.0[k] = test.0[k].simd_gt(0.0).select(value.0[k], S::f64s::splat(self.0, 0.0));
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn any_positive(self, x: Self::N) -> bool {
+        let mut is_any = false;
+        for k in 0..K {
+            is_any |= x.0[k].simd_gt(0.0).any_true();
+        }
+        is_any
+    }
+
+    #[inline(always)]
+    fn inverse_sqrt(self, mut x: Self::N) -> Self::N {
+        for k in 0..K {
+            #[cfg(target_arch = "x86_64")]
+            if let fearless_simd::Level::Avx512(avx512) = self.0.level() {
+                let root = refined_inverse_sqrt(avx512, f64x8::from_slice(avx512, x.0[k].as_slice()));
+                x.0[k] = S::f64s::from_slice(self.0, root.as_slice());
+                continue;
+            }
+            x.0[k] = x.0[k].sqrt().recip();
+        }
+        x
+    }
+
+    #[inline(always)]
     fn each(self, mut a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N {
         for lane in 0..Self::N::COUNT {
             a.set(lane, function(a.get(lane), b.get(lane)));
@@ -161,5 +200,17 @@ fearless_simd::kernel!(
         let low = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first..first + 8]);
         let high = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first + 8..first + 16]);
         _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into()).simd_into(avx512)
+    }
+);
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Several times quicker than a root and a division. With e = 1 − xy² for the 14-bit guess y, the truth is
+    /// y·(1 − e)^(−1/2), and the series up to e³ leaves less than 2⁻⁵³.
+    #[inline(always)]
+    fn refined_inverse_sqrt(avx512: Avx512, x: f64x8<Avx512>) -> f64x8<Avx512> {
+        let y: f64x8<Avx512> = std::arch::x86_64::_mm512_rsqrt14_pd(x.into()).simd_into(avx512);
+        let e = (x * y).mul_add(-y, 1.0);
+        (y * e).mul_add(e.mul_add(e.mul_add(5.0 / 16.0, 3.0 / 8.0), 0.5), y)
     }
 );

@@ -31,6 +31,16 @@ pub trait Math: Copy {
 
     fn abs(self, x: Self::N) -> Self::N;
 
+    fn min(self, a: Self::N, b: Self::N) -> Self::N;
+
+    /// `value` where `test` is above zero, and zero elsewhere.
+    fn where_positive(self, test: Self::N, value: Self::N) -> Self::N;
+
+    fn any_positive(self, x: Self::N) -> bool;
+
+    /// For x above zero. A vector's may differ from a scalar's in the last bits.
+    fn inverse_sqrt(self, x: Self::N) -> Self::N;
+
     /// Applies a function lane by lane.
     fn each(self, a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N;
 
@@ -73,6 +83,26 @@ impl<S: Simd> Math for Scalar<S> {
     #[inline(always)]
     fn abs(self, x: f64) -> f64 {
         x.abs()
+    }
+
+    #[inline(always)]
+    fn min(self, a: f64, b: f64) -> f64 {
+        if a < b { a } else { b }
+    }
+
+    #[inline(always)]
+    fn where_positive(self, test: f64, value: f64) -> f64 {
+        if test > 0.0 { value } else { 0.0 }
+    }
+
+    #[inline(always)]
+    fn any_positive(self, x: f64) -> bool {
+        x > 0.0
+    }
+
+    #[inline(always)]
+    fn inverse_sqrt(self, x: f64) -> f64 {
+        1.0 / x.sqrt()
     }
 
     #[inline(always)]

@@ -1,13 +1,19 @@
 //! The kinds of model. A new one is a folder here and a line in `KINDS`.
 
+mod cloth;
 mod coupled;
 mod elastic;
 pub mod mechanism;
 mod modes;
+mod network;
+mod passes;
 mod pendulum;
 mod rods;
+mod springs;
 mod string;
 
+use std::any::Any;
+use std::path::Path;
 use std::sync::Arc;
 
 use hooke_ode::Method;
@@ -15,12 +21,13 @@ use hooke_ode::engine::{Settings, Stepper};
 
 use self::mechanism::AnyMechanism;
 use crate::columns::Names;
-use crate::picture::{Bounds, Picture, Point};
+use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key};
 use crate::scene::section::Section;
 
-pub static KINDS: &[&Kind] = &[&string::KIND, &pendulum::KIND, &elastic::KIND, &coupled::KIND];
+pub static KINDS: &[&Kind] =
+    &[&string::KIND, &pendulum::KIND, &elastic::KIND, &coupled::KIND, &cloth::KIND, &springs::KIND];
 
 static DAMPING: Key =
     Key::number("damping", Allowed::NotNegative, "1/s", "Adds −damping × velocity to each acceleration.")
@@ -65,19 +72,34 @@ pub struct Timescales {
     pub extremes: Vec<Mode>,
     /// The angular frequency of the motion that should stay in phase for long: the fundamental, or the drive.
     pub main: f64,
+    /// If not, the extremes are those of small motions.
+    pub is_linear: bool,
 }
 
 /// A model's parameters and physics. It holds no state: that is always passed in.
-pub trait Model: Send + Sync {
+pub trait Model: Any + Send + Sync {
     fn names(&self) -> Names;
 
-    /// The length of the state.
+    /// The number of names.
     fn dimension(&self) -> usize;
 
-    /// The positions, then as many velocities.
+    /// The positions, then as many velocities, then anything that has no name.
     fn start(&self) -> Vec<f64>;
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy;
+
+    fn measure_names(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn measures(&self, _y: &[f64]) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Whether anything feeds it energy.
+    fn is_driven(&self) -> bool {
+        false
+    }
 
     /// Whether its energy is constant: nothing damps or drives it.
     fn is_conservative(&self) -> bool;
@@ -89,6 +111,21 @@ pub trait Model: Send + Sync {
 
     fn default_method(&self) -> Method;
 
+    /// Why the method cannot serve it, if it cannot.
+    fn objection(&self, method: Method) -> Option<&'static str> {
+        method.needs_links().then_some("it has no links to correct, as cloth and springs have")
+    }
+
+    /// A limit on the default step that does not come from its frequencies.
+    fn longest_default_step(&self, _method: Method) -> f64 {
+        f64::INFINITY
+    }
+
+    /// A file that it was read from.
+    fn source(&self) -> Option<&Path> {
+        None
+    }
+
     /// The fastest stepper that it has for the method.
     fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send>;
 
@@ -99,6 +136,14 @@ pub trait Model: Send + Sync {
 
     fn draw(&self, t: f64, y: &[f64], picture: &mut Picture);
 
+    fn looks(&self) -> &'static [Look] {
+        &[Look::Usual]
+    }
+
+    fn shape(&self, _y: &[f64]) -> Option<Shape> {
+        None
+    }
+
     fn bounds(&self) -> Bounds;
 
     /// The point that leaves a trail, if one does.
@@ -106,11 +151,26 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// Whether a dragged part is pulled while time runs, by `Stepper::hold`, and not posed.
+    fn is_pulled(&self) -> bool {
+        false
+    }
+
     /// Holds the model at rest with one part as near to `target` as it will go.
-    fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]);
+    fn pose(&self, _part: usize, _target: Point, _t: f64, _y: &mut [f64]) {}
+
+    /// The key and value that a click on a part sets.
+    fn toggle(&self, _part: usize) -> Option<(String, String)> {
+        None
+    }
+
+    /// The key and value that move a part, if its place is a parameter.
+    fn relocation(&self, _part: usize, _target: Point) -> Option<(String, String)> {
+        None
+    }
 
     /// Carries over the state of a model of this kind that had another number of parts.
-    fn adopt(&self, _state: &[f64]) -> Vec<f64> {
-        self.start()
+    fn adopt(&self, _state: &[f64]) -> Option<Vec<f64>> {
+        None
     }
 }

@@ -44,7 +44,7 @@ impl Rods {
         }
         let mut values = vec![0.0; 4 * count];
         for (key, out) in keys.into_iter().zip(values.chunks_mut(count)) {
-            model.per_part(key, counted, out)?;
+            model.per_part(key, Some(counted), out)?;
         }
         Ok(Self(values))
     }

@@ -126,7 +126,7 @@ fn axes<'a, B: DrawingBackend>(
         .bold_line_style(GRID.stroke_width(FINE))
         .axis_style(INK.stroke_width(FINE))
         .set_all_tick_mark_size(4 * FINE)
-        .x_labels(11)
+        .x_labels(if panel.x.tick(x.end, &x).len() > 9 { 5 } else { 11 })
         .y_labels(if panel.y.is_log { 14 } else { 8 })
         .x_label_formatter(&|&place| panel.x.tick(place, &x))
         .y_label_formatter(&|&place| panel.y.tick(place, &y))

@@ -77,7 +77,11 @@ struct Map {
 /// Error against work, a line for each method.
 pub fn work_precision(title: &str, ladders: &[Ladder]) -> Figure {
     let series = ladders.iter().map(|Ladder { method, rungs, order }| Series {
-        label: order.map_or_else(|| method.to_string(), |order| format!("{method}, order {order:.1}")),
+        label: match order {
+            Some(order) => format!("{method}, order {order:.1}"),
+            None if rungs.is_empty() => format!("{method}, nothing to show"),
+            None => method.to_string(),
+        },
         points: rungs.clone(),
         has_markers: true,
     });

@@ -3,6 +3,7 @@
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
 use crate::columns::{Column, Columns};
+use crate::words::round_down;
 use crate::{Scene, Simulation};
 
 const MOST_CURVES: usize = 8;
@@ -17,27 +18,31 @@ pub struct RunPlot {
 
 impl RunPlot {
     pub fn new(scene: &Scene) -> Self {
-        let columns = scene.columns();
-        let positions = scene.model.names().len() / 2;
+        let (columns, model) = (scene.columns(), &scene.model);
+        let positions = model.dimension() / 2;
         let shown = positions.min(USUAL_CURVES);
-        let state: Vec<Column> = match columns.are_chosen() {
-            true => {
-                columns.iter().filter(|column| matches!(column, Column::State(_))).take(MOST_CURVES).collect()
-            }
+        let is_energy = |column: &Column| Column::ENERGIES.iter().any(|named| named.1 == *column);
+        let mut all: Vec<Column> = match columns.are_chosen() {
+            true => columns.iter().filter(|column| !is_energy(column)).take(MOST_CURVES).collect(),
             false => (0..shown).map(|k| Column::State((2 * k + 1) * positions / (2 * shown))).collect(),
         };
-        let all = state.into_iter().chain(Column::ENERGIES.map(|(_, column)| column));
+        all.extend(Column::ENERGIES.map(|(_, column)| column));
         Self {
             title: format!("{} ({})", scene.title(), scene.method()),
-            columns,
-            traces: all.map(|column| (column, Trace::default())).collect(),
+            traces: all.iter().map(|&column| (column, Trace::default())).collect(),
+            columns: Columns::new(model.names(), model.measure_names(), Some(all)),
         }
     }
 
+    /// A `run.sample` that follows the main motion, if the scene's own would draw a false, slower one.
+    pub fn finer_sample(scene: &Scene) -> Option<f64> {
+        let radian = 1.0 / scene.model.timescales().main;
+        (scene.timing.sample > radian).then(|| round_down(radian / 2.0).max(scene.timing.duration / 1e7))
+    }
+
     pub fn record(&mut self, simulation: &Simulation) {
-        let energy = simulation.energy();
-        for (column, trace) in &mut self.traces {
-            trace.push([simulation.time(), column.value(simulation.state(), energy)]);
+        for ((_, trace), value) in self.traces.iter_mut().zip(self.columns.values(simulation)) {
+            trace.push([simulation.time(), value]);
         }
     }
 

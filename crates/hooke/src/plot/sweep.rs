@@ -49,7 +49,7 @@ impl<'a> SweepPlot<'a> {
     pub fn record(&mut self, outcome: &Outcome) {
         let value = |shown: Option<Column>| match (outcome.status, shown) {
             (Status::Failed, _) => f64::NAN,
-            (_, Some(column)) => column.value(&outcome.state, outcome.energy),
+            (_, Some(column)) => column.value(&outcome.state, outcome.energy, &outcome.measures),
             (_, None) => outcome.time,
         };
         if let [_, y] = self.ensemble.axes() {
@@ -98,11 +98,9 @@ impl<'a> SweepPlot<'a> {
             }
             axes => {
                 let curve = |(trace, &shown): (&Trace, _)| {
-                    let series = Series {
-                        label: String::new(),
-                        points: trace.points(),
-                        has_markers: axes[0].count <= 60,
-                    };
+                    let mut points = trace.points();
+                    points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+                    let series = Series { label: String::new(), points, has_markers: axes[0].count <= 60 };
                     Panel { x: along(&axes[0]), y: of(shown, false), content: Content::Lines(vec![series]) }
                 };
                 self.traces.iter().zip(&self.shown).map(curve).collect()

@@ -19,6 +19,7 @@ impl BuiltIn {
         "pluck" "standing-wave" "pulse" "nine-beads"
         "simple-pendulum" "large-swing" "driven-pendulum" "double-pendulum" "triple-pendulum" "elastic-pendulum"
         "coupled-pendulums" "pendulum-wave" "soliton" "butterfly" "flip-map"
+        "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly"
     ];
 
     /// The one with this name, in any letter case.

@@ -1,15 +1,13 @@
 //! A scene before it is checked.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::node::{Node, Value};
 use super::section::{Remarks, Section};
-use super::text::{self, LARGEST_FILE};
-use super::{BuiltIn, Scene, SceneError};
+use super::{BuiltIn, Scene, SceneError, text};
 use crate::words::did_you_mean;
 
 const DEEPEST_KEY: usize = 16;
@@ -48,28 +46,17 @@ impl Draft {
         if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
             return Self::new(scene.name(), None, scene.text());
         }
-        let mut bytes = Vec::new();
-        if let Err(error) =
-            File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-        {
-            let is_a_word = error.kind() == ErrorKind::NotFound && !name.contains(['.', '/', '\\']);
-            return Err(match is_a_word {
-                true => SceneError::new(format!(
-                    "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the built-in ones.",
-                    did_you_mean(&name, BuiltIn::ALL.iter().map(|scene| scene.name()))
-                )),
-                false => SceneError::unreadable(format!("cannot read {name}: {error}")),
-            });
-        }
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err(SceneError::new(format!(
-                "{name} is too large: a scene may have {} MiB",
-                LARGEST_FILE >> 20
-            )));
-        }
-        let not_text =
-            || SceneError::new(format!("{name} is not text; a scene is TOML, as `hooke show pluck` prints"));
-        Self::new(&name, Some(path), &text::decode(&bytes).ok_or_else(not_text)?)
+        let text = text::read(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(
+                "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the built-in ones.",
+                did_you_mean(&name, BuiltIn::ALL.iter().map(|scene| scene.name()))
+            )),
+            ErrorKind::InvalidData => {
+                SceneError::new(format!("{name} is not a scene: {error}. `hooke show pluck` prints one."))
+            }
+            _ => SceneError::unreadable(format!("cannot read {name}: {error}")),
+        })?;
+        Self::new(&name, Some(path), &text)
     }
 
     /// Reads a scene from TOML text.
@@ -161,15 +148,23 @@ impl Draft {
     /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
     /// `sibling` is a scene that differs from it only in its model, if one is at hand.
     pub(crate) fn check_quietly(&self, sibling: Option<&Scene>) -> Result<Scene, SceneError> {
-        match sibling.map(|sibling| sibling.with_model_of(&Section::root(&self.root, None))) {
+        match sibling
+            .map(|sibling| sibling.with_model_of(&Section::root(&self.root, None).beside(self.path())))
+        {
             Some(Ok(Some(scene))) => Ok(scene),
             _ => self.read(None),
         }
     }
 
     fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
-        Scene::read(&Section::root(&self.root, remarks), remarks.is_some()).map_err(|fault| {
-            SceneError::of_key(&fault.key, &fault.complaint).at(self.name(), &self.source.text, fault.origin)
-        })
+        Scene::read(&Section::root(&self.root, remarks).beside(self.path()), remarks.is_some()).map_err(
+            |fault| {
+                SceneError::of_key(&fault.key, &fault.complaint).at(
+                    self.name(),
+                    &self.source.text,
+                    fault.origin,
+                )
+            },
+        )
     }
 }

@@ -48,6 +48,20 @@ pub struct Event {
     assignments: Vec<(usize, Expression)>,
 }
 
+/// The value of a numeric key called `name`. One part's value has its index after the name, as `lengths0`.
+fn parameter(model: &Section, key: &'static Key, name: &str, parts: usize) -> Option<f64> {
+    match (key.form, name.strip_prefix(key.name)?) {
+        (Form::Number(_), "") => model.optional_number(key).ok()?,
+        (Form::PerPart(_), index) => {
+            let mut values = vec![0.0; if model.is_list(key) { model.parts(key) } else { parts }];
+            model.quietly().per_part(key, None, &mut values).ok()?;
+            let is_shared = index.is_empty() && values.iter().all(|&value| value == values[0]);
+            values.get(if is_shared { 0 } else { index.parse().ok()? }).copied()
+        }
+        _ => None,
+    }
+}
+
 /// Returns the events, and whether any of them uses a parameter of the model.
 pub fn read(
     root: &Section,
@@ -60,10 +74,10 @@ pub fn read(
         return Ok((Vec::new(), false));
     }
     let names = model.names();
-    let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_)));
+    let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
     let uses_parameters = Cell::new(false);
     let meaning = |name: &str| {
-        let parameter = || parameters.optional_number(numbers().find(|key| key.name == name)?).ok()?;
+        let parameter = || kind.keys.iter().find_map(|key| parameter(parameters, key, name, names.len() / 2));
         let time = (name == "t").then_some(Meaning::Time);
         let found = time
             .or_else(|| names.index_of(name).map(Meaning::State))

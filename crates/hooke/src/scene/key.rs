@@ -13,15 +13,17 @@ pub enum Allowed {
     /// Both ends included.
     Between(f64, f64),
     Whole(u64, u64),
+    /// From 0 up, and infinite for a rigid link.
+    Stiffness,
 }
 
 impl Allowed {
     pub fn admits(self, x: f64) -> bool {
-        x.abs() <= LARGEST
+        (x.abs() <= LARGEST || (self == Self::Stiffness && x == f64::INFINITY))
             && match self {
                 Self::Any => true,
                 Self::Positive => x > 0.0,
-                Self::NotNegative => x >= 0.0,
+                Self::NotNegative | Self::Stiffness => x >= 0.0,
                 Self::Between(low, high) => (low..=high).contains(&x),
                 Self::Whole(low, high) => x.fract() == 0.0 && (low as f64..=high as f64).contains(&x),
             }
@@ -34,6 +36,7 @@ impl Allowed {
             Self::NotNegative => "a number from 0 up".to_owned(),
             Self::Between(low, LARGEST) if low > 0.0 => format!("a number above 0 (at least {})", exact(low)),
             Self::Between(low, high) => format!("a number from {} to {}", exact(low), exact(high)),
+            Self::Stiffness => "a number from 0 up, or inf".to_owned(),
             Self::Whole(low, high) => format!("a whole number from {low} to {high}"),
         }
     }
@@ -44,9 +47,12 @@ pub enum Form {
     Number(Allowed),
     /// A list with a number for each part, or one number for all.
     PerPart(Allowed),
+    Vector,
     Flag,
     /// A word, or a table in which the key named here holds the word. The first is the default.
     Choice(&'static str, &'static [Variant]),
+    /// A list of tables, each of them a choice.
+    Choices(&'static str, &'static [Variant]),
     Table(&'static [&'static Key]),
     Tables(&'static [&'static Key]),
     /// Anything else, in words.
@@ -125,6 +131,7 @@ impl Key {
         match self.form {
             Form::Number(allowed) => allowed.describe(),
             Form::PerPart(allowed) => format!("{}, or a list of them", allowed.describe()),
+            Form::Vector => "three numbers, [x, y, z]".to_owned(),
             Form::Flag => "true or false".to_owned(),
             Form::Choice(_, variants) => {
                 format!(
@@ -133,7 +140,7 @@ impl Key {
                 )
             }
             Form::Table(_) => "a table".to_owned(),
-            Form::Tables(_) => format!("a list of tables, each headed [[{}]]", self.name),
+            Form::Tables(_) | Form::Choices(..) => "a list of tables".to_owned(),
             Form::Other(words) => words.to_owned(),
         }
     }

@@ -158,6 +158,21 @@ impl Scene {
         self.settings.method
     }
 
+    /// The methods that can serve its model.
+    pub fn methods(&self) -> impl Iterator<Item = Method> {
+        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| self.model.objection(method).is_none())
+    }
+
+    /// The file that its model was read from, beside the scene's own: a cloth's mesh.
+    pub fn input_file(&self) -> Option<&Path> {
+        self.model.source()
+    }
+
+    /// The names of what its model reports beside the state.
+    pub fn measure_names(&self) -> &[&str] {
+        self.model.measure_names()
+    }
+
     /// The step, given or chosen for the model. An adaptive method has none.
     pub fn dt(&self) -> Option<f64> {
         (!self.method().is_adaptive()).then_some(self.settings.dt)
@@ -196,7 +211,7 @@ impl Scene {
 
     #[doc(hidden)]
     pub fn columns(&self) -> Columns {
-        Columns::new(self.model.names(), self.timing.record.clone())
+        Columns::new(self.model.names(), self.model.measure_names(), self.timing.record.clone())
     }
 
     #[doc(hidden)]

@@ -20,20 +20,20 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
         let name = format!("{prefix}{}", key.name);
         let default = match (key.form, key.fallback) {
             (Form::Choice(_, variants), _) => variants[0].name.to_owned(),
-            (Form::Table(_) | Form::Tables(_), _) => String::new(),
+            (Form::Table(_) | Form::Tables(_) | Form::Choices(..), _) => String::new(),
             (_, Fallback::Required) => "required".to_owned(),
             (_, Fallback::Number(value)) => exact(value),
             (_, Fallback::Described(words)) => words.to_owned(),
         };
         let unit = if key.unit.is_empty() { String::new() } else { format!(" ({})", key.unit) };
         let mut help = format!("{condition}{}", key.help);
-        if let Form::Choice(_, variants) = key.form {
+        if let Form::Choice(_, variants) | Form::Choices(_, variants) = key.form {
             help.extend(variants.iter().map(|variant| format!(" `{}`: {}", variant.name, variant.help)));
         }
         *table += &format!("| `{name}` | {}{unit} | {default} | {help} |\n", key.expectation());
         match key.form {
             Form::Table(keys) | Form::Tables(keys) => add_rows(table, &format!("{name}."), "", keys),
-            Form::Choice(tag, variants) => {
+            Form::Choice(tag, variants) | Form::Choices(tag, variants) => {
                 for variant in variants {
                     add_rows(
                         table,

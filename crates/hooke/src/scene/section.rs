@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::f64::consts::TAU;
+use std::path::{Path, PathBuf};
 
 use super::error::{Checked, Fault};
 use super::key::{Allowed, Control, Fallback, Form, Key, LARGEST, Setting, Variant};
@@ -30,12 +31,23 @@ pub struct Section<'a> {
     entries: &'a [Entry],
     origin: &'a Origin,
     remarks: Option<&'a RefCell<Remarks>>,
+    /// The scene's own file, beside which the files that it names are looked for.
+    source: Option<&'a Path>,
 }
 
 impl<'a> Section<'a> {
     pub fn root(node: &'a Node, remarks: Option<&'a RefCell<Remarks>>) -> Self {
         let entries = if let Value::Table(entries) = &node.value { &entries[..] } else { &[] };
-        Self { parent: None, name: "", index: None, entries, origin: &node.origin, remarks }
+        Self { parent: None, name: "", index: None, entries, origin: &node.origin, remarks, source: None }
+    }
+
+    pub fn beside(self, source: Option<&'a Path>) -> Self {
+        Self { source, ..self }
+    }
+
+    /// The same, for reading a key a second time without remarks.
+    pub fn quietly(self) -> Self {
+        Self { remarks: None, ..self }
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -110,7 +122,12 @@ impl<'a> Section<'a> {
     }
 
     fn child(&'a self, key: &Key, index: Option<usize>, node: &'a Node) -> Section<'a> {
-        Section { parent: Some(self), name: key.name, index, ..Self::root(node, self.remarks) }
+        Section {
+            parent: Some(self),
+            name: key.name,
+            index,
+            ..Self::root(node, self.remarks).beside(self.source)
+        }
     }
 
     /// A table, which is empty if it is absent.
@@ -166,6 +183,29 @@ impl<'a> Section<'a> {
         table.allow(variant.keys, Some(tag))?;
         self.offer(key, None, Setting::Choice(variant.name));
         Ok((variant.name, table))
+    }
+
+    /// Each table's variant, and its keys.
+    pub fn choices(&'a self, key: &Key) -> Checked<Vec<(&'static str, Section<'a>)>> {
+        let read = |(index, node): (usize, &'a Node)| match (&node.value, key.form) {
+            (Value::Table(_), Form::Choices(tag, variants)) => {
+                let table = self.child(key, Some(index), node);
+                let variant = &variants[table.word(tag, variants.iter().map(|variant| variant.name))?];
+                table.allow(variant.keys, Some(tag)).map(|()| (variant.name, table))
+            }
+            _ => self.mismatch(key),
+        };
+        self.list(key)?.iter().enumerate().map(read).collect()
+    }
+
+    /// The path and the text of the file that a key names.
+    pub fn file(&self, key: &Key) -> Checked<(PathBuf, String)> {
+        let folder = self.source.and_then(Path::parent).unwrap_or(Path::new(""));
+        let path = folder.join(self.text(key)?.unwrap_or_default());
+        match super::text::read(&path) {
+            Ok(text) => Ok((path, text)),
+            Err(why) => self.fault(key, format!("names {}, which cannot be read: {why}", path.display())),
+        }
     }
 
     /// The place among `choices` of the word that stands under `name`, in any letter case.
@@ -224,6 +264,7 @@ impl<'a> Section<'a> {
         let refuse = |complaint| self.fault_at(&item_name(key, index), node, complaint);
         let value = match &node.value {
             Value::Number(value) => *value,
+            Value::Text(text) if text.trim().eq_ignore_ascii_case("inf") => f64::INFINITY,
             Value::Text(text) => match Expression::evaluate_constant(text) {
                 Ok(value) => value,
                 Err(error) => return refuse(describe_mistake(node, &error)),
@@ -268,8 +309,8 @@ impl<'a> Section<'a> {
         if let Value::List(items) = &self.node(key.name).value { items.len() } else { 1 }
     }
 
-    /// Reads a value for each part into `out`. `parts` says where their number comes from.
-    pub fn per_part(&self, key: &'static Key, parts: &Key, out: &mut [f64]) -> Checked<()> {
+    /// Reads a value for each part into `out`. `parts` is the key that their number comes from, if any.
+    pub fn per_part(&self, key: &'static Key, parts: Option<&Key>, out: &mut [f64]) -> Checked<()> {
         let node = self.node(key.name);
         let (base, patches) = match &node.value {
             Value::Patched(base, patches) => (&**base, &patches[..]),
@@ -277,7 +318,10 @@ impl<'a> Section<'a> {
         };
         match (&base.value, key.fallback) {
             (Value::List(items), _) if items.len() != out.len() => {
-                let (given, wanted, source) = (items.len(), out.len(), self.path(parts.name));
+                let (given, wanted) = (items.len(), out.len());
+                let Some(source) = parts.map(|parts| self.path(parts.name)) else {
+                    return self.fault(key, format!("is a list of {given}, but must have {wanted} numbers"));
+                };
                 let cure = format!("Give {wanted}, or one number for all");
                 return self
                     .fault(key, format!("is a list of {given}, but {source} calls for {wanted}. {cure}"));
@@ -288,6 +332,9 @@ impl<'a> Section<'a> {
                 }
             }
             (Value::Absent, Fallback::Number(default)) => out.fill(default),
+            (Value::Absent, Fallback::Described(_)) if !patches.is_empty() => out.fill(0.0),
+            (Value::Absent, _) => return self.mismatch(key),
+            _ if matches!(key.form, Form::Vector) => return self.mismatch(key),
             _ => out.fill(self.number_in(base, key, None)?),
         }
         for (index, patch) in patches {

@@ -11,6 +11,7 @@ use crate::advice;
 use crate::models::Model;
 use crate::words::{exact, figure};
 
+const METHODS: &[Method] = Method::WITH_LINK_METHODS;
 const MOST_STEPS: f64 = 1e14;
 
 static METHOD: Key =
@@ -23,24 +24,43 @@ static ATOL: Key =
     Key::number("atol", Allowed::NotNegative, "", "An adaptive method's absolute tolerance.").or(1e-12);
 static MAX_STEP: Key =
     Key::number("max_step", Allowed::Positive, "s", "An adaptive method's longest step.").or_else("none");
+static ITERATIONS: Key =
+    Key::number("iterations", Allowed::Whole(1, 100_000), "", "Passes over the links in a step.")
+        .or_else("20 for pbd, 1 for xpbd");
 pub static SOLVER: Key =
-    Key::new("solver", Form::Table(&[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP]), "The integrator.");
+    Key::new("solver", Form::Table(&[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS]), "The integrator.");
 
 /// Returns the settings, and whether their step was chosen for the model.
 pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
     let solver = root.table(&SOLVER)?;
     let given_dt = solver.optional_number(&DT)?;
     let method = match solver.has(&METHOD) {
-        true => Method::ALL[solver.word(METHOD.name, Method::ALL.iter().map(|method| method.name()))?],
+        true => METHODS[solver.word(METHOD.name, METHODS.iter().map(|method| method.name()))?],
         false if given_dt.is_some() && model.default_method().is_adaptive() => Method::Rk4,
         false => model.default_method(),
     };
+    if let Some(objection) = model.objection(method) {
+        let able: Vec<&str> = METHODS
+            .iter()
+            .filter(|&&other| model.objection(other).is_none())
+            .map(|other| other.name())
+            .collect();
+        return solver.fault(
+            &METHOD,
+            format!(
+                "cannot be {method} for this model: {objection}. These can serve it: {}.",
+                able.join(", ")
+            ),
+        );
+    }
+    let usual_iterations = if method == Method::Pbd { 20 } else { 1 };
     let mut settings = Settings {
         method,
         dt: f64::NAN,
         rtol: solver.number(&RTOL)?,
         atol: vec![solver.number(&ATOL)?],
         max_step: solver.optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
+        iterations: solver.optional_number(&ITERATIONS)?.map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
         bound: LARGEST,
     };
@@ -48,6 +68,9 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
         if settings.rtol == 0.0 && settings.atol[0] == 0.0 {
             return solver.fault(&ATOL, "must be above 0 where solver.rtol is 0");
         }
+        let is_too_tight = settings.rtol > 0.0 && settings.rtol < 1e-15;
+        solver
+            .note(|| is_too_tight.then(|| "solver.rtol is below rounding, and counts as 1e-15.".to_owned()));
         check_step(&solver, &MAX_STEP, settings.max_step, timing)?;
         solver.note(|| {
             given_dt.map(|_| {
@@ -55,9 +78,11 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
             })
         });
     } else {
-        settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, &model.timescales()));
+        settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, model));
         check_step(&solver, &DT, settings.dt, timing)?;
-        solver.warn(|| advice::stability_warning(&settings, &model.timescales(), timing.duration));
+        solver.warn(|| advice::stability_warning(&settings, model, timing.duration));
+        let is_coarse = !timing.can_resolve(settings.dt / 1e3);
+        solver.warn(|| is_coarse.then(|| "run.start is so large that the clock can hardly tell the steps apart, and times are off by a part of a step. Start nearer to 0.".to_owned()));
     }
     Ok((settings, !method.is_adaptive() && given_dt.is_none()))
 }

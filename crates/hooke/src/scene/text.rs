@@ -1,12 +1,27 @@
 //! From the bytes of a file, however an editor saved them, to a tree.
 
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
 use super::SceneError;
 use super::node::Node;
 
-pub const LARGEST_FILE: u64 = 64 << 20;
+const LARGEST_FILE: u64 = 64 << 20;
+
+/// Fails with `InvalidData` if the file is there, but is too large or is not text.
+pub fn read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(invalid(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    decode(&bytes).map(|text| normalise(&text)).ok_or_else(|| invalid("it is not text".to_owned()))
+}
 
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark, or else Latin-1. Returns none for binary data.
-pub fn decode(bytes: &[u8]) -> Option<String> {
+fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         let (pairs, _) = bytes.as_chunks();
         String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()

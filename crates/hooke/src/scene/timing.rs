@@ -39,7 +39,7 @@ pub struct Timing {
     pub start: f64,
     pub duration: f64,
     pub direction: f64,
-    sample: f64,
+    pub sample: f64,
     pub record: Option<Vec<Column>>,
 }
 
@@ -100,8 +100,8 @@ fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Column>> {
         // `--set run.record=[y0,v0]` arrives as one text.
         for name in list.split(',').map(|name| name.trim_matches([' ', '[', ']'])).filter(|&name| name != "t")
         {
-            let Some(column) = Column::named(name, &names) else {
-                let energies = Column::ENERGIES.map(|(name, _)| name);
+            let Some(column) = Column::named(name, &names, model.measure_names()) else {
+                let energies = [&Column::ENERGIES.map(|(name, _)| name), model.measure_names()].concat();
                 return run.fault_at(
                     RECORD.name,
                     item,

@@ -86,14 +86,19 @@ impl Axis {
     }
 }
 
+/// Whether one key is the other, or lies within it.
+fn overlap(a: &str, b: &str) -> bool {
+    a.split('.').zip(b.split('.')).all(|(a, b)| a == b)
+}
+
 pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
     let mut axes: Vec<Axis> = Vec::new();
     let mut members = 1.0;
     for table in root.tables(&VARY)? {
         let axis = Axis::read(&table)?;
         members *= axis.count as f64;
-        if axes.iter().any(|earlier| earlier.key == axis.key) {
-            return table.fault(&KEY, format!("varies {} a second time", axis.key));
+        if axes.iter().any(|earlier| overlap(&earlier.key, &axis.key)) {
+            return table.fault(&KEY, format!("varies {}, or a part of it, a second time", axis.key));
         } else if members > MOST_MEMBERS as f64 {
             let key = if table.has(&VALUES) { &VALUES } else { &COUNT };
             return table

@@ -138,6 +138,7 @@ impl Model for Coupled {
             highest_frequency(&inertias, |i| masses[i] * self.gravity.abs() * lengths[i], |_| self.coupling);
         let slowest = Mode { omega: (self.gravity.abs() / self.longest()).sqrt(), damping };
         Timescales {
+            is_linear: false,
             extremes: vec![Mode { omega, damping }, slowest],
             main: omega.max(self.rods.fastest_start()),
         }
@@ -156,7 +157,7 @@ impl Model for Coupled {
     }
 
     fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
-        let (Bounds { low, high }, spacing, unit) = (self.bounds(), self.spacing(), self.longest());
+        let (Bounds { low, high, .. }, spacing, unit) = (self.bounds(), self.spacing(), self.longest());
         let (usual, thickness) = ((0.42 * spacing).min(0.075 * unit), 0.012 * unit);
         picture.rod([0.0, 0.0, low[2]], [0.0, 0.0, high[2]], thickness, Role::Support);
         for z in [low[2], high[2]] {
@@ -187,7 +188,7 @@ impl Model for Coupled {
             angles.iter().zip(rates).map(|(angle, rate)| angle.hypot(rate * (unit / self.gravity).sqrt()));
         let swing = swings.map(|swing| if swing.is_nan() { 3.0 } else { swing.min(3.0) }).fold(0.6, f64::max);
         let (width, top) = (unit * (swing.min(1.57).sin() + 0.08), unit * ((-swing.cos()).max(0.0) + 0.08));
-        Bounds { low: [-width, -1.2 * unit, -half_axle], high: [width, top, half_axle] }
+        Bounds::new([-width, -1.2 * unit, -half_axle], [width, top, half_axle])
     }
 
     fn pose(&self, part: usize, target: Point, _t: f64, y: &mut [f64]) {

@@ -152,7 +152,7 @@ impl Model for Elastic {
             ((self.stiffness / self.mass).sqrt(), (self.gravity.abs() / (self.length + sag)).sqrt());
         let whirl = speed / (self.length + self.start[0].min(0.0));
         let extremes = vec![Mode { omega: bounce, damping }, Mode { omega: swing, damping }];
-        Timescales { extremes, main: bounce.max(swing).max(whirl) }
+        Timescales { is_linear: false, extremes, main: bounce.max(swing).max(whirl) }
     }
 
     fn default_method(&self) -> Method {
@@ -178,7 +178,7 @@ impl Model for Elastic {
         let reach = self.reach();
         let top =
             (self.energy(0.0, &self.start).total() / (self.mass * self.gravity.max(1e-30))).clamp(0.0, reach);
-        Bounds { low: [-0.7 * reach, -1.15 * reach, 0.0], high: [0.7 * reach, top + 0.05 * reach, 0.0] }
+        Bounds::new([-0.7 * reach, -1.15 * reach, 0.0], [0.7 * reach, top + 0.05 * reach, 0.0])
     }
 
     fn tracer(&self, y: &[f64]) -> Option<Point> {

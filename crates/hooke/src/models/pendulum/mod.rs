@@ -107,6 +107,10 @@ impl Model for Pendulum {
         energy
     }
 
+    fn is_driven(&self) -> bool {
+        self.drive.torque != 0.0
+    }
+
     fn is_conservative(&self) -> bool {
         self.mechanism.damping() == 0.0 && self.drive.torque == 0.0
     }
@@ -131,7 +135,7 @@ impl Model for Pendulum {
         let pushed = (self.drive.torque.abs() / (masses[0] * lengths[0] * lengths[0])).sqrt();
         let slowest = Mode { omega: (self.gravity.abs() / self.reach()).sqrt(), damping };
         let main = omega.max(whirl).max(pushed).max(self.drive.omega).max(self.rods.fastest_start());
-        Timescales { extremes: vec![Mode { omega, damping }, slowest], main }
+        Timescales { is_linear: false, extremes: vec![Mode { omega, damping }, slowest], main }
     }
 
     fn default_method(&self) -> Method {
@@ -163,7 +167,7 @@ impl Model for Pendulum {
         let rise = self.free_energy() / (last_mass * self.gravity);
         let is_tame = self.drive.torque == 0.0 && self.gravity > 0.0;
         let top = if is_tame { (rise - reach).clamp(0.0, reach) } else { reach };
-        Bounds { low: [-1.08 * reach, -1.15 * reach, 0.0], high: [1.08 * reach, top + 0.08 * reach, 0.0] }
+        Bounds::new([-1.08 * reach, -1.15 * reach, 0.0], [1.08 * reach, top + 0.08 * reach, 0.0])
     }
 
     fn tracer(&self, y: &[f64]) -> Option<Point> {

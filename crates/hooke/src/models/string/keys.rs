@@ -104,7 +104,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     };
     let listed = |key| {
         let mut values = vec![0.0; beads];
-        model.per_part(key, &BEADS, &mut values).map(|()| values)
+        model.per_part(key, Some(&BEADS), &mut values).map(|()| values)
     };
     let shape = match (read_shape(model)?, model.has(&POSITION)) {
         (Shape::Flat, true) => Shape::Listed(listed(&POSITION)?),

@@ -22,10 +22,7 @@ impl TautString {
         let [low, high] = self.shape.range();
         let driven = 2.0 * (chain.ends[0].amplitude().abs() + chain.ends[1].amplitude().abs());
         let swing = high.max(-low).max(driven).max(0.1 * self.length);
-        Bounds {
-            low: [0.0, -swing - 2.0 * sag.max(0.0), 0.0],
-            high: [self.length, swing - 2.0 * sag.min(0.0), 0.0],
-        }
+        Bounds::new([0.0, -swing - 2.0 * sag.max(0.0), 0.0], [self.length, swing - 2.0 * sag.min(0.0), 0.0])
     }
 
     pub(super) fn draw_beads(&self, t: f64, y: &[f64], picture: &mut Picture) {
@@ -67,7 +64,7 @@ impl TautString {
 
     /// A post for a fixed end; for the others, a rail with what slides on it.
     fn draw_end(&self, end: End, tip: Point, picture: &mut Picture) {
-        let Bounds { low, high } = self.expected_bounds();
+        let Bounds { low, high, .. } = self.expected_bounds();
         let unit = 0.004 * self.length;
         let at = |height: f64| [tip[0], height, 0.0];
         if end == End::Fixed {

@@ -81,6 +81,10 @@ impl Model for TautString {
         Energy { kinetic: self.mass * motion / 2.0, potential }
     }
 
+    fn is_driven(&self) -> bool {
+        self.chain.ends.iter().any(|end| end.is_driven())
+    }
+
     fn is_conservative(&self) -> bool {
         self.chain.damping == 0.0 && self.chain.ends.iter().all(|end| matches!(end, End::Fixed | End::Free))
     }
@@ -104,7 +108,11 @@ impl Model for TautString {
         } else {
             0.0
         };
-        Timescales { extremes, main: lowest.max(started).max(ends[0].omega()).max(ends[1].omega()) }
+        Timescales {
+            is_linear: true,
+            extremes,
+            main: lowest.max(started).max(ends[0].omega()).max(ends[1].omega()),
+        }
     }
 
     fn default_method(&self) -> Method {
@@ -131,7 +139,7 @@ impl Model for TautString {
     }
 
     /// Reads the old string's heights and velocities at the new beads' places.
-    fn adopt(&self, state: &[f64]) -> Vec<f64> {
+    fn adopt(&self, state: &[f64]) -> Option<Vec<f64>> {
         let Chain { beads, ends, .. } = self.chain;
         let resample = |old: &[f64], bead: usize| {
             let at = |place: usize| match place {
@@ -142,9 +150,11 @@ impl Model for TautString {
             let place = (bead + 1) as f64 / (beads + 1) as f64 * (old.len() + 1) as f64;
             at(place as usize) + place.fract() * (at(place as usize + 1) - at(place as usize))
         };
-        state
-            .chunks(state.len() / 2)
-            .flat_map(|old| (0..beads).map(move |bead| resample(old, bead)))
-            .collect()
+        Some(
+            state
+                .chunks(state.len() / 2)
+                .flat_map(|old| (0..beads).map(move |bead| resample(old, bead)))
+                .collect(),
+        )
     }
 }

@@ -78,7 +78,7 @@ impl<S: Simd> Kernel for Long<S> {
                         tile.load(&from[low..high], &from[beads + low..beads + high]);
                         tile.advance(map, [low == 0, high == beads], drives, pass.steps);
                         tile.store(first - low, y, v);
-                        is_good &= pass.finish(y) & pass.finish(v);
+                        is_good &= super::finish(pass, y) & super::finish(pass, v);
                     }
                     is_good
                 },

@@ -15,43 +15,32 @@ mod tile;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use formula::Formula;
-use hooke_ode::engine::{Batch, Grid, Leg, Settings, Span, Stepper, hermite, within};
+use hooke_ode::engine::{Grid, Leg, Settings, Span, Stepper, hermite, within};
 use hooke_ode::{ErrorKind, Stats};
 use long::Long;
 use short::Short;
 
 use super::chain::Chain;
+use crate::models::passes::{self, Pass};
 
 /// No pass crosses a multiple of this many steps. There, values below `NEGLIGIBLE` are set to zero: a string
 /// that has died away would otherwise sink into subnormal numbers, which are many times slower.
 const LONGEST_PASS: usize = 1024;
 const NEGLIGIBLE: f64 = 1e-200;
-/// Within this factor of the bound, steps are taken singly, so that a run fails at the same step however it is
-/// cut into passes.
-const NEAR_THE_BOUND: f64 = 1e-6;
 
-/// Some steps of a batch, taken without looking at the states between them.
-struct Pass {
-    batch: Batch,
-    done: u64,
-    steps: usize,
-    bound: f64,
-}
-
-impl Pass {
-    /// Tidies some of the pass's results, and returns whether they are within its bound.
-    #[inline(always)]
-    fn finish(&self, values: &mut [f64]) -> bool {
-        if (self.batch.first + self.done + self.steps as u64).is_multiple_of(LONGEST_PASS as u64) {
-            for value in &mut *values {
-                *value = if value.abs() < NEGLIGIBLE { 0.0 } else { *value };
-            }
+/// Tidies some of a pass's results, and returns whether they are within its bound.
+#[inline(always)]
+fn finish(pass: &Pass, values: &mut [f64]) -> bool {
+    if (pass.first() + pass.steps as u64).is_multiple_of(LONGEST_PASS as u64) {
+        for value in &mut *values {
+            *value = if value.abs() < NEGLIGIBLE { 0.0 } else { *value };
         }
-        within(values, self.bound)
     }
+    within(values, pass.bound)
 }
 
 trait Kernel: Send {
+    /// It divides `LONGEST_PASS`.
     fn longest_pass(&self) -> usize;
 
     fn set_step(&mut self, h: f64);
@@ -138,31 +127,6 @@ impl Fused {
             self.stats.evaluations += 1;
         }
     }
-
-    /// Returns how many of the batch's steps stayed within the bound.
-    fn run(&mut self, batch: Batch, needs_last_start: bool) -> u64 {
-        let (mut done, mut single_until) = (0, 0);
-        while done < batch.count {
-            let to_boundary = LONGEST_PASS as u64 - (batch.first + done) % LONGEST_PASS as u64;
-            let wanted = (batch.count - done - u64::from(needs_last_start)).max(1);
-            let most = if done < single_until { 1 } else { self.kernel.longest_pass() as u64 };
-            let steps = wanted.min(most).min(to_boundary);
-            let bound = if steps == 1 { self.bound } else { self.bound * NEAR_THE_BOUND };
-            if self.kernel.run(
-                &Pass { batch, done, steps: steps as usize, bound },
-                &self.current,
-                &mut self.previous,
-            ) {
-                std::mem::swap(&mut self.current, &mut self.previous);
-                done += steps;
-            } else if steps == 1 {
-                break;
-            } else {
-                single_until = done + steps;
-            }
-        }
-        done
-    }
 }
 
 impl Stepper for Fused {
@@ -179,8 +143,13 @@ impl Stepper for Fused {
     fn advance(&mut self, mut leg: Leg) -> Result<(), ErrorKind> {
         while let Some(batch) = self.grid.plan(leg) {
             self.prepare(batch.dt);
-            let passes_target = (batch.time(batch.count) - leg.until) * batch.dt > 0.0;
-            let done = self.run(batch, passes_target);
+            let done = passes::run(batch, leg, self.kernel.longest_pass() as u64, self.bound, |pass| {
+                let is_good = self.kernel.run(pass, &self.current, &mut self.previous);
+                if is_good {
+                    std::mem::swap(&mut self.current, &mut self.previous);
+                }
+                is_good
+            });
             self.grid.commit(&batch, done, &mut leg);
             self.stats.steps += done;
             self.stats.evaluations += done * self.formula.evaluations();
@@ -210,10 +179,7 @@ impl Stepper for Fused {
         let (h, start_heights) = (span.length(), self.chain.end_heights(span.start));
         let theta = (t - span.start) / h;
         if !self.is_curved {
-            for ((out, before), after) in out.iter_mut().zip(&self.previous).zip(&self.current) {
-                *out = before + theta * (after - before);
-            }
-            return;
+            return passes::blend(&self.previous, &self.current, theta, out);
         }
         for bead in 0..beads {
             let [v0, a0] = self.motion(bead, &self.previous, start_heights);

@@ -131,7 +131,7 @@ impl<S: Simd, const ROWS: usize> Kernel for Short<S, ROWS> {
                         to[half * beads + bead] = loaded[half][bead % ROWS][bead / ROWS];
                     }
                 }
-                pass.finish(to)
+                super::finish(pass, to)
             },
         )
     }

@@ -1,0 +1,91 @@
+//! The kernel against the general scheme, which is given the links in the kernel's order.
+
+use std::any::Any;
+
+use hooke_ode::engine::{Leg, Stepper};
+
+use super::band::LAGS;
+use super::*;
+use crate::Scene;
+use crate::math::every_level;
+use crate::models::Model;
+use crate::models::network::projection::Projection;
+use crate::models::network::stepping::Stepping;
+
+const ROUGH: &str = r#"wind = [2, 1, -3], gusts = 0.5, damping = 0.4, obstacle = [
+    { shape = "sphere", center = [0.5, -0.3, 0.5], radius = 0.3 }, { shape = "floor", height = -0.02, friction = 0.6 }]"#;
+
+fn scene(keys: &str) -> (Scene, Arc<Network>) {
+    let scene = Scene::parse(&format!("model = {{ kind = 'cloth', {keys} }}\nsolver.dt = 0.001")).unwrap();
+    let model: Arc<dyn Any + Send + Sync> = scene.model.clone();
+    (scene, model.downcast().unwrap())
+}
+
+fn order(network: &Network) -> Vec<Vec<u32>> {
+    let sheet = network.sheet.unwrap();
+    let links: HashMap<[u32; 2], u32> = network.links.iter().map(|link| link.ends).zip(0..).collect();
+    let mut turns = Vec::new();
+    for top in (0..sheet.rows).step_by(sheet.band_height()) {
+        let bottom = sheet.rows.min(top + sheet.band_height());
+        for (front, strand) in (top..bottom + 3).flat_map(|front| (0..6).map(move |strand| (front, strand))) {
+            let row = front
+                .checked_sub(LAGS[strand])
+                .filter(|&row| row >= top && row + STRANDS[strand].height() < bottom);
+            turns.extend(row.map(|row| (strand, row)));
+        }
+    }
+    let color = |(strand, row): (usize, usize), color: usize| {
+        let Strand { rows, columns, .. } = STRANDS[strand];
+        let ends = |column: usize| {
+            [(row + rows[0]) * sheet.columns + column, (row + rows[1]) * sheet.columns + column + columns]
+        };
+        let chosen = (0..sheet.columns.saturating_sub(columns))
+            .filter(|column| usize::from(column & columns != 0) == color);
+        chosen.filter_map(|column| links.get(&ends(column).map(|end| end as u32)).copied()).collect()
+    };
+    turns.into_iter().chain(sheet.seams()).flat_map(|turn| [color(turn, 0), color(turn, 1)]).collect()
+}
+
+fn states(scene: &Scene, network: &Arc<Network>, scheme: Box<dyn Scheme>, times: &[f64]) -> Vec<f64> {
+    let mut state = network.start();
+    let mut stepper = Stepping::new(network.clone(), scheme, &scene.settings, 0.0, &state);
+    stepper.hold(Some((network.count() - 2, [0.3, 0.4, 0.5])));
+    for &until in times {
+        stepper.advance(Leg { until, end: times[times.len() - 1], max_steps: u64::MAX }).unwrap();
+        stepper.read(until, &mut state);
+    }
+    state
+}
+
+#[test]
+fn it_agrees_with_the_general_scheme_on_every_instruction_set() {
+    let cases = [
+        ("particles = [2, 2], pins = [0]".to_owned(), 0.1),
+        ("particles = [3, 7], stiffness = { structural = 300, bend = 0 }".to_owned(), 0.1),
+        (format!("particles = [37, 9], pins = 'side', {ROUGH}"), 0.0605),
+        (format!("particles = [32, 12], pins = [5, 40, 200], {ROUGH}"), 0.0605),
+        ("particles = [125, 97]".to_owned(), 0.005),
+    ];
+    for (keys, end) in cases {
+        let (scene, network) = scene(&keys);
+        let general = Projection::in_order(Level::new(), network.clone(), &scene.settings, &order(&network));
+        let expected = states(&scene, &network, Box::new(general), &[end]);
+        for level in every_level() {
+            let actual = states(&scene, &network, kernel(level, &network, &scene.settings).unwrap(), &[end]);
+            let error = actual.iter().zip(&expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+            assert!(error < 1e-7, "{keys} on {level:?} is off by {error:e}");
+        }
+    }
+}
+
+#[test]
+fn neither_passes_nor_threads_change_a_bit() {
+    let (scene, network) = scene(&format!("particles = [120, 101], {ROUGH}"));
+    let run = |threads, times: &[f64]| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            states(&scene, &network, kernel(Level::new(), &network, &scene.settings).unwrap(), times)
+        })
+    };
+    assert!(run(1, &[0.02]) == run(3, &[0.0015, 0.007, 0.0131, 0.02]));
+}
