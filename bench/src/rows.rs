@@ -21,6 +21,10 @@ pub const ALL: &[Row] = &[
     ("65,536 double pendulums on two threads", "Hooke on one", || {
         Ok([swept(256)?.0, on_threads(2, || swept(256))?.0])
     }),
+    ("cloth of 64 × 64, 22 substeps, 120 frames", "Jolt", || cloth(64, 22, 120)),
+    ("cloth of 256 × 256, 90 substeps, 12 frames", "Jolt", || cloth(256, 90, 12)),
+    ("the `cloth` scene, 2 s", "real time", || beside_the_clock("cloth")),
+    ("the `flag` scene, 2 s", "real time", || beside_the_clock("flag")),
 ];
 
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
@@ -128,4 +132,31 @@ fn many_pendulums() -> Times {
     let mut differences: Vec<f64> = ours.1.iter().zip(&theirs.1).map(|(a, b)| (a - b).abs()).collect();
     differences.sort_by(f64::total_cmp);
     agreed([theirs.0, ours.0], differences[differences.len() * 9 / 10], 1e-8)
+}
+
+/// It counts only if Hooke's cloth hangs as low as Jolt's, and stretches at most half as much again.
+fn cloth(side: usize, substeps: u32, frames: u32) -> Times {
+    let (jolt, _) = peer::run("jolt_cloth", &format!("{side} {substeps} {frames}"))?;
+    let [frame, stretch, height] =
+        ["ms_per_frame", "mean_stretch", "mean_height"].map(|key| jolt[key].as_f64().unwrap_or(f64::NAN));
+    let model = format!("model = {{ kind = 'cloth', particles = {side}, tethers = false }}");
+    let mut run = Run::new(&Scene::parse(&format!(
+        "{model}\nsolver.dt = '1/60/{substeps}'\nrun.duration = '{frames}/60'"
+    ))?)
+    .without_rows();
+    run.finish();
+    let our_height =
+        run.simulation().position().iter().skip(1).step_by(3).sum::<f64>() / (side * side) as f64;
+    let times =
+        agreed([frame * f64::from(frames) / 1e3, run.seconds()], (our_height / height - 1.0).abs(), 0.25)?;
+    agreed(times, run.simulation().measures()[0] / stretch, 1.5)
+}
+
+/// It stops for a row at every frame, as the lab does.
+fn beside_the_clock(name: &str) -> Times {
+    let mut draft = Draft::open(name)?;
+    draft.set("run", "{ duration = 2, sample = '1/60' }")?;
+    let mut run = Run::new(&draft.check()?);
+    run.finish();
+    Ok([2.0, run.seconds()])
 }

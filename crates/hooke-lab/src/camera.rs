@@ -67,13 +67,21 @@ impl Camera {
         self.seen = self.expected;
     }
 
-    /// Widens the frame to hold the pictures, gliding there over `seconds`.
-    pub fn follow(&mut self, bounds: Bounds, pictures: &[Picture], seconds: f64) {
+    /// Widens the frame to hold the pictures, gliding there over `seconds`. With `closes_in` it also narrows
+    /// slowly, for a motion that settles into a small part of its box.
+    pub fn follow(&mut self, bounds: Bounds, pictures: &[Picture], closes_in: bool, seconds: f64) {
         if corners(bounds) != self.expected {
             self.expected = corners(bounds);
             self.tighten();
         }
         let reach = FARTHEST_FOLLOWED * self.expected_size();
+        if closes_in {
+            let (ground, least) = (self.seen[0].y, DVec3::splat(0.3 * self.expected_size()));
+            let middle = self.seen[0].midpoint(self.seen[1]);
+            let half =
+                ((self.seen[1] - middle) * (-0.3 * seconds).exp()).max(least.min(self.seen[1] - middle));
+            self.seen = [(middle - half).with_y(ground), middle + half];
+        }
         for handle in pictures.iter().flat_map(|picture| &picture.handles) {
             let at = DVec3::from(handle.at).clamp(self.expected[0] - reach, self.expected[1] + reach);
             let margin = DVec3::new(handle.radius, handle.radius, 0.0);

@@ -92,6 +92,7 @@ impl Stage {
             self.camera.follow(
                 experiment.leader().bounds(),
                 &self.pictures,
+                experiment.leader().is_pulled(),
                 ui.input(|input| input.stable_dt).into(),
             );
         }

@@ -75,6 +75,16 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("double-pendulum", "model.angles=[]", "model.angles", "from 1"),
         ("double-pendulum", "model.angles.2=1", "model.angles.2", "list of 2"),
         ("elastic-pendulum", "model.stretch=-1", "model.stretch", "above -1"),
+        ("cloth", "model.pins=[4096]", "model.pins.0", "0 to 4095"),
+        ("cloth", "model.particles=[3000, 3000]", "model.particles", "4000000"),
+        ("cloth", "model.wind=3", "model.wind", "[x, y, z]"),
+        ("cloth", "solver.method=rk4", "solver.method", "pbd, xpbd"),
+        ("jelly", "solver.method=dopri5", "solver.method", "verlet"),
+        ("pluck", "solver.method=xpbd", "solver.method", "rk4"),
+        ("rope", "model.link.3.between=[4, 4]", "model.link.3.between", "itself"),
+        ("rope", "model.link.3.between=[4, 31]", "model.link.3.between.1", "0 to 30"),
+        ("drape", "model.obstacle.0.shape=ball", "model.obstacle.0.shape", "sphere"),
+        ("flip-map", "vary.1.key=model.angles", "vary.1.key", "second time"),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
@@ -147,7 +157,7 @@ fn sampling_never_changes_a_bit_of_the_motion() {
 
 #[test]
 fn an_event_reports_the_state_before_its_set_and_reads_every_right_side_first() {
-    let swap = r#"event=[{ when = "t - gravity/9.81", set = { theta0 = "theta1", theta1 = "theta0" } }]"#;
+    let swap = r#"event=[{ when = "t - gravity/9.81*lengths*masses1", set = { theta0 = "theta1", theta1 = "theta0" } }]"#;
     let all = moments(&changed("double-pendulum", &[swap, "run.duration=1"]).unwrap());
     let [.., (Moment::Event(0), 1.0, before), (Moment::Row, 1.0, after)] = &all[..] else {
         panic!("{:?}", all.last())
@@ -187,8 +197,8 @@ fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
     assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
 }
 
-const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count)){0,2}";
-const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
+const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|size|mass|thickness|tear|wind|pins|origin|iterations)){0,2}";
+const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|pbd|implicit-euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]

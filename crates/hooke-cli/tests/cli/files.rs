@@ -55,6 +55,32 @@ fn a_refused_run_leaves_every_file_alone() {
     );
 }
 
+/// Two quads, as an exporter writes them: a seam, every form of index, and faces without area.
+const MESH: &str = "mtllib absent.mtl\r\no sheet\r\nv 0 0 0\r\nv 1 0 0\r\nv 1 0 1\r\nv 0 0 1 1.0\r\nvt 0 0\r\nvn 0 1 0\r\n\
+    f 1/1/1 2/1/1 3//1 4/1\r\nv 0 0 1\r\nv 1 0 1\r\nv 1 0 2 # hem\r\nv 0 0 2\r\nf -4 -3 \\\r\n -2 -1\r\nf 1 1 2\r\nf 1 4 8\r\n";
+
+#[test]
+fn a_mesh_beside_its_scene_hangs_together_and_is_written_back() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("in")).unwrap();
+    folder.write("in/s.toml", "model = { kind = 'cloth', mesh = 'm.obj', pins = [0, 1], damping = 4 }");
+    folder.write("in/m.obj", MESH);
+    let end = state(&folder.json("run in/s.toml -o last.obj", 0));
+    assert!(end[6..9] == end[15..18] && end[9..12] == end[12..15] && (end[22] + 2.0).abs() < 1e-3, "{end:?}");
+    let last = folder.read("last.obj");
+    assert_eq!([last.matches("v ").count(), last.matches("f ").count()], [8, 4]);
+    assert!(
+        folder.run("run in/s.toml -o in/m.obj", 2)[1].contains("mesh") && folder.read("in/m.obj") == MESH
+    );
+    for (broken, line) in
+        [("v 0 0 0\nv 1 0,5 0", 2), ("v 0 0 0\n\nf 1 2 3\nv 1 1 1", 3), ("f -1 0 1", 1), ("v nan 0 0", 1)]
+    {
+        folder.write("in/m.obj", broken);
+        let [_, error] = folder.run("run in/s.toml", 2);
+        assert!(error.contains("model.mesh") && error.contains(&format!("m.obj, line {line}")), "{error}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod linux {
     use std::io::Read;

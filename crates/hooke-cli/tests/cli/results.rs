@@ -134,6 +134,45 @@ fn a_sweeps_rows_do_not_depend_on_threads_or_shards() {
     assert!(folder.run("sweep pluck", 2)[1].contains("--vary"));
 }
 
+#[test]
+fn doubtful_results_get_a_warning() {
+    let folder = Folder::new();
+    let cases = [
+        ("run large-swing --set solver.method=verlet --set solver.dt=0.57", "energy rose"),
+        ("sweep nine-beads --vary solver.dt=0.01:0.06:2", "stability limit"),
+        ("sweep double-pendulum --vary model.angles.0=1:120:2", "120 deg"),
+        ("run simple-pendulum --set run.duration=2000 --plot p.svg -o out.csv", "run.sample"),
+    ];
+    for (arguments, words) in cases {
+        assert!(folder.run(arguments, 0)[1].contains(words), "{arguments}");
+    }
+}
+
+#[test]
+fn the_advised_step_holds_on_a_nonlinear_model() {
+    let folder = Folder::new();
+    let [_, warning] = folder.run("run double-pendulum --set solver.method=rk4 --set solver.dt=1", 3);
+    let advised = warning.split("Set solver.dt = ").nth(1).unwrap().split(' ').next().unwrap();
+    let energy = &folder
+        .json(&format!("run double-pendulum --set solver.method=rk4 --set solver.dt={advised}"), 0)["energy"];
+    assert!((energy["end"].as_f64().unwrap() - energy["start"].as_f64().unwrap()).abs() < 1e-3);
+}
+
+#[test]
+fn cloth_reports_its_measures_in_runs_and_sweeps() {
+    let folder = Folder::new();
+    let small = "tearing --set model.particles=10 --set run.duration=1";
+    let broken = folder.json(&format!("run {small}"), 0)["measures"]["broken_links"].as_u64().unwrap();
+    folder.run(&format!("sweep {small} --vary model.tear=0.3:30:2 -o rows.csv"), 0);
+    let text = folder.read("rows.csv");
+    let ends = [
+        ",energy,mean_stretch,max_stretch,broken_links".to_owned(),
+        format!(",{broken}.0"),
+        ",0.0".to_owned(),
+    ];
+    assert!(broken > 0 && text.lines().zip(ends).all(|(line, end)| line.ends_with(&end)));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn without_a_display_it_names_hooke_run() {

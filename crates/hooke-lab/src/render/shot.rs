@@ -102,7 +102,13 @@ impl Composer<'_> {
                     .for_each(|(color, ..)| self.add_surface(surface, color, shot));
             }
             if count <= CROWD {
-                shot.shadows.extend(picture.spheres.iter().map(|ball| self.shadow(ball.center, ball.radius)));
+                shot.shadows.extend(
+                    picture
+                        .spheres
+                        .iter()
+                        .filter(|ball| ball.role == Role::Body)
+                        .map(|ball| self.shadow(ball.center, ball.radius)),
+                );
             }
             self.add_trail(member, experiment.trail_lifetime(), tint.unwrap_or(self.body), slimming, shot);
         }

@@ -50,7 +50,8 @@ pub struct Projection {
 ///
 /// `drag` weakens a link as it does gravity, so that it does not shift the state of rest.
 pub fn factors(stiffness: f64, damping: f64, drag: f64, inverse_mass: f64, h: f64) -> [f64; 3] {
-    let (spring, damper) = (stiffness * h * h / (1.0 + drag * h.abs()), damping * h.abs() / (1.0 + drag * h.abs()));
+    let (spring, damper) =
+        (stiffness * h * h / (1.0 + drag * h.abs()), damping * h.abs() / (1.0 + drag * h.abs()));
     match (inverse_mass > 0.0, stiffness.is_finite()) {
         (false, _) => [0.0; 3],
         (true, false) => [1.0 / inverse_mass, 0.0, 0.0],

@@ -157,7 +157,9 @@ impl<S: Simd> Kernel<S> {
                         scatter(&mut table, slots, sheet.columns.saturating_sub(strand.columns), |column| {
                             let ends =
                                 [inverse_mass(first, column), inverse_mass(second, column + strand.columns)];
-                            ends.map(|end| end * factors(stiffness, 0.0, network.damping, ends[0] + ends[1], h)[0])
+                            ends.map(|end| {
+                                end * factors(stiffness, 0.0, network.damping, ends[0] + ends[1], h)[0]
+                            })
                         });
                         shares.push(table);
                         shares.len() - 1
