@@ -54,11 +54,16 @@ fn safe_step(method: Method, model: &dyn Model, scales: &Timescales) -> f64 {
 }
 
 fn alternative(settings: &Settings, model: &dyn Model, scales: &Timescales) -> String {
-    let holds = |&other: &Method| other != settings.method && settings.dt <= safe_step(other, model, scales);
+    let has_links = model.objection(Method::Xpbd).is_none();
+    // Links stiffen little as they move, and a swing can speed up without limit.
+    let longest = |other| {
+        if has_links { 0.7 * stability_limit(other, scales) } else { safe_step(other, model, scales) }
+    };
+    let holds = |&other: &Method| other != settings.method && settings.dt <= longest(other);
     match ([Method::Rk4, Method::Verlet].into_iter().find(holds), scales.is_linear) {
         (Some(other), _) => format!("solver.method = \"{other}\" holds at this solver.dt"),
         (None, true) => "solver.method = \"implicit-midpoint\" holds at any step".to_owned(),
-        (None, false) if model.objection(Method::Xpbd).is_none() => {
+        (None, false) if has_links => {
             "solver.method = \"implicit-euler\" or \"xpbd\" holds at any step".to_owned()
         }
         (None, false) => "solver.method = \"dop853\" finds its own steps".to_owned(),

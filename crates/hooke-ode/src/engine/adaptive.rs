@@ -10,6 +10,21 @@ const SAFETY: f64 = 0.9;
 const LEAST_FACTOR: f64 = 0.2;
 const GREATEST_FACTOR: f64 = 10.0;
 
+/// To within 0.008. Each step waits for the controller, which has no use for the exact functions' digits.
+#[inline(always)]
+fn rough_log2(x: f64) -> f64 {
+    let fraction = f64::from_bits(x.to_bits() & ((1 << 52) - 1) | 1.0_f64.to_bits()) - 1.0;
+    ((x.to_bits() >> 52) as i64 - 1023) as f64 + fraction * (1.3466 - 0.3466 * fraction)
+}
+
+/// To within 0.3%, for x from −8 to 8.
+#[inline(always)]
+fn rough_exp2(x: f64) -> f64 {
+    let whole = (x + 8.0) as i32;
+    let fraction = x + 8.0 - f64::from(whole);
+    f64::from_bits(((whole + 1015) as u64) << 52) * (1.0 + fraction * (0.6602 + 0.3398 * fraction))
+}
+
 pub(crate) struct Tolerance {
     pub rtol: f64,
     pub atol: Vec<f64>,
@@ -150,7 +165,7 @@ impl<E: Estimator> Adaptive<E> {
                 Attempt::Measured(squared) if squared <= 1.0 => {
                     let shrinkage = (step.h / track.span.length()).abs();
                     track.accept(system, stop)?;
-                    let factor = self.growth_factor(0.5 * squared.max(1e-300).ln(), power, shrinkage);
+                    let factor = self.growth_factor(0.5 * rough_log2(squared.max(1e-300)), power, shrinkage);
                     let factor = if trouble.is_some() { factor.min(1.0) } else { factor };
                     return Ok(step.h.abs() * self.estimator.temper(factor));
                 }
@@ -171,10 +186,11 @@ impl<E: Estimator> Adaptive<E> {
     /// steps have been shrinking, it expects that to go on (Gustafsson), which spares most rejections.
     #[inline(always)]
     fn growth_factor(&mut self, log_error: f64, power: f64, shrinkage: f64) -> f64 {
-        let steady = ((0.2 * self.last_log_error - 0.85 * log_error) / power).exp();
-        let expected = shrinkage * ((self.last_log_error - 2.0 * log_error) / power).exp();
-        self.last_log_error = log_error.max(-9.0);
-        (SAFETY * steady.min(expected)).clamp(LEAST_FACTOR, GREATEST_FACTOR)
+        let inverse = 1.0 / power;
+        let steady = (0.2 * self.last_log_error - 0.85 * log_error) * inverse;
+        let expected = rough_log2(shrinkage) + (self.last_log_error - 2.0 * log_error) * inverse;
+        self.last_log_error = log_error.max(-13.0);
+        (SAFETY * rough_exp2(steady.min(expected).clamp(-4.0, 4.0))).clamp(LEAST_FACTOR, GREATEST_FACTOR)
     }
 }
 

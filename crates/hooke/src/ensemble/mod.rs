@@ -132,7 +132,7 @@ impl Ensemble {
     }
 
     pub(crate) fn axes(&self) -> &[Axis] {
-        &self.scene.axes
+        self.scene.axes()
     }
 
     fn set_values(&self, draft: &mut Draft, member: u64) -> Result<(), SceneError> {

@@ -139,10 +139,7 @@ impl Draft {
     ///
     /// At the first mistake.
     pub fn check(&self) -> Result<Scene, SceneError> {
-        let remarks = RefCell::new(Remarks::default());
-        let mut scene = self.read(Some(&remarks))?;
-        scene.remarks = Some(Arc::new(remarks.into_inner()));
-        Ok(scene)
+        self.read(Some(&RefCell::default()))
     }
 
     /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
@@ -157,14 +154,8 @@ impl Draft {
     }
 
     fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
-        Scene::read(&Section::root(&self.root, remarks).beside(self.path()), remarks.is_some()).map_err(
-            |fault| {
-                SceneError::of_key(&fault.key, &fault.complaint).at(
-                    self.name(),
-                    &self.source.text,
-                    fault.origin,
-                )
-            },
-        )
+        Scene::read(&Section::root(&self.root, remarks).beside(self.path()), remarks).map_err(|fault| {
+            SceneError::of_key(&fault.key, &fault.complaint).at(self.name(), &self.source.text, fault.origin)
+        })
     }
 }

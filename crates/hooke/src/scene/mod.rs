@@ -16,8 +16,9 @@ pub mod vary;
 #[allow(missing_docs)]
 pub mod view;
 
+use std::cell::RefCell;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub use built_in::BuiltIn;
 pub use draft::Draft;
@@ -65,13 +66,20 @@ pub struct Scene {
     pub(crate) settings: Settings,
     pub(crate) timing: Timing,
     pub(crate) events: Arc<[Event]>,
-    pub(crate) axes: Vec<Axis>,
     /// Whether anything outside the model was made from its numbers.
     is_fitted_to_model: bool,
+    /// An ensemble's members do without.
+    extras: Option<Arc<Extras>>,
+}
+
+/// What a run does not need.
+#[derive(Default)]
+struct Extras {
     title: String,
     description: String,
     view: View,
-    remarks: Option<Arc<Remarks>>,
+    axes: Vec<Axis>,
+    remarks: Remarks,
 }
 
 impl Scene {
@@ -93,7 +101,7 @@ impl Scene {
         Draft::parse(text)?.check()
     }
 
-    fn read(root: &Section, is_for_people: bool) -> Checked<Self> {
+    fn read(root: &Section, remarks: Option<&RefCell<Remarks>>) -> Checked<Self> {
         // First, since a later format may have keys that this one does not.
         if root.number(&FORMAT)? > NEWEST_FORMAT {
             return root.fault(
@@ -113,17 +121,16 @@ impl Scene {
             kind,
             model,
             timing,
-            axes: Vec::new(),
-            title: String::new(),
-            description: String::new(),
-            view: View::default(),
-            remarks: None,
+            extras: None,
         };
-        if is_for_people {
-            scene.axes = vary::read(root)?;
-            scene.title = root.text(&TITLE)?.unwrap_or(kind.name).to_owned();
-            scene.description = root.text(&DESCRIPTION)?.unwrap_or_default().trim().to_owned();
-            scene.view = View::read(root)?;
+        if let Some(remarks) = remarks {
+            scene.extras = Some(Arc::new(Extras {
+                axes: vary::read(root)?,
+                title: root.text(&TITLE)?.unwrap_or(kind.name).to_owned(),
+                description: root.text(&DESCRIPTION)?.unwrap_or_default().trim().to_owned(),
+                view: View::read(root)?,
+                remarks: remarks.take(),
+            }));
         }
         Ok(scene)
     }
@@ -138,14 +145,23 @@ impl Scene {
         Ok((model.dimension() == self.model.dimension()).then(|| Self { model, ..self.clone() }))
     }
 
+    fn extras(&self) -> &Extras {
+        static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    pub(crate) fn axes(&self) -> &[Axis] {
+        &self.extras().axes
+    }
+
     /// Its title, or else its kind.
     pub fn title(&self) -> &str {
-        &self.title
+        &self.extras().title
     }
 
     /// Its description, which may be empty.
     pub fn description(&self) -> &str {
-        &self.description
+        &self.extras().description
     }
 
     /// The kind of its model, as `string`.
@@ -196,17 +212,17 @@ impl Scene {
 
     /// What a user should know before it runs, such as a step past the stability limit.
     pub fn warnings(&self) -> &[String] {
-        self.remarks.as_ref().map_or(&[], |remarks| &remarks.warnings)
+        &self.extras().remarks.warnings
     }
 
     /// Harmless things that a user may not expect, such as a key that its method ignores.
     pub fn notes(&self) -> &[String] {
-        self.remarks.as_ref().map_or(&[], |remarks| &remarks.notes)
+        &self.extras().remarks.notes
     }
 
     /// Whether it has `[[vary]]` tables.
     pub fn is_ensemble(&self) -> bool {
-        !self.axes.is_empty()
+        !self.axes().is_empty()
     }
 
     #[doc(hidden)]
@@ -216,12 +232,12 @@ impl Scene {
 
     #[doc(hidden)]
     pub fn controls(&self) -> &[Control] {
-        self.remarks.as_ref().map_or(&[], |remarks| &remarks.controls)
+        &self.extras().remarks.controls
     }
 
     #[doc(hidden)]
     pub fn view(&self) -> &View {
-        &self.view
+        &self.extras().view
     }
 
     #[doc(hidden)]

@@ -116,19 +116,25 @@ impl<S: Simd, E: Equations> Runner<S, E> {
         let until = soonest.unwrap_or(0).min(self.steps + STEPS_BETWEEN_CHECKS);
         let (mut suspect, mut troubled) = (0, 0);
         self.bundle.set_steps(self.h);
+        let needs_clock = !self.before.is_empty() || self.bundle.forces.equations.reads_time();
+        let (first, mut step) =
+            (self.steps, Step { start: self.epoch, end: self.epoch + self.index * self.h, h: self.h });
         while self.steps < until && suspect | troubled == 0 {
-            let start = self.epoch + self.index * self.h;
-            (self.steps, self.index) = (self.steps + 1, self.index + m.splat(1.0));
-            let mut end = self.epoch + self.index * self.h;
-            if self.steps == until {
-                end.take(self.due.at_most(m.splat(until as f64)), self.finish);
+            self.steps += 1;
+            if needs_clock {
+                (step.start, step.end) =
+                    (step.end, self.epoch + (self.index + m.splat((self.steps - first) as f64)) * self.h);
+                if self.steps == until {
+                    step.end.take(self.due.at_most(m.splat(until as f64)), self.finish);
+                }
             }
             if !self.before.is_empty() {
                 self.before.copy_from_slice(&self.bundle.state);
             }
-            troubled = self.bundle.step(self.recipe, &Step { start, end, h: self.h }, self.busy);
-            suspect = self.lookout.suspects(end, &self.bundle.state) & self.busy;
+            troubled = self.bundle.step(self.recipe, &step, self.busy);
+            suspect = self.lookout.suspects(step.end, &self.bundle.state) & self.busy;
         }
+        self.index = self.index + m.splat((self.steps - first) as f64);
         for i in 0..self.bundle.state.len() {
             troubled |= self.busy & !m.abs(self.bundle.state[i]).at_most(m.splat(RUNNING_AWAY));
         }

@@ -28,7 +28,7 @@ impl<S: Simd> Step<S> {
 /// The equations with each lane's numbers.
 pub struct Forces<S: Simd, E> {
     m: Packs<S>,
-    equations: E,
+    pub equations: E,
     pub parameters: Vec<Pack<S>>,
     pub damping: Pack<S>,
     pub is_damped: bool,

@@ -24,16 +24,7 @@ pub fn mechanism(
         (&[upper, lower], &[first, second]) => {
             let (total, ratio) = (first + second, lower / upper);
             let (push, share) = (torque / (total * upper * upper), second / total);
-            let parameters = vec![
-                omega,
-                push,
-                -gravity / upper,
-                gravity / lower,
-                -share * ratio,
-                -1.0 / ratio,
-                share,
-                first / total,
-            ];
+            let parameters = vec![omega, push, -gravity / upper, ratio, 1.0 / ratio, share, first / total];
             match is_driven {
                 true => Box::new(Mechanism { equations: Double::<true>, parameters, damping }),
                 false => Box::new(Mechanism { equations: Double::<false>, parameters, damping }),
@@ -97,8 +88,8 @@ impl Equations for Simple {
 /// With μ = m₁/(m₀ + m₁), r = l₁/l₀, and s and c the sine and cosine of θ₀ − θ₁, Lagrange's equations are
 ///
 /// ```text
-///       α₀ + μrc·α₁ = −μr·s·ω₁² − (g/l₀)·sin θ₀ + drive
-/// (c/r)·α₀ +     α₁ =  (s/r)·ω₀² − (g/l₁)·sin θ₁
+///   α₀ + μc·rα₁ = −μs·rω₁² − (g/l₀)·sin θ₀ + drive
+/// c·α₀ +    rα₁ =    s·ω₀² − (g/l₀)·sin θ₁
 /// ```
 ///
 /// The determinant is written (1 − μ) + μs², which stays exact when the upper bob is light.
@@ -123,18 +114,14 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         _work: &mut [M::N],
     ) {
         // By reference, so that each is loaded where it is used and holds no register meanwhile.
-        let [_, _, upper_gravity, lower_gravity, on_upper, on_lower, share, rest, ..] = at.parameters else {
-            return;
-        };
+        let [_, _, gravity, ratio, inverse_ratio, share, rest, ..] = at.parameters else { return };
         let (s, c) = sines.of(at.q[0] - at.q[1]);
         let inverse = m.splat(1.0) / m.mul_add(*share * s, s, *rest);
         let (sin, cos) = sines.of(at.q[0]);
-        let minus_lower_sin = m.mul_add(cos, s, -(sin * c));
-        let upper = m.mul_add(*on_upper * (at.v[1] * at.v[1]), s, *upper_gravity * sin);
-        let upper = driven(m, sines, IS_DRIVEN, &at, upper);
-        let lower = m.mul_add(-(*on_lower * (at.v[0] * at.v[0])), s, *lower_gravity * minus_lower_sin);
-        out[0] = m.mul_add(*on_upper * c, lower, upper) * inverse;
-        out[1] = m.mul_add(*on_lower * c, upper, lower) * inverse;
+        let lower = m.mul_add(at.v[0] * at.v[0], s, *gravity * m.mul_add(sin, c, -(cos * s)));
+        let from_below = m.mul_add(c, lower, *ratio * at.v[1] * at.v[1] * s);
+        out[0] = m.mul_add(-*share, from_below, driven(m, sines, IS_DRIVEN, &at, *gravity * sin)) * inverse;
+        out[1] = m.mul_add(-c, out[0], lower) * *inverse_ratio;
     }
 }
 
