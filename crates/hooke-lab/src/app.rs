@@ -8,7 +8,7 @@ use hooke::Draft;
 use web_time::Instant;
 
 use crate::panels::status::Meter;
-use crate::panels::{Action, caption, energy, parameters, toolbar};
+use crate::panels::{Action, caption, earthquakes, energy, parameters, toolbar};
 use crate::session::{Experiment, Session};
 use crate::stage::{Graphics, Stage};
 
@@ -56,12 +56,13 @@ impl Lab {
                 .auto_shrink(false)
                 .show(ui, |ui| parameters::show(ui, experiment, &mut actions));
         });
-        Panel::bottom("energy")
-            .frame(bar)
-            .resizable(true)
-            .default_size(200.0)
-            .min_size(110.0)
-            .show(ui, |ui| energy::show(ui, experiment));
+        Panel::bottom("energy").frame(bar).resizable(true).default_size(200.0).min_size(110.0).show(
+            ui,
+            |ui| match experiment.leader().statistics() {
+                Some(statistics) => earthquakes::show(ui, experiment, statistics),
+                None => energy::show(ui, experiment),
+            },
+        );
         CentralPanel::no_frame().show(ui, |ui| self.show_stages(ui));
         for action in actions {
             self.act(action);
@@ -125,6 +126,8 @@ impl Lab {
             Action::Step => session.step(selected, MOST_BUDGET),
             Action::Reset => session.reset(),
             Action::Look(look) => session.experiments[selected].look = look,
+            Action::SkipWaiting => session.experiments[selected].skip_waiting(),
+            Action::AlwaysSkipWaiting(skips) => session.experiments[selected].skips_waiting = skips,
             Action::Speed(speed) => session.speed = speed,
             Action::Change(key, value) => outcome = session.change(selected, &key, value.as_deref()),
             Action::Open(scene) => {

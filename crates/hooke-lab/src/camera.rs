@@ -40,9 +40,11 @@ impl Camera {
     pub fn new(bounds: Bounds) -> Self {
         let expected = corners(bounds);
         // A flat motion is seen nearly face on, and a deep one from its end and side at once.
-        let [width, _, depth] = (expected[1] - expected[0]).to_array();
+        // A long, low row is seen from above.
+        let [width, height, depth] = (expected[1] - expected[0]).to_array();
         let (yaw, pitch) = match depth / width {
             0.0 => (0.16, 0.13),
+            3.0.. if height < 0.6 * width => (-1.35, 0.7),
             ..0.5 => (0.5, 0.15),
             _ => (0.8, 0.25),
         };

@@ -112,6 +112,11 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
         let dt = default_step(method, &*scene.model).min(round_down(settings.dt / 4.0));
         format!("Try solver.dt = {}.", exact(dt))
     };
+    let has_stalled =
+        matches!(cause, ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny);
+    if let Some(rule) = scene.model.domain().filter(|_| has_stalled) {
+        return format!("at t = {time} s, the model left its valid range: {rule}.");
+    }
     match cause {
         ErrorKind::Diverged | ErrorKind::OutsideDomain => {
             let warning =

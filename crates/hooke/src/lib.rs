@@ -21,6 +21,8 @@
 // The modules that are excused from documentation are public only through `internal`.
 mod advice;
 #[allow(missing_docs)]
+mod catalog;
+#[allow(missing_docs)]
 mod columns;
 #[allow(missing_docs)]
 mod compare;
@@ -44,6 +46,7 @@ mod simulation;
 mod watcher;
 mod words;
 
+pub use catalog::Earthquake;
 pub use ensemble::{Ensemble, Outcome};
 pub use hooke_ode::{ErrorKind, Method, Stats};
 pub use models::Energy;
@@ -56,6 +59,7 @@ pub use simulation::{Failure, Simulation};
 pub mod internal {
     pub use hooke_ode::engine::Halt;
 
+    pub use crate::catalog::{FEWEST_FITTED, Statistics};
     pub use crate::columns::{Column, Columns};
     pub use crate::compare::{Entry, Ladder, Reference};
     pub use crate::export::{Cell, Format, Table, write_obj};

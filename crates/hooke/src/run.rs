@@ -4,7 +4,7 @@ use hooke_ode::engine::Halt;
 use web_time::Instant;
 
 use crate::pacer::Pacer;
-use crate::{Failure, Scene, Simulation};
+use crate::{Earthquake, Failure, Scene, Simulation};
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,6 +147,11 @@ impl Run {
     /// The simulation, at the last moment returned or at the run's end.
     pub fn simulation(&self) -> &Simulation {
         &self.simulation
+    }
+
+    /// As [`Simulation::take_earthquakes`].
+    pub fn take_earthquakes(&mut self) -> Vec<Earthquake> {
+        self.simulation.take_earthquakes()
     }
 
     /// How it ended, once it has.

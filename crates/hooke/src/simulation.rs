@@ -3,6 +3,7 @@
 use hooke_ode::engine::{Driver, Halt, Stepper};
 use hooke_ode::{ErrorKind, Stats};
 
+use crate::catalog::{Earthquake, Journal, Statistics};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::event::Events;
 use crate::{Energy, Scene, advice};
@@ -35,6 +36,9 @@ pub struct Simulation {
     scene: Scene,
     driver: Driver<dyn Stepper + Send, Events>,
     state: Vec<f64>,
+    statistics: Option<Statistics>,
+    /// The earthquakes that have not been taken, if anyone has asked for them.
+    earthquakes: Option<Vec<Earthquake>>,
 }
 
 impl Simulation {
@@ -55,7 +59,14 @@ impl Simulation {
 
     pub(crate) fn resume(scene: Scene, t: f64, state: Vec<f64>, end: f64) -> Self {
         let stepper = scene.model.clone().stepper(&scene.settings, t, &state);
-        Self { driver: Driver::new(stepper, Events::new(scene.events.clone()), end), scene, state }
+        let statistics = scene.model.catalog().copied().map(Statistics::new);
+        Self {
+            driver: Driver::new(stepper, Events::new(scene.events.clone()), end),
+            scene,
+            state,
+            statistics,
+            earthquakes: None,
+        }
     }
 
     /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between steps is
@@ -71,7 +82,8 @@ impl Simulation {
     }
 
     fn advance_past_events(&mut self, t: f64) -> Result<(), ErrorKind> {
-        while self.driver.advance(t, u64::MAX)? == Halt::Event {}
+        // In stretches, so that the earthquakes on the way do not pile up.
+        while matches!(self.advance(t, 1 << 24)?, Halt::Event | Halt::Paused) {}
         Ok(())
     }
 
@@ -92,12 +104,12 @@ impl Simulation {
 
     /// The positions within the state.
     pub fn position(&self) -> &[f64] {
-        &self.state()[..self.state().len() / 2]
+        &self.state[..self.scene.model.coordinates()]
     }
 
     /// The velocities within the state.
     pub fn velocity(&self) -> &[f64] {
-        &self.state()[self.state().len() / 2..]
+        &self.state[self.position().len()..2 * self.position().len()]
     }
 
     /// The present energy, for a model that has one.
@@ -107,7 +119,12 @@ impl Simulation {
 
     /// The present values of [`Scene::measure_names`].
     pub fn measures(&self) -> Vec<f64> {
-        self.scene.model.measures(&self.state)
+        self.statistics.as_ref().map_or_else(|| self.scene.model.measures(&self.state), Statistics::measures)
+    }
+
+    /// Takes the catalogue's earthquakes that have ended since the last call. None are kept before the first.
+    pub fn take_earthquakes(&mut self) -> Vec<Earthquake> {
+        self.earthquakes.replace(Vec::new()).unwrap_or_default()
     }
 
     /// The work done so far.
@@ -127,12 +144,43 @@ impl Simulation {
     }
 }
 
+fn journal(driver: &mut Driver<dyn Stepper + Send, Events>) -> Option<&mut Journal> {
+    driver.stepper_mut().journal()?.downcast_mut()
+}
+
 /// What the commands and the lab use beside the stable API.
 #[doc(hidden)]
 impl Simulation {
     /// Takes at most `max_steps` toward `target`. The state is out of date until `refresh`.
     pub fn advance(&mut self, target: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
-        self.driver.advance(target, max_steps)
+        let halt = self.driver.advance(target, max_steps);
+        if let (Some(statistics), Some(journal)) = (&mut self.statistics, journal(&mut self.driver)) {
+            for quake in journal.quakes.drain(..).filter(|quake| statistics.add(quake)) {
+                self.earthquakes.iter_mut().for_each(|kept| kept.push(quake));
+            }
+        }
+        halt
+    }
+
+    pub fn statistics(&self) -> Option<&Statistics> {
+        self.statistics.as_ref()
+    }
+
+    /// While all its blocks are stuck, when the next will slip.
+    pub fn next_earthquake(&mut self) -> Option<f64> {
+        journal(&mut self.driver)?.waits_until.filter(|time| time.is_finite())
+    }
+
+    pub fn travel(&self) -> f64 {
+        self.scene.model.travel(self.time())
+    }
+
+    pub fn load(&self) -> Option<f64> {
+        self.scene.model.load(self.time(), &self.state)
+    }
+
+    pub fn forces(&self, part: usize) -> Vec<(&'static str, f64)> {
+        self.scene.model.forces(part, self.time(), &self.state)
     }
 
     pub fn refresh(&mut self) {
@@ -198,7 +246,9 @@ impl Simulation {
     }
 
     pub fn bounds(&self) -> Bounds {
-        self.scene.model.bounds()
+        let (mut bounds, travel) = (self.scene.model.bounds(), self.travel());
+        (bounds.low[0], bounds.high[0]) = (bounds.low[0] + travel, bounds.high[0] + travel);
+        bounds
     }
 
     pub fn tracer(&self) -> Option<Point> {

@@ -4,7 +4,7 @@ use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hooke::internal::{Cell, Format, RunPlot, Watcher, figure};
+use hooke::internal::{Cell, FEWEST_FITTED, Format, RunPlot, Watcher, figure};
 use hooke::{Energy, Moment, Run, Scene, Simulation, Status};
 use serde::{Serialize, Serializer};
 
@@ -16,6 +16,7 @@ use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
 /// The summary lists a state of at most this many values.
 const SHORT_STATE: usize = 8;
+const CATALOG_NAMES: [&str; 6] = ["start", "duration", "first_block", "blocks", "moment", "magnitude"];
 
 #[derive(Args)]
 pub struct Options {
@@ -29,6 +30,9 @@ pub struct Options {
     /// Write the fired events, as CSV
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// Write the earthquakes of spring blocks, as CSV
+    #[arg(long, value_name = "FILE")]
+    catalog: Option<PathBuf>,
     /// Draw the columns of run.record and the energy against time, as .png or .svg
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -44,13 +48,14 @@ pub struct Options {
 struct Records {
     samples: Option<TableFile>,
     events: Option<TableFile>,
+    catalog: Option<TableFile>,
     plot: Option<RunPlot>,
 }
 
 pub fn execute(options: &Options) -> Outcome {
     let mut draft = options.changes.apply_to(&options.scene)?;
     let mut scene = draft.check()?;
-    let paths = [&options.output, &options.events, &options.plot].map(Option::as_deref);
+    let paths = [&options.output, &options.events, &options.plot, &options.catalog].map(Option::as_deref);
     let wants_shape =
         paths[0].and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
     if wants_shape && Simulation::new(&scene).shape().is_none() {
@@ -72,13 +77,21 @@ pub fn execute(options: &Options) -> Outcome {
         ),
         None => {}
     }
-    if let Some(path) = paths[1].filter(|path| Format::of(path) != Some(Format::Csv)) {
-        return Err(Problem::Refused(format!("--events {} must end in .csv", path.display())));
+    for (flag, path) in [("--events", paths[1]), ("--catalog", paths[3])] {
+        if let Some(path) = path.filter(|path| Format::of(path) != Some(Format::Csv)) {
+            return Err(Problem::Refused(format!("{flag} {} must end in .csv", path.display())));
+        }
+    }
+    if paths[3].is_some() && !scene.has_earthquakes() {
+        return Err(Problem::Refused(format!(
+            "--catalog lists the earthquakes of blocks, and this scene is a {}",
+            scene.kind()
+        )));
     }
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     let progress = Progress::start();
-    let Opened { outputs: [samples, events, plot], has_standard_output } =
+    let Opened { outputs: [samples, events, plot, catalog], has_standard_output } =
         outputs::open((&draft, &scene), paths, options.json)?;
     let (samples, shape) = if wants_shape { (None, samples) } else { (samples, None) };
     let columns = scene.columns();
@@ -87,6 +100,9 @@ pub fn execute(options: &Options) -> Outcome {
     let mut records = Records {
         samples: samples.map(|output| output.into_table(format, sample_names)).transpose()?,
         events: events.map(|output| output.into_table(Format::Csv, event_names)).transpose()?,
+        catalog: catalog
+            .map(|output| output.into_table(Format::Csv, || CATALOG_NAMES.map(str::to_owned).into_iter()))
+            .transpose()?,
         plot: plot.is_some().then(|| RunPlot::new(&scene)),
     };
 
@@ -96,8 +112,11 @@ pub fn execute(options: &Options) -> Outcome {
     let outcome = simulate(&scene, &mut records, &progress);
     drop(progress);
     // Each file is finished before any trouble is reported.
-    let mut written: Vec<_> =
-        [records.samples, records.events].into_iter().flatten().map(TableFile::finish).collect();
+    let mut written: Vec<_> = [records.samples, records.events, records.catalog]
+        .into_iter()
+        .flatten()
+        .map(TableFile::finish)
+        .collect();
     written.extend(
         plot.zip(records.plot).map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
     );
@@ -114,8 +133,16 @@ pub fn execute(options: &Options) -> Outcome {
     } else if !has_standard_output {
         print::lines(report.summary().into_iter().chain(written))?;
     }
-    if run.simulation().stats().stiff && run.failure().is_none() {
-        let method = scene.method();
+    match run.failure() {
+        Some(failure) => return Err(Problem::Simulation(failure.to_string())),
+        None => print_doubts(run.simulation(), start_energy),
+    }
+    Ok(())
+}
+
+fn print_doubts(simulation: &Simulation, start_energy: Option<Energy>) {
+    if simulation.stats().stiff {
+        let method = simulation.scene().method();
         print::remark(
             "note",
             format!(
@@ -123,13 +150,20 @@ pub fn execute(options: &Options) -> Outcome {
             ),
         );
     }
-    if let Some(warning) = start_energy
-        .filter(|_| run.failure().is_none())
-        .and_then(|start| run.simulation().energy_warning(start))
-    {
+    if let Some(warning) = start_energy.and_then(|start| simulation.energy_warning(start)) {
         print::remark("warning", warning);
     }
-    run.failure().map_or(Ok(()), |failure| Err(Problem::Simulation(failure.to_string())))
+    if let Some(statistics) =
+        simulation.statistics().filter(|_| simulation.measures().iter().any(|x| x.is_nan()))
+    {
+        let (found, cure) = (statistics.fitted, "Widen it, or lengthen run.duration");
+        print::remark(
+            "warning",
+            format!(
+                "model.catalog.fit holds {found} earthquakes, and an exponent needs {FEWEST_FITTED}. {cure}."
+            ),
+        );
+    }
 }
 
 /// Returns the ended run, and the energy that it started with.
@@ -137,7 +171,9 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
     let has_rows = records.samples.is_some() || records.plot.is_some();
     let mut run = if has_rows { Run::new(scene) } else { Run::new(scene).without_rows() };
     let (columns, start_energy) = (scene.columns(), run.simulation().energy());
+    write_earthquakes(&mut run, records)?;
     while let Some(moment) = run.advance() {
+        write_earthquakes(&mut run, records)?;
         let simulation = run.simulation();
         let (t, state) = (Cell::Number(simulation.time()), simulation.state());
         if let (Moment::Row, Some(samples)) = (moment, &mut records.samples) {
@@ -153,7 +189,22 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
         progress.report(run.progress());
         progress.check()?;
     }
+    write_earthquakes(&mut run, records)?;
+    records.plot.iter_mut().for_each(|plot| plot.finish(run.simulation()));
     Ok((run, start_energy))
+}
+
+fn write_earthquakes(run: &mut Run, records: &mut Records) -> Outcome {
+    let Some(catalog) = &mut records.catalog else { return Ok(()) };
+    run.take_earthquakes().into_iter().try_for_each(|quake| {
+        let (numbers, counts) =
+            (|pair: [f64; 2]| pair.map(Cell::Number), [quake.first_block, quake.blocks].map(Cell::Count));
+        catalog.write_row(
+            [numbers([quake.start, quake.duration]), counts, numbers([quake.moment, quake.magnitude()])]
+                .into_iter()
+                .flatten(),
+        )
+    })
 }
 
 #[derive(Serialize)]

@@ -70,7 +70,9 @@ pub fn execute(options: &Options) -> Outcome {
 
     let members = ensemble.shard(options.shard.0, options.shard.1);
     let (count, mut stopped, mut failed, mut first_failure) = (members.end - members.start, 0, 0, None);
+    let mut unfitted = 0;
     let seconds = ensemble.sweep_watched(members, &progress, |outcome| {
+        unfitted += u64::from(outcome.failure.is_none() && outcome.measures.iter().any(|x| x.is_nan()));
         stopped += u64::from(outcome.status == Status::Stopped);
         failed += u64::from(outcome.status == Status::Failed);
         first_failure = first_failure.take().or_else(|| Some((outcome.member, outcome.failure.clone()?)));
@@ -89,6 +91,15 @@ pub fn execute(options: &Options) -> Outcome {
         print::remark(
             "warning",
             format!("{failed} of {count} members failed. In the first, with {values}, {failure}"),
+        );
+    }
+    if unfitted > 0 {
+        let cure = "Widen it, or lengthen run.duration";
+        print::remark(
+            "warning",
+            format!(
+                "in {unfitted} members, model.catalog.fit holds too few earthquakes for an exponent. {cure}."
+            ),
         );
     }
     if options.json {

@@ -39,6 +39,11 @@ pub fn show(
     if let Some(caveat) = scene.symplectic_caveat() {
         ui.weak(format!("{} is {caveat}.", scene.method()));
     }
+    if let Some(part) = experiment.probe {
+        for (name, force) in experiment.leader().forces(part) {
+            ui.monospace(format!("block {part}: {name:20} {force:8.3} N"));
+        }
+    }
     let failure = failures.next().map(ToString::to_string);
     let warnings = scene
         .warnings()

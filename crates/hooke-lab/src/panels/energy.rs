@@ -1,21 +1,15 @@
 //! The live plot of energy against time.
 
 use eframe::egui::{RichText, Ui};
-use egui_plot::{GridInput, GridMark, Line, Plot};
+use egui_plot::Line;
 use hooke::Energy;
 use hooke::internal::figure;
 
+use super::plot::live_plot;
 use crate::session::Experiment;
-use crate::theme::{Palette, paint, round_step};
+use crate::theme::{Palette, paint};
 
 type Part = fn(Energy) -> f64;
-
-/// At least `count` grid lines at round values, all of them labelled.
-fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64) -> Vec<GridMark> {
-    let step = round_step((high - low) / count);
-    let values = (0..30).map(|k| ((low / step).ceil() + f64::from(k)) * step);
-    values.take_while(|&value| value <= high).map(|value| GridMark { value, step_size: high - low }).collect()
-}
 
 pub fn show(ui: &mut Ui, experiment: &Experiment) {
     let colors = Palette::of(ui).bodies.map(paint);
@@ -26,7 +20,9 @@ pub fn show(ui: &mut Ui, experiment: &Experiment) {
     ];
     let readings: Vec<_> = experiment.history.readings.iter().collect();
     ui.horizontal(|ui| {
-        ui.strong(if experiment.members.len() > 1 { "Energy of the first member" } else { "Energy" });
+        if ui.available_width() > 400.0 {
+            ui.strong(if experiment.members.len() > 1 { "Energy of the first member" } else { "Energy" });
+        }
         for (name, color, _) in parts {
             ui.label(RichText::new(format!("— {name}")).color(color));
         }
@@ -36,21 +32,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment) {
             ui.weak(format!("drift {} J", figure(drift, 2))).on_hover_text(help);
         }
     });
-    let plot = Plot::new("energy").x_axis_label("time (s)").y_axis_label("energy (J)").y_axis_min_width(56.0);
-    let plot = plot
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .allow_axis_zoom_drag(false);
-    let plot = plot
-        .y_axis_formatter(|mark, _| figure(mark.value, 6))
-        .include_y(0.0)
-        .set_margin_fraction([0.0, 0.08].into());
-    let plot = plot.show_background(false).grid_color(paint(Palette::of(ui).grid).gamma_multiply(0.7));
-    let plot =
-        plot.x_grid_spacer(|input| round_marks(input, 6.0)).y_grid_spacer(|input| round_marks(input, 3.0));
-    let plot = plot.x_axis_formatter(|mark, _| figure(mark.value, 9));
+    let plot = live_plot(ui, "time (s)", "energy (J)").include_y(0.0);
     // A single reading has no width of its own.
     let now = experiment.time();
     let is_one_moment = readings.first().is_none_or(|first| first.time == now);

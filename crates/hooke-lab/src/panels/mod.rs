@@ -1,8 +1,10 @@
 //! The panels around the view. They show the session, and answer with actions.
 
 pub mod caption;
+pub mod earthquakes;
 pub mod energy;
 pub mod parameters;
+mod plot;
 pub mod status;
 pub mod toolbar;
 
@@ -14,6 +16,8 @@ pub enum Action {
     TogglePlay,
     Step,
     Reset,
+    SkipWaiting,
+    AlwaysSkipWaiting(bool),
     Speed(f64),
     Look(Look),
     /// Sets a key of the selected scene, or takes it out.

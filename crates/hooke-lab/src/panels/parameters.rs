@@ -33,6 +33,15 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     ui.label(scene.description());
     ui.separator();
     show_looks(ui, experiment, actions);
+    if scene.has_earthquakes() && experiment.members.len() == 1 {
+        ui.horizontal(|ui| {
+            actions.extend(ui.button("Skip to the next earthquake").clicked().then_some(Action::SkipWaiting));
+            let mut skips = experiment.skips_waiting;
+            actions.extend(
+                ui.checkbox(&mut skips, "always").changed().then_some(Action::AlwaysSkipWaiting(skips)),
+            );
+        });
+    }
     ui.spacing_mut().slider_width = (ui.available_width() - 215.0).max(50.0);
     Grid::new("controls").num_columns(3).min_col_width(84.0).spacing([6.0, 7.0]).show(ui, |ui| {
         for control in scene.controls() {
@@ -92,6 +101,7 @@ fn label(control: &Control, controls: &[Control]) -> String {
         _ => {}
     }
     let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
+    let endings = if name.ends_with("ss") { &[] } else { &endings[..] };
     let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
     let is_alone = controls.iter().filter(|other| std::ptr::eq(other.key, control.key)).count() == 1;
     format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })

@@ -27,6 +27,9 @@ pub struct Experiment {
     /// Keys set by hand in the view, such as pins. They hold until the next reset.
     touches: BTreeMap<String, String>,
     pub look: Look,
+    /// The part whose forces are shown.
+    pub probe: Option<usize>,
+    pub skips_waiting: bool,
     pub ensemble: Ensemble,
     scenes: Vec<Scene>,
     pub members: Vec<Member>,
@@ -57,9 +60,11 @@ impl Experiment {
         let ensemble = Ensemble::new(&draft)?;
         let (scenes, history, pacer) = (shown_members(&ensemble)?, History::default(), Pacer::new(SLICE));
         let mut experiment = Self {
+            skips_waiting: ensemble.scene().view().skips_waiting,
             draft,
             touches: BTreeMap::new(),
             look: Look::Usual,
+            probe: None,
             ensemble,
             scenes,
             members: Vec::new(),
@@ -168,6 +173,9 @@ impl Experiment {
                     return clock;
                 }
                 self.sample();
+                if self.skips_waiting {
+                    self.skip_waiting();
+                }
             }
             if Instant::now() > deadline {
                 self.members.iter_mut().for_each(|member| member.simulation.refresh());
@@ -177,6 +185,19 @@ impl Experiment {
         }
         self.history.record(&self.members[0].simulation);
         clock
+    }
+
+    /// Jumps to the next earthquake, if all the blocks of its one member are stuck.
+    pub fn skip_waiting(&mut self) {
+        let [member] = &mut self.members[..] else { return };
+        let now = member.simulation.time();
+        if let Some(next) = member.simulation.next_earthquake().filter(|&next| next > now) {
+            self.history.record(&member.simulation);
+            member.advance(next, 2);
+            member.simulation.refresh();
+            self.history.record(&member.simulation);
+            self.anchor.1 += member.simulation.time() - now;
+        }
     }
 
     /// Ends the step in progress, or else takes the next. Returns the reading of the clock that is then due.

@@ -10,6 +10,9 @@ const MOST_READINGS: usize = 1500;
 pub struct Reading {
     pub time: f64,
     pub energy: Energy,
+    pub load: Option<f64>,
+    /// The first position and the last, less the model's travel.
+    pub ends: [f64; 2],
     /// Whether an edit came just before it, so that no line should lead to it.
     pub follows_break: bool,
 }
@@ -24,6 +27,7 @@ pub struct History {
 impl History {
     pub fn record(&mut self, simulation: &Simulation) {
         let Some(energy) = simulation.energy() else { return };
+        let position = simulation.position();
         let (time, follows_break) = (simulation.time(), self.baseline.is_none());
         self.baseline.get_or_insert(energy.total());
         // A drag edits at every frame while time stands still.
@@ -32,7 +36,13 @@ impl History {
         } else if self.readings.len() == MOST_READINGS {
             self.readings.pop_front();
         }
-        self.readings.push_back(Reading { time, energy, follows_break });
+        self.readings.push_back(Reading {
+            time,
+            energy,
+            load: simulation.load(),
+            ends: [position[0], position[position.len() - 1]].map(|x| x - simulation.travel()),
+            follows_break,
+        });
     }
 
     pub fn break_line(&mut self) {

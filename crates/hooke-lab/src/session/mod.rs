@@ -101,6 +101,8 @@ impl Session {
     }
 
     pub fn click(&mut self, index: usize, part: usize) {
+        let probe = &mut self.experiments[index].probe;
+        *probe = Some(part).filter(|_| *probe != Some(part));
         if let Some((key, value)) = self.experiments[index].leader().toggle(part) {
             self.experiments[index].touch(key, value, self.clock);
         }

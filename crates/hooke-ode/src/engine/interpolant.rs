@@ -45,6 +45,16 @@ impl Interpolant {
         }
     }
 
+    /// One component of what `evaluate` gives.
+    #[inline]
+    pub fn component(&self, t: f64, component: usize) -> f64 {
+        let theta = (t - self.span.start) / self.span.length();
+        let terms = self.terms.chunks_exact(self.dimension).enumerate().rev();
+        terms.fold(0.0, |inner, (index, term)| {
+            term[component] + inner * if index % 2 == 0 { theta } else { 1.0 - theta }
+        })
+    }
+
     #[inline]
     pub fn evaluate(&self, t: f64, out: &mut [f64]) {
         let theta = (t - self.span.start) / self.span.length();

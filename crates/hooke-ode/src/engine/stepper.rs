@@ -94,6 +94,11 @@ pub trait Stepper {
 
     fn stats(&self) -> Stats;
 
+    /// What it has noted along the way, for a caller that knows its type.
+    fn journal(&mut self) -> Option<&mut dyn std::any::Any> {
+        None
+    }
+
     /// Pulls a part toward a point from now on, or lets go. Returns whether it has hold of it.
     fn hold(&mut self, _grip: Option<(usize, [f64; 3])>) -> bool {
         false

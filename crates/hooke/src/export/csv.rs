@@ -18,6 +18,7 @@ impl Csv {
         self.write_line(cells, |csv, cell| match cell {
             Cell::Number(x) if x.is_nan() => Ok(()),
             Cell::Number(x) => csv.0.write_all(ryu::Buffer::new().format(x).as_bytes()),
+            Cell::Count(count) => write!(csv.0, "{count}"),
             Cell::Word(word, _) => csv.write_text(word),
         })
     }

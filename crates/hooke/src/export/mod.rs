@@ -31,6 +31,7 @@ impl Format {
 pub enum Cell<'a> {
     /// NaN stands for no value.
     Number(f64),
+    Count(usize),
     /// A word, with the number that stands for it where only numbers can.
     Word(&'a str, f64),
 }
@@ -58,7 +59,10 @@ impl Table {
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> io::Result<()> {
         match &mut self.0 {
             Writer::Csv(csv) => csv.write_row(cells),
-            Writer::Npz(npz) => npz.write_row(cells.map(|(Cell::Number(x) | Cell::Word(_, x))| x)),
+            Writer::Npz(npz) => npz.write_row(cells.map(|cell| match cell {
+                Cell::Number(x) | Cell::Word(_, x) => x,
+                Cell::Count(count) => count as f64,
+            })),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The kinds of model. A new one is a folder here and a line in `KINDS`.
 
+mod blocks;
 mod cloth;
 mod coupled;
 mod elastic;
@@ -20,20 +21,29 @@ use hooke_ode::Method;
 use hooke_ode::engine::{Settings, Stepper};
 
 use self::mechanism::AnyMechanism;
+use crate::catalog::Catalog;
 use crate::columns::Names;
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key};
 use crate::scene::section::Section;
 
-pub static KINDS: &[&Kind] =
-    &[&string::KIND, &pendulum::KIND, &elastic::KIND, &coupled::KIND, &cloth::KIND, &springs::KIND];
+pub static KINDS: &[&Kind] = &[
+    &string::KIND,
+    &pendulum::KIND,
+    &elastic::KIND,
+    &coupled::KIND,
+    &cloth::KIND,
+    &springs::KIND,
+    &blocks::KIND,
+];
 
 static DAMPING: Key =
     Key::number("damping", Allowed::NotNegative, "1/s", "Adds −damping × velocity to each acceleration.")
         .or(0.0)
         .slider(0.0, 5.0);
 
+const NO_LINKS: &str = "it has no links to correct, as cloth and springs have";
 const DAMPED: &str = "damping depends on velocity";
 
 pub struct Kind {
@@ -83,7 +93,12 @@ pub trait Model: Any + Send + Sync {
     /// The number of names.
     fn dimension(&self) -> usize;
 
-    /// The positions, then as many velocities, then anything that has no name.
+    /// The number of positions.
+    fn coordinates(&self) -> usize {
+        self.dimension() / 2
+    }
+
+    /// The positions, then as many velocities, then anything else.
     fn start(&self) -> Vec<f64>;
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy;
@@ -94,6 +109,20 @@ pub trait Model: Any + Send + Sync {
 
     fn measures(&self, _y: &[f64]) -> Vec<f64> {
         Vec::new()
+    }
+
+    /// If it has earthquakes, which of them count. Their statistics are then its measures.
+    fn catalog(&self) -> Option<&Catalog> {
+        None
+    }
+
+    fn is_reversible(&self) -> bool {
+        true
+    }
+
+    /// What it means when its equations give no number, and the cure.
+    fn domain(&self) -> Option<&'static str> {
+        None
     }
 
     /// Whether anything feeds it energy.
@@ -113,7 +142,7 @@ pub trait Model: Any + Send + Sync {
 
     /// Why the method cannot serve it, if it cannot.
     fn objection(&self, method: Method) -> Option<&'static str> {
-        method.needs_links().then_some("it has no links to correct, as cloth and springs have")
+        method.needs_links().then_some(NO_LINKS)
     }
 
     /// A limit on the default step that does not come from its frequencies.
@@ -145,6 +174,21 @@ pub trait Model: Any + Send + Sync {
     }
 
     fn bounds(&self) -> Bounds;
+
+    /// How far along x its bounds have moved by this time.
+    fn travel(&self, _t: f64) -> f64 {
+        0.0
+    }
+
+    /// The force with which it is being loaded, if it is.
+    fn load(&self, _t: f64, _y: &[f64]) -> Option<f64> {
+        None
+    }
+
+    /// The forces on a part, by name.
+    fn forces(&self, _part: usize, _t: f64, _y: &[f64]) -> Vec<(&'static str, f64)> {
+        Vec::new()
+    }
 
     /// The point that leaves a trail, if one does.
     fn tracer(&self, _y: &[f64]) -> Option<Point> {

@@ -2,6 +2,7 @@
 
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
+use crate::catalog::Statistics;
 use crate::columns::{Column, Columns};
 use crate::words::round_down;
 use crate::{Scene, Simulation};
@@ -14,12 +15,13 @@ pub struct RunPlot {
     title: String,
     columns: Columns,
     traces: Vec<(Column, Trace)>,
+    statistics: Option<Statistics>,
 }
 
 impl RunPlot {
     pub fn new(scene: &Scene) -> Self {
         let (columns, model) = (scene.columns(), &scene.model);
-        let positions = model.dimension() / 2;
+        let positions = model.coordinates();
         let shown = positions.min(USUAL_CURVES);
         let is_energy = |column: &Column| Column::ENERGIES.iter().any(|named| named.1 == *column);
         let mut all: Vec<Column> = match columns.are_chosen() {
@@ -29,6 +31,7 @@ impl RunPlot {
         all.extend(Column::ENERGIES.map(|(_, column)| column));
         Self {
             title: format!("{} ({})", scene.title(), scene.method()),
+            statistics: None,
             traces: all.iter().map(|&column| (column, Trace::default())).collect(),
             columns: Columns::new(model.names(), model.measure_names(), Some(all)),
         }
@@ -37,13 +40,20 @@ impl RunPlot {
     /// A `run.sample` that follows the main motion, if the scene's own would draw a false, slower one.
     pub fn finer_sample(scene: &Scene) -> Option<f64> {
         let radian = 1.0 / scene.model.timescales().main;
-        (scene.timing.sample > radian).then(|| round_down(radian / 2.0).max(scene.timing.duration / 1e7))
+        // Between earthquakes nothing oscillates.
+        (scene.timing.sample > radian && !scene.has_earthquakes())
+            .then(|| round_down(radian / 2.0).max(scene.timing.duration / 1e7))
     }
 
     pub fn record(&mut self, simulation: &Simulation) {
         for ((_, trace), value) in self.traces.iter_mut().zip(self.columns.values(simulation)) {
             trace.push([simulation.time(), value]);
         }
+    }
+
+    /// Notes what is known only at the end.
+    pub fn finish(&mut self, simulation: &Simulation) {
+        self.statistics = simulation.statistics().filter(|statistics| !statistics.latest.is_empty()).cloned();
     }
 
     /// A panel for each unit.
@@ -71,6 +81,43 @@ impl RunPlot {
                 content: Content::Lines(series),
             }
         };
-        Figure { title: self.title.clone(), panels: units.into_iter().map(panel).collect() }
+        Figure {
+            title: self.title.clone(),
+            panels: self
+                .statistics
+                .iter()
+                .flat_map(earthquake_panels)
+                .chain(units.into_iter().map(panel))
+                .collect(),
+        }
     }
+}
+
+/// The magnitude-frequency distribution with its fit, and where and when the latest earthquakes struck.
+fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
+    let series = |label: &str, points, has_markers| Series { label: label.to_owned(), points, has_markers };
+    let mut counts = vec![series("counted", statistics.survivors(), true)];
+    counts.extend(statistics.exponent().map(|[exponent, error]| {
+        series(&format!("B = {exponent:.3} ± {error:.3}"), statistics.fitted_curve(), false)
+    }));
+    let strokes = statistics.latest.iter().flat_map(|quake| {
+        [
+            [quake.start, quake.extent[0] as f64 - 0.5],
+            [quake.start, quake.extent[1] as f64 + 0.5],
+            [f64::NAN; 2],
+        ]
+    });
+    let slips = vec![series("slipped", strokes.collect(), false)];
+    [
+        Panel {
+            x: Scale::new("magnitude, ln(moment)", "", false),
+            y: Scale::new("earthquakes at least so large", "", true),
+            content: Content::Lines(counts),
+        },
+        Panel {
+            x: Scale::new("t", "s", false),
+            y: Scale::new("block", "", false),
+            content: Content::Lines(slips),
+        },
+    ]
 }

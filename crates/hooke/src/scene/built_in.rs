@@ -20,6 +20,7 @@ impl BuiltIn {
         "simple-pendulum" "large-swing" "driven-pendulum" "double-pendulum" "triple-pendulum" "elastic-pendulum"
         "coupled-pendulums" "pendulum-wave" "soliton" "butterfly" "flip-map"
         "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly"
+        "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable" "rate-state-unstable"
     ];
 
     /// The one with this name, in any letter case.

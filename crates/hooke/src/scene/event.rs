@@ -77,7 +77,8 @@ pub fn read(
     let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
     let uses_parameters = Cell::new(false);
     let meaning = |name: &str| {
-        let parameter = || kind.keys.iter().find_map(|key| parameter(parameters, key, name, names.len() / 2));
+        let parameter =
+            || kind.keys.iter().find_map(|key| parameter(parameters, key, name, model.coordinates()));
         let time = (name == "t").then_some(Meaning::Time);
         let found = time
             .or_else(|| names.index_of(name).map(Meaning::State))

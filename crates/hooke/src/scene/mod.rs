@@ -184,6 +184,11 @@ impl Scene {
         self.model.source()
     }
 
+    /// Whether its model has earthquakes to list.
+    pub fn has_earthquakes(&self) -> bool {
+        self.model.catalog().is_some()
+    }
+
     /// The names of what its model reports beside the state.
     pub fn measure_names(&self) -> &[&str] {
         self.model.measure_names()

@@ -177,6 +177,9 @@ impl<'a> Section<'a> {
             Value::Table(_) if table.node(tag).is_absent() && !table.node(FORMER_WORD).is_absent() => {
                 table.word(FORMER_WORD, names())?
             }
+            Value::Table(_) if table.node(tag).is_absent() && table.allow(variants[0].keys, None).is_ok() => {
+                0
+            }
             Value::Table(_) => table.word(tag, names())?,
             _ => return self.mismatch(key),
         }];

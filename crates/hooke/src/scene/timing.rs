@@ -55,7 +55,10 @@ impl Timing {
             sample: given_sample.unwrap_or(duration / 1000.0),
             record: if run.has(&RECORD) { Some(read_record(&run, model)?) } else { None },
         };
-        if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
+        if timing.direction < 0.0 && !model.is_reversible() {
+            return run
+                .fault(&BACKWARD, "cannot be true for this model: friction forgets where a block came from");
+        } else if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
             let least = figure(duration / MOST_ROWS, 3);
             return run
                 .fault(&SAMPLE, format!("gives more than {MOST_ROWS:e} rows; make it at least {least}"));

@@ -29,20 +29,27 @@ static COLOR: Key = Key::new(
     "The colour of the bodies.",
 )
 .or_else("the lab's choice");
-pub static VIEW: Key =
-    Key::new("view", Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR]), "How the lab shows the scene.");
+static SKIP_WAITING: Key =
+    Key::new("skip_waiting", Form::Flag, "Blocks go straight from one earthquake to the next.")
+        .or_else("false");
+pub static VIEW: Key = Key::new(
+    "view",
+    Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR, &SKIP_WAITING]),
+    "How the lab shows the scene.",
+);
 
 #[derive(Clone, Debug)]
 pub struct View {
     pub speed: f64,
     pub delay: f64,
     pub trail: Option<f64>,
+    pub skips_waiting: bool,
     pub color: Option<[u8; 3]>,
 }
 
 impl Default for View {
     fn default() -> Self {
-        Self { speed: 1.0, delay: 0.0, trail: None, color: None }
+        Self { speed: 1.0, delay: 0.0, trail: None, skips_waiting: false, color: None }
     }
 }
 
@@ -57,6 +64,7 @@ impl View {
             speed: view.number(&SPEED)?,
             delay: view.number(&DELAY)?,
             trail: view.optional_number(&TRAIL)?,
+            skips_waiting: view.flag(&SKIP_WAITING)?,
             color,
         })
     }

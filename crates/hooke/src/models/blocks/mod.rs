@@ -1,0 +1,279 @@
+//! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and Knopoff).
+
+mod fault;
+mod keys;
+mod leapfrog;
+mod located;
+mod look;
+mod rate_state;
+mod row;
+mod stick_slip;
+
+use std::sync::Arc;
+
+use fault::Fault;
+use fearless_simd::{Level, dispatch};
+use hooke_ode::Method;
+use hooke_ode::engine::{Settings, Stepper};
+pub use keys::KIND;
+use leapfrog::Leapfrog;
+use located::Located;
+use rate_state::{Creeping, RateState};
+use row::{Row, Sticking};
+use stick_slip::StickSlip;
+
+use super::{Energy, Mode, Model, Timescales};
+use crate::catalog::Catalog;
+use crate::columns::{Family, Names};
+use crate::picture::{Bounds, Picture, Point};
+
+enum Friction {
+    Sticking(Arc<Sticking>),
+    RateState(RateState),
+}
+
+struct Blocks {
+    row: Arc<Row>,
+    friction: Friction,
+    catalog: Catalog,
+    start: Vec<f64>,
+}
+
+impl Blocks {
+    /// An upper bound on the angular frequency of sliding blocks, and on the rate at which weakening speeds them up.
+    fn fastest(&self) -> f64 {
+        let row = &*self.row;
+        let coupling = row.coupling * (2 * (row.count() - 1)).min(4) as f64;
+        let rate = |block: usize| {
+            let weakening = if let Friction::Sticking(friction) = &self.friction {
+                friction.sliding[block] * friction.weakening
+            } else {
+                0.0
+            };
+            ((row.stiffness[block] + coupling) / row.masses[block]).sqrt().max(weakening / row.masses[block])
+        };
+        (0..row.count()).map(rate).fold(0.0, f64::max)
+    }
+
+    fn stick_slip(
+        &self,
+        level: Level,
+        friction: &Arc<Sticking>,
+        settings: &Settings,
+        t: f64,
+        y: &[f64],
+    ) -> Box<dyn Stepper + Send> {
+        let fault = Fault::new(self.row.clone(), friction.clone());
+        if settings.method != Method::Leapfrog {
+            return Box::new(StickSlip::new(
+                fault,
+                Located::new(settings, self.row.count(), 1.0 / self.fastest()),
+                t,
+                y,
+            ));
+        }
+        dispatch!(level, simd => {
+            let sliding = Leapfrog::new(simd, &fault, settings.dt);
+            Box::new(StickSlip::new(fault, sliding, t, y)) as Box<dyn Stepper + Send>
+        })
+    }
+}
+
+impl Model for Blocks {
+    fn names(&self) -> Names {
+        let families = [("x", "m"), ("v", "m/s"), ("state", "s")]
+            .map(|(stem, unit)| Family::numbered(stem, unit, self.row.count()));
+        Names(families[..self.start.len() / self.row.count()].to_vec())
+    }
+
+    fn dimension(&self) -> usize {
+        self.start.len()
+    }
+
+    fn coordinates(&self) -> usize {
+        self.row.count()
+    }
+
+    fn start(&self) -> Vec<f64> {
+        self.start.clone()
+    }
+
+    fn energy(&self, t: f64, y: &[f64]) -> Energy {
+        let (row, mut energy) = (&*self.row, Energy::default());
+        for block in 0..row.count() {
+            let (lag, gap) = (row.speed * t - y[block], y[row.neighbours(block)[1]] - y[block]);
+            energy.kinetic += row.masses[block] * y[row.count() + block].powi(2) / 2.0;
+            energy.potential += (row.stiffness[block] * lag * lag + row.coupling * gap * gap) / 2.0;
+        }
+        energy
+    }
+
+    fn catalog(&self) -> Option<&Catalog> {
+        Some(&self.catalog)
+    }
+
+    fn measure_names(&self) -> &'static [&'static str] {
+        self.catalog.measure_names()
+    }
+
+    fn is_driven(&self) -> bool {
+        true
+    }
+
+    fn is_conservative(&self) -> bool {
+        false
+    }
+
+    fn is_reversible(&self) -> bool {
+        false
+    }
+
+    fn symplectic_caveat(&self) -> Option<&'static str> {
+        Some("friction takes energy")
+    }
+
+    fn timescales(&self) -> Timescales {
+        let (row, omega) = (&*self.row, self.fastest());
+        let lightest = row.masses.iter().copied().fold(f64::INFINITY, f64::min);
+        let damping = match &self.friction {
+            Friction::Sticking(_) => 0.0,
+            Friction::RateState(law) => (law.normal * law.a / (lightest * row.speed)).max(row.speed / law.dc),
+        };
+        // One or two blocks are followed closely. A long row is chaotic, and only its statistics can be right.
+        let main = omega / (row.count() as f64).min(4.0);
+        Timescales { extremes: vec![Mode { omega, damping }], main, is_linear: damping == 0.0 }
+    }
+
+    fn default_method(&self) -> Method {
+        if let Friction::Sticking(_) = self.friction { Method::Rk4 } else { Method::Radau5 }
+    }
+
+    fn objection(&self, method: Method) -> Option<&'static str> {
+        let has_ages = matches!(self.friction, Friction::RateState(_));
+        let first_order = (has_ages && method.needs_second_order())
+            .then_some("the contacts' age is neither a position nor a velocity");
+        first_order.or(method.needs_links().then_some(super::NO_LINKS))
+    }
+
+    fn domain(&self) -> Option<&'static str> {
+        let rule = "rate-and-state friction needs every speed above 0, and a block has all but stopped or would turn back. Use radau5 with a smaller solver.atol, or stiffer driver springs";
+        matches!(self.friction, Friction::RateState(_)).then_some(rule)
+    }
+
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+        match &self.friction {
+            Friction::Sticking(friction) => self.stick_slip(Level::new(), friction, settings, t, y),
+            Friction::RateState(law) => Box::new(Creeping::new(self.row.clone(), *law, settings, t, y)),
+        }
+    }
+
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        self.draw_row(t, y, picture);
+    }
+
+    fn bounds(&self) -> Bounds {
+        self.bounds_at_the_start()
+    }
+
+    fn pose(&self, block: usize, target: Point, _t: f64, y: &mut [f64]) {
+        y[block] = self.position_at(block, target);
+        if let Friction::Sticking(_) = self.friction {
+            y[self.row.count()..].fill(0.0);
+        }
+    }
+
+    fn travel(&self, t: f64) -> f64 {
+        self.row.speed * t
+    }
+
+    fn load(&self, t: f64, y: &[f64]) -> Option<f64> {
+        Some(
+            self.row.stiffness.iter().zip(y).map(|(stiffness, x)| stiffness * (self.row.speed * t - x)).sum(),
+        )
+    }
+
+    fn forces(&self, block: usize, t: f64, y: &[f64]) -> Vec<(&'static str, f64)> {
+        let (row, count) = (&*self.row, self.row.count());
+        if block >= count {
+            return Vec::new();
+        }
+        let (pull, v) = (row.pull(block, row.speed * t, |i| y[i]), y[count + block]);
+        let driver = row.stiffness[block] * (row.speed * t - y[block]);
+        let mut forces = vec![("driver's spring", driver), ("neighbours' springs", pull - driver)];
+        match &self.friction {
+            Friction::RateState(law) => forces.push(("friction", -law.friction(v, y[2 * count + block]))),
+            Friction::Sticking(friction) if v == 0.0 => {
+                forces.extend([("static friction", -pull), ("its limit", friction.holding[block])])
+            }
+            Friction::Sticking(friction) => forces
+                .push(("sliding friction", -friction.sliding[block].copysign(v) * friction.share(v.abs()))),
+        }
+        forces
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::any::Any;
+
+    use hooke_ode::engine::Leg;
+
+    use super::*;
+
+    /// The scheme as it is usually written, over every block at every step.
+    fn plain_leapfrog(blocks: &Blocks, friction: &Sticking, h: f64, steps: usize) -> Vec<f64> {
+        let (row, (x, w)) = (&*blocks.row, blocks.start.split_at(blocks.row.count()));
+        let (mut x, mut w) = (x.to_vec(), w.to_vec());
+        for step in 0..steps {
+            for (block, w) in w.iter_mut().enumerate() {
+                let pull = row.pull(block, row.speed * step as f64 * h, |i| x[i]);
+                let drag = friction.sliding[block].copysign(if *w == 0.0 { pull } else { *w });
+                let new = *w + if step == 0 { h / 2.0 } else { h } * (pull - drag) / row.masses[block];
+                *w = if friction.margin(block, pull) < 0.0 || new * *w > 0.0 { new } else { 0.0 };
+            }
+            x.iter_mut().zip(&w).for_each(|(x, w)| *x += h * w);
+        }
+        x
+    }
+
+    #[test]
+    fn the_leapfrog_kernel_is_the_plain_scheme_on_every_instruction_set() {
+        // The first block never stops, so no wait is jumped, and the rest stick, sleep and wake.
+        for (count, ends, mass) in
+            [(3, "free", 1.0), (16, "periodic", 2.0), (150, "free", 1.0), (77, "periodic", 0.5)]
+        {
+            let model = format!(
+                "kind = 'blocks', count = {count}, ends = '{ends}', jitter = 0.15, driver_speed = 0.05, friction = {{ law = 'coulomb', static = 1, dynamic = 0.6 }}"
+            );
+            let mut draft = crate::Draft::parse(&format!(
+                "model = {{ {model} }}\nsolver = {{ method = 'leapfrog', dt = 0.01 }}"
+            ))
+            .unwrap();
+            for (key, value) in [
+                ("mass.2", mass),
+                ("velocity.0", 1.0),
+                ("friction.static.0", 0.0),
+                ("friction.dynamic.0", 0.0),
+            ] {
+                draft.set_number(&format!("model.{key}"), value).unwrap();
+            }
+            let scene = draft.check().unwrap();
+            let blocks: &Blocks = (&*scene.model as &dyn Any).downcast_ref().unwrap();
+            let Friction::Sticking(friction) = &blocks.friction else { unreachable!() };
+            let expected = plain_leapfrog(blocks, friction, 0.01, 3000);
+            assert!(expected[count - 1] > 0.5);
+            for level in crate::math::every_level() {
+                let (mut stepper, mut state) = (
+                    blocks.stick_slip(level, friction, &scene.settings, 0.0, &blocks.start),
+                    blocks.start.clone(),
+                );
+                stepper.advance(Leg { until: 30.0, end: 30.0, max_steps: u64::MAX }).unwrap();
+                stepper.read(30.0, &mut state);
+                assert!(
+                    state.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-9),
+                    "{count} blocks on {level:?}"
+                );
+            }
+        }
+    }
+}
