@@ -25,6 +25,10 @@ pub const ALL: &[Row] = &[
     ("cloth of 256 × 256, 90 substeps, 12 frames", "Jolt", || cloth(256, 90, 12)),
     ("the `cloth` scene, 2 s", "real time", || beside_the_clock("cloth")),
     ("the `flag` scene, 2 s", "real time", || beside_the_clock("flag")),
+    ("1,000 busy blocks, leapfrog, 200,000 steps", "a plain C++ loop", busy_blocks),
+    ("20,000 one-block earthquakes among 20,000 blocks", "Hooke among 200", || {
+        Ok([small_earthquakes(200)?, small_earthquakes(20_000)?])
+    }),
 ];
 
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
@@ -159,4 +163,26 @@ fn beside_the_clock(name: &str) -> Times {
     let mut run = Run::new(&draft.check()?);
     run.finish();
     Ok([2.0, run.seconds()])
+}
+
+fn busy_blocks() -> Times {
+    let position: Vec<f64> = (0..1000_u64)
+        .map(|i| 0.1 * (i * i * 2_654_435_761 % (1 << 32)) as f64 / 2.0_f64.powi(32) - 0.7)
+        .collect();
+    let model = format!(
+        "{{ kind = 'blocks', count = 1000, coupling = 4, driver_speed = 0.02, position = {position:?} }}"
+    );
+    let scene = format!("model = {model}\nsolver = {{ method = 'leapfrog', dt = 1e-3 }}\nrun.duration = 200");
+    let (theirs, ours) = (peer::ode("w5 plain 1000 200000")?, ours(&scene, 3)?);
+    // The motion is chaotic, so only the mean position is compared.
+    let mean = |state: &[f64]| state[..1000].iter().sum::<f64>() / 1000.0;
+    agreed([theirs.0, ours.0], (mean(&theirs.1) - mean(&ours.1)).abs(), 0.3)
+}
+
+/// Without coupling, each block slips alone, once in every 0.8 m of the driver's travel.
+fn small_earthquakes(count: u32) -> Outcome<f64> {
+    let model = format!(
+        "{{ kind = 'blocks', count = {count}, coupling = 0, driver_speed = 1e-9, position = -0.6, jitter = 0.4 }}"
+    );
+    Ok(ours(&format!("model = {model}\nsolver.dt = 0.03\nrun.duration = '0.8e9*20000/{count}'"), 3)?.0)
 }

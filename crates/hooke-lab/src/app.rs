@@ -186,7 +186,10 @@ mod tests {
         for scene in BuiltIn::ALL {
             let mut harness = open(scene.name());
             let start = experiment(&harness).leader().state().to_vec();
-            while experiment(&harness).time() < 0.02 {
+            // Blocks start stuck.
+            harness.state_mut().session.experiments[0].skip_waiting();
+            let until = experiment(&harness).time() + 0.02;
+            while experiment(&harness).time() < until {
                 harness.state_mut().session.play(0.1, Duration::from_secs(60));
             }
             harness.step();

@@ -120,7 +120,7 @@ impl Stage {
             font,
             paint(palette.link),
         );
-        caption::legend(ui, rect, experiment.look, self.shot.full_strain);
+        caption::legend(ui, rect, experiment, self.shot.full_strain);
         self.respond(ui, &response, experiment)
     }
 

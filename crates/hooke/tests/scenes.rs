@@ -85,6 +85,11 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("rope", "model.link.3.between=[4, 31]", "model.link.3.between.1", "0 to 30"),
         ("drape", "model.obstacle.0.shape=ball", "model.obstacle.0.shape", "sphere"),
         ("flip-map", "vary.1.key=model.angles", "vary.1.key", "second time"),
+        ("one-block", "model.friction.dynamic=2", "model.friction.dynamic", "static"),
+        ("one-block", "run.backward=true", "run.backward", "friction"),
+        ("carlson-langer", "model.catalog.fit=[2, 1]", "model.catalog.fit", "low below high"),
+        ("rate-state-stable", "model.velocity=0", "model.velocity", "above 0"),
+        ("rate-state-stable", "solver.method=leapfrog", "solver.method", "radau5"),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
@@ -197,8 +202,8 @@ fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
     assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
 }
 
-const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|size|mass|thickness|tear|wind|pins|origin|iterations)){0,2}";
-const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|pbd|implicit-euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
+const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations)){0,2}";
+const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|pbd|leapfrog|implicit-euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]

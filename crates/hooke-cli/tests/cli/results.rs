@@ -173,6 +173,34 @@ fn cloth_reports_its_measures_in_runs_and_sweeps() {
     assert!(broken > 0 && text.lines().zip(ends).all(|(line, end)| line.ends_with(&end)));
 }
 
+#[test]
+fn the_catalogue_lists_what_the_measures_count() {
+    let folder = Folder::new();
+    let result =
+        folder.json("run carlson-langer --set run.duration=3e6 --catalog quakes.csv --plot p.svg", 0);
+    let (header, rows) = folder.csv("quakes.csv");
+    assert_eq!(header.join(","), "start,duration,first_block,blocks,moment,magnitude");
+    assert!(
+        rows.len() > 100
+            && result["measures"]["earthquakes"] == rows.len()
+            && rows.iter().all(|row| row[0] >= 1e6 && row[5] == row[4].ln())
+    );
+    assert!(
+        folder
+            .read("p.svg")
+            .contains(&format!("B = {:.3}", result["measures"]["exponent"].as_f64().unwrap()))
+    );
+    let [output, warning] = folder.run("run one-block --set model.catalog.fit=[1,9] --json", 0);
+    assert!(output.contains("\"exponent\":null") && warning.contains("model.catalog.fit"));
+    folder.run("sweep carlson-langer --set run.duration=3e6 --set run.record=exponent --vary model.seed=1:2:2 -o rows.csv", 0);
+    assert!(
+        folder
+            .read("rows.csv")
+            .contains(&format!("1.0,finished,3000000.0,{}\n2.0,", result["measures"]["exponent"]))
+    );
+    assert!(folder.run("run pluck --catalog quakes.csv", 2)[1].contains("blocks"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn without_a_display_it_names_hooke_run() {

@@ -61,10 +61,11 @@ pub fn show(
     }
 }
 
-/// What the colours of the links mean.
-pub fn legend(ui: &Ui, rect: Rect, look: Look, full_strain: f32) {
+/// What the colours mean.
+pub fn legend(ui: &Ui, rect: Rect, experiment: &Experiment, full_strain: f32) {
     let (palette, percent) = (Palette::of(ui), figure(f64::from(100.0 * full_strain), 1));
-    let entries: Vec<_> = match look {
+    let entries: Vec<_> = match experiment.look {
+        Look::Usual if experiment.scene().has_earthquakes() => vec![("sliding".to_owned(), palette.actuator)],
         Look::Usual => return,
         Look::Families => {
             ["structural", "shear", "bend"].map(str::to_owned).into_iter().zip(palette.bodies).collect()

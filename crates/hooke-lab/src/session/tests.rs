@@ -156,3 +156,13 @@ fn cloth_is_grabbed_pinned_and_pushed_while_it_runs_and_reset_gives_the_fresh_sc
     session.run_to(1.0, AMPLE);
     assert_eq!(state(&session, 0), untouched);
 }
+
+#[test]
+fn waiting_is_skipped_to_the_next_earthquake() {
+    let mut session = session(&["one-block", "carlson-langer"]);
+    session.experiments[0].skip_waiting();
+    assert!((session.experiments[0].time() - 4.0).abs() < 1e-12);
+    session.run_to(0.5, AMPLE);
+    assert!((session.experiments[0].time() - 5.5).abs() < 1e-12 && state(&session, 0)[1] > 0.1);
+    assert!(session.experiments[1].leader().statistics().unwrap().latest.len() > 10);
+}

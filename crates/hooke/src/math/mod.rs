@@ -2,11 +2,13 @@
 //!
 //! On one machine both give the same bits: the scalar fuses its multiply-adds exactly where the vector does.
 
+mod aligned;
 mod lanes;
 mod trig;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+pub use aligned::Aligned;
 use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Vector};
 pub use trig::Sines;

@@ -10,6 +10,7 @@ use hooke_ode::{ErrorKind, Stats};
 
 use super::fault::Fault;
 use super::stick_slip::Sliding;
+use crate::math::Aligned;
 use crate::scene::key::LARGEST;
 
 /// A multiple of every vector's width.
@@ -18,16 +19,19 @@ const STEPS_BETWEEN_NAPS: u64 = 128;
 /// A block that the driver has just pulled loose is given this speed, lest rounding should leave it stuck.
 const NUDGE: f64 = 1e-100;
 
+/// A patch's stiffness, inverse mass, static friction and sliding friction.
+#[repr(align(64))]
+struct Constants([[f64; PATCH]; 4]);
+
 pub struct Leapfrog<S> {
     simd: S,
     grid: Grid,
     count: usize,
     /// With a patch of room at each end, which holds the end blocks' neighbours.
-    x: Vec<f64>,
+    x: Aligned,
     /// The velocities in the middle of the last step.
-    w: Vec<f64>,
-    /// Each patch's stiffness, inverse mass, static friction and sliding friction.
-    constants: Vec<[[f64; PATCH]; 4]>,
+    w: Aligned,
+    constants: Vec<Constants>,
     /// Whether all the patches' constants are the first's, but for their static friction.
     is_uniform: bool,
     is_awake: Vec<bool>,
@@ -60,9 +64,9 @@ impl<S: Simd> Leapfrog<S> {
             simd,
             grid: Grid::new(0.0, dt),
             count,
-            x: vec![0.0; (patches + 2) * PATCH],
-            w: vec![0.0; patches * PATCH],
-            constants: constants.collect(),
+            x: Aligned::zeros((patches + 2) * PATCH),
+            w: Aligned::zeros(patches * PATCH),
+            constants: constants.map(Constants).collect(),
             is_uniform: (0..count).all(|block| [0, 1, 3].iter().all(|&k| of(block)[k] == of(0)[k])),
             is_awake: vec![false; patches],
             awake: Vec::new(),
@@ -153,7 +157,7 @@ impl<S: Simd> Leapfrog<S> {
         }
     }
 
-    /// Kicks and drifts the patches that are awake. Returns the greatest speed.
+    /// Kicks and drifts the patches that are awake. Returns the sum of the speeds' squares.
     #[inline(always)]
     fn step(&mut self, fault: &Fault, h: f64) -> f64 {
         let (simd, width, row, friction) = (self.simd, S::f64s::LEN, &*fault.row, &*fault.friction);
@@ -162,18 +166,25 @@ impl<S: Simd> Leapfrog<S> {
         let (zero, driver) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, fault.driver(self.elapsed)));
         let (kick, lag) = ((self.last_step + h) / 2.0, self.last_step / 2.0);
         let (coupling, weakening, slips_back) = (row.coupling, friction.weakening, friction.slips_back);
-        let mut fastest = zero;
+        let mut squares = zero;
+        let (places, speeds) = (&mut *self.x, &mut *self.w);
         for stretch in &self.stretches {
+            // The places from before the step are carried along in registers.
+            let mut behind = load(simd, places, (stretch.start + 1) * PATCH - width);
+            let mut here = load(simd, places, (stretch.start + 1) * PATCH);
             for patch in stretch.clone() {
-                let (x, w) =
-                    (&self.x[(patch + 1) * PATCH - 1..][..PATCH + 2], &mut self.w[patch * PATCH..][..PATCH]);
+                let (x, w) = (
+                    &mut places[(patch + 1) * PATCH..][..PATCH + width],
+                    &mut speeds[patch * PATCH..][..PATCH],
+                );
                 let (shared, own) =
-                    (&self.constants[if self.is_uniform { 0 } else { patch }], &self.constants[patch]);
+                    (&self.constants[if self.is_uniform { 0 } else { patch }].0, &self.constants[patch].0);
                 for first in (0..PATCH / width).map(|k| k * width) {
-                    let [left, here, right] =
-                        [load(simd, x, first), load(simd, x, first + 1), load(simd, x, first + 2)];
+                    let ahead = load(simd, x, first + width);
+                    let (left, right) = (one_back::<S>(behind, here), here.slide::<1>(ahead));
                     let (inverse_mass, holding) = (load(simd, &shared[1], first), load(simd, &own[2], first));
-                    let pull = ((left - here) + (right - here))
+                    let pull = here
+                        .mul_add(-2.0, left + right)
                         .mul_add(coupling, load(simd, &shared[0], first) * (driver - here));
                     let old = load(simd, w, first);
                     let (was_moving, is_loose) =
@@ -188,26 +199,28 @@ impl<S: Simd> Leapfrog<S> {
                     let new = ((pull - drag) * inverse_mass).mul_add(kick, old);
                     let new = (is_loose | (new * old).simd_gt(0.0)).select(new, zero);
                     new.store_slice(&mut w[first..first + width]);
-                    fastest = fastest.max(new.abs());
+                    new.mul_add(h, here).store_slice(&mut x[first..first + width]);
+                    (squares, behind, here) = (new.mul_add(new, squares), here, ahead);
                 }
             }
         }
-        for stretch in &self.stretches {
-            let blocks = stretch.start * PATCH..stretch.end * PATCH;
-            for (x, w) in self.x[PATCH..][blocks.clone()]
-                .chunks_exact_mut(width)
-                .zip(self.w[blocks].chunks_exact(width))
-            {
-                S::f64s::from_slice(simd, w).mul_add(h, S::f64s::from_slice(simd, x)).store_slice(x);
-            }
-        }
-        fastest.reduce_max()
+        squares.reduce_sum()
     }
 }
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, values: &[f64], first: usize) -> S::f64s {
     S::f64s::from_slice(simd, &values[first..first + S::f64s::LEN])
+}
+
+/// The vector that starts one place before `here`.
+#[inline(always)]
+fn one_back<S: Simd>(behind: S::f64s, here: S::f64s) -> S::f64s {
+    match S::f64s::LEN {
+        2 => behind.slide::<1>(here),
+        4 => behind.slide::<3>(here),
+        _ => behind.slide::<7>(here),
+    }
 }
 
 impl<S: Simd> Sliding for Leapfrog<S> {
@@ -256,8 +269,8 @@ impl<S: Simd> Sliding for Leapfrog<S> {
             || {
                 while done < batch.count && self.is_moving && is_good {
                     self.spread(fault);
-                    let fastest = self.step(fault, batch.dt);
-                    (self.is_moving, is_good) = (fastest > 0.0, fastest <= LARGEST);
+                    let squares = self.step(fault, batch.dt);
+                    (self.is_moving, is_good) = (squares > 0.0, squares <= LARGEST * LARGEST);
                     done += 1;
                     (self.last_step, self.elapsed) = (batch.dt, batch.time(done));
                     if (batch.first + done).is_multiple_of(STEPS_BETWEEN_NAPS) && self.is_moving {

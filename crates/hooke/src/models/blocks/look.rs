@@ -24,7 +24,7 @@ impl Blocks {
     fn berth(&self, block: usize, unit: f64) -> ([f64; 2], f64) {
         let count = self.row.count() as f64;
         if self.row.count() <= MOST_IN_LINE {
-            return ([block as f64 * 1.7 * unit, 0.0], 0.24 * unit);
+            return ([block as f64 * 1.4 * unit, 0.0], 0.24 * unit);
         }
         let spacing = 9.0 * unit / count;
         (
