@@ -15,6 +15,8 @@ type Inputs<'a> = (&'a Draft, &'a Scene);
 pub struct Output {
     path: PathBuf,
     file: File,
+    /// Such a file is the shell's to empty or to append to.
+    is_standard_output: bool,
 }
 
 pub struct Opened<const N: usize> {
@@ -41,7 +43,8 @@ pub fn open<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: 
         paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect();
     let opened = open_untouched(inputs, paths, is_json)
         .inspect_err(|_| new.iter().for_each(|path| drop(fs::remove_file(path))))?;
-    for Output { path, file } in opened.outputs.iter().flatten().filter(|output| output.path.is_file()) {
+    let is_replaced = |output: &&Output| output.path.is_file() && !output.is_standard_output;
+    for Output { path, file, .. } in opened.outputs.iter().flatten().filter(is_replaced) {
         file.set_len(0).map_err(|error| Problem::writing(path.display(), &error))?;
     }
     Ok(opened)
@@ -69,9 +72,8 @@ fn open_untouched<const N: usize>(
         }
         let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
         let file = file.map_err(|error| Problem::writing(path.display(), &error))?;
-        let handles = file.try_clone().and_then(Handle::from_file).ok().zip(Handle::stdout().ok());
-        let is_standard_output =
-            handles.is_some_and(|(ours, standard)| ours == standard) && path != "/dev/null";
+        let standard_output = as_standard_output(&file).filter(|_| path != "/dev/null");
+        let is_standard_output = standard_output.is_some();
         if is_standard_output && is_json {
             return Err(Problem::Refused(format!(
                 "--json and {} would both write to standard output",
@@ -80,9 +82,16 @@ fn open_untouched<const N: usize>(
         }
         opened.has_standard_output |= is_standard_output;
         taken.push((path, "another output"));
-        *output = Some(Output { path: path.to_owned(), file });
+        *output =
+            Some(Output { path: path.to_owned(), file: standard_output.unwrap_or(file), is_standard_output });
     }
     Ok(opened)
+}
+
+/// The standard output itself, with its place in the file, if `file` is another way to it.
+fn as_standard_output(file: &File) -> Option<File> {
+    let ours = file.try_clone().and_then(Handle::from_file).ok()?;
+    Handle::stdout().ok().filter(|standard| *standard == ours)?.as_file().try_clone().ok()
 }
 
 impl Output {

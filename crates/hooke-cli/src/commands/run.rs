@@ -290,7 +290,7 @@ impl<'a> Report<'a> {
         let measures = self
             .measures
             .iter()
-            .map(|(name, value)| format!("{name} = {}", figure(value.as_f64().unwrap_or(f64::NAN), 6)));
+            .filter_map(|(name, value)| Some(format!("{name} = {}", figure(value.as_f64()?, 6))));
         lines.extend(measures.reduce(|all, next| format!("{all}, {next}")));
         if self.position.len() + self.velocity.len() <= SHORT_STATE {
             let values = self.scene.names().zip(self.position.iter().chain(self.velocity));

@@ -98,6 +98,15 @@ mod linux {
     }
 
     #[test]
+    fn standard_output_that_appends_to_a_file_keeps_its_content() {
+        let folder = Folder::new();
+        folder.write("log", "earlier\n");
+        let log = std::fs::OpenOptions::new().append(true).open(folder.path("log")).unwrap();
+        assert!(folder.command("run one-block -o /dev/stdout").stdout(log).status().unwrap().success());
+        assert!(folder.read("log").starts_with("earlier\nt,x0,v0,"));
+    }
+
+    #[test]
     fn a_closed_pipe_ends_quietly() {
         let folder = Folder::new();
         let mut child = folder

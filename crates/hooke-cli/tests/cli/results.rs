@@ -192,6 +192,7 @@ fn the_catalogue_lists_what_the_measures_count() {
     );
     let [output, warning] = folder.run("run one-block --set model.catalog.fit=[1,9] --json", 0);
     assert!(output.contains("\"exponent\":null") && warning.contains("model.catalog.fit"));
+    assert!(!folder.run("run one-block --set model.catalog.fit=[1,9]", 0)[0].contains("NaN"));
     folder.run("sweep carlson-langer --set run.duration=3e6 --set run.record=exponent --vary model.seed=1:2:2 -o rows.csv", 0);
     assert!(
         folder
