@@ -21,7 +21,10 @@ fn main() -> Outcome<()> {
             best = [best[0].min(times[0]), best[1].min(times[1])];
         }
         let [theirs, ours] = best.map(|seconds| hooke::internal::figure(1e3 * seconds, 3));
-        println!("| {work} | {peer} | {theirs} ms | {ours} ms | {:.1}× |", best[0] / best[1]);
+        println!(
+            "| {work} | {peer} | {theirs} ms | {ours} ms | {}× |",
+            hooke::internal::figure(best[0] / best[1], 3)
+        );
     }
     Ok(())
 }

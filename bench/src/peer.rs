@@ -1,4 +1,4 @@
-//! Building and running the C++ programs in `peers/`.
+//! Building and running the programs in `peers/`.
 
 use std::process::{Command, Stdio};
 
@@ -10,7 +10,7 @@ fn output(command: &mut Command) -> Outcome<String> {
     let output = command.stderr(Stdio::inherit()).output()?;
     if !output.status.success() {
         return Err(format!(
-            "{command:?} failed; the peers need g++, and Debian's libboost-dev and libgsl-dev"
+            "{command:?} failed; the peers need g++, Debian's libboost-dev and libgsl-dev, and Python with SciPy"
         )
         .into());
     }
@@ -33,4 +33,15 @@ pub fn run(name: &str, arguments: &str) -> Outcome<(Value, Vec<f64>)> {
 pub fn ode(arguments: &str) -> Outcome<(f64, Vec<f64>)> {
     let (report, state) = run("ode", arguments)?;
     Ok((report["seconds"].as_f64().ok_or("the peer gave no time")?, state))
+}
+
+/// The seconds and the final state of a script.
+pub fn python(script: &str, arguments: &str) -> Outcome<(f64, Vec<f64>)> {
+    let script = format!("{}/peers/{script}", env!("CARGO_MANIFEST_DIR"));
+    let mut report: Value =
+        serde_json::from_str(&output(Command::new("python3").arg(script).args(arguments.split(' ')))?)?;
+    Ok((
+        report["seconds"].as_f64().ok_or("the peer gave no time")?,
+        serde_json::from_value(report["state"].take())?,
+    ))
 }

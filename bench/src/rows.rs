@@ -19,7 +19,7 @@ pub const ALL: &[Row] = &[
     ("one double pendulum to 1e-8 at 10 s", "the better of odeint and GSL", one_pendulum),
     ("16,384 double pendulums, RK4, 500 steps", "odeint", many_pendulums),
     ("65,536 double pendulums on two threads", "Hooke on one", || {
-        Ok([swept(256)?.0, on_threads(2, || swept(256))?.0])
+        Ok([swept(256, &BUILT_IN)?.0, on_threads(2, || swept(256, &BUILT_IN))?.0])
     }),
     ("cloth of 64 × 64, 22 substeps, 120 frames", "Jolt", || cloth(64, 22, 120)),
     ("cloth of 256 × 256, 90 substeps, 12 frames", "Jolt", || cloth(256, 90, 12)),
@@ -29,7 +29,21 @@ pub const ALL: &[Row] = &[
     ("20,000 one-block earthquakes among 20,000 blocks", "Hooke among 200", || {
         Ok([small_earthquakes(200)?, small_earthquakes(20_000)?])
     }),
+    ("16,384 double pendulums typed as a Lagrangian, RK4, 500 steps", "the built-in model", typed_pendulums),
+    ("typed Lorenz equations for 10 s, DOP853 at rtol 1e-10", "SciPy", lorenz),
+    ("a typed pendulum of ten links, from its text to a step of radau5", "one second", ten_links),
 ];
+
+/// A double pendulum, and the keys of its starting angles.
+type Pendulum = (&'static str, [&'static str; 2]);
+
+const BUILT_IN: Pendulum =
+    ("model = { kind = 'pendulum', angles = [0, 0] }", ["model.angles.0", "model.angles.1"]);
+const TYPED: Pendulum = (
+    "model = { kind = 'lagrangian', parameters = { m1 = 1, m2 = 1, l1 = 1, l2 = 1, g = 9.81 }, start = { a = [0, 0], b = [0, 0] }, lagrangian = '''
+        (m1 + m2)*l1^2*a_dot^2/2 + m2*l2^2*b_dot^2/2 + m2*l1*l2*a_dot*b_dot*cos(a - b) + (m1 + m2)*g*l1*cos(a) + m2*g*l2*cos(b)''' }",
+    ["model.start.a.0", "model.start.b.0"],
+);
 
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + Send) -> Outcome<T> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(work)
@@ -37,14 +51,17 @@ pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + S
 
 /// The least seconds of so many runs, and the final state.
 fn ours(scene: &str, repeats: usize) -> Outcome<(f64, Vec<f64>)> {
-    let scene = Scene::parse(scene)?;
+    Ok(timed(&Scene::parse(scene)?, repeats))
+}
+
+fn timed(scene: &Scene, repeats: usize) -> (f64, Vec<f64>) {
     let (mut seconds, mut state) = (f64::INFINITY, Vec::new());
     for _ in 0..repeats {
-        let mut run = Run::new(&scene).without_rows();
+        let mut run = Run::new(scene).without_rows();
         run.finish();
         (seconds, state) = (seconds.min(run.seconds()), run.simulation().state().to_vec());
     }
-    Ok((seconds, state))
+    (seconds, state)
 }
 
 fn distance(a: &[f64], b: &[f64]) -> f64 {
@@ -110,11 +127,10 @@ fn one_pendulum() -> Times {
 }
 
 /// The least seconds, making each member's scene included, and each member's first angle at the end.
-fn swept(side: u32) -> Outcome<(f64, Vec<f64>)> {
-    let mut draft =
-        Draft::parse("model = { kind = 'pendulum', angles = [0, 0] }\nsolver.dt = 0.01\nrun.duration = 5")?;
+fn swept(side: u32, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
+    let mut draft = Draft::parse(&format!("{model}\nsolver.dt = 0.01\nrun.duration = 5"))?;
     let edge = PI * (1.0 - 1.0 / f64::from(side));
-    for key in ["model.angles.0", "model.angles.1"] {
+    for key in keys {
         draft.vary(key, &(-edge).to_string(), &edge.to_string(), &side.to_string())?;
     }
     let (ensemble, mut seconds, mut angles) = (Ensemble::new(&draft)?, f64::INFINITY, Vec::new());
@@ -131,7 +147,44 @@ fn swept(side: u32) -> Outcome<(f64, Vec<f64>)> {
 }
 
 fn many_pendulums() -> Times {
-    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128)?);
+    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128, &BUILT_IN)?);
+    mostly_agreed(theirs, ours)
+}
+
+fn typed_pendulums() -> Times {
+    mostly_agreed(swept(128, &BUILT_IN)?, swept(128, &TYPED)?)
+}
+
+fn lorenz() -> Times {
+    let mut draft = Draft::open("lorenz")?;
+    draft.set("run.duration", "10")?;
+    let (theirs, ours) = (peer::python("lorenz.py", "10")?, timed(&draft.check()?, 20));
+    agreed([theirs.0, ours.0], distance(&theirs.1, &ours.1), 1e-5)
+}
+
+/// In Cartesian form, as on paper. The step includes deriving the Jacobian.
+fn ten_links() -> Times {
+    let joined = |count: usize, sign, term: &dyn Fn(usize) -> String| {
+        (0..count).map(term).collect::<Vec<_>>().join(sign)
+    };
+    let bob = |i: usize| {
+        let [u, v] =
+            ["cos", "sin"].map(|function| joined(i + 1, "+", &|k| format!("l*a{k}_dot*{function}(a{k})")));
+        format!("(({u})^2 + ({v})^2)/2 + g*({})", joined(i + 1, "+", &|k| format!("l*cos(a{k})")))
+    };
+    let (start, lagrangian) = (joined(10, ",", &|k| format!("a{k} = 1")), joined(10, "+", &bob));
+    let model = format!(
+        "kind = 'lagrangian', parameters = {{ l = 1, g = 9.81 }}, start = {{ {start} }}, lagrangian = '{lagrangian}'"
+    );
+    let started = Instant::now();
+    Run::new(&Scene::parse(&format!(
+        "model = {{ {model} }}\nsolver.method = 'radau5'\nrun.duration = 1e-6"
+    ))?)
+    .finish();
+    Ok([1.0, started.elapsed().as_secs_f64()])
+}
+
+fn mostly_agreed(theirs: (f64, Vec<f64>), ours: (f64, Vec<f64>)) -> Times {
     // The most chaotic tenth magnify rounding.
     let mut differences: Vec<f64> = ours.1.iter().zip(&theirs.1).map(|(a, b)| (a - b).abs()).collect();
     differences.sort_by(f64::total_cmp);

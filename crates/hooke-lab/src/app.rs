@@ -7,6 +7,7 @@ use eframe::egui_wgpu::RenderState;
 use hooke::Draft;
 use web_time::Instant;
 
+use crate::panels::parameters::Parameters;
 use crate::panels::status::Meter;
 use crate::panels::{Action, caption, earthquakes, energy, parameters, toolbar};
 use crate::session::{Experiment, Session};
@@ -25,6 +26,7 @@ pub struct Lab {
     /// Why the last change was refused.
     refusal: Option<String>,
     meter: Meter,
+    parameters: Parameters,
     /// When the last frame began, if it was playing, and how long it spent on stepping.
     last_frame: Option<(f64, Duration)>,
 }
@@ -38,6 +40,7 @@ impl Lab {
             selected: 0,
             refusal: None,
             meter: Meter::default(),
+            parameters: Parameters::default(),
             last_frame: None,
         }
     }
@@ -54,7 +57,7 @@ impl Lab {
         Panel::left("parameters").frame(bar).default_size(330.0).show(ui, |ui| {
             egui::ScrollArea::vertical()
                 .auto_shrink(false)
-                .show(ui, |ui| parameters::show(ui, experiment, &mut actions));
+                .show(ui, |ui| parameters::show(ui, &mut self.parameters, experiment, &mut actions));
         });
         Panel::bottom("energy").frame(bar).resizable(true).default_size(200.0).min_size(110.0).show(
             ui,
@@ -108,7 +111,7 @@ impl Lab {
                 self.refusal.as_deref().filter(|_| is_selected),
             );
             if touch.is_pressed && !is_selected {
-                (self.selected, self.refusal) = (index, None);
+                (self.selected, self.refusal, self.parameters) = (index, None, Parameters::default());
             }
             self.session.drag(index, touch.drag);
             touch.click.into_iter().for_each(|part| self.session.click(index, part));
@@ -129,9 +132,10 @@ impl Lab {
             Action::SkipWaiting => session.experiments[selected].skip_waiting(),
             Action::AlwaysSkipWaiting(skips) => session.experiments[selected].skips_waiting = skips,
             Action::Speed(speed) => session.speed = speed,
-            Action::Change(key, value) => outcome = session.change(selected, &key, value.as_deref()),
+            Action::Change(changes) => outcome = session.apply(selected, &changes),
             Action::Open(scene) => {
                 outcome = Draft::parse(scene.text()).and_then(|draft| session.replace(selected, draft));
+                self.parameters = Parameters::default();
                 self.stages[selected].reset_camera(&session.experiments[selected]);
             }
         }
@@ -209,6 +213,26 @@ mod tests {
         assert!((experiment(&harness).time() - 1.0 / 60.0).abs() < 1e-12);
         click(&mut harness, "Play");
         assert!(experiment(&harness).time() > 1.0 / 60.0);
+    }
+
+    #[test]
+    fn a_typed_equation_is_marked_where_it_is_wrong_and_takes_over_once_it_is_right() {
+        let mut harness = open("lorenz");
+        harness.get_by_role_and_label(egui::Role::MultilineTextInput, "dx/dt =").focus();
+        harness.step();
+        harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
+        harness.get_by_role_and_label(egui::Role::MultilineTextInput, "dx/dt =").type_text("speed");
+        harness.run_steps(100);
+        assert!(harness.query_by_label_contains("`speed` is not a name here").is_some());
+        click(&mut harness, "Add speed as a parameter");
+        let read =
+            |harness: &Harness<Lab>| (experiment(harness).time(), experiment(harness).leader().state()[0]);
+        let before = read(&harness);
+        harness.run_steps(10);
+        let after = read(&harness);
+        assert!(
+            before.0 > 1.0 && after.0 > before.0 && (after.1 - before.1 - (after.0 - before.0)).abs() < 1e-9
+        );
     }
 
     #[test]

@@ -51,7 +51,7 @@ fn precise(v: egui::Vec2) -> DVec2 {
 impl Stage {
     pub fn new(experiment: &Experiment) -> Self {
         Self {
-            camera: Camera::new(experiment.leader().bounds()),
+            camera: Camera::new(experiment.bounds()),
             pictures: Vec::new(),
             shot: Shot::default(),
             target: None,
@@ -65,7 +65,7 @@ impl Stage {
     }
 
     pub fn reset_camera(&mut self, experiment: &Experiment) {
-        self.camera = Camera::new(experiment.leader().bounds());
+        self.camera = Camera::new(experiment.bounds());
     }
 
     pub fn show(
@@ -84,13 +84,13 @@ impl Stage {
         self.pictures.resize_with(experiment.members.len(), Picture::default);
         for (member, picture) in experiment.members.iter().zip(&mut self.pictures) {
             picture.clear();
-            picture.look = experiment.look;
+            (picture.look, picture.frame) = (experiment.look, experiment.frame.unwrap_or_default());
             member.simulation.draw(picture);
         }
         // A camera that moved under the hand would drag the part farther still.
         if !self.is_held() {
             self.camera.follow(
-                experiment.leader().bounds(),
+                experiment.bounds(),
                 &self.pictures,
                 experiment.leader().is_pulled(),
                 ui.input(|input| input.stable_dt).into(),
@@ -112,14 +112,21 @@ impl Stage {
             ui.painter().image(self.render(graphics, size), rect, whole, egui::Color32::WHITE);
         }
         let (font, painter) = (egui::TextStyle::Small.resolve(ui.style()), ui.painter_at(rect));
-        let scale = format!("grid {} m", figure(self.shot.grid_spacing, 1));
-        painter.text(
-            rect.right_bottom() - vec2(8.0, 6.0),
-            Align2::RIGHT_BOTTOM,
-            scale,
-            font,
-            paint(palette.link),
-        );
+        let (eye, labels) = (self.camera.eye(precise(rect.size())), &self.pictures[0].labels);
+        for (at, text) in labels.iter().filter_map(|(at, text)| Some((eye.project((*at).into())?.0, text))) {
+            let place = rect.min + vec2(at.x as f32, at.y as f32);
+            painter.text(place, Align2::CENTER_CENTER, text, font.clone(), paint(palette.link));
+        }
+        if labels.is_empty() {
+            let scale = format!("grid {} m", figure(self.shot.grid_spacing, 1));
+            painter.text(
+                rect.right_bottom() - vec2(8.0, 6.0),
+                Align2::RIGHT_BOTTOM,
+                scale,
+                font,
+                paint(palette.link),
+            );
+        }
         caption::legend(ui, rect, experiment, self.shot.full_strain);
         self.respond(ui, &response, experiment)
     }

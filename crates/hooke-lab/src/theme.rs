@@ -58,12 +58,6 @@ pub fn paint([r, g, b]: Color) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
-/// The largest of 1, 2 and 5 times a power of ten that is no more than `most`.
-pub fn round_step(most: f64) -> f64 {
-    let decade = 10.0_f64.powf(most.log10().floor());
-    decade * [5.0, 2.0].into_iter().find(|step| step * decade <= most).unwrap_or(1.0)
-}
-
 pub fn install(context: &egui::Context) {
     let light = (Theme::Light, [0xf3, 0xf5, 0xf8], [0xde, 0xe3, 0xeb], 0x22);
     let dark = (Theme::Dark, [0x17, 0x1c, 0x26], [0x2c, 0x35, 0x45], 0xdc);

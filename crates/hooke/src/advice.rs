@@ -4,7 +4,6 @@ use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
 
 use crate::models::{Mode, Model, Timescales};
-use crate::scene::key::LARGEST;
 use crate::words::{exact, figure, round_down};
 use crate::{Energy, Scene};
 
@@ -104,7 +103,8 @@ pub fn stability_warning(settings: &Settings, model: &dyn Model, duration: f64) 
 }
 
 /// Says what went wrong in a run, and what would cure it.
-pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
+pub fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String {
+    let diagnosis = scene.model.diagnose(cause, &scene.settings, time, state);
     let digits = 6 + (time.abs() / scene.timing.duration).log10().clamp(0.0, 10.0) as usize;
     let (settings, method, time) = (&scene.settings, scene.method(), figure(time, digits));
     let event = |index: usize| format!("event.{index} ({:?})", scene.events[index].name);
@@ -112,10 +112,8 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
         let dt = default_step(method, &*scene.model).min(round_down(settings.dt / 4.0));
         format!("Try solver.dt = {}.", exact(dt))
     };
-    let has_stalled =
-        matches!(cause, ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny);
-    if let Some(rule) = scene.model.domain().filter(|_| has_stalled) {
-        return format!("at t = {time} s, the model left its valid range: {rule}.");
+    if let Some(diagnosis) = diagnosis {
+        return format!("at t = {time} s, {diagnosis}.");
     }
     match cause {
         ErrorKind::Diverged | ErrorKind::OutsideDomain => {
@@ -130,7 +128,7 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
                     (false, false) => smaller(),
                 }
             });
-            format!("the run blew up at t = {time} s, where a value passed {LARGEST:e}. {cure}")
+            format!("the run blew up at t = {time} s, where a value passed {:.0e}. {cure}", settings.bound)
         }
         ErrorKind::NoConvergence => {
             format!("at t = {time} s, the implicit equations of {method} did not converge. {}", smaller())
@@ -157,7 +155,7 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64) -> String {
 /// Says so if a model that nothing drives has gained more energy than it can be said to have had.
 pub fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
     let (gain, size) =
-        (end.total() - start.total(), |energy: Energy| energy.kinetic + energy.potential.abs());
+        (end.total() - start.total(), |energy: Energy| energy.kinetic.abs() + energy.potential.abs());
     let is_fed = scene.model.is_driven()
         || scene.settings.backward
         || scene.events.iter().any(|event| event.trigger.changes_state);

@@ -1,23 +1,26 @@
 //! The names of a state's components, and the columns of a table of results.
 
+use std::borrow::Cow;
+
 use crate::Simulation;
-use crate::models::Energy;
+use crate::models::{Energy, Model};
 use crate::words::did_you_mean;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
+const MOST_LISTED: usize = 30;
 
 /// A run of components with one stem: `theta` alone, or `y0, y1…`, or `vx0, vy0, vz0, vx1…`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Family {
-    stem: &'static str,
+    stem: Cow<'static, str>,
     unit: &'static str,
     count: Option<usize>,
     is_spatial: bool,
 }
 
 impl Family {
-    pub fn single(stem: &'static str, unit: &'static str) -> Self {
-        Self { stem, unit, count: None, is_spatial: false }
+    pub fn single(stem: impl Into<Cow<'static, str>>, unit: &'static str) -> Self {
+        Self { stem: stem.into(), unit, count: None, is_spatial: false }
     }
 
     pub fn numbered(stem: &'static str, unit: &'static str, count: usize) -> Self {
@@ -34,14 +37,14 @@ impl Family {
 
     fn name(&self, index: usize) -> String {
         match (self.count, self.is_spatial) {
-            (None, _) => self.stem.to_owned(),
+            (None, _) => self.stem.to_string(),
             (_, false) => format!("{}{index}", self.stem),
             (_, true) => format!("{}{}{}", self.stem, AXES[index % 3], index / 3),
         }
     }
 
     fn index_of(&self, name: &str) -> Option<usize> {
-        let rest = name.strip_prefix(self.stem)?;
+        let rest = name.strip_prefix(&*self.stem)?;
         let index = match (self.count, self.is_spatial) {
             (None, _) => 0,
             (_, false) => rest.parse().ok()?,
@@ -89,7 +92,10 @@ impl Names {
             1 => family.name(0),
             count => format!("{} to {}", family.name(0), family.name(count - 1)),
         });
-        let all: Vec<String> = ranges.chain(others.iter().map(|&name| name.to_owned())).collect();
+        let mut all: Vec<String> = ranges.chain(others.iter().map(|&name| name.to_owned())).collect();
+        if all.len() > MOST_LISTED {
+            all.splice(MOST_LISTED.., ["and more".to_owned()]);
+        }
         let hint = did_you_mean(typed, firsts.iter().map(String::as_str).chain(others.iter().copied()));
         format!("`{typed:.40}` is not a name here. {hint}There are {}.", all.join(", "))
     }
@@ -105,12 +111,25 @@ pub enum Column {
 }
 
 impl Column {
-    pub const ENERGIES: [(&str, Self); 3] =
-        [("kinetic", Self::Kinetic), ("potential", Self::Potential), ("energy", Self::Energy)];
+    pub const ENERGIES: &[Self] = &[Self::Kinetic, Self::Potential, Self::Energy];
 
-    pub(crate) fn named(name: &str, names: &Names, measures: &[&str]) -> Option<Self> {
-        let energy = Self::ENERGIES.iter().find(|(known, _)| *known == name).map(|&(_, column)| column);
-        let measure = || measures.iter().position(|&known| known == name).map(Self::Measure);
+    fn energy_name(self) -> &'static str {
+        match self {
+            Self::Kinetic => "kinetic",
+            Self::Potential => "potential",
+            _ => "energy",
+        }
+    }
+
+    /// The names of the columns that a model has beside its state.
+    pub(crate) fn other_names(model: &dyn Model) -> Vec<&'static str> {
+        let energies = model.energy_columns().iter().map(|column| column.energy_name());
+        energies.chain(model.measure_names().iter().copied()).collect()
+    }
+
+    pub(crate) fn named(name: &str, names: &Names, model: &dyn Model) -> Option<Self> {
+        let energy = model.energy_columns().iter().copied().find(|column| column.energy_name() == name);
+        let measure = || model.measure_names().iter().position(|&known| known == name).map(Self::Measure);
         energy.or_else(measure).or_else(|| names.index_of(name).map(Self::State))
     }
 
@@ -138,21 +157,21 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub(crate) fn new(names: Names, measures: &'static [&'static str], chosen: Option<Vec<Column>>) -> Self {
+    pub(crate) fn new(model: &dyn Model, chosen: Option<Vec<Column>>) -> Self {
         let are_chosen = chosen.is_some();
         Self {
-            names,
-            measures,
+            names: model.names(),
+            measures: model.measure_names(),
             are_chosen,
-            listed: chosen.unwrap_or_else(|| Column::ENERGIES.map(|named| named.1).to_vec()),
+            listed: chosen.unwrap_or_else(|| model.energy_columns().to_vec()),
         }
     }
 
     /// Those for the end of a run: the total energy and the measures, unless others were chosen.
     pub(crate) fn at_the_end(mut self) -> Self {
         if !self.are_chosen {
-            self.listed =
-                [Column::Energy].into_iter().chain((0..self.measures.len()).map(Column::Measure)).collect();
+            self.listed.retain(|&column| column == Column::Energy);
+            self.listed.extend((0..self.measures.len()).map(Column::Measure));
         }
         self
     }
@@ -183,7 +202,7 @@ impl Columns {
         match column {
             Column::State(index) => self.names.name(index),
             Column::Measure(index) => self.measures[index].to_owned(),
-            _ => Column::ENERGIES.iter().filter(|named| named.1 == column).map(|named| named.0).collect(),
+            _ => column.energy_name().to_owned(),
         }
     }
 

@@ -42,6 +42,7 @@ mod plot;
 mod run;
 mod scene;
 mod simulation;
+mod survey;
 #[allow(missing_docs)]
 mod watcher;
 mod words;
@@ -63,13 +64,14 @@ pub mod internal {
     pub use crate::columns::{Column, Columns};
     pub use crate::compare::{Entry, Ladder, Reference};
     pub use crate::export::{Cell, Format, Table, write_obj};
+    pub use crate::expression::objection_to_name;
     pub use crate::pacer::Pacer;
-    pub use crate::picture::{Bounds, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
+    pub use crate::picture::{Bounds, Frame, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
     pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
     pub use crate::scene::key::{Allowed, Control, Form, Key, Setting};
     pub use crate::scene::reference::table as key_table;
     pub use crate::scene::view::COLORS;
     pub use crate::watcher::Watcher;
-    pub use crate::words::{did_you_mean, exact, figure, suggest};
+    pub use crate::words::{did_you_mean, exact, figure, quoted, round_step, suggest};
 }

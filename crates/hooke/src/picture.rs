@@ -70,6 +70,9 @@ pub struct Handle {
 pub struct Picture {
     /// What the viewer has asked for.
     pub look: Look,
+    /// From a survey, for a model that does not know its bounds.
+    pub frame: Frame,
+    pub labels: Vec<(Point, String)>,
     pub surfaces: Vec<Surface>,
     pub spheres: Vec<Sphere>,
     pub rods: Vec<Rod>,
@@ -91,12 +94,58 @@ impl Bounds {
     }
 }
 
+/// The box that a motion was seen to fill, and how much each axis is drawn out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    pub(crate) seen: [Point; 2],
+    /// With margins, unstretched.
+    pub(crate) low: Point,
+    pub(crate) high: Point,
+    pub stretch: Point,
+    /// If so, its lengths are not metres.
+    pub has_axes: bool,
+}
+
+impl Default for Frame {
+    fn default() -> Self {
+        Self { seen: [[0.0; 3]; 2], low: [-1.0; 3], high: [1.0; 3], stretch: [1.0; 3], has_axes: false }
+    }
+}
+
+impl Frame {
+    pub fn stretched(&self, point: Point) -> Point {
+        [0, 1, 2].map(|k| point[k] * self.stretch[k])
+    }
+
+    pub fn unstretched(&self, point: Point) -> Point {
+        [0, 1, 2].map(|k| point[k] / self.stretch[k])
+    }
+
+    pub(crate) fn size(&self) -> f64 {
+        (0..3).map(|k| (self.high[k] - self.low[k]) * self.stretch[k]).fold(0.0, f64::max)
+    }
+
+    /// Whether an unstretched point has strayed well outside it.
+    pub fn has_lost(&self, point: Point) -> bool {
+        let beyond = |k: usize| (self.low[k] - point[k]).max(point[k] - self.high[k]) * self.stretch[k];
+        (0..3).any(|k| beyond(k) > 0.08 * self.size()) && point.iter().all(|x| x.abs() < 1e100)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let (mut low, mut high) = (self.stretched(self.low), self.stretched(self.high));
+        let room_for_labels = if self.has_axes { 0.06 * self.size() } else { 0.0 };
+        (0..2).for_each(|k| (low[k], high[k]) = (low[k] - room_for_labels, high[k] + room_for_labels));
+        Bounds::new(low, high)
+    }
+}
+
 impl Picture {
     pub fn clear(&mut self) {
         self.surfaces.clear();
         self.spheres.clear();
         self.rods.clear();
         self.handles.clear();
+        self.labels.clear();
     }
 
     pub(crate) fn sphere(&mut self, center: Point, radius: f64, role: Role) {

@@ -109,12 +109,13 @@ impl Simulation {
 
     /// The velocities within the state.
     pub fn velocity(&self) -> &[f64] {
-        &self.state[self.position().len()..2 * self.position().len()]
+        let (state, count) = (self.state(), self.position().len());
+        &state[count..state.len().min(2 * count)]
     }
 
     /// The present energy, for a model that has one.
     pub fn energy(&self) -> Option<Energy> {
-        Some(self.scene.model.energy(self.time(), &self.state))
+        self.scene.energy(self.time(), &self.state)
     }
 
     /// The present values of [`Scene::measure_names`].
@@ -187,8 +188,10 @@ impl Simulation {
         self.driver.read(&mut self.state);
     }
 
+    /// The state must have been refreshed.
     pub fn explain(&self, cause: ErrorKind) -> Failure {
-        Failure { cause, time: self.time(), message: advice::explain(&self.scene, cause, self.time()) }
+        let message = advice::explain(&self.scene, cause, self.time(), &self.state);
+        Failure { cause, time: self.time(), message }
     }
 
     /// The events that fire now, after `Halt::Event`.
@@ -251,8 +254,8 @@ impl Simulation {
         bounds
     }
 
-    pub fn tracer(&self) -> Option<Point> {
-        self.scene.model.tracer(&self.state)
+    pub fn tracers(&self) -> Vec<Point> {
+        self.scene.model.tracers(self.time(), &self.state)
     }
 
     /// Holds the model at rest, with a part of its picture at `target`.

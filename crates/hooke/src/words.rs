@@ -3,9 +3,13 @@
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.chars().take(64).collect::<String>().to_lowercase();
-    let distances = candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, name), name));
+    let distances =
+        candidates.into_iter().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
     let (distance, name) = distances.min_by_key(|&(distance, _)| distance)?;
-    (distance <= (name.len() / 3).max(1) || (typed.len() > 2 && name.starts_with(&typed))).then_some(name)
+    // Any one letter is a slip away from any other.
+    (distance <= (name.len() / 3).max(usize::from(name.len().max(typed.len()) > 1))
+        || (typed.len() > 2 && name.starts_with(&typed)))
+    .then_some(name)
 }
 
 /// "Did you mean…", if one choice is near, and then all of them.
@@ -37,4 +41,20 @@ pub fn round_down(value: f64) -> f64 {
     let exponent = value.log10().floor() as i32 - 1;
     let digits = (value / 10.0_f64.powi(exponent) * (1.0 + 1e-12)).floor();
     format!("{digits}e{exponent}").parse().unwrap_or(value)
+}
+
+/// The largest of 1, 2 and 5 times a power of ten that is no more than `most`.
+pub fn round_step(most: f64) -> f64 {
+    let decade = 10.0_f64.powf(most.log10().floor());
+    decade * [5.0, 2.0].into_iter().find(|step| step * decade <= most).unwrap_or(1.0)
+}
+
+/// Text as a TOML string.
+pub fn quoted(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }

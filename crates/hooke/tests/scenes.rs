@@ -90,6 +90,25 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("carlson-langer", "model.catalog.fit=[2, 1]", "model.catalog.fit", "low below high"),
         ("rate-state-stable", "model.velocity=0", "model.velocity", "above 0"),
         ("rate-state-stable", "solver.method=leapfrog", "solver.method", "radau5"),
+        ("lorenz", "model.rates.x=sigma*(y - w)", "model.rates.x", "character 12"),
+        ("lorenz", "model.rates.x=sigma(y - x)", "model.rates.x", "`*`"),
+        ("lorenz", "model.rates.w=1", "model.rates.w", "model.start"),
+        ("lorenz", "model.start.w=1", "model.rates.w", "missing"),
+        ("lorenz", "model.start.t=1", "model.start.t", "time"),
+        ("lorenz", "model.start.2x=1", "model.start.2x", "letter"),
+        ("lorenz", "model.parameters.x=1", "model.parameters.x", "clashes"),
+        ("lorenz", "model.parameters.sigm=1", "model.parameters.sigm", "`sigma`"),
+        ("lorenz", "model.parameters.rho=beta", "model.parameters.rho", "earlier"),
+        ("lorenz", "model.path=['x']", "model.path", "2 or 3"),
+        ("lorenz", "solver.method=rk4", "solver.dt", "missing"),
+        ("lorenz", "solver.method=verlet", "solver.method", "rk4"),
+        ("lorenz", "run.record=energy", "run.record", "x, y, z"),
+        ("kapitza", "model.start.theta_dot=0", "model.start.theta", "clashes"),
+        ("kapitza", "model.forces.theta_dot=0", "model.forces.theta_dot", "theta"),
+        ("kapitza", "model.lagrangian=theta'^2", "model.lagrangian", "x_dot"),
+        ("kapitza", "model.lagrangian=ln(-theta)*theta_dot^2", "model.lagrangian", "no value"),
+        ("cart-pendulum", "model.lagrangian=(x_dot + 0.1*theta_dot)^2", "model.lagrangian", "singular"),
+        ("spherical-pendulum", "model.start.theta.0=0", "model.lagrangian", "`phi`"),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
@@ -202,7 +221,7 @@ fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
     assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
 }
 
-const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations)){0,2}";
+const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations|parameters|rates|lagrangian|forces|bodies|path|x|g|theta)){0,2}";
 const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|pbd|leapfrog|implicit-euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
 
 proptest! {

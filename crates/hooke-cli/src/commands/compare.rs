@@ -35,7 +35,14 @@ pub fn execute(options: &Options) -> Outcome {
     let mut names: Vec<&str> =
         options.methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
     if names.is_empty() {
-        names.extend(draft.check()?.methods().map(|method| method.name()));
+        let scene = draft.check()?;
+        let has_step = scene.has_default_step() || under(&draft, "rk4").is_ok();
+        if !has_step {
+            print::remark("note", "the fixed-step methods are left out; --set solver.dt=STEP brings them in");
+        }
+        names.extend(
+            scene.methods().filter(|method| has_step || method.is_adaptive()).map(|method| method.name()),
+        );
     }
     let scenes = names.iter().map(|name| under(&draft, name)).collect::<Outcome<Vec<_>>>()?;
     let image_format = outputs::image_format(options.plot.as_deref())?;

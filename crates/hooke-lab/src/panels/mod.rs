@@ -3,14 +3,18 @@
 pub mod caption;
 pub mod earthquakes;
 pub mod energy;
+mod formulas;
 pub mod parameters;
 mod plot;
+mod sliders;
 pub mod status;
 pub mod toolbar;
 
 use eframe::egui::{Grid, Ui};
 use hooke::BuiltIn;
 use hooke::internal::Look;
+
+use crate::session::Change;
 
 pub enum Action {
     TogglePlay,
@@ -20,14 +24,14 @@ pub enum Action {
     AlwaysSkipWaiting(bool),
     Speed(f64),
     Look(Look),
-    /// Sets a key of the selected scene, or takes it out.
-    Change(String, Option<String>),
+    /// To the selected scene.
+    Change(Vec<Change>),
     Open(BuiltIn),
 }
 
 impl Action {
     fn set(key: &str, value: impl ToString) -> Self {
-        Self::Change(key.to_owned(), Some(value.to_string()))
+        Self::Change(vec![(key.to_owned(), Some(value.to_string()))])
     }
 }
 

@@ -2,9 +2,9 @@
 
 use eframe::egui::Ui;
 use egui_plot::{GridInput, GridMark, Plot};
-use hooke::internal::figure;
+use hooke::internal::{figure, round_step};
 
-use crate::theme::{Palette, paint, round_step};
+use crate::theme::{Palette, paint};
 
 /// At least `count` grid lines at round values, all of them labelled.
 fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64) -> Vec<GridMark> {

@@ -61,8 +61,10 @@ fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) 
         ui.data(|data| data.get_temp::<String>(id)).filter(|_| is_typing).unwrap_or_else(|| shown.clone());
     let field = ui.add(TextEdit::singleline(&mut text).id(id).desired_width(86.0));
     if field.lost_focus() && text != shown {
-        actions
-            .push(Action::Change(key.to_owned(), Some(text.clone()).filter(|text| !text.trim().is_empty())));
+        actions.push(Action::Change(vec![(
+            key.to_owned(),
+            Some(text.clone()).filter(|text| !text.trim().is_empty()),
+        )]));
     }
     field.on_hover_text("A number or an expression, such as 1/60/50. Leave it empty for the default.");
     ui.data_mut(|data| data.insert_temp(id, text));

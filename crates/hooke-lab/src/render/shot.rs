@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
-use hooke::internal::{Picture, Point, Role, Surface, gradient};
+use hooke::internal::{Picture, Point, Role, Surface, gradient, round_step};
 
 use crate::camera::{Camera, Eye};
 use crate::session::{Experiment, Member};
-use crate::theme::{Color, Palette, round_step};
+use crate::theme::{Color, Palette};
 
 /// A shape this many distances away is on its way to infinity, and is drawn no farther.
 const FARTHEST: f64 = 30.0;
@@ -110,7 +110,7 @@ impl Composer<'_> {
                         .map(|ball| self.shadow(ball.center, ball.radius)),
                 );
             }
-            self.add_trail(member, experiment.trail_lifetime(), tint.unwrap_or(self.body), slimming, shot);
+            self.add_trail(member, experiment, tint.unwrap_or(self.body), slimming, shot);
         }
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
@@ -177,18 +177,32 @@ impl Composer<'_> {
         self.capsule([[x, self.camera.ground(), z]; 2], spread, [0; 3], 0.6 * radius / spread)
     }
 
-    fn add_trail(&self, member: &Member, lifetime: f64, color: Color, slimming: f64, shot: &mut Shot) {
-        let Some(mut newer) = member.simulation.tracer().filter(|_| lifetime > 0.0) else { return };
+    fn add_trail(
+        &self,
+        member: &Member,
+        experiment: &Experiment,
+        color: Color,
+        slimming: f64,
+        shot: &mut Shot,
+    ) {
+        let (lifetime, frame) = (experiment.trail_lifetime(), experiment.frame.unwrap_or_default());
         let (now, width) = (member.simulation.time(), slimming * self.eye.distance / 1500.0);
-        for &(then, older) in member.trail.iter().rev() {
-            let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
-            shot.ribbons.push(self.capsule(
-                [older, newer],
-                width * (0.8 + 1.2 * freshness),
-                color,
-                0.9 * freshness,
-            ));
-            newer = older;
+        let tracers = if lifetime > 0.0 { member.simulation.tracers() } else { Vec::new() };
+        for (index, mut newer) in tracers.into_iter().enumerate() {
+            for (then, older) in
+                member.trail.iter().rev().filter_map(|(then, all)| Some((then, *all.get(index)?)))
+            {
+                let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
+                let ends = [older, std::mem::replace(&mut newer, older)].map(|end| frame.stretched(end));
+                if ends.as_flattened().iter().all(|x| x.is_finite()) {
+                    shot.ribbons.push(self.capsule(
+                        ends,
+                        width * (0.8 + 1.2 * freshness),
+                        color,
+                        0.9 * freshness,
+                    ));
+                }
+            }
         }
     }
 }

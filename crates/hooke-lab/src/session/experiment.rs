@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use hooke::internal::{Look, Pacer, Picture, Point};
+use hooke::internal::{Bounds, Frame, Look, Pacer, Picture, Point, round_step};
 use hooke::{Draft, Ensemble, Scene, SceneError, Simulation};
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::Member;
 use super::history::History;
+use super::{Change, Member};
 
 /// Trails and plots are sampled this often in a second of the lab's clock, whatever the frame rate.
 const SAMPLES_A_SECOND: f64 = 240.0;
 const SAMPLES_A_READING: u64 = 2;
+const SAMPLES_BETWEEN_SURVEYS: u64 = 24;
 const MOST_MEMBERS: usize = 2500;
 /// Over all of an ensemble's members.
 const MOST_SHAPES: usize = 60_000;
@@ -20,6 +21,7 @@ const MOST_NUMBERS: usize = 2_000_000;
 const MOST_TRAIL_POINTS: usize = 60_000;
 const LONGEST_TRAIL: usize = 6000;
 const USUAL_TRAIL: f64 = 2.0;
+const USUAL_PATH: f64 = 10.0;
 const SLICE: f64 = 0.002;
 
 pub struct Experiment {
@@ -34,6 +36,8 @@ pub struct Experiment {
     scenes: Vec<Scene>,
     pub members: Vec<Member>,
     pub history: History,
+    /// For a model that does not know its bounds.
+    pub frame: Option<Frame>,
     /// A reading of the lab's clock, and the simulated time that goes with it.
     anchor: (f64, f64),
     /// The samples taken since the anchor.
@@ -69,6 +73,7 @@ impl Experiment {
             scenes,
             members: Vec::new(),
             history,
+            frame: None,
             anchor: (0.0, 0.0),
             samples: 0,
             pacer,
@@ -109,7 +114,13 @@ impl Experiment {
     }
 
     pub fn trail_lifetime(&self) -> f64 {
-        self.scene().view().trail.unwrap_or(if self.members.len() > 16 { 0.0 } else { USUAL_TRAIL })
+        self.scene().view().trail.unwrap_or(if self.members.len() > 16 {
+            0.0
+        } else if self.frame.is_some_and(|frame| frame.has_axes) {
+            USUAL_PATH
+        } else {
+            USUAL_TRAIL
+        })
     }
 
     pub(super) fn reset(&mut self) {
@@ -118,7 +129,21 @@ impl Experiment {
         self.members.extend(self.scenes.iter().map(Member::new));
         self.history = History::default();
         self.anchor = (self.scene().view().delay, self.time());
+        self.survey(None);
         self.restart_sampling();
+    }
+
+    /// The first member and the last stand for all.
+    fn scouts(&self) -> impl Iterator<Item = &Simulation> {
+        self.members.iter().step_by(self.members.len().max(2) - 1).map(|member| &member.simulation)
+    }
+
+    fn survey(&mut self, earlier: Option<Frame>) {
+        self.frame = self.scouts().fold(earlier, |frame, scout| scout.survey(frame));
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        self.frame.map_or_else(|| self.leader().bounds(), |frame| frame.bounds())
     }
 
     fn restart_sampling(&mut self) {
@@ -173,6 +198,11 @@ impl Experiment {
                     return clock;
                 }
                 self.sample();
+                if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_SURVEYS == 2)
+                    && self.scouts().flat_map(Simulation::tracers).any(|point| frame.has_lost(point))
+                {
+                    self.survey(Some(frame));
+                }
                 if self.skips_waiting {
                     self.skip_waiting();
                 }
@@ -214,27 +244,47 @@ impl Experiment {
         Some(self.clock_at(time))
     }
 
-    /// Returns false if the motion could not be carried over, and needs a reset.
-    pub(super) fn change(&mut self, key: &str, value: Option<&str>, clock: f64) -> Result<bool, SceneError> {
+    /// Its scene as it would be after these changes.
+    pub fn changed(&self, changes: &[Change]) -> Result<(Draft, Ensemble), SceneError> {
         let mut draft = self.draft.clone();
-        match value {
-            Some(value) => draft.set(key, value)?,
-            None => draft.unset(key)?,
+        for (key, value) in changes {
+            match value {
+                Some(value) => draft.set(key, value)?,
+                None => draft.unset(key)?,
+            }
         }
+        let is_changed = |start: &str| changes.iter().any(|change| change.0.starts_with(start));
         let ensemble = Ensemble::new(&draft).or_else(|error| {
-            // What the change has outdated, such as a list with one value for each bead, gives way to it.
-            let outdated = error
-                .key()
-                .filter(|other| other.starts_with("model.") && *other != key && key.starts_with("model."));
-            draft.unset(outdated.ok_or_else(|| error.clone())?)?;
+            match error.key() {
+                // Typed equations have no default step, and a method is chosen before its step.
+                Some(key @ "solver.dt") if is_changed("solver.method") => {
+                    draft.set_number(key, round_step(self.rate().abs() / 1000.0))?;
+                }
+                // What the change has outdated, such as a list with one value for each bead, gives way to it.
+                Some(key) if key.starts_with("model.") && is_changed("model.") && !is_changed(key) => {
+                    draft.unset(key)?
+                }
+                _ => return Err(error),
+            }
             Ensemble::new(&draft).map_err(|_| error)
         })?;
+        Ok((draft, ensemble))
+    }
+
+    /// Returns false if the motion could not be carried over, and needs a reset.
+    pub(super) fn change(&mut self, changes: &[Change], clock: f64) -> Result<bool, SceneError> {
+        let (draft, ensemble) = self.changed(changes)?;
         self.scenes = shown_members(&ensemble)?;
         (self.draft, self.ensemble) = (draft, ensemble);
-        if key.starts_with("model.") {
+        let is_new_model = changes.iter().any(|change| change.0.starts_with("model."));
+        if is_new_model {
             self.members.iter_mut().for_each(|member| member.trail.clear());
         }
-        Ok(self.carry_on(clock).is_some())
+        let is_carried = self.carry_on(clock).is_some();
+        if is_new_model && is_carried {
+            self.survey(None);
+        }
+        Ok(is_carried)
     }
 
     pub(super) fn touch(&mut self, key: String, value: String, clock: f64) {
@@ -270,7 +320,7 @@ impl Experiment {
         }
         let start = if self.members.len() > 1 { self.leader().state().to_vec() } else { Vec::new() };
         let Some((leader, others)) = self.members.split_first_mut() else { return };
-        leader.simulation.pose(part, target);
+        leader.simulation.pose(part, self.frame.unwrap_or_default().unstretched(target));
         leader.trail.clear();
         let posed = leader.simulation.state();
         for other in others.iter_mut().filter(|other| other.simulation.state().len() == posed.len()) {

@@ -8,8 +8,8 @@ use hooke::{Failure, Scene, Simulation};
 pub struct Member {
     pub simulation: Simulation,
     pub failure: Option<Failure>,
-    /// Where its tracer has been and when, the oldest first.
-    pub trail: VecDeque<(f64, Point)>,
+    /// Where its tracers have been and when, the oldest first.
+    pub trail: VecDeque<(f64, Vec<Point>)>,
 }
 
 impl Member {
@@ -29,7 +29,10 @@ impl Member {
         match self.simulation.advance(t, max_steps) {
             Ok(Halt::Paused | Halt::Event) => return false,
             Ok(_) => {}
-            Err(cause) => self.failure = Some(self.simulation.explain(cause)),
+            Err(cause) => {
+                self.simulation.refresh();
+                self.failure = Some(self.simulation.explain(cause));
+            }
         }
         self.simulation.refresh();
         true
@@ -39,7 +42,8 @@ impl Member {
     pub fn leave_trail(&mut self, lifetime: f64) {
         let now = self.simulation.time();
         if self.trail.back().is_none_or(|&(then, _)| then != now) {
-            self.trail.extend(self.simulation.tracer().map(|point| (now, point)));
+            self.trail
+                .extend(Some((now, self.simulation.tracers())).filter(|(_, points)| !points.is_empty()));
         }
         while self.trail.get(1).is_some_and(|(then, _)| (now - then).abs() > lifetime) {
             self.trail.pop_front();

@@ -17,6 +17,9 @@ use web_time::Instant;
 /// A longer gap between frames, as when the window was hidden, is not made up for.
 const LONGEST_FRAME: f64 = 0.25;
 
+/// A key and its new value, or none to take it out.
+pub type Change = (String, Option<String>);
+
 pub struct Session {
     pub experiments: Vec<Experiment>,
     pub is_playing: bool,
@@ -70,10 +73,10 @@ impl Session {
         Headway { steps: steps(self) - steps_before, advance: self.clock - from, wanted: clock - from }
     }
 
-    /// Sets a key of an experiment's scene, or takes it out. The motion goes on from where it is, unless the key
-    /// is about the start or the simulation has failed.
-    pub fn change(&mut self, index: usize, key: &str, value: Option<&str>) -> Result<(), SceneError> {
-        if !self.experiments[index].change(key, value, self.clock)? {
+    /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about the start or the
+    /// simulation has failed.
+    pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<(), SceneError> {
+        if !self.experiments[index].change(changes, self.clock)? {
             self.reset();
         }
         Ok(())

@@ -6,6 +6,12 @@ fn session(names: &[&str]) -> Session {
     Session::new(names.iter().map(|name| Draft::open(name).unwrap()).collect()).unwrap()
 }
 
+impl Session {
+    fn change(&mut self, index: usize, key: &str, value: Option<&str>) -> Result<(), SceneError> {
+        self.apply(index, &[(key.to_owned(), value.map(str::to_owned))])
+    }
+}
+
 fn state(session: &Session, index: usize) -> Vec<f64> {
     session.experiments[index].leader().state().to_vec()
 }
@@ -61,7 +67,7 @@ fn a_change_in_mid_swing_keeps_the_state_and_a_change_of_the_start_restarts() {
 
 #[test]
 fn every_method_can_be_picked_while_it_runs() {
-    for name in ["pluck", "double-pendulum"] {
+    for name in ["pluck", "double-pendulum", "cart-pendulum"] {
         let mut session = session(&[name]);
         for (index, method) in hooke::Method::ALL.iter().enumerate() {
             session.change(0, "solver.method", Some(method.name())).unwrap();
@@ -129,7 +135,7 @@ fn a_dragged_part_follows_the_hand_and_is_let_go_at_rest() {
     assert!(string[29] == -0.2 && (string[14] + 0.1).abs() < 1e-12 && string[60..] == [0.0; 60]);
     session.drag(1, Some((1, [1.2, -0.5, 0.0])));
     let members = &session.experiments[1].members;
-    let [x, y, _] = members[0].simulation.tracer().unwrap();
+    let [x, y, _] = members[0].simulation.tracers()[0];
     assert!((x - 1.2).hypot(y + 0.5) < 1e-3);
     let spread = members[999].simulation.state()[1] - members[0].simulation.state()[1];
     assert!((spread.to_degrees() - 999e-5).abs() < 1e-9);
@@ -165,4 +171,29 @@ fn waiting_is_skipped_to_the_next_earthquake() {
     session.run_to(0.5, AMPLE);
     assert!((session.experiments[0].time() - 5.5).abs() < 1e-12 && state(&session, 0)[1] > 0.1);
     assert!(session.experiments[1].leader().statistics().unwrap().latest.len() > 10);
+}
+
+#[test]
+fn typed_bodies_and_paths_are_framed_and_can_be_dragged() {
+    let mut session = session(&["cart-pendulum", "van-der-pol"]);
+    session.change(1, "model.path", Some("['x', '100*y']")).unwrap();
+    for step in 1..=100 {
+        session.run_to(f64::from(step) / 10.0, AMPLE);
+        for experiment in &session.experiments {
+            assert!(!experiment.frame.unwrap().has_lost(experiment.leader().tracers()[0]));
+        }
+    }
+    let frame = session.experiments[1].frame.unwrap();
+    session.drag(0, Some((1, [0.9, -0.5, 0.0])));
+    session.drag(1, Some((0, frame.stretched([1.5, 20.0, 0.0]))));
+    let (cart, path) = (state(&session, 0), state(&session, 1));
+    assert!(
+        (cart[0] + cart[1].sin() - 0.9).abs() < 1e-6
+            && (cart[1].cos() - 0.5).abs() < 1e-6
+            && cart[2..] == [0.0; 2]
+    );
+    assert!(
+        frame.stretch[0] > 30.0 && (path[0] - 1.5).abs() < 1e-6 && (path[1] - 0.2).abs() < 1e-6,
+        "{path:?}"
+    );
 }

@@ -100,7 +100,7 @@ impl Worker<'_> {
     }
 
     pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
-        let energy = Some(scene.model.energy(time, &state));
+        let energy = scene.energy(time, &state);
         let measures = scene.model.measures(&state);
         self.outcomes.push(Outcome { member, status, time, state, energy, measures, failure: None });
     }

@@ -50,6 +50,7 @@ impl Unary {
         match self {
             Self::Negate => -x,
             Self::Abs => m.abs(x),
+            Self::Sqrt => m.sqrt(x),
             Self::Sin | Self::Cos => {
                 let (sin, cos) = m.sin_cos(x);
                 if self == Self::Sin { sin } else { cos }
@@ -69,6 +70,8 @@ pub enum Binary {
     Atan2,
     Min,
     Max,
+    /// b where a is above zero, and zero elsewhere. Only derivatives have it.
+    Gate,
 }
 
 impl Binary {
@@ -88,6 +91,8 @@ impl Binary {
             Self::Min | Self::Max if a.is_nan() || b.is_nan() => f64::NAN,
             Self::Min => a.min(b),
             Self::Max => a.max(b),
+            Self::Gate if a > 0.0 => b,
+            Self::Gate => 0.0,
         }
     }
 
@@ -100,6 +105,7 @@ impl Binary {
             Self::Divide => a / b,
             Self::Min => m.each(a, b, |a, b| Self::Min.apply(a, b)),
             Self::Max => m.each(a, b, |a, b| Self::Max.apply(a, b)),
+            Self::Gate => m.where_positive(a, b),
             _ => m.each(a, b, |a, b| self.apply(a, b)),
         }
     }

@@ -1,10 +1,19 @@
 //! Arithmetic typed as text: constants in a scene, and formulas over the time and state.
 
+mod algebra;
+mod derive;
 mod function;
+pub mod graph;
+mod instruction;
 mod parse;
+mod tape;
+#[cfg(test)]
+mod tests;
 
-use function::{Binary, Unary};
-pub use parse::{ExpressionError, Meaning};
+use function::Binary;
+pub use function::Unary;
+pub use parse::{ExpressionError, Meaning, objection_to_name, words};
+pub use tape::Tape;
 
 use crate::math::Math;
 
@@ -14,8 +23,63 @@ enum Operation {
     Constant(f64),
     Time,
     State(usize),
+    Parameter(usize),
     Unary(Unary, usize),
     Binary(Binary, usize, usize),
+}
+
+impl Operation {
+    fn operands(self) -> impl Iterator<Item = usize> {
+        let operands = match self {
+            Self::Unary(_, a) => [Some(a), None],
+            Self::Binary(_, a, b) => [Some(a), Some(b)],
+            _ => [None; 2],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+/// Replaces `values` with the value of each operation.
+#[inline]
+fn evaluate_all(operations: &[Operation], t: f64, state: &[f64], parameters: &[f64], values: &mut Vec<f64>) {
+    values.clear();
+    values.reserve(operations.len());
+    for operation in operations {
+        values.push(match *operation {
+            Operation::Constant(value) => value,
+            Operation::Time => t,
+            Operation::State(index) => state[index],
+            Operation::Parameter(index) => parameters[index],
+            Operation::Unary(function, a) => function.apply(values[a]),
+            Operation::Binary(function, a, b) => function.apply(values[a], values[b]),
+        });
+    }
+}
+
+/// Several formulas that share their operations.
+#[derive(Clone, Debug)]
+pub struct Formulas {
+    operations: Vec<Operation>,
+    outputs: Vec<usize>,
+}
+
+impl Formulas {
+    pub fn evaluate(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
+        let mut values = Vec::new();
+        evaluate_all(&self.operations, t, state, parameters, &mut values);
+        self.outputs.iter().map(|&output| values[output]).collect()
+    }
+
+    pub fn reads_time(&self) -> bool {
+        self.operations.contains(&Operation::Time)
+    }
+
+    /// Whether it reads a component of the state with one of these indices.
+    pub fn reads_state(&self, indices: std::ops::Range<usize>) -> bool {
+        self.operations
+            .iter()
+            .any(|operation| matches!(operation, Operation::State(index) if indices.contains(index)))
+    }
 }
 
 /// A formula as a list of operations, the last of which gives its value. Constant parts are folded.
@@ -41,18 +105,9 @@ impl Expression {
         Ok(Self::parse(text, &no_names)?.evaluate(0.0, &[], &mut Vec::new()))
     }
 
-    /// `values` is working space.
+    /// For one without parameters. `values` is working space.
     pub fn evaluate(&self, t: f64, state: &[f64], values: &mut Vec<f64>) -> f64 {
-        values.clear();
-        for operation in &self.0 {
-            values.push(match *operation {
-                Operation::Constant(value) => value,
-                Operation::Time => t,
-                Operation::State(index) => state[index],
-                Operation::Unary(function, a) => function.apply(values[a]),
-                Operation::Binary(function, a, b) => function.apply(values[a], values[b]),
-            });
-        }
+        evaluate_all(&self.0, t, state, &[], values);
         values[self.0.len() - 1]
     }
 
@@ -66,7 +121,7 @@ impl Expression {
     pub fn evaluate_lanes<M: Math>(&self, m: M, t: M::N, state: &[M::N], values: &mut [M::N]) -> M::N {
         for (place, operation) in self.0.iter().enumerate() {
             values[place] = match *operation {
-                Operation::Constant(_) => continue,
+                Operation::Constant(_) | Operation::Parameter(_) => continue,
                 Operation::Time => t,
                 Operation::State(index) => state[index],
                 Operation::Unary(function, a) => function.apply_lanes(m, values[a]),
@@ -74,60 +129,5 @@ impl Expression {
             };
         }
         values[self.0.len() - 1]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::f64::consts::PI;
-
-    use super::*;
-
-    #[test]
-    fn operators_bind_as_in_mathematics() {
-        let cases = [
-            ("-2^2", -4.0),
-            ("2^3^2", 512.0),
-            ("2**-1", 0.5),
-            ("8/4/2", 1.0),
-            ("1 - 2 - 3", -4.0),
-            ("1 + 2*-3", -5.0),
-            (" 1e-3 ", 0.001),
-            ("1_000.", 1000.0),
-            ("atan2(1, -1) + max(1e-1, .5)", 0.75 * PI + 0.5),
-            ("180 deg", PI),
-            ("−90°", -PI / 2.0),
-            ("1/2 deg", PI / 360.0),
-            ("sign(0) + sign(-3) + cos(180°)", -2.0),
-        ];
-        for (text, value) in cases {
-            assert_eq!(Expression::evaluate_constant(text).unwrap(), value, "{text}");
-        }
-    }
-
-    #[test]
-    fn variables_are_read_from_the_state() {
-        let meaning = |name: &str| Ok(if name == "t" { Meaning::Time } else { Meaning::State(1) });
-        let expression = Expression::parse("(1 + 2)*x^2 - t/(2*2) + 2^x", &meaning).unwrap();
-        assert_eq!(expression.evaluate(2.0, &[9.0, 3.0], &mut Vec::new()), 34.5);
-    }
-
-    #[test]
-    fn mistakes_say_where_and_what() {
-        let deep = "(".repeat(50_000);
-        let cases = [
-            ("1,5", 1, "decimal point"),
-            ("sin(1", 5, "`)`"),
-            ("sinn(1)", 0, "`sin`"),
-            ("2 pi", 2, "`*`"),
-            ("atan2(1)", 0, "2 arguments"),
-            ("", 0, "ends"),
-            ("1 + x", 4, "`x`"),
-            (&deep, 256, "256"),
-        ];
-        for (text, position, words) in cases {
-            let error = Expression::evaluate_constant(text).unwrap_err();
-            assert!(error.position == position && error.message.contains(words), "{text:.20}: {error:?}");
-        }
     }
 }

@@ -8,6 +8,7 @@
 //! ```
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use super::{Binary, Operation, Unary};
 use crate::words::suggest;
@@ -21,12 +22,13 @@ pub enum Meaning {
     Constant(f64),
     Time,
     State(usize),
+    Parameter(usize),
 }
 
 #[derive(Clone, Debug)]
 pub struct ExpressionError {
-    /// In characters, from 0.
-    pub position: usize,
+    /// The characters at fault, from 0.
+    pub place: Range<usize>,
     pub message: String,
 }
 
@@ -53,19 +55,45 @@ fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+fn function_names() -> impl Iterator<Item = &'static str> {
+    Unary::NAMED.iter().map(|named| named.0).chain(Binary::NAMED.iter().map(|named| named.0))
+}
+
+/// The names and numbers in a text.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_in_name(c))
+}
+
+/// Why an expression could not refer to something by this name, if it could not.
+pub fn objection_to_name(name: &str) -> Option<&'static str> {
+    match name {
+        "t" => Some("is the name of the time"),
+        "pi" | "π" | "deg" => Some("is the name of a constant"),
+        _ if function_names().any(|function| function == name) => Some("is the name of a function"),
+        _ if name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_in_name) => {
+            None
+        }
+        _ => Some("is not a name, which has letters, digits and `_`, and starts with a letter"),
+    }
+}
+
 impl<'a> Parser<'a> {
     fn fail<T>(&self, message: String) -> Parsed<T> {
         self.fail_at(self.rest, message)
     }
 
     fn fail_at<T>(&self, rest: &str, message: String) -> Parsed<T> {
-        Err(ExpressionError { position: self.text[..self.text.len() - rest.len()].chars().count(), message })
+        let start = self.text[..self.text.len() - rest.len()].chars().count();
+        let length = rest.chars().take_while(|&c| is_in_name(c)).count().max(1);
+        Err(ExpressionError { place: start..start + length, message })
     }
 
     fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
         self.fail(match self.rest.chars().next() {
             None => format!("it ends where {wanted} should follow"),
             Some(',') => "a comma does not belong here; a decimal point is written `.`".to_owned(),
+            Some('\'' | '′') => "a rate is written `x_dot`, and has no prime".to_owned(),
+            Some('=') => "`=` does not belong here; write only the right side".to_owned(),
             Some('[') => "in a list, each expression needs its own quotes, as in [\"30 deg\", 0]".to_owned(),
             Some(c) if is_in_name(c) || c == '(' => {
                 format!("{wanted} should come before `{c}`; multiply with `*`, and leave out units")
@@ -197,6 +225,11 @@ impl<'a> Parser<'a> {
             Ok(Meaning::Constant(value)) => Operation::Constant(value),
             Ok(Meaning::Time) => Operation::Time,
             Ok(Meaning::State(index)) => Operation::State(index),
+            Ok(Meaning::Parameter(index)) => Operation::Parameter(index),
+            Err(_) if function_names().any(|function| function == name) => {
+                return self
+                    .fail_at(start, format!("`{name}` needs its argument in brackets, as in {name}(x)"));
+            }
             Err(message) => return self.fail_at(start, message),
         });
         Ok(())
@@ -223,9 +256,12 @@ impl<'a> Parser<'a> {
         let unary = Unary::NAMED.iter().find(|(known, _)| *known == name);
         let binary = Binary::NAMED.iter().find(|(known, _)| *known == name);
         if unary.is_none() && binary.is_none() {
-            let names =
-                Unary::NAMED.iter().map(|named| named.0).chain(Binary::NAMED.iter().map(|named| named.0));
-            return self.fail_at(start, format!("`{name:.40}` is not a function. {}", suggest(name, names)));
+            let cure = match name {
+                "log" => "The natural logarithm is `ln`.".to_owned(),
+                _ if (self.meaning)(name).is_ok() => "To multiply, write `*` before the bracket.".to_owned(),
+                _ => suggest(name, function_names()),
+            };
+            return self.fail_at(start, format!("`{name:.40}` is not a function. {cure}"));
         }
         self.nested(Self::sum)?;
         if let Some(&(_, function)) = unary {

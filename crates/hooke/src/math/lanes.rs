@@ -113,6 +113,14 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
+    fn sqrt(self, mut x: Self::N) -> Self::N {
+        for k in 0..K {
+            x.0[k] = x.0[k].sqrt();
+        }
+        x
+    }
+
+    #[inline(always)]
     fn min(self, mut a: Self::N, b: Self::N) -> Self::N {
         for k in 0..K {
             a.0[k] = a.0[k].min(b.0[k]);

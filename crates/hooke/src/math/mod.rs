@@ -33,6 +33,8 @@ pub trait Math: Copy {
 
     fn abs(self, x: Self::N) -> Self::N;
 
+    fn sqrt(self, x: Self::N) -> Self::N;
+
     fn min(self, a: Self::N, b: Self::N) -> Self::N;
 
     /// `value` where `test` is above zero, and zero elsewhere.
@@ -85,6 +87,11 @@ impl<S: Simd> Math for Scalar<S> {
     #[inline(always)]
     fn abs(self, x: f64) -> f64 {
         x.abs()
+    }
+
+    #[inline(always)]
+    fn sqrt(self, x: f64) -> f64 {
+        x.sqrt()
     }
 
     #[inline(always)]

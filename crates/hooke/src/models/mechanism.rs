@@ -10,15 +10,27 @@ use crate::ensemble::lanes::{self, Feed};
 use crate::math::{Math, Number, Scalar, Sines};
 
 /// What the members of an ensemble share: the form of the equations, without their numbers.
-pub trait Equations: Copy + Send + Sync + 'static {
+pub trait Equations: Copy + Send + Sync {
     /// The number of coordinates, where it is a constant.
     const FIXED: Option<usize>;
     /// Whether its Runge-Kutta stages have a kernel, which fuses their multiply-adds.
     const IS_SMALL: bool = matches!(Self::FIXED, Some(1 | 2));
-    /// How the accelerations depend on velocity, damping aside.
-    const DRAG: Drag;
+    /// If so, `q` is the whole state, there is no `v`, and the "accelerations" are the state's rates.
+    const IS_FIRST_ORDER: bool = false;
     /// The numbers of working space that each coordinate needs.
     const WORK: usize = 0;
+
+    /// How the accelerations depend on velocity, damping aside.
+    fn drag(self) -> Drag {
+        Drag::General
+    }
+
+    fn work(self, coordinates: usize) -> usize {
+        Self::WORK * coordinates
+    }
+
+    /// Prepares the working space, after a change of the parameters.
+    fn load<N: Copy>(self, _parameters: &[N], _work: &mut [N]) {}
 
     fn reads_time(self) -> bool {
         false
@@ -84,13 +96,18 @@ pub trait AnyMechanism: Send + Sync {
 
     fn damping(&self) -> f64;
 
+    /// What tells its equations from others of its kind of model. Only members that agree in it can share lanes.
+    fn form(&self) -> usize {
+        0
+    }
+
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send>;
 
     /// Runs the feed's members, which have this one's equations and this number of coordinates.
     fn run_in_lanes(&self, level: Level, feed: &mut Feed);
 }
 
-impl<E: Equations> AnyMechanism for Mechanism<E> {
+impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
     fn parameters(&self) -> &[f64] {
         &self.parameters
     }
@@ -196,7 +213,7 @@ impl<E: Equations> SecondOrder for Alone<E> {
 
     fn drag(&self, rates: &mut [f64]) -> Drag {
         rates.fill(self.mechanism.damping);
-        E::DRAG
+        self.mechanism.equations.drag()
     }
 
     fn acceleration_jacobian(&self, _t: f64, q: &[f64], _v: &[f64], out: &mut Jacobian) -> bool {

@@ -12,20 +12,21 @@ mod pendulum;
 mod rods;
 mod springs;
 mod string;
+mod typed;
 
 use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
-use hooke_ode::Method;
 use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::{ErrorKind, Method};
 
 use self::mechanism::AnyMechanism;
 use crate::catalog::Catalog;
-use crate::columns::Names;
+use crate::columns::{Column, Names};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::error::Checked;
-use crate::scene::key::{Allowed, Key};
+use crate::scene::key::{Allowed, Key, LARGEST};
 use crate::scene::section::Section;
 
 pub static KINDS: &[&Kind] = &[
@@ -36,6 +37,8 @@ pub static KINDS: &[&Kind] = &[
     &cloth::KIND,
     &springs::KIND,
     &blocks::KIND,
+    &typed::ODE,
+    &typed::LAGRANGIAN,
 ];
 
 static DAMPING: Key =
@@ -103,6 +106,21 @@ pub trait Model: Any + Send + Sync {
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy;
 
+    /// Those that its results have. Without any, it has no energy.
+    fn energy_columns(&self) -> &'static [Column] {
+        Column::ENERGIES
+    }
+
+    /// The parameters that the user has named, for events.
+    fn named_parameters(&self) -> Vec<(&str, f64)> {
+        Vec::new()
+    }
+
+    /// A state with a larger component has blown up.
+    fn bound(&self) -> f64 {
+        LARGEST
+    }
+
     fn measure_names(&self) -> &'static [&'static str] {
         &[]
     }
@@ -120,8 +138,8 @@ pub trait Model: Any + Send + Sync {
         true
     }
 
-    /// What it means when its equations give no number, and the cure.
-    fn domain(&self) -> Option<&'static str> {
+    /// What a failure after this good state means, and the cure, if it knows better than the method.
+    fn diagnose(&self, _cause: ErrorKind, _settings: &Settings, _t: f64, _y: &[f64]) -> Option<String> {
         None
     }
 
@@ -143,6 +161,10 @@ pub trait Model: Any + Send + Sync {
     /// Why the method cannot serve it, if it cannot.
     fn objection(&self, method: Method) -> Option<&'static str> {
         method.needs_links().then_some(NO_LINKS)
+    }
+
+    fn has_default_step(&self) -> bool {
+        true
     }
 
     /// A limit on the default step that does not come from its frequencies.
@@ -175,6 +197,12 @@ pub trait Model: Any + Send + Sync {
 
     fn bounds(&self) -> Bounds;
 
+    /// If its bounds can only be found by running it, the names of the axes of its picture. Without any, the
+    /// picture is of bodies in space.
+    fn unbounded_axes(&self) -> Option<&[String]> {
+        None
+    }
+
     /// How far along x its bounds have moved by this time.
     fn travel(&self, _t: f64) -> f64 {
         0.0
@@ -190,9 +218,9 @@ pub trait Model: Any + Send + Sync {
         Vec::new()
     }
 
-    /// The point that leaves a trail, if one does.
-    fn tracer(&self, _y: &[f64]) -> Option<Point> {
-        None
+    /// The points that leave trails, unstretched.
+    fn tracers(&self, _t: f64, _y: &[f64]) -> Vec<Point> {
+        Vec::new()
     }
 
     /// Whether a dragged part is pulled while time runs, by `Stepper::hold`, and not posed.

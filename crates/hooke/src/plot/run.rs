@@ -23,17 +23,17 @@ impl RunPlot {
         let (columns, model) = (scene.columns(), &scene.model);
         let positions = model.coordinates();
         let shown = positions.min(USUAL_CURVES);
-        let is_energy = |column: &Column| Column::ENERGIES.iter().any(|named| named.1 == *column);
+        let is_energy = |column: &Column| Column::ENERGIES.contains(column);
         let mut all: Vec<Column> = match columns.are_chosen() {
             true => columns.iter().filter(|column| !is_energy(column)).take(MOST_CURVES).collect(),
             false => (0..shown).map(|k| Column::State((2 * k + 1) * positions / (2 * shown))).collect(),
         };
-        all.extend(Column::ENERGIES.map(|(_, column)| column));
+        all.extend(model.energy_columns());
         Self {
             title: format!("{} ({})", scene.title(), scene.method()),
             statistics: None,
             traces: all.iter().map(|&column| (column, Trace::default())).collect(),
-            columns: Columns::new(model.names(), model.measure_names(), Some(all)),
+            columns: Columns::new(&**model, Some(all)),
         }
     }
 
@@ -56,14 +56,18 @@ impl RunPlot {
         self.statistics = simulation.statistics().filter(|statistics| !statistics.latest.is_empty()).cloned();
     }
 
-    /// A panel for each unit.
+    /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
     pub fn figure(&self) -> Figure {
-        let mut units: Vec<&str> = Vec::new();
+        let group = |column: Column| match self.columns.unit(column) {
+            "" => ("", Some(column)),
+            unit => (unit, None),
+        };
+        let mut groups = Vec::new();
         for (column, _) in &self.traces {
-            units.extend(Some(self.columns.unit(*column)).filter(|unit| !units.contains(unit)));
+            groups.extend(Some(group(*column)).filter(|group| !groups.contains(group)));
         }
-        let panel = |unit| {
-            let traces = self.traces.iter().filter(|(column, _)| self.columns.unit(*column) == unit);
+        let panel = |shown @ (unit, _)| {
+            let traces = self.traces.iter().filter(|(column, _)| group(*column) == shown);
             let series = traces.map(|(column, trace)| Series {
                 label: self.columns.name(*column),
                 points: trace.points(),
@@ -72,6 +76,8 @@ impl RunPlot {
             let series: Vec<Series> = series.collect();
             let name = if unit == "J" {
                 "energy"
+            } else if unit.is_empty() {
+                &series[0].label
             } else {
                 series[0].label.trim_end_matches(|c: char| c.is_ascii_digit())
             };
@@ -87,7 +93,7 @@ impl RunPlot {
                 .statistics
                 .iter()
                 .flat_map(earthquake_panels)
-                .chain(units.into_iter().map(panel))
+                .chain(groups.into_iter().map(panel))
                 .collect(),
         }
     }

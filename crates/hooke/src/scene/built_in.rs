@@ -21,6 +21,7 @@ impl BuiltIn {
         "coupled-pendulums" "pendulum-wave" "soliton" "butterfly" "flip-map"
         "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly"
         "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable" "rate-state-unstable"
+        "lorenz" "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza" "spherical-pendulum"
     ];
 
     /// The one with this name, in any letter case.

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::memo::Memo;
 use super::node::{Node, Value};
 use super::section::{Remarks, Section};
 use super::{BuiltIn, Scene, SceneError, text};
@@ -25,6 +26,7 @@ const DEEPEST_KEY: usize = 16;
 pub struct Draft {
     source: Arc<Source>,
     root: Node,
+    memo: Memo,
 }
 
 #[derive(Debug)]
@@ -79,6 +81,7 @@ impl Draft {
         Ok(Self {
             source: Arc::new(Source { name: name.to_owned(), path: path.map(Path::to_owned), text }),
             root,
+            memo: Memo::default(),
         })
     }
 
@@ -145,17 +148,18 @@ impl Draft {
     /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
     /// `sibling` is a scene that differs from it only in its model, if one is at hand.
     pub(crate) fn check_quietly(&self, sibling: Option<&Scene>) -> Result<Scene, SceneError> {
-        match sibling
-            .map(|sibling| sibling.with_model_of(&Section::root(&self.root, None).beside(self.path())))
-        {
+        match sibling.map(|sibling| sibling.with_model_of(&self.section(None))) {
             Some(Ok(Some(scene))) => Ok(scene),
             _ => self.read(None),
         }
     }
 
+    fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
+        Section::root(&self.root, remarks).of_draft(self.path(), &self.memo)
+    }
+
     fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
-        Scene::read(&Section::root(&self.root, remarks).beside(self.path()), remarks).map_err(|fault| {
-            SceneError::of_key(&fault.key, &fault.complaint).at(self.name(), &self.source.text, fault.origin)
-        })
+        Scene::read(&self.section(remarks), remarks)
+            .map_err(|fault| SceneError::of_fault(*fault, self.name(), &self.source.text))
     }
 }

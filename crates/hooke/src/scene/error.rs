@@ -12,6 +12,8 @@ pub struct Fault {
     /// The rest of a sentence that starts with the key.
     pub complaint: String,
     pub origin: Origin,
+    /// The characters at fault, if the value is an expression.
+    pub place: Option<Range<usize>>,
 }
 
 pub type Checked<T> = Result<T, Box<Fault>>;
@@ -25,6 +27,8 @@ struct Details {
     key: Option<String>,
     message: String,
     excerpt: Option<Excerpt>,
+    origin: Origin,
+    place: Option<Range<usize>>,
     is_unreadable: bool,
 }
 
@@ -39,7 +43,14 @@ struct Excerpt {
 
 impl SceneError {
     pub(crate) fn new(message: String) -> Self {
-        Self(Box::new(Details { key: None, message, excerpt: None, is_unreadable: false }))
+        Self(Box::new(Details {
+            key: None,
+            message,
+            excerpt: None,
+            origin: None,
+            place: None,
+            is_unreadable: false,
+        }))
     }
 
     pub(crate) fn unreadable(message: String) -> Self {
@@ -55,8 +66,29 @@ impl SceneError {
     }
 
     pub(crate) fn at(mut self, file: &str, text: &str, origin: Origin) -> Self {
-        self.0.excerpt = origin.map(|bytes| Excerpt::new(file, text, bytes));
+        self.0.excerpt = origin.clone().map(|bytes| Excerpt::new(file, text, bytes));
+        self.0.origin = origin;
         self
+    }
+
+    pub(crate) fn of_fault(Fault { key, complaint, origin, place }: Fault, file: &str, text: &str) -> Self {
+        let narrowed =
+            origin.as_ref().zip(place.as_ref()).and_then(|(string, place)| within(text, string, place));
+        let mut error = Self::of_key(&key, &complaint).at(file, text, narrowed.or(origin));
+        error.0.place = place;
+        error
+    }
+
+    /// The characters at fault within the key's expression.
+    #[doc(hidden)]
+    pub fn place(&self) -> Option<Range<usize>> {
+        self.0.place.clone()
+    }
+
+    /// The bytes at fault in the scene's text.
+    #[doc(hidden)]
+    pub fn origin(&self) -> Origin {
+        self.0.origin.clone()
     }
 
     pub(crate) fn with_note(mut self, note: &str) -> Self {
@@ -83,6 +115,17 @@ impl SceneError {
     pub fn is_unreadable(&self) -> bool {
         self.0.is_unreadable
     }
+}
+
+/// The bytes of some characters of a TOML string, unless an escape comes before them.
+fn within(text: &str, string: &Range<usize>, characters: &Range<usize>) -> Origin {
+    let written = text.get(string.clone())?;
+    let is_long = written.starts_with("\"\"\"") || written.starts_with("'''");
+    let opening = if is_long { 3 + usize::from(written[3..].starts_with('\n')) } else { 1 };
+    let content = written.get(opening..)?;
+    let byte = |index: usize| content.char_indices().nth(index).map_or(content.len(), |found| found.0);
+    let (first, bytes) = (string.start + opening, byte(characters.start)..byte(characters.end));
+    (!content[..bytes.start].contains('\\')).then_some(first + bytes.start..first + bytes.end)
 }
 
 impl Excerpt {

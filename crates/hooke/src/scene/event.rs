@@ -75,16 +75,19 @@ pub fn read(
     }
     let names = model.names();
     let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
+    let named = || model.named_parameters().into_iter();
     let uses_parameters = Cell::new(false);
     let meaning = |name: &str| {
         let parameter =
             || kind.keys.iter().find_map(|key| parameter(parameters, key, name, model.coordinates()));
+        let parameter = || named().find(|named| named.0 == name).map(|named| named.1).or_else(parameter);
         let time = (name == "t").then_some(Meaning::Time);
         let found = time
             .or_else(|| names.index_of(name).map(Meaning::State))
             .or_else(|| parameter().inspect(|_| uses_parameters.set(true)).map(Meaning::Constant));
         found.ok_or_else(|| {
-            names.refuse(name, &numbers().map(|key| key.name).chain(["t", "pi"]).collect::<Vec<_>>())
+            let others = numbers().map(|key| key.name).chain(named().map(|named| named.0)).chain(["t", "pi"]);
+            names.refuse(name, &others.collect::<Vec<_>>())
         })
     };
     let read_one = |(index, table): (usize, &Section)| {

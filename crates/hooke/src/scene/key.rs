@@ -8,6 +8,8 @@ pub const LARGEST: f64 = 1e30;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Allowed {
     Any,
+    /// However large.
+    Finite,
     Positive,
     NotNegative,
     /// Both ends included.
@@ -19,9 +21,10 @@ pub enum Allowed {
 
 impl Allowed {
     pub fn admits(self, x: f64) -> bool {
-        (x.abs() <= LARGEST || (self == Self::Stiffness && x == f64::INFINITY))
+        (x.abs() <= if self == Self::Finite { f64::MAX } else { LARGEST }
+            || (self == Self::Stiffness && x == f64::INFINITY))
             && match self {
-                Self::Any => true,
+                Self::Any | Self::Finite => true,
                 Self::Positive => x > 0.0,
                 Self::NotNegative | Self::Stiffness => x >= 0.0,
                 Self::Between(low, high) => (low..=high).contains(&x),
@@ -31,7 +34,7 @@ impl Allowed {
 
     pub fn describe(self) -> String {
         match self {
-            Self::Any => "a number".to_owned(),
+            Self::Any | Self::Finite => "a number".to_owned(),
             Self::Positive => "a number above 0".to_owned(),
             Self::NotNegative => "a number from 0 up".to_owned(),
             Self::Between(low, LARGEST) if low > 0.0 => format!("a number above 0 (at least {})", exact(low)),
@@ -122,6 +125,7 @@ impl Key {
     pub fn allowed(&self) -> Allowed {
         match self.form {
             Form::Number(allowed) | Form::PerPart(allowed) => allowed,
+            Form::Other(_) => Allowed::Finite,
             _ => Allowed::Any,
         }
     }
@@ -151,11 +155,16 @@ impl Key {
 pub struct Control {
     pub path: String,
     pub key: &'static Key,
+    /// For one that the user has named.
+    pub label: Option<String>,
     pub setting: Setting,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
     Number(f64),
+    Formula(String),
+    /// A list of two or three.
+    Formulas(Vec<String>),
     Choice(&'static str),
 }

@@ -6,7 +6,8 @@ pub mod error;
 pub mod event;
 #[allow(missing_docs)]
 pub mod key;
-mod node;
+mod memo;
+pub mod node;
 pub mod reference;
 pub mod section;
 mod solver;
@@ -34,7 +35,7 @@ use vary::Axis;
 use view::View;
 
 use crate::columns::Columns;
-use crate::models::{KINDS, Kind, Model};
+use crate::models::{Energy, KINDS, Kind, Model};
 
 const NEWEST_FORMAT: f64 = 1.0;
 
@@ -150,6 +151,10 @@ impl Scene {
         self.extras.as_deref().unwrap_or_else(|| &NONE)
     }
 
+    pub(crate) fn energy(&self, t: f64, state: &[f64]) -> Option<Energy> {
+        (!self.model.energy_columns().is_empty()).then(|| self.model.energy(t, state))
+    }
+
     pub(crate) fn axes(&self) -> &[Axis] {
         &self.extras().axes
     }
@@ -177,6 +182,12 @@ impl Scene {
     /// The methods that can serve its model.
     pub fn methods(&self) -> impl Iterator<Item = Method> {
         Method::WITH_LINK_METHODS.iter().copied().filter(|&method| self.model.objection(method).is_none())
+    }
+
+    /// Whether a fixed-step method can run it without `solver.dt`.
+    #[doc(hidden)]
+    pub fn has_default_step(&self) -> bool {
+        self.model.has_default_step()
     }
 
     /// The file that its model was read from, beside the scene's own: a cloth's mesh.
@@ -232,7 +243,7 @@ impl Scene {
 
     #[doc(hidden)]
     pub fn columns(&self) -> Columns {
-        Columns::new(self.model.names(), self.model.measure_names(), self.timing.record.clone())
+        Columns::new(&*self.model, self.timing.record.clone())
     }
 
     #[doc(hidden)]

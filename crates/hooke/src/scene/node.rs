@@ -89,6 +89,24 @@ impl Node {
         matches!(self.value, Value::Absent)
     }
 
+    /// Whether both have the same values, wherever those were written.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Absent, Value::Absent) => true,
+            (Value::Number(a), Value::Number(b)) => a.to_bits() == b.to_bits(),
+            (Value::Flag(a), Value::Flag(b)) => a == b,
+            (Value::Text(a), Value::Text(b)) => a == b,
+            (Value::List(a), Value::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.says_the_same_as(b))
+            }
+            (Value::Table(a), Value::Table(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(b).all(|(a, b)| a.name == b.name && a.node.says_the_same_as(&b.node))
+            }
+            _ => false,
+        }
+    }
+
     /// The child called `name`, or at the index that `name` spells. It is made if it is not there.
     pub fn child_mut(&mut self, name: &str) -> Result<&mut Self, String> {
         let index = name.parse::<usize>().ok();

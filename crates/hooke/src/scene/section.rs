@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{Checked, Fault};
 use super::key::{Allowed, Control, Fallback, Form, Key, LARGEST, Setting, Variant};
+use super::memo::Memo;
 use super::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
 use crate::expression::{Expression, ExpressionError, Meaning};
 use crate::words::{exact, suggest};
@@ -33,16 +34,31 @@ pub struct Section<'a> {
     remarks: Option<&'a RefCell<Remarks>>,
     /// The scene's own file, beside which the files that it names are looked for.
     source: Option<&'a Path>,
+    pub memo: Option<&'a Memo>,
 }
 
 impl<'a> Section<'a> {
     pub fn root(node: &'a Node, remarks: Option<&'a RefCell<Remarks>>) -> Self {
         let entries = if let Value::Table(entries) = &node.value { &entries[..] } else { &[] };
-        Self { parent: None, name: "", index: None, entries, origin: &node.origin, remarks, source: None }
+        Self {
+            parent: None,
+            name: "",
+            index: None,
+            entries,
+            origin: &node.origin,
+            remarks,
+            source: None,
+            memo: None,
+        }
     }
 
-    pub fn beside(self, source: Option<&'a Path>) -> Self {
-        Self { source, ..self }
+    pub fn of_draft(self, source: Option<&'a Path>, memo: &'a Memo) -> Self {
+        Self { source, memo: Some(memo), ..self }
+    }
+
+    /// The whole scene.
+    pub fn top(&self) -> &Self {
+        self.parent.map_or(self, Section::top)
     }
 
     /// The same, for reading a key a second time without remarks.
@@ -60,6 +76,16 @@ impl<'a> Section<'a> {
         self.entries
     }
 
+    /// The entries that have not been taken out.
+    pub fn present(&self) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.entries.iter().filter(|entry| !entry.node.is_absent())
+    }
+
+    /// If not, nobody will read what is offered.
+    pub fn has_remarks(&self) -> bool {
+        self.remarks.is_some()
+    }
+
     pub fn node(&self, name: &str) -> &'a Node {
         self.entries.iter().find(|entry| entry.name == name).map_or(&ABSENT, |entry| &entry.node)
     }
@@ -74,7 +100,24 @@ impl<'a> Section<'a> {
 
     pub fn fault_at<T>(&self, name: &str, node: &Node, complaint: String) -> Checked<T> {
         let origin = if node.is_absent() { self.origin } else { &node.origin };
-        Err(Box::new(Fault { key: self.path(name), complaint, origin: origin.clone() }))
+        Err(Box::new(Fault { key: self.path(name), complaint, origin: origin.clone(), place: None }))
+    }
+
+    /// A fault of an entry's name, and not of its value.
+    pub fn fault_of_name<T>(&self, entry: &Entry, complaint: String) -> Checked<T> {
+        let key = self.path(&entry.name.escape_debug().to_string());
+        Err(Box::new(Fault { key, complaint, origin: entry.origin.clone(), place: None }))
+    }
+
+    fn mistake<T>(
+        &self,
+        name: &str,
+        node: &Node,
+        ExpressionError { place, message }: ExpressionError,
+    ) -> Checked<T> {
+        let complaint =
+            format!("has a mistake at character {} of {}: {message}", place.start + 1, node.describe());
+        self.fault_at(name, node, complaint).map_err(|fault| Box::new(Fault { place: Some(place), ..*fault }))
     }
 
     pub fn mismatch<T>(&self, key: &Key) -> Checked<T> {
@@ -94,11 +137,19 @@ impl<'a> Section<'a> {
     }
 
     fn offer(&self, key: &'static Key, index: Option<usize>, setting: Setting) {
-        if let Some(remarks) = self.remarks
-            && (key.slider.is_some() || matches!(setting, Setting::Choice(_)))
-        {
-            let path = self.path(&item_name(key, index));
-            remarks.borrow_mut().controls.push(Control { path, key, setting });
+        if key.slider.is_some() || matches!(setting, Setting::Choice(_)) {
+            self.offer_control(|| Control {
+                path: self.path(&item_name(key, index)),
+                key,
+                label: None,
+                setting,
+            });
+        }
+    }
+
+    pub fn offer_control(&self, control: impl FnOnce() -> Control) {
+        if let Some(remarks) = self.remarks {
+            remarks.borrow_mut().controls.push(control());
         }
     }
 
@@ -113,12 +164,7 @@ impl<'a> Section<'a> {
             return Ok(());
         };
         let choices = suggest(&stray.name, tag.into_iter().chain(keys.iter().map(|key| key.name)));
-        let key = self.path(&stray.name.escape_debug().to_string());
-        Err(Box::new(Fault {
-            key,
-            complaint: format!("is not a key here. {choices}"),
-            origin: stray.origin.clone(),
-        }))
+        self.fault_of_name(stray, format!("is not a key here. {choices}"))
     }
 
     fn child(&'a self, key: &Key, index: Option<usize>, node: &'a Node) -> Section<'a> {
@@ -126,7 +172,9 @@ impl<'a> Section<'a> {
             parent: Some(self),
             name: key.name,
             index,
-            ..Self::root(node, self.remarks).beside(self.source)
+            source: self.source,
+            memo: self.memo,
+            ..Self::root(node, self.remarks)
         }
     }
 
@@ -270,7 +318,7 @@ impl<'a> Section<'a> {
             Value::Text(text) if text.trim().eq_ignore_ascii_case("inf") => f64::INFINITY,
             Value::Text(text) => match Expression::evaluate_constant(text) {
                 Ok(value) => value,
-                Err(error) => return refuse(describe_mistake(node, &error)),
+                Err(error) => return self.mistake(&item_name(key, index), node, error),
             },
             _ => return refuse(format!("must be {}, but is {}", key.allowed().describe(), node.describe())),
         };
@@ -282,8 +330,8 @@ impl<'a> Section<'a> {
             value
         };
         if !key.allowed().admits(value) {
-            let is_huge =
-                value.abs() > LARGEST && !matches!(key.allowed(), Allowed::Whole(..) | Allowed::Between(..));
+            let is_huge = value.abs() > LARGEST
+                && !matches!(key.allowed(), Allowed::Whole(..) | Allowed::Between(..) | Allowed::Finite);
             let limit = if is_huge { format!(", no larger than {LARGEST:e}") } else { String::new() };
             return refuse(format!("must be {}{limit}, but is {}", key.allowed().describe(), exact(value)));
         }
@@ -361,11 +409,20 @@ impl<'a> Section<'a> {
         name: &str,
         meaning: &dyn Fn(&str) -> Result<Meaning, String>,
     ) -> Checked<Expression> {
-        let node = self.node(name);
+        self.expression_in(self.node(name), name, meaning)
+    }
+
+    pub fn expression_in(
+        &self,
+        node: &Node,
+        name: &str,
+        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
+    ) -> Checked<Expression> {
         match &node.value {
             Value::Number(value) if value.is_finite() => Ok(Expression::constant(*value)),
-            Value::Text(text) => Expression::parse(text, meaning)
-                .or_else(|error| self.fault_at(name, node, describe_mistake(node, &error))),
+            Value::Text(text) => {
+                Expression::parse(text, meaning).or_else(|error| self.mistake(name, node, error))
+            }
             _ => self.fault_at(
                 name,
                 node,
@@ -377,8 +434,4 @@ impl<'a> Section<'a> {
 
 fn item_name(key: &Key, index: Option<usize>) -> String {
     index.map_or_else(|| key.name.to_owned(), |index| format!("{}.{index}", key.name))
-}
-
-fn describe_mistake(node: &Node, error: &ExpressionError) -> String {
-    format!("has a mistake at character {} of {}: {}", error.position + 1, node.describe(), error.message)
 }

@@ -4,7 +4,7 @@ use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 
 use super::error::Checked;
-use super::key::{Allowed, Form, Key, LARGEST};
+use super::key::{Allowed, Form, Key};
 use super::section::Section;
 use super::timing::Timing;
 use crate::advice;
@@ -17,7 +17,7 @@ const MOST_STEPS: f64 = 1e14;
 static METHOD: Key =
     Key::new("method", Form::Other("a method's name"), "The integrator.").or_else("the best for the model");
 static DT: Key = Key::number("dt", Allowed::Positive, "s", "The step of a fixed-step method.")
-    .or_else("a safe and accurate one");
+    .or_else("a safe and accurate one; required for typed equations");
 static RTOL: Key =
     Key::number("rtol", Allowed::Between(0.0, 1.0), "", "An adaptive method's relative tolerance.").or(1e-9);
 static ATOL: Key =
@@ -62,7 +62,7 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
         max_step: solver.optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
         iterations: solver.optional_number(&ITERATIONS)?.map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
-        bound: LARGEST,
+        bound: model.bound(),
     };
     if method.is_adaptive() {
         if settings.rtol == 0.0 && settings.atol[0] == 0.0 {
@@ -78,6 +78,11 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
             })
         });
     } else {
+        if given_dt.is_none() && !model.has_default_step() {
+            let cure = "Give a step, such as 0.01, or choose an adaptive method, such as dop853";
+            return solver
+                .fault(&DT, format!("is missing, and {method} needs it for typed equations. {cure}."));
+        }
         settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, model));
         check_step(&solver, &DT, settings.dt, timing)?;
         solver.warn(|| advice::stability_warning(&settings, model, timing.duration));

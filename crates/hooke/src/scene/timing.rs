@@ -43,6 +43,11 @@ pub struct Timing {
     pub record: Option<Vec<Column>>,
 }
 
+/// The time at which the run starts, for a model that is being read.
+pub fn start_time(model: &Section) -> Checked<f64> {
+    model.top().table(&RUN)?.number(&START)
+}
+
 impl Timing {
     pub fn read(root: &Section, model: &dyn Model) -> Checked<Self> {
         let run = root.table(&RUN)?;
@@ -103,8 +108,8 @@ fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Column>> {
         // `--set run.record=[y0,v0]` arrives as one text.
         for name in list.split(',').map(|name| name.trim_matches([' ', '[', ']'])).filter(|&name| name != "t")
         {
-            let Some(column) = Column::named(name, &names, model.measure_names()) else {
-                let energies = [&Column::ENERGIES.map(|(name, _)| name), model.measure_names()].concat();
+            let Some(column) = Column::named(name, &names, model) else {
+                let energies = Column::other_names(model);
                 return run.fault_at(
                     RECORD.name,
                     item,

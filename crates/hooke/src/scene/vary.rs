@@ -10,8 +10,8 @@ const MOST_MEMBERS: u64 = 1_000_000_000;
 
 static KEY: Key =
     Key::new("key", Form::Other("a key in quotes"), "The numeric key to vary, as `\"model.angles.0\"`.");
-static FROM: Key = Key::number("from", Allowed::Any, "", "The first value.");
-static TO: Key = Key::number("to", Allowed::Any, "", "The last value.");
+static FROM: Key = Key::number("from", Allowed::Finite, "", "The first value.");
+static TO: Key = Key::number("to", Allowed::Finite, "", "The last value.");
 static COUNT: Key =
     Key::number("count", Allowed::Whole(1, MOST_MEMBERS), "", "How many values, both ends included.");
 static SCALE: Key = Key::new(

@@ -4,6 +4,7 @@ mod blocks;
 mod networks;
 mod pendulums;
 mod string;
+mod typed;
 
 use hooke::{Draft, Scene, Simulation};
 

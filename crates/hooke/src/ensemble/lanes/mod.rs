@@ -29,8 +29,8 @@ type Packs<S> = Vector<S, VECTORS>;
 /// Larger states would not fit the cache, 32 at a time.
 const LARGEST_STATE: usize = 2048;
 const STEPS_BETWEEN_CHECKS: u64 = 256;
-/// Well short of the bound, so that no member passes it unseen between checks.
-const RUNNING_AWAY: f64 = 1e20;
+/// A share of the bound so small that no member passes the bound unseen between checks.
+const RUNNING_AWAY: f64 = 1e-10;
 
 pub fn can_serve(scene: &Scene) -> bool {
     scene.model.mechanism().is_some()
@@ -58,6 +58,8 @@ struct Tenant {
 struct Runner<S: Simd, E> {
     m: Packs<S>,
     recipe: Recipe,
+    form: usize,
+    bound: f64,
     bundle: Bundle<S, E>,
     lookout: Lookout<S>,
     tenants: Vec<Option<Tenant>>,
@@ -84,6 +86,8 @@ pub fn run<S: Simd, E: Equations>(simd: S, equations: E, feed: &mut Feed) {
     let mut runner = Runner {
         m,
         recipe,
+        form: mechanism.form(),
+        bound: feed.pattern.settings.bound,
         bundle: Bundle::new(m, equations, recipe, dimension, mechanism.parameters().len()),
         lookout: Lookout::new(m, &feed.pattern.events),
         tenants: (0..Pack::<S>::COUNT).map(|_| None).collect(),
@@ -136,7 +140,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
         }
         self.index = self.index + m.splat((self.steps - first) as f64);
         for i in 0..self.bundle.state.len() {
-            troubled |= self.busy & !m.abs(self.bundle.state[i]).at_most(m.splat(RUNNING_AWAY));
+            troubled |= self.busy & !m.abs(self.bundle.state[i]).at_most(m.splat(RUNNING_AWAY * self.bound));
         }
         [suspect, troubled]
     }
@@ -199,15 +203,13 @@ impl<S: Simd, E: Equations> Runner<S, E> {
         self.tenants[lane] = None;
         while let Some((member, scene)) = worker.next_member() {
             let grid = Grid::new(scene.start_time(), scene.settings.direction() * scene.settings.dt);
-            let (Some(batch), Some(mechanism)) = (grid.plan(to_the_end(&scene)), scene.model.mechanism())
-            else {
+            let mechanism = scene.model.mechanism().filter(|mechanism| mechanism.form() == self.form);
+            let (Some(batch), Some(mechanism)) = (grid.plan(to_the_end(&scene)), mechanism) else {
                 worker.run_alone(member, &scene);
                 continue;
             };
-            let (start, forces) = (scene.model.start(), &mut self.bundle.forces);
-            forces.is_damped |= mechanism.damping() != 0.0;
-            forces.damping.set(lane, mechanism.damping());
-            forces.parameters.iter_mut().zip(mechanism.parameters()).for_each(|(pack, &x)| pack.set(lane, x));
+            let start = scene.model.start();
+            self.bundle.forces.admit(lane, mechanism);
             self.bundle.state.iter_mut().zip(&start).for_each(|(pack, &x)| pack.set(lane, x));
             self.lookout.admit(lane, &scene, &start);
             self.set_clock(lane, batch);

@@ -8,7 +8,7 @@ use hooke_ode::engine::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};
 
 use super::{Pack, Packs};
 use crate::math::Math;
-use crate::models::mechanism::{Equations, Situation};
+use crate::models::mechanism::{AnyMechanism, Equations, Situation};
 
 /// Where each lane's step starts and ends, and its length.
 #[derive(Clone, Copy)]
@@ -29,13 +29,20 @@ impl<S: Simd> Step<S> {
 pub struct Forces<S: Simd, E> {
     m: Packs<S>,
     pub equations: E,
-    pub parameters: Vec<Pack<S>>,
-    pub damping: Pack<S>,
-    pub is_damped: bool,
+    parameters: Vec<Pack<S>>,
+    damping: Pack<S>,
+    is_damped: bool,
     work: Vec<Pack<S>>,
 }
 
 impl<S: Simd, E: Equations> Forces<S, E> {
+    pub fn admit(&mut self, lane: usize, mechanism: &dyn AnyMechanism) {
+        self.is_damped |= mechanism.damping() != 0.0;
+        self.damping.set(lane, mechanism.damping());
+        self.parameters.iter_mut().zip(mechanism.parameters()).for_each(|(pack, &x)| pack.set(lane, x));
+        self.equations.load(&self.parameters, &mut self.work);
+    }
+
     #[inline(always)]
     fn attempt(
         &mut self,
@@ -127,7 +134,7 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
             }
             _ => Default::default(),
         };
-        let work = zeros(E::WORK * dimension / 2);
+        let work = zeros(equations.work(dimension / 2));
         Self {
             forces: Forces {
                 m,
@@ -162,7 +169,10 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
     /// Returns the lanes, of those that are `busy`, in which an implicit kick did not converge.
     #[inline(always)]
     pub fn step(&mut self, recipe: Recipe, step: &Step<S>, busy: u64) -> u64 {
-        if let Recipe::Splitting(form) = recipe {
+        if E::IS_FIRST_ORDER {
+            self.step_first_order(step);
+            return 0;
+        } else if let Recipe::Splitting(form) = recipe {
             return self.kick_and_drift(form, step, busy);
         }
         let (m, n) = (self.forces.m, self.coordinates());
@@ -189,6 +199,21 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
             [state[i], state[n + i]] = add([state[i], state[n + i]], change);
         }
         0
+    }
+
+    #[inline(always)]
+    fn step_first_order(&mut self, step: &Step<S>) {
+        let (m, n) = (self.forces.m, self.state.len());
+        for (index, (node, row)) in self.rows.iter().enumerate() {
+            let (earlier, stage) = self.stages.split_at_mut(index * n);
+            for i in 0..n {
+                self.trial[i] = self.state[i] + weighted_sum(m, row, earlier, i, n);
+            }
+            self.forces.accelerate(&step.time(m, *node), &self.trial, &[], &mut stage[..n]);
+        }
+        for i in 0..n {
+            self.state[i] = self.state[i] + weighted_sum(m, &self.weights, &self.stages, i, n);
+        }
     }
 
     #[inline(always)]
@@ -256,7 +281,7 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
         let (q, v) = self.state.split_at(n);
         let (ahead, fresh) = self.trial.split_at_mut(n);
         let divisor = m.splat(1.0) + c * self.forces.damping;
-        if E::DRAG == Drag::Linear {
+        if self.forces.equations.drag() == Drag::Linear {
             self.forces.accelerate(&t, q, v, fresh);
             for i in 0..n {
                 self.acceleration[i] = fresh[i] / divisor;
@@ -287,6 +312,16 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
         }
         open | lost
     }
+}
+
+/// h·Σ wⱼkⱼ for one component of a state of `n`.
+#[inline(always)]
+fn weighted_sum<S: Simd>(m: Packs<S>, row: &[Term<S>], stages: &[Pack<S>], i: usize, n: usize) -> Pack<S> {
+    let mut sum = m.splat(0.0);
+    for term in row {
+        sum = sum + term.scaled * stages[term.stage * n + i];
+    }
+    sum
 }
 
 /// Adds h·Σ wⱼkⱼ for one coordinate's position and velocity to `sums`.

@@ -6,7 +6,7 @@ use hooke_ode::Method;
 use crate::math::every_level;
 use crate::{Draft, Ensemble, Outcome, Status};
 
-const MODELS: [(&str, &str); 5] = [
+const MODELS: [(&str, &str); 8] = [
     (r#"{ kind = "pendulum", drive = { torque = 3, frequency = 0.4 } }"#, "model.drive.frequency"),
     (r#"{ kind = "pendulum", angles = [2, -1], damping = 0.1 }"#, "model.lengths.1"),
     (
@@ -15,6 +15,15 @@ const MODELS: [(&str, &str); 5] = [
     ),
     (r#"{ kind = "coupled-pendulums", angles = [1, 0, -2], coupling = 2 }"#, "model.damping"),
     (r#"{ kind = "elastic-pendulum", angle = 1, stretch = 0.1 }"#, "model.mass"),
+    (
+        "{ kind = 'lagrangian', parameters.m = 1, start = { x = 0, a = 2 }, lagrangian = '(1 + m)*x_dot^2 + m*x_dot*a_dot*cos(a) + a_dot^2 + t*cos(a)' }",
+        "model.parameters.m",
+    ),
+    ("{ kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2 - max(x, 0.8)^2.5' }", "model.start.x.1"),
+    (
+        "{ kind = 'ode', parameters.k = 1, start = { x = 1, y = 2 }, rates = { x = 'exp(-y)/k', y = 'sin(k*t) - x^3' } }",
+        "model.parameters.k",
+    ),
 ];
 
 fn ensemble(model: &str, method: Method, rest: &str, vary: &[[&str; 4]]) -> Ensemble {
@@ -55,12 +64,15 @@ fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcom
 fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
     for (model, key) in MODELS {
         for &method in Method::ALL.iter().filter(|method| !method.is_adaptive() && !method.is_implicit()) {
+            if model.contains("'ode'") && method.needs_second_order() {
+                continue;
+            }
             let vary = [
                 [key, "0.5", "2", "9"],
                 ["solver.dt", "0.004", "0.01", "3"],
                 ["run.duration", "0.1", "0.7", "3"],
             ];
-            let ensemble = ensemble(model, method, "run.start = 0.3", &vary);
+            let ensemble = ensemble(model, method, "run.start = 0.3\nsolver.dt = 1", &vary);
             assert_agree(&ensemble, Level::new(), 0.0);
         }
     }
@@ -69,8 +81,8 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
 #[test]
 fn every_instruction_set_agrees() {
     for (model, key) in MODELS {
-        for method in [Method::Rk4, Method::Yoshida4] {
-            let rest = "run = { duration = 0.5, backward = true }";
+        for method in [Method::Rk4, if model.contains("'ode'") { Method::Heun } else { Method::Yoshida4 }] {
+            let rest = "solver.dt = 0.004\nrun = { duration = 0.5, backward = true }";
             let ensemble = ensemble(model, method, rest, &[[key, "0.5", "2", "35"]]);
             every_level().into_iter().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
         }

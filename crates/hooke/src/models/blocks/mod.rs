@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use fault::Fault;
 use fearless_simd::{Level, dispatch};
-use hooke_ode::Method;
 use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::{ErrorKind, Method};
 pub use keys::KIND;
 use leapfrog::Leapfrog;
 use located::Located;
@@ -155,9 +155,11 @@ impl Model for Blocks {
         first_order.or(method.needs_links().then_some(super::NO_LINKS))
     }
 
-    fn domain(&self) -> Option<&'static str> {
-        let rule = "rate-and-state friction needs every speed above 0, and a block has all but stopped or would turn back. Use radau5 with a smaller solver.atol, or stiffer driver springs";
-        matches!(self.friction, Friction::RateState(_)).then_some(rule)
+    fn diagnose(&self, cause: ErrorKind, _settings: &Settings, _t: f64, _y: &[f64]) -> Option<String> {
+        let has_stalled =
+            matches!(cause, ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny);
+        let rule = "the model left its valid range: rate-and-state friction needs every speed above 0, and a block has all but stopped or would turn back. Use radau5 with a smaller solver.atol, or stiffer driver springs";
+        (has_stalled && matches!(self.friction, Friction::RateState(_))).then(|| rule.to_owned())
     }
 
     fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {

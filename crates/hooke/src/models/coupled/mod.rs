@@ -40,7 +40,10 @@ struct Row;
 
 impl Equations for Row {
     const FIXED: Option<usize> = None;
-    const DRAG: Drag = Drag::Linear;
+
+    fn drag(self) -> Drag {
+        Drag::Linear
+    }
 
     #[inline(always)]
     fn accelerate<M: Math>(

@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use hooke_ode::Method;
 use hooke_ode::engine::{Settings, Stepper};
-use hooke_ode::{Drag, Method};
 
 use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 use super::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
@@ -52,7 +52,6 @@ struct Polar;
 
 impl Equations for Polar {
     const FIXED: Option<usize> = Some(2);
-    const DRAG: Drag = Drag::General;
 
     #[inline(always)]
     fn accelerate<M: Math>(
@@ -181,8 +180,8 @@ impl Model for Elastic {
         Bounds::new([-0.7 * reach, -1.15 * reach, 0.0], [0.7 * reach, top + 0.05 * reach, 0.0])
     }
 
-    fn tracer(&self, y: &[f64]) -> Option<Point> {
-        Some(self.bob(y))
+    fn tracers(&self, _t: f64, y: &[f64]) -> Vec<Point> {
+        vec![self.bob(y)]
     }
 
     fn pose(&self, _part: usize, target: Point, _t: f64, y: &mut [f64]) {

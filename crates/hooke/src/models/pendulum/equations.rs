@@ -60,7 +60,10 @@ struct Simple {
 
 impl Equations for Simple {
     const FIXED: Option<usize> = Some(1);
-    const DRAG: Drag = Drag::Linear;
+
+    fn drag(self) -> Drag {
+        Drag::Linear
+    }
 
     fn reads_time(self) -> bool {
         self.is_driven
@@ -98,7 +101,6 @@ struct Double<const IS_DRIVEN: bool>;
 
 impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
     const FIXED: Option<usize> = Some(2);
-    const DRAG: Drag = Drag::General;
 
     fn reads_time(self) -> bool {
         IS_DRIVEN
@@ -141,7 +143,6 @@ pub struct Chain {
 
 impl Equations for Chain {
     const FIXED: Option<usize> = None;
-    const DRAG: Drag = Drag::General;
     const WORK: usize = 4;
 
     fn reads_time(self) -> bool {

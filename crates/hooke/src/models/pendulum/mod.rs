@@ -170,8 +170,8 @@ impl Model for Pendulum {
         Bounds::new([-1.08 * reach, -1.15 * reach, 0.0], [1.08 * reach, top + 0.08 * reach, 0.0])
     }
 
-    fn tracer(&self, y: &[f64]) -> Option<Point> {
-        self.bobs(y).last()
+    fn tracers(&self, _t: f64, y: &[f64]) -> Vec<Point> {
+        Vec::from_iter(self.bobs(y).last())
     }
 
     /// The rods above the held bob reach for the target, from the bob up and then from the pivot down, in turn.

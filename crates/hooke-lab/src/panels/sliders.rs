@@ -1,0 +1,115 @@
+//! Controls for numbers and choices.
+
+use std::collections::HashMap;
+
+use eframe::egui::{ComboBox, DragValue, Slider, SliderClamping, Ui};
+use hooke::internal::{Allowed, Control, Form, figure, round_step};
+
+use super::Action;
+
+/// The ranges of the numbers that the user has named. Each is fitted to the value that it first had, and stands
+/// still while its slider moves.
+#[derive(Default)]
+pub struct Ranges(HashMap<String, [f64; 2]>);
+
+impl Ranges {
+    fn of(&mut self, control: &Control, value: f64) -> [f64; 2] {
+        let fitted = || {
+            let reach = if value == 0.0 { 5.0 } else { round_step(5.0 * value.abs()).min(1e300) };
+            match control.path.starts_with("model.start.") || value <= 0.0 {
+                true => [-reach, reach],
+                false if value < 1e-3 => [reach / 1e3, (reach * 1e6).min(1.0)],
+                false => [reach / 50.0, reach],
+            }
+        };
+        control.key.slider.unwrap_or_else(|| {
+            let range = self.0.entry(control.path.clone()).or_insert_with(fitted);
+            if !(range[0]..=range[1]).contains(&value) {
+                *range = fitted();
+            }
+            *range
+        })
+    }
+}
+
+/// One item of a list is named in the singular. A key within a choice is indented under it.
+pub fn label(control: &Control, controls: &[Control]) -> String {
+    if let Some(label) = &control.label {
+        return label.clone();
+    }
+    let name = control.key.name.replace('_', " ");
+    let (parent, last) = control.path.rsplit_once('.').unwrap_or_default();
+    if last.parse::<usize>().is_err() {
+        let is_in_choice = controls.iter().any(|other| other.path == parent);
+        return match parent.rsplit_once('.') {
+            _ if is_in_choice => format!("    {name}"),
+            Some(("model.obstacle", index)) => format!("{name} {index}"),
+            _ => name,
+        };
+    }
+    let index: usize = last.parse().unwrap_or_default();
+    match (control.key.form, control.key.name) {
+        (Form::Vector, _) => return format!("{name} {}", ["x", "y", "z"][index]),
+        (_, "particles") => return ["columns", "rows"][index].to_owned(),
+        _ => {}
+    }
+    let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
+    let endings = if name.ends_with("ss") { &[] } else { &endings[..] };
+    let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
+    let is_alone = controls.iter().filter(|other| std::ptr::eq(other.key, control.key)).count() == 1;
+    format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })
+}
+
+pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
+    let Form::Choice(_, variants) = control.key.form else { return };
+    ComboBox::from_id_salt(&control.path).width(ui.spacing().slider_width).selected_text(chosen).show_ui(
+        ui,
+        |ui| {
+            for variant in variants {
+                if ui
+                    .selectable_label(variant.name == chosen, variant.name)
+                    .on_hover_text(variant.help)
+                    .clicked()
+                    && variant.name != chosen
+                {
+                    actions.push(Action::set(&control.path, variant.name));
+                }
+            }
+        },
+    );
+}
+
+/// A slider over the usual values, and a field that takes any. Angles are shown in degrees.
+pub fn show_number(
+    ui: &mut Ui,
+    control: &Control,
+    value: f64,
+    ranges: &mut Ranges,
+    actions: &mut Vec<Action>,
+) {
+    let [low, high] = ranges.of(control, value);
+    let is_angle = control.key.unit == "rad";
+    let (scale, unit) = if is_angle {
+        (1.0_f64.to_degrees(), "°".to_owned())
+    } else {
+        (1.0, format!(" {}", control.key.unit.trim_start_matches('1')))
+    };
+    let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
+    let mut shown = scale * value;
+    let speed = if is_whole {
+        0.2
+    } else if low > 0.0 {
+        shown.clamp(low, high) / 200.0
+    } else {
+        scale * (high - low) / 500.0
+    };
+    let slider =
+        Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
+    let has_slid = ui.add(slider.logarithmic(low > 0.0 && high >= 100.0 * low)).changed();
+    let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
+    let was_typed = ui.add(field.custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))).changed();
+    let shown = if is_whole { shown.round() } else { shown };
+    if (has_slid || was_typed) && shown != scale * value {
+        actions.push(Action::set(&control.path, format!("{shown:e}{}", if is_angle { " deg" } else { "" })));
+    }
+}

@@ -1,0 +1,81 @@
+//! Arithmetic on terms as in algebra: zeros vanish, and steady factors gather into one coefficient, which is
+//! computed once for a run. Unlike the graph's own operations, this changes rounding.
+
+use super::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
+use super::{Binary, Expression, Operation, Unary};
+
+impl Graph {
+    /// A steady coefficient, and the rest.
+    fn factors(&self, term: Term) -> (Term, Term) {
+        match self.operation(term) {
+            _ if self.is_steady(term) => (term, ONE),
+            Operation::Unary(Unary::Negate, rest) => (MINUS_ONE, rest),
+            Operation::Binary(Binary::Multiply, a, b) if self.is_steady(a) => (a, b),
+            Operation::Binary(Binary::Multiply, a, b) if self.is_steady(b) => (b, a),
+            _ => (ONE, term),
+        }
+    }
+
+    fn by_factors(&mut self, function: Binary, a: Term, b: Term) -> Term {
+        let (a, b) = (self.factors(a), self.factors(b));
+        let (coefficient, rest) = (self.binary(function, a.0, b.0), self.binary(function, a.1, b.1));
+        self.binary(Binary::Multiply, coefficient, rest)
+    }
+
+    pub fn times(&mut self, a: Term, b: Term) -> Term {
+        if a == ZERO || b == ZERO { ZERO } else { self.by_factors(Binary::Multiply, a, b) }
+    }
+
+    pub fn over(&mut self, a: Term, b: Term) -> Term {
+        if a == ZERO { ZERO } else { self.by_factors(Binary::Divide, a, b) }
+    }
+
+    pub fn negative(&mut self, a: Term) -> Term {
+        self.times(MINUS_ONE, a)
+    }
+
+    pub fn plus(&mut self, a: Term, b: Term) -> Term {
+        if a == ZERO || b == ZERO {
+            return a.max(b);
+        }
+        let ((first, x), (second, y)) = (self.factors(a), self.factors(b));
+        let are_opposite = self.unary(Unary::Negate, first) == second;
+        let (coefficient, rest) = match (x == y, first == second) {
+            (true, _) if are_opposite => return ZERO,
+            (true, _) => (self.binary(Binary::Add, first, second), x),
+            (false, true) => (first, self.binary(Binary::Add, x, y)),
+            (false, false) if are_opposite => (first, self.binary(Binary::Subtract, x, y)),
+            (false, false) => return self.binary(Binary::Add, a, b),
+        };
+        self.times(coefficient, rest)
+    }
+
+    pub fn minus(&mut self, a: Term, b: Term) -> Term {
+        let b = self.negative(b);
+        self.plus(a, b)
+    }
+
+    /// The sum of the products of the pairs.
+    pub fn dot(&mut self, pairs: impl IntoIterator<Item = (Term, Term)>) -> Term {
+        pairs.into_iter().fold(ZERO, |sum, (a, b)| {
+            let product = self.times(a, b);
+            self.plus(sum, product)
+        })
+    }
+
+    /// Adds an expression, rearranged.
+    pub fn add_rearranged(&mut self, expression: &Expression) -> Term {
+        let unary = |graph: &mut Self, function, a| match function {
+            Unary::Negate => graph.negative(a),
+            _ => graph.unary(function, a),
+        };
+        let binary = |graph: &mut Self, function, a, b| match function {
+            Binary::Add => graph.plus(a, b),
+            Binary::Subtract => graph.minus(a, b),
+            Binary::Multiply => graph.times(a, b),
+            Binary::Divide => graph.over(a, b),
+            _ => graph.binary(function, a, b),
+        };
+        self.add_with(&expression.0, unary, binary).pop().unwrap_or(ZERO)
+    }
+}

@@ -1,0 +1,144 @@
+//! Formulas compiled for a hot loop: instructions on registers, each of which is one number or a vector.
+//!
+//! The registers are the state, the time, the steady values, and then working space.
+
+use std::collections::HashMap;
+
+use super::graph::{Graph, Term};
+use super::instruction::{Code, Instruction, instructions, without_powers};
+use super::{Formulas, Operation};
+use crate::math::{Math, Sines};
+
+#[derive(Debug)]
+pub struct Tape {
+    dimension: usize,
+    steady: Formulas,
+    instructions: Vec<Instruction>,
+    outputs: Vec<u32>,
+    registers: usize,
+}
+
+impl Tape {
+    /// With `fuses`, a product and a sum are rounded as one, so that x·x − y·y need not be zero where x = y.
+    pub fn new(formulas: &Formulas, dimension: usize, fuses: bool) -> Option<Self> {
+        let mut graph = Graph::default();
+        let terms = graph.add_with(&formulas.operations, Graph::unary, without_powers);
+        let outputs: Vec<Term> = formulas.outputs.iter().map(|&output| terms[output]).collect();
+        let instructions = instructions(&mut graph, &outputs, fuses);
+        (!graph.is_overfull()).then(|| Self::allocate(&graph, instructions, &outputs, dimension))
+    }
+
+    /// Gives each term a register. One that has been read for the last time is used again.
+    fn allocate(
+        graph: &Graph,
+        mut instructions: Vec<Instruction>,
+        outputs: &[Term],
+        dimension: usize,
+    ) -> Self {
+        let reads = instructions.iter().enumerate().flat_map(|(index, instruction)| {
+            instruction.operands[..instruction.reads()].iter().map(move |&term| (term as Term, index))
+        });
+        let reads: Vec<(Term, usize)> = reads.chain(outputs.iter().map(|&term| (term, usize::MAX))).collect();
+        let last_read: HashMap<Term, usize> = reads.iter().copied().collect();
+        let (mut places, mut steady) = (HashMap::new(), Vec::new());
+        for &(term, _) in &reads {
+            let place = match graph.operation(term) {
+                Operation::State(index) => index,
+                Operation::Time => dimension,
+                _ if graph.is_steady(term) && !places.contains_key(&term) => {
+                    steady.push(term);
+                    dimension + steady.len()
+                }
+                _ => continue,
+            };
+            places.insert(term, place as u32);
+        }
+        let first_free = (dimension + 1 + steady.len()) as u32;
+        let (mut free, mut registers) = (Vec::new(), first_free);
+        for (index, instruction) in instructions.iter_mut().enumerate() {
+            let (reads, terms) = (instruction.reads(), instruction.operands);
+            for (k, operand) in instruction.operands.iter_mut().enumerate().take(reads) {
+                let term = *operand as Term;
+                *operand = places[&term];
+                if *operand >= first_free && last_read[&term] == index && !terms[..k].contains(&terms[k]) {
+                    free.push(*operand);
+                }
+            }
+            let cosine = (instruction.code == Code::SineAndCosine).then_some(&mut instruction.operands[2]);
+            for out in [&mut instruction.out].into_iter().chain(cosine) {
+                let register = free.pop().unwrap_or_else(|| {
+                    registers += 1;
+                    registers - 1
+                });
+                places.insert(std::mem::replace(out, register) as Term, register);
+            }
+        }
+        let outputs = outputs.iter().map(|term| places[term]).collect();
+        Self {
+            dimension,
+            steady: graph.formulas(&steady),
+            instructions,
+            outputs,
+            registers: registers as usize,
+        }
+    }
+
+    /// What follows from the parameters alone.
+    pub fn steady_values(&self, parameters: &[f64]) -> Vec<f64> {
+        self.steady.evaluate(0.0, &[], parameters)
+    }
+
+    pub fn registers(&self) -> usize {
+        self.registers
+    }
+
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.instructions.len()
+    }
+
+    pub fn load<N: Copy>(&self, steady_values: &[N], registers: &mut [N]) {
+        registers[self.dimension + 1..][..steady_values.len()].copy_from_slice(steady_values);
+    }
+
+    /// The state is in two parts. The registers must have been loaded.
+    #[inline(always)]
+    pub fn run<M: Math>(
+        &self,
+        (m, sines): (M, &mut Sines<M>),
+        t: M::N,
+        [first, second]: [&[M::N]; 2],
+        r: &mut [M::N],
+        out: &mut [M::N],
+    ) {
+        // A call to copy so few would cost more than the copying.
+        #[allow(clippy::manual_memcpy)]
+        for i in 0..self.dimension {
+            r[i] = if i < first.len() { first[i] } else { second[i - first.len()] };
+        }
+        r[self.dimension] = t;
+        for Instruction { code, out, operands } in &self.instructions {
+            let (out, [a, b, c, d]) = (*out as usize, operands.map(|operand| operand as usize));
+            // Each arm stores its own result, which keeps vectors in their registers.
+            match *code {
+                Code::Add => r[out] = r[a] + r[b],
+                Code::Subtract => r[out] = r[a] - r[b],
+                Code::Multiply => r[out] = r[a] * r[b],
+                Code::Divide => r[out] = r[a] / r[b],
+                Code::MultiplyAdd => r[out] = m.mul_add(r[a], r[b], r[c]),
+                Code::MultiplySubtract => r[out] = m.mul_add(r[a], r[b], -r[c]),
+                Code::SubtractProduct => r[out] = m.mul_add(-r[a], r[b], r[c]),
+                Code::MultiplyThree => r[out] = r[a] * r[b] * r[c],
+                Code::MultiplyThreeAdd => r[out] = m.mul_add(r[a] * r[b], r[c], r[d]),
+                Code::AddProducts => r[out] = m.mul_add(r[a], r[b], r[c] * r[d]),
+                Code::Sine => r[out] = sines.of(r[a]).0,
+                Code::SineAndCosine => (r[out], r[c]) = sines.of(r[a]),
+                Code::Unary(function) => r[out] = function.apply_lanes(m, r[a]),
+                Code::Binary(function) => r[out] = function.apply_lanes(m, r[a], r[b]),
+            }
+        }
+        for (out, &register) in out.iter_mut().zip(&self.outputs) {
+            *out = r[register as usize];
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The picture of a typed model: its bodies, or else its path between axes.
+
+use glam::{DMat3, DVec3};
+
+use super::Order;
+use super::keys::{BODIES, LINK, PATH, PLACE, SHAPE, SIZE};
+use super::symbols::Symbols;
+use crate::expression::Formulas;
+use crate::expression::graph::{Graph, ZERO};
+use crate::picture::{Frame, Handle, Picture, Point, Role};
+use crate::scene::error::Checked;
+use crate::scene::node::{Node, Value};
+use crate::scene::section::Section;
+use crate::words::{figure, round_step};
+
+const MOST_BODIES: usize = 10_000;
+/// A ball's radius, in sizes of the whole picture.
+const RADIUS: f64 = 0.028;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Rod,
+    Spring,
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Ball,
+    Box,
+    Pivot,
+}
+
+struct Body {
+    link: Link,
+    shape: Shape,
+    size: f64,
+}
+
+pub struct Drawing {
+    /// Three for each body.
+    places: Formulas,
+    bodies: Vec<Body>,
+    /// The expressions of a path. There are none where the scene has bodies.
+    pub axes: Vec<String>,
+}
+
+fn read_body(table: &Section) -> Checked<Body> {
+    let pick = |key, words: [&'static str; 3]| match table.has(key) {
+        true => table.word(key.name, words.into_iter()),
+        false => Ok(0),
+    };
+    Ok(Body {
+        link: [Link::Rod, Link::Spring, Link::None][pick(&LINK, ["rod", "spring", "none"])?],
+        shape: [Shape::Ball, Shape::Box, Shape::Pivot][pick(&SHAPE, ["ball", "box", "pivot"])?],
+        size: table.number(&SIZE)?,
+    })
+}
+
+/// The variables or the coordinates, as far as three. One alone goes against the time, or with its rate.
+fn usual_path(symbols: &Symbols, order: Order) -> Vec<Node> {
+    let names = match (order, &symbols.state[..]) {
+        (Order::First, [only]) => vec!["t".to_owned(), only.clone()],
+        (Order::Second, all) if all.len() > 2 => all[..all.len() / 2].to_vec(),
+        (_, all) => all.to_vec(),
+    };
+    names.into_iter().take(3).map(|name| Node::new(Value::Text(name))).collect()
+}
+
+impl Drawing {
+    pub fn read(model: &Section, symbols: &Symbols, order: Order) -> Checked<Self> {
+        let (mut graph, mut places, mut axes) = (Graph::default(), Vec::new(), Vec::new());
+        let (tables, meaning) = (model.tables(&BODIES)?, |name: &str| symbols.meaning(name));
+        if tables.len() > MOST_BODIES {
+            return model.fault(&BODIES, format!("may have at most {MOST_BODIES} bodies"));
+        } else if model.has(&PATH) && !tables.is_empty() {
+            return model.fault(&PATH, "cannot stand beside model.bodies; give one or the other");
+        }
+        for (table, key) in tables.iter().flat_map(|table| PLACE.iter().map(move |key| (table, key))) {
+            places.push(if table.has(key) {
+                graph.add_expression(&table.expression(key.name, &meaning)?)
+            } else {
+                ZERO
+            });
+        }
+        let mut bodies = tables.iter().map(read_body).collect::<Checked<Vec<_>>>()?;
+        if bodies.is_empty() {
+            let path =
+                if model.has(&PATH) { model.list(&PATH)?.to_vec() } else { usual_path(symbols, order) };
+            if !(2..=3).contains(&path.len()) {
+                return model.fault(&PATH, format!("must have 2 or 3 expressions, but has {}", path.len()));
+            }
+            for (index, node) in path.iter().enumerate() {
+                places.push(graph.add_expression(&model.expression_in(
+                    node,
+                    &format!("path.{index}"),
+                    &meaning,
+                )?));
+                axes.push(if let Value::Text(text) = &node.value { text.clone() } else { node.describe() });
+            }
+            places.resize(3, ZERO);
+            bodies.push(Body { link: Link::None, shape: Shape::Ball, size: 0.5 });
+        }
+        match graph.is_overfull() {
+            true => model.fault(&BODIES, "has more operations than can be drawn; shorten its expressions"),
+            false => Ok(Self { places: graph.formulas(&places), bodies, axes }),
+        }
+    }
+
+    pub fn places(&self, t: f64, y: &[f64], parameters: &[f64]) -> Vec<Point> {
+        self.places.evaluate(t, y, parameters).as_chunks().0.to_vec()
+    }
+
+    /// Of all the bodies' places, those of the balls that nothing hangs from.
+    pub fn tracers(&self, places: Vec<Point>) -> Vec<Point> {
+        let is_last = |index: usize| self.bodies.get(index + 1).is_none_or(|next| next.link == Link::None);
+        let leaves_trail = |index: usize| self.bodies[index].shape == Shape::Ball && is_last(index);
+        places.into_iter().enumerate().filter(|(index, _)| leaves_trail(*index)).map(|(_, at)| at).collect()
+    }
+
+    pub fn draw(&self, places: &[Point], picture: &mut Picture) {
+        let frame = picture.frame;
+        let crowding = (4.0 / self.bodies.len() as f64).min(1.0).sqrt();
+        let (usual, mut from) = (RADIUS * frame.size() * crowding, [0.0; 3]);
+        if self.bodies[0].link != Link::None {
+            picture.sphere(from, 0.4 * usual, Role::Support);
+        }
+        for (part, (body, &place)) in self.bodies.iter().zip(places).enumerate() {
+            let (at, radius) = (frame.stretched(place), usual * body.size);
+            if !at.iter().all(|x| x.is_finite()) {
+                continue;
+            }
+            match body.link {
+                Link::Rod => picture.rod(from, at, 0.14 * usual, Role::Link),
+                Link::Spring => picture.spring(from, at, 12, 0.55 * usual),
+                Link::None => {}
+            }
+            match body.shape {
+                Shape::Ball => picture.body(part, at, radius),
+                Shape::Box => {
+                    picture.cuboid(at, [1.5 * radius, radius, radius], Role::Body);
+                    picture.handles.push(Handle { part, at, radius: 1.3 * radius });
+                }
+                Shape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
+            }
+            from = at;
+        }
+        self.axes.iter().enumerate().for_each(|(axis, name)| draw_axis(&frame, axis, name, picture));
+    }
+
+    /// Moves the first `free` components of the state as little as it can, to bring a body to the target. It takes
+    /// Gauss-Newton steps, damped so that they stay short where the body cannot follow.
+    pub fn reach(&self, part: usize, target: Point, t: f64, y: &mut [f64], free: usize, parameters: &[f64]) {
+        let place = |y: &[f64]| DVec3::from(self.places(t, y, parameters)[part]);
+        let (target, mut damping) = (DVec3::from(target), 1e-6);
+        for _ in 0..(2000 / free).clamp(2, 40) {
+            let (here, before) = (place(y), y.to_vec());
+            let slope = |i: usize| {
+                let nudge = 1e-7 * before[i].abs().max(1.0);
+                y[i] += nudge;
+                let moved = place(y);
+                y[i] = before[i];
+                (moved - here) / nudge
+            };
+            let slopes: Vec<DVec3> = (0..free).map(slope).collect();
+            let normal: DMat3 = slopes.iter().map(|&s| DMat3::from_cols(s * s.x, s * s.y, s * s.z)).sum();
+            let size: f64 = slopes.iter().map(|slope| slope.length_squared()).sum();
+            let pull = (normal * size.recip() + DMat3::IDENTITY * damping).inverse() * (target - here) / size;
+            y.iter_mut().zip(&slopes).for_each(|(value, slope)| *value += slope.dot(pull));
+            if place(y).distance(target) < here.distance(target) {
+                damping = (damping / 4.0).max(1e-6);
+            } else {
+                y.copy_from_slice(&before);
+                damping *= 16.0;
+            }
+        }
+    }
+}
+
+/// Along an edge of the frame, with marks at round values.
+fn draw_axis(frame: &Frame, axis: usize, name: &str, picture: &mut Picture) {
+    let (corner, size) = (frame.stretched(frame.low), frame.size());
+    // The upright axis is marked on its left, the deep one on its left too, and the other below.
+    let outward = if axis == 0 { 1 } else { 0 };
+    let at = |value: f64, off: f64| {
+        let mut at = corner;
+        at[axis] = value * frame.stretch[axis];
+        at[outward] -= off * size;
+        at
+    };
+    let (low, high, radius) = (frame.low[axis], frame.high[axis], 0.0015 * size);
+    picture.rod(at(low, 0.0), at(high, 0.0), radius, Role::Support);
+    let step = round_step((high - low) / 2.5);
+    for value in (0..8).map(|k| ((low / step).ceil() + f64::from(k)) * step).filter(|&value| value <= high) {
+        picture.rod(at(value, 0.0), at(value, 0.012), radius, Role::Support);
+        picture.labels.push((at(value, 0.04), figure(value + 0.0, 6)));
+    }
+    picture.labels.push((at(high + 0.05 * size / frame.stretch[axis], 0.0), format!("{name:.24}")));
+}

@@ -1,0 +1,214 @@
+//! Equations that the user types: rates of change (`ode`), or a Lagrangian.
+
+mod keys;
+mod lagrange;
+mod look;
+mod program;
+mod read;
+mod stepping;
+mod symbols;
+
+use std::sync::Arc;
+
+use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::{ErrorKind, Method};
+pub use keys::{LAGRANGIAN_KIND as LAGRANGIAN, ODE_KIND as ODE};
+use program::Program;
+use stepping::Compiled;
+
+use super::mechanism::AnyMechanism;
+use super::{Energy, Model, NO_LINKS, Timescales};
+use crate::columns::{Column, Names};
+use crate::picture::{Bounds, Picture, Point};
+use crate::scene::key::Key;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    First,
+    Second,
+}
+
+impl Order {
+    fn start_key(self) -> &'static Key {
+        if self == Self::First { &keys::VARIABLES } else { &keys::COORDINATES }
+    }
+}
+
+struct Typed {
+    program: Arc<Program>,
+    compiled: Compiled,
+    start: Vec<f64>,
+}
+
+impl Typed {
+    fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
+        let rates = self.compiled.motion.formulas.evaluate(t, y, &self.compiled.parameters);
+        [&y[rates.len()..], &rates].concat()
+    }
+
+    fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
+        self.program.drawing.places(t, y, &self.compiled.parameters)
+    }
+
+    /// The first rate that has no value, here or a little way on.
+    fn rate_without_value(&self, t: f64, y: &[f64], settings: &Settings) -> Option<usize> {
+        let (rates, rounding) = (self.rates(t, y), 1e-12 * t.abs().max(1e-3));
+        let reach = if settings.method.is_adaptive() { 1e3 * rounding } else { settings.dt };
+        let first_lost = |rates: &[f64]| rates.iter().position(|rate| !rate.is_finite());
+        first_lost(&rates).or_else(|| {
+            [0.5, 1.0].map(|share| share * reach * settings.direction()).into_iter().find_map(|h| {
+                let ahead: Vec<f64> = y.iter().zip(&rates).map(|(y, rate)| y + h * rate).collect();
+                first_lost(&self.rates(t + h, &ahead))
+            })
+        })
+    }
+}
+
+impl Model for Typed {
+    fn names(&self) -> Names {
+        self.program.symbols.names()
+    }
+
+    fn dimension(&self) -> usize {
+        self.start.len()
+    }
+
+    fn coordinates(&self) -> usize {
+        self.dimension() / if self.program.order == Order::First { 1 } else { 2 }
+    }
+
+    fn start(&self) -> Vec<f64> {
+        self.start.clone()
+    }
+
+    /// The potential is −L at rest, and the rest of the energy counts as kinetic.
+    fn energy(&self, t: f64, y: &[f64]) -> Energy {
+        let Some(mechanics) = &self.program.mechanics else { return Energy::default() };
+        let mut at_rest = y.to_vec();
+        at_rest[self.coordinates()..].fill(0.0);
+        let [moving, resting] =
+            [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.parameters));
+        let potential = if resting[0].is_finite() { -resting[0] } else { 0.0 };
+        Energy { kinetic: moving[1] - potential, potential }
+    }
+
+    fn energy_columns(&self) -> &'static [Column] {
+        if self.program.mechanics.is_some() { &[Column::Energy] } else { &[] }
+    }
+
+    fn named_parameters(&self) -> Vec<(&str, f64)> {
+        self.program
+            .symbols
+            .parameters
+            .iter()
+            .map(String::as_str)
+            .zip(self.compiled.parameters.clone())
+            .collect()
+    }
+
+    fn bound(&self) -> f64 {
+        f64::MAX
+    }
+
+    fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String> {
+        use ErrorKind::{Diverged, NoConvergence, OutsideDomain, StepVanished};
+        if !matches!(cause, Diverged | OutsideDomain | StepVanished | NoConvergence) {
+            return None;
+        }
+        let (names, size) = (&self.program.symbols.state, |index: &usize| y[*index].abs());
+        let largest = (0..y.len()).max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        if size(&largest) > 1e9 * self.start.iter().fold(1.0, |most, x| x.abs().max(most)) {
+            let cure = if settings.method.is_adaptive() {
+                "Check the equations"
+            } else {
+                "Check the equations, or lower solver.dt"
+            };
+            return Some(format!(
+                "the run blew up: `{}` has reached {:.1e}. {cure}",
+                names[largest], y[largest]
+            ));
+        }
+        let motion = &self.compiled.motion;
+        if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.parameters) {
+            let name = &names[weak];
+            return Some(format!(
+                "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. Choose coordinates that hold there"
+            ));
+        }
+        let subject = match (self.rate_without_value(t, y, settings)?, motion.order) {
+            (index, Order::First) => format!("model.rates.{}", names[index]),
+            (index, Order::Second) => format!("the acceleration of `{}`", names[index % self.coordinates()]),
+        };
+        Some(format!(
+            "{subject} has no value, as after a division by zero or the root of a negative number. Check the equations, or stop the run before it with an event"
+        ))
+    }
+
+    fn is_driven(&self) -> bool {
+        !self.is_conservative()
+    }
+
+    fn is_conservative(&self) -> bool {
+        self.program
+            .mechanics
+            .as_ref()
+            .is_some_and(|mechanics| !mechanics.has_forces && !mechanics.energies.reads_time())
+    }
+
+    fn symplectic_caveat(&self) -> Option<&'static str> {
+        match self.program.mechanics.as_ref()?.has_constant_mass {
+            true => self.compiled.motion.reads_velocity.then_some("forces depend on velocity"),
+            false => Some("the inertia changes with the motion"),
+        }
+    }
+
+    fn timescales(&self) -> Timescales {
+        Timescales { extremes: Vec::new(), main: 0.0, is_linear: false }
+    }
+
+    fn default_method(&self) -> Method {
+        Method::Dop853
+    }
+
+    fn objection(&self, method: Method) -> Option<&'static str> {
+        let is_first_order = self.program.order == Order::First && method.needs_second_order();
+        let objection = is_first_order.then_some("it needs positions and velocities, as a lagrangian has");
+        objection.or(method.needs_links().then_some(NO_LINKS))
+    }
+
+    fn has_default_step(&self) -> bool {
+        false
+    }
+
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+        self.compiled.stepper(settings, t, y)
+    }
+
+    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+        Some(&self.compiled)
+    }
+
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        self.program.drawing.draw(&self.places(t, y), picture);
+    }
+
+    fn bounds(&self) -> Bounds {
+        Bounds::new([-1.0, -1.0, 0.0], [1.0, 1.0, 0.0])
+    }
+
+    fn unbounded_axes(&self) -> Option<&[String]> {
+        Some(&self.program.drawing.axes)
+    }
+
+    fn tracers(&self, t: f64, y: &[f64]) -> Vec<Point> {
+        self.program.drawing.tracers(self.places(t, y))
+    }
+
+    /// Bodies are let go at rest. A point of a path may stand for a velocity too.
+    fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
+        let drawing = &self.program.drawing;
+        let free = if drawing.axes.is_empty() { self.coordinates() } else { y.len() };
+        y[free..].fill(0.0);
+        drawing.reach(part, target, t, y, free, &self.compiled.parameters);
+    }
+}
