@@ -1,6 +1,8 @@
 //! The `hooke` command.
 
 mod commands;
+#[cfg(feature = "lab")]
+mod movie;
 mod outputs;
 mod print;
 mod problem;
@@ -10,7 +12,7 @@ mod scene_options;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{compare, list, run, sweep, view};
+use commands::{compare, list, lyapunov, render, run, spectrum, sweep, view};
 use problem::{Outcome, Problem};
 
 /// A real-time mechanics lab. Without a command, it opens the window.
@@ -39,6 +41,12 @@ enum Command {
     Compare(compare::Options),
     /// Run every member of an ensemble, one row each
     Sweep(sweep::Options),
+    /// Draw a scene as the lab does, into a picture or a clip. It needs no display
+    Render(render::Options),
+    /// Find the frequencies in one quantity of a run
+    Spectrum(spectrum::Options),
+    /// Measure the largest Lyapunov exponent: how quickly neighbouring motions part
+    Lyapunov(lyapunov::Options),
     /// List the built-in scenes
     Scenes(list::Options),
     /// Print a built-in scene as TOML, to start from
@@ -62,6 +70,9 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Run(options) => run::execute(&options),
         Command::Compare(options) => compare::execute(&options),
         Command::Sweep(options) => sweep::execute(&options),
+        Command::Render(options) => render::execute(&options),
+        Command::Spectrum(options) => spectrum::execute(&options),
+        Command::Lyapunov(options) => lyapunov::execute(&options),
         Command::Scenes(options) => list::scenes(&options),
         Command::Show { name } => list::show(&name),
         Command::Methods(options) => list::methods(&options),

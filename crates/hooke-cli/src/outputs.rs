@@ -39,8 +39,7 @@ pub fn image_format(path: Option<&Path>) -> Outcome<ImageFormat> {
 
 /// Opens all the outputs before it empties any, so that a refusal leaves every old file as it was.
 pub fn open<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: bool) -> Outcome<Opened<N>> {
-    let new: Vec<&Path> =
-        paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect();
+    let new = not_yet_there(paths);
     let opened = open_untouched(inputs, paths, is_json)
         .inspect_err(|_| new.iter().for_each(|path| drop(fs::remove_file(path))))?;
     let is_replaced = |output: &&Output| output.path.is_file() && !output.is_standard_output;
@@ -48,6 +47,20 @@ pub fn open<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: 
         file.set_len(0).map_err(|error| Problem::writing(path.display(), &error))?;
     }
     Ok(opened)
+}
+
+/// For work that has nothing to write until it has succeeded: finds out now whether `open` would fail then.
+pub fn try_out<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: bool) -> Outcome {
+    let new = not_yet_there(paths);
+    // Opening a pipe and closing it again would end its reader.
+    let files = paths.map(|path| path.filter(|path| path.is_file() || path.is_dir() || !path.exists()));
+    let outcome = open_untouched(inputs, files, is_json).map(drop);
+    new.iter().for_each(|path| drop(fs::remove_file(path)));
+    outcome
+}
+
+fn not_yet_there<const N: usize>(paths: [Option<&Path>; N]) -> Vec<&Path> {
+    paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect()
 }
 
 fn open_untouched<const N: usize>(
@@ -95,6 +108,11 @@ fn as_standard_output(file: &File) -> Option<File> {
 }
 
 impl Output {
+    #[cfg(feature = "lab")]
+    pub fn into_parts(self) -> (PathBuf, File) {
+        (self.path, self.file)
+    }
+
     pub fn into_table<I: Iterator<Item = String>>(
         self,
         format: Format,

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
-use hooke::SceneError;
+use hooke::{AnalysisError, SceneError};
 
 use crate::print;
 
@@ -34,7 +34,7 @@ impl Problem {
             Self::Device(message) => (1, message),
             Self::Refused(message) => (2, message),
             Self::Simulation(message) => (3, message),
-            Self::Interrupted => (130, "interrupted; any output holds the rows up to now".to_owned()),
+            Self::Interrupted => (130, "interrupted; any output holds what was done up to now".to_owned()),
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };
         print::remark("error", message);
@@ -45,5 +45,14 @@ impl Problem {
 impl From<SceneError> for Problem {
     fn from(error: SceneError) -> Self {
         if error.is_unreadable() { Self::Device(error.to_string()) } else { Self::Refused(error.to_string()) }
+    }
+}
+
+impl From<AnalysisError> for Problem {
+    fn from(error: AnalysisError) -> Self {
+        match error {
+            AnalysisError::Failed(failure) => Self::Simulation(failure.to_string()),
+            other => Self::Refused(other.to_string()),
+        }
     }
 }

@@ -21,7 +21,10 @@ pub struct Changes {
 
 impl Changes {
     pub fn apply_to(&self, scene: &Path) -> Outcome<Draft> {
-        let mut draft = Draft::open(scene)?;
+        self.change(Draft::open(scene)?)
+    }
+
+    pub fn change(&self, mut draft: Draft) -> Outcome<Draft> {
         for setting in &self.set {
             let malformed =
                 || Problem::Refused(format!("--set {setting} needs a value, as in --set solver.dt=1e-4"));

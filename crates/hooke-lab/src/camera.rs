@@ -37,13 +37,14 @@ fn corners(bounds: Bounds) -> [DVec3; 2] {
 }
 
 impl Camera {
-    pub fn new(bounds: Bounds) -> Self {
+    pub fn new(bounds: Bounds, has_axes: bool) -> Self {
         let expected = corners(bounds);
         // A flat motion is seen nearly face on, and a deep one from its end and side at once.
         // A long, low row is seen from above.
         let [width, height, depth] = (expected[1] - expected[0]).to_array();
         let (yaw, pitch) = match depth / width {
             0.0 => (0.16, 0.13),
+            _ if has_axes => (-0.3, 0.2),
             3.0.. if height < 0.6 * width => (-1.35, 0.7),
             ..0.5 => (0.5, 0.15),
             _ => (0.8, 0.25),
@@ -69,9 +70,18 @@ impl Camera {
         self.seen = self.expected;
     }
 
+    /// Whether all of a picture is as near as it would follow.
+    pub fn can_follow(&self, picture: &Picture) -> bool {
+        let is_near = |at: DVec3| {
+            at.distance(at.clamp(self.expected[0], self.expected[1]))
+                < FARTHEST_FOLLOWED * self.expected_size()
+        };
+        picture.handles.iter().all(|handle| is_near(handle.at.into()))
+    }
+
     /// Widens the frame to hold the pictures, gliding there over `seconds`. With `closes_in` it also narrows
     /// slowly, for a motion that settles into a small part of its box.
-    pub fn follow(&mut self, bounds: Bounds, pictures: &[Picture], closes_in: bool, seconds: f64) {
+    pub fn follow(&mut self, bounds: Bounds, pictures: &[&Picture], closes_in: bool, seconds: f64) {
         if corners(bounds) != self.expected {
             self.expected = corners(bounds);
             self.tighten();
@@ -156,7 +166,7 @@ mod tests {
 
     #[test]
     fn it_frames_its_box_and_finds_the_point_under_a_pixel() {
-        let mut camera = Camera::new(Bounds::new([0.0, -1.0, 0.0], [8.0, 1.0, 0.0]));
+        let mut camera = Camera::new(Bounds::new([0.0, -1.0, 0.0], [8.0, 1.0, 0.0]), false);
         camera.orbit(DVec2::new(40.0, 25.0));
         let eye = camera.eye(DVec2::new(300.0, 600.0));
         for corner in [DVec3::new(0.0, -1.0, 0.0), DVec3::new(8.0, 1.0, 0.0)] {

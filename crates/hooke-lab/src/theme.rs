@@ -1,7 +1,7 @@
 //! Colours and sizes, for light and for dark.
 
 use eframe::egui::{self, Color32, Theme};
-use hooke::internal::COLORS;
+use hooke::internal::{COLORS, MOST_RACERS};
 
 /// In sRGB.
 pub type Color = [u8; 3];
@@ -14,8 +14,10 @@ pub struct Palette {
     pub link: Color,
     pub support: Color,
     pub actuator: Color,
-    /// For the scenes that choose none, in turn.
-    pub bodies: [Color; 5],
+    pub velocity: Color,
+    pub force: Color,
+    /// For the scenes that choose none, the racers, and the curves of a plot, in turn.
+    pub bodies: [Color; MOST_RACERS],
 }
 
 const fn color(index: usize) -> Color {
@@ -30,7 +32,9 @@ impl Palette {
         link: [0x55, 0x5e, 0x6e],
         support: [0xa3, 0xab, 0xb8],
         actuator: color(3),
-        bodies: [color(0), color(1), color(2), color(4), color(3)],
+        velocity: color(2),
+        force: color(3),
+        bodies: [color(0), color(1), color(2), color(4), color(3), color(5)],
     };
     const DARK: Self = Self {
         sky: [0x0f, 0x13, 0x1b],
@@ -39,7 +43,9 @@ impl Palette {
         link: [0xc3, 0xca, 0xd6],
         support: [0x62, 0x6c, 0x7e],
         actuator: color(1),
-        bodies: [color(5), color(1), color(2), color(4), color(3)],
+        velocity: [0x2f, 0xd6, 0xa4],
+        force: [0xff, 0x8a, 0x3d],
+        bodies: [color(5), color(1), color(2), color(4), color(3), color(6)],
     };
 
     /// From blue for the fullest compression, at −1, through grey to red at 1.

@@ -117,9 +117,7 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> Str
     }
     match cause {
         ErrorKind::Diverged | ErrorKind::OutsideDomain => {
-            let warning =
-                scene.dt().and_then(|_| stability_warning(settings, &*scene.model, scene.timing.duration));
-            let cure = warning.unwrap_or_else(|| {
+            let cure = scene.stability_warning().unwrap_or_else(|| {
                 match (settings.backward && !scene.model.is_conservative(), method.is_adaptive()) {
                     (true, _) => {
                         "Backward in time, damping feeds the motion; shorten run.duration.".to_owned()

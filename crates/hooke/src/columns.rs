@@ -81,6 +81,10 @@ impl Names {
         family.name(within)
     }
 
+    pub fn unit(&self, index: usize) -> &'static str {
+        self.locate(index).0.unit
+    }
+
     pub fn index_of(&self, name: &str) -> Option<usize> {
         self.families().find_map(|(first, family)| Some(first + family.index_of(name)?))
     }
@@ -113,7 +117,7 @@ pub enum Column {
 impl Column {
     pub const ENERGIES: &[Self] = &[Self::Kinetic, Self::Potential, Self::Energy];
 
-    fn energy_name(self) -> &'static str {
+    pub(crate) fn energy_name(self) -> &'static str {
         match self {
             Self::Kinetic => "kinetic",
             Self::Potential => "potential",
@@ -208,7 +212,7 @@ impl Columns {
 
     pub fn unit(&self, column: Column) -> &'static str {
         match column {
-            Column::State(index) => self.names.locate(index).0.unit,
+            Column::State(index) => self.names.unit(index),
             Column::Measure(_) => "",
             _ => "J",
         }

@@ -49,9 +49,7 @@ fn size(state: &[f64]) -> f64 {
 }
 
 fn run_under(scene: &Scene, settings: Settings) -> Run {
-    let mut scene = scene.clone();
-    scene.settings = settings;
-    Run::new(&scene).without_rows()
+    Run::new(&scene.under(settings)).without_rows()
 }
 
 /// Each of these returns none if the work was cancelled.

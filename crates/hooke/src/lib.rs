@@ -21,6 +21,8 @@
 // The modules that are excused from documentation are public only through `internal`.
 mod advice;
 #[allow(missing_docs)]
+mod analysis;
+#[allow(missing_docs)]
 mod catalog;
 #[allow(missing_docs)]
 mod columns;
@@ -39,38 +41,45 @@ mod picture;
 #[cfg(feature = "plot")]
 #[allow(missing_docs)]
 mod plot;
+mod race;
 mod run;
 mod scene;
 mod simulation;
+mod snapshot;
 mod survey;
 #[allow(missing_docs)]
 mod watcher;
 mod words;
 
+pub use analysis::{AnalysisError, Lyapunov, Peak, Poincare, Spectrum};
 pub use catalog::Earthquake;
 pub use ensemble::{Ensemble, Outcome};
 pub use hooke_ode::{ErrorKind, Method, Stats};
 pub use models::Energy;
 pub use run::{Moment, Run, Status};
-pub use scene::{BuiltIn, Draft, Scene, SceneError};
+pub use scene::{BuiltIn, Draft, Link, Scene, SceneError};
 pub use simulation::{Failure, Simulation};
 
 /// What the `hooke` command and the lab share with this crate. It is not part of the stable API.
 #[doc(hidden)]
 pub mod internal {
-    pub use hooke_ode::engine::Halt;
+    pub use hooke_ode::engine::{Crossing, Halt, Settings};
 
+    pub use crate::analysis::theory::{Cycle, Stopwatch, Swing, Theory};
+    pub use crate::analysis::{Arrow, Quantity, Readout};
     pub use crate::catalog::{FEWEST_FITTED, Statistics};
     pub use crate::columns::{Column, Columns};
     pub use crate::compare::{Entry, Ladder, Reference};
-    pub use crate::export::{Cell, Format, Table, write_obj};
-    pub use crate::expression::objection_to_name;
+    pub use crate::export::{Cell, Format, Table, csv, write_obj};
+    pub use crate::expression::{constant, objection_to_name};
     pub use crate::pacer::Pacer;
     pub use crate::picture::{Bounds, Frame, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
     pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
     pub use crate::scene::key::{Allowed, Control, Form, Key, Setting};
+    pub use crate::scene::plots::{Instrument, Plot};
     pub use crate::scene::reference::table as key_table;
+    pub use crate::scene::solver::MOST_RACERS;
     pub use crate::scene::view::COLORS;
     pub use crate::watcher::Watcher;
     pub use crate::words::{did_you_mean, exact, figure, quoted, round_step, suggest};

@@ -1,11 +1,12 @@
 //! A scene in motion.
 
-use hooke_ode::engine::{Driver, Halt, Stepper};
+use hooke_ode::engine::{Driver, Halt, Span, Stepper};
 use hooke_ode::{ErrorKind, Stats};
 
 use crate::catalog::{Earthquake, Journal, Statistics};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::event::Events;
+use crate::snapshot::Still;
 use crate::{Energy, Scene, advice};
 
 /// Why a simulation could not go on. Its text says when, and what would cure it.
@@ -161,6 +162,46 @@ impl Simulation {
             }
         }
         halt
+    }
+
+    /// As `advance`, with the failure in words.
+    pub fn advance_explained(&mut self, target: f64, max_steps: u64) -> Result<Halt, Failure> {
+        self.advance(target, max_steps).map_err(|cause| {
+            self.refresh();
+            self.explain(cause)
+        })
+    }
+
+    /// Another simulation that starts from this one's present, and has no end. The scene must have its model.
+    pub fn fork(&self, scene: Scene) -> Self {
+        let end = scene.timing.direction * f64::INFINITY;
+        Self::resume(scene, self.time(), self.state.clone(), end)
+    }
+
+    /// A copy of the present that can be read, drawn and forked, but not advanced.
+    pub fn snapshot(&self) -> Self {
+        let still = Still {
+            span: Span { start: self.time() - self.last_step(), end: self.time() },
+            stats: self.stats(),
+        };
+        Self {
+            scene: self.scene.clone(),
+            driver: Driver::new(Box::new(still), Events::new([].into()), self.driver.end()),
+            state: self.state.clone(),
+            statistics: self.statistics.clone(),
+            earthquakes: None,
+        }
+    }
+
+    /// The names of the state that belong to a part of its picture.
+    pub fn names_of_part(&self, part: usize) -> Vec<String> {
+        let names = self.scene.model.names();
+        self.scene.model.components(part).into_iter().map(|index| names.name(index)).collect()
+    }
+
+    /// Draws its model in another state.
+    pub fn draw_as(&self, state: &[f64], picture: &mut Picture) {
+        self.scene.model.draw(self.time(), state, picture);
     }
 
     pub fn statistics(&self) -> Option<&Statistics> {

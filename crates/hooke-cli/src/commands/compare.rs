@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::internal::{Entry, Ladder, Reference, Watcher, figure, work_precision};
+use hooke::internal::{Entry, Ladder, Reference, Watcher, suggest, work_precision};
 use hooke::{Draft, Failure, Method, Scene};
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use crate::scene_options::{Changes, note_unused_variation};
 pub struct Options {
     /// A scene file, or a name from `hooke scenes`
     scene: PathBuf,
-    /// The methods, separated by commas [default: all that can serve]
+    /// The methods, separated by commas [default: those of view.race, or else all that can serve]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     methods: Vec<String>,
     #[command(flatten)]
@@ -32,19 +32,7 @@ pub struct Options {
 
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
-    let mut names: Vec<&str> =
-        options.methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-    if names.is_empty() {
-        let scene = draft.check()?;
-        let has_step = scene.has_default_step() || under(&draft, "rk4").is_ok();
-        if !has_step {
-            print::remark("note", "the fixed-step methods are left out; --set solver.dt=STEP brings them in");
-        }
-        names.extend(
-            scene.methods().filter(|method| has_step || method.is_adaptive()).map(|method| method.name()),
-        );
-    }
-    let scenes = names.iter().map(|name| under(&draft, name)).collect::<Outcome<Vec<_>>>()?;
+    let scenes = contestants(&draft, &options.methods)?;
     let image_format = outputs::image_format(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
@@ -76,6 +64,32 @@ pub fn execute(options: &Options) -> Outcome {
     Ok(())
 }
 
+/// The scene under each method named; or else those of its race; or else all that can serve.
+fn contestants(draft: &Draft, methods: &[String]) -> Outcome<Vec<Scene>> {
+    let mut names: Vec<&str> =
+        methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+    let known = || Method::WITH_LINK_METHODS.iter().map(|method| method.name());
+    if let Some(name) = names.iter().find(|name| !known().any(|known| known.eq_ignore_ascii_case(name))) {
+        return Err(Problem::Refused(format!(
+            "--methods cannot set solver.method to `{name}`. {}",
+            suggest(name, known())
+        )));
+    } else if names.is_empty() {
+        let scene = draft.check()?;
+        if !scene.racers().is_empty() {
+            return Ok(scene.racers());
+        }
+        let has_step = scene.has_default_step() || under(draft, "rk4").is_ok();
+        if !has_step {
+            print::remark("note", "the fixed-step methods are left out; --set solver.dt=STEP brings them in");
+        }
+        names.extend(
+            scene.methods().filter(|method| has_step || method.is_adaptive()).map(|method| method.name()),
+        );
+    }
+    names.iter().map(|name| under(draft, name)).collect()
+}
+
 fn under(draft: &Draft, method: &str) -> Outcome<Scene> {
     let mut draft = draft.clone();
     draft.set("solver.method", method)?;
@@ -97,10 +111,7 @@ fn as_row((scene, entry): (&Scene, &Entry)) -> [String; 7] {
     let measure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.2e}"));
     [
         scene.method().to_string(),
-        scene.dt().map_or_else(
-            || format!("rtol {:e}", scene.settings().rtol),
-            |dt| format!("dt {}", figure(dt, 4)),
-        ),
+        scene.describe_step(),
         entry.status.name().to_owned(),
         measure(entry.error),
         measure(entry.energy_drift),

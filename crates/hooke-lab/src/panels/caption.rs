@@ -1,26 +1,35 @@
-//! What is written over a scene's view: its name, and anything that has gone wrong.
+//! What is written over a scene's view: its name, its race's standings, its probe, and what has gone wrong.
 
-use eframe::egui::{self, Rect, RichText, StrokeKind, Ui, UiBuilder};
-use hooke::internal::{Look, figure};
+use eframe::egui::{Align, Grid, Layout, Rect, RichText, StrokeKind, Ui, UiBuilder};
+use hooke::internal::{Instrument, Plot, Readout, figure};
 
-use crate::session::Experiment;
+use super::{Action, card, instruments};
+use crate::session::{Experiment, Member};
 use crate::theme::{Palette, paint};
 
-/// `selection` says whether it is the selected one, where there are several.
-pub fn show(
-    ui: &mut Ui,
-    rect: Rect,
-    experiment: &Experiment,
-    selection: Option<bool>,
-    refusal: Option<&str>,
-) {
-    let mut ui = ui.new_child(UiBuilder::new().max_rect(rect.shrink(10.0)));
+fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
+    let mut ui = ui.new_child(
+        UiBuilder::new()
+            .id_salt((rect.min.x as i32, rect.min.y as i32, side))
+            .max_rect(rect.shrink(8.0))
+            .layout(Layout::top_down(side)),
+    );
     ui.style_mut().interaction.selectable_labels = false;
     ui.set_clip_rect(rect);
+    ui
+}
+
+/// `selection` says whether it is the selected one, where there are several.
+pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<bool>) {
+    let mut ui = over(ui, rect, Align::Min);
     let (scene, visuals) = (experiment.scene(), ui.visuals().clone());
     if let Some(is_selected) = selection {
         let outline = if is_selected { visuals.selection.stroke } else { visuals.window_stroke };
         ui.painter().rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
+    }
+    if experiment.is_race() {
+        return;
+    } else if selection.is_some() {
         ui.label(format!("{} ({})", scene.title(), scene.method()));
     }
     let (members, count) = (&experiment.members, experiment.ensemble.count());
@@ -39,47 +48,117 @@ pub fn show(
     if let Some(caveat) = scene.symplectic_caveat() {
         ui.weak(format!("{} is {caveat}.", scene.method()));
     }
-    if let Some(part) = experiment.probe {
-        for (name, force) in experiment.leader().forces(part) {
-            ui.monospace(format!("block {part}: {name:20} {force:8.3} N"));
-        }
-    }
-    let failure = failures.next().map(ToString::to_string);
-    let warnings = scene
-        .warnings()
-        .iter()
-        .filter(|_| failure.is_none())
-        .map(|warning| (warning.as_str(), visuals.warn_fg_color));
-    let errors = refusal.into_iter().chain(failure.as_deref()).map(|error| (error, visuals.error_fg_color));
-    for (message, color) in errors.chain(warnings).take(3) {
-        let frame = egui::Frame::new()
-            .fill(visuals.panel_fill.gamma_multiply(0.92))
-            .stroke((1.0, color))
-            .corner_radius(5)
-            .inner_margin(8);
-        frame.show(&mut ui, |ui| ui.label(RichText::new(message)));
+    let failure = failures.next().map(|failure| (failure.to_string(), visuals.error_fg_color));
+    let warnings = scene.warnings().iter().take(2).map(|warning| (warning.clone(), visuals.warn_fg_color));
+    for (message, color) in failure.map_or_else(|| warnings.collect(), |failure| vec![failure]) {
+        card(&ui).stroke((1.0, color)).show(&mut ui, |ui| ui.label(message));
     }
 }
 
-/// What the colours mean.
-pub fn legend(ui: &Ui, rect: Rect, experiment: &Experiment, full_strain: f32) {
-    let (palette, percent) = (Palette::of(ui), figure(f64::from(100.0 * full_strain), 1));
-    let entries: Vec<_> = match experiment.look {
-        Look::Usual if experiment.scene().has_earthquakes() => vec![("sliding".to_owned(), palette.actuator)],
-        Look::Usual => return,
-        Look::Families => {
-            ["structural", "shear", "bend"].map(str::to_owned).into_iter().zip(palette.bodies).collect()
-        }
-        Look::Strain => vec![
-            (format!("stretched {percent}%"), palette.strain(1.0)),
-            (format!("squeezed {percent}%"), palette.strain(-1.0)),
-        ],
+/// A racer's error, energy drift, evaluations and time.
+fn standing(member: &Member) -> [String; 4] {
+    let last = member.history.readings.back();
+    let measure = |value: Option<f64>, unit| match value.filter(|value| value.is_finite()) {
+        Some(value) => format!("{value:.1e} {unit}"),
+        None => "–".to_owned(),
     };
-    let (mut at, font) =
-        (rect.left_bottom() + egui::vec2(10.0, -6.0), egui::TextStyle::Body.resolve(ui.style()));
-    for (name, color) in entries {
-        at.x =
-            ui.painter_at(rect).text(at, egui::Align2::LEFT_BOTTOM, name, font.clone(), paint(color)).right()
-                + 14.0;
+    let unit = member
+        .simulation
+        .scene()
+        .names()
+        .next()
+        .and_then(|name| member.simulation.scene().quantity(&name).ok());
+    [
+        measure(last.map(|last| last.error), unit.map_or("", |quantity| quantity.unit)),
+        measure(last.map(|last| last.drift), "J"),
+        member.simulation.stats().evaluations.to_string(),
+        format!("{:.1} ms", 1e3 * member.seconds.unwrap_or_default()),
+    ]
+}
+
+/// With `is_live` false it leaves out the time spent, which is never the same twice.
+pub fn show_race(ui: &mut Ui, panes: &[Rect], experiment: &Experiment, is_live: bool) {
+    if !experiment.is_race() {
+        return;
     }
+    let (colors, red) = (Palette::of(ui).bodies.map(paint), ui.visuals().error_fg_color);
+    let headings = &["error", "energy drift", "evaluations", "time"]
+        [..if is_live && panes[0].width() * panes.len() as f32 > 480.0 { 4 } else { 3 }];
+    let name = |index: usize| {
+        let scene = experiment.members[index].simulation.scene();
+        RichText::new(format!("{}, {}", scene.method(), scene.describe_step())).color(colors[index])
+    };
+    let show_failure = |ui: &mut Ui, member: &Member| {
+        for failure in member.failure.iter() {
+            card(ui).stroke((1.0, red)).show(ui, |ui| {
+                ui.label(RichText::new(format!("{}: {failure}", member.simulation.scene().method())).small())
+            });
+        }
+    };
+    if let [pane] = panes {
+        let mut ui = over(ui, *pane, Align::Min);
+        let size = if pane.width() < 560.0 { 11.0 } else { 14.0 };
+        let table = |ui: &mut Ui| {
+            [""].iter()
+                .chain(headings)
+                .for_each(|heading| _ = ui.label(RichText::new(*heading).size(size).weak()));
+            ui.end_row();
+            for (index, member) in experiment.shown().iter().enumerate() {
+                ui.label(name(index).size(size));
+                standing(member)
+                    .iter()
+                    .take(headings.len())
+                    .for_each(|cell| _ = ui.label(RichText::new(cell).size(size)));
+                ui.end_row();
+            }
+        };
+        card(&ui).show(&mut ui, |ui| {
+            Grid::new("standings").spacing([size - 4.0, 2.0]).min_col_width(5.0 * size).show(ui, table)
+        });
+        return experiment.shown().iter().for_each(|member| show_failure(&mut ui, member));
+    }
+    for (index, (pane, member)) in panes.iter().zip(experiment.shown()).enumerate() {
+        ui.painter().rect_stroke(*pane, 0.0, (0.5, ui.visuals().window_stroke.color), StrokeKind::Inside);
+        let mut ui = over(ui, *pane, Align::Min);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.label(name(index));
+        for (heading, cell) in headings.iter().zip(standing(member)).filter(|_| member.failure.is_none()) {
+            ui.label(RichText::new(format!("{heading} {cell}")).small());
+        }
+        show_failure(&mut ui, member);
+    }
+}
+
+/// The values of the part that was clicked.
+pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mut Vec<Action>) {
+    let (Some(part), leader) = (experiment.probe, experiment.leader()) else { return };
+    let quantities: Vec<_> =
+        leader.names_of_part(part).iter().filter_map(|name| leader.scene().quantity(name).ok()).collect();
+    let (Some(chief), readout) = (quantities.first(), Readout::new(leader)) else { return };
+    let values =
+        quantities.iter().map(|quantity| (quantity.name.as_str(), readout.value(quantity), quantity.unit));
+    let forces = leader.forces(part).into_iter().map(|(name, force)| (name, force, "N"));
+    let rows: Vec<_> = values.chain(forces).collect();
+    let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
+    let mut ui = over(ui, rect, Align::Max);
+    card(&ui).show(&mut ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 2.0;
+        for (name, value, unit) in rows {
+            let value = if value == 0.0 || (1e-3..1e5).contains(&value.abs()) {
+                format!("{value:.4}")
+            } else {
+                format!("{value:.2e}")
+            };
+            ui.monospace(format!("{name:width$} {value:>10} {unit:5}"));
+        }
+        ui.horizontal(|ui| {
+            actions.extend(ui.button("Close").clicked().then_some(Action::RemoveProbe));
+            if let (true, Ok(usual)) = (
+                ui.button(format!("Plot {}", chief.name)).clicked(),
+                leader.scene().usual_plot(Instrument::Time),
+            ) {
+                actions.push(instruments::add(experiment, Plot { y: vec![chief.clone()], ..usual }));
+            }
+        });
+    });
 }

@@ -13,7 +13,7 @@ use super::Action;
 use crate::session::{Change, Experiment};
 
 /// A sound expression takes effect after a pause this long, so that half of one does not.
-const PAUSE: f64 = 0.7;
+pub const PAUSE: f64 = 0.7;
 
 /// What has been typed into a field, and has not taken effect.
 struct Typing {

@@ -1,21 +1,26 @@
 //! The panels around the view. They show the session, and answer with actions.
 
 pub mod caption;
-pub mod earthquakes;
-pub mod energy;
 mod formulas;
+pub mod gallery;
+pub mod help;
+pub mod instruments;
 pub mod parameters;
-mod plot;
+mod race;
 mod sliders;
+mod solver;
+mod source;
 pub mod status;
 pub mod toolbar;
 
-use eframe::egui::{Grid, Ui};
-use hooke::BuiltIn;
+use eframe::egui::{AsIdSalt, Frame, Response, TextEdit, Ui};
 use hooke::internal::Look;
+use hooke::{BuiltIn, Draft};
 
 use crate::session::Change;
+use crate::stage::Arrows;
 
+#[derive(Clone)]
 pub enum Action {
     TogglePlay,
     Step,
@@ -24,24 +29,59 @@ pub enum Action {
     AlwaysSkipWaiting(bool),
     Speed(f64),
     Look(Look),
+    Arrows(Arrows),
+    /// Whether a click on a particle pins it, and does not probe it.
+    ClickPins(bool),
+    RemoveProbe,
     /// To the selected scene.
     Change(Vec<Change>),
+    Rewrite(Draft),
+    Refuse(String),
     Open(BuiltIn),
+    PickFile,
+    Save,
+    SaveAs,
+    CopyLink {
+        is_embedded: bool,
+    },
+    /// An embedded scene, in the whole lab.
+    OpenInLab,
+    Export {
+        name: String,
+        bytes: Vec<u8>,
+    },
+    ToggleGallery,
+    ToggleHelp,
+    ToggleTheme,
+    ToggleProjector,
+    /// Closes whatever covers the lab.
+    Escape,
 }
 
 impl Action {
     fn set(key: &str, value: impl ToString) -> Self {
         Self::Change(vec![(key.to_owned(), Some(value.to_string()))])
     }
+
+    /// An empty text takes the key out.
+    fn typed(key: &str, text: String) -> Self {
+        Self::Change(vec![(key.to_owned(), Some(text).filter(|text| !text.trim().is_empty()))])
+    }
 }
 
-/// A long list in two columns, so that none of it needs scrolling to.
-fn two_columns<T>(ui: &mut Ui, items: &[T], mut show: impl FnMut(&mut Ui, &T)) {
-    let rows = items.len().div_ceil(2);
-    Grid::new("list").spacing([8.0, 2.0]).show(ui, |ui| {
-        for row in 0..rows {
-            items.iter().skip(row).step_by(rows).for_each(|item| show(ui, item));
-            ui.end_row();
-        }
-    });
+/// A field that shows `shown`, and gives what was typed into it once it is left.
+fn text_field(ui: &mut Ui, salt: impl AsIdSalt, shown: &str, width: f32) -> (Response, Option<String>) {
+    let id = ui.scope_id().with(salt);
+    let is_typing = ui.memory(|memory| memory.had_focus_last_frame(id));
+    let mut text =
+        ui.data(|data| data.get_temp::<String>(id)).filter(|_| is_typing).unwrap_or_else(|| shown.to_owned());
+    let field = ui.add(TextEdit::singleline(&mut text).id(id).desired_width(width));
+    let typed = (field.lost_focus() && text != shown).then(|| text.clone());
+    ui.data_mut(|data| data.insert_temp(id, text));
+    (field, typed)
+}
+
+/// A box for words that lie over the picture.
+pub fn card(ui: &Ui) -> Frame {
+    Frame::new().fill(ui.visuals().panel_fill.gamma_multiply(0.9)).corner_radius(5).inner_margin(8)
 }

@@ -1,22 +1,13 @@
-//! The choice of scene, and a control for each of its parameters.
+//! A scene's description, and a control for each of its parameters; or else its text.
 
-use std::sync::LazyLock;
-
-use eframe::egui::{CollapsingHeader, ComboBox, Grid, RichText, Ui};
-use hooke::internal::{Control, Look, Setting};
-use hooke::{BuiltIn, Scene};
+use eframe::egui::{Align, CollapsingHeader, Grid, Label, Layout, RichText, ScrollArea, Ui};
+use hooke::internal::{Control, Look, Setting, Theory};
 
 use super::formulas::Formulas;
 use super::sliders::{self, Ranges};
-use super::{Action, two_columns};
+use super::source::Source;
+use super::{Action, race};
 use crate::session::Experiment;
-
-static SCENES: LazyLock<Vec<(BuiltIn, String)>> = LazyLock::new(|| {
-    let title = |scene: &BuiltIn| {
-        Scene::parse(scene.text()).map_or_else(|_| scene.name().to_owned(), |scene| scene.title().to_owned())
-    };
-    BuiltIn::ALL.iter().map(|scene| (*scene, title(scene))).collect()
-});
 
 /// A scene with thousands of named numbers gets controls for the first of each group.
 const MOST_IN_A_GROUP: usize = 60;
@@ -26,6 +17,8 @@ const MOST_IN_A_GROUP: usize = 60;
 pub struct Parameters {
     formulas: Formulas,
     ranges: Ranges,
+    source: Source,
+    shows_source: bool,
 }
 
 /// The heading that a control of typed equations stands under.
@@ -40,6 +33,57 @@ fn group(control: &Control) -> &'static str {
 }
 
 impl Parameters {
+    /// `show_solver` adds what the bar has no room for.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        experiment: &Experiment,
+        click_pins: bool,
+        show_solver: impl FnOnce(&mut Ui, &mut Vec<Action>),
+        actions: &mut Vec<Action>,
+    ) {
+        let scene = experiment.scene();
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let (label, help) = if self.shows_source {
+                    ("Controls", "Back to the sliders")
+                } else {
+                    ("Edit text", "The whole scene, as TOML")
+                };
+                self.shows_source ^= ui.button(label).on_hover_text(help).clicked();
+                let title = Label::new(RichText::new(scene.title()).heading()).truncate();
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(title));
+            });
+        });
+        if self.shows_source {
+            return self.source.show(ui, experiment, actions);
+        }
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.label(format!("{:.2000}", scene.description()));
+            ui.separator();
+            show_solver(ui, actions);
+            show_looks(ui, experiment, actions);
+            show_click_choice(ui, experiment, click_pins, actions);
+            show_skipping(ui, experiment, actions);
+            if experiment.is_race() {
+                race::show(ui, experiment, actions);
+                ui.separator();
+            }
+            self.show_groups(ui, experiment, actions);
+            ui.separator();
+            if !experiment.is_race() {
+                race::show(ui, experiment, actions);
+            }
+            ui.label(
+                RichText::new(
+                    "Drag a body to move it, click it to measure it, and drag the background to orbit.",
+                )
+                .small()
+                .weak(),
+            );
+        });
+    }
+
     fn show_groups(&mut self, ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
         for controls in experiment.scene().controls().chunk_by(|a, b| group(a) == group(b)) {
             match group(&controls[0]) {
@@ -63,8 +107,10 @@ impl Parameters {
     ) {
         let is_typed =
             |control: &Control| matches!(control.setting, Setting::Formula(_) | Setting::Formulas(_));
-        ui.spacing_mut().slider_width = (ui.available_width() - 215.0).max(50.0);
-        for run in controls.chunk_by(|a, b| !is_typed(a) && !is_typed(b)) {
+        ui.spacing_mut().slider_width = (ui.available_width() - 205.0).max(50.0);
+        for run in
+            controls.chunk_by(|a, b| !is_typed(a) && !is_typed(b) && harmonics(experiment, a).is_empty())
+        {
             match &run[0].setting {
                 Setting::Formula(text) => self.formulas.show(ui, experiment, &run[0], text, actions),
                 Setting::Formulas(axes) => self.formulas.show_axes(ui, experiment, &run[0], axes, actions),
@@ -72,6 +118,9 @@ impl Parameters {
                     let grid = Grid::new(&run[0].path).num_columns(3).min_col_width(84.0).spacing([6.0, 7.0]);
                     grid.show(ui, |ui| {
                         run.iter().for_each(|control| self.show_row(ui, experiment, control, actions))
+                    });
+                    run.last().into_iter().for_each(|last| {
+                        sliders::show_harmonics(ui, last, &harmonics(experiment, last), actions)
                     });
                 }
             }
@@ -89,11 +138,14 @@ impl Parameters {
             .ensemble
             .keys()
             .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
-        ui.label(sliders::label(control, experiment.scene().controls()))
-            .on_hover_text(format!("{}\n{}", control.key.help, control.path));
+        let label = ui
+            .label(sliders::label(control, experiment.scene().controls()))
+            .on_hover_text(sliders::help(control));
         match control.setting {
             Setting::Number(value) if !is_varied => {
-                sliders::show_number(ui, control, value, &mut self.ranges, actions)
+                let range = self.ranges.of(control, value);
+                let marks = harmonics(experiment, control);
+                sliders::show_number(ui, control, (value, range), &marks, label.id, actions)
             }
             Setting::Choice(chosen) if !is_varied => sliders::show_choice(ui, control, chosen, actions),
             _ => drop(ui.weak("varies")),
@@ -102,24 +154,8 @@ impl Parameters {
     }
 }
 
-pub fn show(ui: &mut Ui, panel: &mut Parameters, experiment: &Experiment, actions: &mut Vec<Action>) {
-    let scene = experiment.scene();
-    let title = RichText::new(scene.title()).heading();
-    ComboBox::from_id_salt("scene").width(ui.available_width()).truncate().selected_text(title).show_ui(
-        ui,
-        |ui| {
-            two_columns(ui, &SCENES, |ui, (built_in, title)| {
-                if ui.selectable_label(title == scene.title(), title).clicked() {
-                    actions.push(Action::Open(*built_in));
-                }
-            });
-        },
-    );
-    ui.add_space(2.0);
-    ui.label(scene.description());
-    ui.separator();
-    show_looks(ui, experiment, actions);
-    if scene.has_earthquakes() && experiment.members.len() == 1 {
+fn show_skipping(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+    if experiment.scene().has_earthquakes() && experiment.members.len() == 1 {
         ui.horizontal(|ui| {
             actions.extend(ui.button("Skip to the next earthquake").clicked().then_some(Action::SkipWaiting));
             let mut skips = experiment.skips_waiting;
@@ -128,9 +164,29 @@ pub fn show(ui: &mut Ui, panel: &mut Parameters, experiment: &Experiment, action
             );
         });
     }
-    panel.show_groups(ui, experiment, actions);
-    ui.separator();
-    ui.label(RichText::new("Drag a body to move it, and the background to orbit. Right-drag pans, the wheel zooms, and a double click frames the scene again.").small().weak());
+}
+
+fn show_click_choice(ui: &mut Ui, experiment: &Experiment, click_pins: bool, actions: &mut Vec<Action>) {
+    if experiment.leader().is_pulled() {
+        ui.horizontal(|ui| {
+            ui.label("a click");
+            for (name, pins) in [("pins or frees", true), ("probes", false)] {
+                actions.extend(
+                    ui.selectable_label(pins == click_pins, name)
+                        .clicked()
+                        .then_some(Action::ClickPins(pins)),
+                );
+            }
+        });
+    }
+}
+
+/// Of a string, for the control of its drive's frequency.
+fn harmonics(experiment: &Experiment, control: &Control) -> Vec<f64> {
+    match (control.key.name == "frequency").then(|| experiment.scene().theory()).flatten() {
+        Some(Theory::Harmonics(all)) => all.iter().take(8).map(|harmonic| harmonic[0]).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn show_looks(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use eframe::egui::{ComboBox, DragValue, Slider, SliderClamping, Ui};
-use hooke::internal::{Allowed, Control, Form, figure, round_step};
+use eframe::egui::{ComboBox, DragValue, Id, Slider, SliderClamping, Ui};
+use hooke::internal::{Allowed, Control, Form, Setting, figure, round_step};
 
 use super::Action;
 
@@ -13,7 +13,7 @@ use super::Action;
 pub struct Ranges(HashMap<String, [f64; 2]>);
 
 impl Ranges {
-    fn of(&mut self, control: &Control, value: f64) -> [f64; 2] {
+    pub fn of(&mut self, control: &Control, value: f64) -> [f64; 2] {
         let fitted = || {
             let reach = if value == 0.0 { 5.0 } else { round_step(5.0 * value.abs()).min(1e300) };
             match control.path.starts_with("model.start.") || value <= 0.0 {
@@ -60,6 +60,28 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
     format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })
 }
 
+pub fn help(control: &Control) -> String {
+    format!("{}\n{}", control.key.help, control.path)
+}
+
+/// A button for each, which tunes the control to it.
+pub fn show_harmonics(ui: &mut Ui, control: &Control, frequencies: &[f64], actions: &mut Vec<Action>) {
+    if frequencies.is_empty() {
+        return;
+    }
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.label("    harmonic ");
+        for (number, &frequency) in (1..).zip(frequencies) {
+            let is_tuned =
+                matches!(control.setting, Setting::Number(value) if (value / frequency - 1.0).abs() < 2e-3);
+            let button = ui.add(eframe::egui::Button::new(format!("{number}")).selected(is_tuned));
+            let is_clicked = button.on_hover_text(format!("Tune to {} Hz", figure(frequency, 5))).clicked();
+            actions.extend(is_clicked.then(|| Action::set(&control.path, figure(frequency, 8))));
+        }
+    });
+}
+
 pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
     let Form::Choice(_, variants) = control.key.form else { return };
     ComboBox::from_id_salt(&control.path).width(ui.spacing().slider_width).selected_text(chosen).show_ui(
@@ -83,11 +105,11 @@ pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut V
 pub fn show_number(
     ui: &mut Ui,
     control: &Control,
-    value: f64,
-    ranges: &mut Ranges,
+    (value, [low, high]): (f64, [f64; 2]),
+    marks: &[f64],
+    label: Id,
     actions: &mut Vec<Action>,
 ) {
-    let [low, high] = ranges.of(control, value);
     let is_angle = control.key.unit == "rad";
     let (scale, unit) = if is_angle {
         (1.0_f64.to_degrees(), "°".to_owned())
@@ -105,9 +127,28 @@ pub fn show_number(
     };
     let slider =
         Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
-    let has_slid = ui.add(slider.logarithmic(low > 0.0 && high >= 100.0 * low)).changed();
+    let is_log = low > 0.0 && high >= 100.0 * low;
+    let slider = ui.add(slider.logarithmic(is_log)).labelled_by(label).on_hover_text(help(control));
+    let rail = slider.rect.x_range().shrink(slider.rect.height() / 2.5);
+    for &mark in marks.iter().filter(|mark| (low..=high).contains(mark)) {
+        let share = if is_log { (mark / low).ln() / (high / low).ln() } else { (mark - low) / (high - low) };
+        let bottom = slider.rect.bottom() + 2.0;
+        ui.painter().vline(
+            rail.min + share as f32 * rail.span(),
+            bottom - 5.0..=bottom,
+            (1.0, ui.visuals().text_color()),
+        );
+    }
+    let has_slid = slider.changed();
     let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
-    let was_typed = ui.add(field.custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))).changed();
+    let field = field
+        .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
+        .custom_parser(hooke::internal::constant);
+    let was_typed = ui
+        .add(field)
+        .labelled_by(label)
+        .on_hover_text("Click to type a number, or an expression such as pi/2.")
+        .changed();
     let shown = if is_whole { shown.round() } else { shown };
     if (has_slid || was_typed) && shown != scale * value {
         actions.push(Action::set(&control.path, format!("{shown:e}{}", if is_angle { " deg" } else { "" })));

@@ -42,17 +42,16 @@ impl Meter {
                 return drop(ui.label(if session.is_playing { "starting" } else { "paused" }));
             };
             let pace = headway.advance / seconds;
-            ui.label(format!("{:.0} frames a second", frames / seconds));
-            ui.separator();
+            if ui.available_width() > 800.0 {
+                ui.label(format!("{:.0} frames a second", frames / seconds));
+                ui.separator();
+            }
             ui.label(format!("{} steps a frame", figure(headway.steps as f64 / frames, 3)));
             ui.separator();
             let simulated = if experiment.has_ended() { 0.0 } else { pace * experiment.rate().abs() };
             ui.label(format!("{} × real time", figure(simulated, 2)));
             if headway.advance < 0.9 * headway.wanted {
-                ui.colored_label(
-                    ui.visuals().warn_fg_color,
-                    "This machine cannot keep up, so time runs slower.",
-                );
+                ui.colored_label(ui.visuals().warn_fg_color, "Slowed to keep up");
             }
         });
     }

@@ -1,82 +1,143 @@
-//! The bar that holds play, step, reset, speed and method.
+//! The bar that holds the menus, play, step, reset, speed and method.
 
-use eframe::egui::{self, Button, ComboBox, DragValue, Slider, TextEdit, Ui, vec2};
-use hooke::internal::{exact, figure};
+use eframe::egui::{Align, Button, Layout, Slider, Ui, vec2};
+use hooke::internal::figure;
 
-use super::{Action, two_columns};
+use super::{Action, solver};
 use crate::session::{Experiment, Session};
+use crate::stage::Arrows;
 
-pub fn show(ui: &mut Ui, session: &Session, experiment: &Experiment, actions: &mut Vec<Action>) {
-    ui.horizontal_wrapped(|ui| {
-        let buttons = [
-            (if session.is_playing { "Pause" } else { "Play" }, "Space", Action::TogglePlay),
-            ("Step", "One step of the method (S)", Action::Step),
-            ("Reset", "Back to the start, with the present settings (R)", Action::Reset),
-        ];
-        for (label, help, action) in buttons {
-            if ui.add(Button::new(label).min_size(vec2(62.0, 0.0))).on_hover_text(help).clicked() {
-                actions.push(action);
-            }
-        }
-        ui.separator();
-        ui.label("Speed");
-        let mut speed = session.speed;
-        let slider = Slider::new(&mut speed, 0.01..=10.0)
-            .logarithmic(true)
-            .custom_formatter(|x, _| figure(x, 2))
-            .suffix(" ×");
-        if ui.add(slider).changed() {
-            actions.push(Action::Speed(speed));
-        }
-        ui.separator();
-        show_solver(ui, experiment, actions);
-        ui.separator();
-        let is_dark = ui.visuals().dark_mode;
-        if ui.button(if is_dark { "Light" } else { "Dark" }).clicked() {
-            ui.ctx().set_theme(if is_dark { egui::Theme::Light } else { egui::Theme::Dark });
-        }
-    });
+pub const SPEEDS: [f64; 2] = [0.01, 10.0];
+
+pub struct Toolbar<'a> {
+    pub session: &'a Session,
+    pub experiment: &'a Experiment,
+    pub arrows: Arrows,
+    pub actions: &'a mut Vec<Action>,
 }
 
-fn show_solver(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-    let scene = experiment.scene();
-    ui.label("Method");
-    ComboBox::from_id_salt("method").width(150.0).selected_text(scene.method().name()).show_ui(ui, |ui| {
-        two_columns(ui, &scene.methods().collect::<Vec<_>>(), |ui, &method| {
-            let help = format!("Order {}. {}", method.order(), method.summary());
-            if ui.selectable_label(method == scene.method(), method.name()).on_hover_text(help).clicked() {
-                actions.push(Action::set("solver.method", method));
-            }
-        });
-    });
-    let (label, key, value, factor) = match scene.dt() {
-        Some(dt) => ("Step (s)", "solver.dt", dt, 2.0),
-        None => ("Tolerance", "solver.rtol", scene.settings().rtol, 10.0),
-    };
-    ui.label(label);
-    let id = ui.scope_id().with(key);
-    let is_typing = ui.memory(|memory| memory.had_focus_last_frame(id));
-    let shown = figure(value, 4);
-    let mut text =
-        ui.data(|data| data.get_temp::<String>(id)).filter(|_| is_typing).unwrap_or_else(|| shown.clone());
-    let field = ui.add(TextEdit::singleline(&mut text).id(id).desired_width(86.0));
-    if field.lost_focus() && text != shown {
-        actions.push(Action::Change(vec![(
-            key.to_owned(),
-            Some(text.clone()).filter(|text| !text.trim().is_empty()),
-        )]));
+impl Toolbar<'_> {
+    fn button(&mut self, ui: &mut Ui, label: &str, help: &str, action: Action) {
+        self.actions.extend(ui.button(label).on_hover_text(help).clicked().then_some(action));
     }
-    field.on_hover_text("A number or an expression, such as 1/60/50. Leave it empty for the default.");
-    ui.data_mut(|data| data.insert_temp(id, text));
-    for (sign, next) in [('÷', value / factor), ('×', value * factor)] {
-        if ui.button(format!("{sign}{factor}")).clicked() {
-            actions.push(Action::set(key, if scene.dt().is_some() { exact(next) } else { figure(next, 12) }));
+
+    fn item(&mut self, ui: &mut Ui, label: &str, keys: &str, action: Action) {
+        let keys = if ui.input(|input| input.has_touch_screen()) { "" } else { keys };
+        self.actions.extend(ui.add(Button::new(label).shortcut_text(keys)).clicked().then_some(action));
+    }
+
+    fn show_transport(&mut self, ui: &mut Ui, has_step: bool) {
+        let play =
+            Button::new(if self.session.is_playing { "Pause" } else { "Play" }).min_size(vec2(58.0, 0.0));
+        self.actions.extend(ui.add(play).on_hover_text("Space").clicked().then_some(Action::TogglePlay));
+        if has_step {
+            self.button(ui, "Step", "One step of the method (S)", Action::Step);
+        }
+        self.button(ui, "Reset", "Back to the start, with the present settings (R)", Action::Reset);
+    }
+
+    fn show_file_items(&mut self, ui: &mut Ui) {
+        self.item(ui, "Open…", "Ctrl+O", Action::PickFile);
+        self.item(ui, "Save", "Ctrl+S", Action::Save);
+        if !cfg!(target_family = "wasm") {
+            self.item(ui, "Save as…", "Ctrl+Shift+S", Action::SaveAs);
+        }
+        self.item(ui, "Copy link", "L", Action::CopyLink { is_embedded: false });
+        self.item(ui, "Copy link for embedding", "", Action::CopyLink { is_embedded: true });
+    }
+
+    fn show_view_items(&mut self, ui: &mut Ui) {
+        let mut arrows = self.arrows;
+        ui.checkbox(&mut arrows.velocity, "Velocity arrows");
+        ui.checkbox(&mut arrows.force, "Force arrows");
+        self.actions.extend((arrows != self.arrows).then_some(Action::Arrows(arrows)));
+        self.item(ui, if ui.visuals().dark_mode { "Light" } else { "Dark" }, "T", Action::ToggleTheme);
+        self.item(ui, "Full screen", "F", Action::ToggleProjector);
+        self.item(ui, "Help", "?", Action::ToggleHelp);
+    }
+
+    pub fn show_speed(&mut self, ui: &mut Ui) {
+        ui.label("Speed");
+        let mut speed = self.session.speed;
+        let slider = Slider::new(&mut speed, SPEEDS[0]..=SPEEDS[1])
+            .logarithmic(true)
+            .custom_formatter(|x, _| figure(x, 2));
+        let has_changed = ui.add(slider.suffix(" ×")).on_hover_text("Of the lab's clock ([ and ])").changed();
+        self.actions.extend(has_changed.then_some(Action::Speed(speed)));
+    }
+
+    pub fn show_method(&mut self, ui: &mut Ui) {
+        if !self.experiment.is_race() {
+            ui.label("Method");
+            solver::show_method(ui, self.experiment.scene(), "solver", 140.0, self.actions);
+            solver::show_passes(ui, self.experiment.scene(), "solver", self.actions);
         }
     }
-    let mut passes = scene.settings().iterations;
-    if scene.method().needs_links()
-        && ui.add(DragValue::new(&mut passes).range(1..=1000).prefix("passes: ")).changed()
-    {
-        actions.push(Action::set("solver.iterations", passes));
+
+    pub fn show_step(&mut self, ui: &mut Ui) {
+        let scene = self.experiment.scene();
+        ui.label(if scene.dt().is_some() { "Step (s)" } else { "Tolerance" });
+        solver::show_step(ui, scene, "solver", self.actions);
+        solver::show_factors(ui, scene, self.actions);
+    }
+
+    /// With `has_solver` false, the speed and the method stand among the parameters.
+    pub fn show(&mut self, ui: &mut Ui, has_solver: bool) {
+        ui.horizontal(|ui| {
+            let is_narrow = ui.available_width() < 560.0;
+            self.button(ui, "Gallery", "All the built-in scenes (G)", Action::ToggleGallery);
+            if is_narrow {
+                ui.spacing_mut().item_spacing.x = 5.0;
+            } else {
+                ui.menu_button("File", |ui| self.show_file_items(ui));
+                ui.menu_button("View", |ui| self.show_view_items(ui));
+                ui.separator();
+            }
+            self.show_transport(ui, true);
+            if has_solver {
+                ui.separator();
+                ui.spacing_mut().slider_width = 80.0;
+                self.show_speed(ui);
+                ui.separator();
+                self.show_method(ui);
+                self.show_step(ui);
+            }
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if is_narrow {
+                    ui.menu_button("Menu", |ui| {
+                        self.show_file_items(ui);
+                        ui.separator();
+                        self.show_view_items(ui);
+                    });
+                } else if ui.available_width() > 130.0 {
+                    self.button(ui, "?", "Help", Action::ToggleHelp);
+                    self.button(
+                        ui,
+                        "Copy link",
+                        "A link to this scene, with your changes (L)",
+                        Action::CopyLink { is_embedded: false },
+                    );
+                }
+            });
+        });
+    }
+
+    /// For the projector, and for a lab inside another page.
+    pub fn show_bare(&mut self, ui: &mut Ui, is_projected: bool) {
+        ui.horizontal(|ui| {
+            self.show_transport(ui, is_projected);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                match is_projected {
+                    true => self.button(ui, "Leave full screen", "Escape", Action::ToggleProjector),
+                    false => self.button(ui, "Open in Hooke", "With all its controls", Action::OpenInLab),
+                }
+                if ui.available_width() > 330.0 {
+                    ui.monospace(format!("t = {:.2} s", self.experiment.time()));
+                }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.add(eframe::egui::Label::new(self.experiment.scene().title()).truncate());
+                });
+            });
+        });
     }
 }

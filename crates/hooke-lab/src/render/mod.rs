@@ -1,5 +1,7 @@
 //! Drawing a shot into a texture. It knows no model and no window.
 
+#[cfg(not(target_family = "wasm"))]
+mod offscreen;
 mod pipelines;
 mod shot;
 
@@ -7,8 +9,10 @@ use std::cell::OnceCell;
 
 use eframe::wgpu::util::DeviceExt;
 use eframe::wgpu::{self, TextureUsages};
+#[cfg(not(target_family = "wasm"))]
+pub use offscreen::Offscreen;
 use pipelines::{COLOR, DEPTH, Pipelines};
-pub use shot::{Composer, Shot};
+pub use shot::{Actor, Composer, Shot};
 
 /// Capsules smooth their own edges, so only a shot with surfaces pays for so many samples in a pixel.
 const SAMPLES: u32 = 4;

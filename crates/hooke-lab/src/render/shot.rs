@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
-use hooke::internal::{Picture, Point, Role, Surface, gradient, round_step};
+use hooke::internal::{Picture, Point, Role, Surface, round_step};
 
 use crate::camera::{Camera, Eye};
 use crate::session::{Experiment, Member};
@@ -50,11 +50,21 @@ pub struct Composer<'a> {
     pub eye: Eye,
     pub palette: Palette,
     pub body: Color,
+    pub experiment: &'a Experiment,
+}
+
+pub struct Actor<'a> {
+    pub picture: &'a Picture,
+    /// Whose trail it has.
+    pub member: Option<&'a Member>,
+    /// In place of the usual colours of its bodies and links.
+    pub tint: Option<Color>,
+    pub opacity: f64,
 }
 
 /// A round number near three times the root mean square of the strains.
-fn full_strain(pictures: &[Picture]) -> f32 {
-    let rods = pictures.iter().flat_map(|picture| &picture.rods);
+fn full_strain(actors: &[Actor]) -> f32 {
+    let rods = actors.iter().flat_map(|actor| &actor.picture.rods);
     let squares = rods.filter_map(|rod| {
         if let Role::Strain(strain) = rod.role { Some(f64::from(strain).powi(2)) } else { None }
     });
@@ -63,22 +73,18 @@ fn full_strain(pictures: &[Picture]) -> f32 {
 }
 
 impl Composer<'_> {
-    /// `pictures` are those of the experiment's members.
-    pub fn compose(&self, experiment: &Experiment, pictures: &[Picture], shot: &mut Shot) {
+    pub fn compose(&self, actors: &[Actor], shot: &mut Shot) {
         for list in [&mut shot.shadows, &mut shot.solids, &mut shot.ribbons] {
             list.clear();
         }
         shot.corners.clear();
         shot.triangles.clear();
-        shot.full_strain = full_strain(pictures);
+        shot.full_strain = full_strain(actors);
         let full_strain = shot.full_strain;
         self.set_view(shot);
-        let count = pictures.len();
+        let count = actors.len();
         let slimming = if count > CROWD { (CROWD as f64 / count as f64).powf(0.2) } else { 1.0 };
-        for (index, (member, picture)) in experiment.members.iter().zip(pictures).enumerate() {
-            // The gradient's darkest and lightest ends would be lost on one background or the other.
-            let tint = (count > 1).then(|| gradient(0.2 + 0.72 * index as f64 / (count - 1) as f64));
-            let opacity = if member.has_ended() && count > 1 { 0.25 } else { 1.0 };
+        for (index, &Actor { picture, member, tint, opacity }) in actors.iter().enumerate() {
             let style = |role| match role {
                 Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
                 Role::Link => Some((tint.unwrap_or(self.palette.link), slimming, opacity)),
@@ -101,7 +107,7 @@ impl Composer<'_> {
                     .into_iter()
                     .for_each(|(color, ..)| self.add_surface(surface, color, shot));
             }
-            if count <= CROWD {
+            if count <= CROWD && member.is_some() {
                 shot.shadows.extend(
                     picture
                         .spheres
@@ -110,7 +116,9 @@ impl Composer<'_> {
                         .map(|ball| self.shadow(ball.center, ball.radius)),
                 );
             }
-            self.add_trail(member, experiment, tint.unwrap_or(self.body), slimming, shot);
+            member
+                .into_iter()
+                .for_each(|member| self.add_trail(member, tint.unwrap_or(self.body), slimming, shot));
         }
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
@@ -177,15 +185,8 @@ impl Composer<'_> {
         self.capsule([[x, self.camera.ground(), z]; 2], spread, [0; 3], 0.6 * radius / spread)
     }
 
-    fn add_trail(
-        &self,
-        member: &Member,
-        experiment: &Experiment,
-        color: Color,
-        slimming: f64,
-        shot: &mut Shot,
-    ) {
-        let (lifetime, frame) = (experiment.trail_lifetime(), experiment.frame.unwrap_or_default());
+    fn add_trail(&self, member: &Member, color: Color, slimming: f64, shot: &mut Shot) {
+        let (lifetime, frame) = (self.experiment.trail_lifetime(), self.experiment.frame.unwrap_or_default());
         let (now, width) = (member.simulation.time(), slimming * self.eye.distance / 1500.0);
         let tracers = if lifetime > 0.0 { member.simulation.tracers() } else { Vec::new() };
         for (index, mut newer) in tracers.into_iter().enumerate() {

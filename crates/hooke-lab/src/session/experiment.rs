@@ -1,20 +1,22 @@
-//! One scene in the lab: a single simulation, or the members of an ensemble.
+//! One scene in the lab: a single simulation, the members of an ensemble, or the methods of a race.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use hooke::internal::{Bounds, Frame, Look, Pacer, Picture, Point, round_step};
+use hooke::internal::{Bounds, Frame, Look, Pacer, Picture, Quantity};
 use hooke::{Draft, Ensemble, Scene, SceneError, Simulation};
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::history::History;
-use super::{Change, Member};
+use super::Member;
+use super::scout::Scout;
 
 /// Trails and plots are sampled this often in a second of the lab's clock, whatever the frame rate.
-const SAMPLES_A_SECOND: f64 = 240.0;
-const SAMPLES_A_READING: u64 = 2;
+pub const SAMPLES_A_SECOND: f64 = 240.0;
 const SAMPLES_BETWEEN_SURVEYS: u64 = 24;
 const MOST_MEMBERS: usize = 2500;
+/// More members than this are a crowd, which is stepped in parallel and not timed.
+const CROWD: usize = 8;
 /// Over all of an ensemble's members.
 const MOST_SHAPES: usize = 60_000;
 const MOST_NUMBERS: usize = 2_000_000;
@@ -22,34 +24,43 @@ const MOST_TRAIL_POINTS: usize = 60_000;
 const LONGEST_TRAIL: usize = 6000;
 const USUAL_TRAIL: f64 = 2.0;
 const USUAL_PATH: f64 = 10.0;
+/// All of a state this small is recorded, so that a new plot of it has a past.
+const SMALL_STATE: usize = 12;
 const SLICE: f64 = 0.002;
 
 pub struct Experiment {
-    draft: Draft,
+    pub(super) draft: Draft,
     /// Keys set by hand in the view, such as pins. They hold until the next reset.
-    touches: BTreeMap<String, String>,
+    pub(super) touches: BTreeMap<String, String>,
+    /// It counts the changes to the draft and the touches.
+    pub revision: u64,
     pub look: Look,
-    /// The part whose forces are shown.
+    /// The part whose values are shown.
     pub probe: Option<usize>,
     pub skips_waiting: bool,
     pub ensemble: Ensemble,
-    scenes: Vec<Scene>,
+    pub(super) scenes: Vec<Scene>,
+    /// In a race, the last is the pacemaker.
     pub members: Vec<Member>,
-    pub history: History,
+    pub scouts: Vec<Scout>,
     /// For a model that does not know its bounds.
     pub frame: Option<Frame>,
+    /// The time of the last edit, and the leader's first position and velocity then.
+    pub origin: (f64, [f64; 2]),
     /// A reading of the lab's clock, and the simulated time that goes with it.
-    anchor: (f64, f64),
+    pub(super) anchor: (f64, f64),
     /// The samples taken since the anchor.
     samples: u64,
     pacer: Pacer,
 }
 
-/// An even choice of as many members as can be drawn.
-fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneError> {
-    let count = ensemble.count();
-    if count == 1 {
-        return ensemble.members(0..1);
+/// The racers and their pacemaker, or else an even choice of as many members as can be drawn.
+pub(super) fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneError> {
+    let (count, scene) = (ensemble.count(), ensemble.scene());
+    if !scene.view().race.is_empty() {
+        return Ok([scene.racers(), vec![scene.pacemaker()]].concat());
+    } else if count == 1 {
+        return if scene.is_ensemble() { ensemble.members(0..1) } else { Ok(vec![scene.clone()]) };
     }
     let (first, mut picture) = (Simulation::new(&ensemble.member(0)?), Picture::default());
     first.draw(&mut picture);
@@ -62,21 +73,22 @@ fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneError> {
 impl Experiment {
     pub fn new(draft: Draft) -> Result<Self, SceneError> {
         let ensemble = Ensemble::new(&draft)?;
-        let (scenes, history, pacer) = (shown_members(&ensemble)?, History::default(), Pacer::new(SLICE));
         let mut experiment = Self {
             skips_waiting: ensemble.scene().view().skips_waiting,
+            scenes: shown_members(&ensemble)?,
             draft,
             touches: BTreeMap::new(),
+            revision: 0,
             look: Look::Usual,
             probe: None,
             ensemble,
-            scenes,
             members: Vec::new(),
-            history,
+            scouts: Vec::new(),
             frame: None,
+            origin: Default::default(),
             anchor: (0.0, 0.0),
             samples: 0,
-            pacer,
+            pacer: Pacer::new(SLICE),
         };
         experiment.reset();
         Ok(experiment)
@@ -86,7 +98,20 @@ impl Experiment {
         self.ensemble.scene()
     }
 
-    /// The member that the plots follow.
+    pub fn is_race(&self) -> bool {
+        !self.scene().view().race.is_empty()
+    }
+
+    /// The members that are drawn.
+    pub fn shown(&self) -> &[Member] {
+        &self.members[..self.members.len() - usize::from(self.is_race())]
+    }
+
+    /// The members that the plots follow.
+    pub fn measured(&self) -> &[Member] {
+        if self.is_race() { self.shown() } else { &self.members[..1] }
+    }
+
     pub fn leader(&self) -> &Simulation {
         &self.members[0].simulation
     }
@@ -105,7 +130,7 @@ impl Experiment {
     }
 
     pub fn steps(&self) -> u64 {
-        self.members.iter().map(|member| member.simulation.stats().steps).sum()
+        self.shown().iter().map(|member| member.simulation.stats().steps).sum()
     }
 
     /// Simulated seconds for each second of the lab's clock. It is negative if time runs backward.
@@ -114,50 +139,90 @@ impl Experiment {
     }
 
     pub fn trail_lifetime(&self) -> f64 {
-        self.scene().view().trail.unwrap_or(if self.members.len() > 16 {
-            0.0
-        } else if self.frame.is_some_and(|frame| frame.has_axes) {
-            USUAL_PATH
-        } else {
-            USUAL_TRAIL
+        self.scene().view().trail.unwrap_or(match self.frame {
+            _ if self.members.len() > 2 * CROWD => 0.0,
+            Some(frame) if frame.has_axes => USUAL_PATH,
+            _ => USUAL_TRAIL,
         })
     }
 
-    pub(super) fn reset(&mut self) {
-        self.touches.clear();
+    pub fn bounds(&self) -> Bounds {
+        let going = self.members.iter().find(|member| !member.has_ended()).unwrap_or(&self.members[0]);
+        self.frame.map_or_else(|| going.simulation.bounds(), |frame| frame.bounds())
+    }
+
+    pub(super) fn start_members(&mut self) {
         self.members.clear();
-        self.members.extend(self.scenes.iter().map(Member::new));
-        self.history = History::default();
+        self.members.extend(self.scenes.iter().map(|scene| Member::new(scene, self.scenes.len() <= CROWD)));
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.revision += u64::from(!std::mem::take(&mut self.touches).is_empty());
+        self.start_members();
         self.anchor = (self.scene().view().delay, self.time());
         self.survey(None);
         self.restart_sampling();
     }
 
     /// The first member and the last stand for all.
-    fn scouts(&self) -> impl Iterator<Item = &Simulation> {
+    fn outermost(&self) -> impl Iterator<Item = &Simulation> {
         self.members.iter().step_by(self.members.len().max(2) - 1).map(|member| &member.simulation)
     }
 
-    fn survey(&mut self, earlier: Option<Frame>) {
-        self.frame = self.scouts().fold(earlier, |frame, scout| scout.survey(frame));
+    pub(super) fn survey(&mut self, earlier: Option<Frame>) {
+        self.frame = self.outermost().fold(earlier, |frame, simulation| simulation.survey(frame));
     }
 
-    pub fn bounds(&self) -> Bounds {
-        self.frame.map_or_else(|| self.leader().bounds(), |frame| frame.bounds())
+    pub(super) fn track_plots(&mut self) {
+        let (scene, count) = (self.ensemble.scene(), self.measured().len());
+        let plotted = scene.view().plots.iter().filter(|plot| !Scout::is_needed_by(plot));
+        let plotted =
+            plotted.flat_map(|plot| plot.x.iter().chain(&plot.y)).map(|quantity| quantity.name.clone());
+        let state =
+            scene.names().take(if scene.names().nth(SMALL_STATE).is_none() { SMALL_STATE } else { 0 });
+        let names: Vec<String> = plotted
+            .chain(state)
+            .chain(["kinetic", "potential", "energy", "load", "step"].map(str::to_owned))
+            .collect();
+        for member in &mut self.members[..count] {
+            let quantities: Vec<Quantity> =
+                names.iter().filter_map(|name| member.simulation.scene().quantity(name).ok()).collect();
+            member.history.track(&quantities);
+        }
     }
 
-    fn restart_sampling(&mut self) {
+    pub(super) fn restart_sampling(&mut self) {
         (self.samples, self.pacer) = (0, Pacer::new(SLICE));
-        self.history.break_line();
+        let first = |values: &[f64]| values.first().copied().unwrap_or_default();
+        self.origin = (self.time(), [first(self.leader().position()), first(self.leader().velocity())]);
+        self.scouts.clear();
+        self.track_plots();
+        self.members.iter_mut().for_each(|member| member.history.break_line());
         self.sample();
     }
 
-    fn time_at(&self, clock: f64) -> f64 {
+    pub fn time_at(&self, clock: f64) -> f64 {
         self.anchor.1 + self.rate() * (clock - self.anchor.0)
     }
 
-    fn clock_at(&self, time: f64) -> f64 {
+    pub fn clock_at(&self, time: f64) -> f64 {
         self.anchor.0 + (time - self.anchor.1) / self.rate()
+    }
+
+    fn record(&mut self, is_regular: bool) {
+        let (count, is_race) = (self.measured().len(), self.is_race());
+        let (measured, rest) = self.members.split_at_mut(count);
+        let pacemaker = rest.first().filter(|_| is_race).map(|member| &member.simulation);
+        for Member { simulation, history, failure, .. } in measured {
+            let is_level = |other: &&Simulation| other.time() == simulation.time();
+            let gaps =
+                pacemaker.filter(is_level).map(|other| other.position().iter().zip(simulation.position()));
+            let error = gaps.map(|pairs| pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max));
+            // Between samples, the racers are not level.
+            if failure.is_none() && (is_regular || !is_race || error.is_some()) {
+                history.record(simulation, error.unwrap_or(f64::NAN), is_regular);
+            }
+        }
     }
 
     fn sample(&mut self) {
@@ -167,30 +232,35 @@ impl Experiment {
         if lifetime > 0.0 && self.samples.is_multiple_of(stride) {
             self.members.iter_mut().for_each(|member| member.leave_trail(lifetime));
         }
-        if self.samples.is_multiple_of(SAMPLES_A_READING) {
-            self.history.record(&self.members[0].simulation);
+        self.record(true);
+        if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_SURVEYS == 1)
+            && self
+                .outermost()
+                .skip(usize::from(self.is_race()))
+                .flat_map(Simulation::tracers)
+                .any(|point| frame.has_lost(point))
+        {
+            self.survey(Some(frame));
         }
         self.samples += 1;
     }
 
     /// One slice of work toward `t`. Returns whether every member is there.
-    fn advance(&mut self, t: f64) -> bool {
+    pub(crate) fn advance(&mut self, t: f64) -> bool {
         let (started, steps, before) = (Instant::now(), self.pacer.steps(), self.steps());
-        let has_arrived = match &mut self.members[..] {
-            [only] => only.advance(t, steps),
-            members => members
-                .par_iter_mut()
-                .with_min_len(32)
-                .map(|member| member.advance(t, steps))
-                .reduce(|| true, |a, b| a & b),
+        let advance = |member: &mut Member| member.advance(t, steps);
+        let has_arrived = match self.members.len() {
+            ..=CROWD => self.members.iter_mut().map(advance).filter(|has_arrived| !has_arrived).count() == 0,
+            _ => self.members.par_iter_mut().with_min_len(32).map(advance).reduce(|| true, |a, b| a & b),
         };
-        let taken = if has_arrived { (self.steps() - before) / self.members.len() as u64 } else { steps };
+        let taken =
+            if has_arrived { self.steps().saturating_sub(before) / self.shown().len() as u64 } else { steps };
         self.pacer.record(taken, started.elapsed().as_secs_f64());
         has_arrived
     }
 
     /// Returns the reading of the clock that it got to by the deadline.
-    pub(super) fn run_to(&mut self, clock: f64, deadline: Instant) -> f64 {
+    pub(crate) fn run_to(&mut self, clock: f64, deadline: Instant) -> f64 {
         while !self.has_ended() {
             let next_sample = self.anchor.0 + self.samples as f64 / SAMPLES_A_SECOND;
             if self.advance(self.time_at(next_sample.min(clock))) {
@@ -198,23 +268,47 @@ impl Experiment {
                     return clock;
                 }
                 self.sample();
-                if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_SURVEYS == 2)
-                    && self.scouts().flat_map(Simulation::tracers).any(|point| frame.has_lost(point))
-                {
-                    self.survey(Some(frame));
-                }
                 if self.skips_waiting {
                     self.skip_waiting();
                 }
             }
             if Instant::now() > deadline {
                 self.members.iter_mut().for_each(|member| member.simulation.refresh());
-                self.history.record(&self.members[0].simulation);
+                self.record(false);
                 return self.clock_at(self.time());
             }
         }
-        self.history.record(&self.members[0].simulation);
+        self.record(false);
         clock
+    }
+
+    /// After `advance` has passed over a stretch of time, makes this reading of the clock the present.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn resume_at(&mut self, clock: f64) {
+        self.anchor = (clock, self.time());
+        self.restart_sampling();
+    }
+
+    /// Takes in the steps that were still under way at a pause. Returns whether any still are.
+    pub(super) fn collect(&mut self) -> bool {
+        if self.members.iter().any(Member::is_away) {
+            self.members.iter_mut().for_each(|member| _ = member.collect(Duration::ZERO));
+            self.record(false);
+        }
+        self.members.iter().any(Member::is_away)
+    }
+
+    /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
+    pub fn scout(&mut self, budget: Duration) -> bool {
+        let plots = &self.ensemble.scene().view().plots;
+        self.scouts.retain(|scout| plots.contains(&scout.plot));
+        for plot in plots.iter().filter(|plot| Scout::is_needed_by(plot)) {
+            if !self.scouts.iter().any(|scout| scout.plot == *plot) {
+                self.scouts.push(Scout::new(plot, &self.members[0]));
+            }
+        }
+        let share = budget / self.scouts.len().max(1) as u32;
+        self.scouts.iter_mut().fold(false, |is_busy, scout| scout.work(Instant::now() + share) | is_busy)
     }
 
     /// Jumps to the next earthquake, if all the blocks of its one member are stuck.
@@ -222,111 +316,24 @@ impl Experiment {
         let [member] = &mut self.members[..] else { return };
         let now = member.simulation.time();
         if let Some(next) = member.simulation.next_earthquake().filter(|&next| next > now) {
-            self.history.record(&member.simulation);
-            member.advance(next, 2);
-            member.simulation.refresh();
-            self.history.record(&member.simulation);
-            self.anchor.1 += member.simulation.time() - now;
+            self.record(false);
+            self.members[0].advance(next, 2);
+            self.members[0].simulation.refresh();
+            self.record(false);
+            self.anchor.1 += self.leader().time() - now;
         }
     }
 
     /// Ends the step in progress, or else takes the next. Returns the reading of the clock that is then due.
     pub(super) fn step(&mut self) -> Option<f64> {
-        let (far, index) =
-            (self.rate() * f64::INFINITY, self.members.iter().position(|member| !member.has_ended())?);
-        let member = &mut self.members[index];
+        let far = self.rate() * f64::INFINITY;
+        let member = self.members.iter_mut().find(|member| !member.has_ended())?;
         let (now, end) = (member.simulation.time(), member.simulation.step_end());
         // The clock's rounding can leave a sliver of the last step.
         member.advance(far, u64::from((end - now).abs() <= 1e-6 * member.simulation.last_step()));
         member.simulation.refresh();
         let time = member.simulation.time();
-        self.history.record(&self.members[0].simulation);
+        self.record(false);
         Some(self.clock_at(time))
-    }
-
-    /// Its scene as it would be after these changes.
-    pub fn changed(&self, changes: &[Change]) -> Result<(Draft, Ensemble), SceneError> {
-        let mut draft = self.draft.clone();
-        for (key, value) in changes {
-            match value {
-                Some(value) => draft.set(key, value)?,
-                None => draft.unset(key)?,
-            }
-        }
-        let is_changed = |start: &str| changes.iter().any(|change| change.0.starts_with(start));
-        let ensemble = Ensemble::new(&draft).or_else(|error| {
-            match error.key() {
-                // Typed equations have no default step, and a method is chosen before its step.
-                Some(key @ "solver.dt") if is_changed("solver.method") => {
-                    draft.set_number(key, round_step(self.rate().abs() / 1000.0))?;
-                }
-                // What the change has outdated, such as a list with one value for each bead, gives way to it.
-                Some(key) if key.starts_with("model.") && is_changed("model.") && !is_changed(key) => {
-                    draft.unset(key)?
-                }
-                _ => return Err(error),
-            }
-            Ensemble::new(&draft).map_err(|_| error)
-        })?;
-        Ok((draft, ensemble))
-    }
-
-    /// Returns false if the motion could not be carried over, and needs a reset.
-    pub(super) fn change(&mut self, changes: &[Change], clock: f64) -> Result<bool, SceneError> {
-        let (draft, ensemble) = self.changed(changes)?;
-        self.scenes = shown_members(&ensemble)?;
-        (self.draft, self.ensemble) = (draft, ensemble);
-        let is_new_model = changes.iter().any(|change| change.0.starts_with("model."));
-        if is_new_model {
-            self.members.iter_mut().for_each(|member| member.trail.clear());
-        }
-        let is_carried = self.carry_on(clock).is_some();
-        if is_new_model && is_carried {
-            self.survey(None);
-        }
-        Ok(is_carried)
-    }
-
-    pub(super) fn touch(&mut self, key: String, value: String, clock: f64) {
-        if self.touches.insert(key, value.clone()) != Some(value) {
-            self.carry_on(clock);
-        }
-    }
-
-    /// Moves the members over to the present scenes, with the touches, if they can be.
-    fn carry_on(&mut self, clock: f64) -> Option<()> {
-        let mut scenes = self.scenes.clone();
-        if !self.touches.is_empty() {
-            let mut draft = self.draft.clone();
-            self.touches.iter().try_for_each(|(key, value)| draft.set(key, value)).ok()?;
-            scenes = shown_members(&Ensemble::new(&draft).ok()?).ok()?;
-        }
-        if scenes.len() != self.members.len() || self.members.iter().any(Member::has_ended) {
-            return None;
-        }
-        for (member, scene) in self.members.iter_mut().zip(&scenes) {
-            member.simulation = member.simulation.carried_over(scene)?;
-        }
-        self.anchor = (self.anchor.0.max(clock).max(self.clock_at(self.time())), self.time());
-        self.restart_sampling();
-        Some(())
-    }
-
-    /// Holds the leader by a part. The other members keep the differences from it that they started with.
-    pub(super) fn pose(&mut self, part: usize, target: Point, clock: f64) {
-        if self.members.len() > 1 || self.has_ended() {
-            self.members = self.scenes.iter().map(Member::new).collect();
-            self.history = History::default();
-        }
-        let start = if self.members.len() > 1 { self.leader().state().to_vec() } else { Vec::new() };
-        let Some((leader, others)) = self.members.split_first_mut() else { return };
-        leader.simulation.pose(part, self.frame.unwrap_or_default().unstretched(target));
-        leader.trail.clear();
-        let posed = leader.simulation.state();
-        for other in others.iter_mut().filter(|other| other.simulation.state().len() == posed.len()) {
-            other.simulation.edit(|state| (0..state.len()).for_each(|i| state[i] += posed[i] - start[i]));
-        }
-        self.anchor = (clock, self.time());
-        self.restart_sampling();
     }
 }

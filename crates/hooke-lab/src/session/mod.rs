@@ -1,17 +1,23 @@
 //! What the lab runs, apart from how it is shown: some experiments on one clock.
 
+mod changes;
+mod errand;
 mod experiment;
 mod history;
 mod member;
+mod scout;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
-pub use experiment::Experiment;
+use changes::Reach;
+pub use experiment::{Experiment, SAMPLES_A_SECOND};
+pub use history::{History, MOST_READINGS, Reading};
 use hooke::internal::Point;
-use hooke::{Draft, SceneError};
+use hooke::{BuiltIn, Draft, Ensemble, SceneError};
 pub use member::Member;
+pub use scout::Finding;
 use web_time::Instant;
 
 /// A longer gap between frames, as when the window was hidden, is not made up for.
@@ -39,7 +45,7 @@ pub struct Headway {
 
 impl Session {
     pub fn new(drafts: Vec<Draft>) -> Result<Self, SceneError> {
-        let drafts = if drafts.is_empty() { vec![Draft::open("pluck")?] } else { drafts };
+        let drafts = if drafts.is_empty() { vec![BuiltIn::ALL[0].draft()] } else { drafts };
         let experiments = drafts.into_iter().map(Experiment::new).collect::<Result<_, _>>()?;
         Ok(Self { experiments, is_playing: true, speed: 1.0, clock: 0.0 })
     }
@@ -70,16 +76,36 @@ impl Session {
         let reached =
             self.experiments.iter_mut().map(|experiment| experiment.run_to(clock, Instant::now() + share));
         self.clock = reached.fold(clock, f64::min).max(from);
-        Headway { steps: steps(self) - steps_before, advance: self.clock - from, wanted: clock - from }
+        Headway {
+            steps: steps(self).saturating_sub(steps_before),
+            advance: self.clock - from,
+            wanted: clock - from,
+        }
     }
 
     /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about the start or the
     /// simulation has failed.
     pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<(), SceneError> {
-        if !self.experiments[index].change(changes, self.clock)? {
+        self.adopt(index, self.experiments[index].changed(changes)?, Reach::of(changes))
+    }
+
+    /// As `apply`, for a scene whose text has been edited. A mistake in it changes nothing.
+    pub fn rewrite(&mut self, index: usize, draft: Draft) -> Result<(), SceneError> {
+        let ensemble = Ensemble::new(&draft)?;
+        self.experiments[index].touches.clear();
+        self.adopt(index, (draft, ensemble), Reach::Model)
+    }
+
+    fn adopt(&mut self, index: usize, checked: changes::Checked, reach: Reach) -> Result<(), SceneError> {
+        if !self.experiments[index].adopt(checked, reach, self.clock)? {
             self.reset();
         }
         Ok(())
+    }
+
+    /// Takes in the steps that were still under way at a pause. Returns whether any still are.
+    pub fn collect(&mut self) -> bool {
+        self.experiments.iter_mut().fold(false, |is_busy, experiment| experiment.collect() | is_busy)
     }
 
     /// Puts another scene in an experiment's place.
@@ -99,15 +125,16 @@ impl Session {
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
                 experiment.pose(part, target, self.clock)
             }
-            _ => experiment.members.iter_mut().for_each(|member| member.simulation.hold(grip)),
+            _ => experiment.members.iter_mut().for_each(|member| member.hold(grip)),
         }
     }
 
-    pub fn click(&mut self, index: usize, part: usize) {
-        let probe = &mut self.experiments[index].probe;
-        *probe = Some(part).filter(|_| *probe != Some(part));
-        if let Some((key, value)) = self.experiments[index].leader().toggle(part) {
-            self.experiments[index].touch(key, value, self.clock);
+    /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or loses it.
+    pub fn click(&mut self, index: usize, part: usize, pins: bool) {
+        let experiment = &mut self.experiments[index];
+        match experiment.leader().toggle(part).filter(|_| pins) {
+            Some((key, value)) => experiment.touch(key, value, self.clock),
+            None => experiment.probe = Some(part).filter(|_| experiment.probe != Some(part)),
         }
     }
 }

@@ -122,7 +122,10 @@ fn trails_and_plots_take_bounded_memory() {
     session.run_to(300.0, AMPLE);
     let (experiment, trail) = (&session.experiments[0], &session.experiments[0].members[0].trail);
     assert!(
-        trail.len() <= 6003 && (trail[0].0 - 200.0).abs() < 0.1 && experiment.history.readings.len() <= 1500
+        trail.len() <= 6003
+            && (trail[0].0 - 200.0).abs() < 0.1
+            && experiment.members[0].history.values("theta0").count() == MOST_READINGS
+            && experiment.members[0].history.readings.len() == MOST_READINGS
     );
 }
 
@@ -151,11 +154,11 @@ fn cloth_is_grabbed_pinned_and_pushed_while_it_runs_and_reset_gives_the_fresh_sc
     session.run_to(2.0, AMPLE);
     let lifted = state(&session, 0)[..3].to_vec();
     assert!((lifted[1] - 0.9).abs() < 0.05, "{lifted:?}");
-    session.click(0, 0);
+    session.click(0, 0, true);
     session.drag(0, Some((144, [3.0, 0.42, 0.0])));
     session.run_to(5.0, AMPLE);
     assert!(state(&session, 0)[..3] == lifted && state(&session, 0)[3 * 78 + 1] < 0.3);
-    session.click(0, 0);
+    session.click(0, 0, true);
     session.run_to(7.0, AMPLE);
     assert!(state(&session, 0)[1] < 0.0);
     session.reset();

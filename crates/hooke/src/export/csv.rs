@@ -1,14 +1,13 @@
 //! Comma-separated values. A row is written cell by cell, since one can run to hundreds of megabytes.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
 use super::Cell;
 
-pub struct Csv(BufWriter<File>);
+pub struct Csv<W: Write>(BufWriter<W>);
 
-impl Csv {
-    pub fn new(file: File, names: impl Iterator<Item = String>) -> io::Result<Self> {
+impl<W: Write> Csv<W> {
+    pub fn new(file: W, names: impl Iterator<Item = String>) -> io::Result<Self> {
         let mut csv = Self(BufWriter::with_capacity(1 << 16, file));
         csv.write_line(names, |csv, name| csv.write_text(&name))?;
         Ok(csv)

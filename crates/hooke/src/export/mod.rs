@@ -37,8 +37,20 @@ pub enum Cell<'a> {
 }
 
 enum Writer {
-    Csv(csv::Csv),
+    Csv(csv::Csv<File>),
     Npz(npz::Npz),
+}
+
+/// A small table as CSV, in memory.
+pub fn csv<'a, R: Iterator<Item = Cell<'a>>>(
+    names: Vec<String>,
+    rows: impl Iterator<Item = R>,
+) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut table = csv::Csv::new(&mut bytes, names.into_iter())?;
+    rows.into_iter().try_for_each(|row| table.write_row(row))?;
+    table.finish()?;
+    Ok(bytes)
 }
 
 pub struct Table(Writer);

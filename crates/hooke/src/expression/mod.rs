@@ -56,6 +56,11 @@ fn evaluate_all(operations: &[Operation], t: f64, state: &[f64], parameters: &[f
     }
 }
 
+/// The value of a text without variables, if it has one.
+pub fn constant(text: &str) -> Option<f64> {
+    Expression::evaluate_constant(text).ok()
+}
+
 /// Several formulas that share their operations.
 #[derive(Clone, Debug)]
 pub struct Formulas {
@@ -107,7 +112,12 @@ impl Expression {
 
     /// For one without parameters. `values` is working space.
     pub fn evaluate(&self, t: f64, state: &[f64], values: &mut Vec<f64>) -> f64 {
-        evaluate_all(&self.0, t, state, &[], values);
+        self.evaluate_with(t, state, &[], values)
+    }
+
+    #[inline]
+    pub fn evaluate_with(&self, t: f64, state: &[f64], parameters: &[f64], values: &mut Vec<f64>) -> f64 {
+        evaluate_all(&self.0, t, state, parameters, values);
         values[self.0.len() - 1]
     }
 

@@ -22,6 +22,7 @@ use hooke_ode::engine::{Settings, Stepper};
 use hooke_ode::{ErrorKind, Method};
 
 use self::mechanism::AnyMechanism;
+use crate::analysis::theory::Theory;
 use crate::catalog::Catalog;
 use crate::columns::{Column, Names};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
@@ -111,7 +112,7 @@ pub trait Model: Any + Send + Sync {
         Column::ENERGIES
     }
 
-    /// The parameters that the user has named, for events.
+    /// The parameters that events and quantities can name, beside its numeric keys.
     fn named_parameters(&self) -> Vec<(&str, f64)> {
         Vec::new()
     }
@@ -131,6 +132,29 @@ pub trait Model: Any + Send + Sync {
 
     /// If it has earthquakes, which of them count. Their statistics are then its measures.
     fn catalog(&self) -> Option<&Catalog> {
+        None
+    }
+
+    /// What makes its motion jump, if anything does.
+    fn roughness(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn theory(&self) -> Option<Theory> {
+        None
+    }
+
+    /// The position that tells most about its motion.
+    fn main_position(&self) -> usize {
+        self.coordinates() - 1
+    }
+
+    /// The components of the state that belong to a part of its picture, its chief position first.
+    fn components(&self, part: usize) -> Vec<usize> {
+        (part..self.dimension()).step_by(self.coordinates()).filter(|_| part < self.coordinates()).collect()
+    }
+
+    fn mass(&self, _part: usize) -> Option<f64> {
         None
     }
 

@@ -166,6 +166,15 @@ fn draw_lines<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, al
                 }
             }
         }
+        for ([x, y], note) in &series.notes {
+            let ((x, y), (left, top)) =
+                (chart.backend_coord(&(panel.x.place(*x), panel.y.place(*y))), area.get_base_pixel());
+            area.draw_text(
+                note,
+                &text(17),
+                (x - left - 4 * (FINE as usize * note.len()) as i32, y - top - 20 * FINE as i32),
+            )?;
+        }
         if !series.label.is_empty() {
             let at = |x: u32| ((x * FINE) as i32, ((26 + 25 * index as u32) * FINE) as i32);
             legend.draw(&PathElement::new([at(4), at(32)], color.stroke_width(2 * FINE)))?;

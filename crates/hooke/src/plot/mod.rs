@@ -1,5 +1,6 @@
 //! Figures as PNG and SVG, drawn without a display or a graphics adapter.
 
+mod analysis;
 mod draw;
 mod run;
 mod sweep;
@@ -56,11 +57,14 @@ enum Content {
     Map(Map),
 }
 
+#[derive(Default)]
 struct Series {
     label: String,
     /// A point that is not finite breaks the line.
     points: Vec<[f64; 2]>,
     has_markers: bool,
+    /// Words written above points.
+    notes: Vec<([f64; 2], String)>,
 }
 
 /// Cells coloured by a value. One that is NaN is grey.
@@ -84,6 +88,7 @@ pub fn work_precision(title: &str, ladders: &[Ladder]) -> Figure {
         },
         points: rungs.clone(),
         has_markers: true,
+        ..Series::default()
     });
     let (x, y) =
         (Scale::new("evaluations", "", true), Scale::new("largest error in the final state", "", true));

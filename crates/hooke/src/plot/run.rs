@@ -71,7 +71,7 @@ impl RunPlot {
             let series = traces.map(|(column, trace)| Series {
                 label: self.columns.name(*column),
                 points: trace.points(),
-                has_markers: false,
+                ..Series::default()
             });
             let series: Vec<Series> = series.collect();
             let name = if unit == "J" {
@@ -101,7 +101,12 @@ impl RunPlot {
 
 /// The magnitude-frequency distribution with its fit, and where and when the latest earthquakes struck.
 fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
-    let series = |label: &str, points, has_markers| Series { label: label.to_owned(), points, has_markers };
+    let series = |label: &str, points, has_markers| Series {
+        label: label.to_owned(),
+        points,
+        has_markers,
+        ..Series::default()
+    };
     let mut counts = vec![series("counted", statistics.survivors(), true)];
     counts.extend(statistics.exponent().map(|[exponent, error]| {
         series(&format!("B = {exponent:.3} ± {error:.3}"), statistics.fitted_curve(), false)

@@ -27,10 +27,7 @@ impl<'a> SweepPlot<'a> {
         let mut shown: Vec<_> =
             columns.iter().take(if columns.are_chosen() { MOST_CURVES } else { 0 }).map(Some).collect();
         if shown.is_empty() {
-            shown.push(
-                (!ensemble.scene().events.iter().any(|event| event.trigger.stops))
-                    .then_some(Column::State(0)),
-            );
+            shown.push((!ensemble.scene().has_stopping_event()).then_some(Column::State(0)));
         }
         // An SVG spells out every cell.
         let most_cells = if format == ImageFormat::Svg { 256 } else { 1024 };
@@ -100,7 +97,7 @@ impl<'a> SweepPlot<'a> {
                 let curve = |(trace, &shown): (&Trace, _)| {
                     let mut points = trace.points();
                     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-                    let series = Series { label: String::new(), points, has_markers: axes[0].count <= 60 };
+                    let series = Series { points, has_markers: axes[0].count <= 60, ..Series::default() };
                     Panel { x: along(&axes[0]), y: of(shown, false), content: Content::Lines(vec![series]) }
                 };
                 self.traces.iter().zip(&self.shown).map(curve).collect()

@@ -1,27 +1,31 @@
 //! The scenes that come with Hooke.
 
+use super::Draft;
+
 /// A scene that comes with Hooke. [`Scene::open`](crate::Scene::open) takes its name.
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltIn {
     name: &'static str,
+    subject: &'static str,
     text: &'static str,
 }
 
 macro_rules! scenes {
-    ($($name:literal)*) => {
-        &[$(BuiltIn { name: $name, text: include_str!(concat!("../../scenes/", $name, ".toml")) }),*]
+    ($($subject:literal: $($name:literal)*;)*) => {
+        &[$($(BuiltIn { name: $name, subject: $subject, text: include_str!(concat!("../../scenes/", $name, ".toml")) },)*)*]
     };
 }
 
 impl BuiltIn {
     /// All of them, by subject.
     pub const ALL: &[Self] = scenes![
-        "pluck" "standing-wave" "pulse" "nine-beads"
-        "simple-pendulum" "large-swing" "driven-pendulum" "double-pendulum" "triple-pendulum" "elastic-pendulum"
-        "coupled-pendulums" "pendulum-wave" "soliton" "butterfly" "flip-map"
-        "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly"
-        "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable" "rate-state-unstable"
-        "lorenz" "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza" "spherical-pendulum"
+        "Strings": "pluck" "standing-wave" "pulse" "nine-beads";
+        "Pendulums": "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave" "soliton";
+        "Chaos": "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz";
+        "Cloth and springs": "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly";
+        "Earthquakes": "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable" "rate-state-unstable";
+        "Typed equations": "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza" "spherical-pendulum";
+        "Races of methods": "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
     ];
 
     /// The one with this name, in any letter case.
@@ -32,6 +36,16 @@ impl BuiltIn {
     /// Its name.
     pub fn name(self) -> &'static str {
         self.name
+    }
+
+    /// The heading that it stands under in the gallery.
+    pub fn subject(self) -> &'static str {
+        self.subject
+    }
+
+    /// A draft of it, whatever files there are of its name.
+    pub fn draft(self) -> Draft {
+        Draft::new(self.name, None, self.text, false).expect("a test reads every built-in scene")
     }
 
     /// Its TOML, with comments.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::memo::Memo;
 use super::node::{Node, Value};
 use super::section::{Remarks, Section};
-use super::{BuiltIn, Scene, SceneError, text};
+use super::{BuiltIn, Link, Scene, SceneError, text};
 use crate::words::did_you_mean;
 
 const DEEPEST_KEY: usize = 16;
@@ -34,10 +34,12 @@ struct Source {
     name: String,
     path: Option<PathBuf>,
     text: String,
+    is_received: bool,
 }
 
 impl Draft {
-    /// Reads a scene file or, if there is no such file, the built-in scene of that name.
+    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the first scene of
+    /// a [`Link`].
     ///
     /// # Errors
     ///
@@ -46,7 +48,9 @@ impl Draft {
         let path = file_or_name.as_ref();
         let name = path.display().to_string();
         if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
-            return Self::new(scene.name(), None, scene.text());
+            return Ok(scene.draft());
+        } else if name.contains("#v=") && !path.is_file() {
+            return Link::parse(&name).map(|mut link| link.drafts.swap_remove(0));
         }
         let text = text::read(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(
@@ -58,7 +62,7 @@ impl Draft {
             }
             _ => SceneError::unreadable(format!("cannot read {name}: {error}")),
         })?;
-        Self::new(&name, Some(path), &text)
+        Self::new(&name, Some(path), &text, false)
     }
 
     /// Reads a scene from TOML text.
@@ -67,10 +71,47 @@ impl Draft {
     ///
     /// If the text is not TOML.
     pub fn parse(text: &str) -> Result<Self, SceneError> {
-        Self::new("the scene", None, text)
+        Self::new("the scene", None, text, false)
     }
 
-    fn new(name: &str, path: Option<&Path>, text: &str) -> Result<Self, SceneError> {
+    /// From the bytes of a file that is not on this machine's disk.
+    #[doc(hidden)]
+    pub fn received(name: &str, bytes: &[u8]) -> Result<Self, SceneError> {
+        let text = text::from_bytes(bytes)
+            .map_err(|error| SceneError::new(format!("{name} is not a scene: {error}")))?;
+        Self::new(name, None, &text, true)
+    }
+
+    /// The same scene's draft, with other text.
+    #[doc(hidden)]
+    pub fn rewritten(&self, text: &str) -> Result<Self, SceneError> {
+        Self::new(self.name(), self.path(), text, self.source.is_received)
+    }
+
+    /// Its file as it is now, with the keys that were set in this one set again.
+    #[doc(hidden)]
+    pub fn reopened(&self) -> Result<Self, SceneError> {
+        let mut fresh = self.path().map_or_else(|| Ok(self.clone()), Self::open)?;
+        fresh.root.take_changes_of(&self.root);
+        Ok(fresh)
+    }
+
+    /// The text that it was read from, without the changes made since.
+    #[doc(hidden)]
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    pub(super) fn root(&self) -> &Node {
+        &self.root
+    }
+
+    pub(super) fn new(
+        name: &str,
+        path: Option<&Path>,
+        text: &str,
+        is_received: bool,
+    ) -> Result<Self, SceneError> {
         let text = text::normalise(text);
         let root = text::parse(name, &text)?;
         if Section::root(&root, None).entries().is_empty() {
@@ -79,7 +120,12 @@ impl Draft {
             )));
         }
         Ok(Self {
-            source: Arc::new(Source { name: name.to_owned(), path: path.map(Path::to_owned), text }),
+            source: Arc::new(Source {
+                name: name.to_owned(),
+                path: path.map(Path::to_owned),
+                text,
+                is_received,
+            }),
             root,
             memo: Memo::default(),
         })
@@ -155,10 +201,10 @@ impl Draft {
     }
 
     fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
-        Section::root(&self.root, remarks).of_draft(self.path(), &self.memo)
+        Section::root(&self.root, remarks).of_draft(self.path(), self.source.is_received, &self.memo)
     }
 
-    fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
+    pub(super) fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
         Scene::read(&self.section(remarks), remarks)
             .map_err(|fault| SceneError::of_fault(*fault, self.name(), &self.source.text))
     }

@@ -11,7 +11,7 @@ use super::section::Section;
 use crate::expression::{Expression, Meaning};
 use crate::models::{Kind, Model};
 
-const DIRECTIONS: [(&str, Crossing); 3] =
+pub const DIRECTIONS: [(&str, Crossing); 3] =
     [("both", Crossing::Both), ("rising", Crossing::Rising), ("falling", Crossing::Falling)];
 
 static NAME: Key =
@@ -21,7 +21,7 @@ static WHEN: Key = Key::new(
     Form::Other("an expression"),
     "It fires where this crosses zero. A zero at the very start is no crossing.",
 );
-static DIRECTION: Key = Key::new(
+pub static DIRECTION: Key = Key::new(
     "direction",
     Form::Other("both, rising or falling"),
     "Which crossings count, as the run proceeds.",
@@ -46,6 +46,14 @@ pub struct Event {
     pub when: Expression,
     pub trigger: Trigger,
     assignments: Vec<(usize, Expression)>,
+}
+
+impl Event {
+    /// One that is only noted, and leaves the motion alone.
+    pub fn passive(name: &str, when: Expression, crossing: Crossing) -> Self {
+        let trigger = Trigger { crossing, stops: false, changes_state: false };
+        Self { name: name.to_owned(), when, trigger, assignments: Vec::new() }
+    }
 }
 
 /// The value of a numeric key called `name`. One part's value has its index after the name, as `lengths0`.

@@ -5,6 +5,11 @@ use crate::words::exact;
 /// No quantity in a scene, or in a built-in model's state, may be larger.
 pub const LARGEST: f64 = 1e30;
 
+/// A limit on a model's parts. A browser's tab has far less memory, and cannot survive running out of it.
+pub const fn most_parts(on_the_desktop: u64, in_a_browser: u64) -> u64 {
+    if cfg!(target_family = "wasm") { in_a_browser } else { on_the_desktop }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Allowed {
     Any,

@@ -6,16 +6,21 @@ pub mod error;
 pub mod event;
 #[allow(missing_docs)]
 pub mod key;
+mod link;
 mod memo;
 pub mod node;
+#[allow(missing_docs)]
+pub mod plots;
 pub mod reference;
 pub mod section;
-mod solver;
+#[allow(missing_docs)]
+pub mod solver;
 mod text;
 pub mod timing;
 pub mod vary;
 #[allow(missing_docs)]
 pub mod view;
+mod write;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -29,11 +34,14 @@ use event::Event;
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use key::{Allowed, Control, Form, Key};
+pub use link::Link;
+use plots::{Instrument, Plot};
 use section::{Remarks, Section};
 use timing::Timing;
 use vary::Axis;
 use view::View;
 
+use crate::analysis::theory::Theory;
 use crate::columns::Columns;
 use crate::models::{Energy, KINDS, Kind, Model};
 
@@ -129,7 +137,7 @@ impl Scene {
                 axes: vary::read(root)?,
                 title: root.text(&TITLE)?.unwrap_or(kind.name).to_owned(),
                 description: root.text(&DESCRIPTION)?.unwrap_or_default().trim().to_owned(),
-                view: View::read(root)?,
+                view: View::read(root, &*scene.model, &scene.timing)?,
                 remarks: remarks.take(),
             }));
         }
@@ -153,6 +161,10 @@ impl Scene {
 
     pub(crate) fn energy(&self, t: f64, state: &[f64]) -> Option<Energy> {
         (!self.model.energy_columns().is_empty()).then(|| self.model.energy(t, state))
+    }
+
+    fn spellings(&self) -> &[(String, node::Node)] {
+        &self.extras().remarks.spellings
     }
 
     pub(crate) fn axes(&self) -> &[Axis] {
@@ -188,6 +200,11 @@ impl Scene {
     #[doc(hidden)]
     pub fn has_default_step(&self) -> bool {
         self.model.has_default_step()
+    }
+
+    #[doc(hidden)]
+    pub fn has_stopping_event(&self) -> bool {
+        self.events.iter().any(|event| event.trigger.stops)
     }
 
     /// The file that its model was read from, beside the scene's own: a cloth's mesh.
@@ -244,6 +261,17 @@ impl Scene {
     #[doc(hidden)]
     pub fn columns(&self) -> Columns {
         Columns::new(&*self.model, self.timing.record.clone())
+    }
+
+    #[doc(hidden)]
+    pub fn theory(&self) -> Option<Theory> {
+        self.model.theory()
+    }
+
+    /// An instrument set to what tells most about the model, or else why it cannot measure it.
+    #[doc(hidden)]
+    pub fn usual_plot(&self, instrument: Instrument) -> Result<Plot, &'static str> {
+        instrument.objection(&*self.model).map_or_else(|| Ok(Plot::usual(instrument, &*self.model)), Err)
     }
 
     #[doc(hidden)]

@@ -89,6 +89,36 @@ impl Node {
         matches!(self.value, Value::Absent)
     }
 
+    /// Whether all of it stands in the scene's text, and nothing was set afterwards.
+    pub fn is_as_written(&self) -> bool {
+        self.origin.is_some()
+            && match &self.value {
+                Value::List(items) => items.iter().all(Self::is_as_written),
+                Value::Table(entries) => entries.iter().all(|entry| entry.node.is_as_written()),
+                _ => true,
+            }
+    }
+
+    /// Sets what was set in `other` after that was read, as far as it fits.
+    pub fn take_changes_of(&mut self, other: &Self) {
+        let children: Vec<(String, &Self)> = match &other.value {
+            Value::Table(entries) if other.origin.is_some() || matches!(self.value, Value::Table(_)) => {
+                entries.iter().map(|entry| (entry.name.clone(), &entry.node)).collect()
+            }
+            Value::List(items) if other.origin.is_some() => {
+                (0..).zip(items).map(|(index, item)| (format!("{index}"), item)).collect()
+            }
+            Value::Patched(_, patches) => {
+                patches.iter().map(|(index, item)| (index.to_string(), item)).collect()
+            }
+            _ if other.origin.is_none() => return self.clone_from(other),
+            _ => return,
+        };
+        for (name, child) in children.into_iter().filter(|(_, child)| !child.is_as_written()) {
+            self.child_mut(&name).into_iter().for_each(|own| own.take_changes_of(child));
+        }
+    }
+
     /// Whether both have the same values, wherever those were written.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {

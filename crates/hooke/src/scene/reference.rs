@@ -32,6 +32,7 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
         }
         *table += &format!("| `{name}` | {}{unit} | {default} | {help} |\n", key.expectation());
         match key.form {
+            _ if key.name == "race" => {}
             Form::Table(keys) | Form::Tables(keys) => add_rows(table, &format!("{name}."), "", keys),
             Form::Choice(tag, variants) | Form::Choices(tag, variants) => {
                 for variant in variants {

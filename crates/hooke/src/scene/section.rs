@@ -22,6 +22,8 @@ pub struct Remarks {
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
     pub controls: Vec<Control>,
+    /// For the keys that were set in part, what TOML says the same.
+    pub spellings: Vec<(String, Node)>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +36,8 @@ pub struct Section<'a> {
     remarks: Option<&'a RefCell<Remarks>>,
     /// The scene's own file, beside which the files that it names are looked for.
     source: Option<&'a Path>,
+    /// Whether it came from someone else, and so may not read this machine's files.
+    is_received: bool,
     pub memo: Option<&'a Memo>,
 }
 
@@ -48,12 +52,13 @@ impl<'a> Section<'a> {
             origin: &node.origin,
             remarks,
             source: None,
+            is_received: false,
             memo: None,
         }
     }
 
-    pub fn of_draft(self, source: Option<&'a Path>, memo: &'a Memo) -> Self {
-        Self { source, memo: Some(memo), ..self }
+    pub fn of_draft(self, source: Option<&'a Path>, is_received: bool, memo: &'a Memo) -> Self {
+        Self { source, is_received, memo: Some(memo), ..self }
     }
 
     /// The whole scene.
@@ -109,7 +114,7 @@ impl<'a> Section<'a> {
         Err(Box::new(Fault { key, complaint, origin: entry.origin.clone(), place: None }))
     }
 
-    fn mistake<T>(
+    pub fn mistake<T>(
         &self,
         name: &str,
         node: &Node,
@@ -147,6 +152,12 @@ impl<'a> Section<'a> {
         }
     }
 
+    pub fn spell(&self, name: &str, value: impl FnOnce() -> Value) {
+        if let Some(remarks) = self.remarks {
+            remarks.borrow_mut().spellings.push((self.path(name), Node::new(value())));
+        }
+    }
+
     pub fn offer_control(&self, control: impl FnOnce() -> Control) {
         if let Some(remarks) = self.remarks {
             remarks.borrow_mut().controls.push(control());
@@ -173,6 +184,7 @@ impl<'a> Section<'a> {
             name: key.name,
             index,
             source: self.source,
+            is_received: self.is_received,
             memo: self.memo,
             ..Self::root(node, self.remarks)
         }
@@ -232,6 +244,15 @@ impl<'a> Section<'a> {
             _ => return self.mismatch(key),
         }];
         table.allow(variant.keys, Some(tag))?;
+        if !table.node(FORMER_WORD).is_absent() {
+            let named = Entry {
+                name: tag.to_owned(),
+                origin: None,
+                node: Node::new(Value::Text(variant.name.to_owned())),
+            };
+            let others = table.present().filter(|entry| ![tag, FORMER_WORD].contains(&&*entry.name)).cloned();
+            self.spell(key.name, || Value::Table([named].into_iter().chain(others).collect()));
+        }
         self.offer(key, None, Setting::Choice(variant.name));
         Ok((variant.name, table))
     }
@@ -251,6 +272,9 @@ impl<'a> Section<'a> {
 
     /// The path and the text of the file that a key names.
     pub fn file(&self, key: &Key) -> Checked<(PathBuf, String)> {
+        if self.is_received || cfg!(target_family = "wasm") {
+            return self.fault(key, "names a file, which only a scene file on the desktop can read");
+        }
         let folder = self.source.and_then(Path::parent).unwrap_or(Path::new(""));
         let path = folder.join(self.text(key)?.unwrap_or_default());
         match super::text::read(&path) {
@@ -393,6 +417,11 @@ impl<'a> Section<'a> {
                 return self.fault_at(&item_name(key, Some(*index)), patch, out_of_range(out.len()));
             }
             out[*index] = self.number_in(patch, key, Some(*index))?;
+        }
+        if !patches.is_empty() {
+            self.spell(key.name, || {
+                Value::List(out.iter().map(|&value| Node::new(Value::Number(value))).collect())
+            });
         }
         if out.len() <= MOST_SEPARATE_CONTROLS {
             out.iter()

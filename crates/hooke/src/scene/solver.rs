@@ -13,6 +13,7 @@ use crate::words::{exact, figure};
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
 const MOST_STEPS: f64 = 1e14;
+pub const MOST_RACERS: usize = 6;
 
 static METHOD: Key =
     Key::new("method", Form::Other("a method's name"), "The integrator.").or_else("the best for the model");
@@ -27,15 +28,41 @@ static MAX_STEP: Key =
 static ITERATIONS: Key =
     Key::number("iterations", Allowed::Whole(1, 100_000), "", "Passes over the links in a step.")
         .or_else("20 for pbd, 1 for xpbd");
-pub static SOLVER: Key =
-    Key::new("solver", Form::Table(&[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS]), "The integrator.");
+pub static SOLVER: Key = Key::new("solver", Form::Table(KEYS), "The integrator.");
+pub static RACE: Key = Key::new(
+    "race",
+    Form::Tables(KEYS),
+    "Two to six methods that race in the lab, and that `compare` takes. Each has keys of `solver`, over those.",
+);
+static KEYS: &[&Key] = &[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS];
 
 /// Returns the settings, and whether their step was chosen for the model.
 pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
     let solver = root.table(&SOLVER)?;
-    let given_dt = solver.optional_number(&DT)?;
-    let method = match solver.has(&METHOD) {
-        true => METHODS[solver.word(METHOD.name, METHODS.iter().map(|method| method.name()))?],
+    read_over(&solver, &solver, model, timing)
+}
+
+/// The settings of each method in the race.
+pub fn read_race(view: &Section, model: &dyn Model, timing: &Timing) -> Checked<Vec<Settings>> {
+    let (racers, beneath) = (view.tables(&RACE)?, view.top().table(&SOLVER)?.quietly());
+    if racers.len() == 1 || racers.len() > MOST_RACERS {
+        return view
+            .fault(&RACE, format!("must have from 2 to {MOST_RACERS} methods, but has {}", racers.len()));
+    }
+    racers.iter().map(|racer| Ok(read_over(&racer.quietly(), &beneath, model, timing)?.0)).collect()
+}
+
+/// A key that `solver` lacks is looked for `beneath` it.
+fn read_over(
+    solver: &Section,
+    beneath: &Section,
+    model: &dyn Model,
+    timing: &Timing,
+) -> Checked<(Settings, bool)> {
+    let with = |key: &Key| if solver.has(key) || !beneath.has(key) { solver } else { beneath };
+    let given_dt = with(&DT).optional_number(&DT)?;
+    let method = match with(&METHOD).has(&METHOD) {
+        true => METHODS[with(&METHOD).word(METHOD.name, METHODS.iter().map(|method| method.name()))?],
         false if given_dt.is_some() && model.default_method().is_adaptive() => Method::Rk4,
         false => model.default_method(),
     };
@@ -57,10 +84,12 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
     let mut settings = Settings {
         method,
         dt: f64::NAN,
-        rtol: solver.number(&RTOL)?,
-        atol: vec![solver.number(&ATOL)?],
-        max_step: solver.optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
-        iterations: solver.optional_number(&ITERATIONS)?.map_or(usual_iterations, |count| count as u32),
+        rtol: with(&RTOL).number(&RTOL)?,
+        atol: vec![with(&ATOL).number(&ATOL)?],
+        max_step: with(&MAX_STEP).optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
+        iterations: with(&ITERATIONS)
+            .optional_number(&ITERATIONS)?
+            .map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
         bound: model.bound(),
     };
@@ -71,7 +100,7 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
         let is_too_tight = settings.rtol > 0.0 && settings.rtol < 1e-15;
         solver
             .note(|| is_too_tight.then(|| "solver.rtol is below rounding, and counts as 1e-15.".to_owned()));
-        check_step(&solver, &MAX_STEP, settings.max_step, timing)?;
+        check_step(with(&MAX_STEP), &MAX_STEP, settings.max_step, timing)?;
         solver.note(|| {
             given_dt.map(|_| {
                 format!("{method} picks its own steps and ignores solver.dt; solver.rtol sets its accuracy.")
@@ -84,7 +113,7 @@ pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Sett
                 .fault(&DT, format!("is missing, and {method} needs it for typed equations. {cure}."));
         }
         settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, model));
-        check_step(&solver, &DT, settings.dt, timing)?;
+        check_step(with(&DT), &DT, settings.dt, timing)?;
         solver.warn(|| advice::stability_warning(&settings, model, timing.duration));
         let is_coarse = !timing.can_resolve(settings.dt / 1e3);
         solver.warn(|| is_coarse.then(|| "run.start is so large that the clock can hardly tell the steps apart, and times are off by a part of a step. Start nearer to 0.".to_owned()));

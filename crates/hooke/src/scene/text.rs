@@ -13,11 +13,15 @@ const LARGEST_FILE: u64 = 64 << 20;
 pub fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    from_bytes(&bytes)
+}
+
+pub fn from_bytes(bytes: &[u8]) -> io::Result<String> {
     let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(invalid(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
     }
-    decode(&bytes).map(|text| normalise(&text)).ok_or_else(|| invalid("it is not text".to_owned()))
+    decode(bytes).map(|text| normalise(&text)).ok_or_else(|| invalid("it is not text".to_owned()))
 }
 
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark, or else Latin-1. Returns none for binary data.

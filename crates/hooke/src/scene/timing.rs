@@ -40,6 +40,7 @@ pub struct Timing {
     pub duration: f64,
     pub direction: f64,
     pub sample: f64,
+    pub is_sample_given: bool,
     pub record: Option<Vec<Column>>,
 }
 
@@ -58,6 +59,7 @@ impl Timing {
             duration,
             direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
             sample: given_sample.unwrap_or(duration / 1000.0),
+            is_sample_given: given_sample.is_some(),
             record: if run.has(&RECORD) { Some(read_record(&run, model)?) } else { None },
         };
         if timing.direction < 0.0 && !model.is_reversible() {

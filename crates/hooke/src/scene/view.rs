@@ -1,8 +1,14 @@
 //! The `[view]` table: how the lab shows a scene.
 
+use hooke_ode::engine::Settings;
+
 use super::error::Checked;
 use super::key::{Allowed, Form, Key};
+use super::plots::{self, PLOTS, Plot};
 use super::section::Section;
+use super::solver::{RACE, read_race};
+use super::timing::Timing;
+use crate::models::Model;
 
 /// Okabe and Ito's colours, which colour-blind eyes tell apart.
 pub const COLORS: [(&str, [u8; 3]); 8] = [
@@ -32,35 +38,38 @@ static COLOR: Key = Key::new(
 static SKIP_WAITING: Key =
     Key::new("skip_waiting", Form::Flag, "Blocks go straight from one earthquake to the next.")
         .or_else("false");
+static SIDE_BY_SIDE: Key =
+    Key::new("side_by_side", Form::Flag, "Each method of a race has a view of its own.").or_else("false");
 pub static VIEW: Key = Key::new(
     "view",
-    Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR, &SKIP_WAITING]),
+    Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR, &SKIP_WAITING, &PLOTS, &RACE, &SIDE_BY_SIDE]),
     "How the lab shows the scene.",
 );
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct View {
     pub speed: f64,
     pub delay: f64,
     pub trail: Option<f64>,
     pub skips_waiting: bool,
     pub color: Option<[u8; 3]>,
-}
-
-impl Default for View {
-    fn default() -> Self {
-        Self { speed: 1.0, delay: 0.0, trail: None, skips_waiting: false, color: None }
-    }
+    pub plots: Vec<Plot>,
+    pub race: Vec<Settings>,
+    pub is_side_by_side: bool,
 }
 
 impl View {
-    pub(super) fn read(root: &Section) -> Checked<Self> {
+    pub(super) fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<Self> {
         let view = root.table(&VIEW)?;
         let color = match view.text(&COLOR)?.map(parse_color) {
             Some(None) => return view.mismatch(&COLOR),
             color => color.flatten(),
         };
+        let race = read_race(&view, model, timing)?;
         Ok(Self {
+            plots: plots::read(&view, model, !race.is_empty())?,
+            race,
+            is_side_by_side: view.flag(&SIDE_BY_SIDE)?,
             speed: view.number(&SPEED)?,
             delay: view.number(&DELAY)?,
             trail: view.optional_number(&TRAIL)?,

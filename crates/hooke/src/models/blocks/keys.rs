@@ -9,14 +9,16 @@ use crate::catalog::Catalog;
 use crate::models::{Kind, Model};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
-use crate::scene::key::{Allowed, Form, Key, Variant};
+use crate::scene::key::{Allowed, Form, Key, Variant, most_parts};
 use crate::scene::section::Section;
 use crate::words::figure;
 
 const SIZE: Allowed = Between(1e-30, 1e30);
 
 static COUNT: Key =
-    Key::number("count", Whole(1, 10_000_000), "", "The blocks in the row.").or(1.0).slider(1.0, 500.0);
+    Key::number("count", Whole(1, most_parts(10_000_000, 1_000_000)), "", "The blocks in the row.")
+        .or(1.0)
+        .slider(1.0, 500.0);
 static ENDS: Key = Key::new(
     "ends",
     Form::Choice(

@@ -23,6 +23,7 @@ use row::{Row, Sticking};
 use stick_slip::StickSlip;
 
 use super::{Energy, Mode, Model, Timescales};
+use crate::analysis::theory::{Cycle, Theory};
 use crate::catalog::Catalog;
 use crate::columns::{Family, Names};
 use crate::picture::{Bounds, Picture, Point};
@@ -118,6 +119,32 @@ impl Model for Blocks {
 
     fn is_driven(&self) -> bool {
         true
+    }
+
+    fn roughness(&self) -> Option<&'static str> {
+        matches!(self.friction, Friction::Sticking(_)).then_some("blocks stick and slip")
+    }
+
+    fn theory(&self) -> Option<Theory> {
+        let (row, Friction::Sticking(friction)) = (&self.row, &self.friction) else { return None };
+        let (stiffness, holding, sliding) = (row.stiffness[0], friction.holding[0], friction.sliding[0]);
+        let cycle = Cycle {
+            omega: (stiffness / row.masses[0]).sqrt(),
+            stiffness,
+            speed: row.speed,
+            holding,
+            sliding,
+        };
+        let is_plain = row.count() == 1 && friction.weakening == 0.0 && holding > sliding;
+        (is_plain && cycle.period().is_normal() && row.speed > 0.0).then_some(Theory::Block(cycle))
+    }
+
+    fn main_position(&self) -> usize {
+        self.row.count() / 2
+    }
+
+    fn mass(&self, part: usize) -> Option<f64> {
+        self.row.masses.get(part).copied()
     }
 
     fn is_conservative(&self) -> bool {

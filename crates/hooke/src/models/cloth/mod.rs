@@ -15,11 +15,11 @@ use super::network::{Network, Wind};
 use super::{DAMPING, Kind, Model};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Between, NotNegative, Stiffness, Whole};
-use crate::scene::key::{Allowed, Form, Key};
+use crate::scene::key::{Allowed, Form, Key, most_parts};
 use crate::scene::section::Section;
 use crate::words::figure;
 
-const MOST_PARTICLES: usize = 4_000_000;
+const MOST_PARTICLES: usize = most_parts(4_000_000, 300_000) as usize;
 const EXTENT: Allowed = Between(1e-12, 1e30);
 /// Past this many link lengths, every particle would collide with hundreds of others.
 const THICKEST: f64 = 4.0;

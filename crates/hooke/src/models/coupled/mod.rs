@@ -125,6 +125,10 @@ impl Model for Coupled {
         energy
     }
 
+    fn mass(&self, part: usize) -> Option<f64> {
+        self.rods.masses().get(part).copied()
+    }
+
     fn is_conservative(&self) -> bool {
         self.mechanism.damping == 0.0
     }

@@ -137,6 +137,14 @@ impl Model for Elastic {
         }
     }
 
+    fn components(&self, _part: usize) -> Vec<usize> {
+        vec![1, 0, 3, 2]
+    }
+
+    fn mass(&self, _part: usize) -> Option<f64> {
+        Some(self.mass)
+    }
+
     fn is_conservative(&self) -> bool {
         self.mechanism.damping == 0.0
     }

@@ -71,6 +71,25 @@ impl Model for Network {
         self.wind.is_some()
     }
 
+    fn roughness(&self) -> Option<&'static str> {
+        self.has_contact().then_some("bodies collide").or(self.tear.map(|_| "links break"))
+    }
+
+    /// The height of the last particle that is free.
+    fn main_position(&self) -> usize {
+        3 * self.pinned.iter().rposition(|is_pinned| !is_pinned).unwrap_or(0) + 1
+    }
+
+    fn components(&self, part: usize) -> Vec<usize> {
+        let all =
+            [0, self.count()].into_iter().flat_map(|first| [1, 0, 2].map(|axis| 3 * (first + part) + axis));
+        all.filter(|_| part < self.count()).collect()
+    }
+
+    fn mass(&self, part: usize) -> Option<f64> {
+        self.masses.get(part).copied()
+    }
+
     fn is_conservative(&self) -> bool {
         self.symplectic_caveat().is_none()
     }

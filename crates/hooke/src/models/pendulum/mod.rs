@@ -12,6 +12,7 @@ use super::mechanism::AnyMechanism;
 use super::modes::highest_frequency;
 use super::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, draw_stand, hang};
 use super::{DAMPED, DAMPING, Energy, Kind, Mode, Model, Timescales};
+use crate::analysis::theory::{Swing, Theory};
 use crate::columns::Names;
 use crate::picture::{Bounds, Picture, Point, Role};
 use crate::scene::error::Checked;
@@ -109,6 +110,19 @@ impl Model for Pendulum {
 
     fn is_driven(&self) -> bool {
         self.drive.torque != 0.0
+    }
+
+    fn theory(&self) -> Option<Theory> {
+        let swing = Swing { omega: (self.gravity / self.reach()).sqrt(), damping: self.mechanism.damping() };
+        (self.rods.count() == 1 && !self.is_driven() && self.gravity > 0.0).then_some(Theory::Pendulum(swing))
+    }
+
+    fn named_parameters(&self) -> Vec<(&str, f64)> {
+        Vec::from_iter((self.drive.omega != 0.0).then_some(("frequency", self.drive.omega / TAU)))
+    }
+
+    fn mass(&self, part: usize) -> Option<f64> {
+        self.rods.masses().get(part).copied()
     }
 
     fn is_conservative(&self) -> bool {

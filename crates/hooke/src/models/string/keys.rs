@@ -9,11 +9,13 @@ use super::shape::Shape;
 use crate::models::{DAMPING, Kind, Model};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, Between, Positive, Whole};
-use crate::scene::key::{Form, Key, Variant};
+use crate::scene::key::{Form, Key, Variant, most_parts};
 use crate::scene::section::Section;
 
 static BEADS: Key =
-    Key::number("beads", Whole(1, 100_000_000), "", "The moving beads.").or(100.0).slider(1.0, 2000.0);
+    Key::number("beads", Whole(1, most_parts(100_000_000, 2_000_000)), "", "The moving beads.")
+        .or(100.0)
+        .slider(1.0, 2000.0);
 static LENGTH: Key = Key::number("length", Positive, "m", "From end to end.").or(1.0).slider(0.2, 10.0);
 static DENSITY: Key =
     Key::number("density", Positive, "kg/m", "The mass of a metre.").or(0.05).slider(0.005, 1.0);

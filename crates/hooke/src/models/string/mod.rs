@@ -20,6 +20,7 @@ pub use keys::KIND;
 use shape::Shape;
 
 use super::{DAMPED, Energy, Mode, Model, Timescales};
+use crate::analysis::theory::Theory;
 use crate::columns::{Family, Names};
 use crate::picture::{Bounds, Picture, Point};
 
@@ -83,6 +84,27 @@ impl Model for TautString {
 
     fn is_driven(&self) -> bool {
         self.chain.ends.iter().any(|end| end.is_driven())
+    }
+
+    fn theory(&self) -> Option<Theory> {
+        let Chain { beads, ends, stiffness, .. } = self.chain;
+        let free_ends = ends.iter().filter(|end| !end.is_linked()).count();
+        let ideal = |number: usize| {
+            stiffness.sqrt() * (number as f64 - free_ends as f64 / 2.0) / (2 * (beads + 1)) as f64
+        };
+        let harmonics = (1 + free_ends / 2..=beads)
+            .take(12)
+            .map(|number| [self.omega(number) / (2.0 * PI), ideal(number)]);
+        (!ends.contains(&End::Absorbing)).then(|| Theory::Harmonics(harmonics.collect()))
+    }
+
+    /// Near an end, and so at a node of no low harmonic.
+    fn main_position(&self) -> usize {
+        self.chain.beads / 9
+    }
+
+    fn mass(&self, part: usize) -> Option<f64> {
+        Some(self.mass * self.chain.mass_share(part))
     }
 
     fn is_conservative(&self) -> bool {

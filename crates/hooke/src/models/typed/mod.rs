@@ -42,12 +42,12 @@ struct Typed {
 
 impl Typed {
     fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
-        let rates = self.compiled.motion.formulas.evaluate(t, y, &self.compiled.parameters);
+        let rates = self.compiled.motion.formulas.evaluate(t, y, &self.compiled.values);
         [&y[rates.len()..], &rates].concat()
     }
 
     fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
-        self.program.drawing.places(t, y, &self.compiled.parameters)
+        self.program.drawing.places(t, y, &self.compiled.values)
     }
 
     /// The first rate that has no value, here or a little way on.
@@ -87,7 +87,7 @@ impl Model for Typed {
         let mut at_rest = y.to_vec();
         at_rest[self.coordinates()..].fill(0.0);
         let [moving, resting] =
-            [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.parameters));
+            [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.values));
         let potential = if resting[0].is_finite() { -resting[0] } else { 0.0 };
         Energy { kinetic: moving[1] - potential, potential }
     }
@@ -97,13 +97,7 @@ impl Model for Typed {
     }
 
     fn named_parameters(&self) -> Vec<(&str, f64)> {
-        self.program
-            .symbols
-            .parameters
-            .iter()
-            .map(String::as_str)
-            .zip(self.compiled.parameters.clone())
-            .collect()
+        self.program.symbols.parameters.iter().map(String::as_str).zip(self.compiled.values.clone()).collect()
     }
 
     fn bound(&self) -> f64 {
@@ -129,7 +123,7 @@ impl Model for Typed {
             ));
         }
         let motion = &self.compiled.motion;
-        if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.parameters) {
+        if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.values) {
             let name = &names[weak];
             return Some(format!(
                 "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. Choose coordinates that hold there"
@@ -146,6 +140,15 @@ impl Model for Typed {
 
     fn is_driven(&self) -> bool {
         !self.is_conservative()
+    }
+
+    fn main_position(&self) -> usize {
+        if self.program.order == Order::First { 0 } else { self.coordinates() - 1 }
+    }
+
+    /// A body may depend on all of the state, of which this is the start.
+    fn components(&self, _part: usize) -> Vec<usize> {
+        (0..self.dimension().min(8)).collect()
     }
 
     fn is_conservative(&self) -> bool {
@@ -209,6 +212,6 @@ impl Model for Typed {
         let drawing = &self.program.drawing;
         let free = if drawing.axes.is_empty() { self.coordinates() } else { y.len() };
         y[free..].fill(0.0);
-        drawing.reach(part, target, t, y, free, &self.compiled.parameters);
+        drawing.reach(part, target, t, y, free, &self.compiled.values);
     }
 }

@@ -136,6 +136,9 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
             Value::Number(_) | Value::Text(_) => [node, &AT_REST],
             _ => return table.fault_at(name, node, "must be a value and a rate, as [1, 0]".to_owned()),
         };
+        if let Value::Patched(..) = node.value {
+            table.spell(name, || Value::List(pair.map(Node::clone).to_vec()));
+        }
         for (index, node) in pair.into_iter().enumerate() {
             start[place + index * count / 2] = number(Some(index)).read(node, program, parameters)?;
         }

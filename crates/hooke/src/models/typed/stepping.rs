@@ -18,13 +18,14 @@ use crate::models::mechanism::{AnyMechanism, Equations, Situation};
 #[derive(Clone)]
 pub struct Compiled {
     pub motion: Arc<Motion>,
-    pub parameters: Vec<f64>,
+    /// Of the parameters.
+    pub values: Vec<f64>,
     steady_values: Vec<f64>,
 }
 
 impl Compiled {
     pub fn new(motion: Arc<Motion>, parameters: Vec<f64>) -> Self {
-        Self { steady_values: motion.tape.steady_values(&parameters), motion, parameters }
+        Self { steady_values: motion.tape.steady_values(&parameters), motion, values: parameters }
     }
 }
 
@@ -92,7 +93,7 @@ impl Machine {
         let Some(slopes) = self.compiled.motion.jacobian() else { return false };
         let mut space = self.slopes.borrow_mut();
         let [registers, entries] = space.get_or_insert_with(|| {
-            let steady_values = slopes.tape.steady_values(&self.compiled.parameters);
+            let steady_values = slopes.tape.steady_values(&self.compiled.values);
             [loaded(&slopes.tape, &steady_values), vec![0.0; slopes.places.len()]]
         });
         self.run(&slopes.tape, t, state, registers, entries);

@@ -1,0 +1,81 @@
+//! `hooke lyapunov`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use hooke::internal::{Figure, Pacer, Watcher, figure};
+use hooke::{Lyapunov, Simulation};
+use serde_json::json;
+
+use crate::outputs::{self, Opened};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::progress::Progress;
+use crate::scene_options::{Changes, note_unused_variation, print_warnings};
+
+/// A regular motion's neighbours part by a power of the time, which over any run of use is fewer factors of e.
+const FEWEST_FOLDS: f64 = 12.0;
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, or a name from `hooke scenes`
+    scene: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+    /// Draw the estimate against the time run, as .png or .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Print the exponent as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options.changes.apply_to(&options.scene)?;
+    let (scene, paths) = (draft.check()?, [options.plot.as_deref()]);
+    let (mut lyapunov, image_format) =
+        (Lyapunov::new(&Simulation::new(&scene))?, outputs::image_format(paths[0])?);
+    print_warnings([scene.clone()]);
+    note_unused_variation(&scene);
+    outputs::try_out((&draft, &scene), paths, options.json)?;
+    let (progress, mut pacer, duration) =
+        (Progress::start(), Pacer::new(0.05), (scene.end_time() - scene.start_time()).abs());
+    loop {
+        // A call may end early, at the end of a leg, so its steps are not let grow without limit.
+        let (started, steps) = (Instant::now(), pacer.steps().min(4096));
+        if lyapunov
+            .work(scene.end_time(), steps)
+            .map_err(|failure| Problem::Simulation(failure.to_string()))?
+        {
+            break;
+        }
+        pacer.record(steps, started.elapsed().as_secs_f64());
+        progress.report(lyapunov.elapsed() / duration);
+        progress.check()?;
+    }
+    drop(progress);
+    let stopped = || Problem::Simulation("an event stopped the run before anything was measured".to_owned());
+    let (exponent, uncertainty) = (lyapunov.exponent().ok_or_else(stopped)?, lyapunov.uncertainty());
+    let Opened { outputs: [plot], .. } = outputs::open((&draft, &scene), paths, options.json)?;
+    let written = plot
+        .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
+        .transpose()?;
+    if (exponent * lyapunov.elapsed()).abs() < FEWEST_FOLDS {
+        print::remark(
+            "note",
+            "over this time the exponent cannot be told from zero; if the motion may be chaotic, lengthen run.duration",
+        );
+    }
+    if options.json {
+        return print::json(&json!({ "exponent": exponent, "uncertainty": uncertainty }));
+    }
+    let error = uncertainty.map(|error| format!(" ± {}", figure(error, 2))).unwrap_or_default();
+    let summary = format!(
+        "{}: the largest Lyapunov exponent is {}{error} /s, over {} s",
+        scene.title(),
+        figure(exponent, 4),
+        figure(lyapunov.elapsed(), 6)
+    );
+    print::lines([summary].into_iter().chain(written))
+}

@@ -1,0 +1,138 @@
+//! `hooke render`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::problem::{Outcome, Problem};
+use crate::scene_options::Changes;
+
+const LARGEST_SIDE: u32 = 4096;
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, or a name from `hooke scenes`
+    scene: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+    /// A .png of the last moment, or a .gif or .mp4 of the whole run
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// In pixels [default: 1280x720, and 640x400 for a .gif]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// Frames a second [default: 60, and 25 for a .gif, which can have 50]
+    #[arg(long, value_name = "N", value_parser = parse_rate)]
+    fps: Option<f64>,
+    /// The colours
+    #[arg(long, value_enum, default_value = "light")]
+    theme: Theme,
+    /// Print the count of frames as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Theme {
+    Light,
+    Dark,
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (16..=LARGEST_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("it must be a width and a height from 16 to {LARGEST_SIDE}, as in 1280x720"))
+}
+
+fn parse_rate(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|rate| (0.1..=1000.0).contains(rate))
+        .ok_or("it must be a number from 0.1 to 1000")
+}
+
+#[cfg(not(feature = "lab"))]
+pub fn execute(_options: &Options) -> Outcome {
+    Err(Problem::Device(
+        "this hooke was built without the lab, which draws the pictures; build it with the default features"
+            .to_owned(),
+    ))
+}
+
+#[cfg(feature = "lab")]
+pub fn execute(options: &Options) -> Outcome {
+    use hooke::internal::figure;
+    use hooke_lab::internal::{Film, Reel};
+
+    use crate::movie::Format;
+    use crate::outputs::{self, Opened};
+    use crate::print;
+    use crate::progress::Progress;
+    use crate::scene_options::print_warnings;
+
+    const MOST_FRAMES: u32 = 100_000;
+
+    let (draft, path) = (options.changes.apply_to(&options.scene)?, options.output.as_path());
+    let ensemble = hooke::Ensemble::new(&draft)?;
+    let format = Format::of(path)
+        .ok_or_else(|| Problem::Refused(format!("-o {} must end in .png, .gif or .mp4", path.display())))?;
+    let (usual_size, usual_rate) =
+        if format == Format::Gif { ([640, 400], 25.0) } else { ([1280, 720], 60.0) };
+    let (size, rate) = (options.size.unwrap_or(usual_size), options.fps.unwrap_or(usual_rate));
+    if format == Format::Gif && rate > 50.0 {
+        return Err(Problem::Refused(
+            "--fps may be at most 50 for a .gif, or players slow it down; write an .mp4".to_owned(),
+        ));
+    } else if format != Format::Png
+        && Film::seconds(ensemble.scene()).is_some_and(|seconds| seconds * rate > f64::from(MOST_FRAMES))
+    {
+        return Err(Problem::Refused(format!(
+            "the clip would have more than {MOST_FRAMES} frames; shorten run.duration, raise view.speed, or lower --fps"
+        )));
+    } else if let Some(lack) = format.lack() {
+        return Err(Problem::Device(lack.to_owned()));
+    }
+    print_warnings(ensemble.extremes());
+    let reel = Reel {
+        size,
+        frames_a_second: (format != Format::Png).then_some(rate),
+        is_dark: options.theme == Theme::Dark,
+    };
+    let mut film = Film::new(draft.clone(), reel).map_err(|error| match error {
+        hooke_lab::Error::Scene(error) => error.into(),
+        other => Problem::Device(other.to_string()),
+    })?;
+    outputs::try_out((&draft, ensemble.scene()), [Some(path)], options.json)?;
+    let progress = Progress::start();
+    let drawing = |cause: String| Problem::Device(format!("the graphics adapter failed: {cause}"));
+    // The old file stays until there is a picture to take its place.
+    let mut next = film.next_frame(&progress).map_err(drawing)?;
+    progress.check()?;
+    let Opened { outputs: [Some(output)], has_standard_output } =
+        outputs::open((&draft, ensemble.scene()), [Some(path)], options.json)?
+    else {
+        return Ok(());
+    };
+    let writing = |error| Problem::writing(path.display(), &error);
+    let (mut movie, mut frames) = (format.start(output, size, rate).map_err(writing)?, 0);
+    while let Some(pixels) = next.filter(|_| frames < MOST_FRAMES) {
+        movie.add(pixels).map_err(writing)?;
+        (frames, next) = (frames + 1, film.next_frame(&progress).map_err(drawing)?);
+    }
+    movie.finish().map_err(writing)?;
+    progress.check()?;
+    drop(progress);
+    if options.json {
+        print::json(&serde_json::json!({ "frames": frames, "time": film.time() }))?;
+    } else if !has_standard_output {
+        let what = if format == Format::Png { "a picture".to_owned() } else { format!("{frames} frames") };
+        print::lines([format!(
+            "wrote {what} to {}, up to t = {} s",
+            path.display(),
+            figure(film.time(), 6)
+        )])?;
+    }
+    film.failure().map_or(Ok(()), |failure| Err(Problem::Simulation(failure.to_string())))
+}

@@ -1,0 +1,187 @@
+//! Where the panels go: on a wide screen, on a phone, and bare for a projector or another page.
+
+use eframe::egui::{self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, Ui, vec2};
+
+use super::Lab;
+use crate::panels::gallery::Gallery;
+use crate::panels::parameters::Parameters;
+use crate::panels::toolbar::Toolbar;
+use crate::panels::{Action, caption, card, help, instruments};
+use crate::stage::cells;
+
+/// Below these widths the panels go under the view, and the method leaves the bar.
+const NARROW: f32 = 700.0;
+const FULL_BAR: f32 = 1130.0;
+const PLOT_HEIGHT: f32 = 225.0;
+
+fn bar(ui: &Ui) -> Frame {
+    Frame::side_top_panel(ui.style()).inner_margin(egui::Margin::symmetric(10, 7))
+}
+
+impl Lab {
+    pub(super) fn lay_out(&mut self, ui: &mut Ui) -> Vec<Action> {
+        let (mut actions, size) = (Vec::new(), ui.available_size());
+        if ui.input(|input| input.has_touch_screen()) {
+            ui.spacing_mut().interact_size.y = 30.0;
+        }
+        if self.mode.shows_gallery {
+            let gallery = self.gallery.get_or_insert_with(Gallery::new);
+            CentralPanel::default()
+                .frame(bar(ui))
+                .show(ui, |ui| gallery.show(ui, self.graphics.as_ref(), &mut actions));
+        } else {
+            if self.mode.is_embedded || self.mode.is_projected {
+                self.show_bare_panels(ui, &mut actions);
+            } else if size.x < NARROW {
+                self.show_narrow_panels(ui, &mut actions);
+            } else {
+                self.show_wide_panels(ui, &mut actions);
+            }
+            CentralPanel::no_frame().show(ui, |ui| self.show_stages(ui, &mut actions));
+        }
+        if self.mode.shows_help {
+            help::show(ui, &mut actions);
+        }
+        self.show_notice(ui);
+        actions
+    }
+
+    fn toolbar<'a>(&'a self, actions: &'a mut Vec<Action>) -> Toolbar<'a> {
+        Toolbar { session: &self.session, experiment: self.experiment(), arrows: self.arrows, actions }
+    }
+
+    fn show_parameters(&mut self, ui: &mut Ui, has_solver: bool, actions: &mut Vec<Action>) {
+        let (session, arrows) = (&self.session, self.arrows);
+        let experiment = &session.experiments[self.selected];
+        let show_solver = |ui: &mut Ui, actions: &mut Vec<Action>| {
+            let mut toolbar = Toolbar { session, experiment, arrows, actions };
+            for show in [Toolbar::show_speed, Toolbar::show_method, Toolbar::show_step]
+                .into_iter()
+                .filter(|_| has_solver)
+            {
+                ui.horizontal(|ui| show(&mut toolbar, ui));
+            }
+        };
+        self.parameters.show(ui, experiment, self.click_pins, show_solver, actions);
+    }
+
+    fn show_plots(&self, ui: &mut Ui, has_menus: bool, actions: &mut Vec<Action>) {
+        let rows = instruments::rows(self.experiment(), ui.available_width()) as f32;
+        if rows > 0.0 {
+            let height = (rows * PLOT_HEIGHT).min(0.45 * ui.available_height());
+            let panel = Panel::bottom(egui::Id::unique(("plots", rows as u32, has_menus)))
+                .frame(bar(ui))
+                .resizable(has_menus);
+            panel.default_size(height).min_size(height.min(140.0)).show(ui, |ui| {
+                instruments::show(ui, ui.available_rect_before_wrap(), self.experiment(), has_menus, actions);
+            });
+        }
+    }
+
+    fn show_wide_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let has_full_bar = ui.available_width() >= FULL_BAR;
+        Panel::top("toolbar").frame(bar(ui)).show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
+        Panel::bottom("status").frame(bar(ui).inner_margin(egui::Margin::symmetric(10, 4))).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                self.meter.show(ui, &self.session, self.experiment());
+                let from_the_right = egui::Layout::right_to_left(egui::Align::Center);
+                ui.with_layout(from_the_right, |ui| {
+                    instruments::show_add_button(ui, self.experiment(), actions)
+                });
+            });
+        });
+        Panel::left("parameters")
+            .frame(bar(ui))
+            .default_size(345.0)
+            .min_size(290.0)
+            .show(ui, |ui| self.show_parameters(ui, !has_full_bar, actions));
+        self.show_plots(ui, true, actions);
+    }
+
+    fn show_narrow_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        Panel::top("toolbar").frame(bar(ui)).show(ui, |ui| self.toolbar(actions).show(ui, false));
+        Panel::bottom("drawer").frame(bar(ui)).resizable(false).exact_size(0.5 * ui.available_height()).show(
+            ui,
+            |ui| {
+                ui.horizontal(|ui| {
+                    ui.selectable_value(&mut self.mode.shows_plots, false, "Scene");
+                    ui.selectable_value(&mut self.mode.shows_plots, true, "Plots");
+                    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                        ui.monospace(format!("t = {:.2} s", self.experiment().time()));
+                    });
+                });
+                if !self.mode.shows_plots {
+                    return self.show_parameters(ui, true, actions);
+                }
+                ScrollArea::vertical().id_salt("plots").auto_shrink(false).show(ui, |ui| {
+                    let height =
+                        instruments::rows(self.experiment(), ui.available_width()) as f32 * PLOT_HEIGHT;
+                    let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), height));
+                    instruments::show(ui, rect, self.experiment(), true, actions);
+                    instruments::show_add_button(ui, self.experiment(), actions);
+                });
+            },
+        );
+    }
+
+    fn show_bare_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        Panel::bottom("bare")
+            .frame(bar(ui))
+            .show(ui, |ui| self.toolbar(actions).show_bare(ui, self.mode.is_projected));
+        if ui.available_height() > 480.0 && instruments::rows(self.experiment(), ui.available_width()) == 1 {
+            self.show_plots(ui, false, actions);
+        }
+    }
+
+    fn show_stages(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let (count, seconds) = (self.stages.len(), f64::from(ui.input(|input| input.stable_dt)));
+        for (index, rect) in cells(ui, ui.max_rect(), count).into_iter().enumerate() {
+            let (stage, experiment, is_selected) =
+                (&mut self.stages[index], &self.session.experiments[index], index == self.selected);
+            stage.update(experiment, seconds);
+            let panes = stage.paint(ui, rect, index, experiment, self.graphics.as_ref());
+            stage.paint_marks(ui, experiment, self.arrows);
+            let touch = stage.respond(ui, rect, index, experiment, !self.mode.is_embedded);
+            caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
+            caption::show_race(ui, &panes, experiment, true);
+            if is_selected {
+                caption::show_probe(ui, rect, experiment, actions);
+            } else if touch.is_pressed {
+                (self.selected, self.parameters) = (index, Parameters::default());
+            }
+            self.session.drag(index, touch.drag);
+            touch.click.into_iter().for_each(|part| self.session.click(index, part, self.click_pins));
+            if touch.is_pressed {
+                ui.ctx().request_repaint();
+            }
+        }
+    }
+
+    fn show_notice(&mut self, ui: &Ui) {
+        let (context, now) = (ui.ctx(), ui.input(|input| input.time));
+        let Some(notice) = self.notice.as_ref() else { return };
+        let color = if notice.until.is_some() {
+            ui.visuals().selection.stroke.color
+        } else {
+            ui.visuals().error_fg_color
+        };
+        let area = egui::Area::new(egui::Id::unique("notice"))
+            .anchor(Align2::CENTER_TOP, [0.0, 56.0])
+            .order(egui::Order::Foreground);
+        let show = |ui: &mut Ui| {
+            ui.set_width(460.0_f32.min(context.content_rect().width() - 40.0));
+            ui.label(format!("{:.600}", notice.text));
+            notice.until.is_none() && ui.button("Dismiss").clicked()
+        };
+        let is_dismissed = area
+            .show(context, |ui| {
+                card(ui).fill(ui.visuals().panel_fill).stroke((1.0, color)).show(ui, show).inner
+            })
+            .inner;
+        match notice.until {
+            Some(until) if now < until => context.request_repaint_after_secs((until - now) as f32),
+            None if !is_dismissed => {}
+            _ => self.notice = None,
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The lab in a window of its own.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use eframe::egui::{Context, DroppedFileHandle, ViewportBuilder, ViewportCommand};
+use hooke::{Draft, SceneError};
+use rfd::AsyncFileDialog;
+
+use crate::app::Lab;
+use crate::document::write_whole;
+use crate::host::{Host, Letter, Post};
+
+const SITE: &str = "http://localhost:8000/";
+/// A dialog that ends sooner without a file never appeared.
+const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
+const NO_DIALOG: &str = "There is no file dialog here; xdg-desktop-portal or zenity provides one.";
+
+/// Why the lab did not open.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A scene is wrong.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// There is no display to open a window on.
+    #[error("there is no display to open a window on ({0})")]
+    NoDisplay(String),
+    /// There is nothing to draw with.
+    #[error(
+        "there is no graphics adapter. A software one will do: on Debian or Ubuntu, install mesa-vulkan-drivers and libvulkan1 ({0})"
+    )]
+    NoGraphics(String),
+}
+
+/// Opens the lab with these scenes side by side, and returns when its window is closed.
+///
+/// # Errors
+///
+/// If a scene is wrong, or the machine cannot show a window.
+pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
+    let mut lab = Lab::new(drafts, Box::new(Desktop))?;
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let needs_a_server = cfg!(all(unix, not(target_vendor = "apple")));
+    if needs_a_server && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set) {
+        return Err(Error::NoDisplay("neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned()));
+    }
+    let viewport =
+        ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([360.0, 480.0]);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let start = |context: &eframe::CreationContext| {
+        lab.attach(context);
+        Ok(Box::new(lab) as Box<dyn eframe::App>)
+    };
+    eframe::run_native("Hooke", options, Box::new(start)).map_err(|error| match error {
+        eframe::Error::Wgpu(cause) => Error::NoGraphics(cause.to_string()),
+        // winit's messages begin with the place in its source.
+        other => Error::NoDisplay(other.to_string().rsplit(": ").next().unwrap_or_default().to_owned()),
+    })
+}
+
+struct Desktop;
+
+/// Waits for a dialog on another thread, so that the lab runs on. `answer` gets none if there was no dialog.
+fn after(
+    dialog: impl Future<Output = Option<rfd::FileHandle>> + Send + 'static,
+    answer: impl FnOnce(Option<&Path>) + Send + 'static,
+) {
+    std::thread::spawn(move || {
+        let (started, file) = (Instant::now(), pollster::block_on(dialog));
+        if file.is_some() || started.elapsed() < QUICKEST_CANCEL {
+            answer(file.as_ref().map(rfd::FileHandle::path));
+        }
+    });
+}
+
+/// In the working folder, under a name that no file has.
+fn free_path(name: &str) -> PathBuf {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let numbered = (2..10_000).map(|number| format!("{stem}-{number}.{extension}"));
+    let free =
+        [name.to_owned()].into_iter().chain(numbered).find(|name| std::fs::symlink_metadata(name).is_err());
+    std::env::current_dir().unwrap_or_default().join(free.unwrap_or_default())
+}
+
+impl Host for Desktop {
+    fn pick_scene(&self, post: Post) {
+        after(AsyncFileDialog::new().add_filter("Scenes", &["toml"]).pick_file(), move |path| {
+            post.send(match path {
+                Some(path) => Letter::Scene(Draft::open(path)),
+                None => Letter::Trouble(format!(
+                    "{NO_DIALOG} Drop a file on the window, or run `hooke view FILE`."
+                )),
+            });
+        });
+    }
+
+    fn open_dropped(&self, file: DroppedFileHandle, post: Post) {
+        post.send(Letter::Scene(Draft::open(file.path())));
+    }
+
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, post: Post) {
+        let name = name.to_owned();
+        after(AsyncFileDialog::new().set_file_name(&name).save_file(), move |path| {
+            let path = path.map_or_else(|| free_path(&name), Path::to_owned);
+            post.send(write_whole(&path, &bytes).map_or_else(Letter::Trouble, |()| Letter::Saved(path)));
+        });
+    }
+
+    fn site(&self) -> String {
+        std::env::var("HOOKE_SITE").unwrap_or_else(|_| SITE.to_owned())
+    }
+
+    fn set_full_screen(&self, context: &Context, is_full: bool) {
+        context.send_viewport_cmd(ViewportCommand::Fullscreen(is_full));
+    }
+
+    fn is_full_screen(&self, context: &Context) -> bool {
+        context.input(|input| input.viewport().fullscreen == Some(true))
+    }
+}

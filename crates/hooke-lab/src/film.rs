@@ -1,0 +1,138 @@
+//! A scene as frames, drawn as in the lab, with no window. Each is at an exact time, however long it takes.
+
+use std::time::Duration;
+
+use eframe::egui::{self, Align2, Context, RawInput, Rect, TextStyle, Theme, vec2};
+use eframe::egui_wgpu::RenderState;
+use hooke::internal::Watcher;
+use hooke::{Draft, Failure, Scene};
+use web_time::Instant;
+
+use crate::Error;
+use crate::panels::caption;
+use crate::render::Offscreen;
+use crate::session::Experiment;
+use crate::stage::{Graphics, Stage};
+use crate::theme::{self, Palette, paint};
+
+const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
+/// The picture is laid out as if it were this many points high, or as many as it has pixels.
+const USUAL_HEIGHT: f32 = 540.0;
+/// How long a still's camera gets to settle, and the most of the lab's seconds that its trail may take.
+const SETTLING: f64 = 4.0;
+const LONGEST_RUN_UP: f64 = 600.0;
+
+#[derive(Clone, Copy)]
+pub struct Reel {
+    pub size: [u32; 2],
+    /// None for the last moment alone.
+    pub frames_a_second: Option<f64>,
+    pub is_dark: bool,
+}
+
+pub struct Film {
+    reel: Reel,
+    experiment: Experiment,
+    stage: Stage,
+    graphics: Graphics,
+    offscreen: Offscreen,
+    context: Context,
+    frames: u64,
+}
+
+impl Film {
+    pub fn new(draft: Draft, reel: Reel) -> Result<Self, Error> {
+        let experiment = Experiment::new(draft)?;
+        let state: RenderState = Offscreen::connect().map_err(Error::NoGraphics)?;
+        let context = Context::default();
+        theme::install(&context);
+        context.set_theme(if reel.is_dark { Theme::Dark } else { Theme::Light });
+        let (offscreen, stage) = (Offscreen::new(state.clone(), reel.size), Stage::new(&experiment));
+        Ok(Self { reel, experiment, stage, graphics: Graphics::new(state), offscreen, context, frames: 0 })
+    }
+
+    /// How long a scene takes in the lab, unless it skips its waits.
+    pub fn seconds(scene: &Scene) -> Option<f64> {
+        let view = scene.view();
+        (!view.skips_waiting).then(|| view.delay + (scene.end_time() - scene.start_time()).abs() / view.speed)
+    }
+
+    /// Why the motion ended early, if all of it failed.
+    pub fn failure(&self) -> Option<&Failure> {
+        let failures: Option<Vec<&Failure>> =
+            self.experiment.shown().iter().map(|member| member.failure.as_ref()).collect();
+        failures?.first().copied()
+    }
+
+    pub fn time(&self) -> f64 {
+        self.experiment.time()
+    }
+
+    /// The next frame, as rows of red, green, blue and alpha. None after the last, or if the work was cancelled.
+    pub fn next_frame(&mut self, watcher: &dyn Watcher) -> Result<Option<Vec<u8>>, String> {
+        let end = self.experiment.clock_at(self.experiment.scene().end_time());
+        let has_frame = match self.reel.frames_a_second {
+            _ if self.frames > 0 && self.experiment.has_ended() => false,
+            Some(rate) => {
+                let clock = self.frames as f64 / rate;
+                (self.frames == 0 || clock < end - 1e-6 / rate) && self.play_to(clock, 1.0 / rate, watcher)
+            }
+            None => self.frames == 0 && self.play_to_the_end(watcher),
+        };
+        self.frames += 1;
+        has_frame.then(|| self.draw()).transpose()
+    }
+
+    fn report(&self, watcher: &dyn Watcher) -> bool {
+        let scene = self.experiment.scene();
+        watcher.report((self.time() - scene.start_time()) / (scene.end_time() - scene.start_time()));
+        !watcher.is_cancelled()
+    }
+
+    /// `seconds` have passed for the camera. Returns false if the work was cancelled.
+    fn play_to(&mut self, clock: f64, seconds: f64, watcher: &dyn Watcher) -> bool {
+        while self.report(watcher) && self.experiment.run_to(clock, Instant::now() + BETWEEN_CHECKS) < clock {
+        }
+        self.stage.update(&self.experiment, seconds);
+        !watcher.is_cancelled()
+    }
+
+    /// Only the stretch that the trails show is sampled.
+    fn play_to_the_end(&mut self, watcher: &dyn Watcher) -> bool {
+        let (scene, rate) = (self.experiment.scene(), self.experiment.rate());
+        let (whole, trail) =
+            ((scene.end_time() - scene.start_time()) / rate, self.experiment.trail_lifetime() / rate.abs());
+        let run_up = if scene.has_stopping_event() { whole } else { whole.min(trail) }.min(LONGEST_RUN_UP);
+        let before = scene.end_time() - rate * run_up;
+        self.experiment.skips_waiting = false;
+        while self.report(watcher) && !self.experiment.advance(before) {}
+        self.experiment.resume_at(0.0);
+        let looks = (10.0 * run_up).ceil().clamp(1.0, 200.0) as u32;
+        let has_played =
+            (1..=looks).all(|look| self.play_to(run_up * f64::from(look) / f64::from(looks), 0.1, watcher));
+        self.stage.update(&self.experiment, SETTLING);
+        has_played
+    }
+
+    fn draw(&mut self) -> Result<Vec<u8>, String> {
+        let size = vec2(self.reel.size[0] as f32, self.reel.size[1] as f32);
+        let scale = (size.min_elem() / USUAL_HEIGHT).max(1.0);
+        let rect = Rect::from_min_size(egui::Pos2::ZERO, size / scale);
+        let mut input = RawInput { screen_rect: Some(rect), ..RawInput::default() };
+        input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
+        let output = self.context.run_ui(input, |ui| {
+            let panes = self.stage.paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
+            caption::show_race(ui, &panes, &self.experiment, false);
+            let (time, font) =
+                (format!("t = {:.2} s", self.experiment.time()), TextStyle::Monospace.resolve(ui.style()));
+            ui.painter().text(
+                rect.right_top() + vec2(-10.0, 8.0),
+                Align2::RIGHT_TOP,
+                time,
+                font,
+                paint(Palette::of(ui).link),
+            );
+        });
+        self.offscreen.draw(&self.context, output)
+    }
+}

@@ -1,0 +1,165 @@
+//! Drawing a chart.
+
+use eframe::egui::text::{LayoutJob, TextFormat};
+use eframe::egui::{Align2, Color32, Label, RichText, TextStyle, Ui};
+use egui_plot::{Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotUi, Points, Text, VLine};
+use hooke::internal::{figure, round_step};
+
+use super::chart::{Chart, Curve, Style};
+use crate::theme::{Palette, paint};
+
+/// What is larger has blown up, and would leave nothing else to see.
+const LARGEST: f64 = 1e30;
+/// A logarithmic axis covers no more.
+const MOST_DECADES: f64 = 17.0;
+
+fn color(ui: &Ui, curve: &Curve) -> Color32 {
+    let colors = Palette::of(ui).bodies;
+    curve.color.map_or(ui.visuals().text_color(), |index| paint(colors[index % colors.len()]))
+}
+
+/// The title, and the curves' names in their colours.
+pub fn show_title(ui: &mut Ui, chart: &Chart) {
+    let (mut job, font) = (LayoutJob::default(), TextStyle::Body.resolve(ui.style()));
+    job.append(&chart.title, 0.0, TextFormat::simple(font.clone(), ui.visuals().strong_text_color()));
+    for curve in chart.curves.iter().filter(|curve| chart.curves.len() > 1 && curve.style != Style::Bar) {
+        job.append(&format!("  {}", curve.name), 4.0, TextFormat::simple(font.clone(), color(ui, curve)));
+    }
+    ui.add(Label::new(job).truncate());
+}
+
+/// At least `count` grid lines at round values, all of them labelled.
+fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, least: f64) -> Vec<GridMark> {
+    let step = round_step((high - low) / count).max(least);
+    let values = (0..30).map(|k| ((low / step).ceil() + f64::from(k)) * step + 0.0);
+    values.take_while(|&value| value <= high).map(|value| GridMark { value, step_size: high - low }).collect()
+}
+
+fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
+    let digits = (value.abs() / (range.end() - range.start())).log10().clamp(0.0, 12.0) as usize + 3;
+    if value != 0.0 && !(1e-3..1e6).contains(&value.abs()) && digits < 5 {
+        format!("{:e}", figure(value, digits).parse().unwrap_or(value))
+    } else {
+        figure(value, digits)
+    }
+}
+
+fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color32) {
+    match curve.style {
+        Style::Dots => {
+            let radius: f32 = if points.len() > 300 { 1.0 } else { 2.2 };
+            plot.points(
+                Points::new(
+                    &curve.name,
+                    points.iter().copied().filter(|point| point[1].is_finite()).collect::<Vec<_>>(),
+                )
+                .color(color)
+                .radius(radius),
+            );
+        }
+        Style::Bar => {
+            let bars = points
+                .iter()
+                .filter(|point| point[1].is_finite())
+                .map(|&[x, y]| Bar::new(x, y).width(0.6).fill(color.gamma_multiply(0.8)));
+            plot.bar_chart(BarChart::new(&curve.name, bars.collect()).color(color));
+        }
+        style => {
+            for stretch in points.split(|point| !(point[0].is_finite() && point[1].is_finite())) {
+                let dashes =
+                    if style == Style::Dashed { LineStyle::dashed_dense() } else { LineStyle::Solid };
+                plot.line(Line::new(&curve.name, stretch.to_vec()).color(color).width(1.5_f32).style(dashes));
+            }
+            let present = points.last().filter(|point| style == Style::Path && point[1].is_finite());
+            plot.points(
+                Points::new(&curve.name, Vec::from_iter(present.copied())).color(color).radius(3.5_f32),
+            );
+        }
+    }
+}
+
+pub fn show(ui: &mut Ui, chart: &Chart) {
+    if !chart.remark.is_empty() {
+        ui.add(Label::new(RichText::new(&chart.remark).small()).wrap());
+    }
+    if chart.curves.is_empty() {
+        return;
+    }
+    let heights = || {
+        chart
+            .curves
+            .iter()
+            .flat_map(|curve| &curve.points)
+            .map(|point| point[1])
+            .filter(|y| y.abs() < LARGEST)
+    };
+    let floor = heights().fold(0.0, f64::max) * 10.0_f64.powf(-MOST_DECADES);
+    let place = |[x, y]: [f64; 2]| match chart.is_log {
+        _ if x.abs() > LARGEST || y.abs() > LARGEST || (chart.is_log && y <= floor) => [f64::NAN; 2],
+        true => [x, y.log10()],
+        false => [x, y],
+    };
+    let (has_bars, is_log) = (chart.curves.iter().any(|curve| curve.style == Style::Bar), chart.is_log);
+    let is_scatter = chart.curves.iter().any(|curve| matches!(curve.style, Style::Dots | Style::Path));
+    let (across, grid) =
+        (f64::from(ui.available_width() / 170.0).clamp(1.6, 6.0), paint(Palette::of(ui).grid));
+    let mut plot = Plot::new("chart")
+        .x_axis_label(&chart.x)
+        .y_axis_label(&chart.y)
+        .y_axis_min_width(44.0)
+        .min_size([0.0, 0.0].into())
+        .allow_drag(false)
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .allow_axis_zoom_drag(false)
+        .sense(eframe::egui::Sense::hover())
+        .set_margin_fraction([if is_scatter || has_bars { 0.05 } else { 0.0 }, 0.08].into())
+        .show_background(false)
+        .grid_color(grid.gamma_multiply(0.7))
+        .x_grid_spacer(
+            move |input| {
+                if has_bars { round_marks(input, 2.0, 1.0) } else { round_marks(input, across, 0.0) }
+            },
+        )
+        .y_grid_spacer(move |input| round_marks(input, 2.6, f64::from(is_log)))
+        .x_axis_formatter(|mark, range| match has_bars {
+            true => chart.curves.get(mark.value as usize).map(|curve| curve.name.clone()).unwrap_or_default(),
+            false => tick(mark.value, range),
+        })
+        .y_axis_formatter(move |mark, range| match is_log {
+            true if mark.value.abs() > 2.5 => format!("1e{}", mark.value),
+            true => figure(10.0_f64.powf(mark.value), 2),
+            false => tick(mark.value, range),
+        });
+    let (low, high) = heights()
+        .map(|y| place([0.0, y])[1])
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
+    if is_log && low <= high {
+        plot = plot.include_y(low.floor()).include_y(high.ceil().max(low.floor() + 1.0));
+    } else if low <= high && high - low < 1e-6 * high.abs() {
+        // A constant is drawn flat, and not as its rounding.
+        plot = plot.include_y(0.9 * low).include_y(1.1 * high);
+    }
+    for [x, y] in chart.reach.iter().map(|&[x, y]| [x, place([0.0, y])[1]]) {
+        plot = if x.is_finite() { plot.include_x(x) } else { plot };
+        plot = if y.is_finite() { plot.include_y(y) } else { plot };
+    }
+    let (colors, ink): (Vec<Color32>, _) =
+        (chart.curves.iter().map(|curve| color(ui, curve)).collect(), ui.visuals().text_color());
+    plot.show(ui, |plot| {
+        chart.rules.iter().for_each(|&x| {
+            plot.vline(VLine::new("", x).color(ink.gamma_multiply(0.3)).style(LineStyle::dotted_dense()))
+        });
+        for (curve, &color) in chart.curves.iter().zip(&colors) {
+            add_curve(plot, curve, &curve.points.iter().copied().map(place).collect::<Vec<_>>(), color);
+        }
+        for (point, words) in chart.labels.iter().filter(|label| place(label.0)[1].is_finite()) {
+            plot.text(
+                Text::new("", place(*point).into(), RichText::new(words).small())
+                    .color(ink)
+                    .anchor(Align2::CENTER_BOTTOM),
+            );
+        }
+    });
+}

@@ -1,0 +1,160 @@
+//! What is drawn flat over a stage's picture: scales, the legend, arrows and the probe's ring.
+
+use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyle, Ui, vec2};
+use glam::DVec3;
+use hooke::internal::{Arrow, Look, figure};
+
+use super::Stage;
+use crate::session::Experiment;
+use crate::theme::{Palette, paint};
+
+const MOST_ARROWS: usize = 90;
+const LARGEST_STATE: usize = 30_000;
+/// The longest arrow, in sizes of the picture, and how quickly its scale forgets a peak, in 1/s.
+const ARROW_LENGTH: f64 = 0.17;
+const FORGETTING: f64 = 0.05;
+/// A picture that is less high is a thumbnail, and has no room for words.
+const LEAST_HEIGHT: f32 = 215.0;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Arrows {
+    pub velocity: bool,
+    pub force: bool,
+}
+
+fn paint_arrow(painter: &Painter, from: Pos2, to: Pos2, color: Color32) {
+    let (along, head) = ((to - from).normalized(), (0.5 * from.distance(to)).min(10.0));
+    if head > 1.0 {
+        let (neck, side) = (to - head * along, 0.42 * head * along.rot90());
+        painter.line_segment([from, neck], (2.0, color));
+        painter.add(Shape::convex_polygon(vec![to, neck + side, neck - side], color, Stroke::NONE));
+    }
+}
+
+/// Words in their colours, in a row from `at`.
+fn paint_legend(ui: &Ui, rect: Rect, mut at: Pos2, entries: Vec<(String, Color32)>) {
+    for (name, color) in entries {
+        at.x = ui
+            .painter_at(rect)
+            .text(at, Align2::LEFT_BOTTOM, name, TextStyle::Body.resolve(ui.style()), color)
+            .right()
+            + 14.0;
+    }
+}
+
+impl Stage {
+    pub(super) fn paint_scale(&self, ui: &Ui, rect: Rect, experiment: &Experiment) {
+        if rect.height() < LEAST_HEIGHT {
+            return;
+        }
+        let (palette, font) = (Palette::of(ui), TextStyle::Small.resolve(ui.style()));
+        let labels = self.pictures.iter().map(|picture| &picture.labels).find(|labels| !labels.is_empty());
+        for (&pane, (at, text)) in
+            self.panes.iter().flat_map(|pane| labels.into_iter().flatten().map(move |label| (pane, label)))
+        {
+            if let Some(place) = self.on_screen(pane, *at) {
+                ui.painter_at(pane).text(
+                    place,
+                    Align2::CENTER_CENTER,
+                    text,
+                    font.clone(),
+                    paint(palette.link),
+                );
+            }
+        }
+        if labels.is_none() {
+            let scale = format!("grid {} m", figure(self.shot.grid_spacing, 1));
+            ui.painter_at(rect).text(
+                rect.right_bottom() - vec2(8.0, 6.0),
+                Align2::RIGHT_BOTTOM,
+                scale,
+                font,
+                paint(palette.link),
+            );
+        }
+        let percent = figure(f64::from(100.0 * self.shot.full_strain), 1);
+        let entries: Vec<_> = match experiment.look {
+            Look::Usual if experiment.scene().has_earthquakes() => {
+                vec![("sliding".to_owned(), palette.actuator)]
+            }
+            Look::Usual if !self.ghost.handles.is_empty() => {
+                vec![("faint: the small-angle motion".to_owned(), palette.link)]
+            }
+            Look::Usual => Vec::new(),
+            Look::Families => {
+                ["structural", "shear", "bend"].map(str::to_owned).into_iter().zip(palette.bodies).collect()
+            }
+            Look::Strain => vec![
+                (format!("stretched {percent}%"), palette.strain(1.0)),
+                (format!("squeezed {percent}%"), palette.strain(-1.0)),
+            ],
+        };
+        let entries = entries.into_iter().map(|(name, color)| (name, paint(color))).collect();
+        paint_legend(ui, rect, rect.left_bottom() + vec2(10.0, -6.0), entries);
+    }
+
+    /// They belong to the first member.
+    pub fn paint_marks(&mut self, ui: &Ui, experiment: &Experiment, wanted: Arrows) {
+        let (Some(&pane), palette) = (self.panes.first(), Palette::of(ui)) else { return };
+        let painter = ui.painter_at(pane);
+        let probed = self.pictures[0].handles.iter().find(|handle| Some(handle.part) == experiment.probe);
+        if let Some((at, scale)) = probed.and_then(|handle| {
+            Some((
+                self.on_screen(pane, handle.at)?,
+                handle.radius * self.eye(pane).project(handle.at.into())?.1,
+            ))
+        }) {
+            painter.circle_stroke(at, scale as f32 + 6.0, (2.0, ui.visuals().text_color()));
+        }
+        if wanted == Arrows::default() || experiment.members[0].failure.is_some() {
+            return;
+        }
+        let legend_at = pane.left_bottom() + vec2(10.0, -26.0);
+        if experiment.leader().state().len() > LARGEST_STATE {
+            return paint_legend(
+                ui,
+                pane,
+                legend_at,
+                vec![("too many parts for arrows".to_owned(), paint(palette.link))],
+            );
+        }
+        let all = experiment.leader().arrows(experiment.frame.unwrap_or_default());
+        let is_shown = |(index, arrow): &(usize, &Arrow)| {
+            index % ((all.len() / MOST_ARROWS) | 1) == 0 || Some(arrow.part) == experiment.probe
+        };
+        let arrows: Vec<&Arrow> = all.iter().enumerate().filter(is_shown).map(|(_, arrow)| arrow).collect();
+        let force = if arrows.iter().all(|arrow| arrow.has_mass) {
+            ("net force", "N")
+        } else {
+            ("acceleration", "m/s²")
+        };
+        let kinds =
+            [(wanted.velocity, ("velocity", "m/s"), palette.velocity), (wanted.force, force, palette.force)];
+        let (fading, mut legend) =
+            ((-FORGETTING * f64::from(ui.input(|input| input.stable_dt))).exp(), Vec::new());
+        for (kind, (_, (name, unit), color)) in kinds.into_iter().enumerate().filter(|(_, kind)| kind.0) {
+            let vector = |arrow: &Arrow| DVec3::from([arrow.velocity, arrow.force][kind]);
+            let longest = arrows
+                .iter()
+                .map(|arrow| vector(arrow).length())
+                .filter(|length| length.is_finite())
+                .fold(0.0, f64::max);
+            let full = longest.max(self.arrow_scales[kind] * fading).min(1e3 * longest.max(1e-6)).max(1e-9);
+            self.arrow_scales[kind] = full;
+            for arrow in &arrows {
+                let tip =
+                    DVec3::from(arrow.at) + vector(arrow) / full * ARROW_LENGTH * self.camera.expected_size();
+                if let Some((from, to)) = self.on_screen(pane, arrow.at).zip(self.on_screen(pane, tip.into()))
+                {
+                    paint_arrow(&painter, from, to, paint(color));
+                }
+            }
+            let has_units = experiment.frame.is_none_or(|frame| !frame.has_axes);
+            legend.push((
+                if has_units { format!("{name}, longest {longest:.2} {unit}") } else { name.to_owned() },
+                paint(color),
+            ));
+        }
+        paint_legend(ui, pane, legend_at, legend);
+    }
+}

@@ -1,0 +1,239 @@
+//! One scene's view: its pictures, its camera, and the panes that they are drawn in.
+
+mod hand;
+mod marks;
+
+use eframe::egui::{self, Rect, Ui, vec2};
+use eframe::egui_wgpu::RenderState;
+use eframe::wgpu::FilterMode;
+use glam::DVec2;
+use hooke::internal::{Handle, Instrument, Picture, Theory, gradient};
+pub use marks::Arrows;
+
+use crate::camera::{Camera, Eye};
+use crate::render::{Actor, Composer, Renderer, Shot, Target};
+use crate::session::Experiment;
+use crate::theme::Palette;
+
+pub struct Graphics {
+    state: RenderState,
+    renderer: Renderer,
+}
+
+impl Graphics {
+    pub fn new(state: RenderState) -> Self {
+        Self { renderer: Renderer::new(&state.device, &state.queue), state }
+    }
+}
+
+/// A target that the interface can show.
+struct Screen {
+    target: Target,
+    texture: egui::TextureId,
+    state: RenderState,
+}
+
+impl Screen {
+    fn new(Graphics { state, renderer }: &Graphics, size: [u32; 2]) -> Self {
+        let target = renderer.target(size);
+        let texture =
+            state.renderer.write().register_native_texture(&state.device, &target.color, FilterMode::Linear);
+        Self { target, texture, state: state.clone() }
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        self.state.renderer.write().free_texture(&self.texture);
+    }
+}
+
+pub struct Stage {
+    camera: Camera,
+    /// Of the members that are shown.
+    pictures: Vec<Picture>,
+    ghost: Picture,
+    shot: Shot,
+    screens: Vec<Screen>,
+    /// Whether the pictures have changed since the screens were drawn, and the theme that they were drawn in.
+    is_stale: bool,
+    was_dark: bool,
+    panes: Vec<Rect>,
+    /// What is held, and in which pane.
+    held: Option<(Handle, usize)>,
+    /// From the pointer to the middle of what it holds, so that taking hold moves nothing.
+    grasp: DVec2,
+    arrow_scales: [f64; 2],
+}
+
+fn precise(v: egui::Vec2) -> DVec2 {
+    DVec2::new(v.x.into(), v.y.into())
+}
+
+/// Cuts an area into so many cells, as near to square as they can be.
+pub fn cells(ui: &Ui, area: Rect, count: usize) -> Vec<Rect> {
+    let cell = |columns: usize| area.size() / vec2(columns as f32, count.div_ceil(columns) as f32);
+    let columns = (1..=count).max_by(|&a, &b| cell(a).min_elem().total_cmp(&cell(b).min_elem())).unwrap_or(1);
+    let place = |index: usize| {
+        let corner = area.min + cell(columns) * vec2((index % columns) as f32, (index / columns) as f32);
+        egui::emath::GuiRounding::round_to_pixels(
+            Rect::from_min_size(corner, cell(columns)),
+            ui.pixels_per_point(),
+        )
+    };
+    (0..count).map(place).collect()
+}
+
+impl Stage {
+    pub fn new(experiment: &Experiment) -> Self {
+        Self {
+            camera: Self::first_camera(experiment),
+            pictures: Vec::new(),
+            ghost: Picture::default(),
+            shot: Shot::default(),
+            screens: Vec::new(),
+            is_stale: true,
+            was_dark: false,
+            panes: Vec::new(),
+            held: None,
+            grasp: DVec2::ZERO,
+            arrow_scales: [0.0; 2],
+        }
+    }
+
+    fn first_camera(experiment: &Experiment) -> Camera {
+        Camera::new(experiment.bounds(), experiment.frame.is_some_and(|frame| frame.has_axes))
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.held.is_some()
+    }
+
+    pub fn reset_camera(&mut self, experiment: &Experiment) {
+        self.camera = Self::first_camera(experiment);
+    }
+
+    fn eye(&self, pane: Rect) -> Eye {
+        self.camera.eye(precise(pane.size()))
+    }
+
+    fn on_screen(&self, pane: Rect, point: [f64; 3]) -> Option<egui::Pos2> {
+        self.eye(pane).project(point.into()).map(|(at, _)| pane.min + vec2(at.x as f32, at.y as f32))
+    }
+
+    /// Where the last part that can be dragged is shown.
+    pub fn last_handle(&self) -> Option<egui::Pos2> {
+        self.on_screen(*self.panes.first()?, self.pictures.first()?.handles.last()?.at)
+    }
+
+    /// Takes new pictures, and lets the camera follow them for so many seconds.
+    pub fn update(&mut self, experiment: &Experiment, seconds: f64) {
+        if experiment.time() == experiment.scene().start_time() {
+            self.camera.tighten();
+        }
+        self.pictures.resize_with(experiment.shown().len(), Picture::default);
+        for (member, picture) in experiment.shown().iter().zip(&mut self.pictures) {
+            picture.clear();
+            (picture.look, picture.frame) = (experiment.look, experiment.frame.unwrap_or_default());
+            // A racer that has blown up would cover the others.
+            if !(experiment.is_race() && member.failure.is_some()) {
+                member.simulation.draw(picture);
+            }
+        }
+        self.ghost.clear();
+        if experiment.scene().view().plots.iter().any(|plot| plot.instrument == Instrument::Theory)
+            && let Some(Theory::Pendulum(swing)) = experiment.leader().scene().theory()
+        {
+            let angle =
+                swing.small_angle_motion(experiment.origin.1, experiment.time() - experiment.origin.0);
+            experiment.leader().draw_as(&[angle, 0.0], &mut self.ghost);
+        }
+        // A camera that moved under the hand would drag the part farther still.
+        if !self.is_held() {
+            let is_followed = |picture: &&Picture| !experiment.is_race() || self.camera.can_follow(picture);
+            let followed: Vec<&Picture> = self.pictures.iter().filter(is_followed).collect();
+            self.camera.follow(experiment.bounds(), &followed, experiment.leader().is_pulled(), seconds);
+        }
+        self.is_stale = true;
+    }
+
+    /// Draws the pictures of the last update, and returns their panes. `index` picks the colour of the bodies.
+    pub fn paint(
+        &mut self,
+        ui: &Ui,
+        rect: Rect,
+        index: usize,
+        experiment: &Experiment,
+        graphics: Option<&Graphics>,
+    ) -> Vec<Rect> {
+        let is_split = experiment.is_race() && experiment.scene().view().is_side_by_side;
+        self.panes = cells(ui, rect, if is_split { self.pictures.len() } else { 1 });
+        self.screens.truncate(self.panes.len());
+        self.is_stale |= std::mem::replace(&mut self.was_dark, ui.visuals().dark_mode) != self.was_dark;
+        let palette = Palette::of(ui);
+        ui.painter().rect_filled(rect, 0.0, crate::theme::paint(palette.sky));
+        for pane in 0..self.panes.len() {
+            let Some(graphics) = graphics else { break };
+            let pixels = (self.panes[pane].size() * ui.pixels_per_point()).round();
+            let size = graphics.renderer.fit([pixels.x as u32, pixels.y as u32]);
+            if self.screens.get(pane).is_none_or(|screen| screen.target.size != size) {
+                self.screens.truncate(pane);
+                self.screens.push(Screen::new(graphics, size));
+                self.is_stale = true;
+            }
+            if self.is_stale {
+                let body =
+                    experiment.scene().view().color.unwrap_or(palette.bodies[index % palette.bodies.len()]);
+                let composer = Composer {
+                    camera: &self.camera,
+                    eye: self.camera.eye(size.map(f64::from).into()),
+                    palette,
+                    body,
+                    experiment,
+                };
+                let actors =
+                    cast(&self.pictures, &self.ghost, experiment, &palette, is_split.then_some(pane));
+                composer.compose(&actors, &mut self.shot);
+                graphics.renderer.draw(&self.shot, &self.screens[pane].target);
+            }
+            let whole = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+            ui.painter().image(self.screens[pane].texture, self.panes[pane], whole, egui::Color32::WHITE);
+        }
+        self.is_stale = false;
+        self.paint_scale(ui, rect, experiment);
+        self.panes.clone()
+    }
+}
+
+/// All the members and the ghost, or only one member.
+fn cast<'a>(
+    pictures: &'a [Picture],
+    ghost: &'a Picture,
+    experiment: &'a Experiment,
+    palette: &Palette,
+    only: Option<usize>,
+) -> Vec<Actor<'a>> {
+    let count = pictures.len();
+    let actor = |(index, (member, picture)): (usize, (&'a crate::session::Member, _))| Actor {
+        picture,
+        member: Some(member).filter(|member| member.failure.is_none() || !experiment.is_race()),
+        tint: match experiment.is_race() {
+            true => Some(palette.bodies[index]),
+            // The gradient's darkest and lightest ends would be lost on one background or the other.
+            false => (count > 1).then(|| gradient(0.2 + 0.72 * index as f64 / (count - 1) as f64)),
+        },
+        opacity: if member.has_ended() && count > 1 { 0.25 } else { 1.0 },
+    };
+    let members = experiment
+        .shown()
+        .iter()
+        .zip(pictures)
+        .enumerate()
+        .filter(|(index, _)| only.is_none_or(|only| only == *index));
+    let ghost = Actor { picture: ghost, member: None, tint: Some(palette.link), opacity: 0.3 };
+    members
+        .map(actor)
+        .chain([ghost])
+        .filter(|actor| !actor.picture.handles.is_empty() || actor.member.is_some())
+        .collect()
+}

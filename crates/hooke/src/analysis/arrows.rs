@@ -1,0 +1,72 @@
+//! The velocity of each part of a picture, and the net force on it, for any model: from the differences between
+//! three pictures a moment apart.
+
+use glam::DVec3;
+use hooke_ode::Method;
+use hooke_ode::engine::Settings;
+
+use crate::Simulation;
+use crate::picture::{Frame, Picture, Point};
+
+/// Of the model's fastest motion, between the pictures.
+const RADIANS: f64 = 0.002;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Arrow {
+    pub part: usize,
+    pub at: Point,
+    pub velocity: Point,
+    /// The acceleration, where the part's mass is not known.
+    pub force: Point,
+    pub has_mass: bool,
+}
+
+impl Simulation {
+    #[doc(hidden)]
+    pub fn arrows(&self, frame: Frame) -> Vec<Arrow> {
+        let mut scene = self.scene().clone();
+        let scales = scene.model.timescales();
+        let fastest = scales.extremes.iter().map(|mode| mode.omega).fold(scales.main, f64::max);
+        if !scene.method().needs_links() {
+            let dt = if fastest > 0.0 {
+                RADIANS / fastest
+            } else {
+                (1e-7 * scene.timing.duration).max(self.last_step() / 200.0)
+            };
+            let method = if scene.method() == Method::Radau5 && scales.extremes.is_empty() {
+                Method::ImplicitMidpoint
+            } else {
+                Method::Rk4
+            };
+            scene.settings = Settings { method, dt, ..scene.settings };
+        }
+        scene.events = [].into();
+        let (h, mut fork) = (scene.settings.dt * scene.timing.direction, self.fork(scene));
+        let look = |steps: f64| {
+            let mut picture = Picture { frame, ..Picture::default() };
+            fork.advance_to(self.time() + steps * h).ok()?;
+            fork.draw(&mut picture);
+            Some(picture.handles)
+        };
+        let [Some(first), Some(second), Some(third)] = [0.0, 1.0, 2.0].map(look) else { return Vec::new() };
+        let arrow = |part: usize| {
+            let [a, b, c] = [&first, &second, &third].map(|handles| {
+                handles
+                    .binary_search_by_key(&part, |handle| handle.part)
+                    .ok()
+                    .map(|index| DVec3::from(handles[index].at))
+            });
+            let (at, (early, late), mass) = (a?, (b? - a?, c? - b?), self.scene().model.mass(part));
+            let (velocity, force) =
+                ((1.5 * early - 0.5 * late) / h, mass.unwrap_or(1.0) * (late - early) / (h * h));
+            Some(Arrow {
+                part,
+                at: at.into(),
+                velocity: velocity.into(),
+                force: force.into(),
+                has_mass: mass.is_some(),
+            })
+        };
+        first.iter().filter_map(|handle| arrow(handle.part)).collect()
+    }
+}

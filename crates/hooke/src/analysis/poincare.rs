@@ -1,0 +1,96 @@
+//! A Poincaré section: the state each time that a condition crosses zero.
+
+use std::f64::consts::{PI, TAU};
+
+use hooke_ode::engine::{Crossing, Halt};
+
+use super::{AnalysisError, Quantity, Readout};
+use crate::scene::event::Event;
+use crate::{Failure, Simulation};
+
+/// Two quantities at each moment when a third rises through zero. Angles are wrapped to ±π.
+///
+/// ```
+/// use hooke::{Poincare, Scene, Simulation};
+///
+/// let simulation = Simulation::new(&Scene::open("double-pendulum")?);
+/// let mut section = Poincare::new(&simulation, "theta0", ["theta1", "omega1"])?;
+/// section.advance_to(100.0)?;
+/// assert!(section.points().len() > 20);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Poincare {
+    simulation: Simulation,
+    axes: [Quantity; 2],
+    points: Vec<[f64; 2]>,
+}
+
+impl Poincare {
+    /// It starts from the simulation's present, and runs on past the scene's end. Each quantity is a name from the
+    /// results, or an expression of them.
+    ///
+    /// # Errors
+    ///
+    /// If a quantity is wrong, or `when` uses more than the state, the parameters and `t`.
+    pub fn new(simulation: &Simulation, when: &str, axes: [&str; 2]) -> Result<Self, AnalysisError> {
+        let quantity = |text| simulation.scene().quantity(text);
+        Self::crossing(
+            simulation,
+            &quantity(when)?,
+            Crossing::Rising,
+            [quantity(axes[0])?, quantity(axes[1])?],
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn crossing(
+        simulation: &Simulation,
+        when: &Quantity,
+        crossing: Crossing,
+        axes: [Quantity; 2],
+    ) -> Result<Self, AnalysisError> {
+        let refusal = || {
+            AnalysisError::Refused(
+                "a section's condition can use only the state, the parameters and t".to_owned(),
+            )
+        };
+        let (event, mut scene) = (
+            Event::passive(&when.name, when.of_state().ok_or_else(refusal)?.clone(), crossing),
+            simulation.scene().clone(),
+        );
+        scene.events = scene.events.iter().cloned().chain([event]).collect();
+        Ok(Self { simulation: simulation.fork(scene), axes, points: Vec::new() })
+    }
+
+    /// Runs on to the time `t`, or to a stopping event.
+    ///
+    /// # Errors
+    ///
+    /// If the simulation fails.
+    pub fn advance_to(&mut self, t: f64) -> Result<(), Failure> {
+        while !self.work(t, u64::MAX)? {}
+        Ok(())
+    }
+
+    /// Finds at most one point, in at most so many steps. Returns whether there is nothing left to do.
+    #[doc(hidden)]
+    pub fn work(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
+        let halt = self.simulation.advance_explained(until, max_steps)?;
+        if halt == Halt::Event
+            && self.simulation.fired().contains(&(self.simulation.scene().events.len() - 1))
+        {
+            self.simulation.refresh();
+            let readout = Readout::new(&self.simulation);
+            self.points.push(self.axes.each_ref().map(|axis| match (axis.unit, readout.value(axis)) {
+                ("rad", angle) => (angle + PI).rem_euclid(TAU) - PI,
+                (_, value) => value,
+            }));
+        }
+        Ok(matches!(halt, Halt::Reached | Halt::Stopped))
+    }
+
+    /// Those found so far, in order.
+    pub fn points(&self) -> &[[f64; 2]] {
+        &self.points
+    }
+}

@@ -1,0 +1,204 @@
+//! The frequencies in a signal.
+
+use std::f64::consts::{PI, TAU};
+
+use realfft::RealFftPlanner;
+
+use super::{AnalysisError, Readout};
+use crate::watcher::Watcher;
+use crate::words::figure;
+use crate::{Moment, Run, Scene};
+
+const FEWEST_SAMPLES: usize = 16;
+const MOST_SAMPLES: usize = 1 << 24;
+const MOST_PEAKS: usize = 20;
+/// As a share of the strongest.
+const FAINTEST_PEAK: f64 = 1e-4;
+
+/// A sinusoid within a signal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Peak {
+    /// In hertz.
+    pub frequency: f64,
+    /// Half of its swing, in the signal's unit.
+    pub amplitude: f64,
+}
+
+/// The amplitude spectrum of a signal, less its mean, under a Hann window.
+///
+/// ```
+/// let spectrum = hooke::Spectrum::of(&hooke::Scene::open("simple-pendulum")?, "theta0")?;
+/// assert!((spectrum.peaks()[0].frequency - 0.4947).abs() < 1e-3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Spectrum {
+    spacing: f64,
+    amplitudes: Vec<f64>,
+    peaks: Vec<Peak>,
+}
+
+impl Spectrum {
+    /// Of a quantity over a scene's whole run: a name from its results, or an expression of them. It is sampled at
+    /// `run.sample` or, if the scene gives none, finely enough for the model.
+    ///
+    /// # Errors
+    ///
+    /// If the quantity is wrong, there are too few or too many samples, or the simulation fails.
+    pub fn of(scene: &Scene, quantity: &str) -> Result<Self, AnalysisError> {
+        Self::watched(scene, quantity, &()).map(Option::unwrap_or_default)
+    }
+
+    /// None if the work was cancelled.
+    #[doc(hidden)]
+    pub fn watched(
+        scene: &Scene,
+        quantity: &str,
+        watcher: &dyn Watcher,
+    ) -> Result<Option<Self>, AnalysisError> {
+        let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
+        scene.timing.sample = Self::interval(&scene)?;
+        let (mut run, mut samples, timing) = (Run::new(&scene), Vec::new(), &scene.timing);
+        let followed = run.follow(watcher, |run, moment| {
+            // The last row comes early, unless the sample divides the duration.
+            let due = timing.start + timing.direction * timing.sample * samples.len() as f64;
+            if moment == Moment::Row && (run.simulation().time() - due).abs() < 1e-3 * timing.sample {
+                samples.push(Readout::new(run.simulation()).value(&quantity));
+            }
+            watcher.report(run.progress());
+            true
+        });
+        run.failure().cloned().map_or(Ok(()), Err)?;
+        followed.map(|()| Self::from_samples(&samples, timing.sample)).transpose()
+    }
+
+    /// The time between the samples that `of` takes.
+    #[doc(hidden)]
+    pub fn interval(scene: &Scene) -> Result<f64, AnalysisError> {
+        let (timing, scales) = (&scene.timing, scene.model.timescales());
+        let fastest = scales.extremes.iter().map(|mode| mode.omega).fold(scales.main, f64::max);
+        let count = if scales.is_linear {
+            fastest * timing.duration / 2.0
+        } else {
+            32_768_f64.max(2.0 * fastest * timing.duration)
+        };
+        let interval = if timing.is_sample_given {
+            timing.sample
+        } else {
+            timing.duration / count.clamp(1000.0, 1e6).ceil()
+        };
+        match timing.duration / interval {
+            count if count > MOST_SAMPLES as f64 => Err(AnalysisError::Refused(format!(
+                "run.sample gives more than the {MOST_SAMPLES} samples that a spectrum may have; make it at least {}",
+                figure(1.01 * timing.duration / MOST_SAMPLES as f64, 3)
+            ))),
+            count if count < FEWEST_SAMPLES as f64 => Err(too_few()),
+            _ => Ok(interval),
+        }
+    }
+
+    /// Says so if the model's motion is too fast for the samples, and would show at false frequencies.
+    #[doc(hidden)]
+    pub fn aliasing_warning(scene: &Scene) -> Option<String> {
+        let (longest, interval) = (PI / scene.model.timescales().main, Self::interval(scene).ok()?);
+        (interval > longest).then(|| {
+            format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
+        })
+    }
+
+    /// Of samples taken `interval` seconds apart.
+    ///
+    /// # Errors
+    ///
+    /// If there are fewer than 16, one is not finite, or the interval is not above 0.
+    pub fn from_samples(samples: &[f64], interval: f64) -> Result<Self, AnalysisError> {
+        if samples.len() < FEWEST_SAMPLES {
+            return Err(too_few());
+        } else if !(interval > 0.0 && interval.is_finite() && samples.iter().all(|x| x.is_finite())) {
+            let why = "a spectrum needs a quantity that always has a value, at an interval above 0";
+            return Err(AnalysisError::Refused(why.to_owned()));
+        }
+        let count = samples.len() as f64;
+        let window = |index: usize| 0.5 - 0.5 * (TAU * (index as f64 + 0.5) / count).cos();
+        let mean =
+            samples.iter().enumerate().map(|(index, x)| window(index) * x / (count / 2.0)).sum::<f64>();
+        // Zeros after the signal put several lines on each peak, for the interpolation.
+        let length = (samples.len() * if samples.len() < 1 << 20 { 3 } else { 1 }).next_power_of_two();
+        let transform = RealFftPlanner::new().plan_fft_forward(length);
+        let (mut signal, mut lines) = (transform.make_input_vec(), transform.make_output_vec());
+        signal
+            .iter_mut()
+            .zip(samples)
+            .enumerate()
+            .for_each(|(index, (out, x))| *out = window(index) * (x - mean) / (count / 4.0));
+        transform
+            .process(&mut signal, &mut lines)
+            .map_err(|error| AnalysisError::Refused(error.to_string()))?;
+        let amplitudes = lines.iter().map(|line| line.norm()).collect();
+        let mut spectrum = Self { spacing: 1.0 / (interval * length as f64), amplitudes, peaks: Vec::new() };
+        spectrum.find_peaks(interval * count, 1e-12 * mean.abs());
+        Ok(spectrum)
+    }
+
+    fn find_peaks(&mut self, duration: f64, rounding: f64) {
+        let summits = self
+            .amplitudes
+            .array_windows()
+            .enumerate()
+            .filter(|(_, [a, b, c])| b > a && b >= c && *b > rounding);
+        // The top of a peak is nearly a parabola in the logarithm.
+        let top = |(index, heights): (usize, &[f64; 3])| {
+            let [a, b, c] = heights.map(|height| height.max(1e-3 * heights[1]).ln());
+            let shift =
+                Some(0.5 * (a - c) / (a - 2.0 * b + c)).filter(|shift| shift.is_finite()).unwrap_or(0.0);
+            Peak {
+                frequency: (index as f64 + 1.0 + shift) * self.spacing,
+                amplitude: (b - 0.25 * (a - c) * shift).exp(),
+            }
+        };
+        let mut summits: Vec<Peak> = summits.map(top).collect();
+        summits.sort_by(|a, b| b.amplitude.total_cmp(&a.amplitude));
+        let faintest = summits.first().map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
+        for summit in summits.into_iter().take_while(|summit| summit.amplitude >= faintest) {
+            // The window gives each sinusoid side lobes, under 1/(πk(k² − 1)) of it at k cycles a duration away.
+            let lobe = |gap: f64| 1.0 / (PI * gap * duration * ((gap * duration).powi(2) - 1.0)).max(4.0);
+            let lobes = |peak: &Peak| {
+                peak.amplitude
+                    * (lobe((summit.frequency - peak.frequency).abs())
+                        + lobe(summit.frequency + peak.frequency))
+            };
+            if self.peaks.len() < MOST_PEAKS
+                && summit.amplitude > 2.0 * self.peaks.iter().map(lobes).sum::<f64>()
+            {
+                self.peaks.push(summit);
+            }
+        }
+    }
+
+    /// Up to twenty, the strongest first. A constant signal has none.
+    pub fn peaks(&self) -> &[Peak] {
+        &self.peaks
+    }
+
+    /// The whole curve, as frequency and amplitude, from 0 Hz to half the rate of sampling.
+    pub fn points(&self) -> impl Iterator<Item = [f64; 2]> {
+        self.amplitudes.iter().enumerate().map(|(index, &amplitude)| [index as f64 * self.spacing, amplitude])
+    }
+
+    /// A frequency above which there is little to see.
+    #[doc(hidden)]
+    pub fn reach(&self) -> f64 {
+        let strong = self.peaks.iter().filter(|peak| peak.amplitude > 0.015 * self.peaks[0].amplitude);
+        let highest = strong.map(|peak| 1.25 * peak.frequency).reduce(f64::max).unwrap_or(f64::INFINITY);
+        highest
+            .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
+            .min(self.spacing * self.amplitudes.len() as f64)
+    }
+}
+
+fn too_few() -> AnalysisError {
+    AnalysisError::Refused(format!(
+        "a spectrum needs {FEWEST_SAMPLES} samples; lengthen run.duration, or shorten run.sample"
+    ))
+}
