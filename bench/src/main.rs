@@ -2,6 +2,7 @@
 //!
 //! The two sides take turns and each keeps its best time. A row counts only if they agree on the answer.
 
+mod latency;
 mod peer;
 mod rows;
 

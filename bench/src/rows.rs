@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use hooke::{Draft, Ensemble, Run, Scene};
 
+use crate::latency::pause_or_reset;
 use crate::{Outcome, peer};
 
 /// The peer's seconds, then Hooke's.
@@ -32,7 +33,23 @@ pub const ALL: &[Row] = &[
     ("16,384 double pendulums typed as a Lagrangian, RK4, 500 steps", "the built-in model", typed_pendulums),
     ("typed Lorenz equations for 10 s, DOP853 at rtol 1e-10", "SciPy", lorenz),
     ("a typed pendulum of ten links, from its text to a step of radau5", "one second", ten_links),
+    ("the lab's slowest answer to pause or reset, a million beads, RK4", "100 ms", || {
+        pause_or_reset(MILLION_BEADS)
+    }),
+    ("the lab's slowest answer, the same under implicit Euler", "100 ms", || {
+        pause_or_reset(&format!("{MILLION_BEADS}\nsolver.method = 'implicit-euler'"))
+    }),
+    ("the lab's slowest answer, cloth of 256 × 256, XPBD", "100 ms", || {
+        pause_or_reset("model = { kind = 'cloth', particles = 256 }")
+    }),
+    ("the lab's slowest answer, springy cloth of 256 × 256, implicit Euler", "100 ms", || {
+        pause_or_reset(
+            "model = { kind = 'cloth', particles = 256, stiffness.structural = 1e3 }\nsolver = { method = 'implicit-euler', dt = 0.01 }",
+        )
+    }),
 ];
+
+const MILLION_BEADS: &str = "model = { kind = 'string', beads = 1e6, start = 'pluck' }";
 
 /// A double pendulum, and the keys of its starting angles.
 type Pendulum = (&'static str, [&'static str; 2]);

@@ -59,7 +59,8 @@ pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
     })
 }
 
-struct Desktop;
+/// The host of a lab in a window.
+pub struct Desktop;
 
 /// Waits for a dialog on another thread, so that the lab runs on. `answer` gets none if there was no dialog.
 fn after(

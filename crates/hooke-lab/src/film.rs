@@ -122,7 +122,7 @@ impl Film {
         input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
         let output = self.context.run_ui(input, |ui| {
             let panes = self.stage.paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
-            caption::show_race(ui, &panes, &self.experiment, false);
+            caption::show_race(ui, rect, &panes, &self.experiment, false);
             let (time, font) =
                 (format!("t = {:.2} s", self.experiment.time()), TextStyle::Monospace.resolve(ui.style()));
             ui.painter().text(

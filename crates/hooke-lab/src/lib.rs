@@ -32,7 +32,7 @@ pub mod internal {
     pub use eframe;
 
     pub use crate::app::{Glimpse, Lab};
-    #[cfg(not(target_family = "wasm"))]
-    pub use crate::film::{Film, Reel};
     pub use crate::host::{Host, Letter, Post};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::{desktop::Desktop, film::Film, film::Reel};
 }

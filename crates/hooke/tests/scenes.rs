@@ -109,6 +109,19 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("kapitza", "model.lagrangian=ln(-theta)*theta_dot^2", "model.lagrangian", "no value"),
         ("cart-pendulum", "model.lagrangian=(x_dot + 0.1*theta_dot)^2", "model.lagrangian", "singular"),
         ("spherical-pendulum", "model.start.theta.0=0", "model.lagrangian", "`phi`"),
+        ("pluck", "view.plots=[{ kind = 'spectra' }]", "view.plots.0.kind", "`spectrum`"),
+        ("pluck", "view.plots=[{ kind = 'time', y = ['y60'] }]", "view.plots.0.y", "y0 to y59"),
+        ("pluck", "view.plots=[{ kind = 'time', x = 'y0' }]", "view.plots.0.x", "leave it out"),
+        (
+            "pluck",
+            "view.plots=[{ kind = 'poincare', when = 'energy' }]",
+            "view.plots.0.when",
+            "only the state",
+        ),
+        ("lorenz", "view.plots=[{ kind = 'energy' }]", "view.plots.0.kind", "no energy"),
+        ("pluck", "view.race=[{ method = 'rk4' }]", "view.race", "from 2 to 6"),
+        ("pluck", "view.race=[{}, { method = 'pbd' }]", "view.race.1.method", "rk4"),
+        ("lorenz", "view.race=[{}, { method = 'rk4' }]", "view.race.1.dt", "missing"),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
@@ -221,7 +234,7 @@ fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
     assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
 }
 
-const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations|parameters|rates|lagrangian|forces|bodies|path|x|g|theta)){0,2}";
+const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations|parameters|rates|lagrangian|forces|bodies|path|x|g|theta|plots|race|kind|y)){0,2}";
 const VALUES: &str = "-?[0-9]|1e-?(9|29|300)|inf|nan|true|pulse|absorbing|radau5|euler|pbd|leapfrog|implicit-euler|verlet|\\[\\]|\\[1, 2\\]|\\{\\}|y0|.{0,6}";
 
 proptest! {

@@ -2,6 +2,8 @@
 
 mod files;
 mod manual;
+#[cfg(feature = "lab")]
+mod render;
 mod results;
 
 use std::path::PathBuf;

@@ -207,3 +207,42 @@ fn the_catalogue_lists_what_the_measures_count() {
 fn without_a_display_it_names_hooke_run() {
     assert!(Folder::new().run("", 1)[1].contains("`hooke run"));
 }
+
+#[test]
+fn spectrum_and_lyapunov_report_known_values_and_draw_them() {
+    let folder = Folder::new();
+    let spectrum = folder.json("spectrum pluck --of y6 --plot s.svg -o s.csv", 0);
+    let frequency = |rank: usize| spectrum["peaks"][rank]["frequency"].as_f64().unwrap();
+    assert!((frequency(0) - 0.5).abs() < 2e-3 && (frequency(1) - 1.0).abs() < 2e-3, "{spectrum}");
+    assert!(folder.read("s.svg").contains(" Hz") && folder.csv("s.csv").0 == ["frequency", "amplitude"]);
+    let damped =
+        folder.json("lyapunov simple-pendulum --set model.damping=1 --set run.duration=200 --plot l.svg", 0);
+    assert!(
+        (damped["exponent"].as_f64().unwrap() + 0.5).abs() < 0.01 && folder.read("l.svg").contains("</svg>")
+    );
+}
+
+#[test]
+fn an_analysis_that_cannot_be_made_says_why_and_leaves_its_files_alone() {
+    let folder = Folder::new();
+    folder.write("old.svg", "old");
+    let cases = [
+        ("spectrum pluck --of y99", 2, "y0 to y59"),
+        ("spectrum pluck --of y0 --set run.sample=5", 2, "16 samples"),
+        ("spectrum nine-beads --of y0 --set solver.method=euler", 3, "blew up"),
+        ("lyapunov one-block", 2, "smooth"),
+        ("lyapunov nine-beads --set solver.method=euler", 3, "blew up"),
+    ];
+    for (command, status, cause) in cases {
+        assert!(folder.run(&format!("{command} --plot old.svg"), status)[1].contains(cause), "{command}");
+        assert_eq!(folder.read("old.svg"), "old");
+    }
+}
+
+#[test]
+fn compare_takes_the_methods_of_a_race() {
+    let rows = Folder::new().json("compare pendulum-race", 0);
+    let methods: Vec<_> =
+        rows.as_array().unwrap().iter().map(|row| row["method"].as_str().unwrap()).collect();
+    assert_eq!(methods, ["euler", "symplectic-euler", "rk4"]);
+}

@@ -21,8 +21,8 @@ fn bar(ui: &Ui) -> Frame {
 impl Lab {
     pub(super) fn lay_out(&mut self, ui: &mut Ui) -> Vec<Action> {
         let (mut actions, size) = (Vec::new(), ui.available_size());
-        if ui.input(|input| input.has_touch_screen()) {
-            ui.spacing_mut().interact_size.y = 30.0;
+        if size.x < NARROW || ui.input(|input| input.has_touch_screen()) {
+            ui.spacing_mut().interact_size.y = 28.0;
         }
         if self.mode.shows_gallery {
             let gallery = self.gallery.get_or_insert_with(Gallery::new);
@@ -55,11 +55,10 @@ impl Lab {
         let experiment = &session.experiments[self.selected];
         let show_solver = |ui: &mut Ui, actions: &mut Vec<Action>| {
             let mut toolbar = Toolbar { session, experiment, arrows, actions };
-            for show in [Toolbar::show_speed, Toolbar::show_method, Toolbar::show_step]
-                .into_iter()
-                .filter(|_| has_solver)
-            {
-                ui.horizontal(|ui| show(&mut toolbar, ui));
+            if has_solver {
+                ui.horizontal(|ui| toolbar.show_speed(ui));
+                (!experiment.is_race()).then(|| ui.horizontal(|ui| toolbar.show_method(ui)));
+                ui.horizontal(|ui| toolbar.show_step(ui));
             }
         };
         self.parameters.show(ui, experiment, self.click_pins, show_solver, actions);
@@ -143,7 +142,7 @@ impl Lab {
             stage.paint_marks(ui, experiment, self.arrows);
             let touch = stage.respond(ui, rect, index, experiment, !self.mode.is_embedded);
             caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
-            caption::show_race(ui, &panes, experiment, true);
+            caption::show_race(ui, rect, &panes, experiment, true);
             if is_selected {
                 caption::show_probe(ui, rect, experiment, actions);
             } else if touch.is_pressed {

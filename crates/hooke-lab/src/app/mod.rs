@@ -134,19 +134,18 @@ impl Lab {
         &self.session.experiments[self.selected]
     }
 
-    fn show(&mut self, ui: &mut Ui) {
+    pub fn show(&mut self, ui: &mut Ui) {
         self.attend_to_files(ui.ctx());
         self.notice_full_screen(ui.ctx());
-        for action in help::pressed(ui, self.session.speed, self.arrows) {
-            self.act(ui.ctx(), action);
-        }
-        self.play(ui);
+        let keys = help::pressed(ui, self.session.speed, self.arrows);
+        keys.iter().for_each(|action| self.act(ui.ctx(), action.clone()));
+        self.play(ui, !keys.is_empty());
         for action in self.lay_out(ui) {
             self.act(ui.ctx(), action);
         }
     }
 
-    fn play(&mut self, ui: &Ui) {
+    fn play(&mut self, ui: &Ui, has_keys: bool) {
         let is_posed =
             |(stage, experiment): (&Stage, &Experiment)| stage.is_held() && !experiment.leader().is_pulled();
         let is_held = self.stages.iter().zip(&self.session.experiments).any(is_posed);
@@ -159,11 +158,11 @@ impl Lab {
         }
         let (now, started) = (ui.input(|input| input.time), Instant::now());
         // A frame with a click or a key in it is kept short, so that its answer is soon seen.
-        let is_asked = ui.input(|input| input.pointer.any_released());
+        let is_asked = ui.input(|input| input.pointer.any_released()) || has_keys;
         let (then, stepping) = self.last_frame.unwrap_or((now, Duration::ZERO));
         let drawing = Duration::try_from_secs_f64(now - then).unwrap_or_default().saturating_sub(stepping);
         let budget =
-            if is_asked { Duration::from_millis(2) } else { drawing.clamp(LEAST_BUDGET, MOST_BUDGET) };
+            if is_asked { Duration::from_millis(4) } else { drawing.clamp(LEAST_BUDGET, MOST_BUDGET) };
         let headway = self.session.play(now - then, budget);
         self.session.experiments[self.selected].scout(budget / 3);
         self.meter.record(now - then, headway);

@@ -15,6 +15,7 @@ fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
             .layout(Layout::top_down(side)),
     );
     ui.style_mut().interaction.selectable_labels = false;
+    ui.spacing_mut().interact_size.y = 0.0;
     ui.set_clip_rect(rect);
     ui
 }
@@ -76,14 +77,23 @@ fn standing(member: &Member) -> [String; 4] {
     ]
 }
 
+fn text_size(rect: Rect) -> f32 {
+    if rect.width() < 560.0 { 12.0 } else { 14.0 }
+}
+
+/// The room that a race's standings take over its picture.
+pub fn standings_height(experiment: &Experiment, rect: Rect) -> f32 {
+    (experiment.shown().len() + 1) as f32 * (text_size(rect) + 4.0)
+}
+
 /// With `is_live` false it leaves out the time spent, which is never the same twice.
-pub fn show_race(ui: &mut Ui, panes: &[Rect], experiment: &Experiment, is_live: bool) {
+pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experiment, is_live: bool) {
     if !experiment.is_race() {
         return;
     }
     let (colors, red) = (Palette::of(ui).bodies.map(paint), ui.visuals().error_fg_color);
     let headings = &["error", "energy drift", "evaluations", "time"]
-        [..if is_live && panes[0].width() * panes.len() as f32 > 480.0 { 4 } else { 3 }];
+        [..if is_live && rect.width() > 480.0 { 4 } else { 3 }];
     let name = |index: usize| {
         let scene = experiment.members[index].simulation.scene();
         RichText::new(format!("{}, {}", scene.method(), scene.describe_step())).color(colors[index])
@@ -95,9 +105,8 @@ pub fn show_race(ui: &mut Ui, panes: &[Rect], experiment: &Experiment, is_live: 
             });
         }
     };
-    if let [pane] = panes {
-        let mut ui = over(ui, *pane, Align::Min);
-        let size = if pane.width() < 560.0 { 11.0 } else { 14.0 };
+    if panes.len() == 1 {
+        let (mut ui, size) = (over(ui, rect, Align::Min), text_size(rect));
         let table = |ui: &mut Ui| {
             [""].iter()
                 .chain(headings)
@@ -112,9 +121,7 @@ pub fn show_race(ui: &mut Ui, panes: &[Rect], experiment: &Experiment, is_live: 
                 ui.end_row();
             }
         };
-        card(&ui).show(&mut ui, |ui| {
-            Grid::new("standings").spacing([size - 4.0, 2.0]).min_col_width(5.0 * size).show(ui, table)
-        });
+        Grid::new("standings").spacing([size - 4.0, 2.0]).min_col_width(5.0 * size).show(&mut ui, table);
         return experiment.shown().iter().for_each(|member| show_failure(&mut ui, member));
     }
     for (index, (pane, member)) in panes.iter().zip(experiment.shown()).enumerate() {

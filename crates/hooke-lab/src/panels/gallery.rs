@@ -15,15 +15,17 @@ use crate::stage::{Graphics, Stage};
 const CARD_WIDTH: f32 = 270.0;
 const PICTURE_HEIGHT: f32 = 170.0;
 const GAP: f32 = 14.0;
-/// The time spent on pictures in a frame, and on one picture in all.
-const BUDGET: Duration = Duration::from_millis(30);
-const MOST_WORK: Duration = Duration::from_millis(600);
+/// The time spent on one picture at a go, on all in a frame, and on one in all.
+const SLICE: Duration = Duration::from_millis(5);
+const BUDGET: Duration = Duration::from_millis(35);
+const MOST_WORK: Duration = Duration::from_millis(900);
 
 struct Card {
     scene: BuiltIn,
     title: String,
     description: String,
     picture: Option<(Experiment, Stage)>,
+    is_seen: bool,
     is_developed: bool,
     work: Duration,
 }
@@ -31,36 +33,35 @@ struct Card {
 pub struct Gallery(Vec<Card>);
 
 impl Card {
-    fn develop(&mut self, deadline: Instant) {
+    /// Its picture is taken at the start, so that there is something to see, and again at the end.
+    fn develop(&mut self) {
         let started = Instant::now();
-        if self.picture.is_none() {
+        let Some((experiment, stage)) = &mut self.picture else {
             self.picture = Experiment::new(self.scene.draft()).ok().map(|experiment| {
-                let stage = Stage::new(&experiment);
+                let mut stage = Stage::new(&experiment);
+                stage.update(&experiment, 0.0);
                 (experiment, stage)
             });
-        }
-        let Some((experiment, stage)) = &mut self.picture else { return };
+            return self.is_developed = self.picture.is_none();
+        };
         let trail = experiment.trail_lifetime() / experiment.rate().abs();
         let moment = if experiment.members.len() > 16 || experiment.is_race() { 5.3 } else { trail.max(2.3) };
-        self.is_developed = experiment.run_to(moment, deadline) >= moment || self.work > MOST_WORK;
-        stage.update(experiment, if self.is_developed { 4.0 } else { 0.1 });
+        self.is_developed = experiment.run_to(moment, started + SLICE) >= moment || self.work > MOST_WORK;
+        if self.is_developed {
+            stage.update(experiment, 4.0);
+        }
         self.work += started.elapsed();
     }
 
-    fn show(&mut self, ui: &mut Ui, graphics: Option<&Graphics>, deadline: Instant) -> bool {
+    fn show(&mut self, ui: &mut Ui, graphics: Option<&Graphics>) -> bool {
         let scope =
             ui.scope_builder(UiBuilder::new().id_salt(self.scene.name()).sense(Sense::click()), |ui| {
                 ui.style_mut().interaction.selectable_labels = false;
                 let (rect, _) =
                     ui.allocate_exact_size(vec2(ui.available_width(), PICTURE_HEIGHT), Sense::hover());
-                if ui.is_rect_visible(rect) && graphics.is_some() {
-                    if !self.is_developed {
-                        ui.ctx().request_repaint();
-                        (Instant::now() < deadline).then(|| self.develop(deadline));
-                    }
-                    if let Some((experiment, stage)) = &mut self.picture {
-                        stage.paint(ui, rect, 0, experiment, graphics);
-                    }
+                self.is_seen = ui.is_rect_visible(rect) && graphics.is_some();
+                if let (true, Some((experiment, stage))) = (self.is_seen, &mut self.picture) {
+                    stage.paint(ui, rect, 0, experiment, graphics);
                 }
                 let outline = if ui.response().hovered() {
                     ui.visuals().selection.stroke
@@ -83,13 +84,27 @@ impl Gallery {
         let card = |&scene: &BuiltIn| {
             let checked = scene.draft().check().ok()?;
             let (title, description) = (checked.title().to_owned(), checked.description().to_owned());
-            Some(Card { scene, title, description, picture: None, is_developed: false, work: Duration::ZERO })
+            Some(Card {
+                scene,
+                title,
+                description,
+                picture: None,
+                is_seen: false,
+                is_developed: false,
+                work: Duration::ZERO,
+            })
         };
         Self(BuiltIn::ALL.iter().filter_map(card).collect())
     }
 
     pub fn show(&mut self, ui: &mut Ui, graphics: Option<&Graphics>, actions: &mut Vec<Action>) {
         let deadline = Instant::now() + BUDGET;
+        while let Some(card) =
+            self.0.iter_mut().filter(|card| card.is_seen && !card.is_developed).min_by_key(|card| card.work)
+            && Instant::now() < deadline
+        {
+            card.develop();
+        }
         ui.horizontal(|ui| {
             actions.extend(ui.button("Back to the lab").clicked().then_some(Action::ToggleGallery));
             ui.heading("Choose a scene");
@@ -111,14 +126,15 @@ impl Gallery {
                         );
                         let mut ui = ui
                             .new_child(UiBuilder::new().max_rect(cell).layout(Layout::top_down(Align::Min)));
-                        actions.extend(
-                            card.show(&mut ui, graphics, deadline).then_some(Action::Open(card.scene)),
-                        );
+                        actions.extend(card.show(&mut ui, graphics).then_some(Action::Open(card.scene)));
                         bottom = bottom.max(ui.min_rect().height());
                     }
                     ui.allocate_space(vec2(whole, bottom + GAP));
                 }
             }
         });
+        if self.0.iter().any(|card| card.is_seen && !card.is_developed) {
+            ui.ctx().request_repaint();
+        }
     }
 }

@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
                 ui,
                 racer,
                 &table,
-                if racer.method().needs_links() { 64.0 } else { 150.0 },
+                if racer.method().needs_links() { 64.0 } else { 156.0 },
                 actions,
             );
             solver::show_step(ui, racer, &table, actions);

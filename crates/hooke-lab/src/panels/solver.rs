@@ -38,7 +38,7 @@ fn accuracy(scene: &Scene, table: &str) -> (String, f64) {
 
 pub fn show_step(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
     let (key, value) = accuracy(scene, table);
-    let (field, typed) = text_field(ui, &key, &figure(value, 4), 72.0);
+    let (field, typed) = text_field(ui, &key, &figure(value, 4), 82.0);
     actions.extend(typed.map(|text| Action::typed(&key, text)));
     let what = if scene.dt().is_some() { "The step in seconds" } else { "The relative tolerance" };
     field.on_hover_text(format!(

@@ -200,3 +200,38 @@ fn typed_bodies_and_paths_are_framed_and_can_be_dragged() {
         "{path:?}"
     );
 }
+
+#[test]
+fn dear_steps_are_taken_elsewhere_with_the_same_bits_and_a_reset_does_not_wait_for_them() {
+    let mut session = session(&["pluck"]);
+    session.change(0, "model.beads", Some("2000")).unwrap();
+    session.change(0, "solver", Some("{ method = 'implicit-euler', dt = 0.001 }")).unwrap();
+    session.reset();
+    session.run_to(0.05, AMPLE);
+    let mut alone = hooke::Simulation::new(session.experiments[0].scene());
+    alone.advance_to(0.05).unwrap();
+    assert!(session.experiments[0].members[0].is_dear && state(&session, 0) == alone.state());
+    session.change(0, "solver.dt", Some("1e-9")).unwrap();
+    while !session.experiments[0].members[0].is_away() {
+        session.play(0.1, Duration::ZERO);
+    }
+    session.reset();
+    assert!(!session.collect() && session.experiments[0].time() == 0.0);
+}
+
+#[test]
+fn a_races_errors_show_each_methods_order() {
+    let errors = |name, dt| {
+        let mut session = session(&[name]);
+        session.change(0, "solver.dt", Some(dt)).unwrap();
+        session.run_to(1.2, AMPLE);
+        let worst =
+            |member: &Member| member.history.readings.iter().map(|reading| reading.error).fold(0.0, f64::max);
+        session.experiments[0].shown().iter().map(worst).collect::<Vec<_>>()
+    };
+    for (name, orders) in [("pendulum-race", &[1.0, 1.0, 4.0][..]), ("midpoint-race", &[2.0, 1.0])] {
+        for ((coarse, fine), order) in errors(name, "0.01").iter().zip(errors(name, "0.005")).zip(orders) {
+            assert!(((coarse / fine).log2() - order).abs() < 0.1, "{name}: {coarse}, {fine}");
+        }
+    }
+}

@@ -11,10 +11,10 @@ use crate::theme::{Palette, paint};
 const MOST_ARROWS: usize = 90;
 const LARGEST_STATE: usize = 30_000;
 /// The longest arrow, in sizes of the picture, and how quickly its scale forgets a peak, in 1/s.
-const ARROW_LENGTH: f64 = 0.17;
-const FORGETTING: f64 = 0.05;
+const ARROW_LENGTH: f64 = 0.22;
+const FORGETTING: f64 = 0.25;
 /// A picture that is less high is a thumbnail, and has no room for words.
-const LEAST_HEIGHT: f32 = 215.0;
+pub const LEAST_HEIGHT: f32 = 215.0;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Arrows {

@@ -11,6 +11,7 @@ use hooke::internal::{Handle, Instrument, Picture, Theory, gradient};
 pub use marks::Arrows;
 
 use crate::camera::{Camera, Eye};
+use crate::panels::caption;
 use crate::render::{Actor, Composer, Renderer, Shot, Target};
 use crate::session::Experiment;
 use crate::theme::Palette;
@@ -167,7 +168,17 @@ impl Stage {
         graphics: Option<&Graphics>,
     ) -> Vec<Rect> {
         let is_split = experiment.is_race() && experiment.scene().view().is_side_by_side;
-        self.panes = cells(ui, rect, if is_split { self.pictures.len() } else { 1 });
+        let has_standings = experiment.is_race() && !is_split && rect.height() >= marks::LEAST_HEIGHT;
+        let standings = if has_standings {
+            caption::standings_height(experiment, rect).min(rect.height() / 3.0)
+        } else {
+            0.0
+        };
+        self.panes = cells(
+            ui,
+            rect.with_min_y(rect.top() + standings),
+            if is_split { self.pictures.len() } else { 1 },
+        );
         self.screens.truncate(self.panes.len());
         self.is_stale |= std::mem::replace(&mut self.was_dark, ui.visuals().dark_mode) != self.was_dark;
         let palette = Palette::of(ui);

@@ -1,5 +1,6 @@
 //! The models against closed forms and conserved quantities.
 
+mod analyses;
 mod blocks;
 mod networks;
 mod pendulums;

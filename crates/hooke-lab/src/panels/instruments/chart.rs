@@ -30,6 +30,7 @@ pub struct Chart {
     pub x: String,
     pub y: String,
     pub is_log: bool,
+    pub has_legend: bool,
     pub curves: Vec<Curve>,
     /// Points that the axes must reach. A part that is NaN asks nothing.
     pub reach: Vec<[f64; 2]>,

@@ -22,7 +22,7 @@ fn color(ui: &Ui, curve: &Curve) -> Color32 {
 pub fn show_title(ui: &mut Ui, chart: &Chart) {
     let (mut job, font) = (LayoutJob::default(), TextStyle::Body.resolve(ui.style()));
     job.append(&chart.title, 0.0, TextFormat::simple(font.clone(), ui.visuals().strong_text_color()));
-    for curve in chart.curves.iter().filter(|curve| chart.curves.len() > 1 && curve.style != Style::Bar) {
+    for curve in chart.curves.iter().filter(|_| chart.has_legend) {
         job.append(&format!("  {}", curve.name), 4.0, TextFormat::simple(font.clone(), color(ui, curve)));
     }
     ui.add(Label::new(job).truncate());
@@ -32,7 +32,11 @@ pub fn show_title(ui: &mut Ui, chart: &Chart) {
 fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, least: f64) -> Vec<GridMark> {
     let step = round_step((high - low) / count).max(least);
     let values = (0..30).map(|k| ((low / step).ceil() + f64::from(k)) * step + 0.0);
-    values.take_while(|&value| value <= high).map(|value| GridMark { value, step_size: high - low }).collect()
+    // A label at the very end would be cut in half.
+    values
+        .take_while(|&value| value <= high - 0.03 * (high - low))
+        .map(|value| GridMark { value, step_size: high - low })
+        .collect()
 }
 
 fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
@@ -41,6 +45,18 @@ fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
         format!("{:e}", figure(value, digits).parse().unwrap_or(value))
     } else {
         figure(value, digits)
+    }
+}
+
+/// The least and the greatest, kept apart so that a constant is drawn flat, and not as its rounding.
+fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    let finite = values.filter(|value| value.is_finite());
+    let [low, high] =
+        finite.map(|x| [x, x]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0]);
+    match low.abs().max(high.abs()) {
+        ..1e-30 => [-1.0, 1.0],
+        size if high - low < 1e-7 * size => [low - 0.1 * size, high + 0.1 * size],
+        _ => [low, high],
     }
 }
 
@@ -132,27 +148,21 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
             true => figure(10.0_f64.powf(mark.value), 2),
             false => tick(mark.value, range),
         });
-    let (low, high) = heights()
-        .map(|y| place([0.0, y])[1])
-        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
-    if is_log && low <= high {
-        plot = plot.include_y(low.floor()).include_y(high.ceil().max(low.floor() + 1.0));
-    } else if low <= high && high - low < 1e-6 * high.abs() {
-        // A constant is drawn flat, and not as its rounding.
-        plot = plot.include_y(0.9 * low).include_y(1.1 * high);
-    }
-    for [x, y] in chart.reach.iter().map(|&[x, y]| [x, place([0.0, y])[1]]) {
-        plot = if x.is_finite() { plot.include_x(x) } else { plot };
-        plot = if y.is_finite() { plot.include_y(y) } else { plot };
-    }
+    let placed: Vec<Vec<[f64; 2]>> =
+        chart.curves.iter().map(|curve| curve.points.iter().copied().map(place).collect()).collect();
+    let reach: Vec<[f64; 2]> = chart.reach.iter().map(|&[x, y]| [x, place([0.0, y])[1]]).collect();
+    let [[left, right], [low, high]] =
+        [0, 1].map(|axis| extent(placed.iter().flatten().chain(&reach).map(|point| point[axis])));
+    let (low, high) = if is_log { (low.floor(), high.ceil()) } else { (low, high) };
+    plot = plot.include_x(left).include_x(right).include_y(low).include_y(high);
     let (colors, ink): (Vec<Color32>, _) =
         (chart.curves.iter().map(|curve| color(ui, curve)).collect(), ui.visuals().text_color());
     plot.show(ui, |plot| {
         chart.rules.iter().for_each(|&x| {
             plot.vline(VLine::new("", x).color(ink.gamma_multiply(0.3)).style(LineStyle::dotted_dense()))
         });
-        for (curve, &color) in chart.curves.iter().zip(&colors) {
-            add_curve(plot, curve, &curve.points.iter().copied().map(place).collect::<Vec<_>>(), color);
+        for ((curve, points), &color) in chart.curves.iter().zip(&placed).zip(&colors) {
+            add_curve(plot, curve, points, color);
         }
         for (point, words) in chart.labels.iter().filter(|label| place(label.0)[1].is_finite()) {
             plot.text(

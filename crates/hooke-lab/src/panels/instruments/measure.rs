@@ -137,11 +137,16 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
         Instrument::Magnitudes => magnitudes(experiment),
     };
     let title = match plot.instrument {
-        Instrument::Time if chart.curves.len() == 1 => names[0],
+        Instrument::Time if chart.curves.len() == 1 || experiment.is_race() => names[0],
         Instrument::Time => "",
         instrument => instrument.title(),
     };
-    Chart { title: title.to_owned(), ..chart }
+    // A race's standings name its colours.
+    Chart {
+        title: title.to_owned(),
+        has_legend: chart.curves.len() > 1 && !experiment.is_race() && plot.instrument != Instrument::Energy,
+        ..chart
+    }
 }
 
 fn bars(history: &History) -> Chart {
@@ -195,11 +200,7 @@ fn error(experiment: &Experiment) -> Chart {
     Chart {
         curves: of_readings(experiment, "error", |reading| reading.error),
         is_log: true,
-        remark: format!(
-            "The largest difference in position from {} at {}.",
-            pacemaker.method(),
-            pacemaker.describe_step()
-        ),
+        remark: format!("In position, from {} at {}", pacemaker.method(), pacemaker.describe_step()),
         ..over_time(experiment, "error")
     }
 }
@@ -225,7 +226,7 @@ fn spectrum(experiment: &Experiment, names: &[&str], y: String) -> Chart {
     let mut labels: Vec<([f64; 2], String)> = Vec::new();
     for peak in first.peaks().iter().filter(|peak| peak.frequency < reach && peak.amplitude > 10.0 * floor) {
         if labels.len() < MOST_LABELS
-            && labels.iter().all(|label| (label.0[0] - peak.frequency).abs() > reach / 12.0)
+            && labels.iter().all(|label| (label.0[0] - peak.frequency).abs() > reach / 18.0)
         {
             labels.push(([peak.frequency, peak.amplitude], figure(peak.frequency, 3)));
         }
