@@ -1,7 +1,9 @@
 //! Times Hooke beside its peers, on the same work: `cargo run --release -p hooke-bench [WORD]`.
 //!
 //! The two sides take turns and each keeps its best time. A row counts only if they agree on the answer.
+//! The word `growth` gives the table of time and memory against size.
 
+mod growth;
 mod latency;
 mod peer;
 mod rows;
@@ -13,9 +15,18 @@ type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 const ROUNDS: usize = 5;
 
 fn main() -> Outcome<()> {
-    let word = std::env::args().nth(1).unwrap_or_default();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["growth", row, size] => growth::run_one(row.parse()?, size.parse()?),
+        ["growth"] => growth::print_table(),
+        ref words => print_ratios(&words.join(" ")),
+    }
+}
+
+fn print_ratios(word: &str) -> Outcome<()> {
     println!("| work | peer | peer's time | Hooke's time | ratio |\n| --- | --- | --- | --- | --- |");
-    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(&word)) {
+    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(word) || row.1.contains(word))
+    {
         let mut best = [f64::INFINITY; 2];
         for _ in 0..ROUNDS {
             let times = rows::on_threads(1, measure)?;

@@ -17,10 +17,17 @@ pub const ALL: &[Row] = &[
     ("string of 1,000 beads, RK4, 100,000 steps", "odeint", || string(1000, "rk4", 100_000)),
     ("string of 1,000 beads, Verlet, 400,000 steps", "odeint", || string(1000, "verlet", 400_000)),
     ("string of a million beads, RK4, 200 steps", "odeint", || string(1_000_000, "rk4", 200)),
-    ("one double pendulum to 1e-8 at 10 s", "the better of odeint and GSL", one_pendulum),
+    ("one double pendulum to 1e-8 at 10 s", "the better of odeint and GSL", || {
+        let theirs =
+            |method| to_accuracy(1, &|tolerance| peer::ode(&format!("w3 {method} {tolerance:e} 10")));
+        Ok([theirs("fehlberg78")?.min(theirs("rk8pd")?), one_pendulum()?])
+    }),
+    ("one double pendulum to 1e-8 at 10 s", "SciPy", || one_pendulum_beside("scipy")),
+    ("one double pendulum to 1e-8 at 10 s", "heyoka", || one_pendulum_beside("heyoka")),
+    ("4,096 double pendulums, nine in ten to 1e-6 at 5 s", "heyoka, in batches", accurate_pendulums),
     ("16,384 double pendulums, RK4, 500 steps", "odeint", many_pendulums),
     ("65,536 double pendulums on two threads", "Hooke on one", || {
-        Ok([swept(256, &BUILT_IN)?.0, on_threads(2, || swept(256, &BUILT_IN))?.0])
+        Ok([swept(256, 0.01, &BUILT_IN)?.0, on_threads(2, || swept(256, 0.01, &BUILT_IN))?.0])
     }),
     ("cloth of 64 × 64, 22 substeps, 120 frames", "Jolt", || cloth(64, 22, 120)),
     ("cloth of 256 × 256, 90 substeps, 12 frames", "Jolt", || cloth(256, 90, 12)),
@@ -119,33 +126,58 @@ fn string(beads: usize, method: &str, steps: usize) -> Times {
     beside_odeint(&format!("w2 odeint-{method} {beads} {steps}"), &scene)
 }
 
-/// Each side's least time over the tolerances from which on its error stays under 1e-8.
-fn one_pendulum() -> Times {
+/// The least time over the tolerances from which on the error stays under 1e-8, so many quarter decades apart.
+fn to_accuracy(stride: usize, attempt: &dyn Fn(f64) -> Outcome<(f64, Vec<f64>)>) -> Outcome<f64> {
     // From heyoka, in quadruple precision.
     const EXACT: [f64; 4] =
         [-0.802_611_996_328_307, -2.481_501_803_917_607, -1.952_245_676_178_702_4, -2.328_750_805_712_588];
-    let least = |attempt: &dyn Fn(f64) -> Outcome<(f64, Vec<f64>)>| -> Outcome<f64> {
-        let mut best = f64::INFINITY;
-        for quarter_decades in (36..=58).rev() {
-            let (seconds, state) = attempt(10.0_f64.powf(-f64::from(quarter_decades) / 4.0))?;
-            if distance(&state, &EXACT) > 1e-8 {
-                break;
-            }
-            best = best.min(seconds);
+    let mut best = f64::INFINITY;
+    for quarter_decades in (36..=if stride == 1 { 58 } else { 52 }).rev().step_by(stride) {
+        let (seconds, state) = attempt(10.0_f64.powf(-f64::from(quarter_decades) / 4.0))?;
+        if distance(&state, &EXACT) > 1e-8 {
+            break;
         }
-        Ok(best)
-    };
-    let theirs = |method| least(&|tolerance| peer::ode(&format!("w3 {method} {tolerance:e} 10")));
+        best = best.min(seconds);
+    }
+    Ok(best)
+}
+
+fn one_pendulum() -> Outcome<f64> {
     let model = "model = { kind = 'pendulum', angles = ['120 deg', '-10 deg'] }";
-    let hooke = least(&|tolerance| {
+    to_accuracy(1, &|tolerance| {
         ours(&format!("{model}\nsolver = {{ rtol = {tolerance:e}, atol = {tolerance:e} }}"), 30)
-    })?;
-    Ok([theirs("fehlberg78")?.min(theirs("rk8pd")?), hooke])
+    })
+}
+
+fn one_pendulum_beside(peer: &str) -> Times {
+    Ok([
+        to_accuracy(2, &|tolerance| peer::python("pendulums.py", &format!("{peer} {tolerance:e}")))?,
+        one_pendulum()?,
+    ])
+}
+
+/// Each side takes its first setting, from a loose one on, at which nine members in ten are close to a tight run.
+fn accurate_pendulums() -> Times {
+    let heyoka = |tolerance: f64| peer::python("pendulums.py", &format!("batch {tolerance:e} 64"));
+    let exact = heyoka(1e-15)?.1;
+    let first_accurate = |attempt: &dyn Fn(i32) -> Outcome<(f64, Vec<f64>)>| -> Outcome<f64> {
+        for rung in 0..12 {
+            let (seconds, angles) = attempt(rung)?;
+            if most_within(&angles, &exact) < 1e-6 {
+                return Ok(seconds);
+            }
+        }
+        Err("no setting is accurate enough".into())
+    };
+    Ok([
+        first_accurate(&|rung| heyoka(1e-5 * 0.3_f64.powi(rung)))?,
+        first_accurate(&|rung| swept(64, 0.005 * 0.8_f64.powi(rung), &BUILT_IN))?,
+    ])
 }
 
 /// The least seconds, making each member's scene included, and each member's first angle at the end.
-fn swept(side: u32, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
-    let mut draft = Draft::parse(&format!("{model}\nsolver.dt = 0.01\nrun.duration = 5"))?;
+fn swept(side: u32, dt: f64, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
+    let mut draft = Draft::parse(&format!("{model}\nsolver.dt = {dt}\nrun.duration = 5"))?;
     let edge = PI * (1.0 - 1.0 / f64::from(side));
     for key in keys {
         draft.vary(key, &(-edge).to_string(), &edge.to_string(), &side.to_string())?;
@@ -164,12 +196,12 @@ fn swept(side: u32, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
 }
 
 fn many_pendulums() -> Times {
-    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128, &BUILT_IN)?);
+    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128, 0.01, &BUILT_IN)?);
     mostly_agreed(theirs, ours)
 }
 
 fn typed_pendulums() -> Times {
-    mostly_agreed(swept(128, &BUILT_IN)?, swept(128, &TYPED)?)
+    mostly_agreed(swept(128, 0.01, &BUILT_IN)?, swept(128, 0.01, &TYPED)?)
 }
 
 fn lorenz() -> Times {
@@ -179,11 +211,12 @@ fn lorenz() -> Times {
     agreed([theirs.0, ours.0], distance(&theirs.1, &ours.1), 1e-5)
 }
 
+pub fn joined(count: usize, sign: &str, term: &dyn Fn(usize) -> String) -> String {
+    (0..count).map(term).collect::<Vec<_>>().join(sign)
+}
+
 /// In Cartesian form, as on paper. The step includes deriving the Jacobian.
 fn ten_links() -> Times {
-    let joined = |count: usize, sign, term: &dyn Fn(usize) -> String| {
-        (0..count).map(term).collect::<Vec<_>>().join(sign)
-    };
     let bob = |i: usize| {
         let [u, v] =
             ["cos", "sin"].map(|function| joined(i + 1, "+", &|k| format!("l*a{k}_dot*{function}(a{k})")));
@@ -201,11 +234,15 @@ fn ten_links() -> Times {
     Ok([1.0, started.elapsed().as_secs_f64()])
 }
 
-fn mostly_agreed(theirs: (f64, Vec<f64>), ours: (f64, Vec<f64>)) -> Times {
-    // The most chaotic tenth magnify rounding.
-    let mut differences: Vec<f64> = ours.1.iter().zip(&theirs.1).map(|(a, b)| (a - b).abs()).collect();
+/// The difference that nine in ten stay under. The most chaotic tenth magnify any error.
+fn most_within(a: &[f64], b: &[f64]) -> f64 {
+    let mut differences: Vec<f64> = a.iter().zip(b).map(|(a, b)| (a - b).abs()).collect();
     differences.sort_by(f64::total_cmp);
-    agreed([theirs.0, ours.0], differences[differences.len() * 9 / 10], 1e-8)
+    differences[differences.len() * 9 / 10]
+}
+
+fn mostly_agreed(theirs: (f64, Vec<f64>), ours: (f64, Vec<f64>)) -> Times {
+    agreed([theirs.0, ours.0], most_within(&theirs.1, &ours.1), 1e-8)
 }
 
 /// It counts only if Hooke's cloth hangs as low as Jolt's, and stretches at most half as much again.

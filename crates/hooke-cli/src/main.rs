@@ -11,8 +11,8 @@ mod scene_options;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use commands::{compare, list, lyapunov, render, run, spectrum, sweep, view};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{compare, list, lyapunov, render, run, schema, spectrum, sweep, view};
 use problem::{Outcome, Problem};
 
 /// A real-time mechanics lab. Without a command, it opens the window.
@@ -51,11 +51,15 @@ enum Command {
     Scenes(list::Options),
     /// Print a built-in scene as TOML, to start from
     Show {
-        /// A name from `hooke scenes`
+        /// A name from `hooke scenes`, or a link
         name: String,
     },
     /// List the methods
     Methods(list::Options),
+    /// Print a JSON Schema for scenes, with which editors complete and check them
+    Schema,
+    /// Print a script with which a shell completes hooke's commands and options
+    Completions { shell: clap_complete::Shell },
 }
 
 fn execute(arguments: Arguments) -> Outcome {
@@ -76,6 +80,12 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Scenes(options) => list::scenes(&options),
         Command::Show { name } => list::show(&name),
         Command::Methods(options) => list::methods(&options),
+        Command::Schema => schema::execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "hooke", &mut script);
+            print::bytes(&script)
+        }
     }
 }
 

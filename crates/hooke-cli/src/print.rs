@@ -27,6 +27,10 @@ pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
     })
 }
 
+pub fn bytes(bytes: &[u8]) -> Outcome {
+    to_standard_output(|out| out.write_all(bytes))
+}
+
 pub fn json(value: &impl Serialize) -> Outcome {
     to_standard_output(|out| {
         serde_json::to_writer(&mut *out, value)?;

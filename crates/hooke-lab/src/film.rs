@@ -126,8 +126,8 @@ impl Film {
             let (time, font) =
                 (format!("t = {:.2} s", self.experiment.time()), TextStyle::Monospace.resolve(ui.style()));
             ui.painter().text(
-                rect.right_top() + vec2(-10.0, 8.0),
-                Align2::RIGHT_TOP,
+                rect.center_bottom() - vec2(0.0, 6.0),
+                Align2::CENTER_BOTTOM,
                 time,
                 font,
                 paint(Palette::of(ui).link),

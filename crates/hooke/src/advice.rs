@@ -157,6 +157,9 @@ pub fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<Strin
     let is_fed = scene.model.is_driven()
         || scene.settings.backward
         || scene.events.iter().any(|event| event.trigger.changes_state);
+    if !gain.is_finite() {
+        return Some("the energy has no value: the motion lies outside the domain of model.lagrangian, and is not to be trusted.".to_owned());
+    }
     let key = if scene.dt().is_some() { "solver.dt" } else { "solver.rtol" };
     (!is_fed && gain > size(start).max(0.25 * size(end))).then(|| {
         format!("the energy rose by {} J though nothing drives the model, so the motion is not to be trusted. Lower {key}.", figure(gain, 3))
@@ -172,8 +175,10 @@ impl Scene {
     }
 
     /// The longest step at which its method is stable on its model: 0 if none is, infinite if all are.
-    /// For a nonlinear model it is an estimate.
-    pub fn stability_limit(&self) -> f64 {
-        stability_limit(self.method(), &self.model.timescales())
+    /// For a nonlinear model it is an estimate. None is known for typed equations, for an adaptive method, or for
+    /// one that corrects links.
+    pub fn stability_limit(&self) -> Option<f64> {
+        let is_known = self.dt().is_some() && self.model.has_default_step() && !self.method().needs_links();
+        is_known.then(|| stability_limit(self.method(), &self.model.timescales()))
     }
 }

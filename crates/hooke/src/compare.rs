@@ -113,7 +113,7 @@ impl Reference {
     }
 
     pub fn ladder(&self, scene: &Scene, watcher: &dyn Watcher) -> Option<Ladder> {
-        let (method, limit) = (scene.method(), scene.stability_limit());
+        let (method, limit) = (scene.method(), scene.stability_limit().unwrap_or(f64::INFINITY));
         let floor = self.uncertainty.max(1e-13 * size(&self.state));
         let (mut rungs, mut clean) = (Vec::new(), Vec::new());
         for rung in 0..if method.is_adaptive() { 10 } else { 20 } {
@@ -151,10 +151,11 @@ impl Entry {
     pub fn measure(scene: &Scene, reference: Option<&Reference>, watcher: &dyn Watcher) -> Option<Self> {
         let mut run = Run::new(scene);
         let energy = |run: &Run| run.simulation().energy().map(|energy| energy.total());
-        let (start, mut drift) = (energy(&run), 0.0_f64);
+        let (start, mut drift) = (energy(&run), Some(0.0_f64));
         run.follow(watcher, |run, moment| {
             if let (Moment::Row, Some(start)) = (moment, start) {
-                drift = drift.max((energy(run).unwrap_or(start) - start).abs());
+                let change = (energy(run).unwrap_or(start) - start).abs();
+                drift = drift.filter(|_| !change.is_nan()).map(|drift| drift.max(change));
             }
             true
         })?;
@@ -169,7 +170,7 @@ impl Entry {
             status: run.status()?,
             failure: run.failure().cloned(),
             error: reference.and_then(|reference| reference.error_of(&run)),
-            energy_drift: start.map(|_| drift),
+            energy_drift: start.and(drift),
             stats: run.simulation().stats(),
             seconds,
         })

@@ -45,8 +45,6 @@ mod race;
 mod run;
 mod scene;
 mod simulation;
-mod snapshot;
-mod survey;
 #[allow(missing_docs)]
 mod watcher;
 mod words;
@@ -67,8 +65,8 @@ pub mod internal {
 
     pub use crate::analysis::theory::{Cycle, Stopwatch, Swing, Theory};
     pub use crate::analysis::{Arrow, Quantity, Readout};
-    pub use crate::catalog::{FEWEST_FITTED, Statistics};
-    pub use crate::columns::{Column, Columns};
+    pub use crate::catalog::FEWEST_FITTED;
+    pub use crate::columns::Columns;
     pub use crate::compare::{Entry, Ladder, Reference};
     pub use crate::export::{Cell, Format, Table, csv, write_obj};
     pub use crate::expression::{constant, objection_to_name};
@@ -76,11 +74,11 @@ pub mod internal {
     pub use crate::picture::{Bounds, Frame, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
     pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
-    pub use crate::scene::key::{Allowed, Control, Form, Key, Setting};
+    pub use crate::scene::key::{Allowed, Control, Fallback, Form, Key, Setting, Variant};
     pub use crate::scene::plots::{Instrument, Plot};
-    pub use crate::scene::reference::table as key_table;
+    pub use crate::scene::reference::{kinds, scene_keys, table as key_table};
     pub use crate::scene::solver::MOST_RACERS;
     pub use crate::scene::view::COLORS;
     pub use crate::watcher::Watcher;
-    pub use crate::words::{did_you_mean, exact, figure, quoted, round_step, suggest};
+    pub use crate::words::{exact, figure, quoted, round_step, suggest};
 }

@@ -5,6 +5,7 @@ use hooke_ode::engine::Settings;
 
 use crate::Scene;
 use crate::advice::{default_step, stability_warning};
+use crate::models::refusal;
 use crate::words::figure;
 
 impl Scene {
@@ -26,7 +27,7 @@ impl Scene {
         let racers = &self.view().race;
         let is_stiff = self.model.default_method() == Method::Radau5 || self.method() == Method::Radau5;
         let method = if is_stiff { Method::Radau5 } else { Method::Dop853 };
-        if self.model.objection(method).is_some() {
+        if refusal(&*self.model, method).is_some() {
             let method = self.model.default_method();
             let dt =
                 racers.iter().map(|racer| racer.dt).fold(default_step(method, &*self.model), f64::min) / 4.0;

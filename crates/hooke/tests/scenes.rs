@@ -122,11 +122,15 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("pluck", "view.race=[{ method = 'rk4' }]", "view.race", "from 2 to 6"),
         ("pluck", "view.race=[{}, { method = 'pbd' }]", "view.race.1.method", "rk4"),
         ("lorenz", "view.race=[{}, { method = 'rk4' }]", "view.race.1.dt", "missing"),
+        ("springy-cloth", "model.particles=65 solver.method=radau5", "solver.method", "24576"),
+        ("one-block", "model.count=2001 solver.method=radau5", "solver.method", "rk4"),
+        ("pluck", "model.beads=1e8 solver.method=dop853", "solver.method", "40000000"),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
     for (name, setting, key, cure) in cases {
-        let error = changed(name, &[setting]).unwrap_err();
+        let error =
+            changed(name, &setting.replace(" solver.", "\nsolver.").lines().collect::<Vec<_>>()).unwrap_err();
         assert!(error.key() == Some(key) && error.to_string().contains(cure), "{setting}: {error}");
     }
 }
@@ -138,6 +142,7 @@ fn toml_that_a_word_processor_or_a_habit_has_spoilt_gets_its_cause() {
         ("tension = 1,5", "comma"),
         ("kind = string", "quotes"),
         ("tension = .5", "0.5"),
+        ("```toml", "Markdown"),
     ] {
         let error = Scene::parse(&format!("[model]\n{line}")).unwrap_err();
         assert!(error.line() == Some(2) && error.message().contains(cause), "{error}");

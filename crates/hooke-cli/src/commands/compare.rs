@@ -99,6 +99,8 @@ fn under(draft: &Draft, method: &str) -> Outcome<Scene> {
 fn as_json((scene, entry): (&Scene, &Entry)) -> serde_json::Value {
     json!({
         "method": scene.method().name(),
+        "dt": scene.dt(),
+        "rtol": scene.method().is_adaptive().then_some(scene.settings().rtol),
         "status": entry.status.name(),
         "error": entry.error,
         "energy_drift": entry.energy_drift,

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use hooke::internal::suggest;
-use hooke::{BuiltIn, Method, Scene};
+use hooke::{BuiltIn, Draft, Method, Scene};
 use serde_json::json;
 
 use crate::print;
@@ -32,6 +32,9 @@ pub fn scenes(options: &Options) -> Outcome {
 }
 
 pub fn show(name: &str) -> Outcome {
+    if name.contains("#v=") {
+        return print::lines(Draft::open(name)?.text().replace('\t', "    ").lines());
+    }
     let choices = || suggest(name, BuiltIn::ALL.iter().map(|scene| scene.name()));
     let unknown = || Problem::Refused(format!("no built-in scene is called `{name}`. {}", choices()));
     print::lines(BuiltIn::named(name).ok_or_else(unknown)?.text().lines())

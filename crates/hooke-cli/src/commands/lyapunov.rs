@@ -14,8 +14,8 @@ use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
 use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
-/// A regular motion's neighbours part by a power of the time, which over any run of use is fewer factors of e.
-const FEWEST_FOLDS: f64 = 12.0;
+/// A regular motion's estimate falls steadily, which leaves it within so many standard errors of zero.
+const SIGNIFICANT: f64 = 5.0;
 
 #[derive(Args)]
 pub struct Options {
@@ -61,7 +61,7 @@ pub fn execute(options: &Options) -> Outcome {
     let written = plot
         .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
         .transpose()?;
-    if (exponent * lyapunov.elapsed()).abs() < FEWEST_FOLDS {
+    if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
         print::remark(
             "note",
             "over this time the exponent cannot be told from zero; if the motion may be chaotic, lengthen run.duration",

@@ -45,7 +45,6 @@ pub fn execute(options: &Options) -> Outcome {
     Spectrum::interval(&scene)?;
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
-    Spectrum::aliasing_warning(&scene).into_iter().for_each(|warning| print::remark("warning", warning));
     outputs::try_out((&draft, &scene), paths, options.json)?;
     let spectrum = Spectrum::watched(&scene, &options.of, &Progress::start())?.ok_or(Problem::Interrupted)?;
 
@@ -63,6 +62,7 @@ pub fn execute(options: &Options) -> Outcome {
             plot.write_figure(&Figure::of_spectrum(scene.title(), &quantity, &spectrum), image_format)?,
         );
     }
+    spectrum.warnings().iter().for_each(|warning| print::remark("warning", warning));
     let peaks = spectrum.peaks();
     if peaks.is_empty() {
         print::remark("note", format!("{} does not swing, so it has no peaks", quantity.name));

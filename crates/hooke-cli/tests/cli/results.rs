@@ -246,3 +246,24 @@ fn compare_takes_the_methods_of_a_race() {
         rows.as_array().unwrap().iter().map(|row| row["method"].as_str().unwrap()).collect();
     assert_eq!(methods, ["euler", "symplectic-euler", "rk4"]);
 }
+
+#[test]
+fn an_energy_without_a_value_is_warned_of_and_has_no_drift() {
+    let folder = Folder::new();
+    folder.write("s.toml", "model = { kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2/2 + ln(-x)' }");
+    assert!(folder.run("run s.toml", 0)[1].contains("no value"));
+    assert!(folder.json("compare s.toml --methods dop853", 0)[0]["energy_drift"].is_null());
+}
+
+#[test]
+fn shells_and_editors_are_told_what_to_complete() {
+    let folder = Folder::new();
+    assert!(
+        ["bash", "zsh", "fish", "powershell"]
+            .iter()
+            .all(|shell| folder.run(&format!("completions {shell}"), 0)[0].contains("lyapunov"))
+    );
+    let schema: serde_json::Value = serde_json::from_str(&folder.run("schema", 0)[0]).unwrap();
+    assert_eq!(schema["properties"]["model"]["allOf"][0]["then"]["properties"]["beads"]["default"], 100.0);
+    assert!(schema["properties"]["solver"]["properties"]["method"].to_string().contains("dop853"));
+}

@@ -285,8 +285,8 @@ impl Experiment {
     /// After `advance` has passed over a stretch of time, makes this reading of the clock the present.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn resume_at(&mut self, clock: f64) {
-        self.anchor = (clock, self.time());
-        self.restart_sampling();
+        (self.anchor, self.samples) = ((clock, self.time()), 0);
+        self.sample();
     }
 
     /// Takes in the steps that were still under way at a pause. Returns whether any still are.

@@ -64,9 +64,7 @@ impl Member {
 
     /// None where none is known.
     pub fn stability_limit(&self) -> Option<f64> {
-        let scene = self.simulation.scene();
-        let is_known = scene.dt().is_some() && scene.has_default_step() && !scene.method().needs_links();
-        *self.stability_limit.get_or_init(|| is_known.then(|| scene.stability_limit()))
+        *self.stability_limit.get_or_init(|| self.simulation.scene().stability_limit())
     }
 
     pub fn is_away(&self) -> bool {

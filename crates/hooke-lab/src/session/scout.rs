@@ -12,7 +12,7 @@ const DURATIONS: f64 = 2000.0;
 const LARGEST_STATE: usize = 30_000;
 
 pub enum Finding {
-    Section(Poincare),
+    Section(Box<Poincare>),
     Exponent(Box<Lyapunov>),
     Nothing,
 }
@@ -40,6 +40,7 @@ impl Scout {
             )),
             (Some(when), Some(x), Some(y)) => {
                 Poincare::crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
+                    .map(Box::new)
                     .map(Finding::Section)
             }
             _ => Lyapunov::new(simulation).map(|lyapunov| Finding::Exponent(Box::new(lyapunov))),

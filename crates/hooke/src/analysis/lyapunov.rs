@@ -27,6 +27,8 @@ pub struct Lyapunov {
     pair: [Simulation; 2],
     /// Each component's unit of distance.
     sizes: Vec<f64>,
+    /// The twin's distance, when it was last brought back.
+    separation: f64,
     start: f64,
     /// When the twin was last brought back, and how long it then has.
     leg: (f64, f64),
@@ -60,8 +62,16 @@ impl Lyapunov {
         scene.settings.atol[0] = scene.settings.atol[0].min(TIGHTEST_NEEDED * least);
         let leg = (start, scene.dt().unwrap_or(1e-6 * scene.timing.duration));
         let pair = [(); 2].map(|()| simulation.fork(scene.clone()));
-        let mut lyapunov =
-            Self { pair, sizes, start, leg, latest: [0.0; 2], marks: vec![[0.0; 2]], spacing: 0.0 };
+        let mut lyapunov = Self {
+            pair,
+            sizes,
+            separation: SEPARATION,
+            start,
+            leg,
+            latest: [0.0; 2],
+            marks: vec![[0.0; 2]],
+            spacing: 0.0,
+        };
         lyapunov.push_twin_aside();
         Ok(lyapunov)
     }
@@ -73,7 +83,7 @@ impl Lyapunov {
         let push = |index: usize| if index < first { 0.0 } else { ((index * index + 1) as f64).sin() };
         let length = (0..self.sizes.len()).map(|index| push(index).powi(2)).sum::<f64>().sqrt();
         let pushed =
-            |index: usize| base.state()[index] + SEPARATION * self.sizes[index] * push(index) / length;
+            |index: usize| base.state()[index] + self.separation * self.sizes[index] * push(index) / length;
         twin.edit(|state| state.iter_mut().enumerate().for_each(|(index, x)| *x = pushed(index)));
     }
 
@@ -115,15 +125,19 @@ impl Lyapunov {
         let [base, twin] = &mut self.pair;
         let gaps =
             twin.state().iter().zip(base.state()).zip(&self.sizes).map(|((a, b), size)| (a - b) / size);
-        let ratio = gaps.map(|gap| gap * gap).sum::<f64>().sqrt() / SEPARATION;
+        let ratio = gaps.map(|gap| gap * gap).sum::<f64>().sqrt() / self.separation;
+        // A state that outgrows its start would lose the twin in its rounding.
+        let growth = base.state().iter().zip(&self.sizes).map(|(x, size)| x.abs() / size).fold(0.0, f64::max);
+        let separation = SEPARATION * (growth / 10.0).max(1.0);
+        let shrinkage = separation / std::mem::replace(&mut self.separation, separation) / ratio;
         // Both start afresh, so that they keep taking the same steps.
         base.edit(|_| {});
         twin.edit(|state| {
-            state.iter_mut().zip(base.state()).for_each(|(x, base)| *x = base + (*x - base) / ratio)
+            state.iter_mut().zip(base.state()).for_each(|(x, base)| *x = base + (*x - base) * shrinkage)
         });
         let (drift, scene) = (ratio.max(1e-9).ln(), base.scene());
         let length = match drift.abs() {
-            2.0.. => (self.leg.1 / 2.0).max(scene.dt().unwrap_or(0.0)),
+            2.0.. => (self.leg.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration)),
             ..0.5 if 200.0 * self.leg.1 < scene.timing.duration.max(self.latest[0]) => 2.0 * self.leg.1,
             _ => self.leg.1,
         };

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use realfft::RealFftPlanner;
 
-use super::{AnalysisError, Readout};
+use super::{AnalysisError, Quantity, Readout};
 use crate::watcher::Watcher;
 use crate::words::figure;
 use crate::{Moment, Run, Scene};
@@ -37,6 +37,7 @@ pub struct Spectrum {
     spacing: f64,
     amplitudes: Vec<f64>,
     peaks: Vec<Peak>,
+    warnings: Vec<String>,
 }
 
 impl Spectrum {
@@ -59,18 +60,35 @@ impl Spectrum {
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
         scene.timing.sample = Self::interval(&scene)?;
-        let (mut run, mut samples, timing) = (Run::new(&scene), Vec::new(), &scene.timing);
-        let followed = run.follow(watcher, |run, moment| {
-            // The last row comes early, unless the sample divides the duration.
-            let due = timing.start + timing.direction * timing.sample * samples.len() as f64;
-            if moment == Moment::Row && (run.simulation().time() - due).abs() < 1e-3 * timing.sample {
-                samples.push(Readout::new(run.simulation()).value(&quantity));
-            }
-            watcher.report(run.progress());
-            true
-        });
-        run.failure().cloned().map_or(Ok(()), Err)?;
-        followed.map(|()| Self::from_samples(&samples, timing.sample)).transpose()
+        let Some((mut samples, mut run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
+        // Where nothing is known of the model's frequencies, the steps that it took tell of them.
+        let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
+        let span = (run.simulation().time() - scene.start_time()).abs();
+        let needed = if scene.method().is_adaptive() { 4.0 * steps } else { steps };
+        if !scene.timing.is_sample_given && main == 0.0 && needed > samples.len() as f64 {
+            scene.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
+            let Some(finer) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
+            (samples, run) = finer;
+        }
+        let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
+        let longest =
+            if main > 0.0 || !scene.method().is_adaptive() { PI / main } else { 8.0 * span / steps };
+        spectrum.warnings.extend((scene.timing.sample > longest).then(|| {
+            format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
+        }));
+        spectrum.warnings.extend(run.simulation().is_stopped().then(|| {
+            format!(
+                "an event stopped the run after {} s, so the peaks are good only to about {} Hz.",
+                figure(span, 3),
+                figure(1.0 / span, 2)
+            )
+        }));
+        Ok(Some(spectrum))
+    }
+
+    /// Why its peaks may not be trusted.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The time between the samples that `of` takes.
@@ -96,15 +114,6 @@ impl Spectrum {
             count if count < FEWEST_SAMPLES as f64 => Err(too_few()),
             _ => Ok(interval),
         }
-    }
-
-    /// Says so if the model's motion is too fast for the samples, and would show at false frequencies.
-    #[doc(hidden)]
-    pub fn aliasing_warning(scene: &Scene) -> Option<String> {
-        let (longest, interval) = (PI / scene.model.timescales().main, Self::interval(scene).ok()?);
-        (interval > longest).then(|| {
-            format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
-        })
     }
 
     /// Of samples taken `interval` seconds apart.
@@ -136,7 +145,7 @@ impl Spectrum {
             .process(&mut signal, &mut lines)
             .map_err(|error| AnalysisError::Refused(error.to_string()))?;
         let amplitudes = lines.iter().map(|line| line.norm()).collect();
-        let mut spectrum = Self { spacing: 1.0 / (interval * length as f64), amplitudes, peaks: Vec::new() };
+        let mut spectrum = Self { spacing: 1.0 / (interval * length as f64), amplitudes, ..Self::default() };
         spectrum.find_peaks(interval * count, 1e-12 * mean.abs());
         Ok(spectrum)
     }
@@ -147,14 +156,14 @@ impl Spectrum {
             .array_windows()
             .enumerate()
             .filter(|(_, [a, b, c])| b > a && b >= c && *b > rounding);
-        // The top of a peak is nearly a parabola in the logarithm.
+        // The top of a peak is nearly a parabola in the logarithm, and under a fifth above its highest line.
         let top = |(index, heights): (usize, &[f64; 3])| {
             let [a, b, c] = heights.map(|height| height.max(1e-3 * heights[1]).ln());
             let shift =
                 Some(0.5 * (a - c) / (a - 2.0 * b + c)).filter(|shift| shift.is_finite()).unwrap_or(0.0);
             Peak {
                 frequency: (index as f64 + 1.0 + shift) * self.spacing,
-                amplitude: (b - 0.25 * (a - c) * shift).exp(),
+                amplitude: (b - 0.25 * (a - c) * shift).exp().min(1.2 * heights[1]),
             }
         };
         let mut summits: Vec<Peak> = summits.map(top).collect();
@@ -195,6 +204,34 @@ impl Spectrum {
             .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
             .min(self.spacing * self.amplitudes.len() as f64)
     }
+}
+
+/// The quantity at each of the run's evenly spaced rows, and the ended run. None if the work was cancelled.
+fn sample(
+    scene: &Scene,
+    quantity: &Quantity,
+    watcher: &dyn Watcher,
+) -> Result<Option<(Vec<f64>, Run)>, AnalysisError> {
+    let (mut run, mut samples, timing) = (Run::new(scene), Vec::<f64>::new(), &scene.timing);
+    let is_sound = |samples: &[f64]| samples.last().is_none_or(|last| last.is_finite());
+    let followed = run.follow(watcher, |run, moment| {
+        // The last row comes early, unless the sample divides the duration.
+        let due = timing.start + timing.direction * timing.sample * samples.len() as f64;
+        if moment == Moment::Row && (run.simulation().time() - due).abs() < 1e-3 * timing.sample {
+            samples.push(Readout::new(run.simulation()).value(quantity));
+        }
+        watcher.report(run.progress());
+        is_sound(&samples)
+    });
+    run.failure().cloned().map_or(Ok(()), Err)?;
+    if !is_sound(&samples) {
+        let time = figure(run.simulation().time(), 6);
+        return Err(AnalysisError::Refused(format!(
+            "`{:.60}` has no value at t = {time} s, so it has no spectrum; choose another quantity",
+            quantity.name
+        )));
+    }
+    Ok(followed.map(|()| (samples, run)))
 }
 
 fn too_few() -> AnalysisError {

@@ -15,7 +15,8 @@ use crate::words::suggest;
 
 const DEEPEST: usize = 256;
 const LONGEST: usize = 1 << 20;
-const MINUS_SIGNS: [&str; 2] = ["-", "−"];
+/// Word processors turn a hyphen into a dash.
+const MINUS_SIGNS: [&str; 3] = ["-", "−", "–"];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Meaning {

@@ -1,18 +1,10 @@
-//! The kinds of model. A new one is a folder here and a line in `KINDS`.
+//! The kinds of model. A new one is a folder here and a line in `kinds!`.
 
-mod blocks;
-mod cloth;
-mod coupled;
-mod elastic;
 pub mod mechanism;
 mod modes;
 mod network;
 mod passes;
-mod pendulum;
 mod rods;
-mod springs;
-mod string;
-mod typed;
 
 use std::any::Any;
 use std::path::Path;
@@ -30,23 +22,32 @@ use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key, LARGEST};
 use crate::scene::section::Section;
 
-pub static KINDS: &[&Kind] = &[
-    &string::KIND,
-    &pendulum::KIND,
-    &elastic::KIND,
-    &coupled::KIND,
-    &cloth::KIND,
-    &springs::KIND,
-    &blocks::KIND,
-    &typed::ODE,
-    &typed::LAGRANGIAN,
-];
+macro_rules! kinds {
+    ($($folder:ident: $($kind:ident)+,)*) => {
+        $(mod $folder;)*
+
+        pub static KINDS: &[&Kind] = &[$($(&$folder::$kind,)+)*];
+    };
+}
+
+kinds! {
+    string: KIND,
+    pendulum: KIND,
+    elastic: KIND,
+    coupled: KIND,
+    cloth: KIND,
+    springs: KIND,
+    blocks: KIND,
+    typed: ODE LAGRANGIAN,
+}
 
 static DAMPING: Key =
     Key::number("damping", Allowed::NotNegative, "1/s", "Adds −damping × velocity to each acceleration.")
         .or(0.0)
         .slider(0.0, 5.0);
 
+/// Numbers in a state. An embedded pair keeps about twenty copies.
+const MOST_FOR_ADAPTIVE: usize = 40_000_000;
 const NO_LINKS: &str = "it has no links to correct, as cloth and springs have";
 const DAMPED: &str = "damping depends on velocity";
 
@@ -187,6 +188,11 @@ pub trait Model: Any + Send + Sync {
         method.needs_links().then_some(NO_LINKS)
     }
 
+    /// The most numbers in its state for which an implicit method's step takes neither hours nor all the memory.
+    fn most_for_implicit(&self, _method: Method) -> usize {
+        4_000_000
+    }
+
     fn has_default_step(&self) -> bool {
         true
     }
@@ -269,4 +275,17 @@ pub trait Model: Any + Send + Sync {
     fn adopt(&self, _state: &[f64]) -> Option<Vec<f64>> {
         None
     }
+}
+
+/// Why a method cannot serve a model, by its kind or by its size.
+pub fn refusal(model: &dyn Model, method: Method) -> Option<String> {
+    let most = match method {
+        _ if method.is_implicit() => model.most_for_implicit(method),
+        _ if method.is_adaptive() => MOST_FOR_ADAPTIVE,
+        _ => usize::MAX,
+    };
+    let size = model.dimension();
+    let too_large =
+        || (size > most).then(|| format!("its state has {size} numbers, and that method can take {most}"));
+    model.objection(method).map(str::to_owned).or_else(too_large)
 }

@@ -38,7 +38,7 @@ struct Source {
 }
 
 impl Draft {
-    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the first scene of
+    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the one scene of
     /// a [`Link`].
     ///
     /// # Errors
@@ -50,7 +50,9 @@ impl Draft {
         if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
             return Ok(scene.draft());
         } else if name.contains("#v=") && !path.is_file() {
-            return Link::parse(&name).map(|mut link| link.drafts.swap_remove(0));
+            let several =
+                |_| SceneError::new("this link holds several scenes, which only the lab can open".to_owned());
+            return Link::parse(&name)?.drafts.try_into().map(|[only]: [Self; 1]| only).map_err(several);
         }
         let text = text::read(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(

@@ -1,6 +1,7 @@
 //! The `[[event]]` tables.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use hooke_ode::engine::{Conditions, Crossing, Trigger};
@@ -11,6 +12,7 @@ use super::section::Section;
 use crate::expression::{Expression, Meaning};
 use crate::models::{Kind, Model};
 
+const MOST_EVENTS: usize = 1000;
 pub const DIRECTIONS: [(&str, Crossing); 3] =
     [("both", Crossing::Both), ("rising", Crossing::Rising), ("falling", Crossing::Falling)];
 
@@ -23,7 +25,7 @@ static WHEN: Key = Key::new(
 );
 pub static DIRECTION: Key = Key::new(
     "direction",
-    Form::Other("both, rising or falling"),
+    Form::Word(&["both", "rising", "falling"]),
     "Which crossings count, as the run proceeds.",
 )
 .or_else("both");
@@ -77,31 +79,41 @@ pub fn read(
     kind: &Kind,
     model: &dyn Model,
 ) -> Checked<(Vec<Event>, bool)> {
+    root.limit(&EVENT, MOST_EVENTS)?;
     let tables = root.tables(&EVENT)?;
     if tables.is_empty() {
         return Ok((Vec::new(), false));
     }
     let names = model.names();
     let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
-    let named = || model.named_parameters().into_iter();
-    let uses_parameters = Cell::new(false);
+    let named = model.named_parameters();
+    // Looking one up can read a list of millions.
+    let used: RefCell<HashMap<String, f64>> = RefCell::default();
     let meaning = |name: &str| {
         let parameter =
             || kind.keys.iter().find_map(|key| parameter(parameters, key, name, model.coordinates()));
-        let parameter = || named().find(|named| named.0 == name).map(|named| named.1).or_else(parameter);
+        let parameter = || {
+            let known = used.borrow().get(name).copied();
+            let value = known
+                .or_else(|| named.iter().find(|named| named.0 == name).map(|named| named.1))
+                .or_else(parameter)?;
+            used.borrow_mut().insert(name.to_owned(), value);
+            Some(value)
+        };
         let time = (name == "t").then_some(Meaning::Time);
         let found = time
             .or_else(|| names.index_of(name).map(Meaning::State))
-            .or_else(|| parameter().inspect(|_| uses_parameters.set(true)).map(Meaning::Constant));
+            .or_else(|| parameter().map(Meaning::Constant));
         found.ok_or_else(|| {
-            let others = numbers().map(|key| key.name).chain(named().map(|named| named.0)).chain(["t", "pi"]);
+            let others =
+                numbers().map(|key| key.name).chain(named.iter().map(|named| named.0)).chain(["t", "pi"]);
             names.refuse(name, &others.collect::<Vec<_>>())
         })
     };
     let read_one = |(index, table): (usize, &Section)| {
         let set = table.table(&SET)?;
         let assignments = set.entries().iter().map(|entry| match names.index_of(&entry.name) {
-            Some(index) => Ok((index, set.expression(&entry.name, &meaning)?)),
+            Some(index) => Ok((index, set.expression_in(&entry.node, &entry.name, &meaning)?)),
             None => set.fault_at(
                 &entry.name,
                 &entry.node,
@@ -109,12 +121,7 @@ pub fn read(
             ),
         });
         let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
-        let direction = if table.has(&DIRECTION) {
-            table.word(DIRECTION.name, DIRECTIONS.iter().map(|d| d.0))?
-        } else {
-            0
-        };
-        let (crossing, changes_state) = (DIRECTIONS[direction].1, !assignments.is_empty());
+        let (crossing, changes_state) = (DIRECTIONS[table.pick(&DIRECTION)?].1, !assignments.is_empty());
         Ok(Event {
             name: table.text(&NAME)?.map_or_else(|| format!("event{index}"), str::to_owned),
             when: table.expression(WHEN.name, &meaning)?,
@@ -123,7 +130,7 @@ pub fn read(
         })
     };
     let events = tables.iter().enumerate().map(read_one).collect::<Checked<_>>()?;
-    Ok((events, uses_parameters.get()))
+    Ok((events, !used.take().is_empty()))
 }
 
 /// A scene's events, with the working space to evaluate them.

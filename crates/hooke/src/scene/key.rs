@@ -63,6 +63,8 @@ pub enum Form {
     Choices(&'static str, &'static [Variant]),
     Table(&'static [&'static Key]),
     Tables(&'static [&'static Key]),
+    /// One of these, in any letter case.
+    Word(&'static [&'static str]),
     /// Anything else, in words.
     Other(&'static str),
 }
@@ -150,6 +152,7 @@ impl Key {
             }
             Form::Table(_) => "a table".to_owned(),
             Form::Tables(_) | Form::Choices(..) => "a list of tables".to_owned(),
+            Form::Word(words) => format!("one of {}", words.join(", ")),
             Form::Other(words) => words.to_owned(),
         }
     }

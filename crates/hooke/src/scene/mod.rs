@@ -43,7 +43,7 @@ use view::View;
 
 use crate::analysis::theory::Theory;
 use crate::columns::Columns;
-use crate::models::{Energy, KINDS, Kind, Model};
+use crate::models::{Energy, KINDS, Kind, Model, refusal};
 
 const NEWEST_FORMAT: f64 = 1.0;
 
@@ -193,7 +193,7 @@ impl Scene {
 
     /// The methods that can serve its model.
     pub fn methods(&self) -> impl Iterator<Item = Method> {
-        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| self.model.objection(method).is_none())
+        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| refusal(&*self.model, method).is_none())
     }
 
     /// Whether a fixed-step method can run it without `solver.dt`.

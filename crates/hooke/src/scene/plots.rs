@@ -24,6 +24,8 @@ macro_rules! instruments {
         impl Instrument {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
+            const NAMES: &[&str] = &[$($name),*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -55,13 +57,7 @@ instruments! {
     Error "error" "Error in the race" [],
 }
 
-static KIND: Key = Key::new(
-    "kind",
-    Form::Other(
-        "time, phase, energy, drift, spectrum, poincare, lyapunov, step, theory, slips, magnitudes or error",
-    ),
-    "The instrument.",
-);
+static KIND: Key = Key::new("kind", Form::Word(Instrument::NAMES), "The instrument.");
 static X: Key =
     Key::new("x", Form::Other("a quantity"), "Across, in `phase` and `poincare`.").or_else("a position");
 static Y: Key = Key::new(
@@ -133,8 +129,7 @@ impl Plot {
     }
 
     fn read(table: &Section, model: &dyn Model) -> Checked<Self> {
-        let instrument =
-            Instrument::ALL[table.word(KIND.name, Instrument::ALL.iter().map(|kind| kind.name()))?];
+        let instrument = Instrument::ALL[table.pick(&KIND)?];
         if let Some(objection) = instrument.objection(model) {
             return table.fault(&KIND, format!("cannot be {} here: {objection}", instrument.name()));
         } else if let Some(key) =
@@ -166,7 +161,7 @@ impl Plot {
             plot.y = nodes.iter().map(|node| quantity(&Y, node)).collect::<Checked<_>>()?;
         }
         if table.has(&RISING) {
-            plot.crossing = DIRECTIONS[table.word(RISING.name, DIRECTIONS.iter().map(|named| named.0))?].1;
+            plot.crossing = DIRECTIONS[table.pick(&RISING)?].1;
         }
         match plot.when.as_ref().is_some_and(|when| when.of_state().is_none()) {
             true => table.fault(&WHEN, "can use only the state, the parameters and t"),
@@ -193,9 +188,7 @@ pub fn read(view: &Section, model: &dyn Model, is_race: bool) -> Checked<Vec<Plo
         return Ok(usual(model, is_race));
     }
     let (tables, mut plots) = (view.tables(&PLOTS)?, Vec::new());
-    if tables.len() > MOST_PLOTS {
-        return view.fault(&PLOTS, format!("may have at most {MOST_PLOTS} plots"));
-    }
+    view.limit(&PLOTS, MOST_PLOTS)?;
     let is_model_changed = !view.top().node("model").is_as_written();
     for (table, node) in tables.iter().zip(view.list(&PLOTS)?) {
         match Plot::read(table, model) {

@@ -4,6 +4,16 @@ use super::key::{Fallback, Form, Key};
 use crate::models::KINDS;
 use crate::words::exact;
 
+/// The keys at the top of a scene.
+pub fn scene_keys() -> &'static [&'static Key] {
+    super::KEYS
+}
+
+/// Each kind of model, with its keys.
+pub fn kinds() -> impl Iterator<Item = (&'static str, &'static [&'static Key])> {
+    KINDS.iter().map(|kind| (kind.name, kind.keys))
+}
+
 /// A Markdown table of the keys of a kind of model or, for `scene`, of all the others.
 pub fn table(subject: &str) -> Option<String> {
     let keys = match subject {

@@ -8,7 +8,7 @@ use super::key::{Allowed, Form, Key};
 use super::section::Section;
 use super::timing::Timing;
 use crate::advice;
-use crate::models::Model;
+use crate::models::{Model, refusal};
 use crate::words::{exact, figure};
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
@@ -66,10 +66,10 @@ fn read_over(
         false if given_dt.is_some() && model.default_method().is_adaptive() => Method::Rk4,
         false => model.default_method(),
     };
-    if let Some(objection) = model.objection(method) {
+    if let Some(objection) = refusal(model, method) {
         let able: Vec<&str> = METHODS
             .iter()
-            .filter(|&&other| model.objection(other).is_none())
+            .filter(|&&other| refusal(model, other).is_none())
             .map(|other| other.name())
             .collect();
         return solver.fault(

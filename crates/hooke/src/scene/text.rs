@@ -62,7 +62,9 @@ fn likely_cause(line: &str) -> Option<&'static str> {
     let has_decimal_comma = value.split_once(',').is_some_and(|(whole, fraction)| {
         whole.parse::<i64>().is_ok() && fraction.starts_with(|c: char| c.is_ascii_digit())
     });
-    if line.contains(['“', '”', '‘', '’', '„', '\u{93}', '\u{94}']) {
+    if line.starts_with("```") {
+        Some("it has a Markdown fence; delete the lines that start with ```")
+    } else if line.contains(['“', '”', '‘', '’', '„', '\u{93}', '\u{94}']) {
         Some("it has curly quotes; write straight ones, \"like these\"")
     } else if line.contains('\u{a0}') {
         Some("it has a no-break space; write an ordinary one")

@@ -6,6 +6,7 @@ use super::node::{Entry, Node, Value};
 use super::section::Section;
 use super::{Draft, SceneError};
 
+const MOST_KEYS: usize = 100;
 const MOST_MEMBERS: u64 = 1_000_000_000;
 
 static KEY: Key =
@@ -16,7 +17,7 @@ static COUNT: Key =
     Key::number("count", Allowed::Whole(1, MOST_MEMBERS), "", "How many values, both ends included.");
 static SCALE: Key = Key::new(
     "scale",
-    Form::Other("linear or log"),
+    Form::Word(&["linear", "log"]),
     "Whether the values have even differences or even ratios.",
 )
 .or_else("linear");
@@ -61,7 +62,7 @@ impl Axis {
 
     fn read(table: &Section) -> Checked<Self> {
         let key = table.text(&KEY)?.unwrap_or_default().trim().to_owned();
-        let is_log = table.has(&SCALE) && table.word(SCALE.name, ["linear", "log"].into_iter())? == 1;
+        let is_log = table.pick(&SCALE)? == 1;
         if !["model.", "solver.", "run.", "event."].iter().any(|section| key.starts_with(section)) {
             return table
                 .fault(&KEY, format!("is `{key:.60}`, but must start with model., solver., run. or event."));
@@ -94,6 +95,7 @@ fn overlap(a: &str, b: &str) -> bool {
 pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
     let mut axes: Vec<Axis> = Vec::new();
     let mut members = 1.0;
+    root.limit(&VARY, MOST_KEYS)?;
     for table in root.tables(&VARY)? {
         let axis = Axis::read(&table)?;
         members *= axis.count as f64;

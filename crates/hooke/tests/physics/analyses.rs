@@ -65,6 +65,40 @@ fn lyapunov_exponents_have_their_known_values() {
 }
 
 #[test]
+fn an_exponent_holds_when_the_state_outgrows_its_start() {
+    for method in ["dop853", "rk4"] {
+        let growth = scene(
+            "kind = 'ode', start.x = 1, rates.x = '2*x'",
+            &[("solver.method", method), ("solver.dt", "0.01")],
+        );
+        assert_close(&[exponent(&growth, 100.0)], [2.0], 1e-5);
+    }
+    let mut nudged = hooke::Draft::open("lorenz").unwrap();
+    nudged.set("model.start", "{ x = 1e-9, y = 0, z = 0 }").unwrap();
+    assert_close(&[exponent(&nudged.check().unwrap(), 1000.0)], [0.9056], 0.03);
+}
+
+#[test]
+fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_warned_of() {
+    let of = |frequency: f64, sample: &[(&str, &str)]| {
+        let model = format!(
+            "kind = 'ode', start = {{ x = 1, v = 0 }}, rates = {{ x = 'v', v = '-(2*pi*{frequency})^2*x' }}"
+        );
+        Spectrum::of(&scene(&model, &[&[("solver.rtol", "1e-7")], sample].concat()), "x").unwrap()
+    };
+    for frequency in [1.0, 1.05, 50.0, 2000.0] {
+        let spectrum = of(frequency, &[]);
+        assert_close(
+            &spectrum.peaks().iter().map(|peak| peak.frequency).collect::<Vec<_>>(),
+            [frequency],
+            1e-3,
+        );
+        assert!(spectrum.warnings().is_empty());
+    }
+    assert!(of(50.0, &[("run.sample", "0.013")]).warnings()[0].contains("run.sample"));
+}
+
+#[test]
 fn a_motion_with_jumps_has_no_exponent() {
     for (name, why) in [("one-block", "stick"), ("drape", "collide"), ("bouncing-ball", "event")] {
         let refusal = Lyapunov::new(&Simulation::new(&Scene::open(name).unwrap())).err();

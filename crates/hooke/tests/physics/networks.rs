@@ -104,7 +104,7 @@ fn at_one_step_a_frame_euler_blows_up_and_implicit_euler_finds_the_true_rest() {
 
 #[test]
 fn a_cloths_stability_limit_is_near_the_truth() {
-    let limit = under(SPRINGY, "verlet", 1.0).stability_limit();
+    let limit = under(SPRINGY, "verlet", 1.0).stability_limit().unwrap();
     let has_exploded = |dt| {
         let mut simulation = Simulation::new(&under(SPRINGY, "verlet", dt));
         simulation.advance_to(0.3).is_err() || energy(&simulation) > 1.0

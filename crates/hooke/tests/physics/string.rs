@@ -101,7 +101,7 @@ fn the_stability_limit_divides_the_steps_that_hold_from_those_that_blow_up() {
                     ],
                 )
             };
-            let limit = with_step(1.0).stability_limit();
+            let limit = with_step(1.0).stability_limit().unwrap();
             let (under, over) = (with_step(0.998 * limit), with_step(1.002 * limit));
             assert!(under.warnings().is_empty() && over.warnings()[0].contains("stability limit"));
             assert!(Simulation::endless(&under).advance_to(500.0).is_ok(), "{method}, {ends:?}");
@@ -119,7 +119,7 @@ fn no_step_within_the_limit_blows_up_at_an_absorbing_end() {
                 let model = r#"kind = "string", left = "absorbing", right = "absorbing", start = { shape = "pluck", at = 0.3 }"#;
                 scene(model, &[("model.beads", beads), ("solver.method", method), ("solver.dt", dt)])
             };
-            let scene = with_step(&(0.99 * with_step("1").stability_limit()).to_string());
+            let scene = with_step(&(0.99 * with_step("1").stability_limit().unwrap()).to_string());
             assert!(
                 energy(&at(&scene, 300.0)) <= energy(&at(&scene, 0.0)) + 1e-20,
                 "{method}, {beads} beads"

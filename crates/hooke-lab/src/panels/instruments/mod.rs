@@ -153,12 +153,12 @@ fn choose_quantities(ui: &mut Ui, experiment: &Experiment, plot: &mut Plot) -> R
     if let Some(x) = &mut plot.x {
         *x = pick(ui, "across", std::slice::from_ref(x))?.unwrap_or_else(|| x.clone());
     }
-    match plot
-        .y
-        .is_empty()
-        .then_some(Ok(None))
-        .unwrap_or_else(|| pick(ui, if plot.x.is_some() { "up" } else { "quantity" }, &plot.y))?
-    {
+    let picked = if plot.y.is_empty() {
+        None
+    } else {
+        pick(ui, if plot.x.is_some() { "up" } else { "quantity" }, &plot.y)?
+    };
+    match picked {
         Some(picked) if !takes_several => plot.y = vec![picked],
         Some(picked) if !plot.y.contains(&picked) => plot.y.push(picked),
         Some(picked) if plot.y.len() > 1 => plot.y.retain(|other| *other != picked),

@@ -171,6 +171,11 @@ impl Model for Blocks {
         Timescales { extremes: vec![Mode { omega, damping }], main, is_linear: damping == 0.0 }
     }
 
+    /// Sticking friction has its Jacobian by differences, a block at a time.
+    fn most_for_implicit(&self, _method: Method) -> usize {
+        if let Friction::Sticking(_) = self.friction { 4000 } else { 3_000_000 }
+    }
+
     fn default_method(&self) -> Method {
         if let Friction::Sticking(_) = self.friction { Method::Rk4 } else { Method::Radau5 }
     }

@@ -10,6 +10,8 @@ use crate::scene::key::Allowed::{Any, NotNegative, Positive};
 use crate::scene::key::{Form, Key, Variant};
 use crate::scene::section::Section;
 
+const MOST_OBSTACLES: usize = 1000;
+
 pub static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls along −y.").or(9.81).slider(0.0, 25.0);
 pub static LINK_DAMPING: Key = Key::number(
     "link_damping",
@@ -50,6 +52,7 @@ pub fn read_surroundings(model: &Section, network: &mut Network) -> Checked<()> 
     (network.damping, network.gravity) = (model.number(&DAMPING)?, model.number(&GRAVITY)?);
     network.thickness = model.number(&THICKNESS)?;
     network.tear = model.has(&TEAR).then(|| model.number(&TEAR)).transpose()?;
+    model.limit(&OBSTACLE, MOST_OBSTACLES)?;
     for (shape, table) in model.choices(&OBSTACLE)? {
         let solid = match shape {
             "floor" => Solid::Floor { height: table.number(&HEIGHT)? },

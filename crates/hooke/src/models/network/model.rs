@@ -106,6 +106,11 @@ impl Model for Network {
         self.estimate_timescales()
     }
 
+    /// Implicit Euler iterates. The others factorise, which on a sheet grows faster than its particles.
+    fn most_for_implicit(&self, method: Method) -> usize {
+        if method == Method::ImplicitEuler { usize::MAX } else { 6 * 64 * 64 }
+    }
+
     fn default_method(&self) -> Method {
         let is_springy = self.triangles.is_empty() && !self.has_rigid_links() && !self.has_contact();
         if is_springy { Method::Rk4 } else { Method::Xpbd }

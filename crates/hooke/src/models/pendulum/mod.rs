@@ -152,6 +152,11 @@ impl Model for Pendulum {
         Timescales { is_linear: false, extremes: vec![Mode { omega, damping }, slowest], main }
     }
 
+    /// Its Jacobian is dense.
+    fn most_for_implicit(&self, _method: Method) -> usize {
+        2000
+    }
+
     fn default_method(&self) -> Method {
         Method::Dop853
     }

@@ -43,12 +43,12 @@ pub static PLACE: [Key; 3] = [
 ];
 pub static LINK: Key = Key::new(
     "link",
-    Form::Other("rod, spring or none"),
+    Form::Word(&["rod", "spring", "none"]),
     "What joins it to the body before it, or the first body to the origin.",
 )
 .or_else("rod");
 pub static SHAPE: Key =
-    Key::new("shape", Form::Other("ball, box or pivot"), "A ball at the end of a chain leaves a trail.")
+    Key::new("shape", Form::Word(&["ball", "box", "pivot"]), "A ball at the end of a chain leaves a trail.")
         .or_else("ball");
 pub static SIZE: Key =
     Key::number("size", Allowed::Between(0.0, 100.0), "", "As a multiple of the usual size.").or(1.0);

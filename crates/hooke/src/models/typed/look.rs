@@ -46,13 +46,9 @@ pub struct Drawing {
 }
 
 fn read_body(table: &Section) -> Checked<Body> {
-    let pick = |key, words: [&'static str; 3]| match table.has(key) {
-        true => table.word(key.name, words.into_iter()),
-        false => Ok(0),
-    };
     Ok(Body {
-        link: [Link::Rod, Link::Spring, Link::None][pick(&LINK, ["rod", "spring", "none"])?],
-        shape: [Shape::Ball, Shape::Box, Shape::Pivot][pick(&SHAPE, ["ball", "box", "pivot"])?],
+        link: [Link::Rod, Link::Spring, Link::None][table.pick(&LINK)?],
+        shape: [Shape::Ball, Shape::Box, Shape::Pivot][table.pick(&SHAPE)?],
         size: table.number(&SIZE)?,
     })
 }
@@ -71,9 +67,8 @@ impl Drawing {
     pub fn read(model: &Section, symbols: &Symbols, order: Order) -> Checked<Self> {
         let (mut graph, mut places, mut axes) = (Graph::default(), Vec::new(), Vec::new());
         let (tables, meaning) = (model.tables(&BODIES)?, |name: &str| symbols.meaning(name));
-        if tables.len() > MOST_BODIES {
-            return model.fault(&BODIES, format!("may have at most {MOST_BODIES} bodies"));
-        } else if model.has(&PATH) && !tables.is_empty() {
+        model.limit(&BODIES, MOST_BODIES)?;
+        if model.has(&PATH) && !tables.is_empty() {
             return model.fault(&PATH, "cannot stand beside model.bodies; give one or the other");
         }
         for (table, key) in tables.iter().flat_map(|table| PLACE.iter().map(move |key| (table, key))) {

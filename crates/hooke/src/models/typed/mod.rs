@@ -134,7 +134,7 @@ impl Model for Typed {
             (index, Order::Second) => format!("the acceleration of `{}`", names[index % self.coordinates()]),
         };
         Some(format!(
-            "{subject} has no value, as after a division by zero or the root of a negative number. Check the equations, or stop the run before it with an event"
+            "{subject} has no value, as after a division by zero, an overflow or the root of a negative number. Check the equations, or stop the run before it with an event"
         ))
     }
 

@@ -15,6 +15,7 @@ const MOST_VARIABLES: usize = 4096;
 const MOST_COORDINATES: usize = 256;
 const MOST_PARAMETERS: usize = 4096;
 const LONGEST_NAME: usize = 100;
+const IS_A_COLUMN: &str = "is the name of a column of the results; choose another";
 
 pub struct Symbols {
     pub parameters: Vec<String>,
@@ -43,16 +44,16 @@ impl Symbols {
             for entry in start.present() {
                 let name = format!("{}{suffix}", entry.name);
                 if matches!(&*name, "status" | "name") || (name == "energy" && order == Order::Second) {
-                    return start.fault_of_name(
-                        entry,
-                        "is the name of a column of the results; choose another".to_owned(),
-                    );
+                    return start.fault_of_name(entry, IS_A_COLUMN.to_owned());
                 }
                 symbols.define(&start, entry, &name, Meaning::State(symbols.state.len()))?;
                 symbols.state.push(name);
             }
         }
         for entry in parameters.present() {
+            if entry.name == "energy" && order == Order::Second {
+                return parameters.fault_of_name(entry, IS_A_COLUMN.to_owned());
+            }
             symbols.define(&parameters, entry, &entry.name, Meaning::Parameter(symbols.parameters.len()))?;
             symbols.parameters.push(entry.name.clone());
         }

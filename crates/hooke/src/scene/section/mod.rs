@@ -1,18 +1,16 @@
 //! Reading the values of one table, as their keys declare them.
 
+mod numbers;
+
 use std::cell::RefCell;
-use std::f64::consts::TAU;
 use std::path::{Path, PathBuf};
 
 use super::error::{Checked, Fault};
-use super::key::{Allowed, Control, Fallback, Form, Key, LARGEST, Setting, Variant};
+use super::key::{Control, Fallback, Form, Key, Setting, Variant};
 use super::memo::Memo;
 use super::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
-use crate::expression::{Expression, ExpressionError, Meaning};
-use crate::words::{exact, suggest};
-
-/// A list of at most this many parts gets a control for each.
-const MOST_SEPARATE_CONTROLS: usize = 4;
+use crate::expression::ExpressionError;
+use crate::words::suggest;
 
 static ABSENT: Node = Node::ABSENT;
 
@@ -141,8 +139,9 @@ impl<'a> Section<'a> {
         }
     }
 
+    #[inline(always)]
     fn offer(&self, key: &'static Key, index: Option<usize>, setting: Setting) {
-        if key.slider.is_some() || matches!(setting, Setting::Choice(_)) {
+        if self.has_remarks() && (key.slider.is_some() || matches!(setting, Setting::Choice(_))) {
             self.offer_control(|| Control {
                 path: self.path(&item_name(key, index)),
                 key,
@@ -200,6 +199,16 @@ impl<'a> Section<'a> {
             table.allow(keys, None)?;
         }
         Ok(table)
+    }
+
+    /// Refuses a list with more items.
+    pub fn limit(&self, key: &Key, most: usize) -> Checked<()> {
+        match self.list(key)?.len() {
+            count if count > most => {
+                self.fault(key, format!("is a list of {count}, and may have at most {most}"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn tables(&'a self, key: &Key) -> Checked<Vec<Section<'a>>> {
@@ -300,6 +309,16 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// The place of a key's word among those that it declares. The first is the default, unless it is required.
+    pub fn pick(&self, key: &Key) -> Checked<usize> {
+        let Form::Word(words) = key.form else { return self.mismatch(key) };
+        if self.has(key) || matches!(key.fallback, Fallback::Required) {
+            self.word(key.name, words.iter().copied())
+        } else {
+            Ok(0)
+        }
+    }
+
     pub fn flag(&self, key: &Key) -> Checked<bool> {
         match self.node(key.name).value {
             Value::Absent => Ok(false),
@@ -313,150 +332,6 @@ impl<'a> Section<'a> {
             Value::Absent if !matches!(key.fallback, Fallback::Required) => Ok(None),
             Value::Text(text) => Ok(Some(text)),
             _ => self.mismatch(key),
-        }
-    }
-
-    pub fn optional_number(&self, key: &Key) -> Checked<Option<f64>> {
-        match (self.node(key.name), key.fallback) {
-            (node, _) if !node.is_absent() => self.number_in(node, key, None).map(Some),
-            (_, Fallback::Number(default)) => Ok(Some(default)),
-            (_, Fallback::Described(_)) => Ok(None),
-            (_, Fallback::Required) => self.mismatch(key),
-        }
-    }
-
-    pub fn number(&self, key: &'static Key) -> Checked<f64> {
-        let Some(value) = self.optional_number(key)? else { return self.mismatch(key) };
-        self.offer(key, None, Setting::Number(value));
-        Ok(value)
-    }
-
-    pub fn count(&self, key: &'static Key) -> Checked<usize> {
-        self.number(key).map(|count| count as usize)
-    }
-
-    pub fn number_in(&self, node: &Node, key: &Key, index: Option<usize>) -> Checked<f64> {
-        let refuse = |complaint| self.fault_at(&item_name(key, index), node, complaint);
-        let value = match &node.value {
-            Value::Number(value) => *value,
-            Value::Text(text) if text.trim().eq_ignore_ascii_case("inf") => f64::INFINITY,
-            Value::Text(text) => match Expression::evaluate_constant(text) {
-                Ok(value) => value,
-                Err(error) => return self.mistake(&item_name(key, index), node, error),
-            },
-            _ => return refuse(format!("must be {}, but is {}", key.allowed().describe(), node.describe())),
-        };
-        // An expression or an even spread of whole numbers can miss them by rounding.
-        let is_nearly_whole = || (value - value.round()).abs() <= 1e-14 * value.abs();
-        let value = if matches!(key.allowed(), Allowed::Whole(..)) && is_nearly_whole() {
-            value.round()
-        } else {
-            value
-        };
-        if !key.allowed().admits(value) {
-            let is_huge = value.abs() > LARGEST
-                && !matches!(key.allowed(), Allowed::Whole(..) | Allowed::Between(..) | Allowed::Finite);
-            let limit = if is_huge { format!(", no larger than {LARGEST:e}") } else { String::new() };
-            return refuse(format!("must be {}{limit}, but is {}", key.allowed().describe(), exact(value)));
-        }
-        let is_first_warning = || self.remarks.is_some_and(|remarks| remarks.borrow().warnings.is_empty());
-        if key.unit == "rad"
-            && value.abs() > TAU
-            && matches!(node.value, Value::Number(_))
-            && is_first_warning()
-        {
-            let (path, value) = (self.path(&item_name(key, index)), exact(value));
-            self.warn(|| {
-                Some(format!(
-                    "{path} is {value} radians, more than a turn. For degrees, write \"{value} deg\"."
-                ))
-            });
-        }
-        Ok(value)
-    }
-
-    pub fn is_list(&self, key: &Key) -> bool {
-        matches!(self.node(key.name).value, Value::List(_))
-    }
-
-    /// How many parts a list speaks of: one, unless it is written out.
-    pub fn parts(&self, key: &Key) -> usize {
-        if let Value::List(items) = &self.node(key.name).value { items.len() } else { 1 }
-    }
-
-    /// Reads a value for each part into `out`. `parts` is the key that their number comes from, if any.
-    pub fn per_part(&self, key: &'static Key, parts: Option<&Key>, out: &mut [f64]) -> Checked<()> {
-        let node = self.node(key.name);
-        let (base, patches) = match &node.value {
-            Value::Patched(base, patches) => (&**base, &patches[..]),
-            _ => (node, &[][..]),
-        };
-        match (&base.value, key.fallback) {
-            (Value::List(items), _) if items.len() != out.len() => {
-                let (given, wanted) = (items.len(), out.len());
-                let Some(source) = parts.map(|parts| self.path(parts.name)) else {
-                    return self.fault(key, format!("is a list of {given}, but must have {wanted} numbers"));
-                };
-                let cure = format!("Give {wanted}, or one number for all");
-                return self
-                    .fault(key, format!("is a list of {given}, but {source} calls for {wanted}. {cure}"));
-            }
-            (Value::List(items), _) => {
-                for (index, (item, out)) in items.iter().zip(&mut *out).enumerate() {
-                    *out = self.number_in(item, key, Some(index))?;
-                }
-            }
-            (Value::Absent, Fallback::Number(default)) => out.fill(default),
-            (Value::Absent, Fallback::Described(_)) if !patches.is_empty() => out.fill(0.0),
-            (Value::Absent, _) => return self.mismatch(key),
-            _ if matches!(key.form, Form::Vector) => return self.mismatch(key),
-            _ => out.fill(self.number_in(base, key, None)?),
-        }
-        for (index, patch) in patches {
-            if *index >= out.len() {
-                return self.fault_at(&item_name(key, Some(*index)), patch, out_of_range(out.len()));
-            }
-            out[*index] = self.number_in(patch, key, Some(*index))?;
-        }
-        if !patches.is_empty() {
-            self.spell(key.name, || {
-                Value::List(out.iter().map(|&value| Node::new(Value::Number(value))).collect())
-            });
-        }
-        if out.len() <= MOST_SEPARATE_CONTROLS {
-            out.iter()
-                .enumerate()
-                .for_each(|(index, &value)| self.offer(key, Some(index), Setting::Number(value)));
-        } else if !matches!(node.value, Value::List(_) | Value::Patched(..)) {
-            self.offer(key, None, Setting::Number(out[0]));
-        }
-        Ok(())
-    }
-
-    pub fn expression(
-        &self,
-        name: &str,
-        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
-    ) -> Checked<Expression> {
-        self.expression_in(self.node(name), name, meaning)
-    }
-
-    pub fn expression_in(
-        &self,
-        node: &Node,
-        name: &str,
-        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
-    ) -> Checked<Expression> {
-        match &node.value {
-            Value::Number(value) if value.is_finite() => Ok(Expression::constant(*value)),
-            Value::Text(text) => {
-                Expression::parse(text, meaning).or_else(|error| self.mistake(name, node, error))
-            }
-            _ => self.fault_at(
-                name,
-                node,
-                format!("must be an expression in quotes, but is {}", node.describe()),
-            ),
         }
     }
 }

@@ -1,0 +1,74 @@
+//! `hooke schema`: a JSON Schema for scenes, from the keys' declarations.
+
+use hooke::Method;
+use hooke::internal::{Fallback, Form, Key, Variant, kinds, scene_keys};
+use serde_json::{Map, Value, json};
+
+use crate::print;
+use crate::problem::Outcome;
+
+pub fn execute() -> Outcome {
+    let mut schema = table(scene_keys());
+    let by_kind = kinds().map(|(name, keys)| {
+        let mut model = table(keys);
+        model["properties"]["kind"] = json!(true);
+        json!({ "if": { "properties": { "kind": { "const": name } }, "required": ["kind"] }, "then": model })
+    });
+    schema["properties"]["model"] = json!({
+        "type": "object",
+        "required": ["kind"],
+        "properties": { "kind": one_of(kinds().map(|(name, _)| name)) },
+        "allOf": by_kind.collect::<Vec<_>>(),
+    });
+    schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    schema["title"] = json!("A Hooke scene");
+    print::lines(format!("{schema:#}").lines())
+}
+
+/// They are offered, and not enforced, since any letter case will do.
+fn one_of<'a>(words: impl Iterator<Item = &'a str>) -> Value {
+    json!({ "anyOf": [{ "enum": words.collect::<Vec<_>>() }, { "type": "string" }] })
+}
+
+fn table(keys: &[&Key]) -> Value {
+    let properties: Map<String, Value> =
+        keys.iter().map(|key| (key.name.to_owned(), describe(key))).collect();
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn tagged(tag: &str, variants: &[Variant]) -> Value {
+    let mut all = table(&variants.iter().flat_map(|variant| variant.keys).copied().collect::<Vec<_>>());
+    all["properties"][tag] = one_of(variants.iter().map(|variant| variant.name));
+    all
+}
+
+fn describe(key: &Key) -> Value {
+    // A number may be an expression in quotes.
+    let number = json!({ "type": ["number", "string"] });
+    let list = |items: Value| json!({ "type": "array", "items": items });
+    let mut schema = match key.form {
+        Form::Number(_) => number,
+        Form::PerPart(_) => json!({ "anyOf": [number, list(number.clone())] }),
+        Form::Vector => list(number),
+        Form::Flag => json!({ "type": "boolean" }),
+        Form::Choice(tag, variants) => {
+            json!({ "anyOf": [one_of(variants.iter().map(|variant| variant.name)), tagged(tag, variants)] })
+        }
+        Form::Choices(tag, variants) => list(tagged(tag, variants)),
+        Form::Table(keys) => table(keys),
+        Form::Tables(keys) => list(table(keys)),
+        Form::Word(words) => one_of(words.iter().copied()),
+        Form::Other(_) if key.name == "method" => {
+            one_of(Method::WITH_LINK_METHODS.iter().map(|method| method.name()))
+        }
+        Form::Other(_) => json!({}),
+    };
+    let unit = if key.unit.is_empty() { String::new() } else { format!(", in {}", key.unit) };
+    schema["description"] = json!(format!("{} It is {}{unit}.", key.help, key.expectation()));
+    if let Fallback::Number(default) = key.fallback
+        && default.is_finite()
+    {
+        schema["default"] = json!(default);
+    }
+    schema
+}
