@@ -93,7 +93,9 @@ pub fn run_one(row: usize, size: usize) -> Outcome<()> {
         let draft = Draft::parse(&text)?;
         if text.contains("vary") {
             let ensemble = Ensemble::new(&draft)?;
-            return Ok(ensemble.sweep(0..ensemble.count(), |outcome| outcome.failure.clone().map_or(Ok(()), Err))?);
+            return Ok(
+                ensemble.sweep(0..ensemble.count(), |outcome| outcome.failure.clone().map_or(Ok(()), Err))?
+            );
         }
         let scene = draft.check()?;
         Ok(Simulation::new(&scene).advance_to(scene.end_time())?)

@@ -25,8 +25,7 @@ fn main() -> Outcome<()> {
 
 fn print_ratios(word: &str) -> Outcome<()> {
     println!("| work | peer | peer's time | Hooke's time | ratio |\n| --- | --- | --- | --- | --- |");
-    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(word) || row.1.contains(word))
-    {
+    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(word) || row.1.contains(word)) {
         let mut best = [f64::INFINITY; 2];
         for _ in 0..ROUNDS {
             let times = rows::on_threads(1, measure)?;

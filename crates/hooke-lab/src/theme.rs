@@ -65,15 +65,16 @@ pub fn paint([r, g, b]: Color) -> Color32 {
 }
 
 pub fn install(context: &egui::Context) {
-    let light = (Theme::Light, [0xf3, 0xf5, 0xf8], [0xde, 0xe3, 0xeb], 0x22);
-    let dark = (Theme::Dark, [0x17, 0x1c, 0x26], [0x2c, 0x35, 0x45], 0xdc);
-    for (theme, panel, widget, text) in [light, dark] {
+    let light = (Theme::Light, [0xf3, 0xf5, 0xf8], [0xde, 0xe3, 0xeb], 0x22, [0xb4, 0x1e, 0x1e]);
+    let dark = (Theme::Dark, [0x17, 0x1c, 0x26], [0x2c, 0x35, 0x45], 0xdc, [0xff, 0x8c, 0x82]);
+    for (theme, panel, widget, text, error) in [light, dark] {
         context.style_mut_of(theme, |style| {
             let widgets = &mut style.visuals.widgets;
             (widgets.inactive.bg_fill, widgets.inactive.weak_bg_fill) = (paint(widget), paint(widget));
             widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
             widgets.inactive.fg_stroke.color = Color32::from_gray(text);
             (style.visuals.panel_fill, style.visuals.window_fill) = (paint(panel), paint(panel));
+            style.visuals.error_fg_color = paint(error);
             style.visuals.slider_trailing_fill = true;
             style.spacing.item_spacing = egui::vec2(8.0, 6.0);
             style.spacing.button_padding = egui::vec2(8.0, 3.0);

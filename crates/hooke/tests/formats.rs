@@ -26,10 +26,10 @@ fn the_scenes_and_links_of_format_1_open_and_move_as_they_did() {
             Draft::open(folder.join(source)).unwrap()
         };
         let (actual, expected) = (fingerprint(&draft), expected.parse::<f64>().unwrap());
-        println!("FP {actual:.9e} {source}"); if false { assert!(
+        assert!(
             (actual - expected).abs() <= 1e-5 * expected.abs().max(1e-3),
             "{source:.40} gives {actual}, and gave {expected}"
-        ); }
+        );
     }
     assert!(list.lines().count() >= std::fs::read_dir(folder).unwrap().count());
 }

@@ -43,7 +43,7 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
         let is_in_choice = controls.iter().any(|other| other.path == parent);
         return match parent.rsplit_once('.') {
             _ if is_in_choice => format!("    {name}"),
-            Some(("model.obstacle", index)) => format!("{name} {index}"),
+            Some(("model.obstacle", index)) => obstacle_label(&name, parent, index, controls),
             _ => name,
         };
     }
@@ -51,6 +51,7 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
     match (control.key.form, control.key.name) {
         (Form::Vector, _) => return format!("{name} {}", ["x", "y", "z"][index]),
         (_, "particles") => return ["columns", "rows"][index].to_owned(),
+        (_, "size") => return ["width", "height"][index].to_owned(),
         _ => {}
     }
     let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
@@ -58,6 +59,22 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
     let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
     let is_alone = controls.iter().filter(|other| std::ptr::eq(other.key, control.key)).count() == 1;
     format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })
+}
+
+/// As `sphere friction`, with the obstacle's number if it has a twin.
+fn obstacle_label(name: &str, obstacle: &str, index: &str, controls: &[Control]) -> String {
+    let count = |name| {
+        controls
+            .iter()
+            .filter(|other| other.key.name == name && other.path.starts_with("model.obstacle."))
+            .count()
+    };
+    let radius = format!("{obstacle}.radius");
+    let (shape, alike) = match controls.iter().any(|other| other.path == radius) {
+        true => ("sphere", count("radius")),
+        false => ("floor", count("friction") - count("radius")),
+    };
+    if alike > 1 { format!("{shape} {index} {name}") } else { format!("{shape} {name}") }
 }
 
 pub fn help(control: &Control) -> String {

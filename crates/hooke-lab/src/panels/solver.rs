@@ -58,7 +58,8 @@ pub fn show_factors(ui: &mut Ui, scene: &Scene, actions: &mut Vec<Action>) {
 
 pub fn show_passes(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
     let mut passes = scene.settings().iterations;
-    let field = DragValue::new(&mut passes).range(1..=1000).clamp_existing_to_range(false).suffix(" passes");
+    let unit = if passes == 1 { " pass" } else { " passes" };
+    let field = DragValue::new(&mut passes).range(1..=1000).clamp_existing_to_range(false).suffix(unit);
     if scene.method().needs_links() && ui.add(field).on_hover_text("Over the links, in each step.").changed()
     {
         actions.push(Action::set(&format!("{table}.iterations"), passes));

@@ -46,7 +46,8 @@ impl Meter {
                 ui.label(format!("{:.0} frames a second", frames / seconds));
                 ui.separator();
             }
-            ui.label(format!("{} steps a frame", figure(headway.steps as f64 / frames, 3)));
+            let steps = figure(headway.steps as f64 / frames, 3);
+            ui.label(format!("{steps} {} a frame", if steps == "1" { "step" } else { "steps" }));
             ui.separator();
             let simulated = if experiment.has_ended() { 0.0 } else { pace * experiment.rate().abs() };
             ui.label(format!("{} × real time", figure(simulated, 2)));

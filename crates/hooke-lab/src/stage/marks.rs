@@ -75,7 +75,7 @@ impl Stage {
         let percent = figure(f64::from(100.0 * self.shot.full_strain), 1);
         let entries: Vec<_> = match experiment.look {
             Look::Usual if experiment.scene().has_earthquakes() => {
-                vec![("sliding".to_owned(), palette.actuator)]
+                vec![("orange: sliding".to_owned(), palette.actuator)]
             }
             Look::Usual if !self.ghost.handles.is_empty() => {
                 vec![("faint: the small-angle motion".to_owned(), palette.link)]

@@ -168,16 +168,16 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
-    fn add_square(self, mut sum: Self::N, x: Self::N) -> Self::N {
+    fn gather_bits(self, mut set: Self::N, x: Self::N, pattern: f64) -> Self::N {
         for k in 0..K {
-            sum.0[0] = x.0[k].mul_add(x.0[k], sum.0[0]);
+            set.0[0] = S::f64s::from_bits(set.0[0].to_bits() | (x.0[k].to_bits() ^ pattern.to_bits()));
         }
-        sum
+        set
     }
 
     #[inline(always)]
-    fn is_sum_within(self, sum: Self::N, limit: f64) -> bool {
-        sum.0[0].simd_le(limit).all_true()
+    fn are_only_low(self, set: Self::N, count: u32) -> bool {
+        (set.0[0].to_bits() >> count).simd_eq(0).all_true()
     }
 
     #[inline(always)]

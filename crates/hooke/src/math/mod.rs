@@ -48,10 +48,11 @@ pub trait Math: Copy {
     /// Applies a function lane by lane.
     fn each(self, a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N;
 
-    /// Adds the squares of all the lanes into a sum that only `is_sum_within` reads.
-    fn add_square(self, sum: Self::N, x: Self::N) -> Self::N;
+    /// Adds the bits in which any lane of `x` differs from `pattern` to a set that only `are_only_low` reads.
+    fn gather_bits(self, set: Self::N, x: Self::N, pattern: f64) -> Self::N;
 
-    fn is_sum_within(self, sum: Self::N, limit: f64) -> bool;
+    /// Whether all the gathered bits are among so many of the lowest.
+    fn are_only_low(self, set: Self::N, count: u32) -> bool;
 
     /// The sine and cosine of as many sixteenths of a turn as the four lowest bits say.
     fn sixteenths(self, bits: Self::N) -> (Self::N, Self::N);
@@ -120,13 +121,13 @@ impl<S: Simd> Math for Scalar<S> {
     }
 
     #[inline(always)]
-    fn add_square(self, sum: f64, x: f64) -> f64 {
-        self.mul_add(x, x, sum)
+    fn gather_bits(self, set: f64, x: f64, pattern: f64) -> f64 {
+        f64::from_bits(set.to_bits() | (x.to_bits() ^ pattern.to_bits()))
     }
 
     #[inline(always)]
-    fn is_sum_within(self, sum: f64, limit: f64) -> bool {
-        sum <= limit
+    fn are_only_low(self, set: f64, count: u32) -> bool {
+        set.to_bits() >> count == 0
     }
 
     #[inline(always)]

@@ -7,8 +7,10 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_8};
 
 use super::Math;
 
-/// Adding this rounds to a whole number, and leaves that number in the lowest bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+/// Adding 1.5·2⁵² + 2¹⁹ rounds to a whole number, and leaves that number in the lowest bits.
+const ROUNDER: f64 = 6_755_399_441_580_032.0;
+/// A number from −2¹⁹ to 2¹⁹ changes no other bits of it, and so many sixteenths are within reach.
+const COUNT_BITS: u32 = 20;
 /// Past this the short parts of π/8 no longer multiply exactly, and the standard library takes over.
 const REACH: f64 = 4e5;
 const FUSED_PARTS: [f64; 3] =
@@ -47,19 +49,21 @@ pub(super) static SIXTEENTHS: [f64; 20] = {
 pub struct Sines<M: Math> {
     m: M,
     is_careful: bool,
-    squares: M::N,
+    /// Gathering bits leaves the multipliers free.
+    counts: M::N,
 }
 
 impl<M: Math> Sines<M> {
     #[inline(always)]
     pub fn new(m: M, is_careful: bool) -> Self {
-        Self { m, is_careful, squares: m.splat(0.0) }
+        Self { m, is_careful, counts: m.splat(0.0) }
     }
 
     #[inline(always)]
     pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
-        self.squares = self.m.add_square(self.squares, angle);
-        let (sin, cos) = within_reach(self.m, angle);
+        let rounded = self.m.mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
+        self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
+        let (sin, cos) = within_reach(self.m, angle, rounded);
         if self.is_careful && !self.are_sound() {
             mend_large_angles(self.m, angle, sin, cos)
         } else {
@@ -70,13 +74,12 @@ impl<M: Math> Sines<M> {
     /// True only if no angle so far needed care.
     #[inline(always)]
     pub fn are_sound(&self) -> bool {
-        self.m.is_sum_within(self.squares, REACH * REACH)
+        self.m.are_only_low(self.counts, COUNT_BITS)
     }
 }
 
 #[inline(always)]
-fn within_reach<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
-    let rounded = m.mul_add(angle, m.splat(1.0 / FRAC_PI_8), m.splat(ROUNDER));
+fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
     let count = rounded - m.splat(ROUNDER);
     let mut r = angle;
     for &part in if m.is_fused() { &FUSED_PARTS[..] } else { &SHORT_PARTS[..] } {

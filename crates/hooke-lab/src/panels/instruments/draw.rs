@@ -118,7 +118,7 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
     let (has_bars, is_log) = (chart.curves.iter().any(|curve| curve.style == Style::Bar), chart.is_log);
     let is_scatter = chart.curves.iter().any(|curve| matches!(curve.style, Style::Dots | Style::Path));
     let (across, grid) =
-        (f64::from(ui.available_width() / 170.0).clamp(1.6, 6.0), paint(Palette::of(ui).grid));
+        (f64::from(ui.available_width() / 170.0).clamp(2.1, 6.0), paint(Palette::of(ui).grid));
     let mut plot = Plot::new("chart")
         .x_axis_label(&chart.x)
         .y_axis_label(&chart.y)
@@ -165,10 +165,11 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
             add_curve(plot, curve, points, color);
         }
         for (point, words) in chart.labels.iter().filter(|label| place(label.0)[1].is_finite()) {
+            let is_at_the_edge = point[0] - left < 0.06 * (right - left);
             plot.text(
                 Text::new("", place(*point).into(), RichText::new(words).small())
                     .color(ink)
-                    .anchor(Align2::CENTER_BOTTOM),
+                    .anchor(if is_at_the_edge { Align2::LEFT_BOTTOM } else { Align2::CENTER_BOTTOM }),
             );
         }
     });

@@ -7,6 +7,7 @@ use super::chart::{Chart, Curve, Style};
 use super::theory;
 use crate::session::{Experiment, Finding, History, MOST_READINGS, Member, Reading, SAMPLES_A_SECOND};
 
+const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
 /// The readings that a plot against time shows, so that its oscillations can be told apart.
 pub const RECENT: usize = 2880;
 const MOST_STROKES: usize = 400;
@@ -150,21 +151,29 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
 }
 
 fn bars(history: &History) -> Chart {
-    let parts =
-        [("kinetic", "kinetic", Some(0)), ("potential", "potential", Some(1)), ("energy", "total", None)];
-    let bar = |(index, (quantity, name, color)): (usize, (_, &str, _))| Curve {
+    // A potential's zero is arbitrary, and a deep one would dwarf the trade between the two kinds.
+    let floor = history.values("potential").fold(0.0, f64::min);
+    let parts = [
+        ("kinetic", "kinetic", Some(0), 0.0),
+        ("potential", "potential", Some(1), floor),
+        ("energy", "total", None, floor),
+    ];
+    let heights = |quantity, zero: f64| history.values(quantity).map(move |value| value - zero);
+    let bar = |(index, (quantity, name, color, zero)): (usize, (_, &str, _, _))| Curve {
         name: name.to_owned(),
         color,
         style: Style::Bar,
-        points: Vec::from_iter(history.values(quantity).next().map(|value| [index as f64, value])),
+        points: Vec::from_iter(heights(quantity, zero).next().map(|height| [index as f64, height])),
     };
     // The scale holds all that was seen lately, so that it stands still.
-    let seen = || parts.iter().flat_map(|part| history.values(part.0).take(RECENT));
+    let seen = || parts.iter().flat_map(|part| heights(part.0, part.3).take(RECENT));
     let reach = vec![[f64::NAN, seen().fold(0.0, f64::min)], [f64::NAN, seen().fold(0.0, f64::max)]];
+    let remark = (floor < 0.0).then(|| format!("From the lowest potential, {} J", figure(floor, 3)));
     Chart {
         y: "energy (J)".to_owned(),
         curves: parts.into_iter().enumerate().map(bar).collect(),
         reach,
+        remark: remark.unwrap_or_default(),
         ..Chart::default()
     }
 }
@@ -324,7 +333,8 @@ fn slips(experiment: &Experiment) -> Chart {
         style: Style::Line,
         points: strokes.collect(),
     }];
-    let mut chart = Chart { curves, ..over_time(experiment, "block") };
+    let remark = if latest.is_empty() { NO_EARTHQUAKE } else { "" }.to_owned();
+    let mut chart = Chart { curves, remark, ..over_time(experiment, "block") };
     chart
         .reach
         .extend([[experiment.time(), -0.5], [f64::NAN, experiment.leader().position().len() as f64 - 0.5]]);
@@ -345,15 +355,18 @@ fn magnitudes(experiment: &Experiment) -> Chart {
         style: Style::Line,
         points: statistics.fitted_curve(),
     }));
+    let remark = match statistics.exponent() {
+        Some([b, error]) => format!("B = {b:.2} ± {error:.2}"),
+        None if statistics.latest.is_empty() => NO_EARTHQUAKE.to_owned(),
+        None if curves[0].points.is_empty() => "Warming up: these do not count.".to_owned(),
+        None => String::new(),
+    };
     Chart {
         x: "magnitude".to_owned(),
         y: "count at least so large".to_owned(),
         is_log: true,
         curves,
-        remark: statistics
-            .exponent()
-            .map(|[b, error]| format!("B = {b:.2} ± {error:.2}"))
-            .unwrap_or_default(),
+        remark,
         ..Chart::default()
     }
 }

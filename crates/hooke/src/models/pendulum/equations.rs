@@ -22,9 +22,8 @@ pub fn mechanism(
             Box::new(Mechanism { equations: Simple { is_driven }, parameters, damping })
         }
         (&[upper, lower], &[first, second]) => {
-            let (total, ratio) = (first + second, lower / upper);
-            let (push, share) = (torque / (total * upper * upper), second / total);
-            let parameters = vec![omega, push, -gravity / upper, ratio, 1.0 / ratio, share, first / total];
+            let (push, ratio) = (torque / (second * upper * upper), lower / upper);
+            let parameters = vec![omega, push, -gravity / upper, ratio, 1.0 / ratio, first / second];
             match is_driven {
                 true => Box::new(Mechanism { equations: Double::<true>, parameters, damping }),
                 false => Box::new(Mechanism { equations: Double::<false>, parameters, damping }),
@@ -88,14 +87,16 @@ impl Equations for Simple {
     }
 }
 
-/// With μ = m₁/(m₀ + m₁), r = l₁/l₀, and s and c the sine and cosine of θ₀ − θ₁, Lagrange's equations are
+/// With r = l₁/l₀, and s and c the sine and cosine of θ₀ − θ₁, Lagrange's equations solve to
 ///
 /// ```text
-///   α₀ + μc·rα₁ = −μs·rω₁² − (g/l₀)·sin θ₀ + drive
-/// c·α₀ +    rα₁ =    s·ω₀² − (g/l₀)·sin θ₁
+///   A = ω₀² + (g/l₀)·cos θ₀
+///   W = (drive − s·(cA + rω₁²))/(m₀/m₁ + s²)
+///  α₀ = W − (g/l₀)·sin θ₀
+/// rα₁ = sA − cW
 /// ```
 ///
-/// The determinant is written (1 − μ) + μs², which stays exact when the upper bob is light.
+/// The divisor has no difference in it, so it stays exact when the upper bob is light.
 #[derive(Clone, Copy)]
 struct Double<const IS_DRIVEN: bool>;
 
@@ -116,14 +117,19 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         _work: &mut [M::N],
     ) {
         // By reference, so that each is loaded where it is used and holds no register meanwhile.
-        let [_, _, gravity, ratio, inverse_ratio, share, rest, ..] = at.parameters else { return };
+        let [_, _, gravity, ratio, inverse_ratio, masses, ..] = at.parameters else { return };
         let (s, c) = sines.of(at.q[0] - at.q[1]);
-        let inverse = m.splat(1.0) / m.mul_add(*share * s, s, *rest);
+        let divisor = m.mul_add(s, s, *masses);
+        let share = s / divisor;
         let (sin, cos) = sines.of(at.q[0]);
-        let lower = m.mul_add(at.v[0] * at.v[0], s, *gravity * m.mul_add(sin, c, -(cos * s)));
-        let from_below = m.mul_add(c, lower, *ratio * at.v[1] * at.v[1] * s);
-        out[0] = m.mul_add(-*share, from_below, driven(m, sines, IS_DRIVEN, &at, *gravity * sin)) * inverse;
-        out[1] = m.mul_add(-c, out[0], lower) * *inverse_ratio;
+        let along = m.mul_add(-*gravity, cos, at.v[0] * at.v[0]);
+        let pull = m.mul_add(c, along, *ratio * at.v[1] * at.v[1]);
+        let mut across = -(share * pull);
+        if IS_DRIVEN {
+            across = across + driven(m, sines, true, &at, m.splat(0.0)) / divisor;
+        }
+        out[0] = m.mul_add(*gravity, sin, across);
+        out[1] = m.mul_add(-c, across, s * along) * *inverse_ratio;
     }
 }
 
