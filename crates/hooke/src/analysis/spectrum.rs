@@ -60,19 +60,23 @@ impl Spectrum {
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
         scene.timing.sample = Self::interval(&scene)?;
-        let Some((mut samples, mut run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
-        // Where nothing is known of the model's frequencies, the steps that it took tell of them.
-        let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
-        let span = (run.simulation().time() - scene.start_time()).abs();
-        let needed = if scene.method().is_adaptive() { 4.0 * steps } else { steps };
-        if !scene.timing.is_sample_given && main == 0.0 && needed > samples.len() as f64 {
-            scene.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
-            let Some(finer) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
-            (samples, run) = finer;
-        }
+        let Some((samples, run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
         let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
-        let longest =
-            if main > 0.0 || !scene.method().is_adaptive() { PI / main } else { 8.0 * span / steps };
+        // Where nothing is known of the model's frequencies, the steps that it took bound them.
+        let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
+        let (span, mut longest) = ((run.simulation().time() - scene.start_time()).abs(), PI / main);
+        let needed = if scene.method().is_adaptive() { 4.0 * steps } else { steps };
+        if main == 0.0 && needed > samples.len() as f64 {
+            let mut fine = scene.clone();
+            fine.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
+            let Some((samples, _)) = sample(&fine, &quantity, watcher)? else { return Ok(None) };
+            let finer = Self::from_samples(&samples, fine.timing.sample)?;
+            if scene.timing.is_sample_given {
+                longest = 0.5 / finer.highest_strong_peak().unwrap_or(0.0);
+            } else {
+                spectrum = finer;
+            }
+        }
         spectrum.warnings.extend((scene.timing.sample > longest).then(|| {
             format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
         }));
@@ -195,12 +199,15 @@ impl Spectrum {
         self.amplitudes.iter().enumerate().map(|(index, &amplitude)| [index as f64 * self.spacing, amplitude])
     }
 
+    fn highest_strong_peak(&self) -> Option<f64> {
+        let strong = self.peaks.iter().filter(|peak| peak.amplitude > 0.015 * self.peaks[0].amplitude);
+        strong.map(|peak| peak.frequency).reduce(f64::max)
+    }
+
     /// A frequency above which there is little to see.
     #[doc(hidden)]
     pub fn reach(&self) -> f64 {
-        let strong = self.peaks.iter().filter(|peak| peak.amplitude > 0.015 * self.peaks[0].amplitude);
-        let highest = strong.map(|peak| 1.25 * peak.frequency).reduce(f64::max).unwrap_or(f64::INFINITY);
-        highest
+        (1.25 * self.highest_strong_peak().unwrap_or(f64::INFINITY))
             .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
             .min(self.spacing * self.amplitudes.len() as f64)
     }

@@ -96,6 +96,7 @@ fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_war
         assert!(spectrum.warnings().is_empty());
     }
     assert!(of(50.0, &[("run.sample", "0.013")]).warnings()[0].contains("run.sample"));
+    assert!(of(50.0, &[("run.sample", "0.008")]).warnings().is_empty());
 }
 
 #[test]
