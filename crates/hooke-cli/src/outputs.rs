@@ -17,6 +17,8 @@ pub struct Output {
     file: File,
     /// Such a file is the shell's to empty or to append to.
     is_standard_output: bool,
+    /// Whether the command writes other files, which a closed pipe here must not cut short.
+    has_company: bool,
 }
 
 pub struct Opened<const N: usize> {
@@ -95,8 +97,8 @@ fn open_untouched<const N: usize>(
         }
         opened.has_standard_output |= is_standard_output;
         taken.push((path, "another output"));
-        *output =
-            Some(Output { path: path.to_owned(), file: standard_output.unwrap_or(file), is_standard_output });
+        let (file, has_company) = (standard_output.unwrap_or(file), paths.iter().flatten().count() > 1);
+        *output = Some(Output { path: path.to_owned(), file, is_standard_output, has_company });
     }
     Ok(opened)
 }
@@ -119,20 +121,26 @@ impl Output {
         names: impl Fn() -> I,
     ) -> Outcome<TableFile> {
         match Table::new(self.file, format, names) {
-            Ok(table) => Ok(TableFile { path: self.path, table, rows: 0 }),
+            Ok(table) => Ok(TableFile {
+                path: self.path,
+                table,
+                rows: 0,
+                has_company: self.has_company,
+                is_read: true,
+            }),
             Err(error) => Err(Problem::writing(self.path.display(), &error)),
         }
     }
 
     /// Returns a line for the summary.
     pub fn write_shape(self, shape: &Shape) -> Outcome<String> {
-        described(&self.path, write_obj(&self.file, shape), "the last shape")
+        described(&self.path, self.has_company, write_obj(&self.file, shape), "the last shape")
     }
 
     /// Returns a line for the summary.
     pub fn write_figure(mut self, figure: &Figure, format: ImageFormat) -> Outcome<String> {
         let written = figure.encode(format).and_then(|bytes| self.file.write_all(&bytes));
-        described(&self.path, written, "a figure")
+        described(&self.path, self.has_company, written, "a figure")
     }
 }
 
@@ -140,26 +148,40 @@ pub struct TableFile {
     path: PathBuf,
     table: Table,
     rows: u64,
+    has_company: bool,
+    is_read: bool,
 }
 
 impl TableFile {
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> Outcome {
-        self.rows += 1;
-        self.table.write_row(cells).map_err(|error| Problem::writing(self.path.display(), &error))
+        if self.is_read {
+            self.rows += 1;
+            self.is_read = is_still_read(&self.path, self.has_company, self.table.write_row(cells))?;
+        }
+        Ok(())
     }
 
     /// Returns a line for the summary.
     pub fn finish(self) -> Outcome<String> {
         described(
             &self.path,
+            self.has_company,
             self.table.finish(),
             &format!("{} row{}", self.rows, if self.rows == 1 { "" } else { "s" }),
         )
     }
 }
 
-fn described(path: &Path, written: io::Result<()>, what: &str) -> Outcome<String> {
-    written
-        .map(|()| format!("wrote {what} to {}", path.display()))
-        .map_err(|error| Problem::writing(path.display(), &error))
+fn is_still_read(path: &Path, has_company: bool, written: io::Result<()>) -> Outcome<bool> {
+    match written.map_err(|error| Problem::writing(path.display(), &error)) {
+        Err(Problem::ClosedPipe) if has_company => Ok(false),
+        other => other.map(|()| true),
+    }
+}
+
+fn described(path: &Path, has_company: bool, written: io::Result<()>, what: &str) -> Outcome<String> {
+    Ok(match is_still_read(path, has_company, written)? {
+        true => format!("wrote {what} to {}", path.display()),
+        false => format!("the reader of {} left before its end", path.display()),
+    })
 }

@@ -16,7 +16,10 @@ pub enum Problem {
     /// The scene or the arguments are wrong.
     Refused(String),
     Simulation(String),
+    /// By Ctrl-C, before there was anything to write.
     Interrupted,
+    /// By Ctrl-C, with part of the work written.
+    CutShort,
     /// Whoever was reading the output has had enough.
     ClosedPipe,
 }
@@ -34,7 +37,8 @@ impl Problem {
             Self::Device(message) => (1, message),
             Self::Refused(message) => (2, message),
             Self::Simulation(message) => (3, message),
-            Self::Interrupted => (130, "interrupted; any output holds what was done up to now".to_owned()),
+            Self::Interrupted => (130, "interrupted; nothing was written".to_owned()),
+            Self::CutShort => (130, "interrupted; any output holds what was done up to now".to_owned()),
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };
         print::remark("error", message);

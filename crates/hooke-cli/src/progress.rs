@@ -34,8 +34,9 @@ impl Progress {
         Self { bar, started: Instant::now() }
     }
 
-    pub fn check(&self) -> Outcome {
-        if self.is_cancelled() { Err(Problem::Interrupted) } else { Ok(()) }
+    /// Gives the problem if Ctrl-C was pressed.
+    pub fn check(&self, problem: Problem) -> Outcome {
+        if self.is_cancelled() { Err(problem) } else { Ok(()) }
     }
 }
 

@@ -5,7 +5,10 @@ use hooke_ode::{ErrorKind, Method};
 
 use crate::models::{Mode, Model, Timescales};
 use crate::words::{exact, figure, round_down};
-use crate::{Energy, Scene};
+use crate::{Energy, Scene, Simulation};
+
+/// An adaptive method takes fewer only where it has met next to nothing.
+const FEW_STEPS: u64 = 20;
 
 /// The step up to which the method is stable on the model: 0 if there is none, infinite if all are.
 pub fn stability_limit(method: Method, scales: &Timescales) -> f64 {
@@ -150,7 +153,7 @@ pub fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> Str
     }
 }
 
-/// Says so if a model that nothing drives has gained more energy than it can be said to have had.
+/// Says so if a model has gained or lost, without cause, more energy than it can be said to have had.
 pub fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
     let (gain, size) =
         (end.total() - start.total(), |energy: Energy| energy.kinetic.abs() + energy.potential.abs());
@@ -161,9 +164,25 @@ pub fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<Strin
         return Some("the energy has no value: the motion lies outside the domain of model.lagrangian, and is not to be trusted.".to_owned());
     }
     let key = if scene.dt().is_some() { "solver.dt" } else { "solver.rtol" };
-    (!is_fed && gain > size(start).max(0.25 * size(end))).then(|| {
-        format!("the energy rose by {} J though nothing drives the model, so the motion is not to be trusted. Lower {key}.", figure(gain, 3))
+    // Implicit methods and those for links are chosen for their damping.
+    let method = scene.method();
+    let may_lose = !scene.model.is_conservative() || method.is_implicit() || method.needs_links();
+    let (change, cause) = if gain > 0.0 { ("rose", "drives") } else { ("fell", "damps") };
+    (!is_fed && (gain > 0.0 || !may_lose) && gain.abs() > size(start).max(0.25 * size(end))).then(|| {
+        format!("the energy {change} by {} J though nothing {cause} the model, so the motion is not to be trusted. Lower {key}.", figure(gain.abs(), 3))
     })
+}
+
+impl Simulation {
+    /// Says so if it has taken so few steps that a brief force may lie between them.
+    #[doc(hidden)]
+    pub fn stride_note(&self) -> Option<String> {
+        let (scene, steps) = (self.scene(), self.stats().steps);
+        let is_free = scene.method().is_adaptive() && scene.settings.max_step.is_infinite();
+        (is_free && scene.model.has_unknown_timing() && steps < FEW_STEPS).then(|| {
+            format!("the equations have `t` in them, and {steps} steps can miss a brief force. If there is one, set solver.max_step to its length.")
+        })
+    }
 }
 
 impl Scene {

@@ -9,6 +9,8 @@ use crate::words::figure;
 use crate::{Failure, Moment, Run, Scene, Status};
 
 const TIGHTEST: f64 = 1e-13;
+/// So that a reference does not step over a brief force.
+const FEWEST_DRIVEN_STEPS: f64 = 2000.0;
 /// A ladder goes no finer once a rung has cost this many evaluations times components.
 const DEAREST_RUNG: f64 = 3e8;
 
@@ -59,9 +61,13 @@ impl Reference {
             return Self::by_small_steps(scene, watcher);
         }
         let scale = size(&scene.model.start()).clamp(1e-12, 1.0);
+        let max_step = match scene.model.has_unknown_timing() {
+            true => scene.settings.max_step.min(scene.timing.duration / FEWEST_DRIVEN_STEPS),
+            false => scene.settings.max_step,
+        };
         let tight = |method, rtol: f64| {
-            let settings =
-                Settings { method, rtol, atol: vec![0.1 * rtol * scale], ..scene.settings.clone() };
+            let atol = vec![0.1 * rtol * scale];
+            let settings = Settings { method, rtol, atol, max_step, ..scene.settings.clone() };
             let mut run = run_under(scene, settings);
             let is_hopeless = |run: &Run| {
                 run.simulation().stats().stiff && run.simulation().stats().steps as f64 > 1e6 * run.progress()

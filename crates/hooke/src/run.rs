@@ -135,6 +135,12 @@ impl Run {
         }
     }
 
+    /// Makes the simulation's state current after [`Moment::Working`].
+    #[doc(hidden)]
+    pub fn refresh(&mut self) {
+        self.simulation.refresh();
+    }
+
     /// Runs on to the end.
     pub fn finish(&mut self) -> Status {
         loop {

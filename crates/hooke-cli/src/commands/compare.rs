@@ -36,20 +36,21 @@ pub fn execute(options: &Options) -> Outcome {
     let image_format = outputs::image_format(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
-    let Opened { outputs: [plot], .. } =
-        outputs::open((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
+    outputs::try_out((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
 
     let reference = Reference::new(&scenes[0], &progress).ok_or(Problem::Interrupted)?;
     let (mut entries, mut ladders) = (Vec::new(), Vec::<Ladder>::new());
     for (index, scene) in scenes.iter().enumerate() {
         progress.report((index + 1) as f64 / (scenes.len() + 1) as f64);
         entries.push(Entry::measure(scene, reference.as_ref().ok(), &progress).ok_or(Problem::Interrupted)?);
-        if let (Ok(reference), Some(_)) = (&reference, &plot) {
+        if let (Ok(reference), Some(_)) = (&reference, &options.plot) {
             ladders.push(reference.ladder(scene, &progress).ok_or(Problem::Interrupted)?);
         }
     }
     drop(progress);
 
+    let Opened { outputs: [plot], .. } =
+        outputs::open((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
     let written = plot
         .map(|plot| plot.write_figure(&work_precision(scenes[0].title(), &ladders), image_format))
         .transpose()?;

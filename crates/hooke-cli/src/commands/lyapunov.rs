@@ -52,7 +52,7 @@ pub fn execute(options: &Options) -> Outcome {
         }
         pacer.record(steps, started.elapsed().as_secs_f64());
         progress.report(lyapunov.elapsed() / duration);
-        progress.check()?;
+        progress.check(Problem::Interrupted)?;
     }
     drop(progress);
     let stopped = || Problem::Simulation("an event stopped the run before anything was measured".to_owned());
@@ -61,7 +61,13 @@ pub fn execute(options: &Options) -> Outcome {
     let written = plot
         .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
         .transpose()?;
-    if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
+    if lyapunov.is_stopped() {
+        let time = figure(lyapunov.elapsed(), 3);
+        print::remark(
+            "warning",
+            format!("an event stopped the run after {time} s, and the exponent is of that time alone"),
+        );
+    } else if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
         print::remark(
             "note",
             "over this time the exponent cannot be told from zero; if the motion may be chaotic, lengthen run.duration",

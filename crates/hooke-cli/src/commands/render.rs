@@ -109,7 +109,7 @@ pub fn execute(options: &Options) -> Outcome {
     let drawing = |cause: String| Problem::Device(format!("the graphics adapter failed: {cause}"));
     // The old file stays until there is a picture to take its place.
     let mut next = film.next_frame(&progress).map_err(drawing)?;
-    progress.check()?;
+    progress.check(Problem::Interrupted)?;
     let Opened { outputs: [Some(output)], has_standard_output } =
         outputs::open((&draft, ensemble.scene()), [Some(path)], options.json)?
     else {
@@ -122,7 +122,7 @@ pub fn execute(options: &Options) -> Outcome {
         (frames, next) = (frames + 1, film.next_frame(&progress).map_err(drawing)?);
     }
     movie.finish().map_err(writing)?;
-    progress.check()?;
+    progress.check(Problem::CutShort)?;
     drop(progress);
     if options.json {
         print::json(&serde_json::json!({ "frames": frames, "time": film.time() }))?;

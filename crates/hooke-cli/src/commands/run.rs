@@ -108,7 +108,8 @@ pub fn execute(options: &Options) -> Outcome {
 
     // The repeats come first, so that only one state is ever in memory.
     let repeat = |_| simulate(&scene, &mut Records::default(), &progress).map(|(run, _)| run.seconds());
-    let repeats: Outcome<Vec<f64>> = (1..options.repeat).map(repeat).collect();
+    let repeats: Outcome<Vec<f64>> =
+        (1..options.repeat).take_while(|_| !progress.is_cancelled()).map(repeat).collect();
     let outcome = simulate(&scene, &mut records, &progress);
     drop(progress);
     // Each file is finished before any trouble is reported.
@@ -125,6 +126,7 @@ pub fn execute(options: &Options) -> Outcome {
     written.extend(shape.zip(last_shape).map(|(output, shape)| output.write_shape(&shape)));
     let written = written.into_iter().collect::<Outcome<Vec<_>>>()?;
     let (run, start_energy) = outcome?;
+    run.status().ok_or(Problem::CutShort)?;
 
     let seconds = repeats?.into_iter().fold(run.seconds(), f64::min);
     let report = Report::new(&run, start_energy, seconds);
@@ -150,6 +152,9 @@ fn print_doubts(simulation: &Simulation, start_energy: Option<Energy>) {
             ),
         );
     }
+    if let Some(note) = simulation.stride_note() {
+        print::remark("note", note);
+    }
     if let Some(warning) = start_energy.and_then(|start| simulation.energy_warning(start)) {
         print::remark("warning", warning);
     }
@@ -166,7 +171,7 @@ fn print_doubts(simulation: &Simulation, start_energy: Option<Energy>) {
     }
 }
 
-/// Returns the ended run, and the energy that it started with.
+/// Returns the run, which has ended unless it was interrupted, and the energy that it started with.
 fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcome<(Run, Option<Energy>)> {
     let has_rows = records.samples.is_some() || records.plot.is_some();
     let mut run = if has_rows { Run::new(scene) } else { Run::new(scene).without_rows() };
@@ -187,7 +192,10 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
             events.write_row([t, name].into_iter().chain(state.iter().copied().map(Cell::Number)))?;
         }
         progress.report(run.progress());
-        progress.check()?;
+        if progress.is_cancelled() {
+            run.refresh();
+            break;
+        }
     }
     write_earthquakes(&mut run, records)?;
     records.plot.iter_mut().for_each(|plot| plot.finish(run.simulation()));

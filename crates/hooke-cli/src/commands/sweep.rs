@@ -79,7 +79,7 @@ pub fn execute(options: &Options) -> Outcome {
         plot.iter_mut().for_each(|plot| plot.record(outcome));
         rows.as_mut().map_or(Ok(()), |rows| rows.write_row(cells(&ensemble, &columns, outcome)))
     });
-    let completion = progress.check();
+    let completion = progress.check(Problem::CutShort);
     drop(progress);
     let mut written: Vec<_> = rows.map(TableFile::finish).into_iter().collect();
     written.extend(image.zip(plot).map(|(image, plot)| image.write_figure(&plot.figure(), image_format)));

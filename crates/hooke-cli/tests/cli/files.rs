@@ -84,7 +84,7 @@ fn a_mesh_beside_its_scene_hangs_together_and_is_written_back() {
 #[cfg(target_os = "linux")]
 mod linux {
     use std::io::Read;
-    use std::process::{Command, Stdio};
+    use std::process::{Child, Command, Stdio};
 
     use crate::Folder;
 
@@ -122,6 +122,48 @@ mod linux {
     }
 
     #[test]
+    fn a_closed_pipe_does_not_cut_the_other_files_short() {
+        let (folder, run) = (Folder::new(), "run bouncing-ball --set run.sample=1e-3 --events");
+        folder.run(&format!("{run} whole.csv"), 0);
+        let mut child = folder
+            .command(&format!("{run} beside.csv -o /dev/stdout"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 5]).unwrap();
+        assert!(child.wait().unwrap().success());
+        assert_eq!(folder.read("beside.csv"), folder.read("whole.csv"));
+    }
+
+    #[test]
+    fn an_interrupted_command_leaves_no_old_file_empty() {
+        for (arguments, file, start) in [
+            ("compare lorenz --set run.duration=1e8 --plot", "old.svg", "old"),
+            ("run rope --set run.duration=1e6 -o", "old.obj", "v "),
+        ] {
+            let folder = Folder::new();
+            folder.write(file, "old");
+            let mut child =
+                folder.command(&format!("{arguments} {file}")).stderr(Stdio::null()).spawn().unwrap();
+            let threads = format!("/proc/{}/task", child.id());
+            let is_handler = |thread: std::fs::DirEntry| {
+                std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.trim() == "ctrl-c")
+            };
+            while !std::fs::read_dir(&threads).unwrap().flatten().any(is_handler) {
+                assert!(child.try_wait().unwrap().is_none());
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+            interrupt(child);
+            assert!(folder.read(file).lines().any(|line| line.starts_with(start)), "{arguments}");
+        }
+    }
+
+    fn interrupt(mut child: Child) {
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+    }
+
+    #[test]
     fn an_interrupted_command_keeps_its_whole_rows() {
         let endless = [
             "run pluck --set run.duration=1e7 --set run.sample=0.1",
@@ -135,8 +177,7 @@ mod linux {
                 assert!(child.try_wait().unwrap().is_none());
                 std::thread::sleep(std::time::Duration::from_millis(5));
             }
-            Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-            assert_eq!(child.wait().unwrap().code(), Some(130));
+            interrupt(child);
             let (header, rows) = folder.npz("part.npz");
             assert!(
                 rows.len() > 10

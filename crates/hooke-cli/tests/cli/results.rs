@@ -267,3 +267,28 @@ fn shells_and_editors_are_told_what_to_complete() {
     assert_eq!(schema["properties"]["model"]["allOf"][0]["then"]["properties"]["beads"]["default"], 100.0);
     assert!(schema["properties"]["solver"]["properties"]["method"].to_string().contains("dop853"));
 }
+
+#[test]
+fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
+    let folder = Folder::new();
+    let model =
+        "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', forces.x = 'exp(-((t - 5)/0.1)^2)'";
+    folder.write("s.toml", &format!("model = {{ {model} }}"));
+    assert!(folder.run("run s.toml", 0)[1].contains("solver.max_step"));
+    let impulse = state(&folder.json("run s.toml --set solver.max_step=0.1", 0))[1];
+    assert!((impulse - 0.1 * std::f64::consts::PI.sqrt()).abs() < 1e-8);
+    let rows = folder.json("compare s.toml --methods rk4 --set solver.dt=0.01", 0);
+    assert!(rows[0]["error"].as_f64().unwrap() < 1e-6);
+}
+
+#[test]
+fn lost_energy_and_an_exponent_cut_short_are_warned_of() {
+    let folder = Folder::new();
+    folder
+        .write("s.toml", "model = { kind = 'lagrangian', start.x = [0.5, -1], lagrangian = 'x*x_dot^2/2' }");
+    assert!(
+        folder.run("run s.toml --set solver.dt=0.01 --set run.duration=0.5", 0)[1].contains("the energy")
+    );
+    folder.write("e.toml", "model.kind = 'pendulum'\nevent = [{ when = 'theta0', stop = true }]");
+    assert!(folder.run("lyapunov e.toml", 0)[1].contains("an event stopped the run"));
+}

@@ -178,6 +178,11 @@ impl Lyapunov {
         Some((squares.sum::<f64>() / (8.0 * 9.0)).sqrt()).filter(|error| error.is_finite())
     }
 
+    /// Whether an event has stopped it.
+    pub fn is_stopped(&self) -> bool {
+        self.pair.iter().any(Simulation::is_stopped)
+    }
+
     /// The time that it has run for.
     pub fn elapsed(&self) -> f64 {
         self.latest[0]

@@ -6,7 +6,7 @@ use super::{Binary, Expression, Operation, Unary};
 
 impl Graph {
     /// A steady coefficient, and the rest.
-    fn factors(&self, term: Term) -> (Term, Term) {
+    pub(super) fn factors(&self, term: Term) -> (Term, Term) {
         match self.operation(term) {
             _ if self.is_steady(term) => (term, ONE),
             Operation::Unary(Unary::Negate, rest) => (MINUS_ONE, rest),

@@ -81,7 +81,11 @@ impl Graph {
             }
             Unary::Exp => return value,
             Unary::Ln => (1.0, x),
-            Unary::Sqrt => (0.5, value),
+            Unary::Sqrt => {
+                let half = self.constant(0.5);
+                let slope = self.over(half, value);
+                return self.unless_clipped(x, slope);
+            }
             Unary::Abs => return self.unary(Unary::Sign, x),
             Unary::Sign => return ZERO,
         };
@@ -103,6 +107,7 @@ impl Graph {
             Binary::Power => {
                 let (lower, logarithm) = (self.minus(b, ONE), self.unary(Unary::Ln, a));
                 let lowered = self.binary(Binary::Power, a, lower);
+                let lowered = self.unless_clipped(a, lowered);
                 let slopes = [self.times(b, lowered), self.times(value, logarithm)];
                 self.dot([(slopes[0], da), (slopes[1], db)])
             }
@@ -120,6 +125,16 @@ impl Graph {
             }
             Binary::Gate => self.gate(a, db),
         }
+    }
+
+    /// A root of `max(0, x)`, as in a contact force, has an infinite slope where that stands still at zero.
+    /// The slope then counts as zero, so that their product has a value.
+    fn unless_clipped(&mut self, base: Term, slope: Term) -> Term {
+        if !matches!(self.operation(self.factors(base).1), Operation::Binary(Binary::Min | Binary::Max, ..)) {
+            return slope;
+        }
+        let size = self.unary(Unary::Abs, base);
+        self.gate(size, slope)
     }
 
     fn gate(&mut self, test: Term, value: Term) -> Term {

@@ -231,6 +231,9 @@ impl<'a> Parser<'a> {
                 return self
                     .fail_at(start, format!("`{name}` needs its argument in brackets, as in {name}(x)"));
             }
+            Err(_) if name.contains(['²', '³', '⁴']) => {
+                return self.fail_at(start, "a power is written with `^`, as in x^2".to_owned());
+            }
             Err(message) => return self.fail_at(start, message),
         });
         Ok(())
@@ -272,6 +275,9 @@ impl<'a> Parser<'a> {
                 return self.fail_at(start, format!("`{name}` takes 2 arguments"));
             }
             self.then(function, |parser| parser.nested(Self::sum))?;
+            if self.rest.starts_with(',') {
+                return self.fail(format!("`{name}` takes 2 arguments, and a decimal point is written `.`"));
+            }
         }
         self.close()
     }

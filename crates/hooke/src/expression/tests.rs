@@ -42,6 +42,8 @@ fn mistakes_say_where_and_what() {
     let deep = "(".repeat(50_000);
     let cases = [
         ("1,5", 1, "decimal point"),
+        ("max(1,2,3)", 7, "2 arguments"),
+        ("2*x²", 2, "x^2"),
         ("sin(1", 5, "`)`"),
         ("sinn(1)", 0, "`sin`"),
         ("2 pi", 2, "`*`"),

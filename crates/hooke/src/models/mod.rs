@@ -168,6 +168,11 @@ pub trait Model: Any + Send + Sync {
         None
     }
 
+    /// Whether its forces change with time in a way that nothing is known of, so that a step may miss a brief one.
+    fn has_unknown_timing(&self) -> bool {
+        false
+    }
+
     /// Whether anything feeds it energy.
     fn is_driven(&self) -> bool {
         false

@@ -82,6 +82,7 @@ struct Map {
 pub fn work_precision(title: &str, ladders: &[Ladder]) -> Figure {
     let series = ladders.iter().map(|Ladder { method, rungs, order }| Series {
         label: match order {
+            Some(slope) if method.is_adaptive() => format!("{method}, slope {slope:.1}"),
             Some(order) => format!("{method}, order {order:.1}"),
             None if rungs.is_empty() => format!("{method}, nothing to show"),
             None => method.to_string(),

@@ -193,3 +193,16 @@ fn a_system_too_large_to_derive_is_refused() {
         .unwrap_err();
     assert!(error.key() == Some("model.lagrangian") && error.message().contains("2000000"), "{error}");
 }
+
+#[test]
+fn a_hertz_contact_pushes_only_while_it_touches_however_its_root_is_written() {
+    // It meets the wall at t = 1 with speed 1, goes in by d = (1/2)^(2/5), and stays for 2.94327518·d.
+    let away = 4.0 - 1.0 - 2.943_275_18 * 0.5_f64.powf(0.4);
+    for potential in ["max(0, -x)^2.5", "sqrt(max(0, -x))^5", "sqrt(-min(x, 0))*min(x, 0)^2"] {
+        let model = lagrangian("x = [1, -1]", &format!("x_dot^2/2 - {potential}"), "");
+        for method in ["dop853", "radau5"] {
+            let end = at(&scene(&model, &[("solver.method", method), ("solver.max_step", "0.1")]), 4.0);
+            assert_close(end.state(), [away, 1.0], 1e-6);
+        }
+    }
+}

@@ -138,6 +138,10 @@ impl Model for Typed {
         ))
     }
 
+    fn has_unknown_timing(&self) -> bool {
+        self.compiled.motion.reads_time
+    }
+
     fn is_driven(&self) -> bool {
         !self.is_conservative()
     }
