@@ -108,8 +108,11 @@ inLab("a bad link gets a message and a working lab, and a scene's text stays tex
 
 inLab("a scene is picked, dropped and saved, with its comments", "", {}, async ({ page, until }) => {
   const text = (title) => `title = "${title}" # a comment\nmodel.kind = "pendulum"\n`;
+  // The browser takes a moment to start listening for the dialog.
+  const choosing = page.waitForEvent("filechooser");
   await until((lab) => lab.time > 0);
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.keyboard.press("Control+o")]);
+  await page.keyboard.press("Control+o");
+  const chooser = await choosing;
   await chooser.setFiles({ name: "a.toml", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${text("Picked")}`, "utf16le") });
   await until((lab) => lab.title === "Picked");
   await page.evaluate((text) => {

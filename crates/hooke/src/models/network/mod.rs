@@ -28,6 +28,8 @@ use glam::DVec3;
 pub use sheet::{STRANDS, Sheet};
 pub use wind::Wind;
 
+use crate::picture::Bounds;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Structural,
@@ -67,8 +69,18 @@ pub struct Network {
     pub self_collision: bool,
     pub has_tethers: bool,
     pub tear: Option<f64>,
-    /// The links along each triangle's sides, found when first needed.
-    pub sides: OnceLock<Vec<[Option<u32>; 3]>>,
+    pub found: Found,
+}
+
+/// What takes a pass over a whole network, and is found when first needed, once the network is complete.
+#[derive(Default)]
+pub struct Found {
+    /// The links along each triangle's sides.
+    sides: OnceLock<Vec<[Option<u32>; 3]>>,
+    nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
+    has_rigid_links: OnceLock<bool>,
+    has_damped_links: OnceLock<bool>,
+    bounds: OnceLock<Bounds>,
 }
 
 type Triple = [f64; 3];
@@ -135,7 +147,7 @@ impl Network {
 
     /// The triangles none of whose sides is torn.
     fn whole_triangles(&self, state: State) -> impl Iterator<Item = [u32; 3]> {
-        let sides = (!state.broken.is_empty()).then(|| self.sides.get_or_init(|| self.find_sides()));
+        let sides = (!state.broken.is_empty()).then(|| self.found.sides.get_or_init(|| self.find_sides()));
         let is_whole = move |index: usize| {
             sides.is_none_or(|sides| sides[index].iter().flatten().all(|&link| state.is_whole(link as usize)))
         };
@@ -180,7 +192,7 @@ impl Network {
     }
 
     fn has_rigid_links(&self) -> bool {
-        self.links.iter().any(|link| link.stiffness.is_infinite())
+        *self.found.has_rigid_links.get_or_init(|| self.links.iter().any(|link| link.stiffness.is_infinite()))
     }
 
     /// The corners of the box that it starts in.

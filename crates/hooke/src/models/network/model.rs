@@ -95,8 +95,10 @@ impl Model for Network {
     }
 
     fn symplectic_caveat(&self) -> Option<&'static str> {
-        let is_damped =
-            self.damping > 0.0 || self.wind.is_some() || self.links.iter().any(|link| link.damping > 0.0);
+        let has_damped_links = || self.links.iter().any(|link| link.damping > 0.0);
+        let is_damped = self.damping > 0.0
+            || self.wind.is_some()
+            || *self.found.has_damped_links.get_or_init(has_damped_links);
         (self.has_contact() || self.tear.is_some())
             .then_some("contact or tearing takes energy")
             .or(is_damped.then_some(DAMPED))
@@ -158,7 +160,7 @@ impl Model for Network {
     }
 
     fn bounds(&self) -> Bounds {
-        self.expected_bounds()
+        *self.found.bounds.get_or_init(|| self.expected_bounds())
     }
 
     fn is_pulled(&self) -> bool {

@@ -6,6 +6,9 @@ use std::collections::BinaryHeap;
 use super::{Family, Network, Triple};
 use crate::scene::key::LARGEST;
 
+/// A particle's, each with its distance along the links.
+pub type NearestPins = [Option<(u32, f64)>; 2];
+
 /// Each particle's two tethers: a pin's present place, and a length. A missing one is too long to matter.
 pub fn tethers(network: &Network, x: &[Triple]) -> Vec<[[f64; 4]; 2]> {
     if !network.has_tethers {
@@ -20,23 +23,19 @@ pub fn tethers(network: &Network, x: &[Triple]) -> Vec<[[f64; 4]; 2]> {
         let [x, y, z] = x[pin as usize];
         [x, y, z, if network.sheet.is_some() { straight } else { along_links }]
     };
-    nearest_pins(network)
-        .into_iter()
-        .enumerate()
-        .map(|(particle, two)| two.map(|found| tether(particle, found)))
-        .collect()
+    let nearest = network.found.nearest_pins.get_or_init(|| nearest_pins(network));
+    nearest.iter().enumerate().map(|(particle, two)| two.map(|found| tether(particle, found))).collect()
 }
 
 /// Dijkstra's search from all the pins at once, in which a particle is settled twice, by two different pins.
-fn nearest_pins(network: &Network) -> Vec<[Option<(u32, f64)>; 2]> {
+fn nearest_pins(network: &Network) -> Vec<NearestPins> {
     let paths = network.links.iter().filter(|link| link.family != Family::Bend);
     let mut ways: Vec<(u32, u32)> =
         paths.flat_map(|link| [(link.ends[0], link.ends[1]), (link.ends[1], link.ends[0])]).collect();
     ways.sort_unstable_by_key(|way| way.0);
     let mut found = vec![[None; 2]; network.count()];
-    let has_room = |two: &[Option<(u32, f64)>; 2], pin: u32| {
-        two[1].is_none() && two[0].is_none_or(|(first, _)| first != pin)
-    };
+    let has_room =
+        |two: &NearestPins, pin: u32| two[1].is_none() && two[0].is_none_or(|(first, _)| first != pin);
     // Distances are not negative, so their bits are in their order.
     let mut queue: BinaryHeap<_> =
         (0..).zip(&network.pinned).filter(|pin| *pin.1).map(|(pin, _)| Reverse((0, pin, pin))).collect();
