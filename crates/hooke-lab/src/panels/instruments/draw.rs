@@ -34,7 +34,7 @@ fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, lea
     let values = (0..30).map(|k| ((low / step).ceil() + f64::from(k)) * step + 0.0);
     // A label at the very end would be cut in half.
     values
-        .take_while(|&value| value <= high - 0.03 * (high - low))
+        .take_while(|&value| value <= high - 0.06 * (high - low))
         .map(|value| GridMark { value, step_size: high - low })
         .collect()
 }

@@ -33,7 +33,8 @@ impl<S: Simd> Tile<S> {
         self.beads.div_ceil(S::f64s::LEN)
     }
 
-    #[inline(always)]
+    /// This and `store` stay out of the vector code, whose scatters and gathers are slower than plain moves.
+    #[inline(never)]
     pub fn load(&mut self, y: &[f64], v: &[f64]) {
         self.beads = y.len();
         let height = self.height();
@@ -49,7 +50,7 @@ impl<S: Simd> Tile<S> {
     }
 
     /// Copies out the beads from `first` on.
-    #[inline(always)]
+    #[inline(never)]
     pub fn store(&self, first: usize, y: &mut [f64], v: &mut [f64]) {
         let height = self.height();
         let mut done = 0;
@@ -112,16 +113,8 @@ impl<S: Simd> Tile<S> {
 }
 
 #[inline(always)]
-fn second_difference<S: Simd>(before: S::f64s, here: S::f64s, after: S::f64s) -> S::f64s {
-    here.mul_add(-2.0, before + after)
-}
-
-#[inline(always)]
-fn differences<S: Simd>(before: Row<S>, here: Row<S>, after: Row<S>) -> Row<S> {
-    [
-        second_difference::<S>(before[0], here[0], after[0]),
-        second_difference::<S>(before[1], here[1], after[1]),
-    ]
+fn rise<S: Simd>(from: Row<S>, to: Row<S>) -> Row<S> {
+    [to[0] - from[0], to[1] - from[1]]
 }
 
 #[inline(always)]
@@ -158,18 +151,23 @@ fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Row<S>], [dy, dv]: &[Stencil; 2])
     let (dy, dv) = (*dy, *dv);
     let (y_constant, v_constant) = (S::f64s::splat(simd, dy.constant), S::f64s::splat(simd, dv.constant));
     let (mut here, mut next) = (rows[2], rows[3]);
-    let mut bend_before = differences::<S>(rows[0], rows[1], here);
-    let mut bend = differences::<S>(rows[1], here, next);
+    // Second differences are differences of the first, which leaves the multipliers to the coefficients.
+    let (first, second, mut slope) =
+        (rise::<S>(rows[0], rows[1]), rise::<S>(rows[1], here), rise::<S>(here, next));
+    let mut bend = rise::<S>(second, slope);
+    let mut third = rise::<S>(rise::<S>(first, second), bend);
     for row in MARGIN..MARGIN + height {
         let beyond = rows[row + 2];
-        let bend_after = differences::<S>(here, next, beyond);
-        let twice = differences::<S>(bend_before, bend, bend_after);
+        let slope_after = rise::<S>(next, beyond);
+        let bend_after = rise::<S>(slope, slope_after);
+        let third_after = rise::<S>(bend, bend_after);
+        let twice = rise::<S>(third, third_after);
         // D²v reaches the velocity only: it would take a fifth stage to reach the height.
         let y = here[1].mul_add(dy.of_v[0], bend[1].mul_add(dy.of_v[1], y_constant));
         let y = twice[0].mul_add(dy.of_y[1], bend[0].mul_add(dy.of_y[0], y));
         let v = here[1].mul_add(dv.of_v[0], bend[1].mul_add(dv.of_v[1], v_constant));
         let v = twice[1].mul_add(dv.of_v[2], twice[0].mul_add(dv.of_y[1], bend[0].mul_add(dv.of_y[0], v)));
         rows[row] = [here[0] + y, here[1] + v];
-        (here, next, bend_before, bend) = (next, beyond, bend, bend_after);
+        (here, next, slope, bend, third) = (next, beyond, slope_after, bend_after, third_after);
     }
 }
