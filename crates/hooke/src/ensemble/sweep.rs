@@ -1,6 +1,7 @@
 //! Running an ensemble's members across threads, a block at a time, so that memory does not grow with them.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fearless_simd::Level;
@@ -9,8 +10,9 @@ use web_time::Instant;
 
 use super::lanes::{self, Feed};
 use super::{Ensemble, Maker};
+use crate::scene::key::Allowed;
 use crate::watcher::Watcher;
-use crate::{Energy, Run, Scene, Status};
+use crate::{Energy, Run, Scene, SceneError, Status};
 
 /// Blocks grow until one takes this long, or holds this many numbers.
 const BLOCK_SECONDS: f64 = 1.0;
@@ -45,37 +47,76 @@ pub struct Worker<'a> {
     /// All the members of the sweep, for its progress.
     whole: &'a Range<u64>,
     pub watcher: &'a dyn Watcher,
+    /// Where members differ only in their start: one's scene, and the component that each varied key sets.
+    common: Option<(Rc<Scene>, Vec<usize>)>,
     outcomes: Vec<Outcome>,
 }
 
+/// A member about to take a lane.
+pub struct Entrant {
+    pub member: u64,
+    /// It may be that of a member with another start.
+    pub scene: Rc<Scene>,
+    pub start: Vec<f64>,
+}
+
 impl Worker<'_> {
-    /// The next member whose scene is sound. The others have failed already.
-    pub fn next_member(&mut self) -> Option<(u64, Scene)> {
+    fn next_member(&mut self) -> Option<u64> {
+        let member = self.next.fetch_add(1, Ordering::Relaxed);
+        if member >= self.end || self.watcher.is_cancelled() {
+            return None;
+        }
+        let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
+        if passed.is_multiple_of(count / 4096 + 1) {
+            self.watcher.report(passed as f64 / count as f64);
+        }
+        Some(member)
+    }
+
+    /// A member whose scene is not sound fails here.
+    fn scene_of(&mut self, member: u64) -> Option<Scene> {
+        let fail = |error: SceneError| {
+            self.outcomes.push(Outcome {
+                member,
+                status: Status::Failed,
+                time: self.ensemble.scene.start_time(),
+                state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
+                energy: None,
+                measures: Vec::new(),
+                failure: Some(error.message().to_owned()),
+            })
+        };
+        self.maker.member(member).map_err(fail).ok()
+    }
+
+    /// The next member whose scene is sound.
+    pub fn next_entrant(&mut self) -> Option<Entrant> {
         loop {
-            let member = self.next.fetch_add(1, Ordering::Relaxed);
-            if member >= self.end || self.watcher.is_cancelled() {
-                return None;
+            let member = self.next_member()?;
+            if let Some(entrant) = self.by_its_start(member) {
+                return Some(entrant);
             }
-            let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
-            if passed.is_multiple_of(count / 4096 + 1) {
-                self.watcher.report(passed as f64 / count as f64);
+            let Some(scene) = self.scene_of(member).map(Rc::new) else { continue };
+            if self.common.is_none() {
+                let components: Option<_> =
+                    self.ensemble.keys().map(|key| scene.start_component(key)).collect();
+                self.common = components.map(|components| (scene.clone(), components));
             }
-            match self.maker.member(member) {
-                Ok(scene) => return Some((member, scene)),
-                Err(error) => self.outcomes.push(Outcome {
-                    member,
-                    status: Status::Failed,
-                    time: self.ensemble.scene.start_time(),
-                    state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
-                    energy: None,
-                    measures: Vec::new(),
-                    failure: Some(error.message().to_owned()),
-                }),
-            }
+            return Some(Entrant { member, start: scene.model.start(), scene });
         }
     }
 
-    pub fn run_alone(&mut self, member: u64, scene: &Scene) {
+    fn by_its_start(&self, member: u64) -> Option<Entrant> {
+        let (scene, components) = self.common.as_ref()?;
+        let mut start = scene.model.start();
+        for (&component, value) in components.iter().zip(self.ensemble.values(member)) {
+            start[component] = Allowed::Any.admits(value).then_some(value)?;
+        }
+        Some(Entrant { member, scene: scene.clone(), start })
+    }
+
+    pub fn run_alone(&mut self, member: u64) {
+        let Some(scene) = &self.scene_of(member) else { return };
         let mut run = Run::new(scene).without_rows();
         run.follow(self.watcher, |_, _| true);
         let Some(status) = run.status() else { return };
@@ -150,13 +191,21 @@ impl Ensemble {
             let next = AtomicU64::new(first);
             let work = |_| {
                 let (maker, outcomes) = (self.maker(), Vec::new());
-                let mut worker =
-                    Worker { ensemble: self, maker, next: &next, end, whole: &members, watcher, outcomes };
+                let mut worker = Worker {
+                    ensemble: self,
+                    maker,
+                    next: &next,
+                    end,
+                    whole: &members,
+                    watcher,
+                    common: None,
+                    outcomes,
+                };
                 if let (Some(level), Some(mechanism)) = (level, self.largest.model.mechanism()) {
                     mechanism.run_in_lanes(level, &mut Feed { worker: &mut worker, pattern: &self.largest });
                 }
-                while let Some((member, scene)) = worker.next_member() {
-                    worker.run_alone(member, &scene);
+                while let Some(member) = worker.next_member() {
+                    worker.run_alone(member);
                 }
                 worker.outcomes
             };

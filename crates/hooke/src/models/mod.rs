@@ -173,6 +173,12 @@ pub trait Model: Any + Send + Sync {
         false
     }
 
+    /// The component of the starting state that a key such as `angles.0` sets, if the key takes any number and
+    /// does nothing else. A sweep over such keys reads the model only once.
+    fn start_component(&self, _key: &str) -> Option<usize> {
+        None
+    }
+
     /// Whether anything feeds it energy.
     fn is_driven(&self) -> bool {
         false

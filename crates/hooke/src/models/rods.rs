@@ -57,6 +57,12 @@ impl Rods {
         &self.0[..2 * self.count()]
     }
 
+    pub fn start_component(&self, key: &str) -> Option<usize> {
+        let (list, index) = key.split_once('.')?;
+        let half = [ANGLES.name, VELOCITIES.name].iter().position(|&name| name == list)?;
+        Some(half * self.count() + index.parse().ok().filter(|&index: &usize| index < self.count())?)
+    }
+
     pub fn lengths(&self) -> &[f64] {
         &self.0[2 * self.count()..3 * self.count()]
     }

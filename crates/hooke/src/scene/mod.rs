@@ -154,6 +154,11 @@ impl Scene {
         Ok((model.dimension() == self.model.dimension()).then(|| Self { model, ..self.clone() }))
     }
 
+    /// The component of the starting state that a key sets, if nothing else in the scene depends on it.
+    pub(crate) fn start_component(&self, key: &str) -> Option<usize> {
+        self.model.start_component(key.strip_prefix("model.")?).filter(|_| !self.is_fitted_to_model)
+    }
+
     fn extras(&self) -> &Extras {
         static NONE: LazyLock<Extras> = LazyLock::new(Extras::default);
         self.extras.as_deref().unwrap_or_else(|| &NONE)

@@ -12,12 +12,14 @@ mod step;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
+
 use fearless_simd::Simd;
 use hooke_ode::engine::{Batch, Grid, Leg, Recipe};
 use lookout::Lookout;
 use step::{Bundle, Step};
 
-use super::sweep::Worker;
+use super::sweep::{Entrant, Worker};
 use crate::math::{Lanes, Math, Vector};
 use crate::models::mechanism::Equations;
 use crate::{Scene, Simulation, Status};
@@ -48,7 +50,7 @@ pub struct Feed<'a, 'w> {
 
 struct Tenant {
     member: u64,
-    scene: Scene,
+    scene: Rc<Scene>,
     grid: Grid,
     batch: Batch,
     /// The count of all lanes' steps at which the batch began.
@@ -155,7 +157,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
             let mut is_troubled = is_in(troubled);
             if is_in(suspect) && !is_troubled {
                 let mut again = Simulation::resume(
-                    scene.clone(),
+                    Scene::clone(scene),
                     batch.time(done - 1),
                     state_in(&self.before),
                     scene.end_time(),
@@ -168,7 +170,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
                 }
             }
             if is_troubled {
-                worker.run_alone(member, scene);
+                worker.run_alone(member);
                 self.admit(lane, worker);
             } else if done == batch.count {
                 tenant.grid.commit(&batch, done, &mut to_the_end(scene));
@@ -201,14 +203,13 @@ impl<S: Simd, E: Equations> Runner<S, E> {
     #[inline(never)]
     fn admit(&mut self, lane: usize, worker: &mut Worker) {
         self.tenants[lane] = None;
-        while let Some((member, scene)) = worker.next_member() {
+        while let Some(Entrant { member, scene, start }) = worker.next_entrant() {
             let grid = Grid::new(scene.start_time(), scene.settings.direction() * scene.settings.dt);
             let mechanism = scene.model.mechanism().filter(|mechanism| mechanism.form() == self.form);
             let (Some(batch), Some(mechanism)) = (grid.plan(to_the_end(&scene)), mechanism) else {
-                worker.run_alone(member, &scene);
+                worker.run_alone(member);
                 continue;
             };
-            let start = scene.model.start();
             self.bundle.forces.admit(lane, mechanism);
             self.bundle.state.iter_mut().zip(&start).for_each(|(pack, &x)| pack.set(lane, x));
             self.lookout.admit(lane, &scene, &start);

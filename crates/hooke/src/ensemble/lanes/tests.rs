@@ -120,3 +120,22 @@ fn a_member_that_fails_spoils_no_other() {
         assert!(outcomes.iter().all(|outcome| (outcome.status == Status::Failed) == (outcome.member < 20)));
     }
 }
+
+#[test]
+fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
+    let vary = [["model.velocities.0", "-3", "3", "9"], ["model.angles.1", "0", "2", "9"]];
+    for (model, _) in &MODELS[1..4] {
+        // A default step depends on the start.
+        for step in ["", "solver.dt = 0.01"] {
+            let ensemble = ensemble(model, Method::Rk4, &format!("run.duration = 0.3\n{step}"), &vary);
+            assert_agree(&ensemble, Level::new(), 0.0);
+        }
+    }
+    let values = format!("[{}1e31, 1e29, 0]", "1, ".repeat(70));
+    let rest = format!("solver.dt = 0.1\nvary = [{{ key = 'model.velocities.1', values = {values} }}]");
+    let ensemble = ensemble(MODELS[1].0, Method::Rk4, &rest, &[]);
+    let [alone, in_lanes] = [None, Some(Level::new())].map(|level| {
+        outcomes(&ensemble, level).into_iter().map(|outcome| outcome.failure).collect::<Vec<_>>()
+    });
+    assert!(alone == in_lanes && alone[70].as_ref().unwrap().contains("1e31") && alone[71].is_some());
+}

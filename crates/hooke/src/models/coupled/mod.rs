@@ -114,6 +114,10 @@ impl Model for Coupled {
         self.rods.start().to_vec()
     }
 
+    fn start_component(&self, key: &str) -> Option<usize> {
+        self.rods.start_component(key)
+    }
+
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
         let (angles, rates) = y.split_at(self.rods.count());
         let twists: f64 = angles.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();

@@ -95,6 +95,10 @@ impl Model for Pendulum {
         self.rods.start().to_vec()
     }
 
+    fn start_component(&self, key: &str) -> Option<usize> {
+        self.rods.start_component(key)
+    }
+
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
         let (angles, rates) = y.split_at(self.rods.count());
         let (mut energy, mut height, mut velocity) = (Energy::default(), 0.0, [0.0; 2]);
