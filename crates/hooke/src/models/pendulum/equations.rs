@@ -91,9 +91,9 @@ impl Equations for Simple {
 ///
 /// ```text
 ///   A = ω₀² + (g/l₀)·cos θ₀
-///   W = (drive − s·(cA + rω₁²))/(m₀/m₁ + s²)
-///  α₀ = W − (g/l₀)·sin θ₀
-/// rα₁ = sA − cW
+///   W = (s·(cA + rω₁²) − drive)/(m₀/m₁ + s²)
+///  α₀ = −(g/l₀)·sin θ₀ − W
+/// rα₁ = sA + cW
 /// ```
 ///
 /// The divisor has no difference in it, so it stays exact when the upper bob is light.
@@ -124,12 +124,12 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         let (sin, cos) = sines.of(at.q[0]);
         let along = m.mul_add(-*gravity, cos, at.v[0] * at.v[0]);
         let pull = m.mul_add(c, along, *ratio * at.v[1] * at.v[1]);
-        let mut across = -(share * pull);
+        let mut held = share * pull;
         if IS_DRIVEN {
-            across = across + driven(m, sines, true, &at, m.splat(0.0)) / divisor;
+            held = held - driven(m, sines, true, &at, m.splat(0.0)) / divisor;
         }
-        out[0] = m.mul_add(*gravity, sin, across);
-        out[1] = m.mul_add(-c, across, s * along) * *inverse_ratio;
+        out[0] = m.mul_add(*gravity, sin, -held);
+        out[1] = m.mul_add(c, held, s * along) * *inverse_ratio;
     }
 }
 
