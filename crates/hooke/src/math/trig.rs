@@ -61,9 +61,21 @@ impl<M: Math> Sines<M> {
 
     #[inline(always)]
     pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
+        self.reduced_by(&FUSED_PARTS, angle)
+    }
+
+    /// Quicker, and as good for an angle that has been rounded already: it is as if the angle were 4e-17 of itself
+    /// larger, which is less than that rounding.
+    #[inline(always)]
+    pub fn of_rounded(&mut self, angle: M::N) -> (M::N, M::N) {
+        self.reduced_by(&FUSED_PARTS[..1], angle)
+    }
+
+    #[inline(always)]
+    fn reduced_by(&mut self, fused_parts: &[f64], angle: M::N) -> (M::N, M::N) {
         let rounded = self.m.mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
         self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
-        let (sin, cos) = within_reach(self.m, angle, rounded);
+        let (sin, cos) = within_reach(self.m, fused_parts, angle, rounded);
         if self.is_careful && !self.are_sound() {
             mend_large_angles(self.m, angle, sin, cos)
         } else {
@@ -79,10 +91,10 @@ impl<M: Math> Sines<M> {
 }
 
 #[inline(always)]
-fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
+fn within_reach<M: Math>(m: M, fused_parts: &[f64], angle: M::N, rounded: M::N) -> (M::N, M::N) {
     let count = rounded - m.splat(ROUNDER);
     let mut r = angle;
-    for &part in if m.is_fused() { &FUSED_PARTS[..] } else { &SHORT_PARTS[..] } {
+    for &part in if m.is_fused() { fused_parts } else { &SHORT_PARTS[..] } {
         r = m.mul_add(count, m.splat(-part), r);
     }
     let z = r * r;
@@ -114,6 +126,19 @@ mod tests {
 
     use super::*;
     use crate::math::{Scalar, Vector, every_level};
+
+    #[test]
+    fn the_quick_form_errs_by_less_than_the_rounding_of_its_angle() {
+        for level in every_level() {
+            for angle in (0..50_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 12 - 3)) {
+                let (sin, cos) = dispatch!(level, simd => Sines::new(Scalar(simd), true).of_rounded(angle));
+                for (ours, exact) in [(sin, angle.sin()), (cos, angle.cos())] {
+                    let most = f64::EPSILON * (0.25 * angle.abs() + 3.0 * exact.abs());
+                    assert!((ours - exact).abs() <= most, "{level:?} at {angle}: {ours}, not {exact}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn it_is_within_three_ulps_for_any_angle_and_the_same_in_a_lane() {
