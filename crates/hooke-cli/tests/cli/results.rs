@@ -273,7 +273,7 @@ fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
     let folder = Folder::new();
     let model =
         "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', forces.x = 'exp(-((t - 5)/0.1)^2)'";
-    folder.write("s.toml", &format!("model = {{ {model} }}"));
+    folder.write("s.toml", format!("model = {{ {model} }}"));
     assert!(folder.run("run s.toml", 0)[1].contains("solver.max_step"));
     let impulse = state(&folder.json("run s.toml --set solver.max_step=0.1", 0))[1];
     assert!((impulse - 0.1 * std::f64::consts::PI.sqrt()).abs() < 1e-8);
