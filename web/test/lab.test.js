@@ -13,6 +13,7 @@ const browser = await launch();
 const folder = mkdtempSync(join(tmpdir(), "hooke-"));
 after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
 
+const MIDDLE = [770, 200];
 const scenes = JSON.parse(hooke("scenes", "--json"));
 const oneOfEachKind = scenes.filter((scene, index) => scenes.findIndex((other) => other.kind === scene.kind) === index);
 const linkTo = (text) => `#v=1&scene=${deflateSync(text).toString("base64url")}`;
@@ -45,14 +46,18 @@ inLab("a scene of each kind opens, moves and is dragged", "", {}, async (visit) 
     const before = await pause(visit);
     const picture = await page.screenshot();
     const [x, y] = before.handle;
-    for (const move of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.move(x + 30, y - 30), () => page.mouse.move(x + 60, y - 50)]) {
+    const isPulled = kind === "cloth" || kind === "springs";
+    // A taut rope can follow only toward the middle of the view.
+    const angle = isPulled ? Math.atan2(MIDDLE[1] - y, MIDDLE[0] - x) : -0.7;
+    const along = (distance) => [x + distance * Math.cos(angle), y + distance * Math.sin(angle)];
+    for (const move of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.move(...along(40)), () => page.mouse.move(...along(80))]) {
       await move();
       await frames();
     }
-    if (kind === "cloth" || kind === "springs") {
+    if (isPulled) {
       // These are pulled while time runs.
       await page.keyboard.press("Space");
-      await until((lab) => lab.time > before.time + 0.5 && gap(lab.handle, [x + 60, y - 50]) < 25);
+      await until((lab) => lab.time > before.time + 0.5 && gap(lab.handle, along(80)) < 25);
     } else {
       await until((lab) => lab.time === before.time && gap(lab.state, before.state) > 1e-3);
     }
