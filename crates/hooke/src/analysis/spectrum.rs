@@ -60,8 +60,7 @@ impl Spectrum {
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
         scene.timing.sample = Self::interval(&scene)?;
-        let Some((samples, run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
-        let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
+        let Some((mut samples, run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
         // Where nothing is known of the model's frequencies, the steps that it took bound them.
         let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
         let (span, mut longest) = ((run.simulation().time() - scene.start_time()).abs(), PI / main);
@@ -69,14 +68,15 @@ impl Spectrum {
         if main == 0.0 && needed > samples.len() as f64 {
             let mut fine = scene.clone();
             fine.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
-            let Some((samples, _)) = sample(&fine, &quantity, watcher)? else { return Ok(None) };
-            let finer = Self::from_samples(&samples, fine.timing.sample)?;
+            let Some((finer, _)) = sample(&fine, &quantity, watcher)? else { return Ok(None) };
             if scene.timing.is_sample_given {
-                longest = 0.5 / finer.highest_strong_peak().unwrap_or(0.0);
+                let highest = Self::from_samples(&finer, fine.timing.sample)?.highest_strong_peak();
+                longest = 0.5 / highest.unwrap_or(0.0);
             } else {
-                spectrum = finer;
+                (samples, scene) = (finer, fine);
             }
         }
+        let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
         spectrum.warnings.extend((scene.timing.sample > longest).then(|| {
             format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
         }));

@@ -192,3 +192,10 @@ fn arrows_are_the_velocity_and_the_net_force() {
     let arrow = typed.arrows(Frame::default())[0];
     assert_close(&[arrow.velocity, arrow.force].concat(), [0.0, PI, 0.0, -PI * PI, 0.0, 0.0], 0.01);
 }
+
+#[test]
+fn a_typed_run_that_stops_long_before_its_end_still_has_a_spectrum() {
+    let model = "kind = 'ode', start = { x = 1, v = 0 }, rates = { x = 'v', v = '-(2*pi)^2*x' }";
+    let scene = scene(model, &[("run.duration", "1e6"), ("event", "[{ when = 't - 20', stop = true }]")]);
+    assert_close(&[Spectrum::of(&scene, "x").unwrap().peaks()[0].frequency], [1.0], 1e-3);
+}
