@@ -42,6 +42,17 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
     pub fn set(&mut self, lane: usize, value: f64) {
         self.0[lane / S::f64s::LEN][lane % S::f64s::LEN] = value;
     }
+
+    /// One of its runs of `J` vectors.
+    #[inline(always)]
+    pub fn part<const J: usize>(&self, index: usize) -> Lanes<S, J> {
+        Lanes(self.0.as_chunks().0[index])
+    }
+
+    #[inline(always)]
+    pub fn set_part<const J: usize>(&mut self, index: usize, part: Lanes<S, J>) {
+        self.0.as_chunks_mut().0[index] = part.0;
+    }
 }
 
 // Plain loops throughout: a closure that is not inlined would lose the instruction set.
@@ -129,6 +140,20 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
+    fn less_nearest_whole(self, mut x: Self::N) -> Self::N {
+        for k in 0..K {
+            #[cfg(target_arch = "x86_64")]
+            if let fearless_simd::Level::Avx512(avx512) = self.0.level() {
+                let rest = reduce(avx512, f64x8::from_slice(avx512, x.0[k].as_slice()));
+                x.0[k] = S::f64s::from_slice(self.0, rest.as_slice());
+                continue;
+            }
+            x.0[k] = x.0[k] - x.0[k].round_ties_even();
+        }
+        x
+    }
+
+    #[inline(always)]
     fn where_positive(self, test: Self::N, mut value: Self::N) -> Self::N {
         for k in 0..K {
             value.0[k] = test.0[k].simd_gt(0.0).select(value.0[k], S::f64s::splat(self.0, 0.0));
@@ -208,6 +233,15 @@ fearless_simd::kernel!(
         let low = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first..first + 8]);
         let high = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first + 8..first + 16]);
         _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into()).simd_into(avx512)
+    }
+);
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn reduce(avx512: Avx512, x: f64x8<Avx512>) -> f64x8<Avx512> {
+        use std::arch::x86_64::{_MM_FROUND_TO_NEAREST_INT, _mm512_reduce_pd};
+        _mm512_reduce_pd::<_MM_FROUND_TO_NEAREST_INT>(x.into()).simd_into(avx512)
     }
 );
 

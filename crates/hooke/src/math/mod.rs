@@ -11,7 +11,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 pub use aligned::Aligned;
 use fearless_simd::{Level, Simd};
 pub use lanes::{Lanes, Vector};
-pub use trig::Sines;
+pub use trig::{Sines, sines_of_rounded};
 
 pub trait Number:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
@@ -36,6 +36,9 @@ pub trait Math: Copy {
     fn sqrt(self, x: Self::N) -> Self::N;
 
     fn min(self, a: Self::N, b: Self::N) -> Self::N;
+
+    /// From −½ to ½, exactly. A tie goes to the even number.
+    fn less_nearest_whole(self, x: Self::N) -> Self::N;
 
     /// `value` where `test` is above zero, and zero elsewhere.
     fn where_positive(self, test: Self::N, value: Self::N) -> Self::N;
@@ -98,6 +101,11 @@ impl<S: Simd> Math for Scalar<S> {
     #[inline(always)]
     fn min(self, a: f64, b: f64) -> f64 {
         if a < b { a } else { b }
+    }
+
+    #[inline(always)]
+    fn less_nearest_whole(self, x: f64) -> f64 {
+        x - x.round_ties_even()
     }
 
     #[inline(always)]

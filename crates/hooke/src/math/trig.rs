@@ -3,7 +3,7 @@
 //! The angle is reduced by whole sixteenths of a turn to |r| ≤ π/16, with π/8 split into parts (Cody and Waite).
 //! Short polynomials in r then turn the tabulated sine and cosine of those sixteenths.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_8};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_8};
 
 use super::Math;
 
@@ -61,21 +61,9 @@ impl<M: Math> Sines<M> {
 
     #[inline(always)]
     pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
-        self.reduced_by(&FUSED_PARTS, angle)
-    }
-
-    /// Quicker, and as good for an angle that has been rounded already: it is as if the angle were 4e-17 of itself
-    /// larger, which is less than that rounding.
-    #[inline(always)]
-    pub fn of_rounded(&mut self, angle: M::N) -> (M::N, M::N) {
-        self.reduced_by(&FUSED_PARTS[..1], angle)
-    }
-
-    #[inline(always)]
-    fn reduced_by(&mut self, fused_parts: &[f64], angle: M::N) -> (M::N, M::N) {
         let rounded = self.m.mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
         self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
-        let (sin, cos) = within_reach(self.m, fused_parts, angle, rounded);
+        let (sin, cos) = within_reach(self.m, angle, rounded);
         if self.is_careful && !self.are_sound() {
             mend_large_angles(self.m, angle, sin, cos)
         } else {
@@ -91,14 +79,37 @@ impl<M: Math> Sines<M> {
 }
 
 #[inline(always)]
-fn within_reach<M: Math>(m: M, fused_parts: &[f64], angle: M::N, rounded: M::N) -> (M::N, M::N) {
+fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
     let count = rounded - m.splat(ROUNDER);
     let mut r = angle;
-    for &part in if m.is_fused() { fused_parts } else { &SHORT_PARTS[..] } {
+    for &part in if m.is_fused() { &FUSED_PARTS[..] } else { &SHORT_PARTS[..] } {
         r = m.mul_add(count, m.splat(-part), r);
     }
     let z = r * r;
-    let (sin_r, cos_r_less_one) = (m.mul_add(r * z, cubic(m, z, SINE), r), z * cubic(m, z, COSINE));
+    turn(m, rounded, m.mul_add(r * z, cubic(m, z, SINE), r), z * cubic(m, z, COSINE))
+}
+
+/// Quicker than [`Sines::of`], and as good for an angle that is itself a rounded result: counting it in sixteenths
+/// rounds it once more, and the rest is exact. It needs no care up to 8e14, where angles are 7° apart.
+#[inline(always)]
+pub fn sines_of_rounded<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
+    let sixteenths = angle * m.splat(4.0 * FRAC_2_PI);
+    let rest = m.less_nearest_whole(sixteenths);
+    let z = rest * rest;
+    let slope = m.mul_add(cubic(m, z, const { in_sixteenths(SINE, FRAC_PI_8) }), z, m.splat(FRAC_PI_8));
+    let cos_r_less_one = z * cubic(m, z, const { in_sixteenths(COSINE, 1.0) });
+    turn(m, sixteenths + m.splat(ROUNDER), rest * slope, cos_r_less_one)
+}
+
+/// A fit's coefficients of z to z⁴, times `factor`, for r counted in sixteenths.
+const fn in_sixteenths([a, b, c, d]: [f64; 4], factor: f64) -> [f64; 4] {
+    let z = FRAC_PI_8 * FRAC_PI_8;
+    [a * factor * z, b * factor * z * z, c * factor * z * z * z, d * factor * z * z * z * z]
+}
+
+/// The sine and cosine of `rounded`'s whole sixteenths plus r.
+#[inline(always)]
+fn turn<M: Math>(m: M, rounded: M::N, sin_r: M::N, cos_r_less_one: M::N) -> (M::N, M::N) {
     let (sin, cos) = m.sixteenths(rounded);
     (
         m.mul_add(cos, sin_r, m.mul_add(sin, cos_r_less_one, sin)),
@@ -128,12 +139,21 @@ mod tests {
     use crate::math::{Scalar, Vector, every_level};
 
     #[test]
-    fn the_quick_form_errs_by_less_than_the_rounding_of_its_angle() {
+    fn the_quick_form_is_as_if_its_angle_were_rounded_again_and_the_same_in_a_lane() {
+        // Half a unit in the last place, and the error of 8/π as a double.
+        let rounding = 0.5 * f64::EPSILON + 6.2e-17;
+        let spread = (0..50_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 18 - 3));
+        let angles: Vec<f64> = spread.chain((-64..64).map(|k| f64::from(k) * FRAC_PI_8 / 2.0)).collect();
         for level in every_level() {
-            for angle in (0..50_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 12 - 3)) {
-                let (sin, cos) = dispatch!(level, simd => Sines::new(Scalar(simd), true).of_rounded(angle));
+            for &angle in &angles {
+                let ((sin, cos), in_lane) = dispatch!(level, simd => {
+                    let vector = Vector::<_, 2>(simd);
+                    let (sin, cos) = sines_of_rounded(vector, vector.splat(angle));
+                    (sines_of_rounded(Scalar(simd), angle), (sin.get(3), cos.get(3)))
+                });
+                assert_eq!((sin, cos), in_lane, "{level:?} at {angle}");
                 for (ours, exact) in [(sin, angle.sin()), (cos, angle.cos())] {
-                    let most = f64::EPSILON * (0.25 * angle.abs() + 3.0 * exact.abs());
+                    let most = rounding * angle.abs() + 3.0 * f64::EPSILON * exact.abs();
                     assert!((ours - exact).abs() <= most, "{level:?} at {angle}: {ours}, not {exact}");
                 }
             }

@@ -1,10 +1,11 @@
 //! Equations written once, for one model or for a vector of an ensemble's members.
 
 use std::cell::RefCell;
+use std::ops::Add;
 
 use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch, f64x2};
 use hooke_ode::engine::{Plain, Settings, Stepper, Trial};
-use hooke_ode::{Drag, Jacobian, SecondOrder};
+use hooke_ode::{Drag, Jacobian, Method, SecondOrder};
 
 use crate::ensemble::lanes::{self, Feed};
 use crate::math::{Math, Number, Scalar, Sines};
@@ -74,14 +75,34 @@ impl<N: Number> Situation<'_, N> {
         work: &mut [N],
     ) -> bool {
         let mut sines = Sines::new(m, is_careful);
-        equations.accelerate(m, &mut sines, self, out, work);
+        self.accelerate_with(equations, m, &mut sines, out, work);
+        is_careful || sines.are_sound()
+    }
+
+    /// The accelerations with damping, as part of a computation that looks after its own sines.
+    #[inline(always)]
+    pub fn accelerate_with<E: Equations, M: Math<N = N>>(
+        self,
+        equations: E,
+        m: M,
+        sines: &mut Sines<M>,
+        out: &mut [N],
+        work: &mut [N],
+    ) {
+        equations.accelerate(m, sines, self, out, work);
         if let Some(&damping) = self.damping {
             for i in 0..E::FIXED.unwrap_or(out.len()) {
                 out[i] = m.mul_add(-damping, self.v[i], out[i]);
             }
         }
-        is_careful || sines.are_sound()
     }
+}
+
+/// k₁ + 2k₂ + 2k₃ + k₄ by additions alone, which leave the multipliers free.
+#[inline(always)]
+pub fn six_times_rk4_rate<N: Copy + Add<Output = N>>([k1, k2, k3, k4]: [N; 4]) -> N {
+    let middle = k2 + k3;
+    middle + middle + k1 + k4
 }
 
 #[derive(Clone)]
@@ -118,7 +139,9 @@ impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
         let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
-        Box::new(Plain::new(Alone { mechanism: self.clone(), level: Level::new(), work }, settings, t, y))
+        let is_rk4 = settings.method == Method::Rk4;
+        let alone = Alone { mechanism: self.clone(), level: Level::new(), is_rk4, work };
+        Box::new(Plain::new(alone, settings, t, y))
     }
 
     fn run_in_lanes(&self, level: Level, feed: &mut Feed) {
@@ -129,6 +152,7 @@ impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
 struct Alone<E> {
     mechanism: Mechanism<E>,
     level: Level,
+    is_rk4: bool,
     work: RefCell<Vec<f64>>,
 }
 
@@ -148,27 +172,32 @@ impl<E: Equations> Alone<E> {
     /// The stages of one or two coordinates, each of which waits on the one before. Positions and velocities are
     /// a vector each, so that a stage's sines need not wait for the last acceleration.
     #[inline(always)]
-    fn take_small_stages<S: Simd>(
-        &self,
-        simd: S,
-        n: usize,
-        Trial { tableau, step, y, stages, end }: Trial,
-    ) -> bool {
+    fn take_small_stages<const IS_CAREFUL: bool>(&self, simd: impl Simd, trial: &mut Trial) -> bool {
+        let Trial { tableau, step, y, ref mut stages, ref mut end } = *trial;
         let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
-        let damping = (*damping != 0.0).then_some(damping);
-        let start =
-            [f64x2::load_array(simd, [y[0], y[n - 1]]), f64x2::load_array(simd, [y[n], y[2 * n - 1]])];
+        let (n, damping) = (E::FIXED.unwrap_or(1), (*damping != 0.0).then_some(damping));
+        let start = pairs(simd, &y[..2 * n]);
         let mut is_sound = true;
         for stage in 1..=tableau.nodes.len() {
             let (earlier, rates) = stages.split_at_mut(2 * n * stage);
             let row = tableau.matrix.get(stage).unwrap_or(&tableau.weights);
             let node = tableau.nodes.get(stage);
+            if node.is_none() && self.is_rk4 {
+                let (first, second) = (pairs(simd, &earlier[..2 * n]), pairs(simd, &earlier[2 * n..4 * n]));
+                let (third, last) =
+                    (pairs(simd, &earlier[4 * n..6 * n]), pairs(simd, &earlier[6 * n..8 * n]));
+                for k in 0..2 {
+                    let rate = six_times_rk4_rate([first[k], second[k], third[k], last[k]]);
+                    let reached = rate.mul_add(1.0 / 6.0 * step.h, start[k]);
+                    end[k * n..][..n].copy_from_slice(&reached.as_slice()[..n]);
+                }
+                break;
+            }
             // The step itself is summed apart and added once, which rounds less.
             let mut sums = if node.is_some() { start } else { [f64x2::splat(simd, 0.0); 2] };
             for (&weight, k) in row.iter().zip(earlier.chunks_exact(2 * n)) {
-                let weight = f64x2::splat(simd, weight) * step.h;
-                sums[0] = f64x2::load_array(simd, [k[0], k[n - 1]]).mul_add(weight, sums[0]);
-                sums[1] = f64x2::load_array(simd, [k[n], k[2 * n - 1]]).mul_add(weight, sums[1]);
+                let (weight, k) = (f64x2::splat(simd, weight) * step.h, pairs(simd, k));
+                sums = [k[0].mul_add(weight, sums[0]), k[1].mul_add(weight, sums[1])];
             }
             let Some(&node) = node else {
                 end[..n].copy_from_slice(&(start[0] + sums[0]).as_slice()[..n]);
@@ -178,7 +207,7 @@ impl<E: Equations> Alone<E> {
             let (q, v) = (sums[0].to_array(), sums[1].to_array());
             let mut a = [0.0; 2];
             let at = Situation { parameters, damping, t: step.time(node), q: &q[..n], v: &v[..n] };
-            is_sound &= at.accelerate(equations, Scalar(simd), false, &mut a[..n], &mut []);
+            is_sound &= at.accelerate(equations, Scalar(simd), IS_CAREFUL, &mut a[..n], &mut []);
             rates[..n].copy_from_slice(&v[..n]);
             rates[n..2 * n].copy_from_slice(&f64x2::load_array(simd, a).as_slice()[..n]);
         }
@@ -187,9 +216,22 @@ impl<E: Equations> Alone<E> {
 
     #[cold]
     #[inline(never)]
+    fn take_small_stages_with_care(&self, mut trial: Trial) {
+        dispatch!(self.level, simd => self.take_small_stages::<true>(simd, &mut trial));
+    }
+
+    #[cold]
+    #[inline(never)]
     fn accelerate_with_care(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         self.accelerate::<true>(t, q, v, out);
     }
+}
+
+/// The two halves of a state of one or two coordinates. A lone coordinate stands twice.
+#[inline(always)]
+fn pairs<S: Simd>(simd: S, y: &[f64]) -> [f64x2<S>; 2] {
+    let n = y.len() / 2;
+    [f64x2::load_array(simd, [y[0], y[n - 1]]), f64x2::load_array(simd, [y[n], y[2 * n - 1]])]
 }
 
 impl<E: Equations> SecondOrder for Alone<E> {
@@ -206,9 +248,11 @@ impl<E: Equations> SecondOrder for Alone<E> {
     }
 
     #[inline(always)]
-    fn take_stages(&self, trial: Trial) -> bool {
+    fn take_stages(&self, mut trial: Trial) -> bool {
+        if E::IS_SMALL && !dispatch!(self.level, simd => self.take_small_stages::<false>(simd, &mut trial)) {
+            self.take_small_stages_with_care(trial);
+        }
         E::IS_SMALL
-            && dispatch!(self.level, simd => self.take_small_stages(simd, E::FIXED.unwrap_or(1), trial))
     }
 
     fn drag(&self, rates: &mut [f64]) -> Drag {

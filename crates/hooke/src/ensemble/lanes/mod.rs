@@ -8,6 +8,7 @@
 #![allow(clippy::needless_range_loop)]
 
 mod lookout;
+mod rk4;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -82,15 +83,14 @@ struct Runner<S: Simd, E> {
 #[inline(always)]
 pub fn run<S: Simd, E: Equations>(simd: S, equations: E, feed: &mut Feed) {
     let Some(mechanism) = feed.pattern.model.mechanism() else { return };
-    let (m, recipe, dimension) =
-        (Vector(simd), feed.pattern.method().recipe(), feed.pattern.model.dimension());
+    let (m, method, dimension) = (Vector(simd), feed.pattern.method(), feed.pattern.model.dimension());
     let zero = m.splat(0.0);
     let mut runner = Runner {
         m,
-        recipe,
+        recipe: method.recipe(),
         form: mechanism.form(),
         bound: feed.pattern.settings.bound,
-        bundle: Bundle::new(m, equations, recipe, dimension, mechanism.parameters().len()),
+        bundle: Bundle::new(m, equations, method, dimension, mechanism.parameters().len()),
         lookout: Lookout::new(m, &feed.pattern.events),
         tenants: (0..Pack::<S>::COUNT).map(|_| None).collect(),
         busy: 0,
@@ -121,7 +121,7 @@ impl<S: Simd, E: Equations> Runner<S, E> {
         let soonest = self.tenants.iter().flatten().map(|tenant| tenant.since + tenant.batch.count).min();
         let until = soonest.unwrap_or(0).min(self.steps + STEPS_BETWEEN_CHECKS);
         let (mut suspect, mut troubled) = (0, 0);
-        self.bundle.set_steps(self.h);
+        self.bundle.prepare(self.h);
         let needs_clock = !self.before.is_empty() || self.bundle.forces.equations.reads_time();
         let (first, mut step) =
             (self.steps, Step { start: self.epoch, end: self.epoch + self.index * self.h, h: self.h });

@@ -3,9 +3,10 @@
 //! The arithmetic is that of a single run, operation for operation, so a member gets the same bits.
 
 use fearless_simd::Simd;
-use hooke_ode::Drag;
 use hooke_ode::engine::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};
+use hooke_ode::{Drag, Method};
 
+use super::rk4::Rk4;
 use super::{Pack, Packs};
 use crate::math::Math;
 use crate::models::mechanism::{AnyMechanism, Equations, Situation};
@@ -29,9 +30,9 @@ impl<S: Simd> Step<S> {
 pub struct Forces<S: Simd, E> {
     m: Packs<S>,
     pub equations: E,
-    parameters: Vec<Pack<S>>,
-    damping: Pack<S>,
-    is_damped: bool,
+    pub parameters: Vec<Pack<S>>,
+    pub damping: Pack<S>,
+    pub is_damped: bool,
     work: Vec<Pack<S>>,
 }
 
@@ -119,12 +120,13 @@ pub struct Bundle<S: Simd, E> {
     /// Each stage's velocities and accelerations.
     stages: Vec<Pack<S>>,
     trial: Vec<Pack<S>>,
+    rk4: Option<Rk4<S, E>>,
 }
 
 impl<S: Simd, E: Equations> Bundle<S, E> {
-    pub fn new(m: Packs<S>, equations: E, recipe: Recipe, dimension: usize, parameters: usize) -> Self {
+    pub fn new(m: Packs<S>, equations: E, method: Method, dimension: usize, parameters: usize) -> Self {
         let zeros = |count| vec![m.splat(0.0); count];
-        let (rows, weights): (Vec<_>, _) = match recipe {
+        let (rows, weights): (Vec<_>, _) = match method.recipe() {
             Recipe::RungeKutta(Tableau { nodes, matrix, weights }) => (
                 nodes.iter().zip(*matrix).map(|(&node, row)| (node, terms(m, row))).collect(),
                 terms(m, weights),
@@ -151,11 +153,16 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
             rows,
             weights,
             trial: zeros(dimension),
+            rk4: Rk4::new(m.0, equations, parameters).filter(|_| method == Method::Rk4),
         }
     }
 
+    /// After a change of any lane's numbers or step.
     #[inline(always)]
-    pub fn set_steps(&mut self, h: Pack<S>) {
+    pub fn prepare(&mut self, h: Pack<S>) {
+        if let (true, Some(rk4)) = (E::IS_SMALL, &mut self.rk4) {
+            return rk4.prepare(&self.forces, h);
+        }
         for term in self.rows.iter_mut().flat_map(|(_, row)| row).chain(&mut self.weights) {
             term.scaled = h * self.forces.m.splat(term.weight);
         }
@@ -169,7 +176,10 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
     /// Returns the lanes, of those that are `busy`, in which an implicit kick did not converge.
     #[inline(always)]
     pub fn step(&mut self, recipe: Recipe, step: &Step<S>, busy: u64) -> u64 {
-        if E::IS_FIRST_ORDER {
+        if let (true, Some(rk4)) = (E::IS_SMALL, &self.rk4) {
+            rk4.step(step, &mut self.state);
+            return 0;
+        } else if E::IS_FIRST_ORDER {
             self.step_first_order(step);
             return 0;
         } else if let Recipe::Splitting(form) = recipe {

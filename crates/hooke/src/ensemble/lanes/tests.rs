@@ -79,6 +79,16 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
 }
 
 #[test]
+fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
+    let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', values = [1, 3e5, 2, -1e7, 3] }]";
+    for (model, _) in &MODELS[..4] {
+        for method in [Method::Rk4, Method::Heun, Method::Verlet] {
+            assert_agree(&ensemble(model, method, rest, &[]), Level::new(), 0.0);
+        }
+    }
+}
+
+#[test]
 fn every_instruction_set_agrees() {
     for (model, key) in MODELS {
         for method in [Method::Rk4, if model.contains("'ode'") { Method::Heun } else { Method::Yoshida4 }] {

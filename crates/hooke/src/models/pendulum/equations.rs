@@ -5,7 +5,7 @@
 use hooke_ode::{Drag, Jacobian};
 
 use super::Drive;
-use crate::math::{Math, Sines};
+use crate::math::{Math, Sines, sines_of_rounded};
 use crate::models::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 
 pub fn mechanism(
@@ -118,10 +118,10 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
     ) {
         // By reference, so that each is loaded where it is used and holds no register meanwhile.
         let [_, _, gravity, ratio, inverse_ratio, masses, ..] = at.parameters else { return };
-        let (s, c) = sines.of_rounded(at.q[0] - at.q[1]);
+        let (s, c) = sines_of_rounded(m, at.q[0] - at.q[1]);
         let divisor = m.mul_add(s, s, *masses);
         let share = s / divisor;
-        let (sin, cos) = sines.of_rounded(at.q[0]);
+        let (sin, cos) = sines_of_rounded(m, at.q[0]);
         let along = m.mul_add(-*gravity, cos, at.v[0] * at.v[0]);
         let pull = m.mul_add(c, along, *ratio * at.v[1] * at.v[1]);
         let mut held = share * pull;

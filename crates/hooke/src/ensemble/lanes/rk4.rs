@@ -1,0 +1,146 @@
+//! RK4 for one or two coordinates, with a whole step's stages kept in registers.
+//!
+//! Half of the lanes go at a time: the stages of all would not fit.
+
+use fearless_simd::Simd;
+
+use super::step::{Forces, Step};
+use super::{Pack, VECTORS};
+use crate::math::{Lanes, Math, Sines, Vector};
+use crate::models::mechanism::{Equations, Situation, six_times_rk4_rate};
+
+type Half<S> = Lanes<S, { VECTORS / 2 }>;
+type Halves<S> = Vector<S, { VECTORS / 2 }>;
+/// A number for each coordinate. A lone coordinate stands twice.
+type Pair<S> = [Half<S>; 2];
+
+/// A length that the compiler knows spares each stage a check, and so keeps the constants in their registers.
+const MOST_PARAMETERS: usize = 8;
+
+pub struct Rk4<S: Simd, E>([Crew<S, E>; 2]);
+
+/// The equations with the numbers of one half of the lanes.
+struct Crew<S: Simd, E> {
+    m: Halves<S>,
+    half: usize,
+    equations: E,
+    parameters: [Half<S>; MOST_PARAMETERS],
+    damping: Half<S>,
+    is_damped: bool,
+    h: Half<S>,
+    half_h: Half<S>,
+    sixth_h: Half<S>,
+}
+
+impl<S: Simd, E: Equations> Rk4<S, E> {
+    /// None if the equations are too large for it.
+    pub fn new(simd: S, equations: E, parameters: usize) -> Option<Self> {
+        let m = Vector(simd);
+        let zero = m.splat(0.0);
+        let crew = |half| Crew {
+            m,
+            half,
+            equations,
+            parameters: [zero; MOST_PARAMETERS],
+            damping: zero,
+            is_damped: false,
+            h: zero,
+            half_h: zero,
+            sixth_h: zero,
+        };
+        (E::IS_SMALL && parameters <= MOST_PARAMETERS).then(|| Self([0, 1].map(crew)))
+    }
+
+    #[inline(always)]
+    pub fn prepare(&mut self, forces: &Forces<S, E>, h: Pack<S>) {
+        for crew in &mut self.0 {
+            for i in 0..forces.parameters.len() {
+                crew.parameters[i] = forces.parameters[i].part(crew.half);
+            }
+            (crew.damping, crew.is_damped) = (forces.damping.part(crew.half), forces.is_damped);
+            crew.h = h.part(crew.half);
+            (crew.half_h, crew.sixth_h) = (crew.m.splat(0.5) * crew.h, crew.m.splat(1.0 / 6.0) * crew.h);
+        }
+    }
+
+    #[inline(always)]
+    pub fn step(&self, step: &Step<S>, state: &mut [Pack<S>]) {
+        for crew in &self.0 {
+            // Two copies of the step, so that none of its stages has a branch.
+            let is_done = match crew.is_damped {
+                true => crew.attempt(false, Some(&crew.damping), step, state),
+                false => crew.attempt(false, None, step, state),
+            };
+            if !is_done {
+                crew.step_with_care(step, state);
+            }
+        }
+    }
+}
+
+impl<S: Simd, E: Equations> Crew<S, E> {
+    #[cold]
+    #[inline(never)]
+    fn step_with_care(&self, step: &Step<S>, state: &mut [Pack<S>]) {
+        self.m.0.vectorize(
+            #[inline(always)]
+            || self.attempt(true, self.is_damped.then_some(&self.damping), step, state),
+        );
+    }
+
+    /// Returns false, and leaves the state alone, if it should be done again, with care.
+    #[inline(always)]
+    fn attempt(
+        &self,
+        is_careful: bool,
+        damping: Option<&Half<S>>,
+        step: &Step<S>,
+        state: &mut [Pack<S>],
+    ) -> bool {
+        let (n, half, sines) = (E::FIXED.unwrap_or(1), self.half, &mut Sines::new(self.m, is_careful));
+        let state = &mut state[..2 * n];
+        let q = [state[0].part(half), state[n - 1].part(half)];
+        let v = [state[n].part(half), state[2 * n - 1].part(half)];
+        let (start, end) = (step.start.part(half), step.end.part(half));
+        let middle = start + self.half_h;
+
+        let a = self.accelerations(sines, damping, start, q, v);
+        let v2 = self.moved(v, self.half_h, a);
+        let a2 = self.accelerations(sines, damping, middle, self.moved(q, self.half_h, v), v2);
+        let v3 = self.moved(v, self.half_h, a2);
+        let a3 = self.accelerations(sines, damping, middle, self.moved(q, self.half_h, v2), v3);
+        let v4 = self.moved(v, self.h, a3);
+        let a4 = self.accelerations(sines, damping, end, self.moved(q, self.h, v3), v4);
+
+        let is_sound = is_careful || sines.are_sound();
+        if is_sound {
+            for i in 0..n {
+                let velocity = six_times_rk4_rate([v[i], v2[i], v3[i], v4[i]]);
+                let acceleration = six_times_rk4_rate([a[i], a2[i], a3[i], a4[i]]);
+                state[i].set_part(half, self.m.mul_add(self.sixth_h, velocity, q[i]));
+                state[n + i].set_part(half, self.m.mul_add(self.sixth_h, acceleration, v[i]));
+            }
+        }
+        is_sound
+    }
+
+    #[inline(always)]
+    fn moved(&self, from: Pair<S>, time: Half<S>, rate: Pair<S>) -> Pair<S> {
+        [self.m.mul_add(time, rate[0], from[0]), self.m.mul_add(time, rate[1], from[1])]
+    }
+
+    #[inline(always)]
+    fn accelerations(
+        &self,
+        sines: &mut Sines<Halves<S>>,
+        damping: Option<&Half<S>>,
+        t: Half<S>,
+        q: Pair<S>,
+        v: Pair<S>,
+    ) -> Pair<S> {
+        let (n, mut out) = (E::FIXED.unwrap_or(1), [self.m.splat(0.0); 2]);
+        let at = Situation { parameters: &self.parameters, damping, t, q: &q[..n], v: &v[..n] };
+        at.accelerate_with(self.equations, self.m, sines, &mut out[..n], &mut []);
+        out
+    }
+}
