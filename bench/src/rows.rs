@@ -27,7 +27,7 @@ pub const ALL: &[Row] = &[
     ("4,096 double pendulums, nine in ten to 1e-6 at 5 s", "heyoka, in batches", accurate_pendulums),
     ("16,384 double pendulums, RK4, 500 steps", "odeint", many_pendulums),
     ("65,536 double pendulums on two threads", "Hooke on one", || {
-        Ok([swept(256, 0.01, &BUILT_IN)?.0, on_threads(2, || swept(256, 0.01, &BUILT_IN))?.0])
+        Ok([swept(256, FIXED_STEP, &BUILT_IN)?.0, on_threads(2, || swept(256, FIXED_STEP, &BUILT_IN))?.0])
     }),
     ("cloth of 64 × 64, 22 substeps, 120 frames", "Jolt", || cloth(64, 22, 120)),
     ("cloth of 256 × 256, 90 substeps, 12 frames", "Jolt", || cloth(256, 90, 12)),
@@ -57,6 +57,8 @@ pub const ALL: &[Row] = &[
 ];
 
 const MILLION_BEADS: &str = "model = { kind = 'string', beads = 1e6, start = 'pluck' }";
+
+const FIXED_STEP: &str = "method = 'rk4', dt = 0.01";
 
 /// A double pendulum, and the keys of its starting angles.
 type Pendulum = (&'static str, [&'static str; 2]);
@@ -171,13 +173,16 @@ fn accurate_pendulums() -> Times {
     };
     Ok([
         first_accurate(&|rung| heyoka(1e-5 * 0.3_f64.powi(rung)))?,
-        first_accurate(&|rung| swept(64, 0.005 * 0.8_f64.powi(rung), &BUILT_IN))?,
+        first_accurate(&|rung| {
+            let tolerance = 1e-5 * 0.3_f64.powi(rung);
+            swept(64, &format!("method = 'dop853', rtol = {tolerance:e}, atol = {tolerance:e}"), &BUILT_IN)
+        })?,
     ])
 }
 
 /// The least seconds, making each member's scene included, and each member's first angle at the end.
-fn swept(side: u32, dt: f64, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
-    let mut draft = Draft::parse(&format!("{model}\nsolver.dt = {dt}\nrun.duration = 5"))?;
+fn swept(side: u32, solver: &str, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
+    let mut draft = Draft::parse(&format!("{model}\nsolver = {{ {solver} }}\nrun.duration = 5"))?;
     let edge = PI * (1.0 - 1.0 / f64::from(side));
     for key in keys {
         draft.vary(key, &(-edge).to_string(), &edge.to_string(), &side.to_string())?;
@@ -196,12 +201,12 @@ fn swept(side: u32, dt: f64, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>
 }
 
 fn many_pendulums() -> Times {
-    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128, 0.01, &BUILT_IN)?);
+    let (theirs, ours) = (peer::ode("w4 odeint 128 500")?, swept(128, FIXED_STEP, &BUILT_IN)?);
     mostly_agreed(theirs, ours)
 }
 
 fn typed_pendulums() -> Times {
-    mostly_agreed(swept(128, 0.01, &BUILT_IN)?, swept(128, 0.01, &TYPED)?)
+    mostly_agreed(swept(128, FIXED_STEP, &BUILT_IN)?, swept(128, FIXED_STEP, &TYPED)?)
 }
 
 fn lorenz() -> Times {

@@ -112,6 +112,18 @@ fn explicit_pairs_report_stiffness_only_where_there_is_some() {
 }
 
 #[test]
+fn stiffness_is_seen_whatever_cycle_the_steps_fall_into() {
+    for &method in Method::ALL.iter().filter(|method| method.is_adaptive() && !method.is_implicit()) {
+        for (rung, tolerance) in (0..20).flat_map(|rung| [(rung, 1e-4), (rung, 1e-9)]) {
+            let rate = 3e4 * 1.13_f64.powi(rung);
+            let solver = Solver::new(method).rtol(tolerance).atol(tolerance).dense(false);
+            let solution = solver.solve(relaxing(rate), 0.0..2e4 / rate, &[1.0]).unwrap();
+            assert!(solution.stats().stiff, "{method} at {rate} and {tolerance}");
+        }
+    }
+}
+
+#[test]
 fn stability_limits_are_the_textbook_ones() {
     let limits = [
         (Method::Rk4, 1.0, 0.0, 8.0_f64.sqrt()),

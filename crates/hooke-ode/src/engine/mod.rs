@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 pub(crate) mod adaptive;
+mod controller;
 mod crossings;
 mod driver;
 pub(crate) mod fixed;
@@ -13,8 +14,11 @@ mod interpolant;
 pub(crate) mod plain;
 mod root;
 pub(crate) mod stepper;
+mod stride;
 mod watchdog;
 
+pub(crate) use controller::Attempt;
+pub use controller::{Controller, Tolerance};
 pub use crossings::{Conditions, Crossing, Trigger};
 pub use driver::{Driver, Halt};
 pub use fixed::Step;
@@ -23,5 +27,7 @@ pub use interpolant::{Interpolant, hermite};
 pub use plain::Plain;
 pub use root::find_crossing;
 pub use stepper::{Leg, Settings, Span, Stepper, within};
+pub use stride::Stride;
+pub use watchdog::is_worrying;
 
-pub use crate::method::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau, Trial};
+pub use crate::method::{MOST_KICK_ITERATIONS, Pair, Recipe, Splitting, Tableau, Trial};

@@ -16,15 +16,21 @@ const PATIENCE: f64 = 1e13;
 pub(super) struct Watchdog {
     limited_in_a_row: u32,
     longest_step: f64,
+    /// The time covered since the last inspection.
+    covered: f64,
     /// The time and the rejections when the window opened.
     window: Option<(f64, u64)>,
 }
 
 impl Watchdog {
+    /// When an inspection is due, the mean step since the last. Steps at the limit of stability can run in a short
+    /// cycle, of which the latest alone would always be the same one.
     #[inline(always)]
-    pub fn is_due(&mut self, track: &Track) -> bool {
+    pub fn note_step(&mut self, track: &Track) -> Option<f64> {
         self.longest_step = self.longest_step.max(track.span.length().abs());
-        track.stats.steps.is_multiple_of(STEPS_BETWEEN_INSPECTIONS)
+        self.covered += track.span.length().abs();
+        let is_due = track.stats.steps.is_multiple_of(STEPS_BETWEEN_INSPECTIONS);
+        is_due.then(|| std::mem::take(&mut self.covered) / STEPS_BETWEEN_INSPECTIONS as f64)
     }
 
     pub fn inspect(
@@ -59,4 +65,10 @@ impl Watchdog {
             Ok(())
         }
     }
+}
+
+/// For a run that is not inspected, with the pace of some hundreds of its trials. If a `Watchdog` would end the run,
+/// some such stretch is at least as slow as its window, and this is true of it.
+pub fn is_worrying(remaining_steps: f64) -> bool {
+    remaining_steps > PATIENCE_WHEN_STIFF / 2.0
 }

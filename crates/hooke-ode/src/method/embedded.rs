@@ -3,10 +3,10 @@
 use super::Pair;
 use super::stages::{Row, Stages};
 use crate::System;
-use crate::engine::adaptive::{Attempt, Estimator, Tolerance};
+use crate::engine::adaptive::Estimator;
 use crate::engine::fixed::Step;
 use crate::engine::plain::Track;
-use crate::engine::{Interpolant, within};
+use crate::engine::{Attempt, Interpolant, Tolerance, within};
 
 pub(super) struct Embedded {
     pair: &'static Pair,
@@ -56,13 +56,14 @@ impl Embedded {
             coarse += (coarse_errors[i] * inverse).powi(2);
         }
         // The fifth-order estimate squared, over the third-order one, falls like an eighth power.
-        if coarse > 0.0 { fine / n as f64 * (fine / (fine + 0.01 * coarse)) } else { fine / n as f64 }
+        let mean = fine / n as f64;
+        if coarse > 0.0 { mean * (fine / (fine + Pair::COARSE_SHARE * coarse)) } else { mean }
     }
 }
 
 impl Estimator for Embedded {
     fn error_power(&self) -> f64 {
-        if self.coarse_error.is_some() { 8.0 } else { f64::from(self.pair.error_order + 1) }
+        self.pair.error_power()
     }
 
     fn begin<S: System>(&mut self, system: &S, track: &mut Track) -> &[f64] {
@@ -98,8 +99,8 @@ impl Estimator for Embedded {
             return Attempt::NotFinite;
         }
         // Where the estimate can do without the end slope, a rejected step is spared it.
-        let needs_end_slope = self.pair.error.len() > self.end_slope;
-        let early = (!needs_end_slope).then(|| self.squared_error(track, step.h, tolerance, n));
+        let early =
+            (!self.pair.error_needs_end_slope()).then(|| self.squared_error(track, step.h, tolerance, n));
         if let Some(error) = early.filter(|error| *error > 1.0) {
             return Attempt::Measured(error);
         }
@@ -116,7 +117,7 @@ impl Estimator for Embedded {
 
     /// At the limit, the error estimate lies along the fastest mode. Two rounds of the power method from
     /// there measure that mode's rate; two, because one swaps an oscillator's positions and velocities.
-    fn is_at_stability_limit<S: System>(&mut self, system: &S, track: &mut Track) -> bool {
+    fn is_at_stability_limit<S: System>(&mut self, system: &S, track: &mut Track, step: f64) -> bool {
         let n = track.dimension(system);
         let length = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>().sqrt();
         let direction = &mut self.work[..n];
@@ -139,7 +140,7 @@ impl Estimator for Embedded {
                 .for_each(|(moved, base)| *moved -= base);
             rate_squared *= length(direction) / nudge;
         }
-        track.span.length().abs() * rate_squared.sqrt() > 0.75 * self.pair.stability_reach
+        step * rate_squared.sqrt() > 0.75 * self.pair.stability_reach
     }
 
     fn refine<S: System>(&mut self, system: &S, track: &Track, chord: &mut Interpolant) {

@@ -6,10 +6,10 @@
 use faer::c64;
 
 use super::linear::Shifted;
-use crate::engine::adaptive::{Attempt, Estimator, Tolerance};
+use crate::engine::adaptive::Estimator;
 use crate::engine::fixed::Step;
 use crate::engine::plain::Track;
-use crate::engine::{Interpolant, within};
+use crate::engine::{Attempt, Interpolant, Tolerance, within};
 use crate::{ErrorKind, Jacobian, System};
 
 /// (4 ∓ √6)/10 and 1.

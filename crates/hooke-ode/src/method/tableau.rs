@@ -36,6 +36,21 @@ pub struct Pair {
     pub stability_reach: f64,
 }
 
+impl Pair {
+    /// The weight of the coarse estimate's square, where it divides the fine one's.
+    pub const COARSE_SHARE: f64 = 0.01;
+
+    /// The power of the step to which the error estimate is proportional.
+    pub fn error_power(&self) -> f64 {
+        if self.coarse_error.is_some() { 8.0 } else { f64::from(self.error_order + 1) }
+    }
+
+    #[inline(always)]
+    pub fn error_needs_end_slope(&self) -> bool {
+        self.error.len() > self.tableau.weights.len()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -49,6 +49,7 @@ pub struct Worker<'a> {
     pub watcher: &'a dyn Watcher,
     /// Where members differ only in their start: one's scene, and the component that each varied key sets.
     common: Option<(Rc<Scene>, Vec<usize>)>,
+    has_sought_common: bool,
     outcomes: Vec<Outcome>,
 }
 
@@ -97,7 +98,7 @@ impl Worker<'_> {
                 return Some(entrant);
             }
             let Some(scene) = self.scene_of(member).map(Rc::new) else { continue };
-            if self.common.is_none() {
+            if !std::mem::replace(&mut self.has_sought_common, true) {
                 let components: Option<_> =
                     self.ensemble.keys().map(|key| scene.start_component(key)).collect();
                 self.common = components.map(|components| (scene.clone(), components));
@@ -170,7 +171,10 @@ impl Ensemble {
         watcher: &dyn Watcher,
         visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
-        self.sweep_on(lanes::can_serve(&self.largest).then(Level::new), members, watcher, visit)
+        let share =
+            members.end.min(self.count()).saturating_sub(members.start) / rayon::current_num_threads() as u64;
+        let has_lanes = lanes::can_serve(&self.largest) && lanes::are_worth(&self.largest, share);
+        self.sweep_on(has_lanes.then(Level::new), members, watcher, visit)
     }
 
     /// With a level, members run in lanes of that instruction set.
@@ -199,6 +203,7 @@ impl Ensemble {
                     whole: &members,
                     watcher,
                     common: None,
+                    has_sought_common: false,
                     outcomes,
                 };
                 if let (Some(level), Some(mechanism)) = (level, self.largest.model.mechanism()) {

@@ -29,6 +29,12 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
         lanes
     }
 
+    /// As `at_most`, without equality.
+    #[inline(always)]
+    pub fn below(self, other: Self) -> u64 {
+        self.at_most(other) & !other.at_most(self)
+    }
+
     /// Takes the lanes whose bits are set from `other`.
     #[inline(always)]
     pub fn take(&mut self, lanes: u64, other: Self) {
@@ -41,6 +47,22 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: f64) {
         self.0[lane / S::f64s::LEN][lane % S::f64s::LEN] = value;
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, numbers: &[f64]) -> Self {
+        let mut lanes = Vector(simd).splat(0.0);
+        for k in 0..K {
+            lanes.0[k] = S::f64s::from_slice(simd, &numbers[k * S::f64s::LEN..][..S::f64s::LEN]);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn store(self, numbers: &mut [f64]) {
+        for k in 0..K {
+            numbers[k * S::f64s::LEN..][..S::f64s::LEN].copy_from_slice(self.0[k].as_slice());
+        }
     }
 
     /// One of its runs of `J` vectors.

@@ -4,7 +4,7 @@
 
 use fearless_simd::Simd;
 
-use super::step::{Forces, Step};
+use super::forces::{Forces, Step};
 use super::{Pack, VECTORS};
 use crate::math::{Lanes, Math, Sines, Vector};
 use crate::models::mechanism::{Equations, Situation, six_times_rk4_rate};

@@ -6,94 +6,11 @@ use fearless_simd::Simd;
 use hooke_ode::engine::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};
 use hooke_ode::{Drag, Method};
 
+use super::forces::{Forces, Step};
 use super::rk4::Rk4;
 use super::{Pack, Packs};
 use crate::math::Math;
-use crate::models::mechanism::{AnyMechanism, Equations, Situation};
-
-/// Where each lane's step starts and ends, and its length.
-#[derive(Clone, Copy)]
-pub struct Step<S: Simd> {
-    pub start: Pack<S>,
-    pub end: Pack<S>,
-    pub h: Pack<S>,
-}
-
-impl<S: Simd> Step<S> {
-    #[inline(always)]
-    fn time(&self, m: Packs<S>, fraction: f64) -> Pack<S> {
-        if fraction == 1.0 { self.end } else { self.start + m.splat(fraction) * self.h }
-    }
-}
-
-/// The equations with each lane's numbers.
-pub struct Forces<S: Simd, E> {
-    m: Packs<S>,
-    pub equations: E,
-    pub parameters: Vec<Pack<S>>,
-    pub damping: Pack<S>,
-    pub is_damped: bool,
-    work: Vec<Pack<S>>,
-}
-
-impl<S: Simd, E: Equations> Forces<S, E> {
-    pub fn admit(&mut self, lane: usize, mechanism: &dyn AnyMechanism) {
-        self.is_damped |= mechanism.damping() != 0.0;
-        self.damping.set(lane, mechanism.damping());
-        self.parameters.iter_mut().zip(mechanism.parameters()).for_each(|(pack, &x)| pack.set(lane, x));
-        self.equations.load(&self.parameters, &mut self.work);
-    }
-
-    #[inline(always)]
-    fn attempt(
-        &mut self,
-        is_careful: bool,
-        t: Pack<S>,
-        q: &[Pack<S>],
-        v: &[Pack<S>],
-        out: &mut [Pack<S>],
-    ) -> bool {
-        let at = Situation {
-            parameters: &self.parameters,
-            damping: self.is_damped.then_some(&self.damping),
-            t,
-            q,
-            v,
-        };
-        at.accelerate(self.equations, self.m, is_careful, out, &mut self.work)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn accelerate_with_care(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
-        self.m.0.vectorize(
-            #[inline(always)]
-            || self.attempt(true, *t, q, v, out),
-        );
-    }
-
-    #[inline(always)]
-    fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
-        if !self.accelerate_in_haste(t, q, v, out) {
-            self.accelerate_with_care(t, q, v, out);
-        }
-    }
-
-    /// One copy of the equations' code, for all the places that kick.
-    #[inline(never)]
-    fn accelerate_in_haste(
-        &mut self,
-        t: &Pack<S>,
-        q: &[Pack<S>],
-        v: &[Pack<S>],
-        out: &mut [Pack<S>],
-    ) -> bool {
-        self.m.0.vectorize(
-            #[inline(always)]
-            || self.attempt(false, *t, q, v, out),
-        )
-    }
-}
+use crate::models::mechanism::Equations;
 
 /// A weight of a tableau that is not zero.
 struct Term<S: Simd> {
@@ -124,7 +41,8 @@ pub struct Bundle<S: Simd, E> {
 }
 
 impl<S: Simd, E: Equations> Bundle<S, E> {
-    pub fn new(m: Packs<S>, equations: E, method: Method, dimension: usize, parameters: usize) -> Self {
+    pub fn new(forces: Forces<S, E>, method: Method, dimension: usize) -> Self {
+        let m = forces.m;
         let zeros = |count| vec![m.splat(0.0); count];
         let (rows, weights): (Vec<_>, _) = match method.recipe() {
             Recipe::RungeKutta(Tableau { nodes, matrix, weights }) => (
@@ -136,16 +54,9 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
             }
             _ => Default::default(),
         };
-        let work = zeros(equations.work(dimension / 2));
         Self {
-            forces: Forces {
-                m,
-                equations,
-                parameters: zeros(parameters),
-                damping: m.splat(0.0),
-                is_damped: false,
-                work,
-            },
+            rk4: Rk4::new(m.0, forces.equations, forces.parameters.len()).filter(|_| method == Method::Rk4),
+            forces,
             state: zeros(dimension),
             acceleration: zeros(dimension / 2),
             unprimed: 0,
@@ -153,7 +64,6 @@ impl<S: Simd, E: Equations> Bundle<S, E> {
             rows,
             weights,
             trial: zeros(dimension),
-            rk4: Rk4::new(m.0, equations, parameters).filter(|_| method == Method::Rk4),
         }
     }
 

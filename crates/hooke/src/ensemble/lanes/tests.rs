@@ -78,11 +78,54 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
     }
 }
 
+const PAIRS: [Method; 6] =
+    [Method::Bs3, Method::Rkf45, Method::CashKarp, Method::Dopri5, Method::Tsit5, Method::Dop853];
+
+#[test]
+fn a_member_in_a_lane_takes_the_adaptive_steps_of_its_own_run() {
+    for (model, key) in MODELS {
+        for (method, rest) in PAIRS
+            .into_iter()
+            .zip(["run.start = 0.3", "run.backward = true", "solver.max_step = 0.1"].repeat(2))
+        {
+            let vary = [
+                [key, "0.5", "2", "9"],
+                ["solver.rtol", "1e-3", "1e-7", "3"],
+                ["run.duration", "0.1", "1.5", "3"],
+            ];
+            assert_agree(&ensemble(model, method, rest, &vary), Level::new(), 0.0);
+        }
+    }
+}
+
+#[test]
+fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
+    for (rate, values, failures) in [
+        // It blows up, leaves its domain, starts outside it, and overflows.
+        ("x^2/k", [0.5, 0.1], 2),
+        ("-1/k/sqrt(x)", [0.5, 0.1], 2),
+        ("ln(k)", [-1.0, 0.0], 2),
+        ("x/k", [1e-3, 5e-4], 2),
+        // It takes a hundred times the others' steps, and is too stiff to finish.
+        ("(cos(t) - x)/k", [1e-4, 1e-11], 1),
+    ] {
+        let model = format!("{{ kind = 'ode', parameters.k = 9, start.x = 1, rates.x = '{rate}' }}");
+        let values = values.map(|value: f64| format!("{value:e}, {}", "5, 6, 7, ".repeat(7))).concat();
+        let rest =
+            format!("run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]");
+        for method in PAIRS {
+            let outcomes = assert_agree(&ensemble(&model, method, &rest, &[]), Level::new(), 0.0);
+            let failed = outcomes.iter().filter(|outcome| outcome.status == Status::Failed);
+            assert_eq!(failed.count(), failures, "{rate} under {method}");
+        }
+    }
+}
+
 #[test]
 fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
     let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', values = [1, 3e5, 2, -1e7, 3] }]";
     for (model, _) in &MODELS[..4] {
-        for method in [Method::Rk4, Method::Heun, Method::Verlet] {
+        for method in [Method::Rk4, Method::Heun, Method::Verlet, Method::Dop853] {
             assert_agree(&ensemble(model, method, rest, &[]), Level::new(), 0.0);
         }
     }
@@ -91,8 +134,12 @@ fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
 #[test]
 fn every_instruction_set_agrees() {
     for (model, key) in MODELS {
-        for method in [Method::Rk4, if model.contains("'ode'") { Method::Heun } else { Method::Yoshida4 }] {
-            let rest = "solver.dt = 0.004\nrun = { duration = 0.5, backward = true }";
+        for method in [
+            Method::Rk4,
+            Method::Dop853,
+            if model.contains("'ode'") { Method::Heun } else { Method::Yoshida4 },
+        ] {
+            let rest = "solver.dt = 0.004\nsolver.rtol = 1e-13\nrun = { duration = 0.5, backward = true }";
             let ensemble = ensemble(model, method, rest, &[[key, "0.5", "2", "35"]]);
             every_level().into_iter().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
         }
