@@ -4,6 +4,7 @@ use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method, Stats};
 
 use crate::advice::default_step;
+use crate::models::refusal;
 use crate::watcher::Watcher;
 use crate::words::figure;
 use crate::{Failure, Moment, Run, Scene, Status};
@@ -57,7 +58,7 @@ fn run_under(scene: &Scene, settings: Settings) -> Run {
 /// Each of these returns none if the work was cancelled.
 impl Reference {
     pub fn new(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
-        if scene.model.objection(Method::Dop853).is_some() {
+        if refusal(&*scene.model, Method::Dop853).is_some() {
             return Self::by_small_steps(scene, watcher);
         }
         let scale = size(&scene.model.start()).clamp(1e-12, 1.0);
@@ -75,11 +76,12 @@ impl Reference {
             run.follow(watcher, |run, _| !is_hopeless(run)).map(|()| run)
         };
         let mut best = tight(Method::Dop853, TIGHTEST)?;
-        if best.status().is_none()
-            || best.failure().is_some_and(|failure| failure.cause() == ErrorKind::Stiff)
-        {
+        let is_stiff =
+            best.failure().map_or(best.status().is_none(), |failure| failure.cause() == ErrorKind::Stiff);
+        if is_stiff && refusal(&*scene.model, Method::Radau5).is_none() {
             best = tight(Method::Radau5, TIGHTEST)?;
         }
+        best.follow(watcher, |_, _| true)?;
         if let Some(failure) = best.failure() {
             return Some(Err(failure.clone()));
         }
