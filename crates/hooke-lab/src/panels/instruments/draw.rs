@@ -12,6 +12,9 @@ use crate::theme::{Palette, paint};
 const LARGEST: f64 = 1e30;
 /// A logarithmic axis covers no more.
 const MOST_DECADES: f64 = 17.0;
+/// In points, of a digit on an axis, and of the upright axis with its labels.
+const LETTER_WIDTH: f64 = 7.5;
+const AXIS_WIDTH: f64 = 64.0;
 
 fn color(ui: &Ui, curve: &Curve) -> Color32 {
     let colors = Palette::of(ui).bodies;
@@ -37,6 +40,21 @@ fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, lea
         .take_while(|&value| value <= high - 0.06 * (high - low))
         .map(|value| GridMark { value, step_size: high - low })
         .collect()
+}
+
+/// As `round_marks`, but so few that their labels stay apart and inside an axis of this width.
+fn marks_across(input: GridInput, width: f64) -> Vec<GridMark> {
+    let (low, high) = input.bounds;
+    let mut marks = round_marks(input, (width / 170.0).clamp(2.1, 6.0), 0.0);
+    let letters = marks.iter().map(|mark| tick(mark.value, &(low..=high)).len()).max().unwrap_or(0);
+    let label = letters as f64 * LETTER_WIDTH / width * (high - low);
+    marks.retain(|mark| mark.value + label / 2.0 <= high);
+    if let [first, second, ..] = marks[..] {
+        let step = second.value - first.value;
+        let stride = (1.2 * label / step).ceil();
+        marks.retain(|mark| (mark.value / step).round() % stride == 0.0);
+    }
+    marks
 }
 
 fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
@@ -117,8 +135,8 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
     };
     let (has_bars, is_log) = (chart.curves.iter().any(|curve| curve.style == Style::Bar), chart.is_log);
     let is_scatter = chart.curves.iter().any(|curve| matches!(curve.style, Style::Dots | Style::Path));
-    let (across, grid) =
-        (f64::from(ui.available_width() / 170.0).clamp(2.1, 6.0), paint(Palette::of(ui).grid));
+    let (width, grid) =
+        ((f64::from(ui.available_width()) - AXIS_WIDTH).max(1.0), paint(Palette::of(ui).grid));
     let mut plot = Plot::new("chart")
         .x_axis_label(&chart.x)
         .y_axis_label(&chart.y)
@@ -135,7 +153,7 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         .grid_color(grid.gamma_multiply(0.7))
         .x_grid_spacer(
             move |input| {
-                if has_bars { round_marks(input, 2.0, 1.0) } else { round_marks(input, across, 0.0) }
+                if has_bars { round_marks(input, 2.0, 1.0) } else { marks_across(input, width) }
             },
         )
         .y_grid_spacer(move |input| round_marks(input, 2.6, f64::from(is_log)))
