@@ -38,10 +38,10 @@ impl TautString {
         let mut last = tip(0);
         let stride = y.len().div_ceil(MOST_STRETCHES);
         for (index, stretch) in y.chunks(stride).enumerate() {
-            let (mut lowest, mut highest) = (0, 0);
+            let (mut lowest, mut highest, mut low, mut high) = (0, 0, stretch[0], stretch[0]);
             for (k, &height) in stretch.iter().enumerate() {
-                lowest = if height < stretch[lowest] { k } else { lowest };
-                highest = if height > stretch[highest] { k } else { highest };
+                (lowest, low) = if height < low { (k, height) } else { (lowest, low) };
+                (highest, high) = if height > high { (k, height) } else { (highest, high) };
             }
             for k in [lowest.min(highest), lowest.max(highest)]
                 .into_iter()

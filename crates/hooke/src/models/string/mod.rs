@@ -46,6 +46,16 @@ impl TautString {
     }
 }
 
+/// Over all of `a`, in eight sums at once: the lab asks for the energy of a million beads at every frame.
+fn sum_of_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|k| sums[k] + term(a[k], b[k]));
+    }
+    a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).chain(sums).sum()
+}
+
 impl Model for TautString {
     fn names(&self) -> Names {
         Names(vec![
@@ -72,11 +82,13 @@ impl Model for TautString {
         let chain = &self.chain;
         let (y, v) = state.split_at(chain.beads);
         let end_heights = chain.end_heights(t);
-        let (mut motion, mut height, mut stretch) = (0.0, 0.0, chain.rises(0, y, end_heights)[0].powi(2));
-        for bead in 0..chain.beads {
-            motion += chain.mass_share(bead) * v[bead] * v[bead];
-            height += chain.mass_share(bead) * y[bead];
-            stretch += chain.rises(bead, y, end_heights)[1].powi(2);
+        let (mut motion, mut height) = (sum_of_pairs(v, v, |v, _| v * v), sum_of_pairs(y, y, |y, _| y));
+        let mut stretch = sum_of_pairs(&y[1..], y, |right, left| (right - left).powi(2));
+        for (side, bead) in [0, chain.beads - 1].into_iter().enumerate() {
+            let missing_mass = 1.0 - chain.mass_share(bead);
+            motion -= missing_mass * v[bead] * v[bead];
+            height -= missing_mass * y[bead];
+            stretch += chain.rises(bead, y, end_heights)[side].powi(2);
         }
         let potential = self.mass * (chain.stiffness * stretch / 2.0 + chain.gravity * height);
         Energy { kinetic: self.mass * motion / 2.0, potential }
