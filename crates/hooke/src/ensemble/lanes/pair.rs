@@ -115,8 +115,8 @@ impl<S: Simd, E: Equations> Trials<S, E> {
                 // The step itself is summed apart and added once, which rounds less.
                 let is_end = index + 1 == self.rows.len();
                 let mut sums = [m.splat(0.0); SMALL];
-                for i in 0..if is_end { 0 } else { n } {
-                    sums[i] = state[i];
+                for i in 0..n {
+                    sums[i] = if is_end { m.splat(0.0) } else { state[i] };
                 }
                 for &(stage, weight) in row {
                     let (scaled, rates) = (m.splat(weight) * step.h, &earlier[stage * n..][..n]);
