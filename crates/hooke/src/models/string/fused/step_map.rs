@@ -72,10 +72,10 @@ impl StepMap {
         }
     }
 
-    /// A bead's new height and velocity, from its neighbours' heights and its own.
+    /// A bead's new height and velocity, where `bend` is the second difference of the heights.
     #[inline(always)]
-    pub fn kick_and_drift<M: Math>(&self, m: M, [before, y, after]: [M::N; 3], v: M::N) -> [M::N; 2] {
-        let (kick, bend) = (&self.stencil[1], m.mul_add(y, m.splat(-2.0), before + after));
+    pub fn kick_and_drift<M: Math>(&self, m: M, bend: M::N, y: M::N, v: M::N) -> [M::N; 2] {
+        let kick = &self.stencil[1];
         let spring = m.splat(kick.of_y[0]);
         let v = match self.is_ideal {
             true => m.mul_add(spring, bend, v),
@@ -93,7 +93,8 @@ impl StepMap {
             return [[y[0] + dy0, y[1] + dy1, y[2], y[3]], [v[0] + dv0, v[1] + dv1, v[2], v[3]]];
         }
         for k in 1..3 {
-            [y[k], v[k]] = self.kick_and_drift(m, [stub[0][k - 1], stub[0][k], stub[0][k + 1]], v[k]);
+            let bend = (stub[0][k + 1] - stub[0][k]) - (stub[0][k] - stub[0][k - 1]);
+            [y[k], v[k]] = self.kick_and_drift(m, bend, y[k], v[k]);
         }
         let outside = m.mul_add(
             end.drive[0][2],

@@ -117,32 +117,48 @@ fn rise<S: Simd>(from: Row<S>, to: Row<S>) -> Row<S> {
     [to[0] - from[0], to[1] - from[1]]
 }
 
-#[inline(always)]
-fn kick_row<S: Simd>(simd: S, map: &StepMap, before: S::f64s, [y, v]: Row<S>, after: S::f64s) -> Row<S> {
-    let [y, v] = map.kick_and_drift(Vector(simd), [Lanes([before]), Lanes([y]), Lanes([after])], Lanes([v]));
-    [y.0[0], v.0[0]]
+/// A kick and drift on its way down the rows.
+struct Front<S: Simd> {
+    here: Row<S>,
+    /// The rise in height from the row before. Carrying it leaves the multipliers to the coefficients.
+    slope: S::f64s,
+}
+
+impl<S: Simd> Front<S> {
+    #[inline(always)]
+    fn new(before: Row<S>, here: Row<S>) -> Self {
+        Self { here, slope: here[0] - before[0] }
+    }
+
+    /// Moves on to `next`, and returns the row that it leaves, stepped.
+    #[inline(always)]
+    fn move_to(&mut self, simd: S, map: &StepMap, next: Row<S>) -> Row<S> {
+        let Self { here: [y, v], slope } = std::mem::replace(self, Self::new(self.here, next));
+        let [y, v] = map.kick_and_drift(Vector(simd), Lanes([self.slope - slope]), Lanes([y]), Lanes([v]));
+        [y.0[0], v.0[0]]
+    }
 }
 
 #[inline(always)]
 fn sweep_once<S: Simd>(simd: S, rows: &mut [Row<S>], map: &StepMap) {
-    let mut before = rows[MARGIN - 1][0];
+    let mut front = Front::new(rows[MARGIN - 1], rows[MARGIN]);
     for row in MARGIN..rows.len() - MARGIN {
-        let here = rows[row];
-        rows[row] = kick_row(simd, map, before, here, rows[row + 1][0]);
-        before = here[0];
+        rows[row] = front.move_to(simd, map, rows[row + 1]);
     }
 }
 
-/// The second step follows one row behind the first, whose results stay in registers.
+/// The first step's results stay in registers. The second follows two rows behind, so it need not wait for them.
 #[inline(always)]
 fn sweep_twice<S: Simd>(simd: S, rows: &mut [Row<S>], map: StepMap) {
-    let mut before = kick_row(simd, &map, rows[0][0], rows[1], rows[2][0])[0];
-    let mut here = kick_row(simd, &map, rows[1][0], rows[2], rows[3][0]);
-    for row in MARGIN..rows.len() - MARGIN {
-        let after = kick_row(simd, &map, rows[row][0], rows[row + 1], rows[row + 2][0]);
-        rows[row] = kick_row(simd, &map, before, here, after[0]);
-        (before, here) = (here[0], after);
+    let mut first = Front::new(rows[0], rows[1]);
+    let mut second = Front::new(first.move_to(simd, &map, rows[2]), first.move_to(simd, &map, rows[3]));
+    let mut between = first.move_to(simd, &map, rows[4]);
+    let last = rows.len() - MARGIN - 1;
+    for row in MARGIN..last {
+        rows[row] = second.move_to(simd, &map, between);
+        between = first.move_to(simd, &map, rows[row + 3]);
     }
+    rows[last] = second.move_to(simd, &map, between);
 }
 
 #[inline(always)]
