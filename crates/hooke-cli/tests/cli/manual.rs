@@ -58,3 +58,18 @@ fn every_scene_in_it_runs() {
     }
     assert!(count >= 4);
 }
+
+/// The names that the lab's released reference shows, with their types.
+#[cfg(feature = "lab")]
+#[test]
+fn the_lab_opens_from_a_program() {
+    use hooke_lab::Error;
+
+    let open: fn(Vec<hooke::Draft>) -> Result<(), Error> = hooke_lab::open;
+    let refusal = open(vec![hooke::Draft::parse("model.kind = 'strung'").unwrap()]).unwrap_err();
+    let Error::Scene(mistake) = &refusal else { panic!("{refusal}") };
+    let errors =
+        [Error::from(mistake.clone()), Error::NoDisplay(String::new()), Error::NoGraphics(String::new())];
+    let boxed = errors.map(Box::<dyn std::error::Error + Send + Sync>::from);
+    assert!(boxed[0].to_string().contains("`string`") && boxed[1].to_string().contains("display"));
+}

@@ -87,6 +87,7 @@ fn compare_reports_true_errors_measured_orders_and_failures() {
         "model = { kind = 'string', beads = 1, length = 2, density = 2, position = 1 }\nsolver.dt = 0.01",
     );
     let rows = folder.json("compare s.toml --methods euler,verlet,rk4 --plot p.svg", 0);
+    assert_eq!(rows.as_array().unwrap().len(), 3);
     for (row, order) in rows.as_array().unwrap().iter().zip([1, 2, 4]) {
         let method = row["method"].as_str().unwrap();
         let end = state(&folder.json(&format!("run s.toml --set solver.method={method}"), 0));
@@ -170,6 +171,7 @@ fn cloth_reports_its_measures_in_runs_and_sweeps() {
         format!(",{broken}.0"),
         ",0.0".to_owned(),
     ];
+    assert_eq!(text.lines().count(), ends.len());
     assert!(broken > 0 && text.lines().zip(ends).all(|(line, end)| line.ends_with(&end)));
 }
 

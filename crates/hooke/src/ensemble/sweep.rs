@@ -36,6 +36,8 @@ pub struct Outcome {
     pub measures: Vec<f64>,
     /// Why it failed, if it did.
     pub failure: Option<String>,
+    /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than running singly.
+    pub ran_in_lane: bool,
 }
 
 /// One thread's share of a block. It takes members from a counter that all threads share.
@@ -85,6 +87,7 @@ impl Worker<'_> {
                 energy: None,
                 measures: Vec::new(),
                 failure: Some(error.message().to_owned()),
+                ran_in_lane: false,
             })
         };
         self.maker.member(member).map_err(fail).ok()
@@ -138,13 +141,23 @@ impl Worker<'_> {
             energy,
             measures: run.simulation().measures(),
             failure,
+            ran_in_lane: false,
         });
     }
 
     pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
         let energy = scene.energy(time, &state);
         let measures = scene.model.measures(&state);
-        self.outcomes.push(Outcome { member, status, time, state, energy, measures, failure: None });
+        self.outcomes.push(Outcome {
+            member,
+            status,
+            time,
+            state,
+            energy,
+            measures,
+            failure: None,
+            ran_in_lane: true,
+        });
     }
 }
 
