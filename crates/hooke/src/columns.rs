@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use hooke_expr::spelling::did_you_mean;
+
 use crate::Simulation;
 use crate::models::{Energy, Model};
-use crate::words::did_you_mean;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MOST_LISTED: usize = 30;

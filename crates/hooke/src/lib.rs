@@ -31,8 +31,6 @@ mod compare;
 mod ensemble;
 #[allow(missing_docs)]
 mod export;
-mod expression;
-mod math;
 mod models;
 #[allow(missing_docs)]
 mod pacer;
@@ -69,7 +67,6 @@ pub mod internal {
     pub use crate::columns::Columns;
     pub use crate::compare::{Entry, Ladder, Reference};
     pub use crate::export::{Cell, Format, Table, csv, write_obj};
-    pub use crate::expression::{constant, objection_to_name};
     pub use crate::pacer::Pacer;
     pub use crate::picture::{Bounds, Frame, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
@@ -80,5 +77,11 @@ pub mod internal {
     pub use crate::scene::solver::MOST_RACERS;
     pub use crate::scene::view::COLORS;
     pub use crate::watcher::Watcher;
-    pub use crate::words::{exact, figure, quoted, round_step, suggest};
+    pub use crate::words::exact;
+    pub use crate::words::figure;
+    pub use crate::words::quoted;
+    pub use crate::words::round_step;
+    pub use hooke_expr::Expression;
+    pub use hooke_expr::invalid_name_reason;
+    pub use hooke_expr::spelling::suggest;
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Key, RichText, Stroke, TextBuffer, TextEdit, TextStyle, Ui};
 use hooke::SceneError;
-use hooke::internal::{Control, objection_to_name, quoted};
+use hooke::internal::{Control, invalid_name_reason, quoted};
 
 use super::Action;
 use crate::session::{Change, Experiment};
@@ -136,7 +136,7 @@ impl Formulas {
             ui.label(RichText::new(message).small().color(ui.visuals().error_fg_color));
             let unknown = typing.wrong_bytes(field.path).and_then(|bytes| typing.text.get(bytes));
             let unknown = unknown
-                .filter(|name| message.contains("is not a name here") && objection_to_name(name).is_none());
+                .filter(|name| message.contains("is not a name here") && invalid_name_reason(name).is_none());
             if let Some(name) =
                 unknown.filter(|name| ui.button(format!("Add {name} as a parameter")).clicked())
             {

@@ -160,7 +160,7 @@ pub fn show_number(
     let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
     let field = field
         .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
-        .custom_parser(hooke::internal::constant);
+        .custom_parser(|text| hooke::internal::Expression::evaluate_constant(text).ok());
     let was_typed = ui
         .add(field)
         .labelled_by(label)

@@ -61,13 +61,13 @@ impl OneLeg {
             .fold(0.0, |worst, (correction, size)| (correction.abs() / size).max(worst))
     }
 
-    /// With `is_careful`, every iteration takes a new Jacobian.
+    /// With `allows_large_angles`, every iteration takes a new Jacobian.
     fn newton(
         &mut self,
         system: &impl System,
         track: &mut Track,
         step: Step,
-        is_careful: bool,
+        allows_large_angles: bool,
     ) -> Result<(), ErrorKind> {
         let (t, shift) = (step.time(self.theta), 1.0 / (self.theta * step.h));
         let mut needs_jacobian = self.factorised_for != Some(step.h);
@@ -87,7 +87,7 @@ impl OneLeg {
                 (needs_jacobian, last_size) = (true, None);
                 continue;
             }
-            let is_fresh = needs_jacobian || is_careful;
+            let is_fresh = needs_jacobian || allows_large_angles;
             if is_fresh {
                 self.linearise(system, track, step)?;
             }

@@ -2,9 +2,10 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use hooke_expr::{Expression, ExpressionError, Meaning};
+
 use super::AnalysisError;
 use crate::columns::Column;
-use crate::expression::{Expression, ExpressionError, Meaning};
 use crate::models::Model;
 use crate::{Energy, Scene, Simulation};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use fearless_simd::Level;
+use hooke_simd::Level;
 use rayon::prelude::*;
 use web_time::Instant;
 
@@ -187,7 +187,7 @@ impl Ensemble {
         let share =
             members.end.min(self.count()).saturating_sub(members.start) / rayon::current_num_threads() as u64;
         let has_lanes = lanes::can_serve(&self.largest) && lanes::are_worth(&self.largest, share);
-        self.sweep_on(has_lanes.then(Level::new), members, watcher, visit)
+        self.sweep_on(has_lanes.then(hooke_simd::level), members, watcher, visit)
     }
 
     /// With a level, members run in lanes of that instruction set.

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::ops::Add;
 
-use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch, f64x2};
 use hooke_ode::engine::{Plain, Settings, Stepper, Trial};
 use hooke_ode::{Drag, Jacobian, Method, SecondOrder};
+use hooke_simd::prelude::*;
+use hooke_simd::{Level, Math, Number, Scalar, Simd, Sines, dispatch, f64x2};
 
 use crate::ensemble::lanes::{self, Feed};
-use crate::math::{Math, Number, Scalar, Sines};
 
 /// What the members of an ensemble share: the form of the equations, without their numbers.
 pub trait Equations: Copy + Send + Sync {
@@ -70,13 +70,13 @@ impl<N: Number> Situation<'_, N> {
         self,
         equations: E,
         m: impl Math<N = N>,
-        is_careful: bool,
+        allows_large_angles: bool,
         out: &mut [N],
         work: &mut [N],
     ) -> bool {
-        let mut sines = Sines::new(m, is_careful);
+        let mut sines = Sines::new(m, allows_large_angles);
         self.accelerate_with(equations, m, &mut sines, out, work);
-        is_careful || sines.are_sound()
+        allows_large_angles || sines.are_within_reach()
     }
 
     /// The accelerations with damping, as part of a computation that looks after its own sines.
@@ -140,7 +140,7 @@ impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
         let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
         let is_rk4 = settings.method == Method::Rk4;
-        let alone = Alone { mechanism: self.clone(), level: Level::new(), is_rk4, work };
+        let alone = Alone { mechanism: self.clone(), level: hooke_simd::level(), is_rk4, work };
         Box::new(Plain::new(alone, settings, t, y))
     }
 

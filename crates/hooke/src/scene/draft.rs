@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hooke_expr::spelling::did_you_mean;
+
 use super::memo::Memo;
 use super::node::{Node, Value};
 use super::section::{Remarks, Section};
 use super::{BuiltIn, Link, Scene, SceneError, text};
-use crate::words::did_you_mean;
 
 const DEEPEST_KEY: usize = 16;
 

@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use hooke_expr::{Expression, Meaning};
 use hooke_ode::engine::{Conditions, Crossing, Trigger};
 
 use super::error::Checked;
 use super::key::{Form, Key};
 use super::section::Section;
-use crate::expression::{Expression, Meaning};
 use crate::models::{Kind, Model};
 
 const MOST_EVENTS: usize = 1000;

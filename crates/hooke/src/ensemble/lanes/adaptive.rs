@@ -5,15 +5,14 @@
 
 use std::rc::Rc;
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{Controller, Pair, is_worrying, within};
+use hooke_simd::{Math, Simd, Vector};
 
 use super::clocks::Clocks;
 use super::forces::Forces;
 use super::pair::Trials;
 use super::{Feed, PACK_COST, Pack, lanes_in, numbers_in};
 use crate::ensemble::sweep::{Entrant, Worker};
-use crate::math::{Math, Vector};
 use crate::models::mechanism::Equations;
 use crate::{Scene, Status};
 

@@ -1,7 +1,7 @@
 //! Each lane's time and next trial step, under an adaptive method.
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{Controller, Stride};
+use hooke_simd::Simd;
 
 use super::forces::Step;
 use super::{Pack, Packs, VECTORS};

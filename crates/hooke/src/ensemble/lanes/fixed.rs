@@ -5,15 +5,14 @@
 
 use std::rc::Rc;
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{Batch, Grid, Leg, Recipe};
+use hooke_simd::{Math, Simd, Vector};
 
 use super::forces::{Forces, Step};
 use super::lookout::Lookout;
 use super::step::Bundle;
 use super::{Feed, Pack, Packs, numbers_in};
 use crate::ensemble::sweep::{Entrant, Worker};
-use crate::math::{Math, Vector};
 use crate::models::mechanism::Equations;
 use crate::{Scene, Simulation, Status};
 

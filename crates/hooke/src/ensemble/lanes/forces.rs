@@ -1,9 +1,8 @@
 //! The equations with each lane's numbers, and the times at which to ask them.
 
-use fearless_simd::Simd;
+use hooke_simd::{Math, Simd};
 
 use super::{Pack, Packs};
-use crate::math::Math;
 use crate::models::mechanism::{AnyMechanism, Equations, Situation};
 
 /// Where each lane's step starts and ends, and its length.
@@ -49,7 +48,7 @@ impl<S: Simd, E: Equations> Forces<S, E> {
     #[inline(always)]
     pub fn attempt(
         &mut self,
-        is_careful: bool,
+        allows_large_angles: bool,
         t: Pack<S>,
         q: &[Pack<S>],
         v: &[Pack<S>],
@@ -62,7 +61,7 @@ impl<S: Simd, E: Equations> Forces<S, E> {
             q,
             v,
         };
-        at.accelerate(self.equations, self.m, is_careful, out, &mut self.work)
+        at.accelerate(self.equations, self.m, allows_large_angles, out, &mut self.work)
     }
 
     #[cold]

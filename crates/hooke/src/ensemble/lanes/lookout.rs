@@ -1,11 +1,10 @@
 //! Watching every lane's event conditions for a step that needs a closer look.
 
-use fearless_simd::Simd;
+use hooke_expr::Expression;
+use hooke_simd::{Math, Simd};
 
 use super::{Pack, Packs};
 use crate::Scene;
-use crate::expression::Expression;
-use crate::math::Math;
 use crate::scene::event::Event;
 
 struct Condition<S: Simd> {

@@ -16,12 +16,11 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{Pair, Recipe};
+use hooke_simd::{Lanes, Simd, Vector};
 
 use super::sweep::Worker;
 use crate::Scene;
-use crate::math::{Lanes, Vector};
 use crate::models::mechanism::Equations;
 
 const VECTORS: usize = 4;

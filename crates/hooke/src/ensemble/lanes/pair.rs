@@ -2,12 +2,11 @@
 //!
 //! The arithmetic is that of a single run, operation for operation, so a member takes the same steps.
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{Pair, Tolerance};
+use hooke_simd::{Math, Simd};
 
 use super::forces::{Forces, Step};
 use super::{Pack, Packs};
-use crate::math::Math;
 use crate::models::mechanism::Equations;
 
 /// A row of a tableau without its zeros: each term is a stage and its weight.

@@ -2,11 +2,10 @@
 //!
 //! Half of the lanes go at a time: the stages of all would not fit.
 
-use fearless_simd::Simd;
+use hooke_simd::{Lanes, Math, Simd, Sines, Vector};
 
 use super::forces::{Forces, Step};
 use super::{Pack, VECTORS};
-use crate::math::{Lanes, Math, Sines, Vector};
 use crate::models::mechanism::{Equations, Situation, six_times_rk4_rate};
 
 type Half<S> = Lanes<S, { VECTORS / 2 }>;
@@ -92,12 +91,13 @@ impl<S: Simd, E: Equations> Crew<S, E> {
     #[inline(always)]
     fn attempt(
         &self,
-        is_careful: bool,
+        allows_large_angles: bool,
         damping: Option<&Half<S>>,
         step: &Step<S>,
         state: &mut [Pack<S>],
     ) -> bool {
-        let (n, half, sines) = (E::FIXED.unwrap_or(1), self.half, &mut Sines::new(self.m, is_careful));
+        let (n, half, sines) =
+            (E::FIXED.unwrap_or(1), self.half, &mut Sines::new(self.m, allows_large_angles));
         let state = &mut state[..2 * n];
         let q = [state[0].part(half), state[n - 1].part(half)];
         let v = [state[n].part(half), state[2 * n - 1].part(half)];
@@ -112,7 +112,7 @@ impl<S: Simd, E: Equations> Crew<S, E> {
         let v4 = self.moved(v, self.h, a3);
         let a4 = self.accelerations(sines, damping, end, self.moved(q, self.h, v3), v4);
 
-        let is_sound = is_careful || sines.are_sound();
+        let is_sound = allows_large_angles || sines.are_within_reach();
         if is_sound {
             for i in 0..n {
                 let velocity = six_times_rk4_rate([v[i], v2[i], v3[i], v4[i]]);

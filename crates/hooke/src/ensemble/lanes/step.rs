@@ -2,14 +2,13 @@
 //!
 //! The arithmetic is that of a single run, operation for operation, so a member gets the same bits.
 
-use fearless_simd::Simd;
 use hooke_ode::engine::{MOST_KICK_ITERATIONS, Recipe, Splitting, Tableau};
 use hooke_ode::{Drag, Method};
+use hooke_simd::{Math, Simd};
 
 use super::forces::{Forces, Step};
 use super::rk4::Rk4;
 use super::{Pack, Packs};
-use crate::math::Math;
 use crate::models::mechanism::Equations;
 
 /// A weight of a tableau that is not zero.

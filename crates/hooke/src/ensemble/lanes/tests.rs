@@ -1,9 +1,8 @@
 //! Lanes against the same members run alone.
 
-use fearless_simd::Level;
 use hooke_ode::Method;
+use hooke_simd::{Level, every_level};
 
-use crate::math::every_level;
 use crate::{Draft, Ensemble, Outcome, Status};
 
 const MODELS: [(&str, &str); 8] = [
@@ -83,7 +82,7 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
                 ["run.duration", "0.1", "0.7", "3"],
             ];
             let ensemble = ensemble(model, method, "run.start = 0.3\nsolver.dt = 1", &vary);
-            assert_agree(&ensemble, Level::new(), 0.0);
+            assert_agree(&ensemble, hooke_simd::level(), 0.0);
         }
     }
 }
@@ -103,7 +102,7 @@ fn a_member_in_a_lane_takes_the_adaptive_steps_of_its_own_run() {
                 ["solver.rtol", "1e-3", "1e-7", "3"],
                 ["run.duration", "0.1", "1.5", "3"],
             ];
-            assert_agree(&ensemble(model, method, rest, &vary), Level::new(), 0.0);
+            assert_agree(&ensemble(model, method, rest, &vary), hooke_simd::level(), 0.0);
         }
     }
 }
@@ -125,7 +124,7 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
             format!("run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]");
         for method in PAIRS {
             let outcomes =
-                assert_agree_but_for(&[0], &ensemble(&model, method, &rest, &[]), Level::new(), 0.0);
+                assert_agree_but_for(&[0], &ensemble(&model, method, &rest, &[]), hooke_simd::level(), 0.0);
             let failed = outcomes.iter().filter(|outcome| outcome.status == Status::Failed);
             assert_eq!(failed.count(), failures, "{rate} under {method}");
         }
@@ -137,7 +136,7 @@ fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
     let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', values = [1, 3e5, 2, -1e7, 3] }]";
     for (model, _) in &MODELS[..4] {
         for method in [Method::Rk4, Method::Heun, Method::Verlet, Method::Dop853] {
-            assert_agree(&ensemble(model, method, rest, &[]), Level::new(), 0.0);
+            assert_agree(&ensemble(model, method, rest, &[]), hooke_simd::level(), 0.0);
         }
     }
 }
@@ -152,7 +151,7 @@ fn every_instruction_set_agrees() {
         ] {
             let rest = "solver.dt = 0.004\nsolver.rtol = 1e-13\nrun = { duration = 0.5, backward = true }";
             let ensemble = ensemble(model, method, rest, &[[key, "0.5", "2", "35"]]);
-            every_level().into_iter().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
+            every_level().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
         }
     }
 }
@@ -184,7 +183,7 @@ fn a_member_that_fails_spoils_no_other() {
             "solver.dt = 0.01",
             &[[key, "1e5", "1", "2"], ["model.gravity", "9", "10", "20"]],
         );
-        let outcomes = assert_agree(&ensemble, Level::new(), 0.0);
+        let outcomes = assert_agree(&ensemble, hooke_simd::level(), 0.0);
         assert!(outcomes.iter().all(|outcome| (outcome.status == Status::Failed) == (outcome.member < 20)));
     }
 }
@@ -196,13 +195,13 @@ fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
         // A default step depends on the start.
         for step in ["", "solver.dt = 0.01"] {
             let ensemble = ensemble(model, Method::Rk4, &format!("run.duration = 0.3\n{step}"), &vary);
-            assert_agree(&ensemble, Level::new(), 0.0);
+            assert_agree(&ensemble, hooke_simd::level(), 0.0);
         }
     }
     let values = format!("[{}1e31, 1e29, 0]", "1, ".repeat(70));
     let rest = format!("solver.dt = 0.1\nvary = [{{ key = 'model.velocities.1', values = {values} }}]");
     let ensemble = ensemble(MODELS[1].0, Method::Rk4, &rest, &[]);
-    let [alone, in_lanes] = [None, Some(Level::new())].map(|level| {
+    let [alone, in_lanes] = [None, Some(hooke_simd::level())].map(|level| {
         outcomes(&ensemble, level).into_iter().map(|outcome| outcome.failure).collect::<Vec<_>>()
     });
     assert!(alone == in_lanes && alone[70].as_ref().unwrap().contains("1e31") && alone[71].is_some());

@@ -4,13 +4,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
 use hooke_ode::engine::{Grid, Leg, Span};
 use hooke_ode::{ErrorKind, Stats};
+use hooke_simd::Aligned;
+use hooke_simd::prelude::*;
 
 use super::fault::Fault;
 use super::stick_slip::Sliding;
-use crate::math::Aligned;
 use crate::scene::key::LARGEST;
 
 /// A multiple of every vector's width.

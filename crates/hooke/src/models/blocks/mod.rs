@@ -12,9 +12,9 @@ mod stick_slip;
 use std::sync::Arc;
 
 use fault::Fault;
-use fearless_simd::{Level, dispatch};
 use hooke_ode::engine::{Settings, Stepper};
 use hooke_ode::{ErrorKind, Method};
+use hooke_simd::{Level, dispatch};
 pub use keys::KIND;
 use leapfrog::Leapfrog;
 use located::Located;
@@ -196,7 +196,7 @@ impl Model for Blocks {
 
     fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
         match &self.friction {
-            Friction::Sticking(friction) => self.stick_slip(Level::new(), friction, settings, t, y),
+            Friction::Sticking(friction) => self.stick_slip(hooke_simd::level(), friction, settings, t, y),
             Friction::RateState(law) => Box::new(Creeping::new(self.row.clone(), *law, settings, t, y)),
         }
     }
@@ -296,7 +296,7 @@ mod tests {
             let Friction::Sticking(friction) = &blocks.friction else { unreachable!() };
             let expected = plain_leapfrog(blocks, friction, 0.01, 3000);
             assert!(expected[count - 1] > 0.5);
-            for level in crate::math::every_level() {
+            for level in hooke_simd::every_level() {
                 let (mut stepper, mut state) = (
                     blocks.stick_slip(level, friction, &scene.settings, 0.0, &blocks.start),
                     blocks.start.clone(),

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use hooke_ode::engine::{Settings, Stepper};
 use hooke_ode::{Drag, Jacobian, Method};
+use hooke_simd::{Math, Sines};
 
 use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 use super::modes::highest_frequency;
 use super::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, hang};
 use super::{DAMPED, DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::Names;
-use crate::math::{Math, Sines};
 use crate::picture::{Bounds, Picture, Point, Role};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key};

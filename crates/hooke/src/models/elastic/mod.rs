@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use hooke_ode::Method;
 use hooke_ode::engine::{Settings, Stepper};
+use hooke_simd::{Math, Sines};
 
 use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 use super::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
 use super::{DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::{Family, Names};
-use crate::math::{Math, Sines};
 use crate::picture::{Bounds, Picture, Point};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, NotNegative};

@@ -3,8 +3,7 @@
 //! Both act after a step, on a particle's place and on its move in that step, from which its velocity follows.
 
 use glam::DVec3;
-
-use crate::math::Math;
+use hooke_simd::Math;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Solid {

@@ -6,16 +6,15 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{Level, Simd, dispatch};
 use glam::DVec3;
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
+use hooke_simd::{Level, Scalar, Simd, dispatch};
 
 use super::contact::rein_in;
 use super::stepping::{Contacts, Outside, Scheme};
 use super::tethers::tethers;
 use super::{Link, Network, State, Triple};
-use crate::math::Scalar;
 use crate::models::passes::Pass;
 
 const WIDTH: usize = 8;

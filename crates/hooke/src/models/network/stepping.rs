@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
 use glam::DVec3;
 use hooke_ode::engine::{Grid, Leg, Plain, Settings, Span, Stepper, within};
 use hooke_ode::{ErrorKind, Method, Stats};
+use hooke_simd::{Scalar, dispatch};
 
 use super::collision::SelfCollision;
 use super::forces::Forces;
@@ -13,7 +13,6 @@ use super::implicit::ImplicitEuler;
 use super::projection::Projection;
 use super::wind::Airflow;
 use super::{Network, Triple, sheet};
-use crate::math::Scalar;
 use crate::models::passes::{self, Pass};
 
 const LONGEST_PASS: u64 = 128;
@@ -23,8 +22,8 @@ const MOST_STEPS_IN_ONE_WIND: u64 = 8;
 
 pub fn stepper(network: Arc<Network>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
     let scheme: Box<dyn Scheme> = match settings.method {
-        Method::Pbd | Method::Xpbd => sheet::kernel(Level::new(), &network, settings)
-            .unwrap_or_else(|| Box::new(Projection::new(Level::new(), network.clone(), settings))),
+        Method::Pbd | Method::Xpbd => sheet::kernel(hooke_simd::level(), &network, settings)
+            .unwrap_or_else(|| Box::new(Projection::new(hooke_simd::level(), network.clone(), settings))),
         Method::ImplicitEuler => Box::new(ImplicitEuler::new(network.clone())),
         _ => {
             let mut smooth =
@@ -124,7 +123,7 @@ impl Contacts {
         if let Some(self_collision) = &mut self.self_collision {
             self_collision.separate(network, &self.inverse_masses, x, moves);
         }
-        dispatch!(Level::new(), simd => {
+        dispatch!(hooke_simd::level(), simd => {
             for obstacle in &network.obstacles {
                 for ((x, step), &inverse_mass) in x.iter_mut().zip(&mut *moves).zip(&self.inverse_masses) {
                     [*x, *step] = obstacle.repel(Scalar(simd), network.thickness, f64::from(inverse_mass > 0.0), [*x, *step]);

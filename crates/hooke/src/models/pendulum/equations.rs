@@ -3,9 +3,9 @@
 //! The first two parameters of each are the drive's angular frequency and its torque, scaled.
 
 use hooke_ode::{Drag, Jacobian};
+use hooke_simd::{Math, Sines, sines_of_rounded};
 
 use super::Drive;
-use crate::math::{Math, Sines, sines_of_rounded};
 use crate::models::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
 
 pub fn mechanism(

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use crate::math::Math;
+use hooke_simd::Math;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum End {
@@ -61,7 +61,9 @@ impl End {
     #[inline(always)]
     pub fn heights<M: Math>(self, m: M, times: M::N) -> M::N {
         match self {
-            Self::Sine { amplitude, .. } => m.splat(amplitude) * m.sin_cos(m.splat(self.omega()) * times).0,
+            Self::Sine { amplitude, .. } => {
+                m.splat(amplitude) * hooke_simd::sin_cos(m, m.splat(self.omega()) * times).0
+            }
             _ => m.each(times, times, |t, _| self.height(t)),
         }
     }

@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 use chain::Chain;
 use end::End;
-use fearless_simd::Level;
 use fused::Fused;
 use hooke_ode::Method;
 use hooke_ode::engine::{Plain, Settings, Stepper};
@@ -154,7 +153,7 @@ impl Model for TautString {
     }
 
     fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
-        match Fused::new(Level::new(), self.chain, settings, t, y) {
+        match Fused::new(hooke_simd::level(), self.chain, settings, t, y) {
             Some(fused) => Box::new(fused),
             None => Box::new(Plain::new(self.chain, settings, t, y)),
         }

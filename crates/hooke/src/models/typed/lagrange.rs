@@ -6,8 +6,8 @@
 
 #![allow(clippy::needless_range_loop)]
 
-use crate::expression::Unary;
-use crate::expression::graph::{Graph, ONE, Term, ZERO};
+use hooke_expr::Unary;
+use hooke_expr::graph::{Graph, ONE, Term, ZERO};
 
 #[derive(Clone)]
 pub struct Lagrange {

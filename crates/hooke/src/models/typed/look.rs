@@ -1,12 +1,12 @@
 //! The picture of a typed model: its bodies, or else its path between axes.
 
 use glam::{DMat3, DVec3};
+use hooke_expr::Formulas;
+use hooke_expr::graph::{Graph, ZERO};
 
 use super::Order;
 use super::keys::{BODIES, LINK, PATH, PLACE, SHAPE, SIZE};
 use super::symbols::Symbols;
-use crate::expression::Formulas;
-use crate::expression::graph::{Graph, ZERO};
 use crate::picture::{Frame, Handle, Picture, Point, Role};
 use crate::scene::error::Checked;
 use crate::scene::node::{Node, Value};

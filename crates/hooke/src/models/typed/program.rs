@@ -2,17 +2,18 @@
 
 use std::sync::{Arc, OnceLock};
 
+use hooke_expr::graph::{Graph, MOST_OPERATIONS, ONE, Term, ZERO};
+use hooke_expr::spelling::suggest;
+use hooke_expr::{Expression, Formulas, Tape};
+
 use super::Order;
 use super::keys::{FORCES, LAGRANGIAN, RATES};
 use super::lagrange::{Lagrange, Solved};
 use super::look::Drawing;
 use super::symbols::Symbols;
-use crate::expression::graph::{Graph, MOST_OPERATIONS, ONE, Term, ZERO};
-use crate::expression::{Expression, Formulas, Tape};
 use crate::scene::error::Checked;
 use crate::scene::section::Section;
 use crate::scene::timing::start_time;
-use crate::words::suggest;
 
 /// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.
 const LEAST_INDEPENDENCE: f64 = 1e-13;

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use hooke_expr::spelling::did_you_mean;
+use hooke_expr::{Expression, words};
+
 use super::keys::{BODIES, FORCES, LAGRANGIAN, PARAMETERS, PATH, PLACE, RATES};
 use super::program::Program;
 use super::stepping::Compiled;
 use super::{Order, Typed};
-use crate::expression::{Expression, words};
 use crate::models::Model;
 use crate::scene::error::Checked;
 use crate::scene::key::{Control, Key, Setting};
 use crate::scene::node::{Entry, Node, Value};
 use crate::scene::section::Section;
-use crate::words::{did_you_mean, exact};
+use crate::words::exact;
 
 /// A program, and the keys that it was compiled from.
 struct Remembered {

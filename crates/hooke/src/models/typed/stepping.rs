@@ -3,15 +3,14 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use hooke_expr::Tape;
 use hooke_ode::engine::{Plain, Settings, Stepper};
 use hooke_ode::{Drag, Jacobian, SecondOrder, System};
+use hooke_simd::{Level, Math, Scalar, Sines, dispatch};
 
 use super::Order;
 use super::program::Motion;
 use crate::ensemble::lanes::{self, Feed};
-use crate::expression::Tape;
-use crate::math::{Math, Scalar, Sines};
 use crate::models::mechanism::{AnyMechanism, Equations, Situation};
 
 /// A motion with values for its parameters.
@@ -44,8 +43,12 @@ impl AnyMechanism for Compiled {
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
         let registers = RefCell::new(loaded(&self.motion.tape, &self.steady_values));
-        let machine =
-            Machine { compiled: self.clone(), level: Level::new(), registers, slopes: RefCell::default() };
+        let machine = Machine {
+            compiled: self.clone(),
+            level: hooke_simd::level(),
+            registers,
+            slopes: RefCell::default(),
+        };
         match self.motion.order {
             Order::First => Box::new(Plain::new(Rates(machine), settings, t, y)),
             Order::Second => Box::new(Plain::new(Accelerations(machine), settings, t, y)),

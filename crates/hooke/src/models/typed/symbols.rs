@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
+use hooke_expr::spelling::suggest;
+use hooke_expr::{Meaning, invalid_name_reason};
+
 use super::Order;
 use super::keys::PARAMETERS;
 use crate::columns::{Family, Names};
-use crate::expression::{Meaning, objection_to_name};
 use crate::scene::error::Checked;
 use crate::scene::node::Entry;
 use crate::scene::section::Section;
-use crate::words::suggest;
 
 const MOST_VARIABLES: usize = 4096;
 const MOST_COORDINATES: usize = 256;
@@ -61,7 +62,7 @@ impl Symbols {
     }
 
     fn define(&mut self, table: &Section, entry: &Entry, name: &str, meaning: Meaning) -> Checked<()> {
-        let complaint = match (objection_to_name(name), self.meanings.insert(name.to_owned(), meaning)) {
+        let complaint = match (invalid_name_reason(name), self.meanings.insert(name.to_owned(), meaning)) {
             (Some(objection), _) => format!("{objection}; choose another name"),
             _ if entry.name.chars().count() > LONGEST_NAME => {
                 format!("is too long; a name may have {LONGEST_NAME} characters")

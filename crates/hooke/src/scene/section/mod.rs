@@ -5,12 +5,13 @@ mod numbers;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use hooke_expr::ExpressionError;
+use hooke_expr::spelling::suggest;
+
 use super::error::{Checked, Fault};
 use super::key::{Control, Fallback, Form, Key, Setting, Variant};
 use super::memo::Memo;
 use super::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
-use crate::expression::ExpressionError;
-use crate::words::suggest;
 
 static ABSENT: Node = Node::ABSENT;
 

@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
+use hooke_expr::{Expression, Meaning};
+
 use super::{Section, item_name};
-use crate::expression::{Expression, Meaning};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Fallback, Form, Key, LARGEST, Setting};
 use crate::scene::node::{Node, Value, out_of_range};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use fearless_simd::prelude::*;
 use glam::DVec3;
+use hooke_simd::prelude::*;
+use hooke_simd::{Lanes, Math, Vector};
 
 use super::{Pack, STRANDS, Sheet};
-use crate::math::{Lanes, Math, Vector};
 use crate::models::network::Network;
 use crate::models::network::contact::{TINY, dot, less, moved, rein_in};
 use crate::models::network::stepping::Hand;

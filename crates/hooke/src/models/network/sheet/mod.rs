@@ -13,16 +13,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use band::{Band, Plan, Row};
-use fearless_simd::{Level, Simd, dispatch};
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
+use hooke_simd::{Lanes, Level, Math, Simd, Vector, dispatch};
 use rayon::prelude::*;
 
 use super::projection::factors;
 use super::stepping::{Outside, Scheme};
 use super::tethers::tethers;
 use super::{Family, Network};
-use crate::math::{Lanes, Math, Vector};
 use crate::models::passes::Pass;
 
 /// A sheet with fewer particles is one band: waking a thread would take longer than its step.

@@ -3,11 +3,11 @@
 use std::any::Any;
 
 use hooke_ode::engine::{Leg, Stepper};
+use hooke_simd::every_level;
 
 use super::band::LAGS;
 use super::*;
 use crate::Scene;
-use crate::math::every_level;
 use crate::models::Model;
 use crate::models::network::projection::Projection;
 use crate::models::network::stepping::Stepping;
@@ -68,7 +68,8 @@ fn it_agrees_with_the_general_scheme_on_every_instruction_set() {
     ];
     for (keys, end) in cases {
         let (scene, network) = scene(&keys);
-        let general = Projection::in_order(Level::new(), network.clone(), &scene.settings, &order(&network));
+        let general =
+            Projection::in_order(hooke_simd::level(), network.clone(), &scene.settings, &order(&network));
         let expected = states(&scene, &network, Box::new(general), &[end]);
         for level in every_level() {
             let actual = states(&scene, &network, kernel(level, &network, &scene.settings).unwrap(), &[end]);
@@ -84,7 +85,7 @@ fn neither_passes_nor_threads_change_a_bit() {
     let run = |threads, times: &[f64]| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
-            states(&scene, &network, kernel(Level::new(), &network, &scene.settings).unwrap(), times)
+            states(&scene, &network, kernel(hooke_simd::level(), &network, &scene.settings).unwrap(), times)
         })
     };
     assert!(run(1, &[0.02]) == run(3, &[0.0015, 0.007, 0.0131, 0.02]));

@@ -1,9 +1,9 @@
 //! The heights of the driven ends at every half step of a pass.
 
-use fearless_simd::prelude::*;
 use hooke_ode::engine::Batch;
+use hooke_simd::prelude::*;
+use hooke_simd::{Lanes, Math, Vector};
 
-use crate::math::{Lanes, Math, Vector};
 use crate::models::string::end::End;
 
 pub struct Drives {

@@ -3,7 +3,7 @@
 //! A tile takes along a halo of its neighbours' beads, as wide as its steps will spoil. A bead's arithmetic
 //! is the same in any tile, so neither the tiles nor the threads change a bit.
 
-use fearless_simd::prelude::*;
+use hooke_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::drives::Drives;

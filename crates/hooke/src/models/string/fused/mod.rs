@@ -12,11 +12,11 @@ mod step_map;
 mod tests;
 mod tile;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use formula::Formula;
 use hooke_ode::engine::{Grid, Leg, Settings, Span, Stepper, hermite, within};
 use hooke_ode::{ErrorKind, Stats};
+use hooke_simd::prelude::*;
+use hooke_simd::{Level, dispatch};
 use long::Long;
 use short::Short;
 

@@ -2,7 +2,7 @@
 //!
 //! Bead b stands in row b % ROWS and lane b / ROWS. Every bead has its own coefficients, so the ends need no care.
 
-use fearless_simd::prelude::*;
+use hooke_simd::prelude::*;
 
 use super::drives::Drives;
 use super::formula::{Cause, Formula};

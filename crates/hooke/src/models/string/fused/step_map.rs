@@ -1,10 +1,9 @@
 //! The coefficients of one step on a long string: a stencil for the middle, and a small map for each end.
 
-use fearless_simd::f64x4;
-use fearless_simd::prelude::*;
+use hooke_simd::prelude::*;
+use hooke_simd::{Math, Scalar, f64x4};
 
 use super::formula::{Cause, Formula, Stencil};
-use crate::math::{Math, Scalar};
 use crate::models::string::chain::Chain;
 
 /// The heights, then the velocities, of the four beads nearest an end.

@@ -2,9 +2,9 @@
 
 use hooke_ode::Method;
 use hooke_ode::engine::Plain;
+use hooke_simd::every_level;
 
 use super::*;
-use crate::math::every_level;
 use crate::models::string::end::End;
 
 const SINE: End = End::Sine { amplitude: 0.3, frequency: 0.17 };
@@ -69,7 +69,7 @@ fn every_kernel_agrees_with_the_plain_path() {
 fn neither_passes_nor_threads_change_a_bit() {
     for (beads, end) in [(9, 130.0), (300, 130.0), (17_001, 15.0)] {
         for (method, level) in
-            every_level().into_iter().flat_map(|level| [(Method::Rk4, level), (Method::Leapfrog, level)])
+            every_level().flat_map(|level| [(Method::Rk4, level), (Method::Leapfrog, level)])
         {
             let run = |threads: usize, interval: f64| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -89,7 +89,7 @@ fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
         let (chain, settings) = (chain(beads, [End::Fixed; 2], true), settings(Method::Euler, 0.1));
         let leg = Leg { until: 1e4, end: 1e4, max_steps: u64::MAX };
         let mut plain = Plain::new(chain, &settings, 0.0, &rough(beads));
-        let mut fused = Fused::new(Level::new(), chain, &settings, 0.0, &rough(beads)).unwrap();
+        let mut fused = Fused::new(hooke_simd::level(), chain, &settings, 0.0, &rough(beads)).unwrap();
         assert_eq!([plain.advance(leg), fused.advance(leg)], [Err(ErrorKind::Diverged); 2]);
         assert_eq!(fused.span(), plain.span());
         assert!(within(&fused.current, 1e30) && !within(&fused.current, 1e29));
@@ -99,6 +99,7 @@ fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
 #[test]
 fn a_string_that_has_died_away_holds_no_subnormal_numbers() {
     let chain = Chain { gravity: 0.0, damping: 1.0, ..chain(9, [End::Fixed; 2], true) };
-    let mut fused = Fused::new(Level::new(), chain, &settings(Method::Rk4, 0.1), 0.0, &rough(9)).unwrap();
+    let mut fused =
+        Fused::new(hooke_simd::level(), chain, &settings(Method::Rk4, 0.1), 0.0, &rough(9)).unwrap();
     assert_eq!(state_at(&mut fused, 1450.0, 1450.0), [0.0; 18]);
 }

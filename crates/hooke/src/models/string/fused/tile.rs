@@ -3,12 +3,12 @@
 //! Each lane owns a run of neighbouring beads, so a bead's neighbours stand in the rows above and below it, and
 //! only the first and last rows need shuffles.
 
-use fearless_simd::prelude::*;
+use hooke_simd::prelude::*;
+use hooke_simd::{Lanes, Vector};
 
 use super::drives::Drives;
 use super::formula::Stencil;
 use super::step_map::StepMap;
-use crate::math::{Lanes, Vector};
 
 /// Rows kept before and after the beads' own, for the neighbours in the next lane.
 const MARGIN: usize = 2;

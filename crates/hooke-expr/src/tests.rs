@@ -1,12 +1,13 @@
 use std::f64::consts::PI;
 
-use fearless_simd::{Level, dispatch};
+use hooke_simd::{Level, Scalar, Sines, dispatch, every_level};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::graph::{Graph, ONE, ZERO};
-use super::*;
-use crate::math::{Scalar, Sines, every_level};
+use crate::function::Binary;
+use crate::graph::{Graph, ONE, ZERO};
+use crate::operation::{Operation, evaluate_all};
+use crate::*;
 
 #[test]
 fn operators_bind_as_in_mathematics() {

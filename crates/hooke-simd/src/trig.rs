@@ -3,9 +3,9 @@
 //! The angle is reduced by whole sixteenths of a turn to |r| ≤ π/16, with π/8 split into parts (Cody and Waite).
 //! Short polynomials in r then turn the tabulated sine and cosine of those sixteenths.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_8};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_8};
 
-use super::Math;
+use crate::Math;
 
 /// Adding 1.5·2⁵² + 2¹⁹ rounds to a whole number, and leaves that number in the lowest bits.
 const ROUNDER: f64 = 6_755_399_441_580_032.0;
@@ -36,27 +36,27 @@ const COSINE: [f64; 4] = [
     2.477_570_032_138_302_7e-5,
 ];
 
-/// The sines of k·π/8, for a turn and a quarter: the cosines start at the fifth.
-pub(super) static SIXTEENTHS: [f64; 20] = {
-    let (a, b, c) = (0.382_683_432_365_089_8, FRAC_1_SQRT_2, 0.923_879_532_511_286_7);
-    [0.0, a, b, c, 1.0, c, b, a, 0.0, -a, -b, -c, -1.0, -c, -b, -a, 0.0, a, b, c]
-};
+/// Of any angle.
+#[inline(always)]
+pub fn sin_cos<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
+    Sines::new(m, true).of(angle)
+}
 
 /// The sines and cosines of one computation.
 ///
 /// A call for a large angle would, merely by being possible, push every live vector out of its register. So a
-/// hot computation is first done in haste, and again with care in the rare case that an angle was large.
+/// hot computation is first done for small angles only, and again in the rare case that an angle was large.
 pub struct Sines<M: Math> {
     m: M,
-    is_careful: bool,
+    allows_large_angles: bool,
     /// Gathering bits leaves the multipliers free.
     counts: M::N,
 }
 
 impl<M: Math> Sines<M> {
     #[inline(always)]
-    pub fn new(m: M, is_careful: bool) -> Self {
-        Self { m, is_careful, counts: m.splat(0.0) }
+    pub fn new(m: M, allows_large_angles: bool) -> Self {
+        Self { m, allows_large_angles, counts: m.splat(0.0) }
     }
 
     #[inline(always)]
@@ -64,16 +64,16 @@ impl<M: Math> Sines<M> {
         let rounded = self.m.mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
         self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
         let (sin, cos) = within_reach(self.m, angle, rounded);
-        if self.is_careful && !self.are_sound() {
-            mend_large_angles(self.m, angle, sin, cos)
+        if self.allows_large_angles && !self.are_within_reach() {
+            correct_large_angles(self.m, angle, sin, cos)
         } else {
             (sin, cos)
         }
     }
 
-    /// True only if no angle so far needed care.
+    /// Whether every angle so far was within reach of the quick reduction.
     #[inline(always)]
-    pub fn are_sound(&self) -> bool {
+    pub fn are_within_reach(&self) -> bool {
         self.m.are_only_low(self.counts, COUNT_BITS)
     }
 }
@@ -90,7 +90,7 @@ fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
 }
 
 /// Quicker than [`Sines::of`], and as good for an angle that is itself a rounded result: counting it in sixteenths
-/// rounds it once more, and the rest is exact. It needs no care up to 8e14, where angles are 7° apart.
+/// rounds it once more, and the rest is exact. It holds up to 8e14, where angles are 7° apart.
 #[inline(always)]
 pub fn sines_of_rounded<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
     let sixteenths = angle * m.splat(4.0 * FRAC_2_PI);
@@ -124,7 +124,7 @@ fn cubic<M: Math>(m: M, z: M::N, [a, b, c, d]: [f64; 4]) -> M::N {
 
 #[cold]
 #[inline(never)]
-fn mend_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M::N, M::N) {
+fn correct_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M::N, M::N) {
     (
         m.each(angle, sin, |x, sin| if x.abs() > REACH { x.sin() } else { sin }),
         m.each(angle, cos, |x, cos| if x.abs() > REACH { x.cos() } else { cos }),
@@ -133,10 +133,8 @@ fn mend_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M::N,
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::dispatch;
-
     use super::*;
-    use crate::math::{Scalar, Vector, every_level};
+    use crate::{Scalar, Vector, dispatch, every_level};
 
     #[test]
     fn the_quick_form_is_as_if_its_angle_were_rounded_again_and_the_same_in_a_lane() {
@@ -171,8 +169,8 @@ mod tests {
                     let vector = Vector::<_, 2>(simd);
                     let mut angles = vector.splat(0.5);
                     angles.set(3, angle);
-                    let (sin, cos) = vector.sin_cos(angles);
-                    (Scalar(simd).sin_cos(angle), (sin.get(3), cos.get(3)))
+                    let (sin, cos) = sin_cos(vector, angles);
+                    (sin_cos(Scalar(simd), angle), (sin.get(3), cos.get(3)))
                 });
                 assert_eq!(alone, in_lane, "{level:?} at {angle}");
                 for (ours, exact) in [(alone.0, angle.sin()), (alone.1, angle.cos())] {

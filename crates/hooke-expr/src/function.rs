@@ -1,6 +1,6 @@
 //! The functions and operators of expressions.
 
-use crate::math::Math;
+use hooke_simd::{Math, sin_cos};
 
 macro_rules! unary {
     ($($variant:ident $name:literal $function:expr,)*) => {
@@ -13,6 +13,7 @@ macro_rules! unary {
         impl Unary {
             pub const NAMED: &[(&str, Self)] = &[$(($name, Self::$variant)),*];
 
+            #[inline]
             pub fn apply(self, x: f64) -> f64 {
                 match self {
                     Self::Negate => -x,
@@ -40,6 +41,7 @@ unary! {
     Sign "sign" sign,
 }
 
+#[inline]
 fn sign(x: f64) -> f64 {
     if x == 0.0 { 0.0 } else { x.signum() }
 }
@@ -52,7 +54,7 @@ impl Unary {
             Self::Abs => m.abs(x),
             Self::Sqrt => m.sqrt(x),
             Self::Sin | Self::Cos => {
-                let (sin, cos) = m.sin_cos(x);
+                let (sin, cos) = sin_cos(m, x);
                 if self == Self::Sin { sin } else { cos }
             }
             _ => m.each(x, x, |x, _| self.apply(x)),

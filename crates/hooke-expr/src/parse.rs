@@ -10,8 +10,9 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::{Binary, Operation, Unary};
-use crate::words::suggest;
+use crate::function::{Binary, Unary};
+use crate::operation::Operation;
+use crate::spelling::suggest;
 
 const DEEPEST: usize = 256;
 const LONGEST: usize = 1 << 20;
@@ -35,7 +36,7 @@ pub struct ExpressionError {
 
 type Parsed<T = ()> = Result<T, ExpressionError>;
 
-pub(super) fn parse(text: &str, meaning: &dyn Fn(&str) -> Result<Meaning, String>) -> Parsed<Vec<Operation>> {
+pub(crate) fn parse(text: &str, meaning: &dyn Fn(&str) -> Result<Meaning, String>) -> Parsed<Vec<Operation>> {
     let mut parser = Parser { text, rest: text.trim_start(), meaning, operations: Vec::new(), depth: 0 };
     if text.len() > LONGEST {
         return parser.fail(format!("an expression may be at most {LONGEST} bytes long"));
@@ -66,7 +67,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Why an expression could not refer to something by this name, if it could not.
-pub fn objection_to_name(name: &str) -> Option<&'static str> {
+pub fn invalid_name_reason(name: &str) -> Option<&'static str> {
     match name {
         "t" => Some("is the name of the time"),
         "pi" | "π" | "deg" => Some("is the name of a constant"),

@@ -2,8 +2,9 @@
 //!
 //! An instruction's time goes mostly to its loads and its store, so each takes in as many operations as it can.
 
-use super::graph::{Graph, ONE, Term};
-use super::{Binary, Operation, Unary};
+use crate::function::{Binary, Unary};
+use crate::graph::{Graph, ONE, Term};
+use crate::operation::Operation;
 
 /// Up to this power, multiplying is quicker than the power function, and about as exact.
 const HIGHEST_MULTIPLIED_POWER: f64 = 16.0;

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 #[cfg(target_arch = "x86_64")]
 use fearless_simd::{Avx512, f64x8};
 
-use super::{Math, Number, Scalar};
+use crate::{Mask, Math, Number, Scalar};
 
 #[derive(Clone, Copy)]
 pub struct Lanes<S: Simd, const K: usize>(pub [S::f64s; K]);
@@ -19,29 +19,19 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
         self.0[lane / S::f64s::LEN][lane % S::f64s::LEN]
     }
 
-    /// A bit for each lane in which `self` is at most `other`. NaN is not.
     #[inline(always)]
-    pub fn at_most(self, other: Self) -> u64 {
-        let mut lanes = 0;
-        for k in 0..K {
-            lanes |= self.0[k].simd_le(other.0[k]).to_bitmask() << (k * S::f64s::LEN);
-        }
-        lanes
+    pub fn at_most(self, other: Self) -> Mask {
+        Vector(self.0[0].token()).at_most(self, other)
     }
 
-    /// As `at_most`, without equality.
     #[inline(always)]
-    pub fn below(self, other: Self) -> u64 {
-        self.at_most(other) & !other.at_most(self)
+    pub fn below(self, other: Self) -> Mask {
+        Vector(self.0[0].token()).below(self, other)
     }
 
-    /// Takes the lanes whose bits are set from `other`.
     #[inline(always)]
-    pub fn take(&mut self, lanes: u64, other: Self) {
-        for k in 0..K {
-            let mask = S::mask64s::from_bitmask(other.0[k].token(), lanes >> (k * S::f64s::LEN));
-            self.0[k] = mask.select(other.0[k], self.0[k]);
-        }
+    pub fn take(&mut self, lanes: Mask, other: Self) {
+        *self = Vector(self.0[0].token()).select(lanes, other, *self);
     }
 
     #[inline(always)]
@@ -116,6 +106,8 @@ pub struct Vector<S, const K: usize>(pub S);
 impl<S: Simd, const K: usize> Math for Vector<S, K> {
     type N = Lanes<S, K>;
 
+    const LANES: usize = Lanes::<S, K>::COUNT;
+
     #[inline(always)]
     fn is_fused(self) -> bool {
         Scalar(self.0).is_fused()
@@ -157,6 +149,40 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     fn min(self, mut a: Self::N, b: Self::N) -> Self::N {
         for k in 0..K {
             a.0[k] = a.0[k].min(b.0[k]);
+        }
+        a
+    }
+
+    #[inline(always)]
+    fn max(self, mut a: Self::N, b: Self::N) -> Self::N {
+        for k in 0..K {
+            a.0[k] = a.0[k].max(b.0[k]);
+        }
+        a
+    }
+
+    #[inline(always)]
+    fn at_most(self, a: Self::N, b: Self::N) -> Mask {
+        let mut lanes = 0;
+        for k in 0..K {
+            lanes |= a.0[k].simd_le(b.0[k]).to_bitmask() << (k * S::f64s::LEN);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    fn below(self, a: Self::N, b: Self::N) -> Mask {
+        let mut lanes = 0;
+        for k in 0..K {
+            lanes |= a.0[k].simd_lt(b.0[k]).to_bitmask() << (k * S::f64s::LEN);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    fn select(self, mask: Mask, mut a: Self::N, b: Self::N) -> Self::N {
+        for k in 0..K {
+            a.0[k] = S::mask64s::from_bitmask(self.0, mask >> (k * S::f64s::LEN)).select(a.0[k], b.0[k]);
         }
         a
     }
@@ -252,8 +278,8 @@ fearless_simd::kernel!(
     #[inline(always)]
     fn look_up(avx512: Avx512, bits: f64x8<Avx512>, first: usize) -> f64x8<Avx512> {
         use std::arch::x86_64::{_mm512_castpd_si512, _mm512_permutex2var_pd};
-        let low = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first..first + 8]);
-        let high = f64x8::from_slice(avx512, &super::trig::SIXTEENTHS[first + 8..first + 16]);
+        let low = f64x8::from_slice(avx512, &crate::math::SIXTEENTHS[first..first + 8]);
+        let high = f64x8::from_slice(avx512, &crate::math::SIXTEENTHS[first + 8..first + 16]);
         _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into()).simd_into(avx512)
     }
 );

@@ -1,12 +1,14 @@
 //! Arithmetic on terms as in algebra: zeros vanish, and steady factors gather into one coefficient, which is
 //! computed once for a run. Unlike the graph's own operations, this changes rounding.
 
-use super::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
-use super::{Binary, Expression, Operation, Unary};
+use crate::Expression;
+use crate::function::{Binary, Unary};
+use crate::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
+use crate::operation::Operation;
 
 impl Graph {
     /// A steady coefficient, and the rest.
-    pub(super) fn factors(&self, term: Term) -> (Term, Term) {
+    pub(crate) fn factors(&self, term: Term) -> (Term, Term) {
         match self.operation(term) {
             _ if self.is_steady(term) => (term, ONE),
             Operation::Unary(Unary::Negate, rest) => (MINUS_ONE, rest),

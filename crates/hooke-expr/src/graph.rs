@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Binary, Expression, Formulas, Operation, Unary};
+use crate::function::{Binary, Unary};
+use crate::operation::Operation;
+use crate::{Expression, Formulas};
 
 /// The place of an operation in its graph.
 pub type Term = usize;
@@ -33,7 +35,7 @@ impl Default for Graph {
 
 /// These keep the value of the arithmetic to the bit, but for the sign of a zero.
 impl Graph {
-    pub(super) fn operation(&self, term: Term) -> Operation {
+    pub(crate) fn operation(&self, term: Term) -> Operation {
         self.operations[term]
     }
 
@@ -46,11 +48,11 @@ impl Graph {
         self.spent > MOST_OPERATIONS
     }
 
-    pub(super) fn spend(&mut self, work: usize) {
+    pub(crate) fn spend(&mut self, work: usize) {
         self.spent += work;
     }
 
-    pub(super) fn insert(&mut self, operation: Operation) -> Term {
+    pub(crate) fn insert(&mut self, operation: Operation) -> Term {
         let (key, is_steady) = match operation {
             Operation::Constant(value) => ([0, value.to_bits(), 0], true),
             Operation::Parameter(index) => ([1, index as u64, 0], true),
@@ -117,7 +119,7 @@ impl Graph {
     }
 
     /// Returns the term of each operation.
-    pub(super) fn add_with(
+    pub(crate) fn add_with(
         &mut self,
         operations: &[Operation],
         unary: impl Fn(&mut Self, Unary, Term) -> Term,
@@ -135,7 +137,7 @@ impl Graph {
     }
 
     /// The terms that these need, themselves included, each after its operands.
-    pub(super) fn needed_by(&self, outputs: &[Term]) -> Vec<Term> {
+    pub(crate) fn needed_by(&self, outputs: &[Term]) -> Vec<Term> {
         let mut is_needed = vec![false; self.operations.len()];
         outputs.iter().for_each(|&output| is_needed[output] = true);
         for term in (0..is_needed.len()).rev() {

@@ -4,10 +4,12 @@
 
 use std::collections::HashMap;
 
-use super::graph::{Graph, Term};
-use super::instruction::{Code, Instruction, instructions, without_powers};
-use super::{Formulas, Operation};
-use crate::math::{Math, Sines};
+use hooke_simd::{Math, Sines};
+
+use crate::Formulas;
+use crate::graph::{Graph, Term};
+use crate::instruction::{Code, Instruction, instructions, without_powers};
+use crate::operation::Operation;
 
 #[derive(Debug)]
 pub struct Tape {
@@ -93,7 +95,7 @@ impl Tape {
     }
 
     #[cfg(test)]
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.instructions.len()
     }
 

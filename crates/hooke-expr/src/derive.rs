@@ -3,8 +3,9 @@
 //! One pass from the operands up carries each term's derivatives along every direction that it depends on, so
 //! the work follows the entries that are not zero.
 
-use super::graph::{Graph, ONE, Term, ZERO};
-use super::{Binary, Operation, Unary};
+use crate::function::{Binary, Unary};
+use crate::graph::{Graph, ONE, Term, ZERO};
+use crate::operation::Operation;
 
 /// Directions in rising order, each with the derivative along it.
 pub type Gradient = Vec<(usize, Term)>;
