@@ -47,12 +47,12 @@ pub fn audit(system: &impl System, t: f64, y: &[f64]) -> Verdict {
     let mut ignored = Vec::new();
     let first = ask(y, 0.0);
     // All components are moved off the given state first, lest a zero hide its partner in a product.
-    let nudge = |i: usize, x: f64| (0.01 + 0.001 * (i % 7) as f64) * if x == 0.0 { 1.0 } else { x };
-    let mut moved: Vec<f64> = y.iter().enumerate().map(|(i, &x)| x + nudge(i, x)).collect();
+    let perturbation = |i: usize, x: f64| (0.01 + 0.001 * (i % 7) as f64) * if x == 0.0 { 1.0 } else { x };
+    let mut moved: Vec<f64> = y.iter().enumerate().map(|(i, &x)| x + perturbation(i, x)).collect();
     let base = ask(&moved, 0.0);
     for i in 0..y.len() {
         let kept = moved[i];
-        let unmoved = [nudge(i, kept), 1.0 + kept.abs(), -1.0 - 2.0 * kept.abs()].map(|shift| {
+        let unmoved = [perturbation(i, kept), 1.0 + kept.abs(), -1.0 - 2.0 * kept.abs()].map(|shift| {
             moved[i] = kept + shift;
             ask(&moved, 0.0) == base
         });

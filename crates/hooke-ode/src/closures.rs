@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::error::BoxedError;
+use crate::error_kind::BoxedError;
 use crate::{Jacobian, SecondOrder, System};
 
 /// A system from a closure `|t, y, out|` that writes y′ to `out`.

@@ -1,6 +1,6 @@
 //! Going step by step.
 
-use crate::engine::{Driver, Halt, Plain, Stepper};
+use crate::engine::{Driver, Halt, Stepper, SystemStepper};
 use crate::{Error, ErrorKind, Event, Firing, Stats, System};
 
 /// An integration in progress, from [`Solver::start`](crate::Solver::start).
@@ -18,13 +18,13 @@ use crate::{Error, ErrorKind, Event, Firing, Stats, System};
 /// # Ok::<(), hooke_ode::Error>(())
 /// ```
 pub struct Integrator<'a, S> {
-    driver: Driver<Plain<S>, Vec<Event<'a>>>,
+    driver: Driver<SystemStepper<S>, Vec<Event<'a>>>,
     state: Vec<f64>,
     fired: Vec<Firing>,
 }
 
 impl<'a, S: System> Integrator<'a, S> {
-    pub(crate) fn new(driver: Driver<Plain<S>, Vec<Event<'a>>>, start: &[f64]) -> Self {
+    pub(crate) fn new(driver: Driver<SystemStepper<S>, Vec<Event<'a>>>, start: &[f64]) -> Self {
         Self { driver, state: start.to_vec(), fired: Vec::new() }
     }
 
@@ -45,7 +45,7 @@ impl<'a, S: System> Integrator<'a, S> {
     ///
     /// If a step fails. The time and state stay at the last good ones.
     pub fn advance_to(&mut self, t: f64) -> Result<(), Error> {
-        while self.leg(t, u64::MAX, |_| ())? == Halt::Event {}
+        while self.advance(t, u64::MAX, |_| ())? == Halt::Event {}
         Ok(())
     }
 
@@ -90,14 +90,14 @@ impl<'a, S: System> Integrator<'a, S> {
     pub(crate) fn step_until(
         &mut self,
         target: f64,
-        visit: impl FnOnce(&mut Plain<S>),
+        visit: impl FnOnce(&mut SystemStepper<S>),
     ) -> Result<bool, Error> {
         let from = self.time();
         if self.is_stopped() || from == target {
             return Ok(false);
         }
         let at_step_end = from == self.driver.stepper().span().end;
-        self.leg(target, u64::from(at_step_end), visit)?;
+        self.advance(target, u64::from(at_step_end), visit)?;
         Ok(true)
     }
 
@@ -105,7 +105,12 @@ impl<'a, S: System> Integrator<'a, S> {
         self.driver.end()
     }
 
-    fn leg(&mut self, target: f64, max_steps: u64, visit: impl FnOnce(&mut Plain<S>)) -> Result<Halt, Error> {
+    fn advance(
+        &mut self,
+        target: f64,
+        max_steps: u64,
+        visit: impl FnOnce(&mut SystemStepper<S>),
+    ) -> Result<Halt, Error> {
         let mut outcome = self.driver.advance(target, max_steps);
         self.driver.read(&mut self.state);
         if outcome.is_ok() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::{Driver, Plain, Settings};
+use crate::engine::{Driver, Settings, SystemStepper};
 use crate::{Error, ErrorKind, Event, Integrator, Method, Solution, System};
 
 /// A method with its settings and events, ready to [`solve`](Self::solve) or [`start`](Self::start).
@@ -106,15 +106,15 @@ impl<'a> Solver<'a> {
         start: &[f64],
     ) -> Result<Integrator<'a, S>, Error> {
         self.settings.backward = span.end < span.start;
-        if let Some(why) = objection(&self.settings, &system, &span, start) {
+        if let Some(why) = invalid_reason(&self.settings, &system, &span, start) {
             return Err(Error::new(ErrorKind::Invalid(why), span.start, None));
         }
-        let stepper = Box::new(Plain::new(system, &self.settings, span.start, start));
+        let stepper = Box::new(SystemStepper::new(system, &self.settings, span.start, start));
         Ok(Integrator::new(Driver::new(stepper, self.events, span.end), start))
     }
 }
 
-fn objection(
+fn invalid_reason(
     settings: &Settings,
     system: &impl System,
     span: &Range<f64>,

@@ -1,6 +1,6 @@
 //! Linear stability, measured by stepping the damped oscillator x″ = −ω²x − γx′ with the method itself.
 
-use crate::engine::{Leg, Plain, Settings, Stepper};
+use crate::engine::{Settings, StepRequest, Stepper, SystemStepper};
 use crate::{Drag, Jacobian, Method, SecondOrder};
 
 /// Growth below this, for a step, is rounding.
@@ -44,10 +44,10 @@ impl Method {
         // With the step as the unit of time, the matrix below is well scaled.
         let oscillator = Oscillator { omega: omega * dt, damping: damping * dt };
         let mut stepper =
-            Plain::new(oscillator, &Settings { dt: 1.0, ..Settings::new(self) }, 0.0, &[0.0; 2]);
+            SystemStepper::new(oscillator, &Settings { dt: 1.0, ..Settings::new(self) }, 0.0, &[0.0; 2]);
         let [[a, c], [b, d]] = [[1.0, 0.0], [0.0, 1.0]].map(|mut state| {
             stepper.reset(0.0, &state);
-            match stepper.advance(Leg { until: 1.0, end: 1.0, max_steps: 1 }) {
+            match stepper.advance(StepRequest { until: 1.0, end: 1.0, max_steps: 1 }) {
                 Ok(()) => stepper.read(1.0, &mut state),
                 Err(_) => state = [f64::NAN; 2],
             }

@@ -1,8 +1,8 @@
 //! What an integrator needs to know about the equations.
 
 use crate::Jacobian;
-use crate::engine::Trial;
-use crate::error::BoxedError;
+use crate::error_kind::BoxedError;
+use crate::formula::{Drag, Trial};
 
 /// A first-order system, y′ = f(t, y).
 ///
@@ -62,21 +62,11 @@ pub trait SecondOrder {
         false
     }
 
-    /// Does a trial's work itself, in a kernel of its own, and returns true.
+    /// Takes the trial itself, in code compiled for the processor, and returns true.
     #[doc(hidden)]
     fn take_stages(&self, _trial: Trial) -> bool {
         false
     }
-}
-
-/// How an acceleration depends on velocity. See [`SecondOrder::drag`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Drag {
-    /// Through the drag rates alone, or not at all. A kick costs one evaluation.
-    Linear,
-    /// In any way. A kick is iterated until it has converged.
-    General,
 }
 
 impl<S: SecondOrder> System for S {

@@ -20,21 +20,6 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
     }
 
     #[inline(always)]
-    pub fn at_most(self, other: Self) -> Mask {
-        Vector(self.0[0].token()).at_most(self, other)
-    }
-
-    #[inline(always)]
-    pub fn below(self, other: Self) -> Mask {
-        Vector(self.0[0].token()).below(self, other)
-    }
-
-    #[inline(always)]
-    pub fn take(&mut self, lanes: Mask, other: Self) {
-        *self = Vector(self.0[0].token()).select(lanes, other, *self);
-    }
-
-    #[inline(always)]
     pub fn set(&mut self, lane: usize, value: f64) {
         self.0[lane / S::f64s::LEN][lane % S::f64s::LEN] = value;
     }
@@ -67,7 +52,7 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
     }
 }
 
-// Plain loops throughout: a closure that is not inlined would lose the instruction set.
+// SystemStepper loops throughout: a closure that is not inlined would lose the instruction set.
 macro_rules! operator {
     ($($trait:ident $method:ident),*) => {$(
         impl<S: Simd, const K: usize> $trait for Lanes<S, K> {

@@ -33,20 +33,21 @@ impl Earthquake {
 }
 
 /// What a stepper has to tell of earthquakes.
-#[derive(Default)]
-pub struct Journal {
+#[derive(Clone, Default)]
+pub struct EarthquakeLog {
     pub quakes: Vec<Earthquake>,
     /// While all the blocks are stuck, when the next will slip.
     pub waits_until: Option<f64>,
 }
 
 /// Where each block that may have moved in the present earthquake was before it.
-pub struct Ledger {
+#[derive(Clone)]
+pub struct MovedBlocks {
     is_touched: Vec<bool>,
     touched: Vec<(usize, f64)>,
 }
 
-impl Ledger {
+impl MovedBlocks {
     pub fn new(blocks: usize) -> Self {
         Self { is_touched: vec![false; blocks], touched: Vec::new() }
     }

@@ -54,7 +54,7 @@ pub use hooke_ode::{ErrorKind, Method, Stats};
 pub use models::Energy;
 pub use run::{Moment, Run, Status};
 pub use scene::{BuiltIn, Draft, Link, Scene, SceneError};
-pub use simulation::{Failure, Simulation};
+pub use simulation::{Failure, Simulation, Snapshot};
 
 /// What the `hooke` command and the lab share with this crate. It is not part of the stable API.
 #[doc(hidden)]

@@ -1,63 +1,39 @@
 //! Choosing steps to meet a tolerance.
 
-use super::fixed::Step;
-use super::{Settings, Stride};
+use super::{Settings, StepSize};
 use crate::ErrorKind;
-
-pub struct Tolerance {
-    pub rtol: f64,
-    pub atol: Vec<f64>,
-}
-
-impl Tolerance {
-    fn new(settings: &Settings, dimension: usize) -> Self {
-        // Tighter than rounding, no step would be accepted; and a zero scale would divide by zero.
-        let atol = settings.atol.iter().cycle().take(dimension).map(|atol| atol.max(1e-150)).collect();
-        Self { rtol: settings.rtol.max(4.0 * f64::EPSILON), atol }
-    }
-
-    /// The error allowed in component `i` when it has this size.
-    #[inline(always)]
-    pub fn scale(&self, i: usize, size: f64) -> f64 {
-        self.atol[i] + self.rtol * size.abs()
-    }
-
-    /// The root mean square of `values`, each in units of the error allowed at the state `y`.
-    pub fn norm(&self, y: &[f64], values: impl Iterator<Item = f64>) -> f64 {
-        let sum: f64 = values.zip(y).enumerate().map(|(i, (x, &y))| (x / self.scale(i, y)).powi(2)).sum();
-        (sum / y.len() as f64).sqrt()
-    }
-}
+use crate::formula::{Step, Tolerance};
 
 pub(crate) enum Attempt {
-    /// The square of the estimated error, in units of the tolerance.
+    /// The square of the estimated error, in units of the tolerance. It is infinite if the trial is not finite.
     Measured(f64),
-    NotFinite,
     NoConvergence,
     /// No smaller step would help.
     Fault(ErrorKind),
 }
 
-pub struct Controller {
+pub struct StepController {
     pub tolerance: Tolerance,
     /// Of the power of the step to which the error estimate is proportional.
     inverse_power: f64,
     direction: f64,
     pub max_step: f64,
-    pub stride: Stride,
+    pub size: StepSize,
     /// Why the last trial was rejected, if it was.
-    trouble: Option<ErrorKind>,
+    rejection_cause: Option<ErrorKind>,
 }
 
-impl Controller {
+impl StepController {
     pub fn new(settings: &Settings, power: f64, dimension: usize) -> Self {
+        // Tighter than rounding, no step would be accepted; and a zero scale would divide by zero.
+        let atol = settings.atol.iter().cycle().take(dimension).map(|atol| atol.max(1e-150)).collect();
         Self {
-            tolerance: Tolerance::new(settings, dimension),
+            tolerance: Tolerance { rtol: settings.rtol.max(4.0 * f64::EPSILON), atol },
             inverse_power: 1.0 / power,
             direction: settings.direction(),
             max_step: settings.max_step.min(f64::MAX / 4.0),
-            stride: Stride::first(0.0),
-            trouble: None,
+            size: StepSize::first(0.0),
+            rejection_cause: None,
         }
     }
 
@@ -80,9 +56,14 @@ impl Controller {
             }
             _ => probe,
         };
-        self.stride =
-            Stride::first(length.min(100.0 * probe).max(100.0 * f64::EPSILON * t.abs()).max(1e-100));
-        self.trouble = None;
+        self.resume(StepSize::first(
+            length.min(100.0 * probe).max(100.0 * f64::EPSILON * t.abs()).max(1e-100),
+        ));
+    }
+
+    /// Goes on between two steps, with this one next.
+    pub(crate) fn resume(&mut self, size: StepSize) {
+        (self.size, self.rejection_cause) = (size, None);
     }
 
     #[inline(always)]
@@ -93,31 +74,30 @@ impl Controller {
     /// The next step to try.
     #[inline(always)]
     pub(crate) fn propose(&self, start: f64, end: f64) -> Result<Step, ErrorKind> {
-        match self.stride.reach(start, end, self.max_step) {
-            (_, true) => Err(self.trouble.unwrap_or(ErrorKind::StepVanished)),
+        match self.size.reach(start, end, self.max_step) {
+            (_, true) => Err(self.rejection_cause.unwrap_or(ErrorKind::StepVanished)),
             (stop, false) => Ok(Step { start, end: stop, h: stop - start }),
         }
     }
 
-    /// Whether the step passes. After one that does, `temper` may adjust the factor on the next.
+    /// Whether the step passes. After one that does, `adjust_factor` may adjust the factor on the next.
     #[inline(always)]
     pub(crate) fn judge(
         &mut self,
         h: f64,
         attempt: Attempt,
-        temper: impl FnOnce(f64) -> f64,
+        adjust_factor: impl FnOnce(f64) -> f64,
     ) -> Result<bool, ErrorKind> {
-        let rejected =
-            |error, cause| (self.stride.after_rejection(h, error, self.inverse_power), Some(cause));
-        (self.stride, self.trouble) = match attempt {
+        let rejected = |error, cause| (self.size.after_rejection(h, error, self.inverse_power), Some(cause));
+        (self.size, self.rejection_cause) = match attempt {
             Attempt::Measured(error) if error <= 1.0 => {
-                (self.stride.after_pass(h, error, self.inverse_power, temper), None)
+                (self.size.after_pass(h, error, self.inverse_power, adjust_factor), None)
             }
             Attempt::Measured(error) if error.is_finite() => rejected(error, ErrorKind::StepVanished),
-            Attempt::Measured(_) | Attempt::NotFinite => rejected(f64::INFINITY, ErrorKind::OutsideDomain),
-            Attempt::NoConvergence => (self.stride.cut(h, 0.5), Some(ErrorKind::StepVanished)),
+            Attempt::Measured(_) => rejected(f64::INFINITY, ErrorKind::OutsideDomain),
+            Attempt::NoConvergence => (self.size.cut(h, 0.5), Some(ErrorKind::StepVanished)),
             Attempt::Fault(fault) => return Err(fault),
         };
-        Ok(self.trouble.is_none())
+        Ok(self.rejection_cause.is_none())
     }
 }

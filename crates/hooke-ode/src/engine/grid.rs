@@ -1,6 +1,6 @@
 //! The times of fixed steps: epoch + n·dt, never a running sum.
 
-use super::{Leg, Span};
+use super::{Span, StepRequest};
 
 #[derive(Clone, Debug)]
 pub struct Grid {
@@ -42,28 +42,34 @@ impl Grid {
         self.span
     }
 
-    /// The next steps that the leg needs, if any. A shortened last step is a batch of its own.
-    pub fn plan(&self, leg: Leg) -> Option<Batch> {
+    /// The next steps that the request needs, if any. A shortened last step is a batch of its own.
+    pub fn plan(&self, request: StepRequest) -> Option<Batch> {
         let now = self.span.end;
-        if leg.max_steps == 0 || now == leg.end || !self.is_before(now, leg.until) {
+        if request.max_steps == 0 || now == request.end || !self.is_before(now, request.until) {
             return None;
         }
-        let (whole_steps, lands) = self.whole_steps_to(leg.end);
+        let (whole_steps, lands) = self.whole_steps_to(request.end);
         if self.index >= whole_steps {
-            return Some(Batch { epoch: now, dt: leg.end - now, first: 0, count: 1, finish: leg.end });
+            return Some(Batch {
+                epoch: now,
+                dt: request.end - now,
+                first: 0,
+                count: 1,
+                finish: request.end,
+            });
         }
-        let limit = whole_steps.min(self.index.saturating_add(leg.max_steps));
-        let last = self.first_step_reaching(leg.until, limit);
-        let finish = if lands && last == whole_steps { leg.end } else { self.time(last) };
+        let limit = whole_steps.min(self.index.saturating_add(request.max_steps));
+        let last = self.first_step_reaching(request.until, limit);
+        let finish = if lands && last == whole_steps { request.end } else { self.time(last) };
         Some(Batch { epoch: self.epoch, dt: self.dt, first: self.index, count: last - self.index, finish })
     }
 
-    /// Records that the first `done` steps of the batch were taken, and takes them off the leg.
-    pub fn commit(&mut self, batch: &Batch, done: u64, leg: &mut Leg) {
+    /// Records that the first `done` steps of the batch were taken, and takes them off the request.
+    pub fn commit(&mut self, batch: &Batch, done: u64, request: &mut StepRequest) {
         if done > 0 {
             self.index += done;
             self.span = Span { start: batch.time(done - 1), end: batch.time(done) };
-            leg.max_steps -= done;
+            request.max_steps -= done;
         }
     }
 

@@ -1,33 +1,32 @@
-//! The loop and the steppers that it drives.
+//! The one loop, and the steppers that it drives.
 //!
-//! This is the seam between `hooke-ode` and `hooke`, which brings steppers of its own. It is not part of
-//! the stable API.
+//! `hooke` builds steppers of its own from these parts. They are not part of the stable API.
 #![allow(missing_docs)]
 
-pub(crate) mod adaptive;
 mod controller;
-mod crossings;
 mod driver;
-pub(crate) mod fixed;
+mod events;
 mod grid;
 mod interpolant;
-pub(crate) mod plain;
-mod root;
+mod scheme;
+mod step_size;
 pub(crate) mod stepper;
-mod stride;
-mod watchdog;
+mod system_stepper;
+mod zero;
 
-pub(crate) use controller::Attempt;
-pub use controller::{Controller, Tolerance};
-pub use crossings::{Conditions, Crossing, Trigger};
-pub use driver::{Driver, Halt};
-pub use fixed::Step;
+pub use controller::StepController;
+pub use driver::{Driver, DriverState, Halt};
+pub use events::{Conditions, Crossing, Trigger};
 pub use grid::{Batch, Grid};
 pub use interpolant::{Interpolant, hermite};
-pub use plain::Plain;
-pub use root::find_crossing;
-pub use stepper::{Leg, Settings, Span, Stepper, within};
-pub use stride::Stride;
-pub use watchdog::is_worrying;
+pub use scheme::may_never_finish;
+pub use step_size::StepSize;
+pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, within};
+pub use system_stepper::SystemStepper;
+pub use zero::{ZeroSearch, clears_zero};
 
-pub use crate::method::{MOST_KICK_ITERATIONS, Pair, Recipe, Splitting, Tableau, Trial};
+pub use crate::formula::{
+    EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau, Tolerance,
+    Trial, six_times_rk4_rate,
+};
+pub use crate::method::Algorithm;

@@ -1,5 +1,8 @@
 //! All that the loop knows of a method and a system.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use crate::{ErrorKind, Method};
 
 /// The work that an integration has done.
@@ -46,6 +49,7 @@ impl Settings {
         }
     }
 
+    #[inline]
     pub fn direction(&self) -> f64 {
         if self.backward { -1.0 } else { 1.0 }
     }
@@ -53,7 +57,7 @@ impl Settings {
 
 /// A request to step until `until` lies within the last step, in at most `max_steps`, never past `end`.
 #[derive(Clone, Copy, Debug)]
-pub struct Leg {
+pub struct StepRequest {
     pub until: f64,
     pub end: f64,
     pub max_steps: u64,
@@ -67,16 +71,32 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn at(t: f64) -> Self {
         Self { start: t, end: t }
     }
 
+    #[inline]
     pub fn length(self) -> f64 {
         self.end - self.start
     }
 }
 
-/// A method bound to a system and its state. How its steps are cut into legs never changes a bit of them.
+/// What a stepper has saved. Only a stepper of the same kind can read it.
+#[derive(Clone)]
+pub struct StepperState(Arc<dyn Any + Send + Sync>);
+
+impl StepperState {
+    pub fn new(value: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(value))
+    }
+
+    pub fn get<T: Any>(&self) -> &T {
+        self.0.downcast_ref().expect("a state goes back to the kind of stepper that saved it")
+    }
+}
+
+/// A method bound to a system and its state. How its steps are cut into requests never changes a bit of them.
 pub trait Stepper {
     fn dimension(&self) -> usize;
 
@@ -84,25 +104,22 @@ pub trait Stepper {
     fn reset(&mut self, t: f64, y: &[f64]);
 
     /// After an error, the span ends at the last good state.
-    fn advance(&mut self, leg: Leg) -> Result<(), ErrorKind>;
+    fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind>;
 
     fn span(&self) -> Span;
 
-    /// Writes the state at `t`: the span's end, or a time within it that is no earlier than the last leg's
-    /// `until`. After a leg of one step, any time within the span will do.
+    /// Writes the state at `t`: the span's end, or a time within it that is no earlier than the last request's
+    /// `until`. After a request of one step, any time within the span will do.
     fn read(&mut self, t: f64, out: &mut [f64]);
 
     fn stats(&self) -> Stats;
 
-    /// What it has noted along the way, for a caller that knows its type.
-    fn journal(&mut self) -> Option<&mut dyn std::any::Any> {
-        None
-    }
+    /// All that its future depends on, beside its system and settings. Working space is left out.
+    fn save(&self) -> StepperState;
 
-    /// Pulls a part toward a point from now on, or lets go. Returns whether it has hold of it.
-    fn hold(&mut self, _grip: Option<(usize, [f64; 3])>) -> bool {
-        false
-    }
+    /// Goes back to a state that was saved by a stepper of the same system and settings. The run then goes on to
+    /// the bits that it had.
+    fn restore(&mut self, saved: &StepperState);
 }
 
 /// Whether no value is NaN or larger than `bound`.

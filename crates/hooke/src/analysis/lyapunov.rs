@@ -31,7 +31,7 @@ pub struct Lyapunov {
     separation: f64,
     start: f64,
     /// When the twin was last brought back, and how long it then has.
-    leg: (f64, f64),
+    interval: (f64, f64),
     /// The time elapsed and the logarithm of all the drift so far: now, and at evenly spread moments before.
     latest: [f64; 2],
     marks: Vec<[f64; 2]>,
@@ -60,14 +60,14 @@ impl Lyapunov {
         let sizes: Vec<f64> = state.iter().map(|x| x.abs().max(least)).collect();
         scene.settings.rtol = scene.settings.rtol.min(TIGHTEST_NEEDED);
         scene.settings.atol[0] = scene.settings.atol[0].min(TIGHTEST_NEEDED * least);
-        let leg = (start, scene.dt().unwrap_or(1e-6 * scene.timing.duration));
+        let interval = (start, scene.dt().unwrap_or(1e-6 * scene.timing.duration));
         let pair = [(); 2].map(|()| simulation.fork(scene.clone()));
         let mut lyapunov = Self {
             pair,
             sizes,
             separation: SEPARATION,
             start,
-            leg,
+            interval,
             latest: [0.0; 2],
             marks: vec![[0.0; 2]],
             spacing: 0.0,
@@ -97,10 +97,10 @@ impl Lyapunov {
         Ok(())
     }
 
-    /// Does at most one leg, of at most so many steps. Returns whether there is nothing left to do.
+    /// Does at most one interval, of at most so many steps. Returns whether there is nothing left to do.
     #[doc(hidden)]
     pub fn work(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
-        let (direction, (since, length)) = (self.pair[0].scene().timing.direction, self.leg);
+        let (direction, (since, length)) = (self.pair[0].scene().timing.direction, self.interval);
         let left = (until - since) * direction;
         if left.is_nan() || left <= 0.0 {
             return Ok(true);
@@ -137,14 +137,16 @@ impl Lyapunov {
         });
         let (drift, scene) = (ratio.max(1e-9).ln(), base.scene());
         let length = match drift.abs() {
-            2.0.. => (self.leg.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration)),
-            ..0.5 if 200.0 * self.leg.1 < scene.timing.duration.max(self.latest[0]) => 2.0 * self.leg.1,
-            _ => self.leg.1,
+            2.0.. => (self.interval.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration)),
+            ..0.5 if 200.0 * self.interval.1 < scene.timing.duration.max(self.latest[0]) => {
+                2.0 * self.interval.1
+            }
+            _ => self.interval.1,
         };
         if ratio < 1e-9 {
             self.push_twin_aside();
         }
-        (self.leg, self.latest) = ((now, length), [(now - self.start).abs(), self.latest[1] + drift]);
+        (self.interval, self.latest) = ((now, length), [(now - self.start).abs(), self.latest[1] + drift]);
         if self.marks.len() == MOST_MARKS {
             (self.marks, self.spacing) =
                 (self.marks.iter().copied().step_by(2).collect(), 2.0 * self.latest[0] / MOST_MARKS as f64);

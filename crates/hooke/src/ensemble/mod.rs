@@ -1,11 +1,14 @@
 //! Ensembles: one scene with some of its numbers varied.
 
-pub mod lanes;
+mod lanes;
 mod sweep;
+#[cfg(test)]
+mod tests;
+mod worker;
 
 use std::ops::Range;
 
-pub use sweep::Outcome;
+pub use worker::Outcome;
 
 use crate::columns::Columns;
 use crate::scene::vary::Axis;

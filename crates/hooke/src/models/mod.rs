@@ -1,19 +1,23 @@
 //! The kinds of model. A new one is a folder here and a line in `kinds!`.
 
-pub mod mechanism;
+mod equations;
+pub mod lanes;
+mod mechanism;
 mod modes;
 mod network;
 mod passes;
 mod rods;
+pub mod stepper;
 
 use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
 
-use self::mechanism::AnyMechanism;
+use self::lanes::Vectorized;
+use self::stepper::ModelStepper;
 use crate::analysis::theory::Theory;
 use crate::catalog::Catalog;
 use crate::columns::{Column, Names};
@@ -219,10 +223,10 @@ pub trait Model: Any + Send + Sync {
     }
 
     /// The fastest stepper that it has for the method.
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send>;
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper>;
 
     /// Its equations, if an ensemble can run them one member to a SIMD lane.
-    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+    fn vectorized(&self) -> Option<&dyn Vectorized> {
         None
     }
 
@@ -264,7 +268,7 @@ pub trait Model: Any + Send + Sync {
         Vec::new()
     }
 
-    /// Whether a dragged part is pulled while time runs, by `Stepper::hold`, and not posed.
+    /// Whether a dragged part is pulled while time runs, by `Pullable::pull`, and not posed.
     fn is_pulled(&self) -> bool {
         false
     }

@@ -1,6 +1,6 @@
 //! Cutting a batch of fixed steps into passes, for kernels that do not stop between steps.
 
-use hooke_ode::engine::{Batch, Leg};
+use hooke_ode::engine::{Batch, StepRequest};
 
 /// Within this factor of the bound, steps are taken singly, so that a run fails at the same step however it is
 /// cut into passes.
@@ -24,9 +24,15 @@ impl Pass {
 
 /// No pass crosses a multiple of `period` steps. `take` returns whether a pass stayed within its bound, and leaves
 /// the state as it was if not. Returns how many of the batch's steps were taken.
-pub fn run(batch: Batch, leg: Leg, period: u64, bound: f64, mut take: impl FnMut(&Pass) -> bool) -> u64 {
+pub fn run(
+    batch: Batch,
+    request: StepRequest,
+    period: u64,
+    bound: f64,
+    mut take: impl FnMut(&Pass) -> bool,
+) -> u64 {
     // To read inside the last step, its start is needed too, so it is a pass of its own.
-    let needs_last_start = (batch.time(batch.count) - leg.until) * batch.dt > 0.0;
+    let needs_last_start = (batch.time(batch.count) - request.until) * batch.dt > 0.0;
     let (mut done, mut single_until) = (0, 0);
     while done < batch.count {
         let wanted = (batch.count - done - u64::from(needs_last_start)).max(1);

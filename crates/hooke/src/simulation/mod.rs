@@ -2,12 +2,15 @@
 
 mod seam;
 mod snapshot;
+mod still;
 mod survey;
 
-use hooke_ode::engine::{Driver, Halt, Stepper};
+use hooke_ode::engine::{Driver, Halt};
 use hooke_ode::{ErrorKind, Stats};
 
+pub use self::snapshot::Snapshot;
 use crate::catalog::{Earthquake, Statistics};
+use crate::models::stepper::ModelStepper;
 use crate::scene::event::Events;
 use crate::{Energy, Scene};
 
@@ -37,7 +40,7 @@ impl Failure {
 /// How the time is cut into calls never changes a bit of the motion.
 pub struct Simulation {
     scene: Scene,
-    driver: Driver<dyn Stepper + Send, Events>,
+    driver: Driver<dyn ModelStepper, Events>,
     state: Vec<f64>,
     statistics: Option<Statistics>,
     /// The earthquakes that have not been taken, if anyone has asked for them.

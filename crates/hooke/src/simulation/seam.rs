@@ -1,17 +1,18 @@
 //! What the commands and the lab use of a simulation, beside the stable API.
 
 use hooke_ode::ErrorKind;
-use hooke_ode::engine::{Driver, Halt, Span, Stepper};
+use hooke_ode::engine::{Driver, Halt, Span};
 
-use super::snapshot::Still;
+use super::still::Still;
 use super::{Failure, Simulation};
-use crate::catalog::{Journal, Statistics};
+use crate::catalog::{EarthquakeLog, Statistics};
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::scene::event::Events;
 use crate::{Energy, Scene, advice};
 
-fn journal(driver: &mut Driver<dyn Stepper + Send, Events>) -> Option<&mut Journal> {
-    driver.stepper_mut().journal()?.downcast_mut()
+fn journal(driver: &mut Driver<dyn ModelStepper, Events>) -> Option<&mut EarthquakeLog> {
+    driver.stepper_mut().earthquakes()
 }
 
 #[doc(hidden)]
@@ -133,8 +134,10 @@ impl Simulation {
         self.scene.model.is_pulled()
     }
 
-    pub fn hold(&mut self, grip: Option<(usize, Point)>) {
-        self.driver.stepper_mut().hold(grip);
+    pub fn hold(&mut self, grab: Option<(usize, Point)>) {
+        if let Some(stepper) = self.driver.stepper_mut().as_pullable() {
+            stepper.pull(grab);
+        }
     }
 
     /// The key and value that a click on a part sets.

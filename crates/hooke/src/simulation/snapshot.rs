@@ -1,32 +1,46 @@
-//! A simulation's present without its integrator, to be looked at while the simulation is at work elsewhere.
+//! Saving a simulation's present, and going on from it later.
 
-use hooke_ode::engine::{Leg, Span, Stepper};
-use hooke_ode::{ErrorKind, Stats};
+use hooke_ode::engine::DriverState;
 
-pub struct Still {
-    pub span: Span,
-    pub stats: Stats,
+use super::Simulation;
+use crate::Scene;
+use crate::catalog::Statistics;
+
+/// A simulation at one moment, with all that its method carries from step to step.
+///
+/// ```
+/// use hooke::{Scene, Simulation};
+///
+/// let mut simulation = Simulation::new(&Scene::open("double-pendulum")?);
+/// simulation.advance_to(1.0)?;
+/// let mut again = Simulation::restore(&simulation.save());
+/// simulation.advance_to(9.0)?;
+/// again.advance_to(9.0)?;
+/// assert_eq!(again.state(), simulation.state());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Snapshot {
+    scene: Scene,
+    end: f64,
+    driver: DriverState,
+    statistics: Option<Statistics>,
 }
 
-impl Stepper for Still {
-    fn dimension(&self) -> usize {
-        0
+impl Simulation {
+    /// Its present. Earthquakes that have not been taken are left out.
+    pub fn save(&self) -> Snapshot {
+        let (scene, statistics) = (self.scene.clone(), self.statistics.clone());
+        Snapshot { scene, end: self.driver.end(), driver: self.driver.save(), statistics }
     }
 
-    fn reset(&mut self, _t: f64, _y: &[f64]) {}
-
-    fn advance(&mut self, _leg: Leg) -> Result<(), ErrorKind> {
-        Err(ErrorKind::Invalid("a snapshot cannot move"))
-    }
-
-    fn span(&self) -> Span {
-        self.span
-    }
-
-    /// The state that was copied stays as it is.
-    fn read(&mut self, _t: f64, _out: &mut [f64]) {}
-
-    fn stats(&self) -> Stats {
-        self.stats
+    /// A simulation that goes on from a snapshot, to the same bits as the one that was saved.
+    pub fn restore(snapshot: &Snapshot) -> Self {
+        let Snapshot { scene, end, driver, statistics } = snapshot;
+        let mut simulation = Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
+        simulation.driver.restore(driver);
+        simulation.statistics.clone_from(statistics);
+        simulation.refresh();
+        simulation
     }
 }

@@ -133,9 +133,9 @@ fn ensembles() -> Tested {
         Ok::<(), std::io::Error>(())
     })?;
     let Outcome { member, status, time, state, energy, measures, failure, .. } = outcomes.remove(0);
-    let typed: (u64, Status, f64, Vec<f64>, Option<Energy>, Vec<f64>, Option<String>) =
-        (member, status, time, state, energy, measures, failure);
-    assert_eq!((typed.0, typed.1, typed.3.len()), (2, Status::Finished, 2));
+    let (_, _, _): (f64, Option<Energy>, Option<String>) = (time, energy, failure);
+    let lists: [Vec<f64>; 2] = [state, measures];
+    assert_eq!((member, status, lists.map(|list| list.len())), (2_u64, Status::Finished, [2, 0]));
     Ok(())
 }
 

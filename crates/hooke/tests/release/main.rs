@@ -1,5 +1,6 @@
-//! What a release has promised: its names, its saved scenes, and the work that its methods do.
+//! What a release promises: its names, its saved scenes and states, and the work that its methods do.
 
 mod api;
 mod formats;
+mod snapshots;
 mod work;

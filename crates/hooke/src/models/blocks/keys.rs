@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::rate_state::RateState;
-use super::row::{Row, Sticking};
+use super::springs::{Springs, Sticking};
 use super::{Blocks, Friction};
 use crate::catalog::Catalog;
 use crate::models::{Kind, Model};
@@ -159,7 +159,7 @@ fn listed(table: &Section, key: &'static Key, count: usize) -> Checked<Vec<f64>>
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let (count, seed) = (model.count(&COUNT)?, model.number(&SEED)? as u64);
-    let row = Row {
+    let springs = Springs {
         is_periodic: model.choice(&ENDS)?.0 == "periodic",
         masses: listed(model, &MASS, count)?,
         stiffness: listed(model, &DRIVER_STIFFNESS, count)?,
@@ -170,19 +170,19 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let (table, mut ages) = (model.table(&CATALOG)?, Vec::new());
     let friction = match model.choice(&FRICTION)? {
         ("rate-state", friction) => {
-            let law = read_rate_state(model, &friction, &table, &row)?;
+            let law = read_rate_state(model, &friction, &table, &springs)?;
             if !model.has(&POSITION) {
-                position = law.steady_positions(&row);
+                position = law.steady_positions(&springs);
             }
             if !model.has(&VELOCITY) {
-                velocity.fill(row.speed);
+                velocity.fill(springs.speed);
             } else if velocity.iter().any(|&v| v <= 0.0) {
                 return model.fault(
                     &VELOCITY,
                     "must be above 0 under rate-and-state friction, which takes its logarithm",
                 );
             }
-            ages = vec![law.dc / row.speed; count];
+            ages = vec![law.dc / springs.speed; count];
             Friction::RateState(law)
         }
         (law, friction) => {
@@ -196,7 +196,12 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let jitter = model.number(&JITTER)?;
     position.iter_mut().enumerate().for_each(|(block, x)| *x += jitter * random(seed, 2 * block));
     let catalog = read_catalog(&table)?;
-    Ok(Arc::new(Blocks { row: Arc::new(row), friction, catalog, start: [position, velocity, ages].concat() }))
+    Ok(Arc::new(Blocks {
+        springs: Arc::new(springs),
+        friction,
+        catalog,
+        start: [position, velocity, ages].concat(),
+    }))
 }
 
 fn read_sticking(
@@ -231,11 +236,16 @@ fn read_sticking(
     Ok(Arc::new(Sticking { holding, sliding, weakening, slips_back }))
 }
 
-fn read_rate_state(model: &Section, friction: &Section, catalog: &Section, row: &Row) -> Checked<RateState> {
-    if row.speed <= 0.0 {
+fn read_rate_state(
+    model: &Section,
+    friction: &Section,
+    catalog: &Section,
+    springs: &Springs,
+) -> Checked<RateState> {
+    if springs.speed <= 0.0 {
         return model
             .fault(&DRIVER_SPEED, "must be above 0 under rate-and-state friction, whose blocks never stop");
-    } else if row.stiffness.contains(&0.0) && !model.has(&POSITION) {
+    } else if springs.stiffness.contains(&0.0) && !model.has(&POSITION) {
         return model.fault(
             &DRIVER_STIFFNESS,
             "must be above 0 for steady sliding to start from; or give model.position",
@@ -249,7 +259,7 @@ fn read_rate_state(model: &Section, friction: &Section, catalog: &Section, row: 
         dc: friction.number(&DC)?,
         v_ref: friction.number(&V_REF)?,
         is_aging: friction.choice(&EVOLUTION)?.0 == "aging",
-        threshold: catalog.optional_number(&SPEED_THRESHOLD)?.unwrap_or(10.0 * row.speed),
+        threshold: catalog.optional_number(&SPEED_THRESHOLD)?.unwrap_or(10.0 * springs.speed),
     })
 }
 

@@ -5,16 +5,16 @@
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Leg, Plain, Settings, Span, Stepper, find_crossing};
+use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch};
 use hooke_ode::{Drag, ErrorKind, SecondOrder, Stats};
 
-use super::fault::Fault;
-use super::row::Sticking;
+use super::schedule::SlipSchedule;
+use super::springs::Sticking;
 use super::stick_slip::Sliding;
 
 const STUCK: u32 = u32::MAX;
 /// Switches in a row that take no time, for each block, before the run is given up.
-const PATIENCE: usize = 100;
+const MOST_IDLE_SWITCHES: usize = 100;
 
 /// A sliding block. Its acceleration is load + ramp·t − spring·x + coupling·(its neighbours' x) − friction.
 #[derive(Clone, Copy, Default)]
@@ -57,10 +57,9 @@ enum Switch {
     Due,
 }
 
-pub struct Located {
-    settings: Settings,
-    /// A stepper for each power of two of sliders, made when first needed.
-    steppers: Vec<Option<Plain<Sliders>>>,
+#[derive(Clone)]
+struct State {
+    /// The stepper in use.
     size: usize,
     /// As they were at the last switch.
     x: Vec<f64>,
@@ -77,11 +76,24 @@ pub struct Located {
     idle_switches: usize,
 }
 
+pub struct Saved {
+    state: State,
+    steppers: Vec<Option<(Vec<Slider>, StepperState)>>,
+}
+
+pub struct Located {
+    settings: Settings,
+    friction: Arc<Sticking>,
+    /// A stepper for each power of two of sliders, made when first needed.
+    steppers: Vec<Option<SystemStepper<Sliders>>>,
+    search: ZeroSearch<Switch>,
+    state: State,
+}
+
 impl Located {
-    pub fn new(settings: &Settings, count: usize, longest_adaptive_step: f64) -> Self {
-        Self {
-            settings: Settings { max_step: settings.max_step.min(longest_adaptive_step), ..settings.clone() },
-            steppers: (0..=count.next_power_of_two().ilog2()).map(|_| None).collect(),
+    pub fn new(settings: &Settings, friction: Arc<Sticking>, longest_adaptive_step: f64) -> Self {
+        let count = friction.holding.len();
+        let state = State {
             size: 0,
             x: vec![0.0; count],
             v: vec![0.0; count],
@@ -92,73 +104,81 @@ impl Located {
             elapsed: 0.0,
             pending: None,
             idle_switches: 0,
+        };
+        Self {
+            settings: Settings { max_step: settings.max_step.min(longest_adaptive_step), ..settings.clone() },
+            friction,
+            steppers: (0..=count.next_power_of_two().ilog2()).map(|_| None).collect(),
+            search: ZeroSearch::default(),
+            state,
         }
     }
 
-    fn stepper(&mut self) -> &mut Plain<Sliders> {
-        self.steppers[self.size].as_mut().expect("it is made when the sliders are listed")
+    fn new_stepper(&self, size: usize) -> SystemStepper<Sliders> {
+        let sliders = Sliders { list: Vec::new(), friction: self.friction.clone() };
+        SystemStepper::new(sliders, &self.settings, 0.0, &vec![0.0; 2 << size])
     }
 
-    fn start(&mut self, fault: &mut Fault, block: usize, direction: f64) {
-        fault.unschedule(block);
-        fault.ledger.touch(block, self.x[block]);
-        self.places[block] = 0;
-        self.sliding.push((block, direction));
+    fn stepper(&mut self) -> &mut SystemStepper<Sliders> {
+        self.steppers[self.state.size].as_mut().expect("it is made when the sliders are listed")
+    }
+
+    fn start(&mut self, schedule: &mut SlipSchedule, block: usize, direction: f64) {
+        schedule.dequeue(block);
+        schedule.moved_blocks.touch(block, self.state.x[block]);
+        self.state.places[block] = 0;
+        self.state.sliding.push((block, direction));
     }
 
     /// Starts a stuck block if the springs pull it loose, or in any case if it is `forced`.
-    fn try_start(&mut self, fault: &mut Fault, block: usize, is_forced: bool) {
-        let pull = fault.row.pull(block, fault.driver(self.elapsed), |i| self.x[i]);
-        if self.places[block] == STUCK && (is_forced || fault.friction.margin(block, pull) < 0.0) {
-            self.start(fault, block, if fault.friction.slips_back { pull.signum() } else { 1.0 });
+    fn try_start(&mut self, schedule: &mut SlipSchedule, block: usize, is_forced: bool) {
+        let pull = schedule.springs.pull(block, schedule.driver(self.state.elapsed), |i| self.state.x[i]);
+        if self.state.places[block] == STUCK && (is_forced || schedule.friction.margin(block, pull) < 0.0) {
+            self.start(schedule, block, if schedule.friction.slips_back { pull.signum() } else { 1.0 });
         }
     }
 
     /// Lists the sliders and their neighbours anew, and starts the method on them.
-    fn regroup(&mut self, fault: &mut Fault) {
-        let row = fault.row.clone();
-        for &block in &self.watched {
-            let is_alone = self.places[block] == STUCK
-                && row.neighbours(block).iter().all(|&other| self.places[other] == STUCK);
+    fn regroup(&mut self, schedule: &mut SlipSchedule) {
+        let springs = schedule.springs.clone();
+        for &block in &self.state.watched {
+            let is_alone = self.state.places[block] == STUCK
+                && springs.neighbours(block).iter().all(|&other| self.state.places[other] == STUCK);
             if is_alone {
-                fault.schedule(block, &self.x);
+                schedule.enqueue(block, &self.state.x);
             }
         }
-        self.watched.clear();
-        if self.sliding.is_empty() {
+        self.state.watched.clear();
+        if self.state.sliding.is_empty() {
             return;
         }
-        (0..).zip(&self.sliding).for_each(|(place, &(block, _))| self.places[block] = place);
-        let (width, driver) = (self.sliding.len().next_power_of_two(), fault.driver(0.0));
-        self.size = width.ilog2() as usize;
-        self.packed.clear();
-        self.packed.resize(2 * width, 0.0);
-        let stepper = self.steppers[self.size].get_or_insert_with(|| {
-            Plain::new(
-                Sliders { list: Vec::new(), friction: fault.friction.clone() },
-                &self.settings,
-                0.0,
-                &self.packed,
-            )
-        });
+        (0..).zip(&self.state.sliding).for_each(|(place, &(block, _))| self.state.places[block] = place);
+        let (width, driver) = (self.state.sliding.len().next_power_of_two(), schedule.driver(0.0));
+        self.state.size = width.ilog2() as usize;
+        self.state.packed.clear();
+        self.state.packed.resize(2 * width, 0.0);
+        if self.steppers[self.state.size].is_none() {
+            self.steppers[self.state.size] = Some(self.new_stepper(self.state.size));
+        }
+        let Some(stepper) = &mut self.steppers[self.state.size] else { return };
         stepper.system.list.clear();
-        for (place, &(block, direction)) in self.sliding.iter().enumerate() {
-            let (inverse_mass, mut spring) = (1.0 / row.masses[block], row.stiffness[block]);
-            let neighbours = row.neighbours(block).map(|other| {
-                if self.places[other] != STUCK {
-                    return self.places[other] as usize;
+        for (place, &(block, direction)) in self.state.sliding.iter().enumerate() {
+            let (inverse_mass, mut spring) = (1.0 / springs.masses[block], springs.stiffness[block]);
+            let neighbours = springs.neighbours(block).map(|other| {
+                if self.state.places[other] != STUCK {
+                    return self.state.places[other] as usize;
                 }
-                spring += row.coupling;
-                fault.unschedule(other);
-                self.watched.push(other);
+                spring += springs.coupling;
+                schedule.dequeue(other);
+                self.state.watched.push(other);
                 place
             });
             let [load, ramp, spring, coupling, friction] = [
-                row.pull(block, driver, |i| self.x[i]),
-                row.stiffness[block] * row.speed,
+                springs.pull(block, driver, |i| self.state.x[i]),
+                springs.stiffness[block] * springs.speed,
                 spring,
-                row.coupling,
-                direction * fault.friction.sliding[block],
+                springs.coupling,
+                direction * schedule.friction.sliding[block],
             ]
             .map(|force| force * inverse_mass);
             stepper.system.list.push(Slider {
@@ -171,57 +191,59 @@ impl Located {
                 coupling,
                 friction,
             });
-            self.packed[width + place] = self.v[block];
+            self.state.packed[width + place] = self.state.v[block];
         }
-        stepper.reset(self.elapsed, &self.packed);
+        stepper.reset(self.state.elapsed, &self.state.packed);
     }
 
     /// Brings the blocks to the present, and stops and starts all that should.
-    fn switch(&mut self, fault: &mut Fault, switch: Switch) {
-        let (mut packed, elapsed) = (std::mem::take(&mut self.packed), self.elapsed);
+    fn switch(&mut self, schedule: &mut SlipSchedule, switch: Switch) {
+        let (mut packed, elapsed) = (std::mem::take(&mut self.state.packed), self.state.elapsed);
         self.stepper().read(elapsed, &mut packed);
         let (moves, speeds) = packed.split_at(packed.len() / 2);
         let mut place = 0;
-        self.sliding.retain(|&(block, direction)| {
-            (self.x[block], self.v[block]) = (self.x[block] + moves[place], speeds[place]);
+        self.state.sliding.retain(|&(block, direction)| {
+            (self.state.x[block], self.state.v[block]) = (self.state.x[block] + moves[place], speeds[place]);
             place += 1;
-            let has_stopped = switch == Switch::Stop(block) || direction * self.v[block] < 0.0;
+            let has_stopped = switch == Switch::Stop(block) || direction * self.state.v[block] < 0.0;
             if has_stopped {
-                (self.v[block], self.places[block]) = (0.0, STUCK);
-                self.watched.push(block);
+                (self.state.v[block], self.state.places[block]) = (0.0, STUCK);
+                self.state.watched.push(block);
             }
             !has_stopped
         });
-        self.packed = packed;
-        for index in 0..self.watched.len() {
-            self.try_start(fault, self.watched[index], switch == Switch::Start(self.watched[index]));
+        self.state.packed = packed;
+        for index in 0..self.state.watched.len() {
+            self.try_start(
+                schedule,
+                self.state.watched[index],
+                switch == Switch::Start(self.state.watched[index]),
+            );
         }
-        self.start_all_due(fault);
-        self.regroup(fault);
+        self.start_all_due(schedule);
+        self.regroup(schedule);
     }
 
-    fn start_all_due(&mut self, fault: &mut Fault) {
-        while fault.due() <= self.elapsed {
-            let block = fault.take_due();
-            self.start(fault, block, fault.direction());
+    fn start_all_due(&mut self, schedule: &mut SlipSchedule) {
+        while schedule.due() <= self.state.elapsed {
+            let block = schedule.take_due();
+            self.start(schedule, block, schedule.direction());
         }
     }
 
     /// The first switch within a stretch of the last step, given the sliders' state at its end in `packed`.
-    fn first_switch(&mut self, fault: &Fault, Span { start, end }: Span) -> Option<(f64, Switch)> {
-        let Self { steppers, size, x, places, watched, packed, .. } = self;
-        let (stepper, width) = (steppers[*size].as_mut()?, packed.len() / 2);
-        let mut first = Some((fault.due().max(start), Switch::Due)).filter(|&(time, _)| time <= end);
-        let mut consider = |switch, value: &dyn Fn(f64) -> f64, value_at_end: f64| {
-            // A block that has only just started has no speed yet, so the search begins a little later.
-            let mut openings =
-                [start].into_iter().chain((1..30).map(|k| start + (end - start) * 0.5_f64.powi(k)));
-            let time = match openings.find(|&t| value(t) > 0.0) {
-                Some(near) => find_crossing(value, (near, value(near)), (end, value_at_end))[1].0,
-                None if matches!(switch, Switch::Start(_)) => start,
-                None => end,
-            };
-            first = first.filter(|&(earlier, _)| earlier <= time).or(Some((time, switch)));
+    fn first_switch(&mut self, schedule: &SlipSchedule, span: Span) -> Option<(f64, Switch)> {
+        let Self { steppers, search, state: State { size, x, places, watched, packed, .. }, .. } = self;
+        let (stepper, width, Span { start, end }) = (steppers[*size].as_mut()?, packed.len() / 2, span);
+        search.begin(span);
+        if schedule.due().max(start) <= end {
+            search.add(Switch::Due, schedule.due().max(start));
+        }
+        let mut consider = |switch, guard: &dyn Fn(f64) -> f64, at_end: f64| {
+            // A block that never gathers speed stops at the end, and one that is loose already starts at once.
+            if search.locate(switch, guard, [guard(start), at_end]).is_none() {
+                search.add(switch, if matches!(switch, Switch::Start(_)) { start } else { end });
+            }
         };
         for place in 0..stepper.system.list.len() {
             let Slider { block, direction, .. } = stepper.system.list[place];
@@ -237,7 +259,7 @@ impl Located {
         for &block in watched.iter() {
             let margin = |t: f64, moved: &dyn Fn(usize) -> f64| {
                 let at = |i: usize| if places[i] == STUCK { x[i] } else { x[i] + moved(places[i] as usize) };
-                fault.friction.margin(block, fault.row.pull(block, fault.driver(t), at))
+                schedule.friction.margin(block, schedule.springs.pull(block, schedule.driver(t), at))
             };
             let at_end = margin(end, &|place| packed[place]);
             if at_end < 0.0 {
@@ -245,95 +267,119 @@ impl Located {
                 consider(Switch::Start(block), &|t| margin(t, &|place| curve.component(t, place)), at_end);
             }
         }
-        first
+        search.zeros().first().copied()
     }
 }
 
 impl Sliding for Located {
-    fn reset(&mut self, fault: &mut Fault, state: &[f64]) -> bool {
-        let count = self.x.len();
-        self.x.copy_from_slice(&state[..count]);
-        self.v.copy_from_slice(&state[count..]);
-        self.places.fill(STUCK);
-        self.sliding.clear();
-        (self.elapsed, self.pending, self.watched) = (0.0, None, (0..count).collect());
-        for block in 0..count {
-            if self.v[block] > 0.0 || (self.v[block] < 0.0 && fault.friction.slips_back) {
-                self.start(fault, block, self.v[block].signum());
-            } else {
-                self.v[block] = 0.0;
-                self.try_start(fault, block, false);
-            }
+    type State = Saved;
+
+    fn save(&self) -> Saved {
+        let save = |stepper: &SystemStepper<Sliders>| (stepper.system.list.clone(), stepper.save());
+        Saved {
+            state: self.state.clone(),
+            steppers: self.steppers.iter().map(|stepper| stepper.as_ref().map(save)).collect(),
         }
-        self.regroup(fault);
-        !self.sliding.is_empty()
     }
 
-    fn begin(&mut self, fault: &mut Fault, block: usize) {
-        self.elapsed = 0.0;
-        self.start(fault, block, fault.direction());
-        self.start_all_due(fault);
-        self.regroup(fault);
+    fn restore(&mut self, saved: &Saved) {
+        self.state.clone_from(&saved.state);
+        for (size, saved) in saved.steppers.iter().enumerate() {
+            self.steppers[size] = saved.as_ref().map(|(list, state)| {
+                let mut stepper = self.new_stepper(size);
+                stepper.system.list.clone_from(list);
+                stepper.restore(state);
+                stepper
+            });
+        }
+    }
+
+    fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool {
+        let count = self.state.x.len();
+        self.state.x.copy_from_slice(&state[..count]);
+        self.state.v.copy_from_slice(&state[count..]);
+        self.state.places.fill(STUCK);
+        self.state.sliding.clear();
+        (self.state.elapsed, self.state.pending, self.state.watched) = (0.0, None, (0..count).collect());
+        for block in 0..count {
+            if self.state.v[block] > 0.0 || (self.state.v[block] < 0.0 && schedule.friction.slips_back) {
+                self.start(schedule, block, self.state.v[block].signum());
+            } else {
+                self.state.v[block] = 0.0;
+                self.try_start(schedule, block, false);
+            }
+        }
+        self.regroup(schedule);
+        !self.state.sliding.is_empty()
+    }
+
+    fn begin(&mut self, schedule: &mut SlipSchedule, block: usize) {
+        self.state.elapsed = 0.0;
+        self.start(schedule, block, schedule.direction());
+        self.start_all_due(schedule);
+        self.regroup(schedule);
     }
 
     fn slide(
         &mut self,
-        fault: &mut Fault,
-        leg: &mut Leg,
+        schedule: &mut SlipSchedule,
+        request: &mut StepRequest,
         stats: &mut Stats,
     ) -> Result<Option<Span>, ErrorKind> {
-        if let Some(switch) = self.pending.take() {
-            self.switch(fault, switch);
-            if self.sliding.is_empty() {
-                fault.close(self.elapsed, &self.x);
+        if let Some(switch) = self.state.pending.take() {
+            self.switch(schedule, switch);
+            if self.state.sliding.is_empty() {
+                schedule.close(self.state.elapsed, &self.state.x);
                 return Ok(None);
             }
         }
-        let (start, before) = (self.elapsed, self.stepper().stats());
-        self.stepper().advance(Leg { until: leg.end, end: leg.end, max_steps: 1 })?;
+        let (start, before) = (self.state.elapsed, self.stepper().stats());
+        self.stepper().advance(StepRequest { until: request.end, end: request.end, max_steps: 1 })?;
         let (end, after) = (self.stepper().span().end, self.stepper().stats());
         stats.steps += after.steps - before.steps;
         stats.rejected += after.rejected - before.rejected;
         stats.evaluations += after.evaluations - before.evaluations;
-        leg.max_steps -= 1;
+        request.max_steps -= 1;
         // An adaptive step can be long enough for a speed to dip through zero and come back.
-        let looks = if self.settings.method.is_adaptive() { 6 } else { 1 };
-        for look in 1..=looks {
+        let parts = if self.settings.method.is_adaptive() { 6 } else { 1 };
+        for part in 1..=parts {
             let until =
-                if look == looks { end } else { start + (end - start) * f64::from(look) / f64::from(looks) };
-            let mut packed = std::mem::take(&mut self.packed);
+                if part == parts { end } else { start + (end - start) * f64::from(part) / f64::from(parts) };
+            let mut packed = std::mem::take(&mut self.state.packed);
             self.stepper().read(until, &mut packed);
-            self.packed = packed;
-            let switch = self.first_switch(fault, Span { start: self.elapsed, end: until });
-            (self.elapsed, self.pending) =
+            self.state.packed = packed;
+            let switch = self.first_switch(schedule, Span { start: self.state.elapsed, end: until });
+            (self.state.elapsed, self.state.pending) =
                 switch.map_or((until, None), |(time, switch)| (time, Some(switch)));
-            if self.pending.is_some() {
+            if self.state.pending.is_some() {
                 break;
             }
         }
-        self.idle_switches =
-            if self.elapsed - start > 1e-12 * (end - start) { 0 } else { self.idle_switches + 1 };
-        if self.idle_switches > PATIENCE * self.x.len() {
+        self.state.idle_switches =
+            if self.state.elapsed - start > 1e-12 * (end - start) { 0 } else { self.state.idle_switches + 1 };
+        if self.state.idle_switches > MOST_IDLE_SWITCHES * self.state.x.len() {
             return Err(ErrorKind::StepVanished);
         }
-        Ok(Some(Span { start, end: self.elapsed }))
+        Ok(Some(Span { start, end: self.state.elapsed }))
     }
 
     fn elapsed(&self) -> f64 {
-        self.elapsed
+        self.state.elapsed
     }
 
-    fn read(&mut self, _fault: &Fault, elapsed: f64, out: &mut [f64]) {
-        let (x, v) = out.split_at_mut(self.x.len());
-        x.copy_from_slice(&self.x);
+    fn read(&mut self, _fault: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
+        let (x, v) = out.split_at_mut(self.state.x.len());
+        x.copy_from_slice(&self.state.x);
         v.fill(0.0);
-        let Some(stepper) = self.steppers[self.size].as_mut().filter(|_| !self.sliding.is_empty()) else {
+        let Some(stepper) =
+            self.steppers[self.state.size].as_mut().filter(|_| !self.state.sliding.is_empty())
+        else {
             return;
         };
-        stepper.read(elapsed.max(stepper.span().start).min(stepper.span().end), &mut self.packed);
-        for (place, &(block, _)) in self.sliding.iter().enumerate() {
+        stepper.read(elapsed.max(stepper.span().start).min(stepper.span().end), &mut self.state.packed);
+        for (place, &(block, _)) in self.state.sliding.iter().enumerate() {
             (x[block], v[block]) =
-                (x[block] + self.packed[place], self.packed[self.packed.len() / 2 + place]);
+                (x[block] + self.state.packed[place], self.state.packed[self.state.packed.len() / 2 + place]);
         }
     }
 }

@@ -11,47 +11,47 @@ const MOST_WITH_COILS: usize = 60;
 impl Blocks {
     /// How far a block lags behind the driver when it slips: the picture's unit.
     fn lag(&self) -> f64 {
-        let row = &*self.row;
+        let springs = &*self.springs;
         let friction = |block: usize| match &self.friction {
             Friction::Sticking(friction) => friction.holding[block],
-            Friction::RateState(law) => law.friction(row.speed, law.dc / row.speed).abs(),
+            Friction::RateState(law) => law.friction(springs.speed, law.dc / springs.speed).abs(),
         };
-        let lag = (0..row.count()).map(friction).sum::<f64>() / row.stiffness.iter().sum::<f64>();
+        let lag = (0..springs.count()).map(friction).sum::<f64>() / springs.stiffness.iter().sum::<f64>();
         if lag.is_normal() { lag } else { 1.0 }
     }
 
     /// Where a block's middle is drawn when its position is 0, and the half of its width.
-    fn berth(&self, block: usize, unit: f64) -> ([f64; 2], f64) {
-        let count = self.row.count() as f64;
-        if self.row.count() <= MOST_IN_LINE {
+    fn resting_place(&self, block: usize, unit: f64) -> ([f64; 2], f64) {
+        let count = self.springs.count() as f64;
+        if self.springs.count() <= MOST_IN_LINE {
             return ([block as f64 * 1.4 * unit, 0.0], 0.24 * unit);
         }
         let spacing = 9.0 * unit / count;
         (
             [0.0, 4.5 * unit - (block as f64 + 0.5) * spacing],
-            spacing * if self.row.count() <= MOST_WITH_COILS { 0.25 } else { 0.5 },
+            spacing * if self.springs.count() <= MOST_WITH_COILS { 0.25 } else { 0.5 },
         )
     }
 
     pub(super) fn position_at(&self, block: usize, drawn: Point) -> f64 {
-        drawn[0] - self.berth(block, self.lag()).0[0]
+        drawn[0] - self.resting_place(block, self.lag()).0[0]
     }
 
     pub(super) fn bounds_at_the_start(&self) -> Bounds {
         let unit = self.lag();
-        let ([x, z], _) = self.berth(self.row.count() - 1, unit);
+        let ([x, z], _) = self.resting_place(self.springs.count() - 1, unit);
         Bounds { low: [-1.6 * unit, 0.0, z], high: [x + 1.1 * unit, 1.2 * unit, -z], is_solid_below: true }
     }
 
-    pub(super) fn draw_row(&self, t: f64, y: &[f64], picture: &mut Picture) {
-        let (count, unit, driver) = (self.row.count(), self.lag(), self.row.speed * t);
+    pub(super) fn draw_blocks(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        let (count, unit, driver) = (self.springs.count(), self.lag(), self.springs.speed * t);
         let (is_in_line, stride) = (count <= MOST_IN_LINE, count.div_ceil(MOST_DRAWN));
         let threshold = if let Friction::RateState(law) = &self.friction { law.threshold } else { 0.0 };
         // The driver's springs are drawn with some length at rest.
         let (ahead, plate) = (driver + 0.8 * unit, if is_in_line { 1.0 } else { 0.25 } * unit);
         let mut last = None;
         for block in (0..count).step_by(stride) {
-            let ([x, z], half) = self.berth(block, unit);
+            let ([x, z], half) = self.resting_place(block, unit);
             let size = if is_in_line { half } else { 0.09 * unit };
             let (middle, hook) = ([x + y[block], size, z], [x + ahead, plate, z]);
             let role = if y[count + block].abs() > threshold { Role::Actuator } else { Role::Body };
@@ -63,7 +63,7 @@ impl Blocks {
                 let reach = if is_in_line { [size, 0.0] } else { [0.0, -half] };
                 if let Some(from) = last
                     .replace([middle[0] + reach[0], size, z + reach[1]])
-                    .filter(|_| self.row.coupling > 0.0)
+                    .filter(|_| self.springs.coupling > 0.0)
                 {
                     picture.spring(
                         from,
@@ -76,7 +76,7 @@ impl Blocks {
                 picture.rod(top, hook, 0.004 * unit, Role::Link);
             }
         }
-        let ([x, z], _) = self.berth(count - 1, unit);
+        let ([x, z], _) = self.resting_place(count - 1, unit);
         let half = [x / 2.0 + if is_in_line { 0.3 } else { 0.08 } * unit, 0.04 * unit, z.abs() + 0.25 * unit];
         picture.cuboid([ahead + x / 2.0, plate + half[1], 0.0], half, Role::Support);
     }

@@ -1,31 +1,32 @@
 //! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and Knopoff).
 
-mod fault;
 mod keys;
 mod leapfrog;
 mod located;
 mod look;
 mod rate_state;
-mod row;
+mod schedule;
+mod springs;
 mod stick_slip;
 
 use std::sync::Arc;
 
-use fault::Fault;
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
 use hooke_simd::{Level, dispatch};
 pub use keys::KIND;
 use leapfrog::Leapfrog;
 use located::Located;
-use rate_state::{Creeping, RateState};
-use row::{Row, Sticking};
+use rate_state::{RateState, RateStateStepper};
+use schedule::SlipSchedule;
+use springs::{Springs, Sticking};
 use stick_slip::StickSlip;
 
 use super::{Energy, Mode, Model, Timescales};
 use crate::analysis::theory::{Cycle, Theory};
 use crate::catalog::Catalog;
 use crate::columns::{Family, Names};
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
 
 enum Friction {
@@ -34,7 +35,7 @@ enum Friction {
 }
 
 struct Blocks {
-    row: Arc<Row>,
+    springs: Arc<Springs>,
     friction: Friction,
     catalog: Catalog,
     start: Vec<f64>,
@@ -43,17 +44,19 @@ struct Blocks {
 impl Blocks {
     /// An upper bound on the angular frequency of sliding blocks, and on the rate at which weakening speeds them up.
     fn fastest(&self) -> f64 {
-        let row = &*self.row;
-        let coupling = row.coupling * (2 * (row.count() - 1)).min(4) as f64;
+        let springs = &*self.springs;
+        let coupling = springs.coupling * (2 * (springs.count() - 1)).min(4) as f64;
         let rate = |block: usize| {
             let weakening = if let Friction::Sticking(friction) = &self.friction {
                 friction.sliding[block] * friction.weakening
             } else {
                 0.0
             };
-            ((row.stiffness[block] + coupling) / row.masses[block]).sqrt().max(weakening / row.masses[block])
+            ((springs.stiffness[block] + coupling) / springs.masses[block])
+                .sqrt()
+                .max(weakening / springs.masses[block])
         };
-        (0..row.count()).map(rate).fold(0.0, f64::max)
+        (0..springs.count()).map(rate).fold(0.0, f64::max)
     }
 
     fn stick_slip(
@@ -63,19 +66,19 @@ impl Blocks {
         settings: &Settings,
         t: f64,
         y: &[f64],
-    ) -> Box<dyn Stepper + Send> {
-        let fault = Fault::new(self.row.clone(), friction.clone());
+    ) -> Box<dyn ModelStepper> {
+        let schedule = SlipSchedule::new(self.springs.clone(), friction.clone());
         if settings.method != Method::Leapfrog {
             return Box::new(StickSlip::new(
-                fault,
-                Located::new(settings, self.row.count(), 1.0 / self.fastest()),
+                schedule,
+                Located::new(settings, friction.clone(), 1.0 / self.fastest()),
                 t,
                 y,
             ));
         }
         dispatch!(level, simd => {
-            let sliding = Leapfrog::new(simd, &fault, settings.dt);
-            Box::new(StickSlip::new(fault, sliding, t, y)) as Box<dyn Stepper + Send>
+            let sliding = Leapfrog::new(simd, &schedule, settings.dt);
+            Box::new(StickSlip::new(schedule, sliding, t, y)) as Box<dyn ModelStepper>
         })
     }
 }
@@ -83,8 +86,8 @@ impl Blocks {
 impl Model for Blocks {
     fn names(&self) -> Names {
         let families = [("x", "m"), ("v", "m/s"), ("state", "s")]
-            .map(|(stem, unit)| Family::numbered(stem, unit, self.row.count()));
-        Names(families[..self.start.len() / self.row.count()].to_vec())
+            .map(|(stem, unit)| Family::numbered(stem, unit, self.springs.count()));
+        Names(families[..self.start.len() / self.springs.count()].to_vec())
     }
 
     fn dimension(&self) -> usize {
@@ -92,7 +95,7 @@ impl Model for Blocks {
     }
 
     fn coordinates(&self) -> usize {
-        self.row.count()
+        self.springs.count()
     }
 
     fn start(&self) -> Vec<f64> {
@@ -100,11 +103,11 @@ impl Model for Blocks {
     }
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy {
-        let (row, mut energy) = (&*self.row, Energy::default());
-        for block in 0..row.count() {
-            let (lag, gap) = (row.speed * t - y[block], y[row.neighbours(block)[1]] - y[block]);
-            energy.kinetic += row.masses[block] * y[row.count() + block].powi(2) / 2.0;
-            energy.potential += (row.stiffness[block] * lag * lag + row.coupling * gap * gap) / 2.0;
+        let (springs, mut energy) = (&*self.springs, Energy::default());
+        for block in 0..springs.count() {
+            let (lag, gap) = (springs.speed * t - y[block], y[springs.neighbours(block)[1]] - y[block]);
+            energy.kinetic += springs.masses[block] * y[springs.count() + block].powi(2) / 2.0;
+            energy.potential += (springs.stiffness[block] * lag * lag + springs.coupling * gap * gap) / 2.0;
         }
         energy
     }
@@ -126,25 +129,25 @@ impl Model for Blocks {
     }
 
     fn theory(&self) -> Option<Theory> {
-        let (row, Friction::Sticking(friction)) = (&self.row, &self.friction) else { return None };
-        let (stiffness, holding, sliding) = (row.stiffness[0], friction.holding[0], friction.sliding[0]);
+        let (springs, Friction::Sticking(friction)) = (&self.springs, &self.friction) else { return None };
+        let (stiffness, holding, sliding) = (springs.stiffness[0], friction.holding[0], friction.sliding[0]);
         let cycle = Cycle {
-            omega: (stiffness / row.masses[0]).sqrt(),
+            omega: (stiffness / springs.masses[0]).sqrt(),
             stiffness,
-            speed: row.speed,
+            speed: springs.speed,
             holding,
             sliding,
         };
-        let is_plain = row.count() == 1 && friction.weakening == 0.0 && holding > sliding;
-        (is_plain && cycle.period().is_normal() && row.speed > 0.0).then_some(Theory::Block(cycle))
+        let is_plain = springs.count() == 1 && friction.weakening == 0.0 && holding > sliding;
+        (is_plain && cycle.period().is_normal() && springs.speed > 0.0).then_some(Theory::Block(cycle))
     }
 
     fn main_position(&self) -> usize {
-        self.row.count() / 2
+        self.springs.count() / 2
     }
 
     fn mass(&self, part: usize) -> Option<f64> {
-        self.row.masses.get(part).copied()
+        self.springs.masses.get(part).copied()
     }
 
     fn is_conservative(&self) -> bool {
@@ -160,14 +163,16 @@ impl Model for Blocks {
     }
 
     fn timescales(&self) -> Timescales {
-        let (row, omega) = (&*self.row, self.fastest());
-        let lightest = row.masses.iter().copied().fold(f64::INFINITY, f64::min);
+        let (springs, omega) = (&*self.springs, self.fastest());
+        let lightest = springs.masses.iter().copied().fold(f64::INFINITY, f64::min);
         let damping = match &self.friction {
             Friction::Sticking(_) => 0.0,
-            Friction::RateState(law) => (law.normal * law.a / (lightest * row.speed)).max(row.speed / law.dc),
+            Friction::RateState(law) => {
+                (law.normal * law.a / (lightest * springs.speed)).max(springs.speed / law.dc)
+            }
         };
         // One or two blocks are followed closely. A long row is chaotic, and only its statistics can be right.
-        let main = omega / (row.count() as f64).min(4.0);
+        let main = omega / (springs.count() as f64).min(4.0);
         Timescales { extremes: vec![Mode { omega, damping }], main, is_linear: damping == 0.0 }
     }
 
@@ -194,15 +199,17 @@ impl Model for Blocks {
         (has_stalled && matches!(self.friction, Friction::RateState(_))).then(|| rule.to_owned())
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         match &self.friction {
             Friction::Sticking(friction) => self.stick_slip(hooke_simd::level(), friction, settings, t, y),
-            Friction::RateState(law) => Box::new(Creeping::new(self.row.clone(), *law, settings, t, y)),
+            Friction::RateState(law) => {
+                Box::new(RateStateStepper::new(self.springs.clone(), *law, settings, t, y))
+            }
         }
     }
 
     fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
-        self.draw_row(t, y, picture);
+        self.draw_blocks(t, y, picture);
     }
 
     fn bounds(&self) -> Bounds {
@@ -212,27 +219,32 @@ impl Model for Blocks {
     fn pose(&self, block: usize, target: Point, _t: f64, y: &mut [f64]) {
         y[block] = self.position_at(block, target);
         if let Friction::Sticking(_) = self.friction {
-            y[self.row.count()..].fill(0.0);
+            y[self.springs.count()..].fill(0.0);
         }
     }
 
     fn travel(&self, t: f64) -> f64 {
-        self.row.speed * t
+        self.springs.speed * t
     }
 
     fn load(&self, t: f64, y: &[f64]) -> Option<f64> {
         Some(
-            self.row.stiffness.iter().zip(y).map(|(stiffness, x)| stiffness * (self.row.speed * t - x)).sum(),
+            self.springs
+                .stiffness
+                .iter()
+                .zip(y)
+                .map(|(stiffness, x)| stiffness * (self.springs.speed * t - x))
+                .sum(),
         )
     }
 
     fn forces(&self, block: usize, t: f64, y: &[f64]) -> Vec<(&'static str, f64)> {
-        let (row, count) = (&*self.row, self.row.count());
+        let (springs, count) = (&*self.springs, self.springs.count());
         if block >= count {
             return Vec::new();
         }
-        let (pull, v) = (row.pull(block, row.speed * t, |i| y[i]), y[count + block]);
-        let driver = row.stiffness[block] * (row.speed * t - y[block]);
+        let (pull, v) = (springs.pull(block, springs.speed * t, |i| y[i]), y[count + block]);
+        let driver = springs.stiffness[block] * (springs.speed * t - y[block]);
         let mut forces = vec![("driver's spring", driver), ("neighbours' springs", pull - driver)];
         match &self.friction {
             Friction::RateState(law) => forces.push(("friction", -law.friction(v, y[2 * count + block]))),
@@ -250,19 +262,19 @@ impl Model for Blocks {
 mod tests {
     use std::any::Any;
 
-    use hooke_ode::engine::Leg;
+    use hooke_ode::engine::StepRequest;
 
     use super::*;
 
     /// The scheme as it is usually written, over every block at every step.
     fn plain_leapfrog(blocks: &Blocks, friction: &Sticking, h: f64, steps: usize) -> Vec<f64> {
-        let (row, (x, w)) = (&*blocks.row, blocks.start.split_at(blocks.row.count()));
+        let (springs, (x, w)) = (&*blocks.springs, blocks.start.split_at(blocks.springs.count()));
         let (mut x, mut w) = (x.to_vec(), w.to_vec());
         for step in 0..steps {
             for (block, w) in w.iter_mut().enumerate() {
-                let pull = row.pull(block, row.speed * step as f64 * h, |i| x[i]);
+                let pull = springs.pull(block, springs.speed * step as f64 * h, |i| x[i]);
                 let drag = friction.sliding[block].copysign(if *w == 0.0 { pull } else { *w });
-                let new = *w + if step == 0 { h / 2.0 } else { h } * (pull - drag) / row.masses[block];
+                let new = *w + if step == 0 { h / 2.0 } else { h } * (pull - drag) / springs.masses[block];
                 *w = if friction.margin(block, pull) < 0.0 || new * *w > 0.0 { new } else { 0.0 };
             }
             x.iter_mut().zip(&w).for_each(|(x, w)| *x += h * w);
@@ -301,7 +313,7 @@ mod tests {
                     blocks.stick_slip(level, friction, &scene.settings, 0.0, &blocks.start),
                     blocks.start.clone(),
                 );
-                stepper.advance(Leg { until: 30.0, end: 30.0, max_steps: u64::MAX }).unwrap();
+                stepper.advance(StepRequest { until: 30.0, end: 30.0, max_steps: u64::MAX }).unwrap();
                 stepper.read(30.0, &mut state);
                 assert!(
                     state.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-9),

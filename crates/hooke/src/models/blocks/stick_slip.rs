@@ -1,26 +1,28 @@
 //! Stepping blocks that stick: earthquakes under some way of sliding, and a jump over each wait between them.
 
-use std::any::Any;
-
-use hooke_ode::engine::{Leg, Span, Stepper};
+use hooke_ode::engine::{Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Stats};
 
-use super::fault::Fault;
+use super::schedule::SlipSchedule;
+use crate::catalog::EarthquakeLog;
+use crate::models::stepper::ModelStepper;
 
-/// A way to take the steps of an earthquake. Its times count from the fault's epoch.
+/// A way to take the steps of an earthquake. Its times count from the schedule's epoch.
 pub trait Sliding: Send {
+    type State: Send + Sync + 'static;
+
     /// Starts from this state, schedules the blocks that wait, and returns whether any slides.
-    fn reset(&mut self, fault: &mut Fault, state: &[f64]) -> bool;
+    fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool;
 
     /// Starts an earthquake at a new epoch, with this block.
-    fn begin(&mut self, fault: &mut Fault, block: usize);
+    fn begin(&mut self, schedule: &mut SlipSchedule, block: usize);
 
-    /// Takes at least one step and at most `leg.max_steps`, and counts them off. It ends the fault's earthquake, without
+    /// Takes at least one step and at most `request.max_steps`, and counts them off. It ends the schedule's earthquake, without
     /// a step, if all the blocks are stuck. Returns the last step's span, or none at such an end.
     fn slide(
         &mut self,
-        fault: &mut Fault,
-        leg: &mut Leg,
+        schedule: &mut SlipSchedule,
+        request: &mut StepRequest,
         stats: &mut Stats,
     ) -> Result<Option<Span>, ErrorKind>;
 
@@ -28,19 +30,23 @@ pub trait Sliding: Send {
     fn elapsed(&self) -> f64;
 
     /// The state within the last step, or at any time while all are stuck.
-    fn read(&mut self, fault: &Fault, elapsed: f64, out: &mut [f64]);
+    fn read(&mut self, schedule: &SlipSchedule, elapsed: f64, out: &mut [f64]);
+
+    fn save(&self) -> Self::State;
+
+    fn restore(&mut self, saved: &Self::State);
 }
 
 pub struct StickSlip<S> {
-    fault: Fault,
+    schedule: SlipSchedule,
     sliding: S,
     span: Span,
     stats: Stats,
 }
 
 impl<S: Sliding> StickSlip<S> {
-    pub fn new(fault: Fault, sliding: S, t: f64, y: &[f64]) -> Self {
-        let mut stepper = Self { fault, sliding, span: Span::at(t), stats: Stats::default() };
+    pub fn new(schedule: SlipSchedule, sliding: S, t: f64, y: &[f64]) -> Self {
+        let mut stepper = Self { schedule, sliding, span: Span::at(t), stats: Stats::default() };
         stepper.reset(t, y);
         stepper
     }
@@ -48,43 +54,45 @@ impl<S: Sliding> StickSlip<S> {
 
 impl<S: Sliding> Stepper for StickSlip<S> {
     fn dimension(&self) -> usize {
-        2 * self.fault.row.count()
+        2 * self.schedule.springs.count()
     }
 
     fn reset(&mut self, t: f64, y: &[f64]) {
         self.span = Span::at(t);
-        self.fault.reset(t);
-        if !self.sliding.reset(&mut self.fault, y) {
-            self.fault.close(0.0, y);
+        self.schedule.reset(t);
+        if !self.sliding.reset(&mut self.schedule, y) {
+            self.schedule.close(0.0, y);
         }
     }
 
-    fn advance(&mut self, mut leg: Leg) -> Result<(), ErrorKind> {
-        while leg.max_steps > 0 && self.span.end < leg.until {
-            match self.fault.journal.waits_until {
+    fn advance(&mut self, mut request: StepRequest) -> Result<(), ErrorKind> {
+        while request.max_steps > 0 && self.span.end < request.until {
+            match self.schedule.log.waits_until {
                 Some(start) if start > self.span.end => {
                     // If no slip ever comes and the run has no end, any finite stretch of the wait will do.
-                    let end = Some(start.min(leg.end))
+                    let end = Some(start.min(request.end))
                         .filter(|end| end.is_finite())
-                        .unwrap_or(leg.until.min(self.span.end + 1e9));
+                        .unwrap_or(request.until.min(self.span.end + 1e9));
                     self.span = Span { start: self.span.end, end };
-                    leg.max_steps -= 1;
+                    request.max_steps -= 1;
                 }
                 Some(_) => {
-                    let block = self.fault.jump(self.sliding.elapsed());
-                    self.sliding.begin(&mut self.fault, block);
+                    let block = self.schedule.jump(self.sliding.elapsed());
+                    self.sliding.begin(&mut self.schedule, block);
                 }
                 None => {
-                    let epoch = self.fault.epoch;
-                    let mut local = Leg { until: leg.until - epoch, end: leg.end - epoch, ..leg };
-                    let outcome = self.sliding.slide(&mut self.fault, &mut local, &mut self.stats);
-                    let to_time = |elapsed: f64| if elapsed >= local.end { leg.end } else { epoch + elapsed };
+                    let epoch = self.schedule.epoch;
+                    let mut local =
+                        StepRequest { until: request.until - epoch, end: request.end - epoch, ..request };
+                    let outcome = self.sliding.slide(&mut self.schedule, &mut local, &mut self.stats);
+                    let to_time =
+                        |elapsed: f64| if elapsed >= local.end { request.end } else { epoch + elapsed };
                     if let Some(Span { start, end }) =
                         outcome.inspect_err(|_| self.span = Span::at(to_time(self.sliding.elapsed())))?
                     {
                         self.span = Span { start: to_time(start), end: to_time(end) };
                     }
-                    leg.max_steps = local.max_steps;
+                    request.max_steps = local.max_steps;
                 }
             }
         }
@@ -96,15 +104,28 @@ impl<S: Sliding> Stepper for StickSlip<S> {
     }
 
     fn read(&mut self, t: f64, out: &mut [f64]) {
-        let elapsed = if t == self.span.end { self.sliding.elapsed() } else { t - self.fault.epoch };
-        self.sliding.read(&self.fault, elapsed, out);
+        let elapsed = if t == self.span.end { self.sliding.elapsed() } else { t - self.schedule.epoch };
+        self.sliding.read(&self.schedule, elapsed, out);
     }
 
     fn stats(&self) -> Stats {
         self.stats
     }
 
-    fn journal(&mut self) -> Option<&mut dyn Any> {
-        Some(&mut self.fault.journal)
+    fn save(&self) -> StepperState {
+        StepperState::new((self.schedule.clone(), self.sliding.save(), self.span, self.stats))
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        let (schedule, sliding, span, stats) = saved.get::<(SlipSchedule, S::State, Span, Stats)>();
+        (self.span, self.stats) = (*span, *stats);
+        self.schedule.clone_from(schedule);
+        self.sliding.restore(sliding);
+    }
+}
+
+impl<S: Sliding> ModelStepper for StickSlip<S> {
+    fn earthquakes(&mut self) -> Option<&mut EarthquakeLog> {
+        Some(&mut self.schedule.log)
     }
 }

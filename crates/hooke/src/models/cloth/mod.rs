@@ -6,7 +6,7 @@ mod weave;
 use std::sync::Arc;
 
 use glam::DVec3;
-use weave::Thread;
+use weave::LinkProperties;
 
 use super::network::keys::{
     GRAVITY, LINK_DAMPING, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
@@ -114,10 +114,13 @@ pub static KIND: Kind = Kind {
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let table = model.table(&STIFFNESS)?;
     let stiffness = [table.number(&STRUCTURAL)?, table.number(&SHEAR)?, table.number(&BEND)?];
-    let (thread, origin) =
-        (Thread { stiffness, damping: model.number(&LINK_DAMPING)? }, read_vector(model, &ORIGIN)?);
-    let mut network =
-        if model.has(&MESH) { read_mesh(model, origin, thread)? } else { read_grid(model, origin, thread)? };
+    let (properties, origin) =
+        (LinkProperties { stiffness, damping: model.number(&LINK_DAMPING)? }, read_vector(model, &ORIGIN)?);
+    let mut network = if model.has(&MESH) {
+        read_mesh(model, origin, properties)?
+    } else {
+        read_grid(model, origin, properties)?
+    };
     network.masses = vec![model.number(&MASS)? / network.rest.len() as f64; network.rest.len()];
     network.pinned = read_pins(model, &network)?;
     for &(copy, original) in &network.twins {
@@ -145,7 +148,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     Ok(Arc::new(network))
 }
 
-fn read_grid(model: &Section, origin: DVec3, thread: Thread) -> Checked<Network> {
+fn read_grid(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
     let (mut counts, mut size) = ([0.0; 2], [0.0; 2]);
     model.per_part(&PARTICLES, None, &mut counts)?;
     model.per_part(&SIZE, None, &mut size)?;
@@ -157,10 +160,10 @@ fn read_grid(model: &Section, origin: DVec3, thread: Thread) -> Checked<Network>
     }
     let down = if model.flag(&UPRIGHT)? { DVec3::NEG_Y } else { DVec3::Z };
     let steps = [DVec3::X * (size[0] / (counts[0] - 1.0)), down * (size[1] / (counts[1] - 1.0))];
-    Ok(weave::grid(counts.map(|count| count as usize), origin, steps, thread))
+    Ok(weave::grid(counts.map(|count| count as usize), origin, steps, properties))
 }
 
-fn read_mesh(model: &Section, origin: DVec3, thread: Thread) -> Checked<Network> {
+fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
     if let Some(key) = [&PARTICLES, &SIZE, &UPRIGHT].into_iter().find(|key| model.has(key)) {
         return model
             .fault(key, "describes a grid, and cannot stand beside model.mesh; take one of them out");
@@ -169,7 +172,7 @@ fn read_mesh(model: &Section, origin: DVec3, thread: Thread) -> Checked<Network>
     let name = path.display();
     let mesh = obj::parse(&text)
         .or_else(|(line, why)| model.fault(&MESH, format!("is broken at {name}, line {line}: {why}")))?;
-    let network = weave::mesh(mesh, origin, thread);
+    let network = weave::mesh(mesh, origin, properties);
     if network.triangles.is_empty() {
         return model.fault(
             &MESH,

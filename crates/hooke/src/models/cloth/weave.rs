@@ -5,16 +5,16 @@ use std::collections::{HashMap, HashSet};
 use glam::DVec3;
 
 use super::obj::Mesh;
-use crate::models::network::{Family, Link, Network, STRANDS, Sheet};
+use crate::models::network::{Family, LINK_PATTERNS, Link, Network, Sheet};
 
 /// The stiffness of each `Family`, and the damping of all.
 #[derive(Clone, Copy)]
-pub struct Thread {
+pub struct LinkProperties {
     pub stiffness: [f64; 3],
     pub damping: f64,
 }
 
-impl Thread {
+impl LinkProperties {
     fn link(self, ends: [u32; 2], family: Family, rest: f64) -> Option<Link> {
         let stiffness = self.stiffness[family as usize];
         (stiffness > 0.0).then_some(Link { ends, family, rest, stiffness, damping: self.damping })
@@ -26,22 +26,22 @@ pub fn grid(
     [columns, rows]: [usize; 2],
     origin: DVec3,
     [across, down]: [DVec3; 2],
-    thread: Thread,
+    properties: LinkProperties,
 ) -> Network {
     let at = |row: usize, column: usize| (row * columns + column) as u32;
     let cells = |rows: usize, columns: usize| {
         (0..rows).flat_map(move |row| (0..columns).map(move |column| (row, column)))
     };
-    let rests = STRANDS.map(|strand| {
-        (strand.columns as f64 * across + (strand.rows[1] as f64 - strand.rows[0] as f64) * down).length()
+    let rests = LINK_PATTERNS.map(|pattern| {
+        (pattern.columns as f64 * across + (pattern.rows[1] as f64 - pattern.rows[0] as f64) * down).length()
     });
-    let mut links = Vec::with_capacity(STRANDS.len() * rows * columns);
-    for (strand, rest) in STRANDS.iter().zip(rests) {
-        let places = cells(rows.saturating_sub(strand.height()), columns.saturating_sub(strand.columns));
+    let mut links = Vec::with_capacity(LINK_PATTERNS.len() * rows * columns);
+    for (pattern, rest) in LINK_PATTERNS.iter().zip(rests) {
+        let places = cells(rows.saturating_sub(pattern.height()), columns.saturating_sub(pattern.columns));
         let ends = places.map(|(row, column)| {
-            [at(row + strand.rows[0], column), at(row + strand.rows[1], column + strand.columns)]
+            [at(row + pattern.rows[0], column), at(row + pattern.rows[1], column + pattern.columns)]
         });
-        links.extend(ends.filter_map(|ends| thread.link(ends, strand.family, rest)));
+        links.extend(ends.filter_map(|ends| properties.link(ends, pattern.family, rest)));
     }
     let triangles = cells(rows - 1, columns - 1).flat_map(|(row, column)| {
         let corners = [at(row, column), at(row + 1, column), at(row + 1, column + 1), at(row, column + 1)];
@@ -55,14 +55,14 @@ pub fn grid(
             .collect(),
         links,
         triangles: triangles.collect(),
-        sheet: Some(Sheet { columns, rows, rests, stiffness: thread.stiffness }),
+        sheet: Some(Sheet { columns, rows, rests, stiffness: properties.stiffness }),
         ..Network::default()
     }
 }
 
 /// Face edges are structural. Shear links cut each corner of a face with more than three, and bend links join the
 /// far corners of the two triangles on an edge.
-pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, thread: Thread) -> Network {
+pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkProperties) -> Network {
     let originals = originals(&vertices);
     let mut network =
         Network { rest: vertices.iter().map(|&vertex| origin + vertex).collect(), ..Network::default() };
@@ -99,7 +99,7 @@ pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, thread: Thread) -> Ne
     let mut linked = HashSet::new();
     for (family, pairs) in [Family::Structural, Family::Shear, Family::Bend].into_iter().zip(pairs) {
         for [a, b] in pairs.into_iter().filter(|&[a, b]| a != b && linked.insert([a.min(b), a.max(b)])) {
-            network.links.extend(thread.link(
+            network.links.extend(properties.link(
                 [a, b],
                 family,
                 vertices[a as usize].distance(vertices[b as usize]),

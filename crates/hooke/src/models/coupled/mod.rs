@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 use hooke_ode::{Drag, Jacobian, Method};
 use hooke_simd::{Math, Sines};
 
-use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
+use super::mechanism::{AnyMechanism, Mechanism};
 use super::modes::highest_frequency;
 use super::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, hang};
 use super::{DAMPED, DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::Names;
+use crate::models::equations::{Arguments, Equations};
+use crate::models::lanes::Vectorized;
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point, Role};
 use crate::scene::error::Checked;
 use crate::scene::key::{Allowed, Key};
@@ -36,9 +39,9 @@ pub static KIND: Kind = Kind {
 
 /// Each pendulum's parameters are −gravity/length and coupling/(mass·length²).
 #[derive(Clone, Copy)]
-struct Row;
+struct Torsion;
 
-impl Equations for Row {
+impl Equations for Torsion {
     const FIXED: Option<usize> = None;
 
     fn drag(self) -> Drag {
@@ -50,7 +53,7 @@ impl Equations for Row {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
@@ -77,7 +80,7 @@ struct Coupled {
     rods: Rods,
     gravity: f64,
     coupling: f64,
-    mechanism: Mechanism<Row>,
+    mechanism: Mechanism<Torsion>,
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
@@ -85,7 +88,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let each = rods.lengths().iter().zip(rods.masses());
     let parameters =
         each.flat_map(|(length, mass)| [-gravity / length, coupling / (mass * length * length)]).collect();
-    let mechanism = Mechanism { equations: Row, parameters, damping: model.number(&DAMPING)? };
+    let mechanism = Mechanism { equations: Torsion, parameters, damping: model.number(&DAMPING)? };
     Ok(Arc::new(Coupled { rods, gravity, coupling, mechanism }))
 }
 
@@ -159,11 +162,11 @@ impl Model for Coupled {
         Method::Dop853
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         self.mechanism.stepper(settings, t, y)
     }
 
-    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+    fn vectorized(&self) -> Option<&dyn Vectorized> {
         Some(&self.mechanism)
     }
 

@@ -4,13 +4,16 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use hooke_ode::Method;
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 use hooke_simd::{Math, Sines};
 
-use super::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
+use super::mechanism::{AnyMechanism, Mechanism};
 use super::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
 use super::{DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::columns::{Family, Names};
+use crate::models::equations::{Arguments, Equations};
+use crate::models::lanes::Vectorized;
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, NotNegative};
@@ -58,7 +61,7 @@ impl Equations for Polar {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
@@ -166,11 +169,11 @@ impl Model for Elastic {
         Method::Dop853
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         self.mechanism.stepper(settings, t, y)
     }
 
-    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+    fn vectorized(&self) -> Option<&dyn Vectorized> {
         Some(&self.mechanism)
     }
 

@@ -7,15 +7,22 @@ use glam::{DVec3, I64Vec3};
 
 use super::{Network, Triple, add_to};
 
+/// Between layers. It is the obstacles' default.
 const FRICTION: f64 = 0.3;
 /// As a share of the gap.
 const MARGIN: f64 = 0.6;
 
-pub struct SelfCollision {
-    gap: f64,
+/// The order of the pairs is that of the pushes, so the list is state.
+#[derive(Clone, Default)]
+pub struct NearPairs {
     /// Two particles, and how far apart they must stay.
     pairs: Vec<([u32; 2], f64)>,
     listed_at: Vec<Triple>,
+}
+
+pub struct SelfCollision {
+    gap: f64,
+    pub near: NearPairs,
     /// The particles sorted by bucket, and where each bucket starts among them.
     sorted: Vec<u32>,
     starts: Vec<u32>,
@@ -26,18 +33,11 @@ impl SelfCollision {
     pub fn new(network: &Network) -> Self {
         let gap = network.thickness.max(0.7 * network.usual_link());
         let starts = vec![0; (2 * network.count()).next_power_of_two() + 1];
-        Self {
-            gap,
-            pairs: Vec::new(),
-            listed_at: Vec::new(),
-            sorted: vec![0; network.count()],
-            starts,
-            cells: Vec::new(),
-        }
+        Self { gap, near: NearPairs::default(), sorted: vec![0; network.count()], starts, cells: Vec::new() }
     }
 
     pub fn forget(&mut self) {
-        self.listed_at.clear();
+        self.near.listed_at.clear();
     }
 
     fn list_pairs(&mut self, network: &Network, x: &[Triple]) {
@@ -57,7 +57,7 @@ impl SelfCollision {
             self.starts[bucket(cell)] -= 1;
             self.sorted[self.starts[bucket(cell)] as usize] = particle;
         }
-        self.pairs.clear();
+        self.near.pairs.clear();
         for (a, &home) in self.cells.iter().enumerate().filter(|(a, _)| network.masses[*a] > 0.0) {
             // Its own cell and thirteen neighbours. The other thirteen find it in their turn.
             for k in 13..27 {
@@ -72,7 +72,7 @@ impl SelfCollision {
                         && (k > 13 || other > a)
                         && network.masses[other] > 0.0
                     {
-                        self.pairs.push((
+                        self.near.pairs.push((
                             [a as u32, b],
                             self.gap.min(network.rest[a].distance(network.rest[other])),
                         ));
@@ -80,7 +80,7 @@ impl SelfCollision {
                 }
             }
         }
-        x.clone_into(&mut self.listed_at);
+        x.clone_into(&mut self.near.listed_at);
     }
 
     /// Pushes touching particles apart, with friction. Their moves in the step change by as much.
@@ -94,10 +94,10 @@ impl SelfCollision {
         let allowed = (self.gap * MARGIN / 2.0).powi(2);
         let has_strayed =
             |(&now, &then): (&Triple, &Triple)| DVec3::from(now).distance_squared(then.into()) > allowed;
-        if self.listed_at.is_empty() || x.iter().zip(&self.listed_at).any(has_strayed) {
+        if self.near.listed_at.is_empty() || x.iter().zip(&self.near.listed_at).any(has_strayed) {
             self.list_pairs(network, x);
         }
-        for &(ends, gap) in &self.pairs {
+        for &(ends, gap) in &self.near.pairs {
             let [a, b] = ends.map(|end| end as usize);
             let apart = DVec3::from(x[a]) - DVec3::from(x[b]);
             if apart.length_squared() >= gap * gap || inverse_masses[a] + inverse_masses[b] == 0.0 {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use glam::{DMat3, DVec3};
 use hooke_ode::{Drag, Jacobian, SecondOrder};
 
-use super::stepping::Hand;
+use super::grab::PointerGrab;
 use super::wind::Airflow;
 use super::{Network, State, add_to};
 
 pub struct Forces {
     pub network: Arc<Network>,
     pub broken: Vec<f64>,
-    pub hand: Option<Hand>,
+    pub grab: Option<PointerGrab>,
     inverse_masses: Vec<f64>,
     flow: RefCell<Airflow>,
 }
@@ -24,7 +24,7 @@ impl Forces {
             inverse_masses: network.inverse_masses(),
             network,
             broken: Vec::new(),
-            hand: None,
+            grab: None,
             flow: RefCell::default(),
         }
     }
@@ -53,23 +53,23 @@ impl SecondOrder for Forces {
             add_to(&mut out[link.ends[0] as usize], -pull);
             add_to(&mut out[link.ends[1] as usize], pull);
         }
-        if let Some(hand) = self.hand {
+        if let Some(grab) = self.grab {
             add_to(
-                &mut out[hand.particle],
-                hand.force(state.x[hand.particle].into(), state.v[hand.particle].into()),
+                &mut out[grab.particle],
+                grab.force(state.x[grab.particle].into(), state.v[grab.particle].into()),
             );
         }
         for ((out, &v), &inverse_mass) in out.iter_mut().zip(state.v).zip(&self.inverse_masses) {
-            let outside = DVec3::NEG_Y * network.gravity - network.damping * DVec3::from(v);
+            let external = DVec3::NEG_Y * network.gravity - network.damping * DVec3::from(v);
             *out = if inverse_mass > 0.0 {
-                (DVec3::from(*out) * inverse_mass + outside).into()
+                (DVec3::from(*out) * inverse_mass + external).into()
             } else {
                 [0.0; 3]
             };
         }
         if let Some(wind) = network.wind {
             let mut flow = self.flow.borrow_mut();
-            wind.blow(network, t, state, 0.0, &mut flow);
+            wind.accelerate(network, t, state, 0.0, &mut flow);
             out.iter_mut().zip(&flow.accelerations).for_each(|(out, &air)| add_to(out, air));
         }
     }

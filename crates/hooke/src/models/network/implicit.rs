@@ -10,9 +10,11 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use hooke_ode::ErrorKind;
+use hooke_ode::engine::StepperState;
 
+use super::contacts::Contacts;
 use super::forces::length_and_direction;
-use super::stepping::{Contacts, Outside, Scheme};
+use super::scheme::{External, Scheme};
 use super::{Network, State};
 use crate::models::passes::Pass;
 
@@ -58,7 +60,7 @@ fn inner(a: &[DVec3], b: impl Iterator<Item = DVec3>) -> f64 {
 }
 
 impl Problem {
-    fn pose(&mut self, network: &Network, state: State, outside: Outside, h: f64) {
+    fn pose(&mut self, network: &Network, state: State, external: External, h: f64) {
         self.springs.clear();
         self.springs.extend(network.whole_links(state).map(|link| {
             let damper = link.damping / h.abs();
@@ -78,15 +80,15 @@ impl Problem {
         for particle in 0..network.count() {
             let (x, is_free) = (DVec3::from(state.x[particle]), network.inverse_mass(particle) > 0.0);
             let pull =
-                outside.air.get(particle).copied().unwrap_or_default() + DVec3::NEG_Y * network.gravity;
+                external.air.get(particle).copied().unwrap_or_default() + DVec3::NEG_Y * network.gravity;
             let (mut weight, mut step) = (
                 network.masses[particle] * drag / (h * h),
                 h * (DVec3::from(state.v[particle]) + h * pull) / drag,
             );
-            if let Some(hand) = outside.hand.filter(|hand| hand.particle == particle) {
+            if let Some(grab) = external.grab.filter(|grab| grab.particle == particle) {
                 (step, weight) = (
-                    (weight * step + hand.stiffness * hand.offset(x)) / (weight + hand.stiffness),
-                    weight + hand.stiffness,
+                    (weight * step + grab.stiffness * grab.offset(x)) / (weight + grab.stiffness),
+                    weight + grab.stiffness,
                 );
             }
             self.weights.push(if is_free { weight } else { 0.0 });
@@ -215,10 +217,18 @@ impl Scheme for ImplicitEuler {
         self.contacts.forget();
     }
 
-    fn run(&mut self, pass: &Pass, outside: Outside, state: &mut [f64]) -> Result<u64, ErrorKind> {
+    fn save(&self) -> StepperState {
+        StepperState::new(self.contacts.save())
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        self.contacts.restore(saved.get());
+    }
+
+    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
         let (network, h, mut rounds) = (self.network.clone(), pass.batch.dt, 0);
         for _ in 0..pass.steps {
-            self.problem.pose(&network, network.parts(state), outside, h);
+            self.problem.pose(&network, network.parts(state), external, h);
             let (x, v, broken) = network.parts_mut(state);
             rounds += self.minimise(x);
             for ((x, step), &new) in x.iter_mut().zip(&mut *v).zip(&self.x) {

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::Network;
-use super::contact::{Obstacle, Solid};
+use super::obstacle::{Obstacle, Solid};
 use crate::models::DAMPING;
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, NotNegative, Positive};

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
 
-use super::contact::Solid;
+use super::obstacle::Solid;
 use super::{Network, State};
 use crate::picture::{Bounds, Handle, Look, Picture, Role, Surface};
 

@@ -6,15 +6,19 @@
 #![allow(clippy::needless_range_loop)]
 
 mod collision;
-mod contact;
+mod contacts;
 mod forces;
+mod grab;
 mod implicit;
 pub mod keys;
 mod look;
 mod model;
+mod obstacle;
 mod projection;
 mod scales;
+mod scheme;
 mod sheet;
+mod smooth;
 mod stepping;
 mod tethers;
 mod wind;
@@ -23,9 +27,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use contact::Obstacle;
 use glam::DVec3;
-pub use sheet::{STRANDS, Sheet};
+use obstacle::Obstacle;
+pub use sheet::{LINK_PATTERNS, Sheet};
 pub use wind::Wind;
 
 use crate::picture::Bounds;
@@ -69,12 +73,12 @@ pub struct Network {
     pub self_collision: bool,
     pub has_tethers: bool,
     pub tear: Option<f64>,
-    pub found: Found,
+    pub derived: Derived,
 }
 
 /// What takes a pass over a whole network, and is found when first needed, once the network is complete.
 #[derive(Default)]
-pub struct Found {
+pub struct Derived {
     /// The links along each triangle's sides.
     sides: OnceLock<Vec<[Option<u32>; 3]>>,
     nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
@@ -147,7 +151,7 @@ impl Network {
 
     /// The triangles none of whose sides is torn.
     fn whole_triangles(&self, state: State) -> impl Iterator<Item = [u32; 3]> {
-        let sides = (!state.broken.is_empty()).then(|| self.found.sides.get_or_init(|| self.find_sides()));
+        let sides = (!state.broken.is_empty()).then(|| self.derived.sides.get_or_init(|| self.find_sides()));
         let is_whole = move |index: usize| {
             sides.is_none_or(|sides| sides[index].iter().flatten().all(|&link| state.is_whole(link as usize)))
         };
@@ -192,7 +196,10 @@ impl Network {
     }
 
     fn has_rigid_links(&self) -> bool {
-        *self.found.has_rigid_links.get_or_init(|| self.links.iter().any(|link| link.stiffness.is_infinite()))
+        *self
+            .derived
+            .has_rigid_links
+            .get_or_init(|| self.links.iter().any(|link| link.stiffness.is_infinite()))
     }
 
     /// The corners of the box that it starts in.

@@ -5,11 +5,17 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use hooke_ode::Method;
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 
-use super::contact::Solid;
-use super::{Family, Network, stepping};
+use super::implicit::ImplicitEuler;
+use super::obstacle::Solid;
+use super::projection::Projection;
+use super::scheme::Scheme;
+use super::smooth::{Interrupted, Smooth};
+use super::stepping::Stepping;
+use super::{Family, Network, sheet};
 use crate::columns::{self, Names};
+use crate::models::stepper::ModelStepper;
 use crate::models::{DAMPED, Energy, Model, Timescales};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
 use crate::words::exact;
@@ -98,7 +104,7 @@ impl Model for Network {
         let has_damped_links = || self.links.iter().any(|link| link.damping > 0.0);
         let is_damped = self.damping > 0.0
             || self.wind.is_some()
-            || *self.found.has_damped_links.get_or_init(has_damped_links);
+            || *self.derived.has_damped_links.get_or_init(has_damped_links);
         (self.has_contact() || self.tear.is_some())
             .then_some("contact or tearing takes energy")
             .or(is_damped.then_some(DAMPED))
@@ -132,8 +138,18 @@ impl Model for Network {
         if method.needs_links() || self.has_contact() { self.projection_step() } else { f64::INFINITY }
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
-        stepping::stepper(self, settings, t, y)
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        let level = hooke_simd::level();
+        let scheme: Box<dyn Scheme> = match settings.method {
+            Method::Pbd | Method::Xpbd => sheet::kernel(level, &self, settings)
+                .unwrap_or_else(|| Box::new(Projection::new(level, self.clone(), settings))),
+            Method::ImplicitEuler => Box::new(ImplicitEuler::new(self.clone())),
+            _ if self.has_contact() || self.tear.is_some() => {
+                Box::new(Interrupted::new(Smooth::new(self.clone(), settings, t, y)))
+            }
+            _ => return Box::new(Smooth::new(self, settings, t, y)),
+        };
+        Box::new(Stepping::new(self, scheme, settings, t, y))
     }
 
     fn source(&self) -> Option<&Path> {
@@ -160,7 +176,7 @@ impl Model for Network {
     }
 
     fn bounds(&self) -> Bounds {
-        *self.found.bounds.get_or_init(|| self.expected_bounds())
+        *self.derived.bounds.get_or_init(|| self.expected_bounds())
     }
 
     fn is_pulled(&self) -> bool {

@@ -7,12 +7,13 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use hooke_ode::engine::Settings;
+use hooke_ode::engine::{Settings, StepperState};
 use hooke_ode::{ErrorKind, Method};
 use hooke_simd::{Level, Scalar, Simd, dispatch};
 
-use super::contact::rein_in;
-use super::stepping::{Contacts, Outside, Scheme};
+use super::contacts::Contacts;
+use super::obstacle::limit_to_tether;
+use super::scheme::{External, Scheme};
 use super::tethers::tethers;
 use super::{Link, Network, State, Triple};
 use crate::models::passes::Pass;
@@ -130,15 +131,15 @@ impl Projection {
 
     /// `v` holds the places from before the step, until its end.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, h: f64, outside: Outside, x: &mut [Triple], v: &mut [Triple]) {
+    fn step<S: Simd>(&mut self, simd: S, h: f64, external: External, x: &mut [Triple], v: &mut [Triple]) {
         let (network, decay) = (&*self.network, 1.0 / (1.0 + self.network.damping * h));
         for (particle, (x, v)) in x.iter_mut().zip(&mut *v).enumerate() {
             let inverse_mass = self.contacts.inverse_masses[particle];
             let pull =
-                outside.air.get(particle).copied().unwrap_or_default() + DVec3::NEG_Y * network.gravity;
+                external.air.get(particle).copied().unwrap_or_default() + DVec3::NEG_Y * network.gravity;
             let mut step = (DVec3::from(*v) + h * pull) * if inverse_mass > 0.0 { decay * h } else { 0.0 };
-            if let Some(hand) = outside.hand.filter(|hand| hand.particle == particle) {
-                step = hand.steer((*x).into(), step, h, inverse_mass);
+            if let Some(grab) = external.grab.filter(|grab| grab.particle == particle) {
+                step = grab.steer((*x).into(), step, h, inverse_mass);
             }
             (*v, *x) = (*x, (DVec3::from(*x) + step).into());
         }
@@ -148,7 +149,7 @@ impl Projection {
             }
         }
         for (x, [first, second]) in x.iter_mut().zip(&self.tethers) {
-            *x = rein_in(Scalar(simd), rein_in(Scalar(simd), *x, *second), *first);
+            *x = limit_to_tether(Scalar(simd), limit_to_tether(Scalar(simd), *x, *second), *first);
         }
         for (x, before) in x.as_flattened().iter().zip(v.as_flattened_mut()) {
             *before = x - *before;
@@ -203,13 +204,21 @@ impl Scheme for Projection {
         self.contacts.forget();
     }
 
-    fn run(&mut self, pass: &Pass, outside: Outside, state: &mut [f64]) -> Result<u64, ErrorKind> {
+    fn save(&self) -> StepperState {
+        StepperState::new(self.contacts.save())
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        self.contacts.restore(saved.get());
+    }
+
+    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
         let (h, (x, v, broken)) = (pass.batch.dt, self.network.parts_mut(state));
         for _ in 0..pass.steps {
             if self.step != h {
                 self.set_factors(h, broken);
             }
-            dispatch!(self.level, simd => self.step(simd, h, outside, x, v));
+            dispatch!(self.level, simd => self.step(simd, h, external, x, v));
             if self.network.break_links(x, broken) {
                 self.step = f64::NAN;
             }

@@ -23,7 +23,7 @@ pub fn tethers(network: &Network, x: &[Triple]) -> Vec<[[f64; 4]; 2]> {
         let [x, y, z] = x[pin as usize];
         [x, y, z, if network.sheet.is_some() { straight } else { along_links }]
     };
-    let nearest = network.found.nearest_pins.get_or_init(|| nearest_pins(network));
+    let nearest = network.derived.nearest_pins.get_or_init(|| nearest_pins(network));
     nearest.iter().enumerate().map(|(particle, two)| two.map(|found| tether(particle, found))).collect()
 }
 

@@ -62,7 +62,7 @@ impl Wind {
     /// ½ρA·(c₁·|u·n|·u + c₂·|u|·(u·n)·n): drag along the air, and a pressure that is part drag and part lift.
     ///
     /// Accelerations that will be `held` for some time are limited to what cannot overshoot the air's own speed.
-    pub(super) fn blow(&self, network: &Network, t: f64, state: State, held: f64, flow: &mut Airflow) {
+    pub(super) fn accelerate(&self, network: &Network, t: f64, state: State, held: f64, flow: &mut Airflow) {
         let Airflow { accelerations, relative, rates } = flow;
         let (inverse_size, strength) = (1.0 / network.extent(), self.gusts * self.velocity.length());
         relative.clear();

@@ -6,7 +6,8 @@ use hooke_ode::{Drag, Jacobian};
 use hooke_simd::{Math, Sines, sines_of_rounded};
 
 use super::Drive;
-use crate::models::mechanism::{AnyMechanism, Equations, Mechanism, Situation};
+use crate::models::equations::{Arguments, Equations};
+use crate::models::mechanism::{AnyMechanism, Mechanism};
 
 pub fn mechanism(
     lengths: &[f64],
@@ -48,7 +49,7 @@ pub fn chain(
 
 /// `base` plus the drive's present push.
 #[inline(always)]
-fn driven<M: Math>(m: M, sines: &mut Sines<M>, is_driven: bool, at: &Situation<M::N>, base: M::N) -> M::N {
+fn driven<M: Math>(m: M, sines: &mut Sines<M>, is_driven: bool, at: &Arguments<M::N>, base: M::N) -> M::N {
     if is_driven { m.mul_add(at.parameters[1], sines.of(at.parameters[0] * at.t).0, base) } else { base }
 }
 
@@ -73,7 +74,7 @@ impl Equations for Simple {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
@@ -112,7 +113,7 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
@@ -160,7 +161,7 @@ impl Equations for Chain {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         work: &mut [M::N],
     ) {
@@ -200,7 +201,7 @@ impl Equations for Chain {
 #[cfg(test)]
 mod tests {
     use hooke_ode::Method;
-    use hooke_ode::engine::{Leg, Settings};
+    use hooke_ode::engine::{Settings, StepRequest};
 
     use super::*;
 
@@ -213,7 +214,7 @@ mod tests {
             let end = |mechanism: &dyn AnyMechanism| {
                 let mut stepper =
                     mechanism.stepper(&Settings { dt: 0.01, ..Settings::new(Method::Rk4) }, 0.0, start);
-                stepper.advance(Leg { until: 1.0, end: 1.0, max_steps: 100 }).unwrap();
+                stepper.advance(StepRequest { until: 1.0, end: 1.0, max_steps: 100 }).unwrap();
                 let mut state = start.to_vec();
                 stepper.read(1.0, &mut state);
                 state

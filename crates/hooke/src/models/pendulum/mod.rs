@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use hooke_ode::Method;
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 
 use super::mechanism::AnyMechanism;
 use super::modes::highest_frequency;
@@ -14,6 +14,8 @@ use super::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_towa
 use super::{DAMPED, DAMPING, Energy, Kind, Mode, Model, Timescales};
 use crate::analysis::theory::{Swing, Theory};
 use crate::columns::Names;
+use crate::models::lanes::Vectorized;
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point, Role};
 use crate::scene::error::Checked;
 use crate::scene::key::Allowed::{Any, NotNegative};
@@ -165,11 +167,11 @@ impl Model for Pendulum {
         Method::Dop853
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         self.mechanism.stepper(settings, t, y)
     }
 
-    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+    fn vectorized(&self) -> Option<&dyn Vectorized> {
         Some(&*self.mechanism)
     }
 

@@ -14,13 +14,14 @@ use chain::Chain;
 use end::End;
 use fused::Fused;
 use hooke_ode::Method;
-use hooke_ode::engine::{Plain, Settings, Stepper};
+use hooke_ode::engine::{Settings, SystemStepper};
 pub use keys::KIND;
 use shape::Shape;
 
 use super::{DAMPED, Energy, Mode, Model, Timescales};
 use crate::analysis::theory::Theory;
 use crate::columns::{Family, Names};
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
 
 struct TautString {
@@ -152,10 +153,10 @@ impl Model for TautString {
         Method::Rk4
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         match Fused::new(hooke_simd::level(), self.chain, settings, t, y) {
             Some(fused) => Box::new(fused),
-            None => Box::new(Plain::new(self.chain, settings, t, y)),
+            None => Box::new(SystemStepper::new(self.chain, settings, t, y)),
         }
     }
 

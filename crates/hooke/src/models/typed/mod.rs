@@ -10,15 +10,16 @@ mod symbols;
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Stepper};
+use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
 pub use keys::{LAGRANGIAN_KIND as LAGRANGIAN, ODE_KIND as ODE};
 use program::Program;
 use stepping::Compiled;
 
-use super::mechanism::AnyMechanism;
 use super::{Energy, Model, NO_LINKS, Timescales};
 use crate::columns::{Column, Names};
+use crate::models::lanes::Vectorized;
+use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
 use crate::scene::key::Key;
 
@@ -187,11 +188,11 @@ impl Model for Typed {
         false
     }
 
-    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
+    fn stepper(self: Arc<Self>, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         self.compiled.stepper(settings, t, y)
     }
 
-    fn mechanism(&self) -> Option<&dyn AnyMechanism> {
+    fn vectorized(&self) -> Option<&dyn Vectorized> {
         Some(&self.compiled)
     }
 

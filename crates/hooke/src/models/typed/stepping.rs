@@ -1,17 +1,18 @@
-//! Compiled equations under a method: alone, or one member of an ensemble to a lane.
+//! Compiled equations under a method: singly, or one member of an ensemble to a lane.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use hooke_expr::Tape;
-use hooke_ode::engine::{Plain, Settings, Stepper};
+use hooke_ode::engine::{Settings, SystemStepper};
 use hooke_ode::{Drag, Jacobian, SecondOrder, System};
 use hooke_simd::{Level, Math, Scalar, Sines, dispatch};
 
 use super::Order;
 use super::program::Motion;
-use crate::ensemble::lanes::{self, Feed};
-use crate::models::mechanism::{AnyMechanism, Equations, Situation};
+use crate::models::equations::{Arguments, Equations};
+use crate::models::lanes::{self, LaneStepper, Member, Vectorized};
+use crate::models::stepper::ModelStepper;
 
 /// A motion with values for its parameters.
 #[derive(Clone)]
@@ -26,9 +27,23 @@ impl Compiled {
     pub fn new(motion: Arc<Motion>, parameters: Vec<f64>) -> Self {
         Self { steady_values: motion.tape.steady_values(&parameters), motion, values: parameters }
     }
+
+    pub fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        let registers = RefCell::new(loaded(&self.motion.tape, &self.steady_values));
+        let interpreter = Interpreter {
+            compiled: self.clone(),
+            level: hooke_simd::level(),
+            registers,
+            slopes: RefCell::default(),
+        };
+        match self.motion.order {
+            Order::First => Box::new(SystemStepper::new(Rates(interpreter), settings, t, y)),
+            Order::Second => Box::new(SystemStepper::new(Accelerations(interpreter), settings, t, y)),
+        }
+    }
 }
 
-impl AnyMechanism for Compiled {
+impl Vectorized for Compiled {
     fn parameters(&self) -> &[f64] {
         &self.steady_values
     }
@@ -41,24 +56,10 @@ impl AnyMechanism for Compiled {
         Arc::as_ptr(&self.motion).addr()
     }
 
-    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn Stepper + Send> {
-        let registers = RefCell::new(loaded(&self.motion.tape, &self.steady_values));
-        let machine = Machine {
-            compiled: self.clone(),
-            level: hooke_simd::level(),
-            registers,
-            slopes: RefCell::default(),
-        };
+    fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {
         match self.motion.order {
-            Order::First => Box::new(Plain::new(Rates(machine), settings, t, y)),
-            Order::Second => Box::new(Plain::new(Accelerations(machine), settings, t, y)),
-        }
-    }
-
-    fn run_in_lanes(&self, level: Level, feed: &mut Feed) {
-        match self.motion.order {
-            Order::First => dispatch!(level, simd => lanes::run(simd, InLanes::<true>(&self.motion), feed)),
-            Order::Second => dispatch!(level, simd => lanes::run(simd, InLanes::<false>(&self.motion), feed)),
+            Order::First => lanes::stepper(level, InLanes::<true>(&self.motion), pattern),
+            Order::Second => lanes::stepper(level, InLanes::<false>(&self.motion), pattern),
         }
     }
 }
@@ -73,7 +74,7 @@ fn drag(motion: &Motion) -> Drag {
     if motion.reads_velocity { Drag::General } else { Drag::Linear }
 }
 
-struct Machine {
+struct Interpreter {
     compiled: Compiled,
     level: Level,
     registers: RefCell<Vec<f64>>,
@@ -81,7 +82,7 @@ struct Machine {
     slopes: RefCell<Option<[Vec<f64>; 2]>>,
 }
 
-impl Machine {
+impl Interpreter {
     #[inline(never)]
     fn run(&self, tape: &Tape, t: f64, state: [&[f64]; 2], registers: &mut [f64], out: &mut [f64]) {
         dispatch!(self.level, simd => tape.run((Scalar(simd), &mut Sines::new(Scalar(simd), true)), t, state, registers, out));
@@ -105,7 +106,7 @@ impl Machine {
     }
 }
 
-struct Rates(Machine);
+struct Rates(Interpreter);
 
 impl System for Rates {
     fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
@@ -117,7 +118,7 @@ impl System for Rates {
     }
 }
 
-struct Accelerations(Machine);
+struct Accelerations(Interpreter);
 
 impl SecondOrder for Accelerations {
     fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
@@ -161,7 +162,7 @@ impl<const IS_FIRST_ORDER: bool> Equations for InLanes<'_, IS_FIRST_ORDER> {
         self,
         m: M,
         sines: &mut Sines<M>,
-        at: Situation<M::N>,
+        at: Arguments<M::N>,
         out: &mut [M::N],
         work: &mut [M::N],
     ) {

@@ -6,20 +6,20 @@ use glam::DVec3;
 use hooke_simd::prelude::*;
 use hooke_simd::{Lanes, Math, Vector};
 
-use super::{Pack, STRANDS, Sheet};
+use super::{LINK_PATTERNS, Pack, Sheet};
 use crate::models::network::Network;
-use crate::models::network::contact::{TINY, dot, less, moved, rein_in};
-use crate::models::network::stepping::Hand;
+use crate::models::network::grab::PointerGrab;
+use crate::models::network::obstacle::{TINY, dot, less, limit_to_tether, moved};
 
-/// How far behind the row that is being moved each strand's first row is corrected.
+/// How far behind the row that is being moved each pattern's first row is corrected.
 pub const LAGS: [usize; 6] = [0, 2, 1, 1, 2, 3];
 
 type Cell<S> = [Pack<S>; 3];
 
 /// Which of the plan's tables serve a row.
-pub struct Row {
+pub struct RowTables {
     pub freedom: usize,
-    /// For each strand whose first row it is.
+    /// For each pattern whose first row it is.
     pub shares: [Option<usize>; 6],
 }
 
@@ -30,7 +30,7 @@ pub struct Plan<S: Simd> {
     pub sheet: Sheet,
     pub slots: usize,
     pub h: f64,
-    pub rows: Vec<Row>,
+    pub rows: Vec<RowTables>,
     /// Each end's share of a link's correction.
     pub shares: Vec<Vec<[Pack<S>; 2]>>,
     /// 1, or 0 for a pin and a spare lane.
@@ -38,7 +38,7 @@ pub struct Plan<S: Simd> {
     /// These are empty if there are none.
     pub tethers: Vec<[Pack<S>; 8]>,
     pub air: Vec<Cell<S>>,
-    pub hand: Option<Hand>,
+    pub grab: Option<PointerGrab>,
 }
 
 pub struct Band<'a, S: Simd> {
@@ -54,7 +54,7 @@ impl<S: Simd> Plan<S> {
     fn settle(&self, cell: usize, freedom: Pack<S>, mut x: Cell<S>, before: Cell<S>) -> [Cell<S>; 2] {
         let m = self.m;
         if let Some(&[a, b, c, d, e, f, g, h]) = self.tethers.get(cell) {
-            x = rein_in(m, rein_in(m, x, [e, f, g, h]), [a, b, c, d]);
+            x = limit_to_tether(m, limit_to_tether(m, x, [e, f, g, h]), [a, b, c, d]);
         }
         let mut step = less::<Vector<S, 1>>(x, before);
         for obstacle in &self.network.obstacles {
@@ -73,7 +73,7 @@ fn excess<S: Simd>(m: Vector<S, 1>, a: Cell<S>, b: Cell<S>, rest: Pack<S>) -> (C
 }
 
 impl<S: Simd> Band<'_, S> {
-    /// Ends the last step, if `is_under_way`, and takes all of the next but its seams and its end.
+    /// Ends the last step, if `is_under_way`, and takes all of the next but the links between bands and its end.
     pub fn sweep(mut self, is_under_way: bool) {
         self.plan.m.0.vectorize(
             #[inline(always)]
@@ -83,12 +83,12 @@ impl<S: Simd> Band<'_, S> {
                     if front < height {
                         self.advance(front, is_under_way);
                     }
-                    for strand in 0..6 {
+                    for pattern in 0..6 {
                         if let Some(row) = front
-                            .checked_sub(LAGS[strand])
-                            .filter(|row| row + STRANDS[strand].height() < height)
+                            .checked_sub(LAGS[pattern])
+                            .filter(|row| row + LINK_PATTERNS[pattern].height() < height)
                         {
-                            self.correct(strand, row);
+                            self.correct(pattern, row);
                         }
                     }
                 }
@@ -97,12 +97,12 @@ impl<S: Simd> Band<'_, S> {
     }
 
     /// Corrects the links between bands. This band must be the whole sheet.
-    pub fn sew(mut self) {
+    pub fn correct_between_bands(mut self) {
         self.plan.m.0.vectorize(
             #[inline(always)]
             || {
-                for (strand, row) in self.plan.sheet.seams() {
-                    self.correct(strand, row);
+                for (pattern, row) in self.plan.sheet.links_between_bands() {
+                    self.correct(pattern, row);
                 }
             },
         );
@@ -146,22 +146,22 @@ impl<S: Simd> Band<'_, S> {
             (other[slot], x[slot]) = (place, moved(m, place, flight * freedom, [v[0], v[1] - fall, v[2]]));
         }
         let columns = self.plan.sheet.columns;
-        if let Some(hand) = self.plan.hand.filter(|hand| hand.particle / columns == row) {
-            let (slot, lane) = (hand.particle % columns % slots, hand.particle % columns / slots);
+        if let Some(grab) = self.plan.grab.filter(|grab| grab.particle / columns == row) {
+            let (slot, lane) = (grab.particle % columns % slots, grab.particle % columns / slots);
             let [before, after] =
                 [&other[slot], &x[slot]].map(|cell| DVec3::from(cell.each_ref().map(|pack| pack.get(lane))));
-            let steered = before + hand.steer(before, after - before, h, network.inverse_mass(hand.particle));
+            let steered = before + grab.steer(before, after - before, h, network.inverse_mass(grab.particle));
             (0..3).for_each(|axis| x[slot][axis].set(lane, steered[axis]));
         }
     }
 
-    /// Corrects a strand's links from one row. Where they lie along it, every other one goes first.
+    /// Corrects a pattern's links from one row. Where they lie along it, every other one goes first.
     #[inline(always)]
-    fn correct(&mut self, strand: usize, row: usize) {
+    fn correct(&mut self, pattern: usize, row: usize) {
         let Plan { m, slots, .. } = *self.plan;
-        let Some(table) = self.plan.rows[self.first_row + row].shares[strand] else { return };
-        let (shares, rest) = (&self.plan.shares[table][..slots], m.splat(self.plan.sheet.rests[strand]));
-        let (reach, [first, second]) = (STRANDS[strand].columns, STRANDS[strand].rows);
+        let Some(table) = self.plan.rows[self.first_row + row].shares[pattern] else { return };
+        let (shares, rest) = (&self.plan.shares[table][..slots], m.splat(self.plan.sheet.rests[pattern]));
+        let (reach, [first, second]) = (LINK_PATTERNS[pattern].columns, LINK_PATTERNS[pattern].rows);
         let (first, second) = ((row + first) * slots, (row + second) * slots);
         let x = &mut *self.x;
         // Bit `reach` of a slot is its colour, among the links that lie along a row.

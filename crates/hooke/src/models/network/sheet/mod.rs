@@ -12,14 +12,14 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use band::{Band, Plan, Row};
+use band::{Band, Plan, RowTables};
 use hooke_ode::ErrorKind;
-use hooke_ode::engine::Settings;
+use hooke_ode::engine::{Settings, StepperState};
 use hooke_simd::{Lanes, Level, Math, Simd, Vector, dispatch};
 use rayon::prelude::*;
 
 use super::projection::factors;
-use super::stepping::{Outside, Scheme};
+use super::scheme::{External, Scheme};
 use super::tethers::tethers;
 use super::{Family, Network};
 use crate::models::passes::Pass;
@@ -32,33 +32,33 @@ type Pack<S> = Lanes<S, 1>;
 
 /// The links that join (row + `rows[0]`, column) to (row + `rows[1]`, column + `columns`), for every row and column.
 #[derive(Clone, Copy)]
-pub struct Strand {
+pub struct LinkPattern {
     pub family: Family,
     pub rows: [usize; 2],
     pub columns: usize,
 }
 
-impl Strand {
+impl LinkPattern {
     pub const fn height(&self) -> usize {
         self.rows[0] + self.rows[1]
     }
 }
 
 /// In the order of their correction. The structural ones come last, and so end truest.
-pub const STRANDS: [Strand; 6] = [
-    Strand { family: Family::Bend, rows: [0, 0], columns: 2 },
-    Strand { family: Family::Bend, rows: [0, 2], columns: 0 },
-    Strand { family: Family::Shear, rows: [0, 1], columns: 1 },
-    Strand { family: Family::Shear, rows: [1, 0], columns: 1 },
-    Strand { family: Family::Structural, rows: [0, 0], columns: 1 },
-    Strand { family: Family::Structural, rows: [0, 1], columns: 0 },
+pub const LINK_PATTERNS: [LinkPattern; 6] = [
+    LinkPattern { family: Family::Bend, rows: [0, 0], columns: 2 },
+    LinkPattern { family: Family::Bend, rows: [0, 2], columns: 0 },
+    LinkPattern { family: Family::Shear, rows: [0, 1], columns: 1 },
+    LinkPattern { family: Family::Shear, rows: [1, 0], columns: 1 },
+    LinkPattern { family: Family::Structural, rows: [0, 0], columns: 1 },
+    LinkPattern { family: Family::Structural, rows: [0, 1], columns: 0 },
 ];
 
 #[derive(Clone, Copy)]
 pub struct Sheet {
     pub columns: usize,
     pub rows: usize,
-    /// Of each strand.
+    /// Of each pattern.
     pub rests: [f64; 6],
     /// Of each family.
     pub stiffness: [f64; 3],
@@ -69,18 +69,19 @@ impl Sheet {
         if self.columns * self.rows < PARTICLES_FOR_BANDS { self.rows } else { ROWS_IN_A_BAND }
     }
 
-    /// The strands and first rows of the links between bands.
-    fn seams(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+    /// The patterns and first rows of the links between bands.
+    fn links_between_bands(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let rows = self.rows;
-        let across = |seam: usize| {
-            (0..6)
-                .flat_map(move |strand| (seam - STRANDS[strand].height()..seam).map(move |row| (strand, row)))
+        let across = |boundary: usize| {
+            (0..6).flat_map(move |pattern| {
+                (boundary - LINK_PATTERNS[pattern].height()..boundary).map(move |row| (pattern, row))
+            })
         };
         (0..rows)
             .step_by(self.band_height())
             .skip(1)
             .flat_map(across)
-            .filter(move |&(strand, row)| row + STRANDS[strand].height() < rows)
+            .filter(move |&(pattern, row)| row + LINK_PATTERNS[pattern].height() < rows)
     }
 }
 
@@ -95,7 +96,7 @@ pub fn kernel(level: Level, network: &Arc<Network>, settings: &Settings) -> Opti
 
 struct Kernel<S: Simd> {
     plan: Plan<S>,
-    /// Row by row, each particle's place; and its velocity between passes, or its last place within one.
+    /// RowTables by row, each particle's place; and its velocity between passes, or its last place within one.
     x: Vec<[Pack<S>; 3]>,
     other: Vec<[Pack<S>; 3]>,
 }
@@ -118,7 +119,7 @@ impl<S: Simd> Kernel<S> {
                 freedoms,
                 tethers,
                 air,
-                hand: None,
+                grab: None,
             },
             x: cells.clone(),
             other: cells,
@@ -130,10 +131,10 @@ impl<S: Simd> Kernel<S> {
         let Plan { m, ref network, sheet, slots, ref mut rows, ref mut shares, ref mut freedoms, .. } =
             self.plan;
         let inverse_mass = |row: usize, column: usize| network.inverse_mass(row * sheet.columns + column);
-        let mut patterns = HashMap::new();
+        let mut by_pins = HashMap::new();
         freedoms.clear();
-        let pattern = |(row, pins)| {
-            *patterns.entry(pins).or_insert_with(|| {
+        let freedom_table = |(row, pins)| {
+            *by_pins.entry(pins).or_insert_with(|| {
                 let mut freedom = vec![[m.splat(0.0)]; slots];
                 scatter(&mut freedom, slots, sheet.columns, |column| {
                     [f64::from(inverse_mass(row, column) > 0.0)]
@@ -142,20 +143,21 @@ impl<S: Simd> Kernel<S> {
                 freedoms.len() - 1
             })
         };
-        let patterns: Vec<usize> = network.pinned.chunks(sheet.columns).enumerate().map(pattern).collect();
+        let pinnings: Vec<usize> =
+            network.pinned.chunks(sheet.columns).enumerate().map(freedom_table).collect();
         let mut known = HashMap::new();
         shares.clear();
-        *rows = patterns.iter().map(|&freedom| Row { freedom, shares: [None; 6] }).collect();
-        for (index, strand) in STRANDS.into_iter().enumerate() {
-            let stiffness = sheet.stiffness[strand.family as usize];
-            for row in (0..sheet.rows.saturating_sub(strand.height())).filter(|_| stiffness > 0.0) {
-                let [first, second] = strand.rows.map(|offset| row + offset);
+        *rows = pinnings.iter().map(|&freedom| RowTables { freedom, shares: [None; 6] }).collect();
+        for (index, pattern) in LINK_PATTERNS.into_iter().enumerate() {
+            let stiffness = sheet.stiffness[pattern.family as usize];
+            for row in (0..sheet.rows.saturating_sub(pattern.height())).filter(|_| stiffness > 0.0) {
+                let [first, second] = pattern.rows.map(|offset| row + offset);
                 rows[row].shares[index] =
-                    Some(*known.entry((index, patterns[first], patterns[second])).or_insert_with(|| {
+                    Some(*known.entry((index, pinnings[first], pinnings[second])).or_insert_with(|| {
                         let mut table = vec![[m.splat(0.0); 2]; slots];
-                        scatter(&mut table, slots, sheet.columns.saturating_sub(strand.columns), |column| {
+                        scatter(&mut table, slots, sheet.columns.saturating_sub(pattern.columns), |column| {
                             let ends =
-                                [inverse_mass(first, column), inverse_mass(second, column + strand.columns)];
+                                [inverse_mass(first, column), inverse_mass(second, column + pattern.columns)];
                             ends.map(|end| {
                                 end * factors(stiffness, 0.0, network.damping, ends[0] + ends[1], h)[0]
                             })
@@ -237,7 +239,14 @@ impl<S: Simd> Scheme for Kernel<S> {
         self.x.iter_mut().chain(&mut self.other).for_each(|cell| *cell = [self.plan.m.splat(0.0); 3]);
     }
 
-    fn run(&mut self, pass: &Pass, outside: Outside, state: &mut [f64]) -> Result<u64, ErrorKind> {
+    /// Each pass lays the state out anew.
+    fn save(&self) -> StepperState {
+        StepperState::new(())
+    }
+
+    fn restore(&mut self, _saved: &StepperState) {}
+
+    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
         if self.plan.h != pass.batch.dt {
             self.set_step(pass.batch.dt);
         }
@@ -245,11 +254,12 @@ impl<S: Simd> Scheme for Kernel<S> {
         self.plan.lay_out(&mut self.x, x, |x| x);
         self.plan.lay_out(&mut self.other, v, |v| v);
         let mut air = std::mem::take(&mut self.plan.air);
-        self.plan.lay_out(&mut air, outside.air, |air| air.to_array());
-        (self.plan.air, self.plan.hand) = (air, outside.hand);
+        self.plan.lay_out(&mut air, external.air, |air| air.to_array());
+        (self.plan.air, self.plan.grab) = (air, external.grab);
         for step in 0..pass.steps {
             self.each_band(|band| band.sweep(step > 0));
-            Band { plan: &self.plan, first_row: 0, x: &mut self.x, other: &mut self.other }.sew();
+            Band { plan: &self.plan, first_row: 0, x: &mut self.x, other: &mut self.other }
+                .correct_between_bands();
         }
         self.each_band(|band| band.finish());
         self.plan.gather(&self.x, x);

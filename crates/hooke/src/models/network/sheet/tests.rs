@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use hooke_ode::engine::{Leg, Stepper};
+use hooke_ode::engine::{StepRequest, Stepper};
 use hooke_simd::every_level;
 
 use super::band::LAGS;
@@ -11,6 +11,7 @@ use crate::Scene;
 use crate::models::Model;
 use crate::models::network::projection::Projection;
 use crate::models::network::stepping::Stepping;
+use crate::models::stepper::Pullable;
 
 const ROUGH: &str = r#"wind = [2, 1, -3], gusts = 0.5, damping = 0.4, obstacle = [
     { shape = "sphere", center = [0.5, -0.3, 0.5], radius = 0.3 }, { shape = "floor", height = -0.02, friction = 0.6 }]"#;
@@ -27,15 +28,17 @@ fn order(network: &Network) -> Vec<Vec<u32>> {
     let mut turns = Vec::new();
     for top in (0..sheet.rows).step_by(sheet.band_height()) {
         let bottom = sheet.rows.min(top + sheet.band_height());
-        for (front, strand) in (top..bottom + 3).flat_map(|front| (0..6).map(move |strand| (front, strand))) {
+        for (front, pattern) in
+            (top..bottom + 3).flat_map(|front| (0..6).map(move |pattern| (front, pattern)))
+        {
             let row = front
-                .checked_sub(LAGS[strand])
-                .filter(|&row| row >= top && row + STRANDS[strand].height() < bottom);
-            turns.extend(row.map(|row| (strand, row)));
+                .checked_sub(LAGS[pattern])
+                .filter(|&row| row >= top && row + LINK_PATTERNS[pattern].height() < bottom);
+            turns.extend(row.map(|row| (pattern, row)));
         }
     }
-    let color = |(strand, row): (usize, usize), color: usize| {
-        let Strand { rows, columns, .. } = STRANDS[strand];
+    let color = |(pattern, row): (usize, usize), color: usize| {
+        let LinkPattern { rows, columns, .. } = LINK_PATTERNS[pattern];
         let ends = |column: usize| {
             [(row + rows[0]) * sheet.columns + column, (row + rows[1]) * sheet.columns + column + columns]
         };
@@ -43,15 +46,19 @@ fn order(network: &Network) -> Vec<Vec<u32>> {
             .filter(|column| usize::from(column & columns != 0) == color);
         chosen.filter_map(|column| links.get(&ends(column).map(|end| end as u32)).copied()).collect()
     };
-    turns.into_iter().chain(sheet.seams()).flat_map(|turn| [color(turn, 0), color(turn, 1)]).collect()
+    turns
+        .into_iter()
+        .chain(sheet.links_between_bands())
+        .flat_map(|turn| [color(turn, 0), color(turn, 1)])
+        .collect()
 }
 
 fn states(scene: &Scene, network: &Arc<Network>, scheme: Box<dyn Scheme>, times: &[f64]) -> Vec<f64> {
     let mut state = network.start();
     let mut stepper = Stepping::new(network.clone(), scheme, &scene.settings, 0.0, &state);
-    stepper.hold(Some((network.count() - 2, [0.3, 0.4, 0.5])));
+    stepper.pull(Some((network.count() - 2, [0.3, 0.4, 0.5])));
     for &until in times {
-        stepper.advance(Leg { until, end: times[times.len() - 1], max_steps: u64::MAX }).unwrap();
+        stepper.advance(StepRequest { until, end: times[times.len() - 1], max_steps: u64::MAX }).unwrap();
         stepper.read(until, &mut state);
     }
     state

@@ -5,7 +5,7 @@
 //! 1 + small, the rounding of the small part would act the same way at every step, and add up.
 
 use hooke_ode::Method;
-use hooke_ode::engine::{Recipe, Splitting, Tableau};
+use hooke_ode::engine::{Algorithm, RungeKutta, SCALAR, Splitting, Step, Summation, Tableau};
 
 use crate::models::string::chain::Chain;
 
@@ -41,15 +41,15 @@ pub type Increments = [Vec<f64>; 2];
 impl Formula {
     /// None for a method whose step reaches past the second neighbour, or that chooses its own.
     pub fn of(method: Method) -> Option<Self> {
-        match method.recipe() {
-            Recipe::RungeKutta(tableau) => {
+        match Algorithm::of(method) {
+            Algorithm::RungeKutta(tableau) => {
                 let fits =
                     tableau.nodes.len() <= 4 && tableau.nodes.iter().all(|node| MOMENTS.contains(node));
                 fits.then_some(Self::RungeKutta(tableau))
             }
-            Recipe::Splitting(Splitting::KickDrift) => Some(Self::SymplecticEuler),
-            Recipe::Splitting(Splitting::KickDriftKick([_])) => Some(Self::Verlet),
-            Recipe::Splitting(Splitting::DriftKickDrift) => Some(Self::PositionVerlet),
+            Algorithm::Splitting(Splitting::KickDrift) => Some(Self::SymplecticEuler),
+            Algorithm::Splitting(Splitting::KickDriftKick([_])) => Some(Self::Verlet),
+            Algorithm::Splitting(Splitting::DriftKickDrift) => Some(Self::PositionVerlet),
             _ => None,
         }
     }
@@ -77,19 +77,24 @@ impl Formula {
         let drift = |time: f64, a: &[f64]| add(&zero, h, &add(v, time, a));
         match self {
             Self::RungeKutta(tableau) => {
-                let mut stages: Vec<[Vec<f64>; 2]> = Vec::new();
-                let combine = |weights: &[f64], stages: &[[Vec<f64>; 2]], half: usize, base: &[f64]| {
-                    weights
-                        .iter()
-                        .zip(stages)
-                        .fold(base.to_vec(), |sum, (w, stage)| add(&sum, h * w, &stage[half]))
+                let (formula, start, n) = (RungeKutta::new(tableau), [y, v].concat(), y.len());
+                let derivative = |t: f64, state: &[f64], rates: &mut [f64]| {
+                    let (y, v) = state.split_at(n);
+                    rates.copy_from_slice(&[v, &accelerate(t / h, y, v, 0.0)].concat());
                 };
-                for (&node, row) in tableau.nodes.iter().zip(tableau.matrix) {
-                    let (y, v) = (combine(row, &stages, 0, y), combine(row, &stages, 1, v));
-                    let a = accelerate(node, &y, &v, 0.0);
-                    stages.push([v, a]);
-                }
-                [0, 1].map(|half| combine(tableau.weights, &stages, half, &zero))
+                let (mut slopes, mut out) = (vec![0.0; formula.stages() * 2 * n], vec![0.0; 2 * n]);
+                derivative(0.0, &start, &mut slopes[..2 * n]);
+                let step = Step { start: 0.0, end: h, h };
+                formula.step(
+                    (SCALAR, Summation::ScaledWeights),
+                    &step,
+                    &start,
+                    &mut slopes,
+                    &mut out,
+                    derivative,
+                );
+                formula.increment(h, &slopes, &mut out);
+                [out[..n].to_vec(), out[n..].to_vec()]
             }
             Self::Verlet => {
                 let first = accelerate(0.0, y, v, 0.0);

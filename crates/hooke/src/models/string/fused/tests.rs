@@ -1,7 +1,7 @@
 //! Every kernel, on every instruction set that the machine has, against the plain path.
 
 use hooke_ode::Method;
-use hooke_ode::engine::Plain;
+use hooke_ode::engine::SystemStepper;
 use hooke_simd::every_level;
 
 use super::*;
@@ -24,7 +24,7 @@ fn settings(method: Method, dt: f64) -> Settings {
 }
 
 fn state_at(stepper: &mut dyn Stepper, t: f64, end: f64) -> Vec<f64> {
-    stepper.advance(Leg { until: t, end, max_steps: u64::MAX }).unwrap();
+    stepper.advance(StepRequest { until: t, end, max_steps: u64::MAX }).unwrap();
     let mut state = vec![0.0; stepper.dimension()];
     stepper.read(t, &mut state);
     state
@@ -40,7 +40,7 @@ fn every_kernel_agrees_with_the_plain_path() {
     let all_ends =
         [[Fixed, Fixed], [SINE, Free], [Absorbing, PULSE], [Free, Absorbing], [PULSE, SINE], [Absorbing; 2]];
     let sizes = [1, 2, 3, 4, 7, 9, 11, 16, 17, 21, 25, 40, 41, 43, 64, 65, 257, 2304, 2305, 4100];
-    assert_eq!(fused_methods().count(), 8);
+    assert_eq!(fused_methods().count(), 9);
     for (size, beads) in sizes.into_iter().enumerate() {
         for (variety, ends) in all_ends.into_iter().enumerate() {
             for method in fused_methods() {
@@ -49,7 +49,7 @@ fn every_kernel_agrees_with_the_plain_path() {
                 let settings = Settings { backward, ..settings(method, 0.02) };
                 // Between steps, past the longest pass of a tile, and after a shortened last step.
                 let times = [0.111, 2.9, 3.005].map(|elapsed| 0.2 + settings.direction() * elapsed);
-                let mut plain = Plain::new(chain, &settings, 0.2, &rough(beads));
+                let mut plain = SystemStepper::new(chain, &settings, 0.2, &rough(beads));
                 let expected = times.map(|t| state_at(&mut plain, t, times[2]));
                 for level in every_level() {
                     let mut fused = Fused::new(level, chain, &settings, 0.2, &rough(beads)).unwrap();
@@ -87,12 +87,12 @@ fn neither_passes_nor_threads_change_a_bit() {
 fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
     for beads in [9, 300, 5000] {
         let (chain, settings) = (chain(beads, [End::Fixed; 2], true), settings(Method::Euler, 0.1));
-        let leg = Leg { until: 1e4, end: 1e4, max_steps: u64::MAX };
-        let mut plain = Plain::new(chain, &settings, 0.0, &rough(beads));
+        let request = StepRequest { until: 1e4, end: 1e4, max_steps: u64::MAX };
+        let mut plain = SystemStepper::new(chain, &settings, 0.0, &rough(beads));
         let mut fused = Fused::new(hooke_simd::level(), chain, &settings, 0.0, &rough(beads)).unwrap();
-        assert_eq!([plain.advance(leg), fused.advance(leg)], [Err(ErrorKind::Diverged); 2]);
+        assert_eq!([plain.advance(request), fused.advance(request)], [Err(ErrorKind::Diverged); 2]);
         assert_eq!(fused.span(), plain.span());
-        assert!(within(&fused.current, 1e30) && !within(&fused.current, 1e29));
+        assert!(within(&fused.state.current, 1e30) && !within(&fused.state.current, 1e29));
     }
 }
 

@@ -13,12 +13,12 @@ use super::step_map::StepMap;
 /// Rows kept before and after the beads' own, for the neighbours in the next lane.
 const MARGIN: usize = 2;
 
-/// A row of heights, and the row of their velocities.
-type Row<S> = [<S as Simd>::f64s; 2];
+/// One row: a vector of heights, and that of their velocities.
+type Beads<S> = [<S as Simd>::f64s; 2];
 
 pub struct Tile<S: Simd> {
     simd: S,
-    rows: Vec<Row<S>>,
+    rows: Vec<Beads<S>>,
     beads: usize,
 }
 
@@ -113,26 +113,26 @@ impl<S: Simd> Tile<S> {
 }
 
 #[inline(always)]
-fn rise<S: Simd>(from: Row<S>, to: Row<S>) -> Row<S> {
+fn rise<S: Simd>(from: Beads<S>, to: Beads<S>) -> Beads<S> {
     [to[0] - from[0], to[1] - from[1]]
 }
 
 /// A kick and drift on its way down the rows.
 struct Front<S: Simd> {
-    here: Row<S>,
+    here: Beads<S>,
     /// The rise in height from the row before. Carrying it leaves the multipliers to the coefficients.
     slope: S::f64s,
 }
 
 impl<S: Simd> Front<S> {
     #[inline(always)]
-    fn new(before: Row<S>, here: Row<S>) -> Self {
+    fn new(before: Beads<S>, here: Beads<S>) -> Self {
         Self { here, slope: here[0] - before[0] }
     }
 
     /// Moves on to `next`, and returns the row that it leaves, stepped.
     #[inline(always)]
-    fn move_to(&mut self, simd: S, map: &StepMap, next: Row<S>) -> Row<S> {
+    fn move_to(&mut self, simd: S, map: &StepMap, next: Beads<S>) -> Beads<S> {
         let Self { here: [y, v], slope } = std::mem::replace(self, Self::new(self.here, next));
         let [y, v] = map.kick_and_drift(Vector(simd), Lanes([self.slope - slope]), Lanes([y]), Lanes([v]));
         [y.0[0], v.0[0]]
@@ -140,7 +140,7 @@ impl<S: Simd> Front<S> {
 }
 
 #[inline(always)]
-fn sweep_once<S: Simd>(simd: S, rows: &mut [Row<S>], map: &StepMap) {
+fn sweep_once<S: Simd>(simd: S, rows: &mut [Beads<S>], map: &StepMap) {
     let mut front = Front::new(rows[MARGIN - 1], rows[MARGIN]);
     for row in MARGIN..rows.len() - MARGIN {
         rows[row] = front.move_to(simd, map, rows[row + 1]);
@@ -149,7 +149,7 @@ fn sweep_once<S: Simd>(simd: S, rows: &mut [Row<S>], map: &StepMap) {
 
 /// The first step's results stay in registers. The second follows two rows behind, so it need not wait for them.
 #[inline(always)]
-fn sweep_twice<S: Simd>(simd: S, rows: &mut [Row<S>], map: StepMap) {
+fn sweep_twice<S: Simd>(simd: S, rows: &mut [Beads<S>], map: StepMap) {
     let mut first = Front::new(rows[0], rows[1]);
     let mut second = Front::new(first.move_to(simd, &map, rows[2]), first.move_to(simd, &map, rows[3]));
     let mut between = first.move_to(simd, &map, rows[4]);
@@ -162,7 +162,7 @@ fn sweep_twice<S: Simd>(simd: S, rows: &mut [Row<S>], map: StepMap) {
 }
 
 #[inline(always)]
-fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Row<S>], [dy, dv]: &[Stencil; 2]) {
+fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Beads<S>], [dy, dv]: &[Stencil; 2]) {
     let height = rows.len() - 2 * MARGIN;
     let (dy, dv) = (*dy, *dv);
     let (y_constant, v_constant) = (S::f64s::splat(simd, dy.constant), S::f64s::splat(simd, dv.constant));

@@ -1,0 +1,75 @@
+//! Each method applied to one system, with its choice of steps.
+
+mod adaptive;
+mod differences;
+mod embedded;
+mod explicit;
+mod fixed;
+mod implicit;
+mod linear;
+mod monitor;
+mod radau;
+
+use adaptive::Adaptive;
+use fixed::Fixed;
+pub use monitor::may_never_finish;
+
+use super::stepper::Stats;
+use super::{Algorithm, Interpolant, Settings, Span, StepRequest, StepperState};
+use crate::{ErrorKind, System};
+
+/// A method with its choice of steps.
+pub(super) trait Scheme<S>: Send {
+    fn reset(&mut self, t: f64);
+
+    fn advance(&mut self, system: &S, states: &mut States, request: StepRequest) -> Result<(), ErrorKind>;
+
+    /// Adds higher terms to the last step's chord. What it evaluates is not counted.
+    fn refine(&mut self, system: &S, states: &States, chord: &mut Interpolant);
+
+    fn save(&self) -> StepperState;
+
+    fn restore(&mut self, saved: &StepperState);
+}
+
+pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<dyn Scheme<S>> {
+    match Algorithm::of(settings.method) {
+        Algorithm::RungeKutta(tableau) => Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings)),
+        Algorithm::Splitting(form) => Box::new(Fixed::new(explicit::splitting(form, system, n), settings)),
+        Algorithm::OneLeg(theta) => Box::new(Fixed::new(implicit::OneLeg::new(theta, system, n), settings)),
+        Algorithm::Embedded(pair) => Box::new(Adaptive::new(embedded::Embedded::new(pair, n), settings, n)),
+        Algorithm::Radau => Box::new(Adaptive::new(radau::Radau::new(system, n), settings, n)),
+        Algorithm::Projection => unreachable!("a method that needs links is refused before it gets here"),
+    }
+}
+
+/// The states at the two ends of the last step, and the one being tried.
+pub(super) struct States {
+    pub span: Span,
+    pub previous: Vec<f64>,
+    pub current: Vec<f64>,
+    pub trial: Vec<f64>,
+    pub stats: Stats,
+    pub bound: f64,
+}
+
+impl States {
+    /// The state's length, as a constant if the system has one.
+    #[inline(always)]
+    pub fn dimension(&self, system: &impl System) -> usize {
+        system.dimension().unwrap_or(self.current.len())
+    }
+
+    /// Makes the trial state the current one, at time `t`, unless it has diverged.
+    #[inline(always)]
+    pub fn accept(&mut self, system: &impl System, t: f64) -> Result<(), ErrorKind> {
+        if !super::within(&self.trial[..self.dimension(system)], self.bound) {
+            return Err(ErrorKind::Diverged);
+        }
+        std::mem::swap(&mut self.previous, &mut self.current);
+        std::mem::swap(&mut self.current, &mut self.trial);
+        self.span = Span { start: self.span.end, end: t };
+        self.stats.steps += 1;
+        Ok(())
+    }
+}

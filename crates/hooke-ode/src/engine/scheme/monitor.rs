@@ -1,0 +1,76 @@
+//! Noticing adaptive runs that are stiff, or that will never end.
+
+use super::States;
+use crate::ErrorKind;
+
+/// An inspection costs two evaluations, which is under 1% of so many steps.
+const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
+const INSPECTIONS_TO_CALL_STIFF: u32 = 5;
+/// The pace is judged over this many steps, so that a fast transient does not end a run.
+const WINDOW: u64 = 20_000;
+/// How many steps may remain: when `radau5` would do better, when the step has collapsed, and at all. At
+/// ten million steps a second, which is as fast as they go, that is ten seconds, two minutes and twelve days.
+const MOST_REMAINING_WHEN_STIFF: f64 = 1e8;
+const MOST_REMAINING_WHEN_COLLAPSED: f64 = 1e9;
+const MOST_REMAINING: f64 = 1e13;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Monitor {
+    limited_in_a_row: u32,
+    longest_step: f64,
+    /// The time covered since the last inspection.
+    covered: f64,
+    /// The time and the rejections when the window opened.
+    window: Option<(f64, u64)>,
+}
+
+impl Monitor {
+    /// When an inspection is due, the mean step since the last. Steps at the limit of stability can run in a short
+    /// cycle, of which the latest alone would always be the same one.
+    #[inline(always)]
+    pub fn note_step(&mut self, states: &States) -> Option<f64> {
+        self.longest_step = self.longest_step.max(states.span.length().abs());
+        self.covered += states.span.length().abs();
+        let is_due = states.stats.steps.is_multiple_of(STEPS_BETWEEN_INSPECTIONS);
+        is_due.then(|| std::mem::take(&mut self.covered) / STEPS_BETWEEN_INSPECTIONS as f64)
+    }
+
+    pub fn inspect(
+        &mut self,
+        states: &mut States,
+        limited_by_stability: bool,
+        end: f64,
+    ) -> Result<(), ErrorKind> {
+        // One step that is not at the limit costs only two: the controller swings about it.
+        self.limited_in_a_row = match limited_by_stability {
+            true => (self.limited_in_a_row + 1).min(4 * INSPECTIONS_TO_CALL_STIFF),
+            false => self.limited_in_a_row.saturating_sub(2),
+        };
+        let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF;
+        states.stats.stiff |= is_stiff;
+        if !states.stats.steps.is_multiple_of(WINDOW) || end.is_infinite() {
+            return Ok(());
+        }
+        let now = states.span.end;
+        let Some((opened, rejected)) = self.window.replace((now, states.stats.rejected)) else {
+            return Ok(());
+        };
+        let mean_step = (now - opened).abs() / WINDOW as f64;
+        let remaining = (end - now).abs() / mean_step;
+        let has_collapsed =
+            mean_step < 1e-4 * self.longest_step || states.stats.rejected - rejected > WINDOW / 2;
+        if is_stiff && remaining > MOST_REMAINING_WHEN_STIFF {
+            Err(ErrorKind::Stiff)
+        } else if remaining > if has_collapsed { MOST_REMAINING_WHEN_COLLAPSED } else { MOST_REMAINING } {
+            Err(ErrorKind::StepStaysTiny)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// For a run that is not inspected, with the pace of some hundreds of its trials. If a `Monitor` would end the run,
+/// some such stretch is at least as slow as its window, and this is true of it.
+pub fn may_never_finish(remaining_steps: f64) -> bool {
+    remaining_steps > MOST_REMAINING_WHEN_STIFF / 2.0
+}

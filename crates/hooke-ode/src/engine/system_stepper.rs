@@ -1,0 +1,99 @@
+//! The stepper that serves any system under any method.
+
+use super::scheme::{self, Scheme, States};
+use super::stepper::Stats;
+use super::{Interpolant, Settings, Span, StepRequest, Stepper, StepperState};
+use crate::{ErrorKind, System};
+
+pub struct SystemStepper<S> {
+    pub system: S,
+    scheme: Box<dyn Scheme<S>>,
+    states: States,
+    interpolant: Interpolant,
+    interpolant_is_current: bool,
+}
+
+struct Saved {
+    span: Span,
+    previous: Vec<f64>,
+    current: Vec<f64>,
+    stats: Stats,
+    scheme: StepperState,
+}
+
+impl<S: System> SystemStepper<S> {
+    /// The settings must suit the system: see `Method::needs_second_order`.
+    pub fn new(system: S, settings: &Settings, t: f64, y: &[f64]) -> Self {
+        let n = y.len();
+        let mut scheme = scheme::new(&system, settings, n);
+        scheme.reset(t);
+        let states = States {
+            span: Span::at(t),
+            previous: vec![0.0; n],
+            current: y.to_vec(),
+            trial: vec![0.0; n],
+            stats: Stats::default(),
+            bound: settings.bound,
+        };
+        Self { system, scheme, states, interpolant: Interpolant::new(n), interpolant_is_current: false }
+    }
+
+    /// The polynomial of the last step.
+    pub fn interpolant(&mut self) -> &Interpolant {
+        if !self.interpolant_is_current {
+            self.interpolant.set_chord(self.states.span, &self.states.previous, &self.states.current);
+            self.scheme.refine(&self.system, &self.states, &mut self.interpolant);
+            self.interpolant.straighten_beyond(f64::MAX);
+            self.interpolant_is_current = true;
+        }
+        &self.interpolant
+    }
+}
+
+impl<S: System> Stepper for SystemStepper<S> {
+    fn dimension(&self) -> usize {
+        self.states.current.len()
+    }
+
+    fn reset(&mut self, t: f64, y: &[f64]) {
+        self.states.current.copy_from_slice(y);
+        self.states.span = Span::at(t);
+        self.scheme.reset(t);
+    }
+
+    fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
+        self.interpolant_is_current = false;
+        self.scheme.advance(&self.system, &mut self.states, request)
+    }
+
+    fn span(&self) -> Span {
+        self.states.span
+    }
+
+    fn read(&mut self, t: f64, out: &mut [f64]) {
+        if t == self.states.span.end {
+            out.copy_from_slice(&self.states.current);
+        } else {
+            self.interpolant().evaluate(t, out);
+        }
+    }
+
+    fn stats(&self) -> Stats {
+        self.states.stats
+    }
+
+    fn save(&self) -> StepperState {
+        let States { span, ref previous, ref current, stats, .. } = self.states;
+        let (previous, current) = (previous.clone(), current.clone());
+        StepperState::new(Saved { span, previous, current, stats, scheme: self.scheme.save() })
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        let Saved { span, previous, current, stats, scheme } = saved.get();
+        (self.states.span, self.states.stats) = (*span, *stats);
+        self.states.previous.copy_from_slice(previous);
+        self.states.current.copy_from_slice(current);
+        self.scheme.restore(scheme);
+        self.interpolant_is_current = false;
+    }
+}

@@ -1,0 +1,61 @@
+//! Keeping what an integrator passes through.
+
+use crate::{Error, Integrator, Solution, Stats, System};
+
+impl Solution {
+    pub(crate) fn record<S: System>(
+        mut integrator: Integrator<'_, S>,
+        output_times: Option<&[f64]>,
+        dense: bool,
+    ) -> Result<Self, Error> {
+        let mut solution = Self {
+            times: Vec::new(),
+            rows: Vec::new(),
+            start_time: integrator.time(),
+            last_time: integrator.time(),
+            last_state: Vec::new(),
+            pieces: Vec::new(),
+            events: Vec::new(),
+            stats: Stats::default(),
+            stopped: false,
+        };
+        let outcome = solution.follow(&mut integrator, output_times, dense);
+        solution.last_time = integrator.time();
+        solution.last_state = integrator.state().to_vec();
+        solution.events = integrator.take_events();
+        solution.stats = integrator.stats();
+        solution.stopped = integrator.is_stopped();
+        match outcome {
+            Ok(()) => Ok(solution),
+            Err(mut error) => {
+                error.solved = Some(Box::new(solution));
+                Err(error)
+            }
+        }
+    }
+
+    fn follow<S: System>(
+        &mut self,
+        integrator: &mut Integrator<'_, S>,
+        output_times: Option<&[f64]>,
+        dense: bool,
+    ) -> Result<(), Error> {
+        let mut wanted = output_times.unwrap_or_default().iter().copied().peekable();
+        loop {
+            let t = integrator.time();
+            let asked = std::iter::from_fn(|| wanted.next_if_eq(&t)).count();
+            for _ in 0..asked.max(usize::from(output_times.is_none())) {
+                self.times.push(t);
+                self.rows.extend_from_slice(integrator.state());
+            }
+            let target = wanted.peek().copied().unwrap_or(integrator.end());
+            let mut piece = None;
+            if !integrator
+                .step_until(target, |stepper| piece = dense.then(|| stepper.interpolant().clone()))?
+            {
+                return Ok(());
+            }
+            self.pieces.extend(piece.map(|piece| (integrator.time(), piece)));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! One thread's part of a sweep.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Ensemble, Maker};
+use crate::scene::key::Allowed;
+use crate::watcher::Watcher;
+use crate::{Energy, Run, Scene, SceneError, Status};
+
+/// How one member of an ensemble ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its index in the ensemble.
+    pub member: u64,
+    /// Whether it finished, stopped or failed.
+    pub status: Status,
+    /// When it ended.
+    pub time: f64,
+    /// Its last good state, under [`Ensemble::names`]. A part that this member lacks is NaN.
+    pub state: Vec<f64>,
+    /// Its energy then.
+    pub energy: Option<Energy>,
+    /// Its values of [`Scene::measure_names`] then.
+    pub measures: Vec<f64>,
+    /// Why it failed, if it did.
+    pub failure: Option<String>,
+    /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than running singly.
+    pub ran_in_lane: bool,
+}
+
+/// One thread's share of a block. It takes members from a counter that all threads share.
+pub struct Worker<'a> {
+    ensemble: &'a Ensemble,
+    maker: Maker<'a>,
+    next: &'a AtomicU64,
+    end: u64,
+    /// All the members of the sweep, for its progress.
+    whole: &'a Range<u64>,
+    pub watcher: &'a dyn Watcher,
+    /// Where members differ only in their start: one's scene, and the component that each varied key sets.
+    common: Option<(Rc<Scene>, Vec<usize>)>,
+    has_sought_common: bool,
+    pub outcomes: Vec<Outcome>,
+}
+
+/// A member that is ready for a lane.
+pub struct Prepared {
+    pub member: u64,
+    /// It may be that of a member with another start.
+    pub scene: Rc<Scene>,
+    pub start: Vec<f64>,
+}
+
+impl<'a> Worker<'a> {
+    /// It takes members up to `end` from the counter.
+    pub fn new(
+        ensemble: &'a Ensemble,
+        next: &'a AtomicU64,
+        end: u64,
+        whole: &'a Range<u64>,
+        watcher: &'a dyn Watcher,
+    ) -> Self {
+        let (maker, outcomes) = (ensemble.maker(), Vec::new());
+        Self { ensemble, maker, next, end, whole, watcher, common: None, has_sought_common: false, outcomes }
+    }
+
+    pub fn next_member(&mut self) -> Option<u64> {
+        let member = self.next.fetch_add(1, Ordering::Relaxed);
+        if member >= self.end || self.watcher.is_cancelled() {
+            return None;
+        }
+        let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
+        if passed.is_multiple_of(count / 4096 + 1) {
+            self.watcher.report(passed as f64 / count as f64);
+        }
+        Some(member)
+    }
+
+    /// A member whose scene is wrong fails here.
+    fn scene_of(&mut self, member: u64) -> Option<Scene> {
+        let fail = |error: SceneError| {
+            self.outcomes.push(Outcome {
+                member,
+                status: Status::Failed,
+                time: self.ensemble.scene.start_time(),
+                state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
+                energy: None,
+                measures: Vec::new(),
+                failure: Some(error.message().to_owned()),
+                ran_in_lane: false,
+            })
+        };
+        self.maker.member(member).map_err(fail).ok()
+    }
+
+    /// The next member whose scene is valid.
+    pub fn next_prepared(&mut self) -> Option<Prepared> {
+        loop {
+            let member = self.next_member()?;
+            if let Some(prepared) = self.by_its_start(member) {
+                return Some(prepared);
+            }
+            let Some(scene) = self.scene_of(member).map(Rc::new) else { continue };
+            if !std::mem::replace(&mut self.has_sought_common, true) {
+                let components: Option<_> =
+                    self.ensemble.keys().map(|key| scene.start_component(key)).collect();
+                self.common = components.map(|components| (scene.clone(), components));
+            }
+            return Some(Prepared { member, start: scene.model.start(), scene });
+        }
+    }
+
+    fn by_its_start(&self, member: u64) -> Option<Prepared> {
+        let (scene, components) = self.common.as_ref()?;
+        let mut start = scene.model.start();
+        for (&component, value) in components.iter().zip(self.ensemble.values(member)) {
+            start[component] = Allowed::Any.admits(value).then_some(value)?;
+        }
+        Some(Prepared { member, scene: scene.clone(), start })
+    }
+
+    pub fn run_singly(&mut self, member: u64) {
+        let Some(scene) = &self.scene_of(member) else { return };
+        let mut run = Run::new(scene).without_rows();
+        run.follow(self.watcher, |_, _| true);
+        let Some(status) = run.status() else { return };
+        let (own, all) = (scene.model.names(), self.ensemble.largest.model.names());
+        let (time, state) = (run.simulation().time(), run.simulation().state());
+        let state = match own.len() == all.len() {
+            true => state.to_vec(),
+            false => {
+                (0..all.len()).map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i])).collect()
+            }
+        };
+        let (energy, failure) = (run.simulation().energy(), run.failure().map(ToString::to_string));
+        self.outcomes.push(Outcome {
+            member,
+            status,
+            time,
+            state,
+            energy,
+            measures: run.simulation().measures(),
+            failure,
+            ran_in_lane: false,
+        });
+    }
+
+    pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
+        let energy = scene.energy(time, &state);
+        let measures = scene.model.measures(&state);
+        self.outcomes.push(Outcome {
+            member,
+            status,
+            time,
+            state,
+            energy,
+            measures,
+            failure: None,
+            ran_in_lane: true,
+        });
+    }
+}

@@ -1,0 +1,77 @@
+//! Equations written once, for one model or for a vector of an ensemble's members.
+
+use hooke_ode::{Drag, Jacobian};
+use hooke_simd::{Math, Number, Sines};
+
+/// What the members of an ensemble share: the form of the equations, without their numbers.
+pub trait Equations: Copy + Send + Sync {
+    /// The number of coordinates, where it is a constant.
+    const FIXED: Option<usize>;
+    /// Whether its Runge-Kutta stages are summed by `Summation::Fused`.
+    const IS_SMALL: bool = matches!(Self::FIXED, Some(1 | 2));
+    /// If so, `q` is the whole state, there is no `v`, and the "accelerations" are the state's rates.
+    const IS_FIRST_ORDER: bool = false;
+    /// The numbers of working space that each coordinate needs.
+    const WORK: usize = 0;
+
+    /// How the accelerations depend on velocity, damping aside.
+    fn drag(self) -> Drag {
+        Drag::General
+    }
+
+    fn work(self, coordinates: usize) -> usize {
+        Self::WORK * coordinates
+    }
+
+    /// Prepares the working space, after a change of the parameters.
+    fn load<N: Copy>(self, _parameters: &[N], _work: &mut [N]) {}
+
+    fn reads_time(self) -> bool {
+        false
+    }
+
+    /// The accelerations without damping.
+    fn accelerate<M: Math>(
+        self,
+        m: M,
+        sines: &mut Sines<M>,
+        at: Arguments<M::N>,
+        out: &mut [M::N],
+        work: &mut [M::N],
+    );
+
+    /// Adds ∂a/∂q, where the accelerations depend on nothing else and it is sparse.
+    fn stiffness(self, _parameters: &[f64], _q: &[f64], _out: &mut Jacobian) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Arguments<'a, N> {
+    pub parameters: &'a [N],
+    /// None spares the arithmetic.
+    pub damping: Option<&'a N>,
+    pub t: N,
+    pub q: &'a [N],
+    pub v: &'a [N],
+}
+
+impl<N: Number> Arguments<'_, N> {
+    /// The accelerations with damping.
+    #[inline(always)]
+    pub fn accelerate<E: Equations, M: Math<N = N>>(
+        self,
+        equations: E,
+        m: M,
+        sines: &mut Sines<M>,
+        out: &mut [N],
+        work: &mut [N],
+    ) {
+        equations.accelerate(m, sines, self, out, work);
+        if let Some(&damping) = self.damping {
+            for i in 0..E::FIXED.unwrap_or(out.len()) {
+                out[i] = m.mul_add(-damping, self.v[i], out[i]);
+            }
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Lanes under an embedded pair. All try a step at once, and those that fail stay where they were.
+
+use hooke_ode::engine::{
+    EmbeddedPair, Pair, Span, Step, StepController, Summation, Tolerance, may_never_finish, within,
+};
+use hooke_simd::{Mask, Math, Simd, lanes_in};
+
+use super::clocks::Clocks;
+use super::forces::Forces;
+use super::{LaneStepper, Member, PACK_COST, Pack, Packs, Report, read_lane, write_lane};
+
+/// A check costs about a trial.
+const TRIALS_BETWEEN_CHECKS: u64 = 256;
+
+/// The run of one lane's member.
+struct Course {
+    span: Span,
+    /// It chooses the first step.
+    controller: StepController,
+    /// Its time at the last check.
+    checked: Option<f64>,
+    /// The count of trials at which it came.
+    since: u64,
+}
+
+pub struct AdaptiveLanes<'a, S: Simd> {
+    m: Packs<S>,
+    forces: Box<dyn Forces<S> + 'a>,
+    pair: EmbeddedPair,
+    is_small: bool,
+    error_power: f64,
+    tolerance: Tolerance<Pack<S>>,
+    bound: Pack<S>,
+    state: Vec<Pack<S>>,
+    trial: Vec<Pack<S>>,
+    /// From that at the step's start to that at its end.
+    slopes: Vec<Pack<S>>,
+    work: Vec<Pack<S>>,
+    clocks: Clocks,
+    courses: Vec<Option<Course>>,
+    tried: u64,
+    /// The lanes that have a member, and those whose member has no step yet.
+    busy: Mask,
+    fresh: Mask,
+    /// One lane's state, its slope, and the slope after the probe.
+    numbers: [Vec<f64>; 3],
+}
+
+impl<'a, S: Simd> AdaptiveLanes<'a, S> {
+    pub fn new(m: Packs<S>, forces: Box<dyn Forces<S> + 'a>, coefficients: &Pair, pattern: &Member) -> Self {
+        let (pair, n, zero, one) =
+            (EmbeddedPair::new(coefficients), pattern.start.len(), m.splat(0.0), m.splat(1.0));
+        Self {
+            m,
+            is_small: forces.properties().is_small,
+            forces,
+            error_power: coefficients.error_power(),
+            tolerance: Tolerance { rtol: one, atol: vec![one; n] },
+            bound: zero,
+            state: pattern.start.iter().map(|&x| m.splat(x)).collect(),
+            trial: vec![zero; n],
+            slopes: vec![zero; (pair.end_slope() + 1) * n],
+            work: vec![zero; 2 * n],
+            pair,
+            clocks: Clocks::new(pattern.span.start, coefficients.error_power()),
+            courses: (0..Pack::<S>::COUNT).map(|_| None).collect(),
+            tried: 0,
+            busy: 0,
+            fresh: 0,
+            numbers: Default::default(),
+        }
+    }
+
+    /// Chooses the fresh lanes' first steps. Returns those that have none.
+    #[inline(always)]
+    fn begin(&mut self) -> Mask {
+        let (m, n, fresh) = (self.m, self.state.len(), std::mem::take(&mut self.fresh));
+        let (now, mut probes, mut failed) = (self.clocks.step(m).start, m.splat(0.0), 0);
+        let ([y, rate, probed], (rates, probed_rates)) =
+            (&mut self.numbers, self.slopes[..2 * n].split_at_mut(n));
+        self.forces.differentiate(&now, &self.state, &mut self.trial);
+        for i in 0..n {
+            rates[i] = m.select(fresh, self.trial[i], rates[i]);
+        }
+        for lane in lanes_in(fresh) {
+            let Some(Course { span, controller, .. }) = &self.courses[lane] else { continue };
+            read(lane, &self.state, y);
+            read(lane, rates, rate);
+            probes.set(lane, controller.probe(span.start, span.end, y, rate));
+        }
+        for i in 0..n {
+            self.trial[i] = self.state[i] + probes * rates[i];
+        }
+        self.forces.differentiate(&(now + probes), &self.trial, probed_rates);
+        for lane in lanes_in(fresh) {
+            let Some(Course { span, controller, .. }) = &mut self.courses[lane] else { continue };
+            read(lane, &self.state, y);
+            read(lane, rates, rate);
+            read(lane, probed_rates, probed);
+            controller.begin(span.start, probes.get(lane), y, rate, probed);
+            let has_step = self.clocks.begin(lane, span.end, controller);
+            failed |= Mask::from(!(has_step && within(rate, f64::MAX))) << lane;
+        }
+        failed
+    }
+
+    /// Steps until some lane needs attention. Returns those that have no next step, and those to be run singly.
+    #[inline(always)]
+    fn take_steps(&mut self, summation: Summation) -> [Mask; 2] {
+        let m = self.m;
+        let mut step = self.clocks.step(m);
+        loop {
+            let squared_error = self.attempt(summation, &step);
+            let passed = m.at_most(squared_error, m.splat(1.0)) & self.busy;
+            let diverged = passed & !m.within(&self.trial, self.bound);
+            self.accept(passed);
+            self.clocks.judge(squared_error);
+            step = self.clocks.step(m);
+            self.tried += 1;
+            let halted = m.at_most(m.abs(step.h), m.splat(0.0)) & self.busy;
+            let is_check_due = self.tried.is_multiple_of(TRIALS_BETWEEN_CHECKS);
+            let given_up = diverged | if is_check_due { self.slow_lanes() } else { 0 };
+            if halted | given_up != 0 || is_check_due {
+                return [halted, given_up];
+            }
+        }
+    }
+
+    /// Returns the squared errors.
+    #[inline(always)]
+    fn attempt(&mut self, summation: Summation, step: &Step<Pack<S>>) -> Pack<S> {
+        let Self { m, forces, pair, tolerance, state, trial, slopes, work, .. } = self;
+        pair.formula.step(
+            (*m, summation),
+            step,
+            state,
+            slopes,
+            trial,
+            #[inline(always)]
+            |t, y, rates| forces.differentiate(&t, y, rates),
+        );
+        pair.judge(
+            (*m, tolerance),
+            step,
+            [state, trial],
+            slopes,
+            work,
+            #[inline(always)]
+            |t, y, rates| forces.differentiate(&t, y, rates),
+        )
+    }
+
+    /// Moves these lanes to the end of their trial.
+    #[inline(always)]
+    fn accept(&mut self, lanes: Mask) {
+        let n = self.state.len();
+        for i in 0..n {
+            self.state[i] = self.m.select(lanes, self.trial[i], self.state[i]);
+            self.slopes[i] = self.m.select(lanes, self.slopes[self.pair.end_slope() * n + i], self.slopes[i]);
+        }
+    }
+
+    /// The lanes that crawl; or all, if the last few members would be done sooner singly, from their start.
+    #[inline(never)]
+    fn slow_lanes(&mut self) -> Mask {
+        let (mut crawling, mut work_singly, mut work_here) = (0, 0.0, 0.0_f64);
+        for (lane, course) in self.courses.iter_mut().enumerate() {
+            let Some(Course { span, checked, since, .. }) = course else { continue };
+            let (now, tried) = (self.clocks.now(lane), (self.tried - *since) as f64);
+            let remaining = |trials: f64, from: f64| trials * ((span.end - now) / (now - from)).abs();
+            let lately = checked.replace(now).map(|from| remaining(TRIALS_BETWEEN_CHECKS as f64, from));
+            crawling |= Mask::from(lately.is_some_and(may_never_finish)) << lane;
+            let remaining = remaining(tried, span.start);
+            (work_singly, work_here) =
+                (work_singly + tried + remaining, work_here.max(PACK_COST * remaining));
+        }
+        // While the lanes are full, more members may be waiting to fill them.
+        let is_draining = self.busy != Packs::<S>::ALL;
+        if is_draining && work_singly < work_here { self.busy } else { crawling }
+    }
+}
+
+impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
+    fn lanes(&self) -> usize {
+        Pack::<S>::COUNT
+    }
+
+    fn admit(&mut self, lane: usize, member: &Member) -> bool {
+        let Member { equations, settings, span, start, .. } = *member;
+        let controller = StepController::new(settings, self.error_power, start.len());
+        self.forces.admit(lane, equations);
+        write_lane(lane, &mut self.state, start.iter().copied());
+        write_lane(lane, &mut self.tolerance.atol, controller.tolerance.atol.iter().copied());
+        self.tolerance.rtol.set(lane, controller.tolerance.rtol);
+        self.bound.set(lane, settings.bound);
+        self.clocks.rest(lane, span.start);
+        self.busy |= 1 << lane;
+        self.fresh |= 1 << lane;
+        self.courses[lane] = Some(Course { span, controller, checked: None, since: self.tried });
+        true
+    }
+
+    fn vacate(&mut self, lane: usize) {
+        self.busy &= !(1 << lane);
+        self.courses[lane] = None;
+        self.clocks.rest(lane, self.clocks.now(lane));
+    }
+
+    fn advance(&mut self) -> Report {
+        let [halted, given_up] = self.m.0.vectorize(
+            #[inline(always)]
+            || match (self.fresh, self.is_small) {
+                (0, true) => self.take_steps(Summation::Fused),
+                (0, false) => self.take_steps(Summation::ScaledSum),
+                _ => [0, self.begin()],
+            },
+        );
+        let is_at_end = |&lane: &usize| {
+            self.courses[lane].as_ref().is_some_and(|course| self.clocks.now(lane) == course.span.end)
+        };
+        let finished = lanes_in(halted & !given_up).filter(is_at_end).map(|lane| 1 << lane).sum();
+        Report { finished, given_up: given_up | halted & !finished, suspects: Vec::new() }
+    }
+
+    fn read(&self, lane: usize) -> Vec<f64> {
+        read_lane(lane, &self.state).collect()
+    }
+}
+
+fn read<S: Simd>(lane: usize, packs: &[Pack<S>], numbers: &mut Vec<f64>) {
+    numbers.clear();
+    numbers.extend(read_lane(lane, packs));
+}

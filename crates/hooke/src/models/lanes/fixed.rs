@@ -1,0 +1,227 @@
+//! Lanes under a fixed-step method.
+
+use hooke_ode::engine::{
+    Algorithm, Batch, Grid, RungeKutta, Span, SplittingStep, Step, StepRequest, Summation,
+};
+use hooke_simd::{Mask, Math, Simd, lanes_in};
+
+use super::forces::{Forces, Properties};
+use super::screen::EventScreen;
+use super::{LaneStepper, Member, Pack, Packs, Report, Suspect, read_lane, write_lane};
+
+/// A check costs about a step.
+const STEPS_BETWEEN_CHECKS: u64 = 256;
+/// A share of the bound so small that no member passes the bound unseen between checks.
+const RUNNING_AWAY: f64 = 1e-10;
+
+enum Formula<S: Simd> {
+    Rk4Kernel,
+    RungeKutta { formula: RungeKutta, slopes: Vec<Pack<S>>, end: Vec<Pack<S>> },
+    Splitting(SplittingStep<Pack<S>>),
+}
+
+/// The steps of one lane's member.
+struct Schedule {
+    grid: Grid,
+    whole_run: StepRequest,
+    batch: Batch,
+    /// The count of all lanes' steps at which the batch began.
+    since: u64,
+}
+
+pub struct FixedLanes<'a, S: Simd> {
+    m: Packs<S>,
+    forces: Box<dyn Forces<S> + 'a>,
+    properties: Properties,
+    formula: Formula<S>,
+    screen: EventScreen<S>,
+    bound: f64,
+    state: Vec<Pack<S>>,
+    /// The state before the last step, if there are events.
+    before: Vec<Pack<S>>,
+    schedules: Vec<Option<Schedule>>,
+    /// The lanes that have a member.
+    busy: Mask,
+    steps: u64,
+    epoch: Pack<S>,
+    h: Pack<S>,
+    /// Each lane's step within its epoch.
+    index: Pack<S>,
+    /// When each lane's batch ends, and at which count of `steps`.
+    finish: Pack<S>,
+    due: Pack<S>,
+}
+
+impl<'a, S: Simd> FixedLanes<'a, S> {
+    pub fn new(m: Packs<S>, forces: Box<dyn Forces<S> + 'a>, pattern: &Member) -> Self {
+        let (zero, n, properties) = (m.splat(0.0), pattern.start.len(), forces.properties());
+        let formula = match Algorithm::of(pattern.settings.method) {
+            _ if properties.has_rk4_kernel => Formula::Rk4Kernel,
+            Algorithm::RungeKutta(tableau) => {
+                let slopes = vec![zero; tableau.weights.len() * n];
+                Formula::RungeKutta { formula: RungeKutta::new(tableau), slopes, end: vec![zero; n] }
+            }
+            Algorithm::Splitting(form) => {
+                Formula::Splitting(SplittingStep::new(m, form, properties.drag, vec![zero; n / 2]))
+            }
+            _ => unreachable!("only explicit methods run in lanes"),
+        };
+        Self {
+            m,
+            forces,
+            properties,
+            formula,
+            screen: EventScreen::new(m, &pattern.conditions),
+            bound: pattern.settings.bound,
+            state: vec![zero; n],
+            before: vec![zero; if pattern.conditions.is_empty() { 0 } else { n }],
+            schedules: (0..Pack::<S>::COUNT).map(|_| None).collect(),
+            busy: 0,
+            steps: 0,
+            epoch: zero,
+            h: zero,
+            index: zero,
+            finish: zero,
+            due: zero,
+        }
+    }
+
+    /// Steps until some lane needs attention. Returns those in which an event may have fired, and those that failed.
+    #[inline(always)]
+    fn take_steps(&mut self) -> [Mask; 2] {
+        let m = self.m;
+        let soonest =
+            self.schedules.iter().flatten().map(|schedule| schedule.since + schedule.batch.count).min();
+        let until = soonest.unwrap_or(0).min(self.steps + STEPS_BETWEEN_CHECKS);
+        let (first, mut suspect, mut failed) = (self.steps, 0, 0);
+        let mut step = Step { start: self.epoch, end: self.epoch + self.index * self.h, h: self.h };
+        let needs_clock = !self.before.is_empty() || self.properties.reads_time;
+        if !needs_clock && self.properties.has_rk4_kernel {
+            self.forces.take_rk4_steps(&step, until - first, &mut self.state);
+            self.steps = until;
+        }
+        while self.steps < until && suspect | failed == 0 {
+            self.steps += 1;
+            if needs_clock {
+                (step.start, step.end) =
+                    (step.end, self.epoch + (self.index + m.splat((self.steps - first) as f64)) * self.h);
+                if self.steps == until {
+                    step.end = m.select(m.at_most(self.due, m.splat(until as f64)), self.finish, step.end);
+                }
+            }
+            if !self.before.is_empty() {
+                self.before.copy_from_slice(&self.state);
+            }
+            failed = self.take_step(&step);
+            suspect = self.screen.suspects(step.end, &self.state) & self.busy;
+        }
+        self.index = self.index + m.splat((self.steps - first) as f64);
+        [suspect, failed | self.busy & !m.within(&self.state, m.splat(RUNNING_AWAY * self.bound))]
+    }
+
+    /// Returns the lanes in which an implicit kick was not solved.
+    #[inline(always)]
+    fn take_step(&mut self, step: &Step<Pack<S>>) -> Mask {
+        let Self { m, ref mut forces, ref mut state, busy, .. } = *self;
+        match &mut self.formula {
+            Formula::Rk4Kernel => forces.take_rk4_steps(step, 1, state),
+            Formula::RungeKutta { formula, slopes, end } => {
+                let summation =
+                    if self.properties.is_small { Summation::Fused } else { Summation::ScaledWeights };
+                forces.differentiate(&step.start, state, &mut slopes[..state.len()]);
+                formula.step(
+                    (m, summation),
+                    step,
+                    state,
+                    slopes,
+                    end,
+                    #[inline(always)]
+                    |t, y, rates| forces.differentiate(&t, y, rates),
+                );
+                std::mem::swap(state, end);
+            }
+            Formula::Splitting(splitting) => {
+                return splitting
+                    .step(
+                        (m, busy),
+                        step,
+                        state,
+                        #[inline(always)]
+                        |t, q, v, out| forces.accelerate(&t, q, v, out),
+                    )
+                    .failed;
+            }
+        }
+        0
+    }
+
+    fn set_clock(&mut self, lane: usize, batch: Batch) {
+        self.epoch.set(lane, batch.epoch);
+        self.h.set(lane, batch.dt);
+        self.index.set(lane, batch.first as f64);
+        self.finish.set(lane, batch.time(batch.count));
+        self.due.set(lane, (self.steps + batch.count) as f64);
+    }
+}
+
+impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
+    fn lanes(&self) -> usize {
+        Pack::<S>::COUNT
+    }
+
+    fn admit(&mut self, lane: usize, member: &Member) -> bool {
+        let Member { equations, settings, span, start, .. } = *member;
+        let grid = Grid::new(span.start, settings.direction() * settings.dt);
+        let whole_run = StepRequest { until: span.end, end: span.end, max_steps: u64::MAX };
+        let Some(batch) = grid.plan(whole_run) else { return false };
+        self.forces.admit(lane, equations);
+        self.screen.admit(lane, member);
+        write_lane(lane, &mut self.state, start.iter().copied());
+        if let Formula::Splitting(splitting) = &mut self.formula {
+            write_lane(lane, &mut splitting.drag_rates, std::iter::repeat(equations.damping()));
+            splitting.restart(self.m, 1 << lane);
+        }
+        self.set_clock(lane, batch);
+        self.busy |= 1 << lane;
+        self.schedules[lane] = Some(Schedule { grid, whole_run, batch, since: self.steps });
+        true
+    }
+
+    fn vacate(&mut self, lane: usize) {
+        self.busy &= !(1 << lane);
+        self.schedules[lane] = None;
+        self.h.set(lane, 0.0);
+        write_lane(lane, &mut self.state, std::iter::repeat(0.0));
+    }
+
+    fn advance(&mut self) -> Report {
+        let [suspect, given_up] = self.m.0.vectorize(
+            #[inline(always)]
+            || self.take_steps(),
+        );
+        let mut report = Report { given_up, ..Report::default() };
+        for lane in lanes_in(self.busy & !given_up) {
+            let Some(schedule) = &mut self.schedules[lane] else { continue };
+            let (batch, done) = (schedule.batch, self.steps - schedule.since);
+            if suspect >> lane & 1 == 1 {
+                let step = Span { start: batch.time(done - 1), end: batch.time(done) };
+                report.suspects.push(Suspect { lane, step, before: read_lane(lane, &self.before).collect() });
+            }
+            if done == batch.count {
+                schedule.grid.commit(&batch, done, &mut schedule.whole_run);
+                match schedule.grid.plan(schedule.whole_run) {
+                    Some(last_step) => {
+                        (schedule.batch, schedule.since) = (last_step, self.steps);
+                        self.set_clock(lane, last_step);
+                    }
+                    None => report.finished |= 1 << lane,
+                }
+            }
+        }
+        report
+    }
+
+    fn read(&self, lane: usize) -> Vec<f64> {
+        read_lane(lane, &self.state).collect()
+    }
+}

@@ -1,0 +1,24 @@
+//! A stepper of a model, with what only some of them can do.
+
+use hooke_ode::System;
+use hooke_ode::engine::{Stepper, SystemStepper};
+
+use crate::catalog::EarthquakeLog;
+use crate::picture::Point;
+
+pub trait ModelStepper: Stepper + Send {
+    fn earthquakes(&mut self) -> Option<&mut EarthquakeLog> {
+        None
+    }
+
+    fn as_pullable(&mut self) -> Option<&mut dyn Pullable> {
+        None
+    }
+}
+
+impl<S: System + Send> ModelStepper for SystemStepper<S> {}
+
+pub trait Pullable {
+    /// Pulls a part toward a point from now on, or lets go. The pull is the user's, and no part of a saved state.
+    fn pull(&mut self, grab: Option<(usize, Point)>);
+}
