@@ -12,7 +12,7 @@ mod scene_options;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{compare, list, lyapunov, render, run, schema, spectrum, sweep, view};
+use commands::{compare, list, lyapunov, render, run, spectrum, sweep, view};
 use problem::{Outcome, Problem};
 
 /// A real-time mechanics lab. Without a command, it opens the window.
@@ -80,7 +80,7 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Scenes(options) => list::scenes(&options),
         Command::Show { name } => list::show(&name),
         Command::Methods(options) => list::methods(&options),
-        Command::Schema => schema::execute(),
+        Command::Schema => print::lines(hooke::schema::json_schema().lines()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "hooke", &mut script);

@@ -2,9 +2,9 @@
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
+use hooke_schema::format::{exact, figure, round_down};
 
 use crate::models::{Mode, Model, Timescales};
-use crate::words::{exact, figure, round_down};
 use crate::{Energy, Scene, Simulation};
 
 /// An adaptive method takes fewer only where it has met next to nothing.

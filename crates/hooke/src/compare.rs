@@ -2,11 +2,11 @@
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method, Stats};
+use hooke_schema::format::figure;
 
 use crate::advice::default_step;
 use crate::models::refusal;
 use crate::watcher::Watcher;
-use crate::words::figure;
 use crate::{Failure, Moment, Run, Scene, Status};
 
 const TIGHTEST: f64 = 1e-13;

@@ -42,10 +42,10 @@ mod plot;
 mod race;
 mod run;
 mod scene;
+pub mod schema;
 mod simulation;
 #[allow(missing_docs)]
 mod watcher;
-mod words;
 
 pub use analysis::{AnalysisError, Lyapunov, Peak, Poincare, Spectrum};
 pub use catalog::Earthquake;
@@ -71,17 +71,22 @@ pub mod internal {
     pub use crate::picture::{Bounds, Frame, Handle, Look, Picture, Point, Role, Shape, Surface, gradient};
     #[cfg(feature = "plot")]
     pub use crate::plot::{Figure, ImageFormat, RunPlot, SweepPlot, work_precision};
-    pub use crate::scene::key::{Allowed, Control, Fallback, Form, Key, Setting, Variant};
     pub use crate::scene::plots::{Instrument, Plot};
-    pub use crate::scene::reference::{kinds, scene_keys, table as key_table};
     pub use crate::scene::solver::MOST_RACERS;
     pub use crate::scene::view::COLORS;
     pub use crate::watcher::Watcher;
-    pub use crate::words::exact;
-    pub use crate::words::figure;
-    pub use crate::words::quoted;
-    pub use crate::words::round_step;
     pub use hooke_expr::Expression;
     pub use hooke_expr::invalid_name_reason;
     pub use hooke_expr::spelling::suggest;
+    pub use hooke_schema::format::exact;
+    pub use hooke_schema::format::figure;
+    pub use hooke_schema::format::quoted;
+    pub use hooke_schema::format::round_step;
+    pub use hooke_schema::key::Allowed;
+    pub use hooke_schema::key::Control;
+    pub use hooke_schema::key::Fallback;
+    pub use hooke_schema::key::Form;
+    pub use hooke_schema::key::Key;
+    pub use hooke_schema::key::Setting;
+    pub use hooke_schema::key::Variant;
 }

@@ -2,11 +2,11 @@
 
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_schema::format::figure;
 
 use crate::Scene;
 use crate::advice::{default_step, stability_warning};
 use crate::models::refusal;
-use crate::words::figure;
 
 impl Scene {
     pub(crate) fn under(&self, settings: Settings) -> Self {

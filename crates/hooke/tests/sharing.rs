@@ -110,7 +110,7 @@ fn a_bad_link_says_what_is_wrong_with_it() {
         (link_to(&vec![b' '; 5 << 20]), "too large"),
         (format!("#v=1&scene={}", "A".repeat(2 << 20)), "too large"),
         (format!("#v=1{}", "&example=pluck".repeat(17)), "too large"),
-        (link_to(&[0; 9]), "not text"),
+        (link_to(&[0; 9]), "not text in UTF-8"),
     ];
     for (link, cause) in cases {
         assert!(Link::parse(&link).unwrap_err().message().contains(cause), "{link:.40}");

@@ -5,7 +5,6 @@ pub mod list;
 pub mod lyapunov;
 pub mod render;
 pub mod run;
-pub mod schema;
 pub mod spectrum;
 pub mod sweep;
 pub mod view;

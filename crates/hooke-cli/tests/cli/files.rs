@@ -8,15 +8,13 @@ const SCENE: &str = "title = \"Corde pincée\"\n[model]\nkind = \"String\"\nbead
 fn a_scene_saved_another_way_gives_the_same_result() {
     let folder = Folder::new();
     let marked = format!("\u{feff}{SCENE}");
-    let forms: [Vec<u8>; 8] = [
+    let forms: [Vec<u8>; 6] = [
         SCENE.into(),
         marked.clone().into(),
         SCENE.replace('\n', "\r\n").into(),
         SCENE.replace('\n', "\r").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        SCENE.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        SCENE.chars().map(|c| c as u8).collect(),
     ];
     let results = forms.map(|bytes| {
         folder.write("s.toml", bytes);
@@ -24,6 +22,27 @@ fn a_scene_saved_another_way_gives_the_same_result() {
         state(&folder.json("run s.toml", 0))
     });
     assert!(results.iter().all(|result| *result == results[0]));
+}
+
+#[test]
+fn a_scene_in_another_encoding_is_refused_with_its_line() {
+    let folder = Folder::new();
+    let latin_1 = format!("\n\n{SCENE}").chars().map(|c| c as u8).collect();
+    let unmarked_utf_16 = SCENE.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let shift_jis = [&b"model.kind = 'string'\r\n# "[..], b"\x8c\xb7"].concat();
+    for (bytes, line) in [(latin_1, 3), (unmarked_utf_16, 1), (shift_jis, 2)] {
+        folder.write("s.toml", bytes);
+        let [_, error] = folder.run("run s.toml", 2);
+        assert!(error.contains(&format!("s.toml:{line}:")) && error.contains("save it as UTF-8"), "{error}");
+    }
+}
+
+#[test]
+fn a_mesh_opens_whatever_the_encoding_of_its_comments() {
+    let folder = Folder::new();
+    folder.write("m.obj", b"# cr\xe9\xe9\nv 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n");
+    folder.write("s.toml", "model = { kind = 'cloth', mesh = 'm.obj' }\nrun.duration = 0.01");
+    assert_eq!(state(&folder.json("run s.toml", 0)).len(), 18);
 }
 
 #[test]

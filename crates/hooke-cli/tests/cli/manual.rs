@@ -22,7 +22,7 @@ fn the_tables_of_keys_are_those_that_the_code_declares() {
         let mut fresh = parts.next().unwrap().to_owned();
         for part in parts {
             let (subject, rest) = part.split_once(" -->\n").unwrap();
-            let table = hooke::internal::key_table(subject).unwrap();
+            let table = hooke::schema::key_table(subject).unwrap();
             fresh +=
                 &format!("<!-- keys: {subject} -->\n{table}{}", &rest[rest.find("<!-- end -->").unwrap()..]);
             count += 1;

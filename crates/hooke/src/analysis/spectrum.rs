@@ -2,11 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
+use hooke_schema::format::figure;
 use realfft::RealFftPlanner;
 
 use super::{AnalysisError, Quantity, Readout};
 use crate::watcher::Watcher;
-use crate::words::figure;
 use crate::{Moment, Run, Scene};
 
 const FEWEST_SAMPLES: usize = 16;

@@ -8,11 +8,11 @@ mod worker;
 
 use std::ops::Range;
 
+use hooke_schema::format::exact;
 pub use worker::Outcome;
 
 use crate::columns::Columns;
 use crate::scene::vary::Axis;
-use crate::words::exact;
 use crate::{Draft, Scene, SceneError};
 
 /// So many of each key's values are checked before any member runs.

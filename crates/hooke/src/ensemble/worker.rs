@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hooke_schema::key::Allowed;
+
 use super::{Ensemble, Maker};
-use crate::scene::key::Allowed;
 use crate::watcher::Watcher;
 use crate::{Energy, Run, Scene, SceneError, Status};
 

@@ -15,6 +15,8 @@ use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
+use hooke_schema::key::{Allowed, Key, LARGEST};
+use hooke_schema::{Checked, Section};
 
 use self::lanes::Vectorized;
 use self::stepper::ModelStepper;
@@ -22,9 +24,6 @@ use crate::analysis::theory::Theory;
 use crate::catalog::Catalog;
 use crate::columns::{Column, Names};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
-use crate::scene::error::Checked;
-use crate::scene::key::{Allowed, Key, LARGEST};
-use crate::scene::section::Section;
 
 macro_rules! kinds {
     ($($folder:ident: $($kind:ident)+,)*) => {

@@ -2,12 +2,12 @@
 
 use std::f64::consts::TAU;
 
+use hooke_schema::key::Allowed::{Any, Between};
+use hooke_schema::key::{Allowed, Key};
+use hooke_schema::{Checked, Section};
+
 use crate::columns::{Family, Names};
 use crate::picture::{Picture, Point, Role};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, Between};
-use crate::scene::key::{Allowed, Key};
-use crate::scene::section::Section;
 
 const MOST_RODS: usize = 1_000_000;
 /// Ratios of lengths and of masses then stay finite.

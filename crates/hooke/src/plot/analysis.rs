@@ -1,9 +1,10 @@
 //! The figures of a spectrum and of a Lyapunov exponent.
 
+use hooke_schema::format::figure;
+
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
 use crate::analysis::Quantity;
-use crate::words::figure;
 use crate::{Lyapunov, Spectrum};
 
 const MOST_LABELS: usize = 8;

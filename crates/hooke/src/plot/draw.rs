@@ -6,6 +6,7 @@
 use std::io;
 use std::ops::Range;
 
+use hooke_schema::format::figure;
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
@@ -13,7 +14,6 @@ use plotters::prelude::*;
 use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
 use crate::picture::gradient;
 use crate::scene::view::COLORS;
-use crate::words::figure;
 
 const FINE: u32 = 3;
 const FONT: &str = "sans-serif";

@@ -1,10 +1,11 @@
 //! The figure of one run: its columns and its energy against time.
 
+use hooke_schema::format::round_down;
+
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
 use crate::catalog::Statistics;
 use crate::columns::{Column, Columns};
-use crate::words::round_down;
 use crate::{Scene, Simulation};
 
 const MOST_CURVES: usize = 8;

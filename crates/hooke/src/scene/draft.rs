@@ -1,16 +1,13 @@
 //! A scene before it is checked.
 
 use std::cell::RefCell;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hooke_expr::spelling::did_you_mean;
+use hooke_schema::node::{Node, Value};
+use hooke_schema::{Memo, Remarks, Section, syntax, text};
 
-use super::memo::Memo;
-use super::node::{Node, Value};
-use super::section::{Remarks, Section};
-use super::{BuiltIn, Link, Scene, SceneError, text};
+use super::{Scene, SceneError};
 
 const DEEPEST_KEY: usize = 16;
 
@@ -39,33 +36,31 @@ struct Source {
 }
 
 impl Draft {
-    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the one scene of
-    /// a [`Link`].
+    /// Reads a scene from the bytes of a file that someone else has sent. It can read no file of this machine.
     ///
     /// # Errors
     ///
-    /// If there is neither, or the file cannot be read or is not TOML.
-    pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self, SceneError> {
-        let path = file_or_name.as_ref();
-        let name = path.display().to_string();
-        if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
-            return Ok(scene.draft());
-        } else if name.contains("#v=") && !path.is_file() {
-            let several =
-                |_| SceneError::new("this link holds several scenes, which only the lab can open".to_owned());
-            return Link::parse(&name)?.drafts.try_into().map(|[only]: [Self; 1]| only).map_err(several);
+    /// If the bytes are too many, are not UTF-8, or are not TOML.
+    pub fn received(name: &str, bytes: &[u8]) -> Result<Self, SceneError> {
+        text::check_size(bytes)
+            .map_err(|error| SceneError::new(format!("{name} is not a scene: {error}")))?;
+        Self::decode(name, None, bytes, true)
+    }
+
+    pub(super) fn decode(
+        name: &str,
+        path: Option<&Path>,
+        bytes: &[u8],
+        is_received: bool,
+    ) -> Result<Self, SceneError> {
+        let (text, damage) = text::decode(bytes);
+        if let Some(place) = damage {
+            let line = text[..place].matches('\n').count() + 1;
+            let message =
+                format!("{name} is not text in UTF-8, at line {line}. If it is a scene, save it as UTF-8.");
+            return Err(SceneError::new(message).at(name, &text, Some(place..place)));
         }
-        let text = text::read(path).map_err(|error| match error.kind() {
-            ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(
-                "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the built-in ones.",
-                did_you_mean(&name, BuiltIn::ALL.iter().map(|scene| scene.name()))
-            )),
-            ErrorKind::InvalidData => {
-                SceneError::new(format!("{name} is not a scene: {error}. `hooke show pluck` prints one."))
-            }
-            _ => SceneError::unreadable(format!("cannot read {name}: {error}")),
-        })?;
-        Self::new(&name, Some(path), &text, false)
+        Self::new(name, path, &text, is_received)
     }
 
     /// Reads a scene from TOML text.
@@ -77,26 +72,15 @@ impl Draft {
         Self::new("the scene", None, text, false)
     }
 
-    /// From the bytes of a file that is not on this machine's disk.
-    #[doc(hidden)]
-    pub fn received(name: &str, bytes: &[u8]) -> Result<Self, SceneError> {
-        let text = text::from_bytes(bytes)
-            .map_err(|error| SceneError::new(format!("{name} is not a scene: {error}")))?;
-        Self::new(name, None, &text, true)
-    }
-
     /// The same scene's draft, with other text.
     #[doc(hidden)]
     pub fn rewritten(&self, text: &str) -> Result<Self, SceneError> {
         Self::new(self.name(), self.path(), text, self.source.is_received)
     }
 
-    /// Its file as it is now, with the keys that were set in this one set again.
-    #[doc(hidden)]
-    pub fn reopened(&self) -> Result<Self, SceneError> {
-        let mut fresh = self.path().map_or_else(|| Ok(self.clone()), Self::open)?;
-        fresh.root.take_changes_of(&self.root);
-        Ok(fresh)
+    /// Sets what was set in `other` after that was read, as far as it fits.
+    pub(super) fn take_changes_of(&mut self, other: &Self) {
+        self.root.take_changes_of(&other.root);
     }
 
     /// The text that it was read from, without the changes made since.
@@ -116,7 +100,9 @@ impl Draft {
         is_received: bool,
     ) -> Result<Self, SceneError> {
         let text = text::normalise(text);
-        let root = text::parse(name, &text)?;
+        let root = syntax::parse(&text).map_err(|(cause, origin)| {
+            SceneError::new(format!("{name} is not valid TOML: {cause}")).at(name, &text, origin)
+        })?;
         if Section::root(&root, None).entries().is_empty() {
             return Err(SceneError::new(format!(
                 "{name} is empty; `hooke show pluck` prints a scene to start from"

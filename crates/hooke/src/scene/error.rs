@@ -3,20 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::node::Origin;
-
-/// A mistake before its place is looked up in the text.
-#[derive(Debug)]
-pub struct Fault {
-    pub key: String,
-    /// The rest of a sentence that starts with the key.
-    pub complaint: String,
-    pub origin: Origin,
-    /// The characters at fault, if the value is an expression.
-    pub place: Option<Range<usize>>,
-}
-
-pub type Checked<T> = Result<T, Box<Fault>>;
+use hooke_schema::Fault;
+use hooke_schema::node::Origin;
 
 /// Why a scene was refused. Its text names the key, shows the line and says what is allowed.
 #[derive(Clone, Debug)]

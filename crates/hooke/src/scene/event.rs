@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use hooke_expr::{Expression, Meaning};
 use hooke_ode::engine::{Conditions, Crossing, Trigger};
+use hooke_schema::key::{Form, Key};
+use hooke_schema::{Checked, Section};
 
-use super::error::Checked;
-use super::key::{Form, Key};
-use super::section::Section;
 use crate::models::{Kind, Model};
 
 const MOST_EVENTS: usize = 1000;

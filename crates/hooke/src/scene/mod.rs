@@ -4,18 +4,12 @@ mod built_in;
 mod draft;
 pub mod error;
 pub mod event;
-#[allow(missing_docs)]
-pub mod key;
 mod link;
-mod memo;
-pub mod node;
+mod open;
 #[allow(missing_docs)]
 pub mod plots;
-pub mod reference;
-pub mod section;
 #[allow(missing_docs)]
 pub mod solver;
-mod text;
 pub mod timing;
 pub mod vary;
 #[allow(missing_docs)]
@@ -28,15 +22,14 @@ use std::sync::{Arc, LazyLock};
 
 pub use built_in::BuiltIn;
 pub use draft::Draft;
-use error::Checked;
 pub use error::SceneError;
 use event::Event;
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
-use key::{Allowed, Control, Form, Key};
+use hooke_schema::key::{Allowed, Control, Form, Key};
+use hooke_schema::{Checked, Remarks, Section};
 pub use link::Link;
 use plots::{Instrument, Plot};
-use section::{Remarks, Section};
 use timing::Timing;
 use vary::Axis;
 use view::View;
@@ -55,7 +48,7 @@ static DESCRIPTION: Key =
     Key::new("description", Form::Other("text"), "What to notice and try.").or_else("none");
 static MODEL: Key =
     Key::new("model", Form::Other("a table"), "What is simulated. `model.kind` says which keys it has.");
-static KEYS: &[&Key] = &[
+pub static KEYS: &[&Key] = &[
     &FORMAT,
     &TITLE,
     &DESCRIPTION,
@@ -168,7 +161,7 @@ impl Scene {
         (!self.model.energy_columns().is_empty()).then(|| self.model.energy(t, state))
     }
 
-    fn spellings(&self) -> &[(String, node::Node)] {
+    fn spellings(&self) -> &[(String, hooke_schema::node::Node)] {
         &self.extras().remarks.spellings
     }
 

@@ -1,15 +1,14 @@
 //! `view.plots`: the instruments that open with a scene.
 
 use hooke_ode::engine::Crossing;
+use hooke_schema::format::quoted;
+use hooke_schema::key::{Form, Key};
+use hooke_schema::node::{Node, Value};
+use hooke_schema::{Checked, Section};
 
-use super::error::Checked;
 use super::event::{DIRECTION, DIRECTIONS};
-use super::key::{Form, Key};
-use super::node::{Node, Value};
-use super::section::Section;
 use crate::analysis::Quantity;
 use crate::models::Model;
-use crate::words::quoted;
 
 const MOST_PLOTS: usize = 12;
 const MOST_CURVES: usize = 8;

@@ -2,21 +2,24 @@
 
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_schema::format::{exact, figure};
+use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::{Checked, Section};
 
-use super::error::Checked;
-use super::key::{Allowed, Form, Key};
-use super::section::Section;
 use super::timing::Timing;
 use crate::advice;
 use crate::models::{Model, refusal};
-use crate::words::{exact, figure};
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
 const MOST_STEPS: f64 = 1e14;
 pub const MOST_RACERS: usize = 6;
 
-static METHOD: Key =
-    Key::new("method", Form::Other("a method's name"), "The integrator.").or_else("the best for the model");
+static METHOD: Key = Key::new(
+    "method",
+    Form::Name("a method's name", || METHODS.iter().map(|method| method.name()).collect()),
+    "The integrator.",
+)
+.or_else("the best for the model");
 static DT: Key = Key::number("dt", Allowed::Positive, "s", "The step of a fixed-step method.")
     .or_else("a safe and accurate one; required for typed equations");
 static RTOL: Key =

@@ -1,12 +1,12 @@
 //! The `[run]` table: the stretch of time, and the rows written along it.
 
-use super::error::Checked;
-use super::key::{Allowed, Form, Key};
-use super::node::Value;
-use super::section::Section;
+use hooke_schema::format::figure;
+use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::node::Value;
+use hooke_schema::{Checked, Section};
+
 use crate::columns::Column;
 use crate::models::Model;
-use crate::words::figure;
 
 const MOST_ROWS: f64 = 1e10;
 

@@ -1,9 +1,9 @@
 //! The `[[vary]]` tables, which make a scene an ensemble.
 
-use super::error::Checked;
-use super::key::{Allowed, Form, Key};
-use super::node::{Entry, Node, Value};
-use super::section::Section;
+use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::node::{Entry, Node, Value};
+use hooke_schema::{Checked, Section};
+
 use super::{Draft, SceneError};
 
 const MOST_KEYS: usize = 100;

@@ -1,11 +1,10 @@
 //! The `[view]` table: how the lab shows a scene.
 
 use hooke_ode::engine::Settings;
+use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::{Checked, Section};
 
-use super::error::Checked;
-use super::key::{Allowed, Form, Key};
 use super::plots::{self, PLOTS, Plot};
-use super::section::Section;
 use super::solver::{RACE, read_race};
 use super::timing::Timing;
 use crate::models::Model;

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use hooke_schema::node::{Entry, Node, Value};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike};
 
-use super::node::{Entry, Node, Value};
 use super::{Draft, SceneError};
 
 impl Draft {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use hooke_schema::format::figure;
+use hooke_schema::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
+use hooke_schema::key::{Allowed, Form, Key, Variant, most_parts};
+use hooke_schema::{Checked, Section};
+
 use super::rate_state::RateState;
 use super::springs::{Springs, Sticking};
 use super::{Blocks, Friction};
 use crate::catalog::Catalog;
 use crate::models::{Kind, Model};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
-use crate::scene::key::{Allowed, Form, Key, Variant, most_parts};
-use crate::scene::section::Section;
-use crate::words::figure;
 
 const SIZE: Allowed = Between(1e-30, 1e30);
 

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use hooke_ode::engine::{Grid, Span, StepRequest};
 use hooke_ode::{ErrorKind, Stats};
+use hooke_schema::key::LARGEST;
 use hooke_simd::Aligned;
 use hooke_simd::prelude::*;
 
 use super::schedule::SlipSchedule;
 use super::stick_slip::Sliding;
-use crate::scene::key::LARGEST;
 
 /// A multiple of every vector's width.
 const PATCH: usize = 16;

@@ -6,6 +6,10 @@ mod weave;
 use std::sync::Arc;
 
 use glam::DVec3;
+use hooke_schema::format::figure;
+use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
+use hooke_schema::key::{Allowed, Form, Key, most_parts};
+use hooke_schema::{Checked, Section};
 use weave::LinkProperties;
 
 use super::network::keys::{
@@ -13,11 +17,6 @@ use super::network::keys::{
 };
 use super::network::{Network, Wind};
 use super::{DAMPING, Kind, Model};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Between, NotNegative, Stiffness, Whole};
-use crate::scene::key::{Allowed, Form, Key, most_parts};
-use crate::scene::section::Section;
-use crate::words::figure;
 
 const MOST_PARTICLES: usize = most_parts(4_000_000, 300_000) as usize;
 const EXTENT: Allowed = Between(1e-12, 1e30);

@@ -3,8 +3,7 @@
 //! The usual crates renumber the vertices and do not say which line is wrong. Here a particle is a vertex, in order.
 
 use glam::DVec3;
-
-use crate::scene::key::LARGEST;
+use hooke_schema::key::LARGEST;
 
 #[derive(Debug, Default)]
 pub struct Mesh {

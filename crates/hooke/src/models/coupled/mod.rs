@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{Drag, Jacobian, Method};
+use hooke_schema::key::{Allowed, Key};
+use hooke_schema::{Checked, Section};
 use hooke_simd::{Math, Sines};
 
 use super::mechanism::{AnyMechanism, Mechanism};
@@ -15,9 +17,6 @@ use crate::models::equations::{Arguments, Equations};
 use crate::models::lanes::Vectorized;
 use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point, Role};
-use crate::scene::error::Checked;
-use crate::scene::key::{Allowed, Key};
-use crate::scene::section::Section;
 
 /// With more pendulums than this, the springs would be too small to see.
 const MOST_SPRINGS_DRAWN: usize = 24;

@@ -5,6 +5,10 @@ use std::sync::Arc;
 
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_schema::format::exact;
+use hooke_schema::key::Allowed::{Any, NotNegative};
+use hooke_schema::key::Key;
+use hooke_schema::{Checked, Section};
 use hooke_simd::{Math, Sines};
 
 use super::mechanism::{AnyMechanism, Mechanism};
@@ -15,11 +19,6 @@ use crate::models::equations::{Arguments, Equations};
 use crate::models::lanes::Vectorized;
 use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, NotNegative};
-use crate::scene::key::Key;
-use crate::scene::section::Section;
-use crate::words::exact;
 
 static LENGTH: Key = Key::number("length", SIZE, "m", "Of the spring at rest.").or(1.0).slider(0.3, 3.0);
 static MASS: Key = Key::number("mass", SIZE, "kg", "Of the bob.").or(1.0).slider(0.1, 10.0);

@@ -1,14 +1,13 @@
 //! The keys that cloth and springs share.
 
 use glam::DVec3;
+use hooke_schema::key::Allowed::{Any, NotNegative, Positive};
+use hooke_schema::key::{Form, Key, Variant};
+use hooke_schema::{Checked, Section};
 
 use super::Network;
 use super::obstacle::{Obstacle, Solid};
 use crate::models::DAMPING;
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, NotNegative, Positive};
-use crate::scene::key::{Form, Key, Variant};
-use crate::scene::section::Section;
 
 const MOST_OBSTACLES: usize = 1000;
 

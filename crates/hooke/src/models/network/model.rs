@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_schema::format::exact;
 
 use super::implicit::ImplicitEuler;
 use super::obstacle::Solid;
@@ -18,7 +19,6 @@ use crate::columns::{self, Names};
 use crate::models::stepper::ModelStepper;
 use crate::models::{DAMPED, Energy, Model, Timescales};
 use crate::picture::{Bounds, Look, Picture, Point, Shape};
-use crate::words::exact;
 
 impl Model for Network {
     fn names(&self) -> Names {

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use hooke_schema::key::LARGEST;
+
 use super::{Family, Network, Triple};
-use crate::scene::key::LARGEST;
 
 /// A particle's, each with its distance along the links.
 pub type NearestPins = [Option<(u32, f64)>; 2];

@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_schema::key::Allowed::{Any, NotNegative};
+use hooke_schema::key::{Form, Key};
+use hooke_schema::{Checked, Section};
 
 use super::mechanism::AnyMechanism;
 use super::modes::highest_frequency;
@@ -17,10 +20,6 @@ use crate::columns::Names;
 use crate::models::lanes::Vectorized;
 use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point, Role};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, NotNegative};
-use crate::scene::key::{Form, Key};
-use crate::scene::section::Section;
 
 static TORQUE: Key = Key::number("torque", Any, "N·m", "The torque's amplitude.").slider(0.0, 20.0);
 static FREQUENCY: Key = Key::number("frequency", NotNegative, "Hz", "Cycles a second.").slider(0.0, 2.0);

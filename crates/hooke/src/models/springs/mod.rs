@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
+use hooke_schema::key::{Form, Key};
+use hooke_schema::{Checked, Section};
+
 use super::network::keys::{
     GRAVITY, LINK_DAMPING, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
 };
 use super::network::{Family, Link, Network};
 use super::{DAMPING, Kind, Model};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Between, NotNegative, Stiffness, Whole};
-use crate::scene::key::{Form, Key};
-use crate::scene::section::Section;
 
 static POSITION: Key = Key { unit: "m", ..Key::new("position", Form::Vector, "Where it starts.") };
 static VELOCITY: Key =

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use hooke_schema::key::Allowed::{Any, Between, Positive, Whole};
+use hooke_schema::key::{Form, Key, Variant, most_parts};
+use hooke_schema::{Checked, Section};
+
 use super::TautString;
 use super::chain::Chain;
 use super::end::End;
 use super::shape::Shape;
 use crate::models::{DAMPING, Kind, Model};
-use crate::scene::error::Checked;
-use crate::scene::key::Allowed::{Any, Between, Positive, Whole};
-use crate::scene::key::{Form, Key, Variant, most_parts};
-use crate::scene::section::Section;
 
 static BEADS: Key =
     Key::number("beads", Whole(1, most_parts(100_000_000, 2_000_000)), "", "The moving beads.")

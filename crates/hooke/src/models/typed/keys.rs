@@ -1,8 +1,10 @@
 //! The keys of `ode` and `lagrangian`.
 
-use super::{Order, read::read};
+use hooke_schema::key::{Allowed, Form, Key};
+
+use super::Order;
+use super::read::read;
 use crate::models::Kind;
-use crate::scene::key::{Allowed, Form, Key};
 
 const EXPRESSION: Form = Form::Other("an expression");
 

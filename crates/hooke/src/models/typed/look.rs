@@ -3,15 +3,14 @@
 use glam::{DMat3, DVec3};
 use hooke_expr::Formulas;
 use hooke_expr::graph::{Graph, ZERO};
+use hooke_schema::format::{figure, round_step};
+use hooke_schema::node::{Node, Value};
+use hooke_schema::{Checked, Section};
 
 use super::Order;
 use super::keys::{BODIES, LINK, PATH, PLACE, SHAPE, SIZE};
 use super::symbols::Symbols;
 use crate::picture::{Frame, Handle, Picture, Point, Role};
-use crate::scene::error::Checked;
-use crate::scene::node::{Node, Value};
-use crate::scene::section::Section;
-use crate::words::{figure, round_step};
 
 const MOST_BODIES: usize = 10_000;
 /// A ball's radius, in sizes of the whole picture.

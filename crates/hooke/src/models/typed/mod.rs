@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
+use hooke_schema::key::Key;
 pub use keys::{LAGRANGIAN_KIND as LAGRANGIAN, ODE_KIND as ODE};
 use program::Program;
 use stepping::Compiled;
@@ -21,7 +22,6 @@ use crate::columns::{Column, Names};
 use crate::models::lanes::Vectorized;
 use crate::models::stepper::ModelStepper;
 use crate::picture::{Bounds, Picture, Point};
-use crate::scene::key::Key;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {

@@ -5,14 +5,13 @@ use std::sync::{Arc, OnceLock};
 use hooke_expr::graph::{Graph, MOST_OPERATIONS, ONE, Term, ZERO};
 use hooke_expr::spelling::suggest;
 use hooke_expr::{Expression, Formulas, Tape};
+use hooke_schema::{Checked, Section};
 
 use super::Order;
 use super::keys::{FORCES, LAGRANGIAN, RATES};
 use super::lagrange::{Lagrange, Solved};
 use super::look::Drawing;
 use super::symbols::Symbols;
-use crate::scene::error::Checked;
-use crate::scene::section::Section;
 use crate::scene::timing::start_time;
 
 /// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.

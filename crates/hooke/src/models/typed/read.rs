@@ -4,17 +4,16 @@ use std::sync::Arc;
 
 use hooke_expr::spelling::did_you_mean;
 use hooke_expr::{Expression, words};
+use hooke_schema::format::exact;
+use hooke_schema::key::{Control, Key, Setting};
+use hooke_schema::node::{Entry, Node, Value};
+use hooke_schema::{Checked, Section};
 
 use super::keys::{BODIES, FORCES, LAGRANGIAN, PARAMETERS, PATH, PLACE, RATES};
 use super::program::Program;
 use super::stepping::Compiled;
 use super::{Order, Typed};
 use crate::models::Model;
-use crate::scene::error::Checked;
-use crate::scene::key::{Control, Key, Setting};
-use crate::scene::node::{Entry, Node, Value};
-use crate::scene::section::Section;
-use crate::words::exact;
 
 /// A program, and the keys that it was compiled from.
 struct Remembered {

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use hooke_expr::spelling::suggest;
 use hooke_expr::{Meaning, invalid_name_reason};
+use hooke_schema::node::Entry;
+use hooke_schema::{Checked, Section};
 
 use super::Order;
 use super::keys::PARAMETERS;
 use crate::columns::{Family, Names};
-use crate::scene::error::Checked;
-use crate::scene::node::Entry;
-use crate::scene::section::Section;
 
 const MOST_VARIABLES: usize = 4096;
 const MOST_COORDINATES: usize = 256;

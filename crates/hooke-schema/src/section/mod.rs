@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use hooke_expr::ExpressionError;
 use hooke_expr::spelling::suggest;
 
-use super::error::{Checked, Fault};
-use super::key::{Control, Fallback, Form, Key, Setting, Variant};
-use super::memo::Memo;
-use super::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
+use crate::key::{Control, Fallback, Form, Key, Setting, Variant};
+use crate::memo::Memo;
+use crate::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
+use crate::{Checked, Fault, text};
 
 static ABSENT: Node = Node::ABSENT;
 
@@ -287,8 +287,9 @@ impl<'a> Section<'a> {
         }
         let folder = self.source.and_then(Path::parent).unwrap_or(Path::new(""));
         let path = folder.join(self.text(key)?.unwrap_or_default());
-        match super::text::read(&path) {
-            Ok(text) => Ok((path, text)),
+        match text::read(&path) {
+            // Its comments and names may be in any encoding.
+            Ok(bytes) => Ok((path, text::decode(&bytes).0)),
             Err(why) => self.fault(key, format!("names {}, which cannot be read: {why}", path.display())),
         }
     }

@@ -1,6 +1,6 @@
 //! Declarations of scene keys. Checking, overrides, the lab's controls and the reference all come from them.
 
-use crate::words::exact;
+use crate::format::exact;
 
 /// No quantity in a scene, or in a built-in model's state, may be larger.
 pub const LARGEST: f64 = 1e30;
@@ -65,6 +65,8 @@ pub enum Form {
     Tables(&'static [&'static Key]),
     /// One of these, in any letter case.
     Word(&'static [&'static str]),
+    /// One of a list too long to spell out: what it is in words, and the list.
+    Name(&'static str, fn() -> Vec<&'static str>),
     /// Anything else, in words.
     Other(&'static str),
 }
@@ -153,7 +155,7 @@ impl Key {
             Form::Table(_) => "a table".to_owned(),
             Form::Tables(_) | Form::Choices(..) => "a list of tables".to_owned(),
             Form::Word(words) => format!("one of {}", words.join(", ")),
-            Form::Other(words) => words.to_owned(),
+            Form::Name(words, _) | Form::Other(words) => words.to_owned(),
         }
     }
 }

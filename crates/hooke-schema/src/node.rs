@@ -5,7 +5,7 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::words::exact;
+use crate::format::exact;
 
 /// The bytes of the scene's text that a value came from; none if it was set afterwards.
 pub type Origin = Option<Range<usize>>;

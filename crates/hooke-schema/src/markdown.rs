@@ -1,28 +1,12 @@
 //! The tables of keys in the manual, from the keys' declarations.
 
-use super::key::{Fallback, Form, Key};
-use crate::models::KINDS;
-use crate::words::exact;
+use crate::format::exact;
+use crate::key::{Fallback, Form, Key};
 
-/// The keys at the top of a scene.
-pub fn scene_keys() -> &'static [&'static Key] {
-    super::KEYS
-}
-
-/// Each kind of model, with its keys.
-pub fn kinds() -> impl Iterator<Item = (&'static str, &'static [&'static Key])> {
-    KINDS.iter().map(|kind| (kind.name, kind.keys))
-}
-
-/// A Markdown table of the keys of a kind of model or, for `scene`, of all the others.
-pub fn table(subject: &str) -> Option<String> {
-    let keys = match subject {
-        "scene" => super::KEYS,
-        _ => KINDS.iter().find(|kind| kind.name == subject)?.keys,
-    };
+pub fn table(keys: &[&Key]) -> String {
     let mut table = "| key | value | default | meaning |\n| --- | --- | --- | --- |\n".to_owned();
     add_rows(&mut table, "", "", keys);
-    Some(table)
+    table
 }
 
 fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {

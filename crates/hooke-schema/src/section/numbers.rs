@@ -5,10 +5,10 @@ use std::f64::consts::TAU;
 use hooke_expr::{Expression, Meaning};
 
 use super::{Section, item_name};
-use crate::scene::error::Checked;
-use crate::scene::key::{Allowed, Fallback, Form, Key, LARGEST, Setting};
-use crate::scene::node::{Node, Value, out_of_range};
-use crate::words::exact;
+use crate::Checked;
+use crate::format::exact;
+use crate::key::{Allowed, Fallback, Form, Key, LARGEST, Setting};
+use crate::node::{Node, Value, out_of_range};
 
 /// A list of at most this many parts gets a control for each.
 const MOST_SEPARATE_CONTROLS: usize = 4;

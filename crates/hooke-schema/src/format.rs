@@ -1,4 +1,4 @@
-//! Wording shared by messages.
+//! Numbers and text as they are written in messages and scenes.
 
 /// A number to at most so many significant digits, with an exponent only where it would be long.
 pub fn figure(value: f64, digits: usize) -> String {
@@ -28,10 +28,5 @@ pub fn round_step(most: f64) -> f64 {
 
 /// Text as a TOML string.
 pub fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    toml_edit::Value::from(text).to_string()
 }

@@ -1,14 +1,13 @@
-//! `hooke schema`: a JSON Schema for scenes, from the keys' declarations.
+//! A JSON Schema for scenes, from the keys' declarations.
 
-use hooke::Method;
-use hooke::internal::{Fallback, Form, Key, Variant, kinds, scene_keys};
 use serde_json::{Map, Value, json};
 
-use crate::print;
-use crate::problem::Outcome;
+use crate::key::{Fallback, Form, Key, Variant};
 
-pub fn execute() -> Outcome {
-    let mut schema = table(scene_keys());
+/// `kinds` are the names and keys of the kinds of model.
+pub fn schema(keys: &[&Key], kinds: &[(&str, &[&Key])]) -> String {
+    let kinds = || kinds.iter().copied();
+    let mut schema = table(keys);
     let by_kind = kinds().map(|(name, keys)| {
         let mut model = table(keys);
         model["properties"]["kind"] = json!(true);
@@ -22,7 +21,7 @@ pub fn execute() -> Outcome {
     });
     schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
     schema["title"] = json!("A Hooke scene");
-    print::lines(format!("{schema:#}").lines())
+    format!("{schema:#}")
 }
 
 /// They are offered, and not enforced, since any letter case will do.
@@ -58,9 +57,7 @@ fn describe(key: &Key) -> Value {
         Form::Table(keys) => table(keys),
         Form::Tables(keys) => list(table(keys)),
         Form::Word(words) => one_of(words.iter().copied()),
-        Form::Other(_) if key.name == "method" => {
-            one_of(Method::WITH_LINK_METHODS.iter().map(|method| method.name()))
-        }
+        Form::Name(_, names) => one_of(names().into_iter()),
         Form::Other(_) => json!({}),
     };
     let unit = if key.unit.is_empty() { String::new() } else { format!(", in {}", key.unit) };
