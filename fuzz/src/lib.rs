@@ -15,7 +15,7 @@ pub fn exercise(draft: &Draft) {
             "{text}"
         );
         let mut simulation = Simulation::new(&scene);
-        if let Err(failure) = simulation.advance_explained(scene.end_time(), 2) {
+        if let Err(failure) = simulation.advance_steps(scene.end_time(), 2) {
             assert!(!failure.to_string().is_empty());
         }
     }

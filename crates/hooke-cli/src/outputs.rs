@@ -4,7 +4,9 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use hooke::internal::{Cell, Figure, Format, ImageFormat, Shape, Table, write_obj};
+use hooke::export::{Cell, Format, Table, write_obj};
+use hooke::picture::Shape;
+use hooke::plot::{Figure, ImageFormat};
 use hooke::{Draft, Scene};
 use same_file::Handle;
 

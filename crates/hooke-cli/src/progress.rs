@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use hooke::internal::Watcher;
+use hooke::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::problem::{Outcome, Problem};
@@ -40,7 +40,7 @@ impl Progress {
     }
 }
 
-impl Watcher for Progress {
+impl Observer for Progress {
     fn report(&self, share: f64) {
         if !self.bar.is_hidden() && self.started.elapsed() > PATIENCE {
             self.bar.set_position((share * TICKS) as u64);

@@ -1,7 +1,7 @@
 //! A camera that frames the motion by itself, and can be orbited, panned and zoomed from there.
 
 use glam::{DMat3, DVec2, DVec3};
-use hooke::internal::{Bounds, Picture};
+use hooke::picture::{Bounds, Picture};
 
 /// The focal length, in heights of the view.
 const FOCAL_LENGTH: f64 = 2.2;

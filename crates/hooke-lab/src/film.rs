@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use eframe::egui::{self, Align2, Context, RawInput, Rect, TextStyle, Theme, vec2};
 use eframe::egui_wgpu::RenderState;
-use hooke::internal::Watcher;
-use hooke::{Draft, Failure, Scene};
+use hooke::internal;
+use hooke::{Draft, Failure, Observer, Scene};
 use web_time::Instant;
 
 use crate::Error;
@@ -53,7 +53,7 @@ impl Film {
 
     /// How long a scene takes in the lab, unless it skips its waits.
     pub fn seconds(scene: &Scene) -> Option<f64> {
-        let view = scene.view();
+        let view = internal::view(scene);
         (!view.skips_waiting).then(|| view.delay + (scene.end_time() - scene.start_time()).abs() / view.speed)
     }
 
@@ -69,47 +69,48 @@ impl Film {
     }
 
     /// The next frame, as rows of red, green, blue and alpha. None after the last, or if the work was cancelled.
-    pub fn next_frame(&mut self, watcher: &dyn Watcher) -> Result<Option<Vec<u8>>, String> {
+    pub fn next_frame(&mut self, observer: &dyn Observer) -> Result<Option<Vec<u8>>, String> {
         let end = self.experiment.clock_at(self.experiment.scene().end_time());
         let has_frame = match self.reel.frames_a_second {
             _ if self.frames > 0 && self.experiment.has_ended() => false,
             Some(rate) => {
                 let clock = self.frames as f64 / rate;
-                (self.frames == 0 || clock < end - 1e-6 / rate) && self.play_to(clock, 1.0 / rate, watcher)
+                (self.frames == 0 || clock < end - 1e-6 / rate) && self.play_to(clock, 1.0 / rate, observer)
             }
-            None => self.frames == 0 && self.play_to_the_end(watcher),
+            None => self.frames == 0 && self.play_to_the_end(observer),
         };
         self.frames += 1;
         has_frame.then(|| self.draw()).transpose()
     }
 
-    fn report(&self, watcher: &dyn Watcher) -> bool {
+    fn report(&self, observer: &dyn Observer) -> bool {
         let scene = self.experiment.scene();
-        watcher.report((self.time() - scene.start_time()) / (scene.end_time() - scene.start_time()));
-        !watcher.is_cancelled()
+        observer.report((self.time() - scene.start_time()) / (scene.end_time() - scene.start_time()));
+        !observer.is_cancelled()
     }
 
     /// `seconds` have passed for the camera. Returns false if the work was cancelled.
-    fn play_to(&mut self, clock: f64, seconds: f64, watcher: &dyn Watcher) -> bool {
-        while self.report(watcher) && self.experiment.run_to(clock, Instant::now() + BETWEEN_CHECKS) < clock {
+    fn play_to(&mut self, clock: f64, seconds: f64, observer: &dyn Observer) -> bool {
+        while self.report(observer) && self.experiment.run_to(clock, Instant::now() + BETWEEN_CHECKS) < clock
+        {
         }
         self.stage.update(&self.experiment, seconds);
-        !watcher.is_cancelled()
+        !observer.is_cancelled()
     }
 
     /// Only the stretch that the trails show is sampled.
-    fn play_to_the_end(&mut self, watcher: &dyn Watcher) -> bool {
+    fn play_to_the_end(&mut self, observer: &dyn Observer) -> bool {
         let (scene, rate) = (self.experiment.scene(), self.experiment.rate());
         let (whole, trail) =
             ((scene.end_time() - scene.start_time()) / rate, self.experiment.trail_lifetime() / rate.abs());
         let run_up = if scene.has_stopping_event() { whole } else { whole.min(trail) }.min(LONGEST_RUN_UP);
         let before = scene.end_time() - rate * run_up;
         self.experiment.skips_waiting = false;
-        while self.report(watcher) && !self.experiment.advance(before) {}
+        while self.report(observer) && !self.experiment.advance(before) {}
         self.experiment.resume_at(0.0);
         let looks = (10.0 * run_up).ceil().clamp(1.0, 200.0) as u32;
         let has_played =
-            (1..=looks).all(|look| self.play_to(run_up * f64::from(look) / f64::from(looks), 0.1, watcher));
+            (1..=looks).all(|look| self.play_to(run_up * f64::from(look) / f64::from(looks), 0.1, observer));
         self.stage.update(&self.experiment, SETTLING);
         has_played
     }

@@ -4,16 +4,12 @@ use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method, Stats};
 use hooke_schema::format::figure;
 
-use crate::advice::default_step;
-use crate::models::refusal;
-use crate::watcher::Watcher;
+use crate::observer::Observer;
+use crate::reference::{Accuracy, TIGHTEST};
 use crate::{Failure, Moment, Run, Scene, Status};
 
-const TIGHTEST: f64 = 1e-13;
-/// So that a reference does not step over a brief force.
-const FEWEST_DRIVEN_STEPS: f64 = 2000.0;
 /// A ladder goes no finer once a rung has cost this many evaluations times components.
-const DEAREST_RUNG: f64 = 3e8;
+const MOST_WORK_IN_A_RUNG: f64 = 3e8;
 
 /// The final state of a tight run, and how far it can be trusted.
 pub struct Reference {
@@ -25,21 +21,30 @@ pub struct Reference {
 }
 
 /// One method's row in a comparison.
+#[non_exhaustive]
 pub struct Entry {
+    /// How its run ended.
     pub status: Status,
+    /// Why it failed, if it did.
     pub failure: Option<Failure>,
-    /// None if the run or the reference failed.
+    /// The largest difference from the reference's final state. None if either run failed.
     pub error: Option<f64>,
+    /// The greatest change of energy at any row, for a model that has one.
     pub energy_drift: Option<f64>,
+    /// The work of its run.
     pub stats: Stats,
+    /// The least wall time of a few runs.
     pub seconds: f64,
 }
 
 /// One method's error against its work, over a ladder of steps or tolerances.
+#[non_exhaustive]
 pub struct Ladder {
+    /// The scene's.
     pub method: Method,
     /// Evaluations, and the error that they bought.
     pub rungs: Vec<[f64; 2]>,
+    /// The slope of the error against the steps, if the rungs show one.
     pub order: Option<f64>,
 }
 
@@ -55,60 +60,37 @@ fn run_under(scene: &Scene, settings: Settings) -> Run {
     Run::new(&scene.under(settings)).without_rows()
 }
 
-/// Each of these returns none if the work was cancelled.
 impl Reference {
-    pub fn new(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
-        if refusal(&*scene.model, Method::Dop853).is_some() {
-            return Self::by_small_steps(scene, watcher);
-        }
-        let scale = size(&scene.model.start()).clamp(1e-12, 1.0);
-        let max_step = match scene.model.has_unknown_timing() {
-            true => scene.settings.max_step.min(scene.timing.duration / FEWEST_DRIVEN_STEPS),
-            false => scene.settings.max_step,
+    /// Runs the scene tightly, twice. Returns none if the work was cancelled.
+    pub fn new(scene: &Scene, observer: &dyn Observer) -> Option<Result<Self, Failure>> {
+        let mut accuracy = Accuracy { rtol: TIGHTEST, is_stiff: false, step: scene.settings.dt, parts: 32.0 };
+        let start = |accuracy| Run::new(&scene.reference(accuracy)).without_rows();
+        let is_hopeless = |run: &Run| {
+            run.simulation().stats().stiff && run.simulation().stats().steps as f64 > 1e6 * run.progress()
         };
-        let tight = |method, rtol: f64| {
-            let atol = vec![0.1 * rtol * scale];
-            let settings = Settings { method, rtol, atol, max_step, ..scene.settings.clone() };
-            let mut run = run_under(scene, settings);
-            let is_hopeless = |run: &Run| {
-                run.simulation().stats().stiff && run.simulation().stats().steps as f64 > 1e6 * run.progress()
-            };
-            run.follow(watcher, |run, _| !is_hopeless(run)).map(|()| run)
-        };
-        let mut best = tight(Method::Dop853, TIGHTEST)?;
-        let is_stiff =
+        let mut best = start(accuracy);
+        best.follow(observer, |run, _| !is_hopeless(run))?;
+        accuracy.is_stiff =
             best.failure().map_or(best.status().is_none(), |failure| failure.cause() == ErrorKind::Stiff);
-        if is_stiff && refusal(&*scene.model, Method::Radau5).is_none() {
-            best = tight(Method::Radau5, TIGHTEST)?;
+        if accuracy.is_stiff && scene.can_use(Method::Radau5) {
+            best = start(accuracy);
         }
-        best.follow(watcher, |_, _| true)?;
+        best.follow(observer, |_, _| true)?;
         if let Some(failure) = best.failure() {
             return Some(Err(failure.clone()));
         }
-        let mut looser = tight(best.simulation().scene().method(), 10.0 * TIGHTEST)?;
-        looser.follow(watcher, |_, _| true)?;
-        Some(Self::from_runs(&best, &looser))
+        let mut looser = start(Accuracy { rtol: 10.0 * TIGHTEST, parts: 16.0, ..accuracy });
+        looser.follow(observer, |_, _| true)?;
+        Some(Ok(Self::from_runs(&best, &looser)))
     }
 
-    /// Where no adaptive method can serve, the model's own at a thirty-second of its step stands in.
-    fn by_small_steps(scene: &Scene, watcher: &dyn Watcher) -> Option<Result<Self, Failure>> {
-        let method = scene.model.default_method();
-        let dt = default_step(method, &*scene.model).min(scene.settings.dt);
-        let [mut best, mut looser] = [32.0, 16.0].map(|parts| {
-            run_under(scene, Settings { method, dt: dt / parts, iterations: 1, ..scene.settings.clone() })
-        });
-        best.follow(watcher, |_, _| true)?;
-        looser.follow(watcher, |_, _| true)?;
-        Some(Self::from_runs(&best, &looser))
-    }
-
-    fn from_runs(best: &Run, looser: &Run) -> Result<Self, Failure> {
+    fn from_runs(best: &Run, looser: &Run) -> Self {
         let (scene, state) = (best.simulation().scene(), best.simulation().state().to_vec());
         let setting =
             scene.dt().map_or_else(|| format!("rtol {TIGHTEST:e}"), |dt| format!("dt {}", figure(dt, 3)));
         let (name, uncertainty) =
             (format!("{} at {setting}", scene.method()), distance(looser.simulation().state(), &state));
-        best.failure().cloned().map_or(Ok(Self { name, state, uncertainty }), Err)
+        Self { name, state, uncertainty }
     }
 
     /// Whether the motion magnifies differences so much that the reference has lost most of its digits.
@@ -120,7 +102,8 @@ impl Reference {
         run.failure().is_none().then(|| distance(run.simulation().state(), &self.state))
     }
 
-    pub fn ladder(&self, scene: &Scene, watcher: &dyn Watcher) -> Option<Ladder> {
+    /// Runs the scene at ever finer settings. Returns none if the work was cancelled.
+    pub fn ladder(&self, scene: &Scene, observer: &dyn Observer) -> Option<Ladder> {
         let (method, limit) = (scene.method(), scene.stability_limit().unwrap_or(f64::INFINITY));
         let floor = self.uncertainty.max(1e-13 * size(&self.state));
         let (mut rungs, mut clean) = (Vec::new(), Vec::new());
@@ -135,7 +118,7 @@ impl Reference {
             }
             let mut run =
                 run_under(scene, Settings { dt, rtol, atol: vec![1e-3 * rtol], ..scene.settings.clone() });
-            run.follow(watcher, |_, _| true)?;
+            run.follow(observer, |_, _| true)?;
             let stats = run.simulation().stats();
             let error = self.error_of(&run).unwrap_or(f64::INFINITY);
             if error > 0.0 && error < 10.0 * size(&self.state) {
@@ -145,7 +128,7 @@ impl Reference {
             if !stats.stiff && error > 10.0 * floor && error < 0.3 * size(&self.state) {
                 clean.push([(stats.steps as f64).ln(), error.ln()]);
             }
-            if error < floor || stats.evaluations as f64 * self.state.len() as f64 > DEAREST_RUNG {
+            if error < floor || stats.evaluations as f64 * self.state.len() as f64 > MOST_WORK_IN_A_RUNG {
                 break;
             }
         }
@@ -156,11 +139,12 @@ impl Reference {
 }
 
 impl Entry {
-    pub fn measure(scene: &Scene, reference: Option<&Reference>, watcher: &dyn Watcher) -> Option<Self> {
+    /// Runs the scene under its own method. Returns none if the work was cancelled.
+    pub fn measure(scene: &Scene, reference: Option<&Reference>, observer: &dyn Observer) -> Option<Self> {
         let mut run = Run::new(scene);
         let energy = |run: &Run| run.simulation().energy().map(|energy| energy.total());
         let (start, mut drift) = (energy(&run), Some(0.0_f64));
-        run.follow(watcher, |run, moment| {
+        run.follow(observer, |run, moment| {
             if let (Moment::Row, Some(start)) = (moment, start) {
                 let change = (energy(run).unwrap_or(start) - start).abs();
                 drift = drift.filter(|_| !change.is_nan()).map(|drift| drift.max(change));

@@ -4,7 +4,7 @@ use hooke_ode::engine::Halt;
 use web_time::Instant;
 
 use crate::pacer::Pacer;
-use crate::{Earthquake, Failure, Scene, Simulation};
+use crate::{Earthquake, Energy, Failure, Observer, Scene, Simulation};
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,7 @@ pub enum Moment {
 /// ```
 pub struct Run {
     simulation: Simulation,
+    start_energy: Option<Energy>,
     has_rows: bool,
     next_row: u64,
     last_row_time: Option<f64>,
@@ -73,8 +74,10 @@ pub struct Run {
 impl Run {
     /// A run at its start.
     pub fn new(scene: &Scene) -> Self {
+        let simulation = Simulation::new(scene);
         Self {
-            simulation: Simulation::new(scene),
+            start_energy: simulation.energy(),
+            simulation,
             has_rows: true,
             next_row: 0,
             last_row_time: None,
@@ -136,7 +139,6 @@ impl Run {
     }
 
     /// Makes the simulation's state current after [`Moment::Working`].
-    #[doc(hidden)]
     pub fn refresh(&mut self) {
         self.simulation.refresh();
     }
@@ -160,6 +162,11 @@ impl Run {
         self.simulation.take_earthquakes()
     }
 
+    /// The energy that it started with, for a model that has one.
+    pub fn start_energy(&self) -> Option<Energy> {
+        self.start_energy
+    }
+
     /// How it ended, once it has.
     pub fn status(&self) -> Option<Status> {
         self.status
@@ -180,11 +187,20 @@ impl Run {
     pub fn seconds(&self) -> f64 {
         self.seconds
     }
-}
 
-impl Scene {
-    /// The name of the event with this index.
-    pub fn event_name(&self, index: usize) -> Option<&str> {
-        self.events.get(index).map(|event| event.name.as_str())
+    /// Runs on until the end, or until `visit` returns false. Returns none if the work was cancelled.
+    pub(crate) fn follow(
+        &mut self,
+        observer: &dyn Observer,
+        mut visit: impl FnMut(&Self, Moment) -> bool,
+    ) -> Option<()> {
+        while let Some(moment) = self.advance() {
+            if observer.is_cancelled() {
+                return None;
+            } else if !visit(self, moment) {
+                break;
+            }
+        }
+        Some(())
     }
 }

@@ -1,8 +1,8 @@
 //! The keys of scenes, described for editors and for the manual.
 
+use hooke_models::KINDS;
 use hooke_schema::{json, markdown};
 
-use crate::models::KINDS;
 use crate::scene::KEYS;
 
 /// A JSON Schema, with which editors complete and check scenes.

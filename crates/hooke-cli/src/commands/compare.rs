@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::internal::{Entry, Ladder, Reference, Watcher, suggest, work_precision};
-use hooke::{Draft, Failure, Method, Scene};
+use hooke::compare::{Entry, Ladder, Reference};
+use hooke::internal::suggest;
+use hooke::plot::work_precision;
+use hooke::{Draft, Failure, Method, Observer, Scene};
 use serde_json::json;
 
 use crate::outputs::{self, Opened};
@@ -32,7 +34,7 @@ pub struct Options {
 
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
-    let scenes = contestants(&draft, &options.methods)?;
+    let scenes = scenes_to_compare(&draft, &options.methods)?;
     let image_format = outputs::image_format(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
@@ -66,7 +68,7 @@ pub fn execute(options: &Options) -> Outcome {
 }
 
 /// The scene under each method named; or else those of its race; or else all that can serve.
-fn contestants(draft: &Draft, methods: &[String]) -> Outcome<Vec<Scene>> {
+fn scenes_to_compare(draft: &Draft, methods: &[String]) -> Outcome<Vec<Scene>> {
     let mut names: Vec<&str> =
         methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
     let known = || Method::WITH_LINK_METHODS.iter().map(|method| method.name());
@@ -101,7 +103,7 @@ fn as_json((scene, entry): (&Scene, &Entry)) -> serde_json::Value {
     json!({
         "method": scene.method().name(),
         "dt": scene.dt(),
-        "rtol": scene.method().is_adaptive().then_some(scene.settings().rtol),
+        "rtol": scene.rtol(),
         "status": entry.status.name(),
         "error": entry.error,
         "energy_drift": entry.energy_drift,
@@ -151,16 +153,16 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
             );
         }
     };
-    let doubt =
+    let uncertainty =
         format!("the reference ({}) is itself uncertain by {:.1e}", reference.name, reference.uncertainty);
     if reference.is_chaotic() {
         print::remark(
             "warning",
             format!(
-                "the motion is chaotic, rough or very long, and {doubt}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
+                "the motion is chaotic, rough or very long, and {uncertainty}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
             ),
         );
     } else if entries.iter().any(|entry| entry.error.is_some_and(|error| error < reference.uncertainty)) {
-        print::remark("note", format!("{doubt}; smaller errors are not significant."));
+        print::remark("note", format!("{uncertainty}; smaller errors are not significant."));
     }
 }

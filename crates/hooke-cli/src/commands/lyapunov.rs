@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use hooke::internal::{Figure, Pacer, Watcher, figure};
-use hooke::{Lyapunov, Simulation};
+use hooke::internal::{Pacer, figure};
+use hooke::plot::Figure;
+use hooke::{Lyapunov, Observer, Simulation};
 use serde_json::json;
 
 use crate::outputs::{self, Opened};
@@ -45,7 +46,7 @@ pub fn execute(options: &Options) -> Outcome {
         // A call may end early, at the end of a leg, so its steps are not let grow without limit.
         let (started, steps) = (Instant::now(), pacer.steps().min(4096));
         if lyapunov
-            .work(scene.end_time(), steps)
+            .advance_steps(scene.end_time(), steps)
             .map_err(|failure| Problem::Simulation(failure.to_string()))?
         {
             break;

@@ -4,8 +4,10 @@ use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use hooke::internal::{Cell, FEWEST_FITTED, Format, RunPlot, Watcher, figure};
-use hooke::{Energy, Moment, Run, Scene, Simulation, Status};
+use hooke::export::{Cell, Format};
+use hooke::internal::figure;
+use hooke::plot::RunPlot;
+use hooke::{Moment, Observer, Run, Scene, Simulation, Status};
 use serde::{Serialize, Serializer};
 
 use crate::outputs::{self, Opened, TableFile};
@@ -95,7 +97,7 @@ pub fn execute(options: &Options) -> Outcome {
         outputs::open((&draft, &scene), paths, options.json)?;
     let (samples, shape) = if wants_shape { (None, samples) } else { (samples, None) };
     let columns = scene.columns();
-    let sample_names = || once("t".to_owned()).chain(columns.iter().map(|column| columns.name(column)));
+    let sample_names = || once("t".to_owned()).chain(columns.names());
     let event_names = || ["t", "name"].map(str::to_owned).into_iter().chain(scene.names());
     let mut records = Records {
         samples: samples.map(|output| output.into_table(format, sample_names)).transpose()?,
@@ -107,7 +109,7 @@ pub fn execute(options: &Options) -> Outcome {
     };
 
     // The repeats come first, so that only one state is ever in memory.
-    let repeat = |_| simulate(&scene, &mut Records::default(), &progress).map(|(run, _)| run.seconds());
+    let repeat = |_| simulate(&scene, &mut Records::default(), &progress).map(|run| run.seconds());
     let repeats: Outcome<Vec<f64>> =
         (1..options.repeat).take_while(|_| !progress.is_cancelled()).map(repeat).collect();
     let outcome = simulate(&scene, &mut records, &progress);
@@ -121,15 +123,14 @@ pub fn execute(options: &Options) -> Outcome {
     written.extend(
         plot.zip(records.plot).map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
     );
-    let last_shape =
-        outcome.as_ref().ok().and_then(|(run, _)| run.simulation().shape().filter(|_| wants_shape));
+    let last_shape = outcome.as_ref().ok().and_then(|run| run.simulation().shape().filter(|_| wants_shape));
     written.extend(shape.zip(last_shape).map(|(output, shape)| output.write_shape(&shape)));
     let written = written.into_iter().collect::<Outcome<Vec<_>>>()?;
-    let (run, start_energy) = outcome?;
+    let run = outcome?;
     run.status().ok_or(Problem::CutShort)?;
 
     let seconds = repeats?.into_iter().fold(run.seconds(), f64::min);
-    let report = Report::new(&run, start_energy, seconds);
+    let report = Report::new(&run, seconds);
     if options.json {
         print::json(&report)?;
     } else if !has_standard_output {
@@ -137,52 +138,26 @@ pub fn execute(options: &Options) -> Outcome {
     }
     match run.failure() {
         Some(failure) => return Err(Problem::Simulation(failure.to_string())),
-        None => print_doubts(run.simulation(), start_energy),
+        None => {
+            run.notes().iter().for_each(|note| print::remark("note", note));
+            run.warnings().iter().for_each(|warning| print::remark("warning", warning));
+        }
     }
     Ok(())
 }
 
-fn print_doubts(simulation: &Simulation, start_energy: Option<Energy>) {
-    if simulation.stats().stiff {
-        let method = simulation.scene().method();
-        print::remark(
-            "note",
-            format!(
-                "the model is stiff: stability, not accuracy, held back the steps of {method}. Try radau5."
-            ),
-        );
-    }
-    if let Some(note) = simulation.stride_note() {
-        print::remark("note", note);
-    }
-    if let Some(warning) = start_energy.and_then(|start| simulation.energy_warning(start)) {
-        print::remark("warning", warning);
-    }
-    if let Some(statistics) =
-        simulation.statistics().filter(|_| simulation.measures().iter().any(|x| x.is_nan()))
-    {
-        let (found, cure) = (statistics.fitted, "Widen it, or lengthen run.duration");
-        print::remark(
-            "warning",
-            format!(
-                "model.catalog.fit holds {found} earthquakes, and an exponent needs {FEWEST_FITTED}. {cure}."
-            ),
-        );
-    }
-}
-
-/// Returns the run, which has ended unless it was interrupted, and the energy that it started with.
-fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcome<(Run, Option<Energy>)> {
+/// Returns the run, which has ended unless it was interrupted.
+fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcome<Run> {
     let has_rows = records.samples.is_some() || records.plot.is_some();
     let mut run = if has_rows { Run::new(scene) } else { Run::new(scene).without_rows() };
-    let (columns, start_energy) = (scene.columns(), run.simulation().energy());
+    let columns = scene.columns();
     write_earthquakes(&mut run, records)?;
     while let Some(moment) = run.advance() {
         write_earthquakes(&mut run, records)?;
         let simulation = run.simulation();
         let (t, state) = (Cell::Number(simulation.time()), simulation.state());
         if let (Moment::Row, Some(samples)) = (moment, &mut records.samples) {
-            samples.write_row(once(t).chain(columns.values(simulation).map(Cell::Number)))?;
+            samples.write_row(once(t).chain(simulation.row(&columns).map(Cell::Number)))?;
         }
         if let (Moment::Row, Some(plot)) = (moment, &mut records.plot) {
             plot.record(simulation);
@@ -199,7 +174,7 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
     }
     write_earthquakes(&mut run, records)?;
     records.plot.iter_mut().for_each(|plot| plot.finish(run.simulation()));
-    Ok((run, start_energy))
+    Ok(run)
 }
 
 fn write_earthquakes(run: &mut Run, records: &mut Records) -> Outcome {
@@ -249,10 +224,10 @@ fn serialize_names<S: Serializer>(scene: &&Scene, serializer: S) -> Result<S::Ok
 }
 
 impl<'a> Report<'a> {
-    fn new(run: &'a Run, start_energy: Option<Energy>, seconds: f64) -> Self {
+    fn new(run: &'a Run, seconds: f64) -> Self {
         let simulation = run.simulation();
         let (scene, stats) = (simulation.scene(), simulation.stats());
-        let energy = start_energy.zip(simulation.energy());
+        let energy = run.start_energy().zip(simulation.energy());
         Self {
             status: run.status().unwrap_or(Status::Failed).name(),
             time: simulation.time(),

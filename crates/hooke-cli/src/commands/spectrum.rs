@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hooke::Spectrum;
-use hooke::internal::{Cell, Figure, figure};
+use hooke::export::Cell;
+use hooke::internal::figure;
+use hooke::plot::Figure;
 use serde_json::json;
 
 use crate::outputs::{self, Opened};
@@ -46,7 +48,8 @@ pub fn execute(options: &Options) -> Outcome {
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     outputs::try_out((&draft, &scene), paths, options.json)?;
-    let spectrum = Spectrum::watched(&scene, &options.of, &Progress::start())?.ok_or(Problem::Interrupted)?;
+    let spectrum =
+        Spectrum::observed(&scene, &options.of, &Progress::start())?.ok_or(Problem::Interrupted)?;
 
     let Opened { outputs: [table, plot], has_standard_output } =
         outputs::open((&draft, &scene), paths, options.json)?;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::internal::{Cell, Columns, SweepPlot};
-use hooke::{Ensemble, Status};
+use hooke::export::Cell;
+use hooke::plot::SweepPlot;
+use hooke::{Columns, Ensemble, Status};
 use serde_json::json;
 
 use crate::outputs::{self, Opened, TableFile};
@@ -59,19 +60,13 @@ pub fn execute(options: &Options) -> Outcome {
     let Opened { outputs: [rows, image], has_standard_output } =
         outputs::open((&draft, ensemble.scene()), paths, options.json)?;
     let columns = ensemble.columns();
-    let names = || {
-        ensemble
-            .keys()
-            .chain(["status", "t"])
-            .map(str::to_owned)
-            .chain(columns.iter().map(|c| columns.name(c)))
-    };
+    let names = || ensemble.keys().chain(["status", "t"]).map(str::to_owned).chain(columns.names());
     let mut rows = rows.map(|output| output.into_table(format, names)).transpose()?;
 
     let members = ensemble.shard(options.shard.0, options.shard.1);
     let (count, mut stopped, mut failed, mut first_failure) = (members.end - members.start, 0, 0, None);
     let mut unfitted = 0;
-    let seconds = ensemble.sweep_watched(members, &progress, |outcome| {
+    let seconds = ensemble.sweep_observed(members, &progress, |outcome| {
         unfitted += u64::from(outcome.failure.is_none() && outcome.measures.iter().any(|x| x.is_nan()));
         stopped += u64::from(outcome.status == Status::Stopped);
         failed += u64::from(outcome.status == Status::Failed);
@@ -123,8 +118,10 @@ fn cells<'a>(
         Status::Stopped => 1.0,
         _ => 2.0,
     };
-    let results =
-        columns.iter().map(|column| column.value(&outcome.state, outcome.energy, &outcome.measures));
     let middle = [Cell::Word(outcome.status.name(), code), Cell::Number(outcome.time)];
-    ensemble.values(outcome.member).map(Cell::Number).chain(middle).chain(results.map(Cell::Number))
+    ensemble
+        .values(outcome.member)
+        .map(Cell::Number)
+        .chain(middle)
+        .chain(outcome.row(columns).map(Cell::Number))
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use eframe::egui::{DroppedFileHandle, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use hooke::internal::Instrument;
+use hooke::internal::{self, Instrument};
 use hooke::{BuiltIn, Link, Method};
 
 use super::*;
@@ -124,7 +124,7 @@ impl User {
     }
 
     fn instruments(&self) -> Vec<Instrument> {
-        self.experiment().scene().view().plots.iter().map(|plot| plot.instrument).collect()
+        internal::view(self.experiment().scene()).plots.iter().map(|plot| plot.instrument).collect()
     }
 }
 
@@ -135,14 +135,14 @@ fn every_built_in_scene_opens_and_moves_with_every_instrument_that_suits_it() {
         let checked = draft.check().unwrap();
         let plots = Instrument::ALL
             .iter()
-            .filter_map(|&instrument| Some(checked.usual_plot(instrument).ok()?.to_toml()));
+            .filter_map(|&instrument| Some(internal::usual_plot(&checked, instrument).ok()?.to_toml()));
         draft.set("view.plots", &format!("[{}]", plots.collect::<Vec<_>>().join(", "))).unwrap();
         let mut user = User::at([1280.0, 900.0], draft);
         let start = user.experiment().leader().state().to_vec();
         user.harness.state_mut().arrows = Arrows { velocity: true, force: true };
         // Blocks start stuck.
         user.harness.state_mut().session.experiments[0].skip_waiting();
-        user.wait(checked.view().delay + 0.1);
+        user.wait(internal::view(&checked).delay + 0.1);
         assert!(
             user.experiment().leader().state() != start && user.lab().notice.is_none(),
             "{}",
@@ -280,7 +280,7 @@ fn a_click_on_a_body_probes_it() {
     user.click("Pause");
     user.click_at(user.lab().stages[0].last_handle().unwrap());
     user.click("Plot theta1");
-    assert!(user.sees("rad/s") && user.experiment().scene().view().plots[3].y[0].name == "theta1");
+    assert!(user.sees("rad/s") && internal::view(user.experiment().scene()).plots[3].y[0].name == "theta1");
     user.click("Close");
     assert_eq!(user.experiment().probe, None);
 }

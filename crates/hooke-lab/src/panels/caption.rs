@@ -1,7 +1,8 @@
 //! What is written over a scene's view: its name, its race's standings, its probe, and what has gone wrong.
 
 use eframe::egui::{Align, Grid, Layout, Rect, RichText, StrokeKind, Ui, UiBuilder};
-use hooke::internal::{Instrument, Plot, Readout, figure};
+use hooke::Readout;
+use hooke::internal::{self, Instrument, Plot, figure};
 
 use super::{Action, card, instruments};
 use crate::session::{Experiment, Member};
@@ -162,7 +163,7 @@ pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mu
             actions.extend(ui.button("Close").clicked().then_some(Action::RemoveProbe));
             if let (true, Ok(usual)) = (
                 ui.button(format!("Plot {}", chief.name)).clicked(),
-                leader.scene().usual_plot(Instrument::Time),
+                internal::usual_plot(leader.scene(), Instrument::Time),
             ) {
                 actions.push(instruments::add(experiment, Plot { y: vec![chief.clone()], ..usual }));
             }

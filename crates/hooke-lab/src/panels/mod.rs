@@ -14,7 +14,7 @@ pub mod status;
 pub mod toolbar;
 
 use eframe::egui::{AsIdSalt, Frame, Response, TextEdit, Ui};
-use hooke::internal::Look;
+use hooke::picture::Look;
 use hooke::{BuiltIn, Draft};
 
 use crate::session::Change;

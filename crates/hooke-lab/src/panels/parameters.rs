@@ -1,7 +1,8 @@
 //! A scene's description, and a control for each of its parameters; or else its text.
 
 use eframe::egui::{Align, CollapsingHeader, Grid, Label, Layout, RichText, ScrollArea, Ui};
-use hooke::internal::{Control, Look, Setting, Theory};
+use hooke::internal::{self, Control, Setting, Theory};
+use hooke::picture::Look;
 
 use super::formulas::Formulas;
 use super::sliders::{self, Ranges};
@@ -85,7 +86,7 @@ impl Parameters {
     }
 
     fn show_groups(&mut self, ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-        for controls in experiment.scene().controls().chunk_by(|a, b| group(a) == group(b)) {
+        for controls in internal::controls(experiment.scene()).chunk_by(|a, b| group(a) == group(b)) {
             match group(&controls[0]) {
                 "" => self.show_controls(ui, experiment, controls, actions),
                 heading => {
@@ -139,7 +140,7 @@ impl Parameters {
             .keys()
             .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
         let label = ui
-            .label(sliders::label(control, experiment.scene().controls()))
+            .label(sliders::label(control, internal::controls(experiment.scene())))
             .on_hover_text(sliders::help(control));
         match control.setting {
             Setting::Number(value) if !is_varied => {
@@ -183,7 +184,7 @@ fn show_click_choice(ui: &mut Ui, experiment: &Experiment, click_pins: bool, act
 
 /// Of a string, for the control of its drive's frequency.
 fn harmonics(experiment: &Experiment, control: &Control) -> Vec<f64> {
-    match (control.key.name == "frequency").then(|| experiment.scene().theory()).flatten() {
+    match (control.key.name == "frequency").then(|| internal::theory(experiment.scene())).flatten() {
         Some(Theory::Harmonics(all)) => all.iter().take(8).map(|harmonic| harmonic[0]).collect(),
         _ => Vec::new(),
     }

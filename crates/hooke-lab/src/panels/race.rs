@@ -1,7 +1,7 @@
 //! Choosing the methods of a race.
 
 use eframe::egui::{Button, Sense, Ui, vec2};
-use hooke::internal::{MOST_RACERS, Settings};
+use hooke::internal::{self, MOST_RACERS, Settings};
 use hooke::{Method, Scene};
 
 use super::{Action, solver};
@@ -22,7 +22,7 @@ const RIVALS: [Method; 8] = [
 
 /// Only what differs from the scene's own solver, so that a change to that reaches every racer.
 fn entry(racer: &Settings, scene: &Scene) -> String {
-    let (base, mut keys) = (scene.settings(), vec![format!("method = \"{}\"", racer.method)]);
+    let (base, mut keys) = (internal::settings(scene), vec![format!("method = \"{}\"", racer.method)]);
     let numbers = [
         ("dt", racer.dt, base.dt),
         ("rtol", racer.rtol, base.rtol),
@@ -39,14 +39,19 @@ fn line_up(scene: &Scene, entries: &[String]) -> Action {
     let race = (entries.len() > 1).then(|| format!("[{}]", entries.join(", ")));
     let mut changes = vec![("view.race".to_owned(), race.clone())];
     // A race that starts or ends gets the instruments that suit it.
-    changes.extend((race.is_some() == scene.view().race.is_empty()).then(|| ("view.plots".to_owned(), None)));
+    changes.extend(
+        (race.is_some() == internal::view(scene).race.is_empty()).then(|| ("view.plots".to_owned(), None)),
+    );
     Action::Change(changes)
 }
 
 pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     let (scene, colors) = (experiment.scene(), Palette::of(ui).bodies);
-    let racers =
-        if experiment.is_race() { &scene.view().race[..] } else { std::slice::from_ref(scene.settings()) };
+    let racers = if experiment.is_race() {
+        &internal::view(scene).race[..]
+    } else {
+        std::slice::from_ref(internal::settings(scene))
+    };
     let mut entries: Vec<String> = racers.iter().map(|racer| entry(racer, scene)).collect();
     for (index, racer) in scene.racers().iter().enumerate() {
         let table = format!("view.race.{index}");
@@ -81,7 +86,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
             ));
             actions.push(line_up(scene, &entries));
         }
-        let mut is_split = scene.view().is_side_by_side;
+        let mut is_split = internal::view(scene).is_side_by_side;
         if experiment.is_race() && ui.checkbox(&mut is_split, "side by side").changed() {
             actions.push(Action::set("view.side_by_side", is_split));
         }

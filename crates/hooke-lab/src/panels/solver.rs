@@ -1,7 +1,7 @@
 //! The controls of a method and its step.
 
 use eframe::egui::{ComboBox, DragValue, Grid, Ui};
-use hooke::internal::{exact, figure};
+use hooke::internal::{self, exact, figure};
 use hooke::{Method, Scene};
 
 use super::{Action, text_field};
@@ -31,9 +31,10 @@ pub fn show_method(ui: &mut Ui, scene: &Scene, table: &str, width: f32, actions:
 
 /// The key that sets a scene's accuracy, and its value.
 fn accuracy(scene: &Scene, table: &str) -> (String, f64) {
-    scene
-        .dt()
-        .map_or_else(|| (format!("{table}.rtol"), scene.settings().rtol), |dt| (format!("{table}.dt"), dt))
+    scene.dt().map_or_else(
+        || (format!("{table}.rtol"), internal::settings(scene).rtol),
+        |dt| (format!("{table}.dt"), dt),
+    )
 }
 
 pub fn show_step(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
@@ -57,7 +58,7 @@ pub fn show_factors(ui: &mut Ui, scene: &Scene, actions: &mut Vec<Action>) {
 }
 
 pub fn show_passes(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
-    let mut passes = scene.settings().iterations;
+    let mut passes = internal::settings(scene).iterations;
     let unit = if passes == 1 { " pass" } else { " passes" };
     let field = DragValue::new(&mut passes).range(1..=1000).clamp_existing_to_range(false).suffix(unit);
     if scene.method().needs_links() && ui.add(field).on_hover_text("Over the links, in each step.").changed()

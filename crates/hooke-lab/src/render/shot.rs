@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
-use hooke::internal::{Picture, Point, Role, Surface, round_step};
+use hooke::internal::round_step;
+use hooke::picture::{Picture, Point, Role, Surface};
 
 use crate::camera::{Camera, Eye};
 use crate::session::{Experiment, Member};

@@ -1,6 +1,7 @@
 //! Changing an experiment while it runs.
 
-use hooke::internal::{Point, round_step};
+use hooke::internal::{self, round_step};
+use hooke::picture::Point;
 use hooke::{Draft, Ensemble, SceneError};
 
 use super::experiment::shown_members;
@@ -85,8 +86,8 @@ impl Experiment {
             self.scenes = shown_members(&ensemble)?;
         }
         let was_race = self.is_race();
-        if ensemble.scene().view().skips_waiting != self.scene().view().skips_waiting {
-            self.skips_waiting = ensemble.scene().view().skips_waiting;
+        if internal::view(ensemble.scene()).skips_waiting != internal::view(self.scene()).skips_waiting {
+            self.skips_waiting = internal::view(ensemble.scene()).skips_waiting;
         }
         (self.draft, self.ensemble, self.revision) = (draft, ensemble, self.revision + 1);
         if reach == Reach::Instruments {

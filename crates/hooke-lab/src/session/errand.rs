@@ -4,8 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hooke::internal::Halt;
-use hooke::{Failure, Simulation};
+use hooke::{Failure, Halt, Simulation};
 use web_time::Instant;
 
 /// It comes back after this long, or after one step, so that there is something new to draw.
@@ -34,7 +33,7 @@ impl Errand {
         std::thread::spawn(move || {
             let (_turn, started, mut outcome) = (TURN.lock(), Instant::now(), Ok(Halt::Paused));
             while matches!(outcome, Ok(Halt::Paused | Halt::Event)) && wish.strong_count() > 0 {
-                outcome = simulation.advance_explained(target, 1);
+                outcome = simulation.advance_steps(target, 1);
                 if target.is_infinite() || started.elapsed() > LONGEST {
                     break;
                 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use hooke::internal::{Bounds, Frame, Look, Pacer, Picture, Quantity};
-use hooke::{Draft, Ensemble, Scene, SceneError, Simulation};
+use hooke::internal::{self, Pacer};
+use hooke::picture::{Bounds, Frame, Look, Picture};
+use hooke::{Draft, Ensemble, Quantity, Scene, SceneError, Simulation};
 use rayon::prelude::*;
 use web_time::Instant;
 
@@ -40,7 +41,7 @@ pub struct Experiment {
     pub skips_waiting: bool,
     pub ensemble: Ensemble,
     pub(super) scenes: Vec<Scene>,
-    /// In a race, the last is the pacemaker.
+    /// In a race, the last is the reference.
     pub members: Vec<Member>,
     pub scouts: Vec<Scout>,
     /// For a model that does not know its bounds.
@@ -54,11 +55,11 @@ pub struct Experiment {
     pacer: Pacer,
 }
 
-/// The racers and their pacemaker, or else an even choice of as many members as can be drawn.
+/// The racers and their reference, or else an even choice of as many members as can be drawn.
 pub(super) fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneError> {
     let (count, scene) = (ensemble.count(), ensemble.scene());
-    if !scene.view().race.is_empty() {
-        return Ok([scene.racers(), vec![scene.pacemaker()]].concat());
+    if !internal::view(scene).race.is_empty() {
+        return Ok([scene.racers(), vec![scene.race_reference()]].concat());
     } else if count == 1 {
         return if scene.is_ensemble() { ensemble.members(0..1) } else { Ok(vec![scene.clone()]) };
     }
@@ -74,7 +75,7 @@ impl Experiment {
     pub fn new(draft: Draft) -> Result<Self, SceneError> {
         let ensemble = Ensemble::new(&draft)?;
         let mut experiment = Self {
-            skips_waiting: ensemble.scene().view().skips_waiting,
+            skips_waiting: internal::view(ensemble.scene()).skips_waiting,
             scenes: shown_members(&ensemble)?,
             draft,
             touches: BTreeMap::new(),
@@ -99,7 +100,7 @@ impl Experiment {
     }
 
     pub fn is_race(&self) -> bool {
-        !self.scene().view().race.is_empty()
+        !internal::view(self.scene()).race.is_empty()
     }
 
     /// The members that are drawn.
@@ -135,11 +136,11 @@ impl Experiment {
 
     /// Simulated seconds for each second of the lab's clock. It is negative if time runs backward.
     pub fn rate(&self) -> f64 {
-        self.scene().view().speed.copysign(self.scene().end_time() - self.scene().start_time())
+        internal::view(self.scene()).speed.copysign(self.scene().end_time() - self.scene().start_time())
     }
 
     pub fn trail_lifetime(&self) -> f64 {
-        self.scene().view().trail.unwrap_or(match self.frame {
+        internal::view(self.scene()).trail.unwrap_or(match self.frame {
             _ if self.members.len() > 2 * CROWD => 0.0,
             Some(frame) if frame.has_axes => USUAL_PATH,
             _ => USUAL_TRAIL,
@@ -159,7 +160,7 @@ impl Experiment {
     pub(super) fn reset(&mut self) {
         self.revision += u64::from(!std::mem::take(&mut self.touches).is_empty());
         self.start_members();
-        self.anchor = (self.scene().view().delay, self.time());
+        self.anchor = (internal::view(self.scene()).delay, self.time());
         self.survey(None);
         self.restart_sampling();
     }
@@ -170,12 +171,12 @@ impl Experiment {
     }
 
     pub(super) fn survey(&mut self, earlier: Option<Frame>) {
-        self.frame = self.outermost().fold(earlier, |frame, simulation| simulation.survey(frame));
+        self.frame = self.outermost().fold(earlier, |frame, simulation| simulation.find_frame(frame));
     }
 
     pub(super) fn track_plots(&mut self) {
         let (scene, count) = (self.ensemble.scene(), self.measured().len());
-        let plotted = scene.view().plots.iter().filter(|plot| !Scout::is_needed_by(plot));
+        let plotted = internal::view(scene).plots.iter().filter(|plot| !Scout::is_needed_by(plot));
         let plotted =
             plotted.flat_map(|plot| plot.x.iter().chain(&plot.y)).map(|quantity| quantity.name.clone());
         let state =
@@ -212,11 +213,12 @@ impl Experiment {
     fn record(&mut self, is_regular: bool) {
         let (count, is_race) = (self.measured().len(), self.is_race());
         let (measured, rest) = self.members.split_at_mut(count);
-        let pacemaker = rest.first().filter(|_| is_race).map(|member| &member.simulation);
+        let race_reference = rest.first().filter(|_| is_race).map(|member| &member.simulation);
         for Member { simulation, history, failure, .. } in measured {
             let is_level = |other: &&Simulation| other.time() == simulation.time();
-            let gaps =
-                pacemaker.filter(is_level).map(|other| other.position().iter().zip(simulation.position()));
+            let gaps = race_reference
+                .filter(is_level)
+                .map(|other| other.position().iter().zip(simulation.position()));
             let error = gaps.map(|pairs| pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max));
             // Between samples, the racers are not level.
             if failure.is_none() && (is_regular || !is_race || error.is_some()) {
@@ -300,7 +302,7 @@ impl Experiment {
 
     /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
     pub fn scout(&mut self, budget: Duration) -> bool {
-        let plots = &self.ensemble.scene().view().plots;
+        let plots = &internal::view(self.ensemble.scene()).plots;
         self.scouts.retain(|scout| plots.contains(&scout.plot));
         for plot in plots.iter().filter(|plot| Scout::is_needed_by(plot)) {
             if !self.scouts.iter().any(|scout| scout.plot == *plot) {

@@ -2,15 +2,15 @@
 
 use std::collections::VecDeque;
 
-use hooke::Simulation;
-use hooke::internal::{Quantity, Readout, Stopwatch};
+use hooke::internal::Stopwatch;
+use hooke::{Quantity, Readout, Simulation};
 
 pub const MOST_READINGS: usize = 7200;
 
 #[derive(Clone, Copy)]
 pub struct Reading {
     pub time: f64,
-    /// The change of energy since the last edit, and the distance from a race's pacemaker; NaN for none.
+    /// The change of energy since the last edit, and the distance from a race's reference; NaN for none.
     pub drift: f64,
     pub error: f64,
     /// Whether an edit came just before it, so that no line should lead to it.

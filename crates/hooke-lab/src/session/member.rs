@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use hooke::internal::{Halt, Point};
-use hooke::{Failure, Scene, Simulation};
+use hooke::internal;
+use hooke::picture::Point;
+use hooke::{Failure, Halt, Scene, Simulation};
 use web_time::Instant;
 
 use super::errand::{Errand, Report};
@@ -80,14 +81,14 @@ impl Member {
     /// The simulation itself. An errand is given up for it.
     pub fn simulation_mut(&mut self) -> &mut Simulation {
         if self.errand.take().is_some() {
-            self.simulation = self.simulation.fork(self.simulation.scene().clone());
+            self.simulation = self.simulation.fork();
         }
         &mut self.simulation
     }
 
     pub fn hold(&mut self, grip: Option<(usize, Point)>) {
         self.grip = grip;
-        self.simulation.hold(grip);
+        self.simulation.pull(grip);
     }
 
     /// Takes at most `max_steps` toward `t`. Returns whether there is nothing more to do for it.
@@ -98,7 +99,7 @@ impl Member {
             return self.advance_elsewhere(t);
         }
         let started = self.seconds.map(|_| Instant::now());
-        let outcome = self.simulation.advance_explained(t, max_steps);
+        let outcome = self.simulation.advance_steps(t, max_steps);
         if let Some(elapsed) = started.map(|started| started.elapsed()) {
             self.seconds = self.seconds.map(|seconds| seconds + elapsed.as_secs_f64());
             self.is_dear |= HAS_THREADS && max_steps == 1 && elapsed > DEAREST_STEP;
@@ -113,7 +114,7 @@ impl Member {
 
     fn advance_elsewhere(&mut self, t: f64) -> bool {
         if self.errand.is_none() {
-            let snapshot = self.simulation.snapshot();
+            let snapshot = internal::still_copy(&self.simulation);
             self.errand = Some(Errand::start(std::mem::replace(&mut self.simulation, snapshot), t));
         }
         self.collect(PATIENCE) == Some(t) || self.has_ended()
@@ -124,7 +125,7 @@ impl Member {
         let Report { simulation, reached, failure, seconds } = self.errand.as_ref()?.wait(patience)?;
         (self.simulation, self.failure, self.errand) = (simulation, failure, None);
         self.seconds = self.seconds.map(|before| before + seconds);
-        self.simulation.hold(self.grip);
+        self.simulation.pull(self.grip);
         reached
     }
 

@@ -14,7 +14,8 @@ use std::time::Duration;
 use changes::Reach;
 pub use experiment::{Experiment, SAMPLES_A_SECOND};
 pub use history::{History, MOST_READINGS, Reading};
-use hooke::internal::Point;
+use hooke::internal;
+use hooke::picture::Point;
 use hooke::{BuiltIn, Draft, Ensemble, SceneError};
 pub use member::Member;
 pub use scout::Finding;
@@ -119,7 +120,8 @@ impl Session {
     /// Drags a part of an experiment to a point, or lets go.
     pub fn drag(&mut self, index: usize, grip: Option<(usize, Point)>) {
         let experiment = &mut self.experiments[index];
-        let relocation = grip.and_then(|(part, target)| experiment.leader().relocation(part, target));
+        let relocation = grip
+            .and_then(|(part, target)| internal::move_obstacle(experiment.leader().scene(), part, target));
         match (relocation, grip) {
             (Some((key, value)), _) => experiment.touch(key, value, self.clock),
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
@@ -132,7 +134,7 @@ impl Session {
     /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or loses it.
     pub fn click(&mut self, index: usize, part: usize, pins: bool) {
         let experiment = &mut self.experiments[index];
-        match experiment.leader().toggle(part).filter(|_| pins) {
+        match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {
             Some((key, value)) => experiment.touch(key, value, self.clock),
             None => experiment.probe = Some(part).filter(|_| experiment.probe != Some(part)),
         }

@@ -67,9 +67,9 @@ impl Scout {
             let steps = self.pacer.steps().min(512);
             let outcome = match &mut self.finding {
                 Finding::Section(section) => section
-                    .work(self.until, steps)
+                    .advance_steps(self.until, steps)
                     .map(|is_done| is_done || section.points().len() == MOST_POINTS),
-                Finding::Exponent(lyapunov) => lyapunov.work(self.until, steps),
+                Finding::Exponent(lyapunov) => lyapunov.advance_steps(self.until, steps),
                 Finding::Nothing => Ok(true),
             };
             (self.is_done, self.trouble) =

@@ -2,7 +2,7 @@
 
 use eframe::egui::{self, CursorIcon, PointerButton, Rect, Response, Sense, Ui};
 use glam::{DVec2, DVec3};
-use hooke::internal::{Handle, Point};
+use hooke::picture::{Handle, Point};
 
 use super::{Stage, precise};
 use crate::session::Experiment;

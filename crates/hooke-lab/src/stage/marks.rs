@@ -2,7 +2,9 @@
 
 use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyle, Ui, vec2};
 use glam::DVec3;
-use hooke::internal::{Arrow, Look, figure};
+use hooke::Arrow;
+use hooke::internal::figure;
+use hooke::picture::Look;
 
 use super::Stage;
 use crate::session::Experiment;

@@ -7,7 +7,8 @@ use eframe::egui::{self, Rect, Ui, vec2};
 use eframe::egui_wgpu::RenderState;
 use eframe::wgpu::FilterMode;
 use glam::DVec2;
-use hooke::internal::{Handle, Instrument, Picture, Theory, gradient};
+use hooke::internal::{self, Instrument, Theory};
+use hooke::picture::{Handle, Picture, gradient};
 pub use marks::Arrows;
 
 use crate::camera::{Camera, Eye};
@@ -142,12 +143,12 @@ impl Stage {
             }
         }
         self.ghost.clear();
-        if experiment.scene().view().plots.iter().any(|plot| plot.instrument == Instrument::Theory)
-            && let Some(Theory::Pendulum(swing)) = experiment.leader().scene().theory()
+        if internal::view(experiment.scene()).plots.iter().any(|plot| plot.instrument == Instrument::Theory)
+            && let Some(Theory::Pendulum(swing)) = internal::theory(experiment.leader().scene())
         {
             let angle =
                 swing.small_angle_motion(experiment.origin.1, experiment.time() - experiment.origin.0);
-            experiment.leader().draw_as(&[angle, 0.0], &mut self.ghost);
+            internal::draw_as(experiment.leader(), &[angle, 0.0], &mut self.ghost);
         }
         // A camera that moved under the hand would drag the part farther still.
         if !self.is_held() {
@@ -167,7 +168,7 @@ impl Stage {
         experiment: &Experiment,
         graphics: Option<&Graphics>,
     ) -> Vec<Rect> {
-        let is_split = experiment.is_race() && experiment.scene().view().is_side_by_side;
+        let is_split = experiment.is_race() && internal::view(experiment.scene()).is_side_by_side;
         let has_standings = experiment.is_race() && !is_split && rect.height() >= marks::LEAST_HEIGHT;
         let standings = if has_standings {
             caption::standings_height(experiment, rect).min(rect.height() / 3.0)
@@ -193,8 +194,9 @@ impl Stage {
                 self.is_stale = true;
             }
             if self.is_stale {
-                let body =
-                    experiment.scene().view().color.unwrap_or(palette.bodies[index % palette.bodies.len()]);
+                let body = internal::view(experiment.scene())
+                    .color
+                    .unwrap_or(palette.bodies[index % palette.bodies.len()]);
                 let composer = Composer {
                     camera: &self.camera,
                     eye: self.camera.eye(size.map(f64::from).into()),

@@ -6,6 +6,7 @@ use crate::ErrorKind;
 
 /// Why an advance by a limited number of steps returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Halt {
     /// The present is the target, or the end if that is nearer.
     Reached,

@@ -25,10 +25,14 @@ const DEAD_BAND_ROUNDINGS: f64 = 8.0;
 /// The product of two values so large is still finite.
 const LARGEST_VALUE: f64 = 1e150;
 
+/// Which passes through zero count, as the run proceeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Crossing {
+    /// From negative to positive.
     Rising,
+    /// From positive to negative.
     Falling,
+    /// Either.
     Both,
 }
 

@@ -2,27 +2,33 @@
 //! three pictures a moment apart.
 
 use glam::DVec3;
+use hooke_models::picture::{Frame, Picture, Point};
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 
 use crate::Simulation;
-use crate::picture::{Frame, Picture, Point};
 
 /// Of the model's fastest motion, between the pictures.
 const RADIANS: f64 = 0.002;
 
+/// The motion of one part of a picture.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Arrow {
+    /// Its number.
     pub part: usize,
+    /// Where it is drawn.
     pub at: Point,
+    /// In the picture's lengths.
     pub velocity: Point,
     /// The acceleration, where the part's mass is not known.
     pub force: Point,
+    /// Whether `force` is one.
     pub has_mass: bool,
 }
 
 impl Simulation {
-    #[doc(hidden)]
+    /// One for each part of its picture, drawn in this frame.
     pub fn arrows(&self, frame: Frame) -> Vec<Arrow> {
         let mut scene = self.scene().clone();
         let scales = scene.model.timescales();
@@ -41,7 +47,7 @@ impl Simulation {
             scene.settings = Settings { method, dt, ..scene.settings };
         }
         scene.events = [].into();
-        let (h, mut fork) = (scene.settings.dt * scene.timing.direction, self.fork(scene));
+        let (h, mut fork) = (scene.settings.dt * scene.timing.direction, self.fork_under(scene));
         let look = |steps: f64| {
             let mut picture = Picture { frame, ..Picture::default() };
             fork.advance_to(self.time() + steps * h).ok()?;
@@ -56,7 +62,8 @@ impl Simulation {
                     .ok()
                     .map(|index| DVec3::from(handles[index].at))
             });
-            let (at, (early, late), mass) = (a?, (b? - a?, c? - b?), self.scene().model.mass(part));
+            let (at, (early, late), mass) =
+                (a?, (b? - a?, c? - b?), self.parts().and_then(|parts| parts.mass(part)));
             let (velocity, force) =
                 ((1.5 * early - 0.5 * late) / h, mass.unwrap_or(1.0) * (late - early) / (h * h));
             Some(Arrow {

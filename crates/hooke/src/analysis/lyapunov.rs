@@ -1,4 +1,4 @@
-//! The largest Lyapunov exponent, by Benettin's method: a twin starts a hair's breadth away, and is brought back
+//! The largest Lyapunov exponent, by Benettin's method: a twin starts very close by, and is brought back
 //! to that distance, along the same line, before it has drifted far. The exponent is the mean rate of its drift.
 
 use hooke_ode::engine::Halt;
@@ -48,7 +48,7 @@ impl Lyapunov {
         let mut scene = simulation.scene().clone();
         let sets =
             scene.events.iter().any(|event| event.trigger.changes_state).then_some("an event sets its state");
-        if let Some(why) = scene.model.roughness().or(sets) {
+        if let Some(why) = scene.model.facts().discontinuity.or(sets) {
             return Err(AnalysisError::Refused(format!(
                 "a Lyapunov exponent needs a smooth motion, and in this one {why}"
             )));
@@ -61,7 +61,7 @@ impl Lyapunov {
         scene.settings.rtol = scene.settings.rtol.min(TIGHTEST_NEEDED);
         scene.settings.atol[0] = scene.settings.atol[0].min(TIGHTEST_NEEDED * least);
         let interval = (start, scene.dt().unwrap_or(1e-6 * scene.timing.duration));
-        let pair = [(); 2].map(|()| simulation.fork(scene.clone()));
+        let pair = [(); 2].map(|()| simulation.fork_under(scene.clone()));
         let mut lyapunov = Self {
             pair,
             sizes,
@@ -93,13 +93,16 @@ impl Lyapunov {
     ///
     /// If the simulation fails.
     pub fn advance_to(&mut self, t: f64) -> Result<(), Failure> {
-        while !self.work(t, u64::MAX)? {}
+        while !self.advance_steps(t, u64::MAX)? {}
         Ok(())
     }
 
-    /// Does at most one interval, of at most so many steps. Returns whether there is nothing left to do.
-    #[doc(hidden)]
-    pub fn work(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
+    /// A slice of the work toward a time, in at most so many steps. Returns whether there is nothing left to do.
+    ///
+    /// # Errors
+    ///
+    /// If the simulation fails.
+    pub fn advance_steps(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
         let (direction, (since, length)) = (self.pair[0].scene().timing.direction, self.interval);
         let left = (until - since) * direction;
         if left.is_nan() || left <= 0.0 {
@@ -111,10 +114,10 @@ impl Lyapunov {
             since + direction * length.max(8.0 * f64::EPSILON * since.abs())
         };
         for simulation in &mut self.pair {
-            match simulation.advance_explained(target, max_steps)? {
+            match simulation.advance_steps(target, max_steps)? {
                 Halt::Reached => simulation.refresh(),
                 Halt::Stopped => return Ok(true),
-                Halt::Event | Halt::Paused => return Ok(false),
+                _ => return Ok(false),
             }
         }
         self.bring_twin_back(target);

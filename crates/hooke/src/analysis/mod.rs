@@ -3,17 +3,17 @@
 mod arrows;
 mod lyapunov;
 mod poincare;
-mod quantity;
 mod spectrum;
-pub mod theory;
+#[allow(missing_docs)]
+mod stopwatch;
 
 pub use arrows::Arrow;
 pub use lyapunov::Lyapunov;
 pub use poincare::Poincare;
-pub use quantity::{Quantity, Readout};
 pub use spectrum::{Peak, Spectrum};
+pub use stopwatch::Stopwatch;
 
-use crate::Failure;
+use crate::{Failure, Quantity, Scene};
 
 /// Why an analysis has no result.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -25,4 +25,15 @@ pub enum AnalysisError {
     /// The simulation failed.
     #[error(transparent)]
     Failed(#[from] Failure),
+}
+
+impl Scene {
+    /// Reads a name from its results, or an expression of them.
+    ///
+    /// # Errors
+    ///
+    /// If the text has a mistake, or a name that the scene lacks.
+    pub fn quantity(&self, text: &str) -> Result<Quantity, AnalysisError> {
+        Quantity::new(&*self.model, text).map_err(|error| AnalysisError::Refused(error.message))
+    }
 }

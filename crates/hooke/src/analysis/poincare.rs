@@ -4,9 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use hooke_ode::engine::{Crossing, Halt};
 
-use super::{AnalysisError, Quantity, Readout};
+use super::AnalysisError;
+use crate::quantity::Quantity;
 use crate::scene::event::Event;
-use crate::{Failure, Simulation};
+use crate::{Failure, Readout, Simulation};
 
 /// Two quantities at each moment when a third rises through zero. Angles are wrapped to ±π.
 ///
@@ -42,24 +43,28 @@ impl Poincare {
         )
     }
 
-    #[doc(hidden)]
+    /// As [`new`](Self::new), with a choice of the crossings that count.
+    ///
+    /// # Errors
+    ///
+    /// If `when` uses more than the state, the parameters and `t`.
     pub fn crossing(
         simulation: &Simulation,
         when: &Quantity,
         crossing: Crossing,
         axes: [Quantity; 2],
     ) -> Result<Self, AnalysisError> {
-        let refusal = || {
+        let refuse = || {
             AnalysisError::Refused(
                 "a section's condition can use only the state, the parameters and t".to_owned(),
             )
         };
         let (event, mut scene) = (
-            Event::passive(&when.name, when.of_state().ok_or_else(refusal)?.clone(), crossing),
+            Event::passive(&when.name, when.of_state().ok_or_else(refuse)?.clone(), crossing),
             simulation.scene().clone(),
         );
         scene.events = scene.events.iter().cloned().chain([event]).collect();
-        Ok(Self { simulation: simulation.fork(scene), axes, points: Vec::new() })
+        Ok(Self { simulation: simulation.fork_under(scene), axes, points: Vec::new() })
     }
 
     /// Runs on to the time `t`, or to a stopping event.
@@ -68,14 +73,17 @@ impl Poincare {
     ///
     /// If the simulation fails.
     pub fn advance_to(&mut self, t: f64) -> Result<(), Failure> {
-        while !self.work(t, u64::MAX)? {}
+        while !self.advance_steps(t, u64::MAX)? {}
         Ok(())
     }
 
     /// Finds at most one point, in at most so many steps. Returns whether there is nothing left to do.
-    #[doc(hidden)]
-    pub fn work(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
-        let halt = self.simulation.advance_explained(until, max_steps)?;
+    ///
+    /// # Errors
+    ///
+    /// If the simulation fails.
+    pub fn advance_steps(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
+        let halt = self.simulation.advance_steps(until, max_steps)?;
         if halt == Halt::Event
             && self.simulation.fired().contains(&(self.simulation.scene().events.len() - 1))
         {

@@ -5,9 +5,10 @@ use std::f64::consts::{PI, TAU};
 use hooke_schema::format::figure;
 use realfft::RealFftPlanner;
 
-use super::{AnalysisError, Quantity, Readout};
-use crate::watcher::Watcher;
-use crate::{Moment, Run, Scene};
+use super::AnalysisError;
+use crate::observer::Observer;
+use crate::quantity::Quantity;
+use crate::{Moment, Readout, Run, Scene};
 
 const FEWEST_SAMPLES: usize = 16;
 const MOST_SAMPLES: usize = 1 << 24;
@@ -48,19 +49,22 @@ impl Spectrum {
     ///
     /// If the quantity is wrong, there are too few or too many samples, or the simulation fails.
     pub fn of(scene: &Scene, quantity: &str) -> Result<Self, AnalysisError> {
-        Self::watched(scene, quantity, &()).map(Option::unwrap_or_default)
+        Self::observed(scene, quantity, &()).map(Option::unwrap_or_default)
     }
 
-    /// None if the work was cancelled.
-    #[doc(hidden)]
-    pub fn watched(
+    /// As [`of`](Self::of). Returns none if the work was cancelled.
+    ///
+    /// # Errors
+    ///
+    /// As for `of`.
+    pub fn observed(
         scene: &Scene,
         quantity: &str,
-        watcher: &dyn Watcher,
+        observer: &dyn Observer,
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
         scene.timing.sample = Self::interval(&scene)?;
-        let Some((mut samples, run)) = sample(&scene, &quantity, watcher)? else { return Ok(None) };
+        let Some((mut samples, run)) = sample(&scene, &quantity, observer)? else { return Ok(None) };
         // Where nothing is known of the model's frequencies, the steps that it took bound them.
         let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
         let (span, mut longest) = ((run.simulation().time() - scene.start_time()).abs(), PI / main);
@@ -68,7 +72,7 @@ impl Spectrum {
         if main == 0.0 && needed > samples.len() as f64 {
             let mut fine = scene.clone();
             fine.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
-            let Some((finer, _)) = sample(&fine, &quantity, watcher)? else { return Ok(None) };
+            let Some((finer, _)) = sample(&fine, &quantity, observer)? else { return Ok(None) };
             if scene.timing.is_sample_given {
                 let highest = Self::from_samples(&finer, fine.timing.sample)?.highest_strong_peak();
                 longest = 0.5 / highest.unwrap_or(0.0);
@@ -95,8 +99,11 @@ impl Spectrum {
         &self.warnings
     }
 
-    /// The time between the samples that `of` takes.
-    #[doc(hidden)]
+    /// The time between the samples that [`of`](Self::of) takes.
+    ///
+    /// # Errors
+    ///
+    /// If they would be too few or too many.
     pub fn interval(scene: &Scene) -> Result<f64, AnalysisError> {
         let (timing, scales) = (&scene.timing, scene.model.timescales());
         let fastest = scales.extremes.iter().map(|mode| mode.omega).fold(scales.main, f64::max);
@@ -155,7 +162,7 @@ impl Spectrum {
     }
 
     fn find_peaks(&mut self, duration: f64, rounding: f64) {
-        let summits = self
+        let maxima = self
             .amplitudes
             .array_windows()
             .enumerate()
@@ -170,21 +177,21 @@ impl Spectrum {
                 amplitude: (b - 0.25 * (a - c) * shift).exp().min(1.2 * heights[1]),
             }
         };
-        let mut summits: Vec<Peak> = summits.map(top).collect();
-        summits.sort_by(|a, b| b.amplitude.total_cmp(&a.amplitude));
-        let faintest = summits.first().map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
-        for summit in summits.into_iter().take_while(|summit| summit.amplitude >= faintest) {
+        let mut maxima: Vec<Peak> = maxima.map(top).collect();
+        maxima.sort_by(|a, b| b.amplitude.total_cmp(&a.amplitude));
+        let faintest = maxima.first().map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
+        for maximum in maxima.into_iter().take_while(|maximum| maximum.amplitude >= faintest) {
             // The window gives each sinusoid side lobes, under 1/(πk(k² − 1)) of it at k cycles a duration away.
             let lobe = |gap: f64| 1.0 / (PI * gap * duration * ((gap * duration).powi(2) - 1.0)).max(4.0);
             let lobes = |peak: &Peak| {
                 peak.amplitude
-                    * (lobe((summit.frequency - peak.frequency).abs())
-                        + lobe(summit.frequency + peak.frequency))
+                    * (lobe((maximum.frequency - peak.frequency).abs())
+                        + lobe(maximum.frequency + peak.frequency))
             };
             if self.peaks.len() < MOST_PEAKS
-                && summit.amplitude > 2.0 * self.peaks.iter().map(lobes).sum::<f64>()
+                && maximum.amplitude > 2.0 * self.peaks.iter().map(lobes).sum::<f64>()
             {
-                self.peaks.push(summit);
+                self.peaks.push(maximum);
             }
         }
     }
@@ -205,8 +212,7 @@ impl Spectrum {
     }
 
     /// A frequency above which there is little to see.
-    #[doc(hidden)]
-    pub fn reach(&self) -> f64 {
+    pub fn highest_frequency_of_interest(&self) -> f64 {
         (1.25 * self.highest_strong_peak().unwrap_or(f64::INFINITY))
             .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
             .min(self.spacing * self.amplitudes.len() as f64)
@@ -217,21 +223,21 @@ impl Spectrum {
 fn sample(
     scene: &Scene,
     quantity: &Quantity,
-    watcher: &dyn Watcher,
+    observer: &dyn Observer,
 ) -> Result<Option<(Vec<f64>, Run)>, AnalysisError> {
     let (mut run, mut samples, timing) = (Run::new(scene), Vec::<f64>::new(), &scene.timing);
-    let is_sound = |samples: &[f64]| samples.last().is_none_or(|last| last.is_finite());
-    let followed = run.follow(watcher, |run, moment| {
+    let is_finite = |samples: &[f64]| samples.last().is_none_or(|last| last.is_finite());
+    let followed = run.follow(observer, |run, moment| {
         // The last row comes early, unless the sample divides the duration.
         let due = timing.start + timing.direction * timing.sample * samples.len() as f64;
         if moment == Moment::Row && (run.simulation().time() - due).abs() < 1e-3 * timing.sample {
             samples.push(Readout::new(run.simulation()).value(quantity));
         }
-        watcher.report(run.progress());
-        is_sound(&samples)
+        observer.report(run.progress());
+        is_finite(&samples)
     });
     run.failure().cloned().map_or(Ok(()), Err)?;
-    if !is_sound(&samples) {
+    if !is_finite(&samples) {
         let time = figure(run.simulation().time(), 6);
         return Err(AnalysisError::Refused(format!(
             "`{:.60}` has no value at t = {time} s, so it has no spectrum; choose another quantity",

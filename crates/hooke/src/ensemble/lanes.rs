@@ -1,10 +1,10 @@
 //! The fast path of ensembles: keeping every SIMD lane filled with a member.
 
+use hooke_models::lanes::{LaneStepper, Member, PACK_COST, Suspect};
 use hooke_ode::engine::Span;
 use hooke_simd::{Level, lanes_in};
 
 use super::worker::{Prepared, Worker};
-use crate::models::lanes::{LaneStepper, Member, PACK_COST, Suspect};
 use crate::{Scene, Simulation, Status};
 
 /// Larger states would not fit the cache, 32 at a time.
@@ -12,8 +12,8 @@ const LARGEST_STATE: usize = 2048;
 
 pub fn can_serve(scene: &Scene) -> bool {
     let method = scene.method();
-    scene.model.vectorized().is_some()
-        && scene.model.dimension() <= LARGEST_STATE
+    scene.model.extensions().vectorized.is_some()
+        && scene.model.layout().dimension() <= LARGEST_STATE
         && !method.is_implicit()
         && scene.events.iter().all(|event| !event.trigger.changes_state && !method.is_adaptive())
 }
@@ -34,7 +34,7 @@ struct Scheduler<'a, 'w> {
 
 fn describe<'a>(scene: &'a Scene, start: &'a [f64]) -> Option<Member<'a>> {
     Some(Member {
-        equations: scene.model.vectorized()?,
+        equations: scene.model.extensions().vectorized?,
         settings: &scene.settings,
         span: Span { start: scene.start_time(), end: scene.end_time() },
         start,
@@ -50,7 +50,7 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     let members = (0..stepper.lanes()).map(|_| None).collect();
     let mut scheduler = Scheduler { stepper, form: pattern.equations.form(), members, worker };
     (0..scheduler.members.len()).for_each(|lane| scheduler.fill(lane));
-    while scheduler.members.iter().any(Option::is_some) && !scheduler.worker.watcher.is_cancelled() {
+    while scheduler.members.iter().any(Option::is_some) && !scheduler.worker.observer.is_cancelled() {
         scheduler.advance();
     }
 }

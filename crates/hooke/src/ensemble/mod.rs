@@ -11,7 +11,7 @@ use std::ops::Range;
 use hooke_schema::format::exact;
 pub use worker::Outcome;
 
-use crate::columns::Columns;
+use crate::quantity::Columns;
 use crate::scene::vary::Axis;
 use crate::{Draft, Scene, SceneError};
 
@@ -51,12 +51,12 @@ impl Ensemble {
     pub fn new(draft: &Draft) -> Result<Self, SceneError> {
         let scene = draft.check()?;
         let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene };
-        ensemble.largest = ensemble.maker().member(0)?;
+        ensemble.largest = ensemble.builder().member(0)?;
         let mut stride = 1;
         for count in ensemble.axes().iter().rev().map(|axis| axis.count).collect::<Vec<_>>() {
             for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
-                let member = ensemble.maker().member(place * stride)?;
-                if member.model.dimension() > ensemble.largest.model.dimension() {
+                let member = ensemble.builder().member(place * stride)?;
+                if member.model.layout().dimension() > ensemble.largest.model.layout().dimension() {
                     ensemble.largest = member;
                 }
             }
@@ -103,7 +103,6 @@ impl Ensemble {
     }
 
     /// The first member, and the last along each key, with their warnings and notes.
-    #[doc(hidden)]
     pub fn extremes(&self) -> impl Iterator<Item = Scene> {
         let lasts = self.axes().iter().scan(self.count(), |stride, axis| {
             *stride /= axis.count;
@@ -122,16 +121,19 @@ impl Ensemble {
         self.largest.names()
     }
 
-    #[doc(hidden)]
+    /// The columns of an [`Outcome::row`].
     pub fn columns(&self) -> Columns {
         self.largest.columns().at_the_end()
     }
 
     /// As `member`, and much quicker, without titles, warnings or views.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// As for `member`.
     pub fn members(&self, members: impl Iterator<Item = u64>) -> Result<Vec<Scene>, SceneError> {
-        let mut maker = self.maker();
-        members.map(|member| maker.member(member)).collect()
+        let mut builder = self.builder();
+        members.map(|member| builder.member(member)).collect()
     }
 
     pub(crate) fn axes(&self) -> &[Axis] {
@@ -143,27 +145,26 @@ impl Ensemble {
     }
 
     /// The varied keys with a member's values, in words.
-    #[doc(hidden)]
     pub fn describe(&self, member: u64) -> String {
         let values =
             self.keys().zip(self.values(member)).map(|(key, value)| format!("{key} = {}", exact(value)));
         values.collect::<Vec<_>>().join(", ")
     }
 
-    fn maker(&self) -> Maker<'_> {
-        Maker { ensemble: self, draft: self.draft.clone(), sibling: None }
+    fn builder(&self) -> SceneBuilder<'_> {
+        SceneBuilder { ensemble: self, draft: self.draft.clone(), sibling: None }
     }
 }
 
 /// Makes members' scenes quickly, without what only people need. Each thread has its own.
-struct Maker<'a> {
+struct SceneBuilder<'a> {
     ensemble: &'a Ensemble,
     draft: Draft,
     /// An earlier member, if all differ only in their model.
     sibling: Option<Scene>,
 }
 
-impl Maker<'_> {
+impl SceneBuilder<'_> {
     fn member(&mut self, member: u64) -> Result<Scene, SceneError> {
         let Self { ensemble, draft, sibling } = self;
         let scene = ensemble.set_values(draft, member).and_then(|()| draft.check_quietly(sibling.as_ref()));

@@ -9,7 +9,7 @@ use web_time::Instant;
 
 use super::worker::Worker;
 use super::{Ensemble, Outcome, lanes};
-use crate::watcher::Watcher;
+use crate::observer::Observer;
 
 /// Blocks grow until one takes this long, or holds this many numbers.
 const BLOCK_SECONDS: f64 = 1.0;
@@ -27,21 +27,24 @@ impl Ensemble {
         members: Range<u64>,
         visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.sweep_watched(members, &(), visit).map(drop)
+        self.sweep_observed(members, &(), visit).map(drop)
     }
 
-    /// As `sweep`. Returns the seconds spent on running members.
-    #[doc(hidden)]
-    pub fn sweep_watched<E>(
+    /// As `sweep`. Returns the seconds spent on running members, which leaves out those in `visit`.
+    ///
+    /// # Errors
+    ///
+    /// As for `sweep`.
+    pub fn sweep_observed<E>(
         &self,
         members: Range<u64>,
-        watcher: &dyn Watcher,
+        observer: &dyn Observer,
         visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
         let share =
             members.end.min(self.count()).saturating_sub(members.start) / rayon::current_num_threads() as u64;
         let has_lanes = lanes::can_serve(&self.largest) && lanes::are_worth(&self.largest, share);
-        self.sweep_on(has_lanes.then(hooke_simd::level), members, watcher, visit)
+        self.sweep_on(has_lanes.then(hooke_simd::level), members, observer, visit)
     }
 
     /// With a level, members run in lanes of that instruction set.
@@ -49,19 +52,20 @@ impl Ensemble {
         &self,
         level: Option<Level>,
         members: Range<u64>,
-        watcher: &dyn Watcher,
+        observer: &dyn Observer,
         mut visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
         let members = members.start..members.end.min(self.count());
         let threads = rayon::current_num_threads() as u64;
-        let largest_block = (BLOCK_NUMBERS / (self.largest.model.dimension() as u64 + 12)).max(threads);
+        let largest_block =
+            (BLOCK_NUMBERS / (self.largest.model.layout().dimension() as u64 + 12)).max(threads);
         let mut block = threads * if level.is_some() { 256 } else { 8 };
         let (mut first, mut seconds) = (members.start, 0.0);
         while first < members.end {
             let (started, end) = (Instant::now(), members.end.min(first + block.min(largest_block)));
             let next = AtomicU64::new(first);
             let work = |_| {
-                let mut worker = Worker::new(self, &next, end, &members, watcher);
+                let mut worker = Worker::new(self, &next, end, &members, observer);
                 if let Some(level) = level {
                     lanes::run(level, &self.largest, &mut worker);
                 }

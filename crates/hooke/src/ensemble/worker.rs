@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hooke_schema::key::Allowed;
 
-use super::{Ensemble, Maker};
-use crate::watcher::Watcher;
-use crate::{Energy, Run, Scene, SceneError, Status};
+use super::{Ensemble, SceneBuilder};
+use crate::observer::Observer;
+use crate::{Columns, Energy, Run, Scene, SceneError, Status};
 
 /// How one member of an ensemble ended.
 #[derive(Clone, Debug)]
@@ -32,15 +32,22 @@ pub struct Outcome {
     pub ran_in_lane: bool,
 }
 
+impl Outcome {
+    /// Its values of [`Ensemble::columns`].
+    pub fn row(&self, columns: &Columns) -> impl Iterator<Item = f64> {
+        columns.iter().map(|column| column.value(&self.state, self.energy, &self.measures))
+    }
+}
+
 /// One thread's share of a block. It takes members from a counter that all threads share.
 pub struct Worker<'a> {
     ensemble: &'a Ensemble,
-    maker: Maker<'a>,
+    builder: SceneBuilder<'a>,
     next: &'a AtomicU64,
     end: u64,
     /// All the members of the sweep, for its progress.
     whole: &'a Range<u64>,
-    pub watcher: &'a dyn Watcher,
+    pub observer: &'a dyn Observer,
     /// Where members differ only in their start: one's scene, and the component that each varied key sets.
     common: Option<(Rc<Scene>, Vec<usize>)>,
     has_sought_common: bool,
@@ -62,20 +69,30 @@ impl<'a> Worker<'a> {
         next: &'a AtomicU64,
         end: u64,
         whole: &'a Range<u64>,
-        watcher: &'a dyn Watcher,
+        observer: &'a dyn Observer,
     ) -> Self {
-        let (maker, outcomes) = (ensemble.maker(), Vec::new());
-        Self { ensemble, maker, next, end, whole, watcher, common: None, has_sought_common: false, outcomes }
+        let (builder, outcomes) = (ensemble.builder(), Vec::new());
+        Self {
+            ensemble,
+            builder,
+            next,
+            end,
+            whole,
+            observer,
+            common: None,
+            has_sought_common: false,
+            outcomes,
+        }
     }
 
     pub fn next_member(&mut self) -> Option<u64> {
         let member = self.next.fetch_add(1, Ordering::Relaxed);
-        if member >= self.end || self.watcher.is_cancelled() {
+        if member >= self.end || self.observer.is_cancelled() {
             return None;
         }
         let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
         if passed.is_multiple_of(count / 4096 + 1) {
-            self.watcher.report(passed as f64 / count as f64);
+            self.observer.report(passed as f64 / count as f64);
         }
         Some(member)
     }
@@ -87,14 +104,14 @@ impl<'a> Worker<'a> {
                 member,
                 status: Status::Failed,
                 time: self.ensemble.scene.start_time(),
-                state: vec![f64::NAN; self.ensemble.largest.model.dimension()],
+                state: vec![f64::NAN; self.ensemble.largest.model.layout().dimension()],
                 energy: None,
                 measures: Vec::new(),
                 failure: Some(error.message().to_owned()),
                 ran_in_lane: false,
             })
         };
-        self.maker.member(member).map_err(fail).ok()
+        self.builder.member(member).map_err(fail).ok()
     }
 
     /// The next member whose scene is valid.
@@ -126,15 +143,15 @@ impl<'a> Worker<'a> {
     pub fn run_singly(&mut self, member: u64) {
         let Some(scene) = &self.scene_of(member) else { return };
         let mut run = Run::new(scene).without_rows();
-        run.follow(self.watcher, |_, _| true);
+        run.follow(self.observer, |_, _| true);
         let Some(status) = run.status() else { return };
-        let (own, all) = (scene.model.names(), self.ensemble.largest.model.names());
+        let (own, all) = (scene.model.layout(), self.ensemble.largest.model.layout());
         let (time, state) = (run.simulation().time(), run.simulation().state());
-        let state = match own.len() == all.len() {
+        let state = match own.dimension() == all.dimension() {
             true => state.to_vec(),
-            false => {
-                (0..all.len()).map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i])).collect()
-            }
+            false => (0..all.dimension())
+                .map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i]))
+                .collect(),
         };
         let (energy, failure) = (run.simulation().energy(), run.failure().map(ToString::to_string));
         self.outcomes.push(Outcome {
@@ -151,7 +168,7 @@ impl<'a> Worker<'a> {
 
     pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
         let energy = scene.energy(time, &state);
-        let measures = scene.model.measures(&state);
+        let measures = scene.measures(&state);
         self.outcomes.push(Outcome {
             member,
             status,

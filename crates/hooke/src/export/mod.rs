@@ -10,9 +10,13 @@ use std::path::Path;
 
 pub use obj::write_obj;
 
+/// How a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
+    /// Comma-separated values, with a header.
     Csv,
+    /// NumPy's archive, with the arrays `columns` and `samples`.
     Npz,
 }
 
@@ -27,10 +31,12 @@ impl Format {
     }
 }
 
+/// A value in a table.
 #[derive(Clone, Copy, Debug)]
 pub enum Cell<'a> {
     /// NaN stands for no value.
     Number(f64),
+    /// It is written without a decimal point.
     Count(usize),
     /// A word, with the number that stands for it where only numbers can.
     Word(&'a str, f64),
@@ -53,6 +59,7 @@ pub fn csv<'a, R: Iterator<Item = Cell<'a>>>(
     Ok(bytes)
 }
 
+/// A table that is written row by row, in constant memory.
 pub struct Table(Writer);
 
 impl Table {
@@ -68,6 +75,11 @@ impl Table {
         }))
     }
 
+    /// It has a cell for each name.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> io::Result<()> {
         match &mut self.0 {
             Writer::Csv(csv) => csv.write_row(cells),

@@ -1,9 +1,14 @@
-//! A shape as a Wavefront OBJ file, with y up and a vertex for each particle, in order.
+//! A shape as a Wavefront OBJ file.
 
 use std::io::{self, BufWriter, Write};
 
-use crate::picture::Shape;
+use hooke_models::picture::Shape;
 
+/// Writes a shape as a Wavefront OBJ file, with y up and a vertex for each point, in order.
+///
+/// # Errors
+///
+/// If writing fails.
 pub fn write_obj(file: impl Write, shape: &Shape) -> io::Result<()> {
     let mut out = BufWriter::new(file);
     shape.points.iter().try_for_each(|[x, y, z]| writeln!(out, "v {x:?} {y:?} {z:?}"))?;

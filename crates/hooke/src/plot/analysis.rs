@@ -4,7 +4,7 @@ use hooke_schema::format::figure;
 
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
-use crate::analysis::Quantity;
+use crate::quantity::Quantity;
 use crate::{Lyapunov, Spectrum};
 
 const MOST_LABELS: usize = 8;
@@ -21,8 +21,10 @@ fn one_panel(
 }
 
 impl Figure {
+    /// With the strongest peaks labelled.
     pub fn of_spectrum(title: &str, quantity: &Quantity, spectrum: &Spectrum) -> Self {
-        let (mut trace, reach, peaks) = (Trace::default(), spectrum.reach(), spectrum.peaks());
+        let (mut trace, reach, peaks) =
+            (Trace::default(), spectrum.highest_frequency_of_interest(), spectrum.peaks());
         let floor = peaks.first().map_or(0.0, |peak| 1e-5 * peak.amplitude);
         spectrum
             .points()
@@ -40,6 +42,7 @@ impl Figure {
         one_panel(title.to_owned(), Scale::new("frequency", "Hz", false), y, trace.points(), notes)
     }
 
+    /// The estimate against the time run.
     pub fn of_lyapunov(title: &str, lyapunov: &Lyapunov) -> Self {
         let title = format!("{title}: {} /s", figure(lyapunov.exponent().unwrap_or(f64::NAN), 3));
         let (x, y) = (

@@ -6,13 +6,13 @@
 use std::io;
 use std::ops::Range;
 
+use hooke_models::picture::gradient;
 use hooke_schema::format::figure;
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
-use crate::picture::gradient;
 use crate::scene::view::COLORS;
 
 const FINE: u32 = 3;
@@ -25,6 +25,11 @@ type Drawn<B, T = ()> = Result<T, DrawingAreaErrorKind<<B as DrawingBackend>::Er
 type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 impl Figure {
+    /// The bytes of its file.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be drawn.
     pub fn encode(&self, format: ImageFormat) -> io::Result<Vec<u8>> {
         plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
             .map_err(|_| io::Error::other("the built-in font is damaged"))?;

@@ -13,13 +13,18 @@ pub use sweep::SweepPlot;
 
 use crate::compare::Ladder;
 
+/// How a figure is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ImageFormat {
+    /// Pixels.
     Png,
+    /// Lines and text.
     Svg,
 }
 
 impl ImageFormat {
+    /// By its extension.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_ascii_lowercase();
         [("png", Self::Png), ("svg", Self::Svg)]
@@ -29,6 +34,7 @@ impl ImageFormat {
     }
 }
 
+/// A title over some panels.
 pub struct Figure {
     title: String,
     /// From the top down.
@@ -71,7 +77,7 @@ struct Series {
 struct Map {
     /// The middles of the columns and of the rows.
     centers: [Vec<f64>; 2],
-    /// Column by column.
+    /// Variable by column.
     values: Vec<f64>,
     scale: Scale,
     /// Whether small values are the bright ones.

@@ -4,37 +4,39 @@ use hooke_schema::format::round_down;
 
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
-use crate::catalog::Statistics;
-use crate::columns::{Column, Columns};
+use crate::quantity::{Columns, Variable};
+use crate::statistics::Statistics;
 use crate::{Scene, Simulation};
 
 const MOST_CURVES: usize = 8;
 /// Of a model with more positions than this, so many are drawn, evenly spread.
 const USUAL_CURVES: usize = 3;
 
+/// Gathers a run's rows for a figure, in bounded memory.
 pub struct RunPlot {
     title: String,
     columns: Columns,
-    traces: Vec<(Column, Trace)>,
+    traces: Vec<(Variable, Trace)>,
     statistics: Option<Statistics>,
 }
 
 impl RunPlot {
+    /// It shows the columns of `run.record`, or else a few positions, and the energy.
     pub fn new(scene: &Scene) -> Self {
         let (columns, model) = (scene.columns(), &scene.model);
-        let positions = model.coordinates();
+        let positions = model.layout().coordinates;
         let shown = positions.min(USUAL_CURVES);
-        let is_energy = |column: &Column| Column::ENERGIES.contains(column);
-        let mut all: Vec<Column> = match columns.are_chosen() {
+        let is_energy = |column: &Variable| Variable::ENERGIES.contains(column);
+        let mut all: Vec<Variable> = match columns.are_chosen {
             true => columns.iter().filter(|column| !is_energy(column)).take(MOST_CURVES).collect(),
-            false => (0..shown).map(|k| Column::State((2 * k + 1) * positions / (2 * shown))).collect(),
+            false => (0..shown).map(|k| Variable::State((2 * k + 1) * positions / (2 * shown))).collect(),
         };
-        all.extend(model.energy_columns());
+        all.extend(Variable::energies_of(&**model));
         Self {
             title: format!("{} ({})", scene.title(), scene.method()),
             statistics: None,
             traces: all.iter().map(|&column| (column, Trace::default())).collect(),
-            columns: Columns::new(&**model, Some(all)),
+            columns: Columns::new(model, Some(all)),
         }
     }
 
@@ -46,8 +48,9 @@ impl RunPlot {
             .then(|| round_down(radian / 2.0).max(scene.timing.duration / 1e7))
     }
 
+    /// Adds the simulation's present.
     pub fn record(&mut self, simulation: &Simulation) {
-        for ((_, trace), value) in self.traces.iter_mut().zip(self.columns.values(simulation)) {
+        for ((_, trace), value) in self.traces.iter_mut().zip(simulation.row(&self.columns)) {
             trace.push([simulation.time(), value]);
         }
     }
@@ -59,7 +62,7 @@ impl RunPlot {
 
     /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
     pub fn figure(&self) -> Figure {
-        let group = |column: Column| match self.columns.unit(column) {
+        let group = |column: Variable| match self.columns.unit(column) {
             "" => ("", Some(column)),
             unit => (unit, None),
         };

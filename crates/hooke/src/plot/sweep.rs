@@ -2,17 +2,18 @@
 
 use super::trace::Trace;
 use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
-use crate::columns::{Column, Columns};
+use crate::quantity::{Columns, Variable};
 use crate::scene::vary::Axis;
 use crate::{Ensemble, Outcome, Status};
 
 const MOST_CURVES: usize = 4;
 
+/// Gathers a sweep's outcomes for a figure, in bounded memory.
 pub struct SweepPlot<'a> {
     ensemble: &'a Ensemble,
     columns: Columns,
     /// What is drawn. `None` is the time at which a member ended.
-    shown: Vec<Option<Column>>,
+    shown: Vec<Option<Variable>>,
     traces: Vec<Trace>,
     /// A map shows every so-manyth member along each key.
     strides: [u64; 2],
@@ -25,9 +26,9 @@ impl<'a> SweepPlot<'a> {
     pub fn new(ensemble: &'a Ensemble, format: ImageFormat) -> Option<Self> {
         let columns = ensemble.columns();
         let mut shown: Vec<_> =
-            columns.iter().take(if columns.are_chosen() { MOST_CURVES } else { 0 }).map(Some).collect();
+            columns.iter().take(if columns.are_chosen { MOST_CURVES } else { 0 }).map(Some).collect();
         if shown.is_empty() {
-            shown.push((!ensemble.scene().has_stopping_event()).then_some(Column::State(0)));
+            shown.push((!ensemble.scene().has_stopping_event()).then_some(Variable::State(0)));
         }
         // An SVG spells out every cell.
         let most_cells = if format == ImageFormat::Svg { 256 } else { 1024 };
@@ -43,8 +44,9 @@ impl<'a> SweepPlot<'a> {
         Some(Self { ensemble, columns, shown, traces, strides, cells: vec![f64::NAN; cells as usize] })
     }
 
+    /// Adds a member.
     pub fn record(&mut self, outcome: &Outcome) {
-        let value = |shown: Option<Column>| match (outcome.status, shown) {
+        let value = |shown: Option<Variable>| match (outcome.status, shown) {
             (Status::Failed, _) => f64::NAN,
             (_, Some(column)) => column.value(&outcome.state, outcome.energy, &outcome.measures),
             (_, None) => outcome.time,
@@ -62,6 +64,7 @@ impl<'a> SweepPlot<'a> {
         }
     }
 
+    /// Curves over one varied key, or a heat map over two.
     pub fn figure(self) -> Figure {
         let unit = |key: &str| {
             let mut controls = self.ensemble.scene().controls().iter();
@@ -70,7 +73,7 @@ impl<'a> SweepPlot<'a> {
             control.map_or("", |control| control.key.unit)
         };
         let along = |axis: &Axis| Scale::new(&axis.key, unit(&axis.key), axis.is_log && axis.value(0) > 0.0);
-        let of = |shown: Option<Column>, is_log| match shown {
+        let of = |shown: Option<Variable>, is_log| match shown {
             Some(column) => Scale::new(
                 &format!("{} at the end", self.columns.name(column)),
                 self.columns.unit(column),

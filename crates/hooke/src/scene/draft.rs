@@ -73,7 +73,10 @@ impl Draft {
     }
 
     /// The same scene's draft, with other text.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// If the text is not TOML.
     pub fn rewritten(&self, text: &str) -> Result<Self, SceneError> {
         Self::new(self.name(), self.path(), text, self.source.is_received)
     }
@@ -84,7 +87,6 @@ impl Draft {
     }
 
     /// The text that it was read from, without the changes made since.
-    #[doc(hidden)]
     pub fn text(&self) -> &str {
         &self.source.text
     }

@@ -68,13 +68,11 @@ impl SceneError {
     }
 
     /// The characters at fault within the key's expression.
-    #[doc(hidden)]
     pub fn place(&self) -> Option<Range<usize>> {
         self.0.place.clone()
     }
 
     /// The bytes at fault in the scene's text.
-    #[doc(hidden)]
     pub fn origin(&self) -> Origin {
         self.0.origin.clone()
     }

@@ -1,15 +1,14 @@
 //! The `[[event]]` tables.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use hooke_expr::{Expression, Meaning};
+use hooke_expr::Expression;
+use hooke_models::{Kind, Model};
 use hooke_ode::engine::{Conditions, Crossing, Trigger};
 use hooke_schema::key::{Form, Key};
 use hooke_schema::{Checked, Section};
 
-use crate::models::{Kind, Model};
+use crate::quantity::Resolver;
 
 const MOST_EVENTS: usize = 1000;
 pub const DIRECTIONS: [(&str, Crossing); 3] =
@@ -57,20 +56,6 @@ impl Event {
     }
 }
 
-/// The value of a numeric key called `name`. One part's value has its index after the name, as `lengths0`.
-fn parameter(model: &Section, key: &'static Key, name: &str, parts: usize) -> Option<f64> {
-    match (key.form, name.strip_prefix(key.name)?) {
-        (Form::Number(_), "") => model.optional_number(key).ok()?,
-        (Form::PerPart(_), index) => {
-            let mut values = vec![0.0; if model.is_list(key) { model.parts(key) } else { parts }];
-            model.quietly().per_part(key, None, &mut values).ok()?;
-            let is_shared = index.is_empty() && values.iter().all(|&value| value == values[0]);
-            values.get(if is_shared { 0 } else { index.parse().ok()? }).copied()
-        }
-        _ => None,
-    }
-}
-
 /// Returns the events, and whether any of them uses a parameter of the model.
 pub fn read(
     root: &Section,
@@ -83,41 +68,13 @@ pub fn read(
     if tables.is_empty() {
         return Ok((Vec::new(), false));
     }
-    let names = model.names();
-    let numbers = || kind.keys.iter().filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
-    let named = model.named_parameters();
-    // Looking one up can read a list of millions.
-    let used: RefCell<HashMap<String, f64>> = RefCell::default();
-    let meaning = |name: &str| {
-        let parameter =
-            || kind.keys.iter().find_map(|key| parameter(parameters, key, name, model.coordinates()));
-        let parameter = || {
-            let known = used.borrow().get(name).copied();
-            let value = known
-                .or_else(|| named.iter().find(|named| named.0 == name).map(|named| named.1))
-                .or_else(parameter)?;
-            used.borrow_mut().insert(name.to_owned(), value);
-            Some(value)
-        };
-        let time = (name == "t").then_some(Meaning::Time);
-        let found = time
-            .or_else(|| names.index_of(name).map(Meaning::State))
-            .or_else(|| parameter().map(Meaning::Constant));
-        found.ok_or_else(|| {
-            let others =
-                numbers().map(|key| key.name).chain(named.iter().map(|named| named.0)).chain(["t", "pi"]);
-            names.refuse(name, &others.collect::<Vec<_>>())
-        })
-    };
+    let (resolver, targets) = (Resolver::for_events(model, parameters, kind), Resolver::for_state(model));
+    let meaning = |name: &str| resolver.meaning(name);
     let read_one = |(index, table): (usize, &Section)| {
         let set = table.table(&SET)?;
-        let assignments = set.entries().iter().map(|entry| match names.index_of(&entry.name) {
-            Some(index) => Ok((index, set.expression_in(&entry.node, &entry.name, &meaning)?)),
-            None => set.fault_at(
-                &entry.name,
-                &entry.node,
-                format!("cannot be set: {}", names.refuse(&entry.name, &[])),
-            ),
+        let assignments = set.entries().iter().map(|entry| match targets.component(&entry.name) {
+            Ok(index) => Ok((index, set.expression_in(&entry.node, &entry.name, &meaning)?)),
+            Err(reason) => set.fault_at(&entry.name, &entry.node, format!("cannot be set: {reason}")),
         });
         let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
         let (crossing, changes_state) = (DIRECTIONS[table.pick(&DIRECTION)?].1, !assignments.is_empty());
@@ -129,7 +86,7 @@ pub fn read(
         })
     };
     let events = tables.iter().enumerate().map(read_one).collect::<Checked<_>>()?;
-    Ok((events, !used.take().is_empty()))
+    Ok((events, resolver.has_used_parameters()))
 }
 
 /// A scene's events, with the working space to evaluate them.

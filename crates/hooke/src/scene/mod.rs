@@ -5,6 +5,7 @@ mod draft;
 pub mod error;
 pub mod event;
 mod link;
+mod method;
 mod open;
 #[allow(missing_docs)]
 pub mod plots;
@@ -24,19 +25,17 @@ pub use built_in::BuiltIn;
 pub use draft::Draft;
 pub use error::SceneError;
 use event::Event;
+use hooke_models::{Energy, KINDS, Kind, Model};
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::{Allowed, Control, Form, Key};
 use hooke_schema::{Checked, Remarks, Section};
 pub use link::Link;
-use plots::{Instrument, Plot};
 use timing::Timing;
 use vary::Axis;
 use view::View;
 
-use crate::analysis::theory::Theory;
-use crate::columns::Columns;
-use crate::models::{Energy, KINDS, Kind, Model, refusal};
+use crate::quantity::Columns;
 
 const NEWEST_FORMAT: f64 = 1.0;
 
@@ -144,12 +143,13 @@ impl Scene {
             return Ok(None);
         }
         let (.., model) = read_model(root)?;
-        Ok((model.dimension() == self.model.dimension()).then(|| Self { model, ..self.clone() }))
+        Ok((model.layout().dimension() == self.model.layout().dimension())
+            .then(|| Self { model, ..self.clone() }))
     }
 
     /// The component of the starting state that a key sets, if nothing else in the scene depends on it.
     pub(crate) fn start_component(&self, key: &str) -> Option<usize> {
-        self.model.start_component(key.strip_prefix("model.")?).filter(|_| !self.is_fitted_to_model)
+        self.model.layout().start_component(key.strip_prefix("model.")?).filter(|_| !self.is_fitted_to_model)
     }
 
     fn extras(&self) -> &Extras {
@@ -158,7 +158,7 @@ impl Scene {
     }
 
     pub(crate) fn energy(&self, t: f64, state: &[f64]) -> Option<Energy> {
-        (!self.model.energy_columns().is_empty()).then(|| self.model.energy(t, state))
+        (self.model.facts().has_energy()).then(|| self.model.energy(t, state))
     }
 
     fn spellings(&self) -> &[(String, hooke_schema::node::Node)] {
@@ -191,33 +191,32 @@ impl Scene {
 
     /// The methods that can serve its model.
     pub fn methods(&self) -> impl Iterator<Item = Method> {
-        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| refusal(&*self.model, method).is_none())
+        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| self.can_use(method))
     }
 
     /// Whether a fixed-step method can run it without `solver.dt`.
-    #[doc(hidden)]
     pub fn has_default_step(&self) -> bool {
-        self.model.has_default_step()
+        self.model.facts().has_default_step
     }
 
-    #[doc(hidden)]
+    /// Whether any of its events can end a run.
     pub fn has_stopping_event(&self) -> bool {
         self.events.iter().any(|event| event.trigger.stops)
     }
 
     /// The file that its model was read from, beside the scene's own: a cloth's mesh.
     pub fn input_file(&self) -> Option<&Path> {
-        self.model.source()
+        self.model.extensions().particles?.source()
     }
 
     /// Whether its model has earthquakes to list.
     pub fn has_earthquakes(&self) -> bool {
-        self.model.catalog().is_some()
+        self.model.extensions().earthquakes.is_some()
     }
 
     /// The names of what its model reports beside the state.
     pub fn measure_names(&self) -> &[&str] {
-        self.model.measure_names()
+        self.model.facts().measure_names
     }
 
     /// The step, given or chosen for the model. An adaptive method has none.
@@ -237,8 +236,8 @@ impl Scene {
 
     /// The names of the state's components: the positions, then the velocities.
     pub fn names(&self) -> impl Iterator<Item = String> + use<> {
-        let names = self.model.names();
-        (0..names.len()).map(move |index| names.name(index))
+        let model = self.model.clone();
+        (0..model.layout().dimension()).map(move |index| model.layout().name(index))
     }
 
     /// What a user should know before it runs, such as a step past the stability limit.
@@ -256,35 +255,31 @@ impl Scene {
         !self.axes().is_empty()
     }
 
-    #[doc(hidden)]
+    /// The name of the event with this index.
+    pub fn event_name(&self, index: usize) -> Option<&str> {
+        self.events.get(index).map(|event| event.name.as_str())
+    }
+
+    /// Whether its energy is constant: nothing damps or drives it.
+    pub fn is_conservative(&self) -> bool {
+        self.model.facts().is_conservative
+    }
+
+    pub(crate) fn measures(&self, state: &[f64]) -> Vec<f64> {
+        self.model.extensions().measures.map_or_else(Vec::new, |model| model.measures(state))
+    }
+
+    /// The columns of its rows.
     pub fn columns(&self) -> Columns {
-        Columns::new(&*self.model, self.timing.record.clone())
+        Columns::new(&self.model, self.timing.record.clone())
     }
 
-    #[doc(hidden)]
-    pub fn theory(&self) -> Option<Theory> {
-        self.model.theory()
-    }
-
-    /// An instrument set to what tells most about the model, or else why it cannot measure it.
-    #[doc(hidden)]
-    pub fn usual_plot(&self, instrument: Instrument) -> Result<Plot, &'static str> {
-        instrument.objection(&*self.model).map_or_else(|| Ok(Plot::usual(instrument, &*self.model)), Err)
-    }
-
-    #[doc(hidden)]
-    pub fn controls(&self) -> &[Control] {
+    pub(crate) fn controls(&self) -> &[Control] {
         &self.extras().remarks.controls
     }
 
-    #[doc(hidden)]
-    pub fn view(&self) -> &View {
+    pub(crate) fn view(&self) -> &View {
         &self.extras().view
-    }
-
-    #[doc(hidden)]
-    pub fn settings(&self) -> &Settings {
-        &self.settings
     }
 }
 

@@ -1,5 +1,6 @@
 //! `view.plots`: the instruments that open with a scene.
 
+use hooke_models::Model;
 use hooke_ode::engine::Crossing;
 use hooke_schema::format::quoted;
 use hooke_schema::key::{Form, Key};
@@ -7,8 +8,7 @@ use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
 use super::event::{DIRECTION, DIRECTIONS};
-use crate::analysis::Quantity;
-use crate::models::Model;
+use crate::quantity::Quantity;
 
 const MOST_PLOTS: usize = 12;
 const MOST_CURVES: usize = 8;
@@ -90,15 +90,17 @@ pub struct Plot {
 
 impl Instrument {
     /// Why it cannot measure the model, if it cannot.
-    pub(crate) fn objection(self, model: &dyn Model) -> Option<&'static str> {
+    pub(crate) fn unsupported_reason(self, model: &dyn Model) -> Option<&'static str> {
         match self {
-            Self::Energy | Self::Drift if model.energy_columns().is_empty() => Some("an ode has no energy"),
-            Self::Slips | Self::Magnitudes if model.catalog().is_none() => {
+            Self::Energy | Self::Drift if !model.facts().has_energy() => Some("an ode has no energy"),
+            Self::Slips | Self::Magnitudes if model.extensions().earthquakes.is_none() => {
                 Some("only blocks have earthquakes")
             }
-            Self::Theory if model.theory().is_none() => Some(
-                "a closed form is known for a string, for one pendulum without a drive, and for one block with Coulomb's friction",
-            ),
+            Self::Theory if model.extensions().closed_form.and_then(|model| model.theory()).is_none() => {
+                Some(
+                    "a closed form is known for a string, for one pendulum without a drive, and for one block with Coulomb's friction",
+                )
+            }
             _ => None,
         }
     }
@@ -107,13 +109,20 @@ impl Instrument {
 impl Plot {
     /// With the quantities that tell most about the model.
     pub(crate) fn usual(instrument: Instrument, model: &dyn Model) -> Self {
-        let (names, count, main) = (model.names(), model.coordinates(), model.main_position());
-        let name = |index: usize| names.name(index % names.len());
+        let (names, count, main) = (model.layout(), model.layout().coordinates, model.layout().main_position);
+        let name = |index: usize| names.name(index % names.dimension());
         let (position, other) =
             (name(main), if count > 1 { name((main + count / 2 + count % 2) % count) } else { name(main) });
-        let position = if model.travel(1.0) == 0.0 { position } else { format!("{position} - driver") };
-        let velocity = name(main + if names.len() > count { count } else { 1 });
-        let is_driven = model.named_parameters().iter().any(|parameter| parameter.0 == "frequency");
+        let position = if model.extensions().earthquakes.is_none_or(|model| model.driver(1.0) == 0.0) {
+            position
+        } else {
+            format!("{position} - driver")
+        };
+        let velocity = name(main + if names.dimension() > count { count } else { 1 });
+        let is_driven = model
+            .extensions()
+            .parameters
+            .is_some_and(|model| model.named_parameters().iter().any(|named| named.0 == "frequency"));
         let when = if is_driven { "sin(2*pi*frequency*t)".to_owned() } else { other };
         let quantity =
             |key: &Key, text: &str| Quantity::new(model, text).ok().filter(|_| instrument.takes(key));
@@ -129,8 +138,8 @@ impl Plot {
 
     fn read(table: &Section, model: &dyn Model) -> Checked<Self> {
         let instrument = Instrument::ALL[table.pick(&KIND)?];
-        if let Some(objection) = instrument.objection(model) {
-            return table.fault(&KIND, format!("cannot be {} here: {objection}", instrument.name()));
+        if let Some(reason) = instrument.unsupported_reason(model) {
+            return table.fault(&KIND, format!("cannot be {} here: {reason}", instrument.name()));
         } else if let Some(key) =
             [&X, &Y, &WHEN, &RISING].into_iter().find(|key| table.has(key) && !instrument.takes(key))
         {
@@ -206,14 +215,16 @@ fn usual(model: &dyn Model, is_race: bool) -> Vec<Plot> {
         ..plot(Instrument::Time)
     };
     let named = |names: &[&str]| against_time(&mut names.iter().map(|&name| name.to_owned()));
-    let has_energy = !model.energy_columns().is_empty();
-    match (is_race, model.catalog(), has_energy) {
+    let has_energy = model.facts().has_energy();
+    match (is_race, model.extensions().earthquakes, has_energy) {
         (true, _, true) => vec![plot(Instrument::Error), plot(Instrument::Drift)],
         (true, _, false) => vec![plot(Instrument::Error), plot(Instrument::Time)],
         (_, Some(_), _) => vec![named(&["load"]), plot(Instrument::Slips), plot(Instrument::Magnitudes)],
         (.., true) => vec![named(&["kinetic", "potential", "energy"]), plot(Instrument::Phase)],
         (.., false) => {
-            vec![against_time(&mut (0..model.dimension().min(3)).map(|index| model.names().name(index)))]
+            vec![against_time(
+                &mut (0..model.layout().dimension().min(3)).map(|index| model.layout().name(index)),
+            )]
         }
     }
 }

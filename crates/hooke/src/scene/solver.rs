@@ -1,5 +1,6 @@
 //! The `[solver]` table.
 
+use hooke_models::Model;
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::{exact, figure};
@@ -7,8 +8,7 @@ use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::{Checked, Section};
 
 use super::timing::Timing;
-use crate::advice;
-use crate::models::{Model, refusal};
+use crate::stability;
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
 const MOST_STEPS: f64 = 1e14;
@@ -40,13 +40,13 @@ pub static RACE: Key = Key::new(
 static KEYS: &[&Key] = &[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS];
 
 /// Returns the settings, and whether their step was chosen for the model.
-pub fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
+pub(super) fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
     let solver = root.table(&SOLVER)?;
     read_over(&solver, &solver, model, timing)
 }
 
 /// The settings of each method in the race.
-pub fn read_race(view: &Section, model: &dyn Model, timing: &Timing) -> Checked<Vec<Settings>> {
+pub(super) fn read_race(view: &Section, model: &dyn Model, timing: &Timing) -> Checked<Vec<Settings>> {
     let (racers, beneath) = (view.tables(&RACE)?, view.top().table(&SOLVER)?.quietly());
     if racers.len() == 1 || racers.len() > MOST_RACERS {
         return view
@@ -66,21 +66,18 @@ fn read_over(
     let given_dt = with(&DT).optional_number(&DT)?;
     let method = match with(&METHOD).has(&METHOD) {
         true => METHODS[with(&METHOD).word(METHOD.name, METHODS.iter().map(|method| method.name()))?],
-        false if given_dt.is_some() && model.default_method().is_adaptive() => Method::Rk4,
-        false => model.default_method(),
+        false if given_dt.is_some() && model.facts().default_method.is_adaptive() => Method::Rk4,
+        false => model.facts().default_method,
     };
-    if let Some(objection) = refusal(model, method) {
+    if let Some(reason) = model.facts().unsupported_reason(method, model.layout().dimension()) {
         let able: Vec<&str> = METHODS
             .iter()
-            .filter(|&&other| refusal(model, other).is_none())
+            .filter(|&&other| model.facts().unsupported_reason(other, model.layout().dimension()).is_none())
             .map(|other| other.name())
             .collect();
         return solver.fault(
             &METHOD,
-            format!(
-                "cannot be {method} for this model: {objection}. These can serve it: {}.",
-                able.join(", ")
-            ),
+            format!("cannot be {method} for this model: {reason}. These can serve it: {}.", able.join(", ")),
         );
     }
     let usual_iterations = if method == Method::Pbd { 20 } else { 1 };
@@ -94,7 +91,7 @@ fn read_over(
             .optional_number(&ITERATIONS)?
             .map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
-        bound: model.bound(),
+        bound: model.facts().bound,
     };
     if method.is_adaptive() {
         if settings.rtol == 0.0 && settings.atol[0] == 0.0 {
@@ -110,14 +107,14 @@ fn read_over(
             })
         });
     } else {
-        if given_dt.is_none() && !model.has_default_step() {
+        if given_dt.is_none() && !model.facts().has_default_step {
             let cure = "Give a step, such as 0.01, or choose an adaptive method, such as dop853";
             return solver
                 .fault(&DT, format!("is missing, and {method} needs it for typed equations. {cure}."));
         }
-        settings.dt = given_dt.unwrap_or_else(|| advice::default_step(method, model));
+        settings.dt = given_dt.unwrap_or_else(|| stability::default_step(method, model));
         check_step(with(&DT), &DT, settings.dt, timing)?;
-        solver.warn(|| advice::stability_warning(&settings, model, timing.duration));
+        solver.warn(|| stability::stability_warning(&settings, model, timing.duration));
         let is_coarse = !timing.can_resolve(settings.dt / 1e3);
         solver.warn(|| is_coarse.then(|| "run.start is so large that the clock can hardly tell the steps apart, and times are off by a part of a step. Start nearer to 0.".to_owned()));
     }
@@ -129,7 +126,7 @@ fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checke
     if step == f64::INFINITY || (timing.can_resolve(step) && !is_too_many) {
         return Ok(());
     }
-    let trouble = match is_too_many {
+    let cause = match is_too_many {
         true => format!(
             "would take more than {MOST_STEPS:e} steps over run.duration = {}",
             exact(timing.duration)
@@ -137,11 +134,11 @@ fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checke
         false => "is too small to advance the clock".to_owned(),
     };
     match solver.has(key) {
-        true => solver.fault(key, format!("= {} {trouble}; make it larger", exact(step))),
+        true => solver.fault(key, format!("= {} {cause}; make it larger", exact(step))),
         false => solver.fault(
             key,
             format!(
-                "must be {} for the model's fastest motion, which {trouble}; soften the model, or use radau5",
+                "must be {} for the model's fastest motion, which {cause}; soften the model, or use radau5",
                 figure(step, 2)
             ),
         ),

@@ -1,16 +1,16 @@
 //! The `[run]` table: the stretch of time, and the rows written along it.
 
+use hooke_models::Model;
+use hooke_models::keys::START_TIME;
 use hooke_schema::format::figure;
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
-use crate::columns::Column;
-use crate::models::Model;
+use crate::quantity::{Resolver, Variable};
 
 const MOST_ROWS: f64 = 1e10;
 
-static START: Key = Key::number("start", Allowed::Any, "s", "The time at which the run starts.").or(0.0);
 static DURATION: Key = Key::number(
     "duration",
     Allowed::Positive,
@@ -30,23 +30,18 @@ static RECORD: Key =
     Key::new("record", Form::Other("a list of names"), "The columns to write after `t`.").or_else("all");
 pub static RUN: Key = Key::new(
     "run",
-    Form::Table(&[&START, &DURATION, &BACKWARD, &SAMPLE, &RECORD]),
+    Form::Table(&[&START_TIME, &DURATION, &BACKWARD, &SAMPLE, &RECORD]),
     "The time, and the rows written.",
 );
 
 #[derive(Clone, Debug)]
-pub struct Timing {
+pub(crate) struct Timing {
     pub start: f64,
     pub duration: f64,
     pub direction: f64,
     pub sample: f64,
     pub is_sample_given: bool,
-    pub record: Option<Vec<Column>>,
-}
-
-/// The time at which the run starts, for a model that is being read.
-pub fn start_time(model: &Section) -> Checked<f64> {
-    model.top().table(&RUN)?.number(&START)
+    pub(crate) record: Option<Vec<Variable>>,
 }
 
 impl Timing {
@@ -55,14 +50,14 @@ impl Timing {
         let duration = run.number(&DURATION)?;
         let given_sample = run.optional_number(&SAMPLE)?;
         let timing = Self {
-            start: run.number(&START)?,
+            start: run.number(&START_TIME)?,
             duration,
             direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
             sample: given_sample.unwrap_or(duration / 1000.0),
             is_sample_given: given_sample.is_some(),
             record: if run.has(&RECORD) { Some(read_record(&run, model)?) } else { None },
         };
-        if timing.direction < 0.0 && !model.is_reversible() {
+        if timing.direction < 0.0 && !model.facts().is_reversible {
             return run
                 .fault(&BACKWARD, "cannot be true for this model: friction forgets where a block came from");
         } else if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
@@ -100,8 +95,8 @@ impl Timing {
     }
 }
 
-fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Column>> {
-    let names = model.names();
+fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Variable>> {
+    let resolver = Resolver::for_columns(model);
     let node = run.node(RECORD.name);
     let items = if let Value::Text(_) = node.value { std::slice::from_ref(node) } else { run.list(&RECORD)? };
     let mut columns = Vec::new();
@@ -110,15 +105,11 @@ fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Column>> {
         // `--set run.record=[y0,v0]` arrives as one text.
         for name in list.split(',').map(|name| name.trim_matches([' ', '[', ']'])).filter(|&name| name != "t")
         {
-            let Some(column) = Column::named(name, &names, model) else {
-                let energies = Column::other_names(model);
-                return run.fault_at(
-                    RECORD.name,
-                    item,
-                    format!("is wrong: {}", names.refuse(name, &energies)),
-                );
-            };
-            columns.push(column);
+            columns.push(
+                resolver
+                    .variable(name)
+                    .or_else(|reason| run.fault_at(RECORD.name, item, format!("is wrong: {reason}")))?,
+            );
         }
     }
     Ok(columns)

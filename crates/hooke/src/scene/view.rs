@@ -1,5 +1,6 @@
 //! The `[view]` table: how the lab shows a scene.
 
+use hooke_models::Model;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::{Checked, Section};
@@ -7,7 +8,6 @@ use hooke_schema::{Checked, Section};
 use super::plots::{self, PLOTS, Plot};
 use super::solver::{RACE, read_race};
 use super::timing::Timing;
-use crate::models::Model;
 
 /// Okabe and Ito's colours, which colour-blind eyes tell apart.
 pub const COLORS: [(&str, [u8; 3]); 8] = [

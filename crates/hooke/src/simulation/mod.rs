@@ -1,39 +1,25 @@
 //! A scene in motion.
 
-mod seam;
+mod earthquakes;
+mod failure;
+mod fork;
+mod frame;
+mod picture;
+mod readout;
 mod snapshot;
 mod still;
-mod survey;
 
+use hooke_models::catalog::Earthquake;
+use hooke_models::stepper::ModelStepper;
 use hooke_ode::engine::{Driver, Halt};
 use hooke_ode::{ErrorKind, Stats};
 
+pub use self::failure::Failure;
+pub use self::readout::Readout;
 pub use self::snapshot::Snapshot;
-use crate::catalog::{Earthquake, Statistics};
-use crate::models::stepper::ModelStepper;
 use crate::scene::event::Events;
+use crate::statistics::Statistics;
 use crate::{Energy, Scene};
-
-/// Why a simulation could not go on. Its text says when, and what would cure it.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Failure {
-    cause: ErrorKind,
-    time: f64,
-    message: String,
-}
-
-impl Failure {
-    /// What the integrator met.
-    pub fn cause(&self) -> ErrorKind {
-        self.cause
-    }
-
-    /// The last time at which the state was good.
-    pub fn time(&self) -> f64 {
-        self.time
-    }
-}
 
 /// A scene's state, and the means to move it through time.
 ///
@@ -64,8 +50,8 @@ impl Simulation {
     }
 
     pub(crate) fn resume(scene: Scene, t: f64, state: Vec<f64>, end: f64) -> Self {
-        let stepper = scene.model.clone().stepper(&scene.settings, t, &state);
-        let statistics = scene.model.catalog().copied().map(Statistics::new);
+        let stepper = scene.model.stepper(&scene.settings, t, &state);
+        let statistics = scene.model.extensions().earthquakes.map(|model| Statistics::new(model.catalog()));
         Self {
             driver: Driver::new(stepper, Events::new(scene.events.clone()), end),
             scene,
@@ -93,6 +79,50 @@ impl Simulation {
         Ok(())
     }
 
+    /// Takes at most `max_steps` toward the time `t`, and stops at events too: a slice of work, for a program that has
+    /// other things to do. Only the time is then current, until [`refresh`](Self::refresh).
+    ///
+    /// # Errors
+    ///
+    /// As [`advance_to`](Self::advance_to).
+    pub fn advance_steps(&mut self, t: f64, max_steps: u64) -> Result<Halt, Failure> {
+        self.advance(t, max_steps).map_err(|cause| {
+            self.refresh();
+            self.explain(cause)
+        })
+    }
+
+    /// Makes the state current. That takes a pass over it, which a slice of work can spare.
+    pub fn refresh(&mut self) {
+        self.driver.read(&mut self.state);
+    }
+
+    pub(crate) fn advance(&mut self, t: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
+        let halt = self.driver.advance(t, max_steps);
+        self.collect_earthquakes();
+        halt
+    }
+
+    /// The state must have been refreshed.
+    pub(crate) fn explain(&self, cause: ErrorKind) -> Failure {
+        Failure::new(&self.scene, cause, self.time(), &self.state)
+    }
+
+    /// The events that fire now, after `Halt::Event`.
+    pub(crate) fn fired(&self) -> &[usize] {
+        self.driver.fired()
+    }
+
+    /// The time at which the step in progress ends, or the last one ended.
+    pub fn step_end(&self) -> f64 {
+        self.driver.stepper().span().end
+    }
+
+    /// The length of that step.
+    pub fn last_step(&self) -> f64 {
+        self.driver.stepper().span().length().abs()
+    }
+
     /// The scene that it runs.
     pub fn scene(&self) -> &Scene {
         &self.scene
@@ -105,12 +135,12 @@ impl Simulation {
 
     /// The present state, in the order of [`Scene::names`].
     pub fn state(&self) -> &[f64] {
-        &self.state[..self.scene.model.dimension()]
+        &self.state[..self.scene.model.layout().dimension()]
     }
 
     /// The positions within the state.
     pub fn position(&self) -> &[f64] {
-        &self.state[..self.scene.model.coordinates()]
+        &self.state[..self.scene.model.layout().coordinates]
     }
 
     /// The velocities within the state.
@@ -126,12 +156,7 @@ impl Simulation {
 
     /// The present values of [`Scene::measure_names`].
     pub fn measures(&self) -> Vec<f64> {
-        self.statistics.as_ref().map_or_else(|| self.scene.model.measures(&self.state), Statistics::measures)
-    }
-
-    /// Takes the catalogue's earthquakes that have ended since the last call. None are kept before the first.
-    pub fn take_earthquakes(&mut self) -> Vec<Earthquake> {
-        self.earthquakes.replace(Vec::new()).unwrap_or_default()
+        self.statistics.as_ref().map_or_else(|| self.scene.measures(&self.state), Statistics::measures)
     }
 
     /// The work done so far.
@@ -146,7 +171,7 @@ impl Simulation {
 
     /// Changes the state. The method starts afresh from there, after a stop or a failure too.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
-        change(&mut self.state[..self.scene.model.dimension()]);
+        change(&mut self.state[..self.scene.model.layout().dimension()]);
         self.driver.restart(&self.state);
     }
 }

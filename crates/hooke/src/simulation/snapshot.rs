@@ -4,7 +4,7 @@ use hooke_ode::engine::DriverState;
 
 use super::Simulation;
 use crate::Scene;
-use crate::catalog::Statistics;
+use crate::statistics::Statistics;
 
 /// A simulation at one moment, with all that its method carries from step to step.
 ///

@@ -1,13 +1,32 @@
 //! A simulation's present without its integrator, to be looked at while the simulation is at work elsewhere.
 
-use hooke_ode::engine::{Span, StepRequest, Stepper, StepperState};
+use hooke_models::stepper::ModelStepper;
+use hooke_ode::engine::{Driver, Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Stats};
 
-use crate::models::stepper::ModelStepper;
+use super::Simulation;
+use crate::scene::event::Events;
 
-pub struct Still {
-    pub span: Span,
-    pub stats: Stats,
+impl Simulation {
+    /// A copy of the present that can be read, drawn and forked, but not advanced.
+    pub(crate) fn still_copy(&self) -> Self {
+        let still = Still {
+            span: Span { start: self.time() - self.last_step(), end: self.time() },
+            stats: self.stats(),
+        };
+        Self {
+            scene: self.scene.clone(),
+            driver: Driver::new(Box::new(still), Events::new([].into()), self.driver.end()),
+            state: self.state.clone(),
+            statistics: self.statistics.clone(),
+            earthquakes: None,
+        }
+    }
+}
+
+struct Still {
+    span: Span,
+    stats: Stats,
 }
 
 impl Stepper for Still {
@@ -18,7 +37,7 @@ impl Stepper for Still {
     fn reset(&mut self, _t: f64, _y: &[f64]) {}
 
     fn advance(&mut self, _leg: StepRequest) -> Result<(), ErrorKind> {
-        Err(ErrorKind::Invalid("a snapshot cannot move"))
+        Err(ErrorKind::Invalid("a still copy cannot move"))
     }
 
     fn span(&self) -> Span {

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use hooke::internal::{Frame, Stopwatch, Theory};
+use hooke::internal::{self, Stopwatch, Theory};
+use hooke::picture::Frame;
 use hooke::{AnalysisError, Lyapunov, Poincare, Scene, Simulation, Spectrum};
 
 use crate::{assert_close, at, scene};
@@ -38,7 +39,7 @@ fn a_strings_spectrum_has_its_harmonics_with_every_kind_of_end() {
             &format!("kind = 'string', beads = 12{ends}"),
             &[("model.position.1", "0.1"), ("run.duration", "30")],
         );
-        let Some(Theory::Harmonics(harmonics)) = scene.theory() else { panic!() };
+        let Some(Theory::Harmonics(harmonics)) = internal::theory(&scene) else { panic!() };
         let peaks = Spectrum::of(&scene, "y0").unwrap().peaks().to_vec();
         for [frequency, ideal] in &harmonics[..2] {
             assert!(
@@ -126,7 +127,8 @@ fn a_pendulums_measured_period_is_the_exact_one_when_it_swings_and_when_it_whirl
     for start in [[0.01, 0.0], [170.0_f64.to_radians(), 0.0], [1.0, -7.0]] {
         let scene =
             scene(&format!("kind = 'pendulum', angles = [{}], velocities = {}", start[0], start[1]), &[]);
-        let (Some(Theory::Pendulum(swing)), mut stopwatch) = (scene.theory(), Stopwatch::default()) else {
+        let (Some(Theory::Pendulum(swing)), mut stopwatch) = (internal::theory(&scene), Stopwatch::default())
+        else {
             panic!()
         };
         let mut simulation = Simulation::new(&scene);
@@ -151,7 +153,7 @@ fn the_ghost_is_the_motion_of_a_small_swing_under_any_damping() {
             &format!("kind = 'pendulum', angles = [1e-4], velocities = 3e-4, damping = {damping}"),
             &[],
         );
-        let Some(Theory::Pendulum(swing)) = scene.theory() else { panic!() };
+        let Some(Theory::Pendulum(swing)) = internal::theory(&scene) else { panic!() };
         assert_close(at(&scene, 1.3).position(), [swing.small_angle_motion([1e-4, 3e-4], 1.3)], 1e-11);
     }
 }
@@ -159,7 +161,9 @@ fn the_ghost_is_the_motion_of_a_small_swing_under_any_damping() {
 #[test]
 fn one_block_runs_round_its_closed_form_cycle() {
     let scene = scene("kind = 'blocks', mass = 2, driver_stiffness = 3, driver_speed = 0.2", &[]);
-    let (Some(Theory::Block(cycle)), mut simulation) = (scene.theory(), Simulation::endless(&scene)) else {
+    let (Some(Theory::Block(cycle)), mut simulation) =
+        (internal::theory(&scene), Simulation::endless(&scene))
+    else {
         panic!()
     };
     simulation.take_earthquakes();

@@ -1,6 +1,6 @@
 //! What an instrument has to show, apart from how it is drawn or exported.
 
-use hooke::internal::{Cell, csv};
+use hooke::export::{Cell, csv};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Style {

@@ -1,7 +1,7 @@
 //! Each instrument's chart, from an experiment's readings.
 
-use hooke::Spectrum;
-use hooke::internal::{Instrument, Plot, Quantity, Theory, figure, round_step};
+use hooke::internal::{self, Instrument, Plot, Theory, figure, round_step};
+use hooke::{Quantity, Spectrum};
 
 use super::chart::{Chart, Curve, Style};
 use super::theory;
@@ -185,7 +185,7 @@ fn of_readings(experiment: &Experiment, name: &str, value: impl Fn(&Reading) -> 
 }
 
 fn drift(experiment: &Experiment) -> Chart {
-    let remark = match experiment.leader().is_conservative() {
+    let remark = match experiment.leader().scene().is_conservative() {
         _ if experiment.is_race() => "",
         true => "Nothing damps or drives this model, so any change is the method's error.",
         false => "This model gains or loses energy by itself, so the change is not all error.",
@@ -198,7 +198,7 @@ fn drift(experiment: &Experiment) -> Chart {
 }
 
 fn error(experiment: &Experiment) -> Chart {
-    let Some(pacemaker) =
+    let Some(race_reference) =
         experiment.members.last().filter(|_| experiment.is_race()).map(|member| member.simulation.scene())
     else {
         return Chart {
@@ -209,7 +209,11 @@ fn error(experiment: &Experiment) -> Chart {
     Chart {
         curves: of_readings(experiment, "error", |reading| reading.error),
         is_log: true,
-        remark: format!("In position, from {} at {}", pacemaker.method(), pacemaker.describe_step()),
+        remark: format!(
+            "In position, from {} at {}",
+            race_reference.method(),
+            race_reference.describe_step()
+        ),
         ..over_time(experiment, "error")
     }
 }
@@ -223,8 +227,9 @@ fn spectrum(experiment: &Experiment, names: &[&str], y: String) -> Chart {
     let Some(strongest) = first.peaks().first() else {
         return Chart { remark: "It is waiting for something to swing.".to_owned(), ..Chart::default() };
     };
-    let grain = round_step(first.reach() / 2.0);
-    let (reach, floor) = ((first.reach() / grain).ceil() * grain, 1e-3 * strongest.amplitude);
+    let grain = round_step(first.highest_frequency_of_interest() / 2.0);
+    let (reach, floor) =
+        ((first.highest_frequency_of_interest() / grain).ceil() * grain, 1e-3 * strongest.amplitude);
     let points = |member: &Member, name: &str| {
         of(member, name)
             .points()
@@ -240,7 +245,7 @@ fn spectrum(experiment: &Experiment, names: &[&str], y: String) -> Chart {
             labels.push(([peak.frequency, peak.amplitude], figure(peak.frequency, 3)));
         }
     }
-    let harmonics = if let Some(Theory::Harmonics(all)) = experiment.leader().scene().theory() {
+    let harmonics = if let Some(Theory::Harmonics(all)) = internal::theory(experiment.leader().scene()) {
         all
     } else {
         Vec::new()

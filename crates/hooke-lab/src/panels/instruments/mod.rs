@@ -7,7 +7,8 @@ mod theory;
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{Align, Button, Layout, PopupCloseBehavior, Rect, Ui, UiBuilder, vec2};
-use hooke::internal::{Crossing, Instrument, Plot, Quantity};
+use hooke::internal::{self, Instrument, Plot};
+use hooke::{Crossing, Quantity};
 
 use super::{Action, text_field};
 use crate::session::Experiment;
@@ -20,12 +21,12 @@ fn replace(plots: &[Plot]) -> Action {
 }
 
 pub fn add(experiment: &Experiment, plot: Plot) -> Action {
-    replace(&[&experiment.scene().view().plots[..], &[plot]].concat())
+    replace(&[&internal::view(experiment.scene()).plots[..], &[plot]].concat())
 }
 
 /// How many rows the plots take at this width.
 pub fn rows(experiment: &Experiment, width: f32) -> usize {
-    experiment.scene().view().plots.len().div_ceil(((width / NARROWEST) as usize).max(1))
+    internal::view(experiment.scene()).plots.len().div_ceil(((width / NARROWEST) as usize).max(1))
 }
 
 pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
@@ -34,7 +35,7 @@ pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<A
             .iter()
             .filter(|&&instrument| instrument != Instrument::Error || experiment.is_race())
         {
-            if let Ok(plot) = experiment.scene().usual_plot(instrument) {
+            if let Ok(plot) = internal::usual_plot(experiment.scene(), instrument) {
                 actions.extend(ui.button(instrument.title()).clicked().then(|| add(experiment, plot)));
             }
         }
@@ -43,7 +44,7 @@ pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<A
 
 /// Fills a rectangle with the plots. With `has_menus` false they can only be looked at.
 pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, has_menus: bool, actions: &mut Vec<Action>) {
-    let (plots, rows) = (&experiment.scene().view().plots, rows(experiment, rect.width()).max(1));
+    let (plots, rows) = (&internal::view(experiment.scene()).plots, rows(experiment, rect.width()).max(1));
     let columns = plots.len().div_ceil(rows);
     let size = (rect.size() + vec2(16.0, 8.0)) / vec2(columns as f32, rows as f32);
     for (index, plot) in plots.iter().enumerate() {
@@ -81,7 +82,7 @@ fn show_menu(
     chart: &chart::Chart,
     actions: &mut Vec<Action>,
 ) {
-    let mut plots = experiment.scene().view().plots.clone();
+    let mut plots = internal::view(experiment.scene()).plots.clone();
     let before = plots[index].clone();
     ui.set_max_width(270.0);
     if let Err(mistake) = choose_quantities(ui, experiment, &mut plots[index]) {
@@ -98,7 +99,7 @@ fn show_menu(
         plots.remove(index);
         ui.close();
     }
-    actions.extend((plots != experiment.scene().view().plots).then(|| replace(&plots)));
+    actions.extend((plots != internal::view(experiment.scene()).plots).then(|| replace(&plots)));
 }
 
 /// A small state whole, or else the plot's own names and the probed part's; and whatever else the model has.
@@ -106,8 +107,7 @@ fn suggestions(experiment: &Experiment, plot: &Plot) -> Vec<Quantity> {
     let scene = experiment.scene();
     let mut names: Vec<String> = scene.names().take(MOST_SUGGESTED + 1).collect();
     if names.len() > MOST_SUGGESTED {
-        let usual = scene
-            .usual_plot(Instrument::Phase)
+        let usual = internal::usual_plot(scene, Instrument::Phase)
             .into_iter()
             .flat_map(|usual| usual.x.into_iter().chain(usual.y));
         names = usual

@@ -1,13 +1,13 @@
 //! Closed forms beside what was measured.
 
-use hooke::internal::{Cycle, Swing, Theory, figure};
+use hooke::internal::{self, Cycle, Swing, Theory, figure};
 
 use super::chart::{Chart, Curve, Style};
 use super::measure::{RECENT, against, against_time, over_time};
 use crate::session::Experiment;
 
 pub fn chart(experiment: &Experiment) -> Chart {
-    match experiment.leader().scene().theory() {
+    match internal::theory(experiment.leader().scene()) {
         Some(Theory::Pendulum(swing)) => pendulum(experiment, swing),
         Some(Theory::Block(cycle)) => block(experiment, cycle),
         Some(Theory::Harmonics(harmonics)) => string(&harmonics),

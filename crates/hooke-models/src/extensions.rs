@@ -1,0 +1,107 @@
+//! What only some models have. Each is a small trait, which a model offers through `Model::extensions`.
+
+use std::path::Path;
+
+use hooke_ode::ErrorKind;
+use hooke_ode::engine::Settings;
+
+use crate::Layout;
+use crate::catalog::Catalog;
+use crate::lanes::Vectorized;
+use crate::picture::{Look, Point, Shape};
+use crate::theory::Theory;
+
+#[derive(Clone, Copy, Default)]
+pub struct Extensions<'a> {
+    pub parts: Option<&'a dyn Parts>,
+    pub pose: Option<&'a dyn Pose>,
+    pub vectorized: Option<&'a dyn Vectorized>,
+    pub parameters: Option<&'a dyn NamedParameters>,
+    pub measures: Option<&'a dyn Measures>,
+    pub closed_form: Option<&'a dyn ClosedForm>,
+    pub diagnosis: Option<&'a dyn Diagnosis>,
+    pub resampling: Option<&'a dyn Resampling>,
+    pub earthquakes: Option<&'a dyn Earthquakes>,
+    pub particles: Option<&'a dyn Particles>,
+}
+
+/// What can be told of the parts of a picture, which its handles number.
+pub trait Parts {
+    fn mass(&self, part: usize) -> Option<f64>;
+
+    /// The components of the state that belong to a part, its chief position first.
+    fn components(&self, layout: &Layout, part: usize) -> Vec<usize> {
+        (part..layout.dimension()).step_by(layout.coordinates).filter(|_| part < layout.coordinates).collect()
+    }
+
+    /// The forces on a part, by name.
+    fn forces(&self, _part: usize, _t: f64, _y: &[f64]) -> Vec<(&'static str, f64)> {
+        Vec::new()
+    }
+
+    /// The points that leave trails, unstretched.
+    fn tracers(&self, _t: f64, _y: &[f64]) -> Vec<Point> {
+        Vec::new()
+    }
+}
+
+/// A model that is dragged while time stands still. The other way is a stepper that is `Pullable`.
+pub trait Pose {
+    /// Holds the model at rest with one part as near to `target` as it will go.
+    fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]);
+}
+
+pub trait NamedParameters {
+    /// Those that events and quantities can name, beside the model's numeric keys.
+    fn named_parameters(&self) -> Vec<(&str, f64)>;
+}
+
+pub trait Measures {
+    /// The values of `Facts::measure_names`.
+    fn measures(&self, y: &[f64]) -> Vec<f64>;
+}
+
+pub trait ClosedForm {
+    /// None where these parameters have none.
+    fn theory(&self) -> Option<Theory>;
+}
+
+pub trait Diagnosis {
+    /// What a failure after this good state means, and the cure, if it knows better than the method.
+    fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String>;
+}
+
+pub trait Resampling {
+    /// Carries over the state of a model of this kind that had another number of parts.
+    fn resample(&self, state: &[f64]) -> Vec<f64>;
+}
+
+/// A model that a driver loads until it slips. The statistics of its earthquakes are its measures.
+pub trait Earthquakes {
+    fn catalog(&self) -> Catalog;
+
+    /// The driver's place along x. The model's bounds move with it.
+    fn driver(&self, t: f64) -> f64;
+
+    /// The driver's whole force.
+    fn load(&self, t: f64, y: &[f64]) -> f64;
+}
+
+/// Particles in space, joined by links.
+pub trait Particles {
+    /// The longest default step for correcting links, and for contact.
+    fn projection_step(&self) -> f64;
+
+    fn shape(&self, y: &[f64]) -> Shape;
+
+    /// The mesh that it was read from.
+    fn source(&self) -> Option<&Path>;
+
+    fn looks(&self) -> &'static [Look];
+
+    /// The key and value that pin a part, or free it.
+    fn toggle_pin(&self, part: usize) -> Option<(String, String)>;
+
+    /// The key and value that move a part, if it is an obstacle.
+    fn move_obstacle(&self, part: usize, target: Point) -> Option<(String, String)>;
+}

@@ -1,0 +1,221 @@
+//! Equations that the user types: rates of change (`ode`), or a Lagrangian.
+
+mod keys;
+mod lagrange;
+mod look;
+mod program;
+mod read;
+mod stepping;
+mod symbols;
+
+use std::sync::Arc;
+
+use hooke_ode::ErrorKind;
+use hooke_ode::engine::Settings;
+use hooke_schema::key::Key;
+use program::Program;
+use stepping::Compiled;
+
+use crate::extensions::{Diagnosis, Extensions, NamedParameters, Parts, Pose};
+use crate::picture::{Picture, Point};
+use crate::stepper::ModelStepper;
+use crate::{Energy, EnergyForm, Extent, Facts, Kind, Layout, Model, Timescales};
+
+pub static ODE: Kind = Kind {
+    name: "ode",
+    keys: &[&keys::PARAMETERS, &keys::VARIABLES, &keys::RATES, &keys::PATH, &keys::BODIES],
+    read: |model| read::read(model, Order::First),
+};
+
+pub static LAGRANGIAN: Kind = Kind {
+    name: "lagrangian",
+    keys: &[
+        &keys::PARAMETERS,
+        &keys::COORDINATES,
+        &keys::LAGRANGIAN,
+        &keys::FORCES,
+        &keys::BODIES,
+        &keys::PATH,
+    ],
+    read: |model| read::read(model, Order::Second),
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    First,
+    Second,
+}
+
+impl Order {
+    fn start_key(self) -> &'static Key {
+        if self == Self::First { &keys::VARIABLES } else { &keys::COORDINATES }
+    }
+}
+
+struct Typed {
+    program: Arc<Program>,
+    compiled: Compiled,
+    start: Vec<f64>,
+}
+
+impl Typed {
+    fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
+        let rates = self.compiled.motion.formulas.evaluate(t, y, &self.compiled.values);
+        [&y[rates.len()..], &rates].concat()
+    }
+
+    fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
+        self.program.drawing.places(t, y, &self.compiled.values)
+    }
+
+    /// The first rate that has no value, here or a little way on.
+    fn rate_without_value(&self, t: f64, y: &[f64], settings: &Settings) -> Option<usize> {
+        let (rates, rounding) = (self.rates(t, y), 1e-12 * t.abs().max(1e-3));
+        let reach = if settings.method.is_adaptive() { 1e3 * rounding } else { settings.dt };
+        let first_lost = |rates: &[f64]| rates.iter().position(|rate| !rate.is_finite());
+        first_lost(&rates).or_else(|| {
+            [0.5, 1.0].map(|share| share * reach * settings.direction()).into_iter().find_map(|h| {
+                let ahead: Vec<f64> = y.iter().zip(&rates).map(|(y, rate)| y + h * rate).collect();
+                first_lost(&self.rates(t + h, &ahead))
+            })
+        })
+    }
+}
+
+impl Model for Typed {
+    fn layout(&self) -> &Layout {
+        &self.program.symbols.layout
+    }
+
+    fn start(&self) -> Vec<f64> {
+        self.start.clone()
+    }
+
+    fn facts(&self) -> Facts {
+        let (mechanics, motion) = (self.program.mechanics.as_ref(), &self.compiled.motion);
+        let is_conservative = mechanics.is_some_and(|mechanics| mechanics.is_conservative);
+        Facts {
+            has_default_step: false,
+            energy: if mechanics.is_some() { EnergyForm::Total } else { EnergyForm::None },
+            is_conservative,
+            is_driven: !is_conservative,
+            has_unknown_timing: motion.reads_time,
+            symplectic_caveat: mechanics.and_then(|mechanics| match mechanics.has_constant_mass {
+                true => motion.reads_velocity.then_some("forces depend on velocity"),
+                false => Some("the inertia changes with the motion"),
+            }),
+            first_order_reason: mechanics
+                .is_none()
+                .then_some("it needs positions and velocities, as a lagrangian has"),
+            bound: f64::MAX,
+            ..Facts::default()
+        }
+    }
+
+    fn timescales(&self) -> Timescales {
+        Timescales { extremes: Vec::new(), main: 0.0, is_linear: false }
+    }
+
+    /// The potential is −L at rest, and the rest of the energy counts as kinetic.
+    fn energy(&self, t: f64, y: &[f64]) -> Energy {
+        let Some(mechanics) = &self.program.mechanics else { return Energy::default() };
+        let mut at_rest = y.to_vec();
+        at_rest[self.layout().coordinates..].fill(0.0);
+        let [moving, resting] =
+            [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.values));
+        let potential = if resting[0].is_finite() { -resting[0] } else { 0.0 };
+        Energy { kinetic: moving[1] - potential, potential }
+    }
+
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        self.compiled.stepper(settings, t, y)
+    }
+
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        self.program.drawing.draw(&self.places(t, y), picture);
+    }
+
+    fn extent(&self) -> Extent {
+        Extent::Unknown { axes: self.program.drawing.axes.len() }
+    }
+
+    fn extensions(&self) -> Extensions<'_> {
+        Extensions {
+            parts: Some(self),
+            pose: Some(self),
+            vectorized: Some(&self.compiled),
+            parameters: Some(self),
+            diagnosis: Some(self),
+            ..Extensions::default()
+        }
+    }
+}
+
+impl Parts for Typed {
+    fn mass(&self, _part: usize) -> Option<f64> {
+        None
+    }
+
+    /// A body may depend on all of the state, of which this is the start.
+    fn components(&self, _layout: &Layout, _part: usize) -> Vec<usize> {
+        (0..self.start.len().min(8)).collect()
+    }
+
+    fn tracers(&self, t: f64, y: &[f64]) -> Vec<Point> {
+        self.program.drawing.tracers(self.places(t, y))
+    }
+}
+
+impl Pose for Typed {
+    /// Bodies are let go at rest. A point of a path may stand for a velocity too.
+    fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
+        let drawing = &self.program.drawing;
+        let free = if drawing.axes.is_empty() { self.layout().coordinates } else { y.len() };
+        y[free..].fill(0.0);
+        drawing.reach(part, target, t, y, free, &self.compiled.values);
+    }
+}
+
+impl NamedParameters for Typed {
+    fn named_parameters(&self) -> Vec<(&str, f64)> {
+        self.program.symbols.parameters.iter().map(String::as_str).zip(self.compiled.values.clone()).collect()
+    }
+}
+
+impl Diagnosis for Typed {
+    fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String> {
+        use ErrorKind::{Diverged, NoConvergence, OutsideDomain, StepVanished};
+        if !matches!(cause, Diverged | OutsideDomain | StepVanished | NoConvergence) {
+            return None;
+        }
+        let (names, size) = (&self.program.symbols.state, |index: &usize| y[*index].abs());
+        let largest = (0..y.len()).max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        if size(&largest) > 1e9 * self.start.iter().fold(1.0, |most, x| x.abs().max(most)) {
+            let cure = if settings.method.is_adaptive() {
+                "Check the equations"
+            } else {
+                "Check the equations, or lower solver.dt"
+            };
+            return Some(format!(
+                "the run blew up: `{}` has reached {:.1e}. {cure}",
+                names[largest], y[largest]
+            ));
+        }
+        let motion = &self.compiled.motion;
+        if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.values) {
+            let name = &names[weak];
+            return Some(format!(
+                "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. Choose coordinates that hold there"
+            ));
+        }
+        let subject = match (self.rate_without_value(t, y, settings)?, motion.order) {
+            (index, Order::First) => format!("model.rates.{}", names[index]),
+            (index, Order::Second) => {
+                format!("the acceleration of `{}`", names[index % self.layout().coordinates])
+            }
+        };
+        Some(format!(
+            "{subject} has no value, as after a division by zero, an overflow or the root of a negative number. Check the equations, or stop the run before it with an event"
+        ))
+    }
+}

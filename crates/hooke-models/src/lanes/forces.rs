@@ -1,0 +1,128 @@
+//! The equations with each lane's numbers.
+
+use hooke_ode::engine::Step;
+use hooke_ode::{Drag, Method};
+use hooke_simd::{Math, Simd, Sines, Vector};
+
+use super::rk4::Rk4Kernel;
+use super::{Member, Pack, Packs, Vectorized, write_lane};
+use crate::equations::{Arguments, Equations};
+
+/// What a method needs to know of the equations.
+#[derive(Clone, Copy)]
+pub struct Properties {
+    pub is_small: bool,
+    pub reads_time: bool,
+    pub drag: Drag,
+    /// Whether the method is RK4, and `take_rk4_steps` serves.
+    pub has_rk4_kernel: bool,
+}
+
+pub trait Forces<S: Simd> {
+    fn properties(&self) -> Properties;
+
+    fn admit(&mut self, lane: usize, equations: &dyn Vectorized);
+
+    fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]);
+
+    /// The rates of a whole state.
+    fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]);
+
+    /// Repeats the step. Equations that read the time take one at a time.
+    fn take_rk4_steps(&mut self, step: &Step<Pack<S>>, count: u64, state: &mut [Pack<S>]);
+}
+
+pub struct Packed<S: Simd, E> {
+    m: Packs<S>,
+    equations: E,
+    parameters: Vec<Pack<S>>,
+    damping: Pack<S>,
+    is_damped: bool,
+    work: Vec<Pack<S>>,
+    rk4: Option<Rk4Kernel<S, E>>,
+}
+
+impl<S: Simd, E: Equations> Packed<S, E> {
+    /// Every lane has the pattern's numbers until it has its own, so that a vacant one computes nothing wild.
+    pub fn new(simd: S, equations: E, pattern: &Member) -> Self {
+        let (m, numbers) = (Vector(simd), pattern.equations.parameters());
+        let parameters: Vec<_> = numbers.iter().map(|&x| m.splat(x)).collect();
+        let mut work = vec![m.splat(0.0); equations.work(pattern.start.len() / 2)];
+        equations.load(&parameters, &mut work);
+        let rk4 = Rk4Kernel::new(simd, equations, numbers).filter(|_| pattern.settings.method == Method::Rk4);
+        Self { m, equations, parameters, damping: m.splat(0.0), is_damped: false, work, rk4 }
+    }
+
+    /// Returns false if it must be done again, for large angles.
+    #[inline(always)]
+    fn attempt<const LARGE_ANGLES: bool>(
+        &mut self,
+        t: &Pack<S>,
+        q: &[Pack<S>],
+        v: &[Pack<S>],
+        out: &mut [Pack<S>],
+    ) -> bool {
+        self.m.0.vectorize(
+            #[inline(always)]
+            || {
+                let (damping, mut sines) =
+                    (self.is_damped.then_some(&self.damping), Sines::new(self.m, LARGE_ANGLES));
+                let at = Arguments { parameters: &self.parameters, damping, t: *t, q, v };
+                at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work);
+                sines.are_within_reach()
+            },
+        )
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn accelerate_at_large_angles(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+        self.attempt::<true>(t, q, v, out);
+    }
+}
+
+impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
+    fn properties(&self) -> Properties {
+        let (reads_time, drag) = (self.equations.reads_time(), self.equations.drag());
+        Properties { is_small: E::IS_SMALL, reads_time, drag, has_rk4_kernel: self.rk4.is_some() }
+    }
+
+    fn admit(&mut self, lane: usize, equations: &dyn Vectorized) {
+        let (parameters, damping) = (equations.parameters(), equations.damping());
+        self.is_damped |= damping != 0.0;
+        self.damping.set(lane, damping);
+        write_lane(lane, &mut self.parameters, parameters.iter().copied());
+        self.equations.load(&self.parameters, &mut self.work);
+        if let Some(rk4) = &mut self.rk4 {
+            rk4.admit(lane, parameters, damping);
+        }
+    }
+
+    #[inline(never)]
+    fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+        if !self.attempt::<false>(t, q, v, out) {
+            self.accelerate_at_large_angles(t, q, v, out);
+        }
+    }
+
+    fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]) {
+        if E::IS_FIRST_ORDER {
+            return self.accelerate(t, state, &[], rates);
+        }
+        let n = E::FIXED.unwrap_or(state.len() / 2);
+        let ((q, v), (velocities, accelerations)) = (state.split_at(n), rates.split_at_mut(n));
+        self.m.0.vectorize(
+            #[inline(always)]
+            || velocities.copy_from_slice(&v[..n]),
+        );
+        self.accelerate(t, q, v, accelerations);
+    }
+
+    fn take_rk4_steps(&mut self, step: &Step<Pack<S>>, count: u64, state: &mut [Pack<S>]) {
+        if E::IS_SMALL
+            && let Some(rk4) = &mut self.rk4
+        {
+            rk4.take_steps(step, count, state);
+        }
+    }
+}

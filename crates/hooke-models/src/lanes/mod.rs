@@ -1,0 +1,117 @@
+//! Stepping the members of an ensemble together, one to a SIMD lane.
+//!
+//! Each lane keeps its own clock and step, and has the bits of its member's own run. Lanes do only the ordinary steps:
+//! whatever else happens is reported, and left to a single run.
+//!
+//! The methods are compiled once for each instruction set, and reach the equations through `Forces`.
+
+// Indexed loops keep closures, which would lose the instruction set, out of the vector code.
+#![allow(clippy::needless_range_loop)]
+
+mod adaptive;
+mod clocks;
+mod fixed;
+mod forces;
+mod rk4;
+mod screen;
+
+use hooke_expr::Expression;
+use hooke_ode::engine::{Algorithm, Settings, Span};
+use hooke_simd::{Lanes, Level, Mask, Simd, Vector, match_level};
+
+use self::forces::{Forces, Packed};
+use crate::equations::Equations;
+
+/// Independent vectors fill the wait for each other's results: a multiply-add takes four cycles.
+const VECTORS: usize = 4;
+type Pack<S> = Lanes<S, VECTORS>;
+type Packs<S> = Vector<S, VECTORS>;
+
+/// A step of all lanes takes about as long as so many of a single run: it was measured as 3 to 10, by the model.
+pub const PACK_COST: f64 = 6.0;
+
+/// A model's equations with their numbers, where they can run in lanes.
+pub trait Vectorized: Send + Sync {
+    fn parameters(&self) -> &[f64];
+
+    fn damping(&self) -> f64;
+
+    /// What tells its equations from others of its kind of model. Only members that agree in it can share lanes.
+    fn form(&self) -> usize {
+        0
+    }
+
+    /// For members that have the pattern's form, size, method and conditions. The method must be explicit, and an
+    /// adaptive one takes no conditions.
+    fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_>;
+}
+
+/// What a lane needs to know of a member.
+pub struct Member<'a> {
+    pub equations: &'a dyn Vectorized,
+    pub settings: &'a Settings,
+    /// Of the whole run.
+    pub span: Span,
+    pub start: &'a [f64],
+    /// Of its events.
+    pub conditions: Vec<&'a Expression>,
+}
+
+pub trait LaneStepper {
+    fn lanes(&self) -> usize;
+
+    /// Starts a member in a vacant lane. Returns false if it has no step to take there.
+    fn admit(&mut self, lane: usize, member: &Member) -> bool;
+
+    fn vacate(&mut self, lane: usize);
+
+    /// Steps until some lane needs attention, or for a few hundred steps.
+    fn advance(&mut self) -> Report;
+
+    fn read(&self, lane: usize) -> Vec<f64>;
+}
+
+/// The lanes that need attention. Those that have finished or given up must be vacated before the next advance.
+#[derive(Default)]
+pub struct Report {
+    pub finished: Mask,
+    /// Their members break down or crawl, and are to be run singly, which says why.
+    pub given_up: Mask,
+    pub suspects: Vec<Suspect>,
+}
+
+/// A lane's last step, in which a condition may have touched zero.
+pub struct Suspect {
+    pub lane: usize,
+    pub step: Span,
+    pub before: Vec<f64>,
+}
+
+pub fn stepper<'a, E: Equations + 'a>(
+    level: Level,
+    equations: E,
+    pattern: &Member,
+) -> Box<dyn LaneStepper + 'a> {
+    match_level!(level, simd => with_forces(simd, Box::new(Packed::new(simd, equations, pattern)), pattern))
+}
+
+fn with_forces<'a, S: Simd>(
+    simd: S,
+    forces: Box<dyn Forces<S> + 'a>,
+    pattern: &Member,
+) -> Box<dyn LaneStepper + 'a> {
+    match Algorithm::of(pattern.settings.method) {
+        Algorithm::Embedded(pair) => {
+            Box::new(adaptive::AdaptiveLanes::new(Vector(simd), forces, pair, pattern))
+        }
+        _ => Box::new(fixed::FixedLanes::new(Vector(simd), forces, pattern)),
+    }
+}
+
+fn read_lane<S: Simd>(lane: usize, packs: &[Pack<S>]) -> impl Iterator<Item = f64> {
+    packs.iter().map(move |pack| pack.get(lane))
+}
+
+fn write_lane<S: Simd>(lane: usize, packs: &mut [Pack<S>], numbers: impl IntoIterator<Item = f64>) {
+    packs.iter_mut().zip(numbers).for_each(|(pack, x)| pack.set(lane, x));
+}

@@ -1,0 +1,28 @@
+//! The physics. A [`Model`] knows its equations and its picture, and nothing of runs, ensembles or analyses.
+//!
+//! This crate is a part of `hooke`, and has no stable API of its own.
+#![allow(missing_docs)]
+
+pub mod catalog;
+mod equations;
+pub mod extensions;
+mod facts;
+pub mod keys;
+mod kinds;
+pub mod lanes;
+mod layout;
+mod mechanism;
+mod model;
+mod modes;
+mod network;
+mod passes;
+#[warn(missing_docs)]
+pub mod picture;
+mod rods;
+pub mod stepper;
+pub mod theory;
+
+pub use facts::{EnergyForm, Facts, Links};
+pub use kinds::KINDS;
+pub use layout::{Family, Layout};
+pub use model::{Energy, Extent, Kind, Mode, Model, Timescales};

@@ -1,0 +1,145 @@
+//! Equations with their numbers, stepped singly or in lanes.
+
+use std::cell::RefCell;
+
+use hooke_ode::engine::{Settings, Summation, SystemStepper, Trial};
+use hooke_ode::{Drag, Jacobian, SecondOrder};
+use hooke_simd::prelude::*;
+use hooke_simd::{Level, Scalar, Sines, dispatch, f64x2};
+
+use crate::equations::{Arguments, Equations};
+use crate::lanes::{self, LaneStepper, Member, Vectorized};
+use crate::stepper::ModelStepper;
+
+#[derive(Clone)]
+pub struct Mechanism<E> {
+    pub equations: E,
+    pub parameters: Vec<f64>,
+    pub damping: f64,
+}
+
+/// A mechanism whose equations are chosen at run time.
+pub trait AnyMechanism: Vectorized {
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper>;
+}
+
+impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
+        let system = Single { mechanism: self.clone(), level: hooke_simd::level(), work };
+        Box::new(SystemStepper::new(system, settings, t, y))
+    }
+}
+
+impl<E: Equations> Vectorized for Mechanism<E> {
+    fn parameters(&self) -> &[f64] {
+        &self.parameters
+    }
+
+    fn damping(&self) -> f64 {
+        self.damping
+    }
+
+    fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {
+        lanes::stepper(level, self.equations, pattern)
+    }
+}
+
+/// A mechanism in a run of its own.
+struct Single<E> {
+    mechanism: Mechanism<E>,
+    level: Level,
+    work: RefCell<Vec<f64>>,
+}
+
+impl<E: Equations> Single<E> {
+    /// Returns false if it must be done again, for large angles.
+    #[inline(always)]
+    fn accelerate<const LARGE_ANGLES: bool>(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) -> bool {
+        dispatch!(self.level, simd => {
+            let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
+            let (at, mut sines) = (Arguments { parameters, damping: Some(damping), t, q, v }, Sines::new(Scalar(simd), LARGE_ANGLES));
+            match E::WORK {
+                0 => at.accelerate(equations, Scalar(simd), &mut sines, out, &mut []),
+                _ => at.accelerate(equations, Scalar(simd), &mut sines, out, &mut self.work.borrow_mut()),
+            }
+            sines.are_within_reach()
+        })
+    }
+
+    /// A Runge-Kutta step of one or two coordinates, within one dispatch. It returns as `accelerate` does.
+    #[inline(always)]
+    fn take_small_stages<const LARGE_ANGLES: bool>(&self, simd: impl Simd, trial: &mut Trial) -> bool {
+        let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
+        let (m, n, damping) = (Scalar(simd), E::FIXED.unwrap_or(1), (*damping != 0.0).then_some(damping));
+        // A trial state of its own can stay in registers.
+        let (mut sines, mut end) = (Sines::new(m, LARGE_ANGLES), [0.0; 4]);
+        trial.formula.step(
+            (m, Summation::Fused),
+            &trial.step,
+            &trial.y[..2 * n],
+            trial.slopes,
+            &mut end,
+            #[inline(always)]
+            |t, y, rates| {
+                let ((q, v), mut a) = (y.split_at(n), [0.0; 2]);
+                Arguments { parameters, damping, t, q, v }.accelerate(
+                    equations,
+                    m,
+                    &mut sines,
+                    &mut a[..n],
+                    &mut [],
+                );
+                rates[..n].copy_from_slice(v);
+                // Stored whole, as they will be read.
+                rates[n..].copy_from_slice(&f64x2::load_array(simd, a).as_slice()[..n]);
+            },
+        );
+        trial.end.copy_from_slice(&end[..2 * n]);
+        sines.are_within_reach()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_small_stages_at_large_angles(&self, mut trial: Trial) {
+        dispatch!(self.level, simd => self.take_small_stages::<true>(simd, &mut trial));
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn accelerate_at_large_angles(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        self.accelerate::<true>(t, q, v, out);
+    }
+}
+
+impl<E: Equations> SecondOrder for Single<E> {
+    #[inline(always)]
+    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        if !self.accelerate::<false>(t, q, v, out) {
+            self.accelerate_at_large_angles(t, q, v, out);
+        }
+    }
+
+    #[inline(always)]
+    fn coordinates(&self) -> Option<usize> {
+        E::FIXED
+    }
+
+    #[inline(always)]
+    fn take_stages(&self, mut trial: Trial) -> bool {
+        if E::IS_SMALL && !dispatch!(self.level, simd => self.take_small_stages::<false>(simd, &mut trial)) {
+            self.take_small_stages_at_large_angles(trial);
+        }
+        E::IS_SMALL
+    }
+
+    fn drag(&self, rates: &mut [f64]) -> Drag {
+        rates.fill(self.mechanism.damping);
+        self.mechanism.equations.drag()
+    }
+
+    fn acceleration_jacobian(&self, _t: f64, q: &[f64], _v: &[f64], out: &mut Jacobian) -> bool {
+        (0..q.len()).for_each(|i| out.add(i, q.len() + i, -self.mechanism.damping));
+        self.mechanism.equations.stiffness(&self.mechanism.parameters, q, out)
+    }
+}

@@ -1,0 +1,90 @@
+//! What every model has.
+
+use std::sync::Arc;
+
+use hooke_ode::engine::Settings;
+use hooke_schema::key::Key;
+use hooke_schema::{Checked, Section};
+
+use crate::extensions::Extensions;
+use crate::picture::{Bounds, Picture};
+use crate::stepper::ModelStepper;
+use crate::{Facts, Layout};
+
+/// A value of `model.kind`.
+pub struct Kind {
+    pub name: &'static str,
+    pub keys: &'static [&'static Key],
+    pub read: fn(&Section) -> Checked<Arc<dyn Model>>,
+}
+
+/// The energy of a state, in joules.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Energy {
+    /// The energy of motion.
+    pub kinetic: f64,
+    /// The energy in springs and in gravity, whose potential is zero at y = 0.
+    pub potential: f64,
+}
+
+impl Energy {
+    /// Kinetic plus potential.
+    pub fn total(self) -> f64 {
+        self.kinetic + self.potential
+    }
+}
+
+/// The oscillation x″ = −ω²x − damping·x′.
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    pub omega: f64,
+    pub damping: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Timescales {
+    /// A method that is stable on these is stable on the model.
+    pub extremes: Vec<Mode>,
+    /// The angular frequency of the motion that should stay in phase for long: the fundamental, or the drive.
+    pub main: f64,
+    /// If not, the extremes are those of small motions.
+    pub is_linear: bool,
+}
+
+/// Where a model's picture lies.
+#[derive(Clone, Copy, Debug)]
+pub enum Extent {
+    Known(Bounds),
+    /// It can only be found by running the model. The picture is a path between so many axes or, without any, bodies
+    /// in space.
+    Unknown {
+        axes: usize,
+    },
+}
+
+/// A model's parameters and physics. It holds no state: that is always passed in.
+pub trait Model: Send + Sync {
+    fn layout(&self) -> &Layout;
+
+    /// The state of the layout, and then any discrete state, such as which links are broken.
+    fn start(&self) -> Vec<f64>;
+
+    fn facts(&self) -> Facts;
+
+    /// They stand apart from the facts, since finding them can take many passes over a large model.
+    fn timescales(&self) -> Timescales;
+
+    fn energy(&self, t: f64, y: &[f64]) -> Energy;
+
+    /// The fastest stepper that it has for the method.
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper>;
+
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture);
+
+    fn extent(&self) -> Extent;
+
+    fn extensions(&self) -> Extensions<'_> {
+        Extensions::default()
+    }
+}

@@ -1,0 +1,108 @@
+//! A network's equations of motion, for the methods that integrate forces.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3};
+use hooke_ode::{Drag, Jacobian, SecondOrder};
+
+use super::grab::PointerGrab;
+use super::wind::Airflow;
+use super::{Network, State, add_to};
+
+pub struct Forces {
+    pub network: Arc<Network>,
+    pub broken: Vec<f64>,
+    pub grab: Option<PointerGrab>,
+    inverse_masses: Vec<f64>,
+    flow: RefCell<Airflow>,
+}
+
+impl Forces {
+    pub fn new(network: Arc<Network>) -> Self {
+        Self {
+            inverse_masses: network.inverse_masses(),
+            network,
+            broken: Vec::new(),
+            grab: None,
+            flow: RefCell::default(),
+        }
+    }
+
+    fn state<'a>(&'a self, q: &'a [f64], v: &'a [f64]) -> State<'a> {
+        State { x: q.as_chunks().0, v: v.as_chunks().0, broken: &self.broken }
+    }
+}
+
+/// The length of a link's span, and its direction. Particles in one spot are pushed apart along y.
+#[inline(always)]
+pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
+    let length = span.length();
+    (length, if length > 1e-150 { span * (1.0 / length) } else { DVec3::Y })
+}
+
+impl SecondOrder for Forces {
+    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        let (network, state) = (&*self.network, self.state(q, v));
+        out.fill(0.0);
+        let out = out.as_chunks_mut().0;
+        for link in network.whole_links(state) {
+            let (length, along) = length_and_direction(link.span(state.x));
+            let drag = if link.damping > 0.0 { link.damping * link.span(state.v).dot(along) } else { 0.0 };
+            let pull = along * (link.stiffness * (length - link.rest) + drag);
+            add_to(&mut out[link.ends[0] as usize], -pull);
+            add_to(&mut out[link.ends[1] as usize], pull);
+        }
+        if let Some(grab) = self.grab {
+            add_to(
+                &mut out[grab.particle],
+                grab.force(state.x[grab.particle].into(), state.v[grab.particle].into()),
+            );
+        }
+        for ((out, &v), &inverse_mass) in out.iter_mut().zip(state.v).zip(&self.inverse_masses) {
+            let external = DVec3::NEG_Y * network.gravity - network.damping * DVec3::from(v);
+            *out = if inverse_mass > 0.0 {
+                (DVec3::from(*out) * inverse_mass + external).into()
+            } else {
+                [0.0; 3]
+            };
+        }
+        if let Some(wind) = network.wind {
+            let mut flow = self.flow.borrow_mut();
+            wind.accelerate(network, t, state, 0.0, &mut flow);
+            out.iter_mut().zip(&flow.accelerations).for_each(|(out, &air)| add_to(out, air));
+        }
+    }
+
+    fn drag(&self, rates: &mut [f64]) -> Drag {
+        rates.fill(self.network.damping);
+        let is_linear = self.network.wind.is_none() && !self.network.has_damped_links();
+        if is_linear { Drag::Linear } else { Drag::General }
+    }
+
+    /// It leaves out the wind, and the turning of a damper, which only slows Newton's method a little.
+    fn acceleration_jacobian(&self, _t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
+        let state = self.state(q, v);
+        for link in self.network.whole_links(state) {
+            let (length, along) = length_and_direction(link.span(state.x));
+            let lengthwise = DMat3::from_cols(along * along.x, along * along.y, along * along.z);
+            let tautness = 1.0 - link.rest / length.max(1e-9 * link.rest).max(1e-150);
+            let spring = (lengthwise + (DMat3::IDENTITY - lengthwise) * tautness) * link.stiffness;
+            let blocks = [(0, spring), (q.len(), lengthwise * link.damping)];
+            let [a, b] = link.ends.map(|end| end as usize);
+            for (first_column, block) in blocks.into_iter().take(1 + usize::from(link.damping > 0.0)) {
+                for (row, column, sign) in [(a, a, -1.0), (a, b, 1.0), (b, a, 1.0), (b, b, -1.0)] {
+                    for (k, value) in block.to_cols_array().into_iter().enumerate() {
+                        out.add(
+                            3 * row + k % 3,
+                            first_column + 3 * column + k / 3,
+                            sign * self.inverse_masses[row] * value,
+                        );
+                    }
+                }
+            }
+        }
+        (0..q.len()).for_each(|i| out.add(i, q.len() + i, -self.network.damping));
+        true
+    }
+}

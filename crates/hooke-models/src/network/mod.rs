@@ -1,0 +1,231 @@
+//! Particles in three dimensions, joined by links: what cloth and springs are made of.
+//!
+//! The state is the positions and the velocities, and then, if links can tear, a 1 for each broken link.
+
+// Indexed loops over small fixed arrays are what unrolls into registers.
+#![allow(clippy::needless_range_loop)]
+
+mod collision;
+mod contacts;
+mod forces;
+mod grab;
+mod implicit;
+pub mod keys;
+mod look;
+mod model;
+mod obstacle;
+mod projection;
+mod scales;
+mod scheme;
+mod sheet;
+mod smooth;
+mod stepping;
+mod tethers;
+mod wind;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use obstacle::Obstacle;
+pub use sheet::{LINK_PATTERNS, Sheet};
+pub use wind::Wind;
+
+pub use self::model::NetworkModel;
+use crate::picture::Bounds;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkFamily {
+    Structural,
+    Shear,
+    Bend,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub ends: [u32; 2],
+    pub family: LinkFamily,
+    pub rest: f64,
+    pub stiffness: f64,
+    pub damping: f64,
+}
+
+#[derive(Default)]
+pub struct Network {
+    /// Where the particles start.
+    pub rest: Vec<DVec3>,
+    /// Empty if all start at rest.
+    pub velocities: Vec<DVec3>,
+    pub masses: Vec<f64>,
+    pub pinned: Vec<bool>,
+    pub links: Vec<Link>,
+    pub triangles: Vec<[u32; 3]>,
+    /// A mesh's repeated vertices, each with its original. A copy has no mass and no links, and only follows.
+    pub twins: Vec<(u32, u32)>,
+    /// Set if the particles and links form a regular grid.
+    pub sheet: Option<Sheet>,
+    pub source: Option<PathBuf>,
+    pub gravity: f64,
+    pub damping: f64,
+    pub wind: Option<Wind>,
+    pub obstacles: Vec<Obstacle>,
+    pub thickness: f64,
+    pub self_collision: bool,
+    pub has_tethers: bool,
+    pub tear: Option<f64>,
+    pub derived: Derived,
+}
+
+/// What takes a pass over a whole network, and is found when first needed, once the network is complete.
+#[derive(Default)]
+pub struct Derived {
+    /// The links along each triangle's sides.
+    sides: OnceLock<Vec<[Option<u32>; 3]>>,
+    nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
+    has_rigid_links: OnceLock<bool>,
+    has_damped_links: OnceLock<bool>,
+    bounds: OnceLock<Bounds>,
+}
+
+type Triple = [f64; 3];
+
+/// A state, by its parts.
+#[derive(Clone, Copy)]
+struct State<'a> {
+    x: &'a [Triple],
+    v: &'a [Triple],
+    broken: &'a [f64],
+}
+
+impl State<'_> {
+    /// While a link breaks, between two steps, it counts as whole.
+    #[inline(always)]
+    fn is_whole(&self, link: usize) -> bool {
+        self.broken.get(link).is_none_or(|&mark| mark < 1.0)
+    }
+}
+
+impl Link {
+    /// From its second end to its first.
+    #[inline(always)]
+    fn span(&self, points: &[Triple]) -> DVec3 {
+        DVec3::from(points[self.ends[0] as usize]) - DVec3::from(points[self.ends[1] as usize])
+    }
+}
+
+#[inline(always)]
+fn add_to(triple: &mut Triple, change: DVec3) {
+    *triple = (DVec3::from(*triple) + change).into();
+}
+
+impl Network {
+    fn count(&self) -> usize {
+        self.rest.len()
+    }
+
+    fn parts<'a>(&self, state: &'a [f64]) -> State<'a> {
+        let (motion, broken) = state.split_at(6 * self.count());
+        let (x, v) = motion.as_chunks().0.split_at(self.count());
+        State { x, v, broken }
+    }
+
+    fn parts_mut<'a>(&self, state: &'a mut [f64]) -> (&'a mut [Triple], &'a mut [Triple], &'a mut [f64]) {
+        let (motion, broken) = state.split_at_mut(6 * self.count());
+        let (x, v) = motion.as_chunks_mut().0.split_at_mut(self.count());
+        (x, v, broken)
+    }
+
+    /// Zero for a particle that nothing moves.
+    #[inline(always)]
+    fn inverse_mass(&self, particle: usize) -> f64 {
+        if self.pinned[particle] || self.masses[particle] == 0.0 { 0.0 } else { 1.0 / self.masses[particle] }
+    }
+
+    fn inverse_masses(&self) -> Vec<f64> {
+        (0..self.count()).map(|particle| self.inverse_mass(particle)).collect()
+    }
+
+    fn whole_links(&self, state: State) -> impl Iterator<Item = &Link> {
+        self.links.iter().enumerate().filter(move |(index, _)| state.is_whole(*index)).map(|(_, link)| link)
+    }
+
+    /// The triangles none of whose sides is torn.
+    fn whole_triangles(&self, state: State) -> impl Iterator<Item = [u32; 3]> {
+        let sides = (!state.broken.is_empty()).then(|| self.derived.sides.get_or_init(|| self.find_sides()));
+        let is_whole = move |index: usize| {
+            sides.is_none_or(|sides| sides[index].iter().flatten().all(|&link| state.is_whole(link as usize)))
+        };
+        self.triangles
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| is_whole(*index))
+            .map(|(_, &triangle)| triangle)
+    }
+
+    fn find_sides(&self) -> Vec<[Option<u32>; 3]> {
+        let unordered = |[a, b]: [u32; 2]| [a.min(b), a.max(b)];
+        let links: HashMap<_, _> = self.links.iter().map(|link| unordered(link.ends)).zip(0..).collect();
+        self.triangles
+            .iter()
+            .map(|&[a, b, c]| [[a, b], [b, c], [c, a]].map(|side| links.get(&unordered(side)).copied()))
+            .collect()
+    }
+
+    /// Breaks the links that are stretched too far, and returns whether there were any.
+    fn break_links(&self, x: &[Triple], broken: &mut [f64]) -> bool {
+        let (most, mut has_torn) = (1.0 + self.tear.unwrap_or(f64::INFINITY), false);
+        for (link, mark) in self.links.iter().zip(broken) {
+            if link.span(x).length_squared() > (most * link.rest).powi(2) && link.rest > 0.0 && *mark < 1.0 {
+                (*mark, has_torn) = (1.0, true);
+            }
+        }
+        has_torn
+    }
+
+    /// Stills the pinned particles, and brings each twin to its original.
+    fn tidy(&self, state: &mut [f64]) {
+        let (x, v, _) = self.parts_mut(state);
+        v.iter_mut().zip(&self.pinned).filter(|(_, is_pinned)| **is_pinned).for_each(|(v, _)| *v = [0.0; 3]);
+        for &(copy, original) in &self.twins {
+            (x[copy as usize], v[copy as usize]) = (x[original as usize], v[original as usize]);
+        }
+    }
+
+    fn has_contact(&self) -> bool {
+        !self.obstacles.is_empty() || self.self_collision
+    }
+
+    fn has_rigid_links(&self) -> bool {
+        *self
+            .derived
+            .has_rigid_links
+            .get_or_init(|| self.links.iter().any(|link| link.stiffness.is_infinite()))
+    }
+
+    fn has_damped_links(&self) -> bool {
+        *self.derived.has_damped_links.get_or_init(|| self.links.iter().any(|link| link.damping > 0.0))
+    }
+
+    /// The corners of the box that it starts in.
+    fn starting_box(&self) -> [DVec3; 2] {
+        self.rest.iter().fold([self.rest[0]; 2], |[low, high], &at| [low.min(at), high.max(at)])
+    }
+
+    /// Its size at the start, or a metre if it has none.
+    fn extent(&self) -> f64 {
+        let [low, high] = self.starting_box();
+        Some((high - low).max_element()).filter(|&extent| extent > 1e-30).unwrap_or(1.0)
+    }
+
+    /// The median length of its structural links.
+    pub fn usual_link(&self) -> f64 {
+        let structural =
+            self.links.iter().filter(|link| link.family == LinkFamily::Structural && link.rest > 0.0);
+        let mut lengths: Vec<f64> = structural.map(|link| link.rest).collect();
+        match lengths.len() {
+            0 => self.extent() / (self.count() as f64).sqrt(),
+            count => *lengths.select_nth_unstable_by(count / 2, f64::total_cmp).1,
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! A network as a model.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::DVec3;
+use hooke_ode::Method;
+use hooke_ode::engine::Settings;
+use hooke_schema::format::exact;
+
+use super::implicit::ImplicitEuler;
+use super::obstacle::Solid;
+use super::projection::Projection;
+use super::scheme::Scheme;
+use super::smooth::{Interrupted, Smooth};
+use super::stepping::Stepping;
+use super::{LinkFamily, Network, sheet};
+use crate::extensions::{Extensions, Measures, Particles, Parts};
+use crate::facts::DAMPED;
+use crate::picture::{Look, Picture, Point, Shape};
+use crate::stepper::ModelStepper;
+use crate::{Energy, Extent, Facts, Family, Layout, Links, Model, Timescales};
+
+pub struct NetworkModel {
+    pub(super) network: Arc<Network>,
+    layout: Layout,
+}
+
+impl NetworkModel {
+    pub fn new(network: Network) -> Self {
+        let count = network.count();
+        // The height of the last particle that is free.
+        let main_position = 3 * network.pinned.iter().rposition(|is_pinned| !is_pinned).unwrap_or(0) + 1;
+        let layout = Layout::new(vec![Family::spatial("", "m", count), Family::spatial("v", "m/s", count)]);
+        Self { network: Arc::new(network), layout: layout.with_positions(3 * count, main_position) }
+    }
+}
+
+impl Model for NetworkModel {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn start(&self) -> Vec<f64> {
+        let mut state = vec![
+            0.0;
+            self.layout.dimension()
+                + if self.network.tear.is_some() { self.network.links.len() } else { 0 }
+        ];
+        let (x, v, _) = self.network.parts_mut(&mut state);
+        x.iter_mut()
+            .zip(&self.network.rest)
+            .chain(v.iter_mut().zip(&self.network.velocities))
+            .for_each(|(out, given)| *out = given.to_array());
+        self.network.tidy(&mut state);
+        state
+    }
+
+    fn facts(&self) -> Facts {
+        let network = &*self.network;
+        let discontinuity =
+            network.has_contact().then_some("bodies collide").or(network.tear.map(|_| "links break"));
+        let is_damped = network.damping > 0.0 || network.wind.is_some() || network.has_damped_links();
+        let symplectic_caveat =
+            discontinuity.map(|_| "contact or tearing takes energy").or(is_damped.then_some(DAMPED));
+        let is_springy = network.triangles.is_empty() && !network.has_rigid_links() && !network.has_contact();
+        Facts {
+            default_method: if is_springy { Method::Rk4 } else { Method::Xpbd },
+            measure_names: &["mean_stretch", "max_stretch", "broken_links"],
+            is_conservative: symplectic_caveat.is_none(),
+            is_driven: network.wind.is_some(),
+            symplectic_caveat,
+            discontinuity,
+            fixed_step_reason: discontinuity.map(|_| "contact and tearing need a fixed step"),
+            links: if network.has_rigid_links() { Links::Rigid } else { Links::Elastic },
+            has_contact: network.has_contact(),
+            // On a sheet, factorising grows faster than the particles.
+            most_for_implicit: 6 * 64 * 64,
+            ..Facts::default()
+        }
+    }
+
+    fn timescales(&self) -> Timescales {
+        self.network.estimate_timescales()
+    }
+
+    fn energy(&self, _t: f64, y: &[f64]) -> Energy {
+        let (state, mut energy) = (self.network.parts(y), Energy::default());
+        for ((mass, x), &v) in self.network.masses.iter().zip(state.x).zip(state.v) {
+            energy.kinetic += mass * DVec3::from(v).length_squared() / 2.0;
+            energy.potential += mass * self.network.gravity * x[1];
+        }
+        for link in self.network.whole_links(state).filter(|link| link.stiffness.is_finite()) {
+            energy.potential += link.stiffness * (link.span(state.x).length() - link.rest).powi(2) / 2.0;
+        }
+        energy
+    }
+
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        let level = hooke_simd::level();
+        let scheme: Box<dyn Scheme> = match settings.method {
+            Method::Pbd | Method::Xpbd => sheet::kernel(level, &self.network, settings)
+                .unwrap_or_else(|| Box::new(Projection::new(level, self.network.clone(), settings))),
+            Method::ImplicitEuler => Box::new(ImplicitEuler::new(self.network.clone())),
+            _ if self.network.has_contact() || self.network.tear.is_some() => {
+                Box::new(Interrupted::new(Smooth::new(self.network.clone(), settings, t, y)))
+            }
+            _ => return Box::new(Smooth::new(self.network.clone(), settings, t, y)),
+        };
+        Box::new(Stepping::new(self.network.clone(), scheme, settings, t, y))
+    }
+
+    fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
+        self.network.draw_parts(self.network.parts(y), picture);
+    }
+
+    fn extent(&self) -> Extent {
+        Extent::Known(*self.network.derived.bounds.get_or_init(|| self.network.expected_bounds()))
+    }
+
+    fn extensions(&self) -> Extensions<'_> {
+        Extensions { parts: Some(self), measures: Some(self), particles: Some(self), ..Extensions::default() }
+    }
+}
+
+impl Parts for NetworkModel {
+    fn mass(&self, part: usize) -> Option<f64> {
+        self.network.masses.get(part).copied()
+    }
+
+    fn components(&self, _layout: &Layout, part: usize) -> Vec<usize> {
+        let all = [0, self.network.count()]
+            .into_iter()
+            .flat_map(|first| [1, 0, 2].map(|axis| 3 * (first + part) + axis));
+        all.filter(|_| part < self.network.count()).collect()
+    }
+}
+
+impl Measures for NetworkModel {
+    fn measures(&self, y: &[f64]) -> Vec<f64> {
+        let state = self.network.parts(y);
+        let structural = self
+            .network
+            .whole_links(state)
+            .filter(|link| link.family == LinkFamily::Structural && link.rest > 0.0);
+        let stretches = structural.map(|link| (link.span(state.x).length() / link.rest - 1.0).abs());
+        let (count, sum, most) =
+            stretches.fold((0.0, 0.0, 0.0), |(count, sum, most), x| (count + 1.0, sum + x, x.max(most)));
+        vec![
+            sum / f64::max(count, 1.0),
+            most,
+            state.broken.iter().filter(|&&mark| mark >= 1.0).count() as f64,
+        ]
+    }
+}
+
+impl Particles for NetworkModel {
+    fn projection_step(&self) -> f64 {
+        self.network.projection_step()
+    }
+
+    fn shape(&self, y: &[f64]) -> Shape {
+        let state = self.network.parts(y);
+        let lines = self
+            .network
+            .whole_links(state)
+            .filter(|_| self.network.triangles.is_empty())
+            .map(|link| link.ends)
+            .collect();
+        Shape { points: state.x.to_vec(), triangles: self.network.whole_triangles(state).collect(), lines }
+    }
+
+    fn source(&self) -> Option<&Path> {
+        self.network.source.as_deref()
+    }
+
+    fn looks(&self) -> &'static [Look] {
+        if self.network.triangles.is_empty() {
+            &[Look::Usual, Look::Strain]
+        } else {
+            &[Look::Usual, Look::Families, Look::Strain]
+        }
+    }
+
+    fn toggle_pin(&self, part: usize) -> Option<(String, String)> {
+        let is_pinned = *self.network.pinned.get(part)?;
+        if self.network.triangles.is_empty() {
+            return Some((format!("model.particle.{part}.pinned"), (!is_pinned).to_string()));
+        }
+        let pins: Vec<usize> = (0..self.network.count())
+            .filter(|&particle| self.network.pinned[particle] != (particle == part))
+            .collect();
+        Some(("model.pins".to_owned(), format!("{pins:?}")))
+    }
+
+    fn move_obstacle(&self, part: usize, target: Point) -> Option<(String, String)> {
+        let index = part.checked_sub(self.network.count())?;
+        let is_sphere = matches!(self.network.obstacles.get(index)?.solid, Solid::Sphere { .. });
+        is_sphere.then(|| {
+            (format!("model.obstacle.{index}.center"), format!("[{}]", target.map(exact).join(", ")))
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! A network under a method that integrates forces.
+
+use std::sync::Arc;
+
+use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
+use hooke_ode::{ErrorKind, Stats};
+
+use super::Network;
+use super::contacts::Contacts;
+use super::forces::Forces;
+use super::grab::PointerGrab;
+use super::scheme::{External, Scheme};
+use crate::passes::Pass;
+use crate::picture::Point;
+use crate::stepper::{ModelStepper, Pullable};
+
+/// Forces alone, under any method that integrates them.
+pub struct Smooth(SystemStepper<Forces>);
+
+impl Smooth {
+    pub fn new(network: Arc<Network>, settings: &Settings, t: f64, y: &[f64]) -> Self {
+        let motion = &y[..6 * network.count()];
+        let mut smooth = Self(SystemStepper::new(Forces::new(network), settings, t, motion));
+        smooth.reset(t, y);
+        smooth
+    }
+}
+
+impl Stepper for Smooth {
+    fn dimension(&self) -> usize {
+        self.0.dimension()
+    }
+
+    fn reset(&mut self, t: f64, y: &[f64]) {
+        let (mut motion, broken) = (y[..self.dimension()].to_vec(), &y[self.dimension()..]);
+        self.0.system.network.tidy(&mut motion);
+        broken.clone_into(&mut self.0.system.broken);
+        self.0.reset(t, &motion);
+    }
+
+    fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
+        self.0.advance(request)
+    }
+
+    fn span(&self) -> Span {
+        self.0.span()
+    }
+
+    fn read(&mut self, t: f64, out: &mut [f64]) {
+        self.0.read(t, out);
+        self.0.system.network.tidy(out);
+    }
+
+    fn stats(&self) -> Stats {
+        self.0.stats()
+    }
+
+    fn save(&self) -> StepperState {
+        self.0.save()
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        self.0.restore(saved);
+    }
+}
+
+impl ModelStepper for Smooth {
+    fn as_pullable(&mut self) -> Option<&mut dyn Pullable> {
+        Some(self)
+    }
+}
+
+impl Pullable for Smooth {
+    /// No stiffer than a link, so that a step that is stable for the links is stable for it.
+    fn pull(&mut self, grab: Option<(usize, Point)>) {
+        let network = &self.0.system.network;
+        let stiffest =
+            network.links.iter().map(|link| link.stiffness / 2.0).reduce(f64::max).unwrap_or(f64::INFINITY);
+        self.0.system.grab = grab.and_then(|grab| PointerGrab::new(network, grab, stiffest));
+    }
+}
+
+/// A method that integrates forces, started afresh after each step with contact, and after each tear.
+pub struct Interrupted {
+    smooth: Smooth,
+    contacts: Contacts,
+}
+
+impl Interrupted {
+    pub fn new(smooth: Smooth) -> Self {
+        Self { contacts: Contacts::new(&smooth.0.system.network), smooth }
+    }
+}
+
+impl Scheme for Interrupted {
+    fn reset(&mut self, t: f64, state: &[f64]) {
+        self.smooth.reset(t, state);
+        self.contacts.forget();
+    }
+
+    fn run(&mut self, pass: &Pass, _outside: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
+        let (network, h, spent) =
+            (self.smooth.0.system.network.clone(), pass.batch.dt, self.smooth.stats().evaluations);
+        let end = pass.batch.time(pass.done + 1);
+        self.smooth.advance(StepRequest { until: end, end, max_steps: 1 })?;
+        self.smooth.read(end, &mut state[..6 * network.count()]);
+        let (x, v, broken) = network.parts_mut(state);
+        if network.has_contact() {
+            v.as_flattened_mut().iter_mut().for_each(|v| *v *= h);
+            self.contacts.settle(&network, h, x, v);
+        }
+        if network.break_links(x, broken) || network.has_contact() {
+            self.smooth.reset(end, state);
+        }
+        Ok(self.smooth.stats().evaluations - spent)
+    }
+
+    fn save(&self) -> StepperState {
+        StepperState::new((self.smooth.save(), self.contacts.save()))
+    }
+
+    fn restore(&mut self, saved: &StepperState) {
+        let (smooth, contacts) = saved.get();
+        self.smooth.restore(smooth);
+        self.contacts.restore(contacts);
+    }
+
+    fn has_own_forces(&self) -> bool {
+        true
+    }
+
+    fn pull(&mut self, grab: Option<(usize, Point)>) {
+        self.smooth.pull(grab);
+    }
+}

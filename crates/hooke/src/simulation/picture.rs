@@ -1,0 +1,84 @@
+//! A simulation's picture, and what can be told of its parts.
+
+use hooke_models::Extent;
+use hooke_models::extensions::Parts;
+use hooke_models::picture::{Bounds, Look, Picture, Point, Shape};
+
+use super::Simulation;
+
+/// A part is the number of one of the picture's [`handles`](Picture::handles).
+impl Simulation {
+    /// Adds its present shapes to the picture.
+    pub fn draw(&self, picture: &mut Picture) {
+        self.draw_as(&self.state, picture);
+    }
+
+    pub(crate) fn draw_as(&self, state: &[f64], picture: &mut Picture) {
+        self.scene.model.draw(self.time(), state, picture);
+    }
+
+    /// The ways in which it can be drawn.
+    pub fn looks(&self) -> &'static [Look] {
+        self.scene.model.extensions().particles.map_or(&[Look::Usual], |model| model.looks())
+    }
+
+    /// The box that its motion is expected to fill. Typed equations have none, and need [`find_frame`](Self::find_frame).
+    pub fn bounds(&self) -> Bounds {
+        let Extent::Known(mut bounds) = self.scene.model.extent() else {
+            return Bounds::new([-1.0, -1.0, 0.0], [1.0, 1.0, 0.0]);
+        };
+        let travel = self.driver_position();
+        (bounds.low[0], bounds.high[0]) = (bounds.low[0] + travel, bounds.high[0] + travel);
+        bounds
+    }
+
+    /// The present geometry of cloth or springs.
+    pub fn shape(&self) -> Option<Shape> {
+        Some(self.scene.model.extensions().particles?.shape(&self.state))
+    }
+
+    pub(crate) fn parts(&self) -> Option<&dyn Parts> {
+        self.scene.model.extensions().parts
+    }
+
+    /// The points that leave trails, unstretched.
+    pub fn tracers(&self) -> Vec<Point> {
+        self.parts().map_or_else(Vec::new, |parts| parts.tracers(self.time(), &self.state))
+    }
+
+    /// The names of the state that belong to a part, its chief position first.
+    pub fn names_of_part(&self, part: usize) -> Vec<String> {
+        let layout = self.scene.model.layout();
+        let components = self.parts().map_or_else(Vec::new, |parts| parts.components(layout, part));
+        components.into_iter().map(|index| layout.name(index)).collect()
+    }
+
+    /// The forces on a part by name, in newtons, where the model can tell them apart.
+    pub fn forces(&self, part: usize) -> Vec<(&'static str, f64)> {
+        self.parts().map_or_else(Vec::new, |parts| parts.forces(part, self.time(), &self.state))
+    }
+
+    /// Whether a dragged part is moved by [`pull`](Self::pull) while time runs, and not by [`pose`](Self::pose).
+    pub fn is_pulled(&self) -> bool {
+        self.scene.model.extensions().particles.is_some()
+    }
+
+    /// Pulls a part toward a point from now on, or lets go.
+    pub fn pull(&mut self, grab: Option<(usize, Point)>) {
+        if let Some(stepper) = self.driver.stepper_mut().as_pullable() {
+            stepper.pull(grab);
+        }
+    }
+
+    /// Holds the model at rest, with a part as near to `target` as it will go.
+    ///
+    /// # Panics
+    ///
+    /// If it has no such part.
+    pub fn pose(&mut self, part: usize, target: Point) {
+        let (model, t) = (self.scene.model.clone(), self.time());
+        self.edit(|state| {
+            model.extensions().pose.into_iter().for_each(|model| model.pose(part, target, t, state))
+        });
+    }
+}
