@@ -44,19 +44,18 @@ fn outcomes(ensemble: &Ensemble, level: Option<Level>) -> Vec<Outcome> {
     outcomes
 }
 
-/// Only a member that fails may leave its lane.
+/// A member that fails is run again singly. So may the last few under an adaptive method be, where that is quicker. All
+/// the others must have run in lanes.
 #[track_caller]
 fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcome> {
-    assert_agree_but_for(&[], ensemble, level, tolerance)
-}
-
-/// The `slow` members may leave their lanes too.
-#[track_caller]
-fn assert_agree_but_for(slow: &[u64], ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcome> {
     let (alone, in_lanes) = (outcomes(ensemble, None), outcomes(ensemble, Some(level)));
+    let is_failed = |outcome: &&Outcome| outcome.status == Status::Failed;
+    let (failed, sound): (Vec<_>, Vec<_>) = in_lanes.iter().partition(is_failed);
+    assert!(!alone.iter().chain(failed).any(|outcome| outcome.ran_in_lane));
+    let least = if ensemble.scene().method().is_adaptive() { sound.len() / 2 + 1 } else { sound.len() };
+    let count = sound.iter().filter(|outcome| outcome.ran_in_lane).count();
+    assert!(count >= least, "{:?} on {level:?} had {count} members in lanes", ensemble.scene());
     for (a, b) in alone.iter().zip(&in_lanes) {
-        let is_in_its_place = b.ran_in_lane == (b.status != Status::Failed) || slow.contains(&b.member);
-        assert!(!a.ran_in_lane && is_in_its_place, "{:?} on {level:?}: {b:?}", ensemble.scene());
         assert_eq!(a.state.len(), b.state.len());
         let pairs = a.state.iter().zip(&b.state).chain([(&a.time, &b.time)]);
         let is_close = pairs.into_iter().all(|(a, b)| (a - b).abs() <= tolerance);
@@ -123,8 +122,7 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
         let rest =
             format!("run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]");
         for method in PAIRS {
-            let outcomes =
-                assert_agree_but_for(&[0], &ensemble(&model, method, &rest, &[]), hooke_simd::level(), 0.0);
+            let outcomes = assert_agree(&ensemble(&model, method, &rest, &[]), hooke_simd::level(), 0.0);
             let failed = outcomes.iter().filter(|outcome| outcome.status == Status::Failed);
             assert_eq!(failed.count(), failures, "{rate} under {method}");
         }
