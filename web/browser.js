@@ -31,30 +31,30 @@ export async function launch(flags = []) {
   const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium || command -v google-chrome"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath, args: [...SOFTWARE, ...flags] });
 
-  /** `troubles` gathers console errors, and requests to any other host. */
+  /** `errors` gathers console errors, and requests to any other host. */
   async function visit(fragment = "", { prepare, ...options } = {}) {
     const context = await browser.newContext({ viewport: { width: 1200, height: 640 }, ...options });
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
     const page = await context.newPage();
-    const troubles = [];
+    const errors = [];
     page.setDefaultTimeout(120_000);
-    page.on("console", (message) => message.type() === "error" && troubles.push(message.text()));
-    page.on("pageerror", (error) => troubles.push(error.message));
-    page.on("request", (request) => request.url().replace("blob:", "").startsWith(site) || troubles.push(request.url()));
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("request", (request) => request.url().replace("blob:", "").startsWith(site) || errors.push(request.url()));
     if (prepare) await page.addInitScript(prepare);
     await page.goto(site + fragment);
-    const glimpse = () => page.evaluate(() => window.hooke?.glimpse());
+    const status = () => page.evaluate(() => window.hooke?.status());
     async function until(holds) {
       for (const deadline = Date.now() + 120_000; Date.now() < deadline; await page.waitForTimeout(100)) {
-        const lab = await glimpse();
+        const lab = await status();
         if (lab && holds(lab)) return lab;
       }
-      throw new Error(`never ${holds}: ${JSON.stringify({ ...(await glimpse()), state: null, troubles })}`);
+      throw new Error(`never ${holds}: ${JSON.stringify({ ...(await status()), state: null, errors })}`);
     }
     const frames = () => page.evaluate(async () => {
       for (let count = 0; count < 3; count++) await new Promise(requestAnimationFrame);
     });
-    return { page, troubles, until, frames, close: () => context.close() };
+    return { page, errors, until, frames, close: () => context.close() };
   }
 
   return { site, visit, close: () => browser.close().then(() => server.close()) };

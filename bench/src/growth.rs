@@ -12,11 +12,11 @@ use crate::rows::{joined, on_threads};
 use crate::{Outcome, ROUNDS};
 
 /// What is counted, the smaller count, and the scene for a count.
-type Row = (&'static str, usize, fn(usize) -> String);
+type Series = (&'static str, usize, fn(usize) -> String);
 
 const STEPS: &str = "solver = { method = 'rk4', dt = 1e-9 }\nrun.duration = 2e-7";
 
-const ALL: &[Row] = &[
+const ALL: &[Series] = &[
     ("`string`: beads", 1_000_000, |n| {
         format!("model = {{ kind = 'string', beads = {n}, start = 'pluck' }}\n{STEPS}")
     }),

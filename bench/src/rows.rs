@@ -10,9 +10,9 @@ use crate::{Outcome, peer};
 
 /// The peer's seconds, then Hooke's.
 type Times = Outcome<[f64; 2]>;
-type Row = (&'static str, &'static str, fn() -> Times);
+type Benchmark = (&'static str, &'static str, fn() -> Times);
 
-pub const ALL: &[Row] = &[
+pub const ALL: &[Benchmark] = &[
     ("string of 9 beads, RK4, 3 million steps", "odeint", nine_beads),
     ("string of 1,000 beads, RK4, 100,000 steps", "odeint", || string(1000, "rk4", 100_000)),
     ("string of 1,000 beads, Verlet, 400,000 steps", "odeint", || string(1000, "verlet", 400_000)),

@@ -54,7 +54,7 @@ function connect(page) {
     giveUp(`The lab has stopped: ${page.crash() ?? "it ran out of memory"}.`);
     restart.hidden = false;
   });
-  window.hooke = { glimpse: () => JSON.parse(page.glimpse()), simulate: (scene) => JSON.parse(simulate(scene)) };
+  window.hooke = { status: () => JSON.parse(page.status()), simulate: (scene) => JSON.parse(simulate(scene)) };
 }
 
 async function start() {

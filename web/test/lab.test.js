@@ -26,7 +26,7 @@ function inLab(name, fragment, options, use) {
     const visit = await browser.visit(fragment, options);
     context.after(visit.close);
     await use(visit);
-    assert.deepEqual(visit.troubles, []);
+    assert.deepEqual(visit.errors, []);
   });
 }
 
@@ -153,8 +153,8 @@ inLab("a browser that cannot draw it is told so", "", { prepare: withoutGraphics
 test("it runs on WebGPU too", async (context) => {
   const modern = await launch(WEBGPU);
   context.after(modern.close);
-  const { page, until, troubles } = await modern.visit("#v=1&example=cloth-race");
+  const { page, until, errors } = await modern.visit("#v=1&example=cloth-race");
   await until((lab) => lab.title === "Race on cloth" && lab.time > 0.1);
   assert.ok(await page.evaluate(() => document.getElementById("lab").getContext("webgpu") !== null));
-  assert.deepEqual(troubles, []);
+  assert.deepEqual(errors, []);
 });

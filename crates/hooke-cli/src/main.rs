@@ -90,5 +90,9 @@ fn execute(arguments: Arguments) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    execute(Arguments::parse()).map_or_else(Problem::report, |()| ExitCode::SUCCESS)
+    let Some((status, message)) = execute(Arguments::parse()).err().and_then(Problem::exit_status) else {
+        return ExitCode::SUCCESS;
+    };
+    print::remark("error", message);
+    ExitCode::from(status)
 }

@@ -2,11 +2,8 @@
 
 use std::fmt::Display;
 use std::io;
-use std::process::ExitCode;
 
 use hooke::{AnalysisError, SceneError};
-
-use crate::print;
 
 pub type Outcome<T = ()> = Result<T, Problem>;
 
@@ -32,17 +29,16 @@ impl Problem {
         }
     }
 
-    pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
+    /// With the message for it. None if it is no failure.
+    pub fn exit_status(self) -> Option<(u8, String)> {
+        Some(match self {
             Self::Device(message) => (1, message),
             Self::Refused(message) => (2, message),
             Self::Simulation(message) => (3, message),
             Self::Interrupted => (130, "interrupted; nothing was written".to_owned()),
             Self::CutShort => (130, "interrupted; any output holds what was done up to now".to_owned()),
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-        };
-        print::remark("error", message);
-        ExitCode::from(status)
+            Self::ClosedPipe => return None,
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::problem::{Outcome, Problem};
 
 const TICKS: f64 = 1e9;
 /// Work that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(400);
+const DELAY: Duration = Duration::from_millis(400);
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -42,7 +42,7 @@ impl Progress {
 
 impl Observer for Progress {
     fn report(&self, share: f64) {
-        if !self.bar.is_hidden() && self.started.elapsed() > PATIENCE {
+        if !self.bar.is_hidden() && self.started.elapsed() > DELAY {
             self.bar.set_position((share * TICKS) as u64);
         }
     }

@@ -9,7 +9,7 @@ use rfd::AsyncFileDialog;
 
 use crate::app::Lab;
 use crate::document::write_whole;
-use crate::host::{Host, Letter, Post};
+use crate::host::{Host, HostMessage, MessageSender};
 
 const SITE: &str = "http://localhost:8000/";
 /// A dialog that ends sooner without a file never appeared.
@@ -85,26 +85,28 @@ fn free_path(name: &str) -> PathBuf {
 }
 
 impl Host for Desktop {
-    fn pick_scene(&self, post: Post) {
+    fn pick_scene(&self, sender: MessageSender) {
         after(AsyncFileDialog::new().add_filter("Scenes", &["toml"]).pick_file(), move |path| {
-            post.send(match path {
-                Some(path) => Letter::Scene(Draft::open(path)),
-                None => Letter::Trouble(format!(
+            sender.send(match path {
+                Some(path) => HostMessage::Scene(Draft::open(path)),
+                None => HostMessage::Error(format!(
                     "{NO_DIALOG} Drop a file on the window, or run `hooke view FILE`."
                 )),
             });
         });
     }
 
-    fn open_dropped(&self, file: DroppedFileHandle, post: Post) {
-        post.send(Letter::Scene(Draft::open(file.path())));
+    fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
+        sender.send(HostMessage::Scene(Draft::open(file.path())));
     }
 
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, post: Post) {
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         let name = name.to_owned();
         after(AsyncFileDialog::new().set_file_name(&name).save_file(), move |path| {
             let path = path.map_or_else(|| free_path(&name), Path::to_owned);
-            post.send(write_whole(&path, &bytes).map_or_else(Letter::Trouble, |()| Letter::Saved(path)));
+            sender.send(
+                write_whole(&path, &bytes).map_or_else(HostMessage::Error, |()| HostMessage::Saved(path)),
+            );
         });
     }
 

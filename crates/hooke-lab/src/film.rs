@@ -23,7 +23,7 @@ const SETTLING: f64 = 4.0;
 const LONGEST_RUN_UP: f64 = 600.0;
 
 #[derive(Clone, Copy)]
-pub struct Reel {
+pub struct FilmSettings {
     pub size: [u32; 2],
     /// None for the last moment alone.
     pub frames_a_second: Option<f64>,
@@ -31,7 +31,7 @@ pub struct Reel {
 }
 
 pub struct Film {
-    reel: Reel,
+    settings: FilmSettings,
     experiment: Experiment,
     stage: Stage,
     graphics: Graphics,
@@ -41,14 +41,22 @@ pub struct Film {
 }
 
 impl Film {
-    pub fn new(draft: Draft, reel: Reel) -> Result<Self, Error> {
+    pub fn new(draft: Draft, settings: FilmSettings) -> Result<Self, Error> {
         let experiment = Experiment::new(draft)?;
         let state: RenderState = Offscreen::connect().map_err(Error::NoGraphics)?;
         let context = Context::default();
         theme::install(&context);
-        context.set_theme(if reel.is_dark { Theme::Dark } else { Theme::Light });
-        let (offscreen, stage) = (Offscreen::new(state.clone(), reel.size), Stage::new(&experiment));
-        Ok(Self { reel, experiment, stage, graphics: Graphics::new(state), offscreen, context, frames: 0 })
+        context.set_theme(if settings.is_dark { Theme::Dark } else { Theme::Light });
+        let (offscreen, stage) = (Offscreen::new(state.clone(), settings.size), Stage::new(&experiment));
+        Ok(Self {
+            settings,
+            experiment,
+            stage,
+            graphics: Graphics::new(state),
+            offscreen,
+            context,
+            frames: 0,
+        })
     }
 
     /// How long a scene takes in the lab, unless it skips its waits.
@@ -71,7 +79,7 @@ impl Film {
     /// The next frame, as rows of red, green, blue and alpha. None after the last, or if the work was cancelled.
     pub fn next_frame(&mut self, observer: &dyn Observer) -> Result<Option<Vec<u8>>, String> {
         let end = self.experiment.clock_at(self.experiment.scene().end_time());
-        let has_frame = match self.reel.frames_a_second {
+        let has_frame = match self.settings.frames_a_second {
             _ if self.frames > 0 && self.experiment.has_ended() => false,
             Some(rate) => {
                 let clock = self.frames as f64 / rate;
@@ -116,7 +124,7 @@ impl Film {
     }
 
     fn draw(&mut self) -> Result<Vec<u8>, String> {
-        let size = vec2(self.reel.size[0] as f32, self.reel.size[1] as f32);
+        let size = vec2(self.settings.size[0] as f32, self.settings.size[1] as f32);
         let scale = (size.min_elem() / USUAL_HEIGHT).max(1.0);
         let rect = Rect::from_min_size(egui::Pos2::ZERO, size / scale);
         let mut input = RawInput { screen_rect: Some(rect), ..RawInput::default() };

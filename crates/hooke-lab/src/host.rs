@@ -6,37 +6,37 @@ use std::sync::mpsc::Sender;
 use eframe::egui::{Context, DroppedFileHandle};
 use hooke::{Draft, Link, SceneError};
 
-pub enum Letter {
+pub enum HostMessage {
     Scene(Result<Draft, SceneError>),
     Link(Result<Link, SceneError>),
     /// A file was written.
     Saved(PathBuf),
     Notice(String),
-    Trouble(String),
+    Error(String),
 }
 
 #[derive(Clone)]
-pub struct Post {
-    pub(crate) sender: Sender<Letter>,
+pub struct MessageSender {
+    pub(crate) sender: Sender<HostMessage>,
     pub(crate) context: Context,
 }
 
-impl Post {
-    pub fn send(&self, letter: Letter) {
+impl MessageSender {
+    pub fn send(&self, message: HostMessage) {
         // The lab may have closed.
-        let _ = self.sender.send(letter);
+        let _ = self.sender.send(message);
         self.context.request_repaint();
     }
 }
 
 pub trait Host {
     /// Lets the user choose a scene file.
-    fn pick_scene(&self, post: Post);
+    fn pick_scene(&self, sender: MessageSender);
 
-    fn open_dropped(&self, file: DroppedFileHandle, post: Post);
+    fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender);
 
     /// Lets the user keep a file, under this name or another.
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, post: Post);
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender);
 
     /// The address of the lab's page, which links start with.
     fn site(&self) -> String;

@@ -31,8 +31,8 @@ pub use desktop::{Error, open};
 pub mod internal {
     pub use eframe;
 
-    pub use crate::app::{Glimpse, Lab};
-    pub use crate::host::{Host, Letter, Post};
+    pub use crate::app::{Lab, LabStatus};
+    pub use crate::host::{Host, HostMessage, MessageSender};
     #[cfg(not(target_family = "wasm"))]
-    pub use crate::{desktop::Desktop, film::Film, film::Reel};
+    pub use crate::{desktop::Desktop, film::Film, film::FilmSettings};
 }

@@ -5,7 +5,7 @@
 use hooke::{Draft, Link, Run};
 use hooke_lab::internal::eframe::egui::{Context, DroppedFileHandle, Event, Key};
 use hooke_lab::internal::eframe::{self, WebOptions, WebRunner};
-use hooke_lab::internal::{Host, Lab, Letter, Post};
+use hooke_lab::internal::{Host, HostMessage, Lab, MessageSender};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
@@ -23,23 +23,23 @@ struct Browser;
 
 impl Host for Browser {
     /// The page answers through `Page::open_file`.
-    fn pick_scene(&self, _post: Post) {
+    fn pick_scene(&self, _post: MessageSender) {
         pickScene();
     }
 
-    fn open_dropped(&self, file: DroppedFileHandle, post: Post) {
+    fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
         wasm_bindgen_futures::spawn_local(async move {
             let name = file.path().display().to_string();
-            post.send(match file.bytes_async().await {
-                Ok(bytes) => Letter::Scene(Draft::received(&name, &bytes)),
-                Err(why) => Letter::Trouble(format!("cannot read {name}: {why}")),
+            sender.send(match file.bytes_async().await {
+                Ok(bytes) => HostMessage::Scene(Draft::received(&name, &bytes)),
+                Err(why) => HostMessage::Error(format!("cannot read {name}: {why}")),
             });
         });
     }
 
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, post: Post) {
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         download(name, &bytes);
-        post.send(Letter::Notice(format!("Saved {name} to your downloads.")));
+        sender.send(HostMessage::Notice(format!("Saved {name} to your downloads.")));
     }
 
     fn site(&self) -> String {
@@ -63,7 +63,7 @@ impl Host for Browser {
 #[wasm_bindgen]
 pub struct Page {
     runner: WebRunner,
-    post: Post,
+    sender: MessageSender,
 }
 
 #[wasm_bindgen]
@@ -81,23 +81,23 @@ impl Page {
         let (sender, receiver) = std::sync::mpsc::channel();
         let create = move |context: &eframe::CreationContext| {
             lab.attach(context);
-            sender.send(lab.post(&context.egui_ctx)).map_err(|error| error.to_string())?;
+            sender.send(lab.sender(&context.egui_ctx)).map_err(|error| error.to_string())?;
             Ok(Box::new(lab) as Box<dyn eframe::App>)
         };
         runner.start(canvas, options, Box::new(create)).await?;
-        Ok(Self { runner, post: receiver.try_recv().map_err(|error| error.to_string())? })
+        Ok(Self { runner, sender: receiver.try_recv().map_err(|error| error.to_string())? })
     }
 
     /// Opens the scenes of a URL's fragment.
     #[wasm_bindgen(js_name = followLink)]
     pub fn follow_link(&self, fragment: &str) {
-        self.post.send(Letter::Link(Link::parse(fragment)));
+        self.sender.send(HostMessage::Link(Link::parse(fragment)));
     }
 
     /// Opens a scene from the bytes of its file.
     #[wasm_bindgen(js_name = openFile)]
     pub fn open_file(&self, name: &str, bytes: &[u8]) {
-        self.post.send(Letter::Scene(Draft::received(name, bytes)));
+        self.sender.send(HostMessage::Scene(Draft::received(name, bytes)));
     }
 
     /// Why it has stopped, if it has.
@@ -106,13 +106,13 @@ impl Page {
     }
 
     /// What it is showing, as JSON.
-    pub fn glimpse(&self) -> Option<String> {
-        let lab = self.runner.app_mut::<Lab>()?.glimpse();
-        let glimpse = json!({
+    pub fn status(&self) -> Option<String> {
+        let lab = self.runner.app_mut::<Lab>()?.status();
+        let status = json!({
             "title": lab.title, "time": lab.time, "playing": lab.is_playing, "state": lab.state,
             "handle": lab.handle, "notice": lab.notice, "embedded": lab.is_embedded,
         });
-        Some(glimpse.to_string())
+        Some(status.to_string())
     }
 }
 

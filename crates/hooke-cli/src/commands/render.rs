@@ -64,7 +64,7 @@ pub fn execute(_options: &Options) -> Outcome {
 #[cfg(feature = "lab")]
 pub fn execute(options: &Options) -> Outcome {
     use hooke::internal::figure;
-    use hooke_lab::internal::{Film, Reel};
+    use hooke_lab::internal::{Film, FilmSettings};
 
     use crate::movie::Format;
     use crate::outputs::{self, Opened};
@@ -95,12 +95,12 @@ pub fn execute(options: &Options) -> Outcome {
         return Err(Problem::Device(lack.to_owned()));
     }
     print_warnings(ensemble.extremes());
-    let reel = Reel {
+    let settings = FilmSettings {
         size,
         frames_a_second: (format != Format::Png).then_some(rate),
         is_dark: options.theme == Theme::Dark,
     };
-    let mut film = Film::new(draft.clone(), reel).map_err(|error| match error {
+    let mut film = Film::new(draft.clone(), settings).map_err(|error| match error {
         hooke_lab::Error::Scene(error) => error.into(),
         other => Problem::Device(other.to_string()),
     })?;

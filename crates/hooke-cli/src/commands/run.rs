@@ -114,7 +114,7 @@ pub fn execute(options: &Options) -> Outcome {
         (1..options.repeat).take_while(|_| !progress.is_cancelled()).map(repeat).collect();
     let outcome = simulate(&scene, &mut records, &progress);
     drop(progress);
-    // Each file is finished before any trouble is reported.
+    // Each file is finished before any problem is reported.
     let mut written: Vec<_> = [records.samples, records.events, records.catalog]
         .into_iter()
         .flatten()

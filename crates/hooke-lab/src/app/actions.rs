@@ -10,11 +10,11 @@ const NOTICE_SECONDS: f64 = 5.0;
 const PROJECTOR_ZOOM: f32 = 1.4;
 
 impl Lab {
-    pub(super) fn tell(&mut self, context: &Context, text: String) {
+    pub(super) fn show_message(&mut self, context: &Context, text: String) {
         self.notice = Some(Notice { text, until: Some(context.input(|input| input.time) + NOTICE_SECONDS) });
     }
 
-    pub(super) fn complain(&mut self, text: String) {
+    pub(super) fn show_error(&mut self, text: String) {
         self.notice = Some(Notice { text, until: None });
     }
 
@@ -24,7 +24,7 @@ impl Lab {
             Ok(()) => _ = self.notice.take_if(|notice| notice.until.is_none()),
             Err(error) => {
                 let line = error.line().map(|line| format!(" (line {line})")).unwrap_or_default();
-                self.complain(format!("{}{line}", error.message()));
+                self.show_error(format!("{}{line}", error.message()));
             }
         }
     }
@@ -65,12 +65,12 @@ impl Lab {
                 self.report(outcome);
             }
             Action::Rewrite(draft) => self.rewrite(selected, draft),
-            Action::Refuse(text) => self.complain(text),
+            Action::Refuse(text) => self.show_error(text),
             Action::Open(scene) => {
                 self.open(scene.draft());
                 self.host.show_address(&format!("#v=1&example={}", scene.name()));
             }
-            Action::PickFile => self.host.pick_scene(self.post(context)),
+            Action::PickFile => self.host.pick_scene(self.sender(context)),
             Action::Save | Action::SaveAs => {
                 let outcome = self.save(context, matches!(action, Action::SaveAs));
                 outcome.unwrap_or_else(|error| self.report(Err(error)));
@@ -79,7 +79,7 @@ impl Lab {
                 Ok(fragment) => {
                     context.copy_text(self.host.site() + &fragment);
                     (!is_embedded).then(|| self.host.show_address(&fragment));
-                    self.tell(
+                    self.show_message(
                         context,
                         format!(
                             "Copied a link to {} that holds this scene, with your changes.",
@@ -93,7 +93,7 @@ impl Lab {
                 Ok(fragment) => context.open_url(OpenUrl::new_tab(self.host.site() + &fragment)),
                 Err(error) => self.report(Err(error)),
             },
-            Action::Export { name, bytes } => self.host.offer_file(&name, bytes, self.post(context)),
+            Action::Export { name, bytes } => self.host.offer_file(&name, bytes, self.sender(context)),
             Action::ToggleGallery => self.mode.shows_gallery ^= !self.mode.is_embedded,
             Action::ToggleHelp => self.mode.shows_help ^= true,
             Action::ToggleTheme => {

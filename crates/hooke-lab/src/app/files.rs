@@ -9,7 +9,7 @@ use hooke::{Draft, Link, SceneError};
 
 use super::Lab;
 use crate::document::{Document, write_whole};
-use crate::host::Letter;
+use crate::host::HostMessage;
 use crate::panels::parameters::Parameters;
 use crate::session::Session;
 use crate::stage::Stage;
@@ -19,16 +19,16 @@ const BETWEEN_LOOKS: f64 = 0.3;
 impl Lab {
     pub(super) fn attend_to_files(&mut self, context: &Context) {
         if let Some(file) = context.input(|input| input.raw.dropped_files.first().cloned()) {
-            self.host.open_dropped(file, self.post(context));
+            self.host.open_dropped(file, self.sender(context));
         }
-        while let Ok(letter) = self.mail.1.try_recv() {
-            match letter {
-                Letter::Scene(Ok(draft)) => self.open(draft),
-                Letter::Link(Ok(link)) => self.follow(link),
-                Letter::Scene(Err(error)) | Letter::Link(Err(error)) => self.report(Err(error)),
-                Letter::Saved(path) => self.note_saved(context, &path),
-                Letter::Notice(text) => self.tell(context, text),
-                Letter::Trouble(text) => self.complain(text),
+        while let Ok(message) = self.mail.1.try_recv() {
+            match message {
+                HostMessage::Scene(Ok(draft)) => self.open(draft),
+                HostMessage::Link(Ok(link)) => self.follow(link),
+                HostMessage::Scene(Err(error)) | HostMessage::Link(Err(error)) => self.report(Err(error)),
+                HostMessage::Saved(path) => self.note_saved(context, &path),
+                HostMessage::Notice(text) => self.show_message(context, text),
+                HostMessage::Error(text) => self.show_error(text),
             }
         }
         if self.documents.iter().any(Option::is_some) {
@@ -94,9 +94,9 @@ impl Lab {
         if let Some(path) =
             self.documents[self.selected].as_ref().and_then(Document::safe_path).filter(|_| !asks)
         {
-            let letter = write_whole(path, draft.to_toml()?.as_bytes())
-                .map_or_else(Letter::Trouble, |()| Letter::Saved(path.to_owned()));
-            self.post(context).send(letter);
+            let message = write_whole(path, draft.to_toml()?.as_bytes())
+                .map_or_else(HostMessage::Error, |()| HostMessage::Saved(path.to_owned()));
+            self.sender(context).send(message);
             return Ok(());
         }
         // The copy may go to another folder.
@@ -113,7 +113,7 @@ impl Lab {
             .filter(|word| !word.is_empty());
         let name = words.take(6).collect::<Vec<_>>().join("-").to_lowercase();
         let name = format!("{:.60}.toml", if name.is_empty() { "scene" } else { &name });
-        self.host.offer_file(&name, draft.to_toml()?.into_bytes(), self.post(context));
+        self.host.offer_file(&name, draft.to_toml()?.into_bytes(), self.sender(context));
         Ok(())
     }
 
@@ -124,6 +124,6 @@ impl Lab {
         if let Some(saved) = Draft::open(path).ok().filter(is_this_scene) {
             self.documents[self.selected] = Document::of(&saved);
         }
-        self.tell(context, format!("Saved {}", path.display()));
+        self.show_message(context, format!("Saved {}", path.display()));
     }
 }

@@ -14,7 +14,7 @@ use hooke::{Draft, SceneError};
 use web_time::Instant;
 
 use crate::document::Document;
-use crate::host::{Host, Letter, Post};
+use crate::host::{Host, HostMessage, MessageSender};
 use crate::panels::gallery::Gallery;
 use crate::panels::help;
 use crate::panels::parameters::Parameters;
@@ -42,7 +42,7 @@ struct Mode {
 
 struct Notice {
     text: String,
-    /// When it goes away. Trouble stays until it is closed, or mended.
+    /// When it goes away. An error stays until it is closed, or corrected.
     until: Option<f64>,
 }
 
@@ -52,7 +52,7 @@ pub struct Lab {
     documents: Vec<Option<Document>>,
     graphics: Option<Graphics>,
     host: Box<dyn Host>,
-    mail: (Sender<Letter>, Receiver<Letter>),
+    mail: (Sender<HostMessage>, Receiver<HostMessage>),
     /// The experiment that the panels are about.
     selected: usize,
     mode: Mode,
@@ -68,7 +68,7 @@ pub struct Lab {
 }
 
 /// What a page's script can see of the lab.
-pub struct Glimpse {
+pub struct LabStatus {
     pub title: String,
     pub time: f64,
     pub is_playing: bool,
@@ -113,13 +113,13 @@ impl Lab {
         self.graphics = context.wgpu_render_state.clone().map(Graphics::new);
     }
 
-    pub fn post(&self, context: &Context) -> Post {
-        Post { sender: self.mail.0.clone(), context: context.clone() }
+    pub fn sender(&self, context: &Context) -> MessageSender {
+        MessageSender { sender: self.mail.0.clone(), context: context.clone() }
     }
 
-    pub fn glimpse(&self) -> Glimpse {
+    pub fn status(&self) -> LabStatus {
         let experiment = self.experiment();
-        Glimpse {
+        LabStatus {
             title: experiment.scene().title().to_owned(),
             time: experiment.time(),
             is_playing: self.session.is_playing,
@@ -163,9 +163,9 @@ impl Lab {
         let drawing = Duration::try_from_secs_f64(now - then).unwrap_or_default().saturating_sub(stepping);
         let budget =
             if is_asked { Duration::from_millis(4) } else { drawing.clamp(LEAST_BUDGET, MOST_BUDGET) };
-        let headway = self.session.play(now - then, budget);
-        self.session.experiments[self.selected].scout(budget / 3);
-        self.meter.record(now - then, headway);
+        let work = self.session.play(now - then, budget);
+        self.session.experiments[self.selected].run_analyses(budget / 3);
+        self.meter.record(now - then, work);
         self.last_frame = Some((now, started.elapsed()));
         ui.ctx().request_repaint();
     }

@@ -10,7 +10,7 @@ use hooke::internal::{self, Instrument};
 use hooke::{BuiltIn, Link, Method};
 
 use super::*;
-use crate::session::Finding;
+use crate::session::AnalysisResult;
 
 /// It keeps the last file that it was offered.
 #[derive(Clone, Default)]
@@ -20,15 +20,15 @@ struct Recorder {
 }
 
 impl Host for Recorder {
-    fn pick_scene(&self, post: Post) {
-        post.send(Letter::Scene(Draft::open("lorenz")));
+    fn pick_scene(&self, sender: MessageSender) {
+        sender.send(HostMessage::Scene(Draft::open("lorenz")));
     }
 
-    fn open_dropped(&self, file: DroppedFileHandle, post: Post) {
-        post.send(Letter::Scene(Draft::open(file.path())));
+    fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
+        sender.send(HostMessage::Scene(Draft::open(file.path())));
     }
 
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, _post: Post) {
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, _post: MessageSender) {
         self.offered.replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
     }
 
@@ -254,16 +254,13 @@ fn an_instrument_is_added_aimed_exported_and_closed() {
 #[test]
 fn a_section_and_an_exponent_run_ahead_of_the_lab() {
     let mut user = User::opens("lorenz");
-    while user
-        .experiment()
-        .scouts
-        .iter()
-        .any(|scout| matches!(&scout.finding, Finding::Exponent(found) if found.elapsed() < 500.0))
-    {
-        user.harness.state_mut().session.experiments[0].scout(Duration::from_millis(50));
+    while user.experiment().analyses.iter().any(
+        |analysis| matches!(&analysis.result, AnalysisResult::Exponent(found) if found.elapsed() < 500.0),
+    ) {
+        user.harness.state_mut().session.experiments[0].run_analyses(Duration::from_millis(50));
     }
-    let [Finding::Section(section), Finding::Exponent(lyapunov)] =
-        [0, 1].map(|k| &user.experiment().scouts[k].finding)
+    let [AnalysisResult::Section(section), AnalysisResult::Exponent(lyapunov)] =
+        [0, 1].map(|k| &user.experiment().analyses[k].result)
     else {
         panic!()
     };
@@ -321,11 +318,11 @@ fn a_link_carries_the_changes_and_a_bad_one_leaves_the_lab_running() {
         panic!()
     };
     let (url, mut friend) = (url.clone(), User::opens("lorenz"));
-    let post = friend.lab().post(&friend.harness.ctx);
-    post.send(Letter::Link(Link::parse(&url[..url.len() - 9])));
+    let sender = friend.lab().sender(&friend.harness.ctx);
+    sender.send(HostMessage::Link(Link::parse(&url[..url.len() - 9])));
     friend.wait(0.2);
     assert!(friend.sees("this link is damaged") && friend.experiment().time() > 0.2);
-    post.send(Letter::Link(Link::parse(&(url + "&embed"))));
+    sender.send(HostMessage::Link(Link::parse(&(url + "&embed"))));
     friend.harness.run_steps(3);
     assert!(
         friend.experiment().leader().position().len() == 7

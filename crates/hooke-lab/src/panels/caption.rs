@@ -6,6 +6,7 @@ use hooke::internal::{self, Instrument, Plot, figure};
 
 use super::{Action, card, instruments};
 use crate::session::{Experiment, Member};
+use crate::stage::standings_text_size;
 use crate::theme::{Palette, paint};
 
 fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
@@ -78,15 +79,6 @@ fn standing(member: &Member) -> [String; 4] {
     ]
 }
 
-fn text_size(rect: Rect) -> f32 {
-    if rect.width() < 560.0 { 12.0 } else { 14.0 }
-}
-
-/// The room that a race's standings take over its picture.
-pub fn standings_height(experiment: &Experiment, rect: Rect) -> f32 {
-    (experiment.shown().len() + 1) as f32 * (text_size(rect) + 4.0)
-}
-
 /// With `is_live` false it leaves out the time spent, which is never the same twice.
 pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experiment, is_live: bool) {
     if !experiment.is_race() {
@@ -107,7 +99,7 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
         }
     };
     if panes.len() == 1 {
-        let (mut ui, size) = (over(ui, rect, Align::Min), text_size(rect));
+        let (mut ui, size) = (over(ui, rect, Align::Min), standings_text_size(rect));
         let table = |ui: &mut Ui| {
             [""].iter()
                 .chain(headings)

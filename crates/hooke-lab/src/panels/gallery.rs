@@ -34,7 +34,7 @@ pub struct Gallery(Vec<Card>);
 
 impl Card {
     /// Its picture is taken at the start, so that there is something to see, and again at the end.
-    fn develop(&mut self) {
+    fn render_next_thumbnail(&mut self) {
         let started = Instant::now();
         let Some((experiment, stage)) = &mut self.picture else {
             self.picture = Experiment::new(self.scene.draft()).ok().map(|experiment| {
@@ -103,7 +103,7 @@ impl Gallery {
             self.0.iter_mut().filter(|card| card.is_seen && !card.is_developed).min_by_key(|card| card.work)
             && Instant::now() < deadline
         {
-            card.develop();
+            card.render_next_thumbnail();
         }
         ui.horizontal(|ui| {
             actions.extend(ui.button("Back to the lab").clicked().then_some(Action::ToggleGallery));

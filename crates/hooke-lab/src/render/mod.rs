@@ -1,20 +1,20 @@
-//! Drawing a shot into a texture. It knows no model and no window.
+//! Rendering a draw list into a texture. It knows no model and no window.
 
+mod draw_list;
 #[cfg(not(target_family = "wasm"))]
 mod offscreen;
 mod pipelines;
-mod shot;
 
 use std::cell::OnceCell;
 
+pub use draw_list::{DrawList, DrawListBuilder, DrawnMember};
 use eframe::wgpu::util::DeviceExt;
 use eframe::wgpu::{self, TextureUsages};
 #[cfg(not(target_family = "wasm"))]
 pub use offscreen::Offscreen;
 use pipelines::{COLOR, DEPTH, Pipelines};
-pub use shot::{Actor, Composer, Shot};
 
-/// Capsules smooth their own edges, so only a shot with surfaces pays for so many samples in a pixel.
+/// Capsules smooth their own edges, so only a draw list with surfaces pays for so many samples in a pixel.
 const SAMPLES: u32 = 4;
 
 pub struct Target {
@@ -86,8 +86,8 @@ impl Renderer {
         }
     }
 
-    pub fn draw(&self, shot: &Shot, target: &Target) {
-        let has_surfaces = !shot.triangles.is_empty();
+    pub fn draw(&self, list: &DrawList, target: &Target) {
+        let has_surfaces = !list.triangles.is_empty();
         let samples = if has_surfaces { SAMPLES } else { 1 };
         let pipelines = self.pipelines[usize::from(has_surfaces)]
             .get_or_init(|| Pipelines::new(&self.device, &self.layout, samples));
@@ -101,7 +101,7 @@ impl Renderer {
         let buffer = |contents: &[u8], usage| {
             self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
         };
-        let view = buffer(bytemuck::cast_slice(&shot.view), wgpu::BufferUsages::UNIFORM);
+        let view = buffer(bytemuck::cast_slice(&list.view), wgpu::BufferUsages::UNIFORM);
         let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &self.layout,
@@ -128,7 +128,7 @@ impl Renderer {
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_pipeline(&pipelines.backdrop);
         pass.draw(0..4, 0..1);
-        let draw_capsules = |pass: &mut wgpu::RenderPass, pipeline, capsules: &[shot::Capsule]| {
+        let draw_capsules = |pass: &mut wgpu::RenderPass, pipeline, capsules: &[draw_list::Capsule]| {
             if !capsules.is_empty() {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(
@@ -138,21 +138,21 @@ impl Renderer {
                 pass.draw(0..4, 0..capsules.len() as u32);
             }
         };
-        draw_capsules(&mut pass, &pipelines.shadows, &shot.shadows);
+        draw_capsules(&mut pass, &pipelines.shadows, &list.shadows);
         if has_surfaces {
             pass.set_vertex_buffer(
                 0,
-                buffer(bytemuck::cast_slice(&shot.corners), wgpu::BufferUsages::VERTEX).slice(..),
+                buffer(bytemuck::cast_slice(&list.corners), wgpu::BufferUsages::VERTEX).slice(..),
             );
-            let triangles = buffer(bytemuck::cast_slice(&shot.triangles), wgpu::BufferUsages::INDEX);
+            let triangles = buffer(bytemuck::cast_slice(&list.triangles), wgpu::BufferUsages::INDEX);
             pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
             for pipeline in [&pipelines.surface_shadows, &pipelines.surfaces] {
                 pass.set_pipeline(pipeline);
-                pass.draw_indexed(0..3 * shot.triangles.len() as u32, 0, 0..1);
+                pass.draw_indexed(0..3 * list.triangles.len() as u32, 0, 0..1);
             }
         }
-        draw_capsules(&mut pass, &pipelines.solids, &shot.solids);
-        draw_capsules(&mut pass, &pipelines.ribbons, &shot.ribbons);
+        draw_capsules(&mut pass, &pipelines.solids, &list.solids);
+        draw_capsules(&mut pass, &pipelines.ribbons, &list.ribbons);
         drop(pass);
         self.queue.submit([encoder.finish()]);
     }

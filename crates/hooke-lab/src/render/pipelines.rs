@@ -2,7 +2,7 @@
 
 use eframe::wgpu::{self, CompareFunction, PrimitiveTopology, RenderPipeline, TextureFormat};
 
-use super::shot::{Capsule, Corner};
+use super::draw_list::{Capsule, Corner};
 
 pub const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
@@ -78,7 +78,7 @@ impl Pipelines {
                 (&[][..], PrimitiveTopology::TriangleStrip),
                 false,
             ),
-            shadows: pipeline("blot", "shadow", cards, false),
+            shadows: pipeline("shadow_quad", "shadow", cards, false),
             surface_shadows: pipeline("flattened", "shade", triangles, true),
             surfaces: pipeline("fabric", "weave", triangles, true),
             solids: pipeline("card", "solid", cards, true),

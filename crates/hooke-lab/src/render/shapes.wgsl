@@ -115,22 +115,22 @@ fn ribbon(card: Card) -> @location(0) vec4<f32> {
     return vec4(card.color.rgb, 1.0) * coverage * card.color.a;
 }
 
-struct Blot {
+struct ShadowQuad {
     @builtin(position) position: vec4<f32>,
     @location(0) offset: vec2<f32>,
     @location(1) strength: f32,
 }
 
 @vertex
-fn blot(@builtin(vertex_index) index: u32, capsule: Capsule) -> Blot {
+fn shadow_quad(@builtin(vertex_index) index: u32, capsule: Capsule) -> ShadowQuad {
     let side = corner(index);
     let at = capsule.start.xyz + capsule.start.w * (side.x * view.east.xyz + side.y * view.south.xyz);
-    return Blot(clip(at), side, capsule.color.a);
+    return ShadowQuad(clip(at), side, capsule.color.a);
 }
 
 @fragment
-fn shadow(blot: Blot) -> @location(0) vec4<f32> {
-    return vec4(0.0, 0.0, 0.0, blot.strength * (1.0 - smoothstep(0.1, 1.0, length(blot.offset))));
+fn shadow(shadow_quad: ShadowQuad) -> @location(0) vec4<f32> {
+    return vec4(0.0, 0.0, 0.0, shadow_quad.strength * (1.0 - smoothstep(0.1, 1.0, length(shadow_quad.offset))));
 }
 
 struct Corner {

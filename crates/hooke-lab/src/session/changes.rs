@@ -12,14 +12,14 @@ pub type Checked = (Draft, Ensemble);
 
 /// What a new scene leaves of the old one's motion.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum ChangeScope {
     /// All of it: only the instruments or the layout differ.
     Instruments,
     Method,
     Model,
 }
 
-impl Reach {
+impl ChangeScope {
     pub fn of(changes: &[Change]) -> Self {
         let keys = || changes.iter().map(|change| change.0.as_str());
         match keys().all(|key| key.starts_with("view.plots") || key == "view.side_by_side") {
@@ -34,8 +34,8 @@ impl Experiment {
     /// Its scene with all the user's changes.
     pub fn draft(&self) -> Draft {
         let mut draft = self.draft.clone();
-        // A touch names a key that the model itself gave.
-        self.touches.iter().for_each(|(key, value)| _ = draft.set(key, value));
+        // An edit in the view names a key that the model itself gave.
+        self.view_edits.iter().for_each(|(key, value)| _ = draft.set(key, value));
         draft
     }
 
@@ -79,10 +79,10 @@ impl Experiment {
     pub(super) fn adopt(
         &mut self,
         (draft, ensemble): Checked,
-        reach: Reach,
+        scope: ChangeScope,
         clock: f64,
     ) -> Result<bool, SceneError> {
-        if reach != Reach::Instruments {
+        if scope != ChangeScope::Instruments {
             self.scenes = shown_members(&ensemble)?;
         }
         let was_race = self.is_race();
@@ -90,30 +90,30 @@ impl Experiment {
             self.skips_waiting = internal::view(ensemble.scene()).skips_waiting;
         }
         (self.draft, self.ensemble, self.revision) = (draft, ensemble, self.revision + 1);
-        if reach == Reach::Instruments {
+        if scope == ChangeScope::Instruments {
             self.track_plots();
             return Ok(true);
-        } else if reach == Reach::Model {
+        } else if scope == ChangeScope::Model {
             self.members.iter_mut().for_each(|member| member.trail.clear());
         }
         // A race is fair only from a common start.
         let is_carried = !was_race && !self.is_race() && self.carry_on(clock).is_some();
-        if is_carried && reach == Reach::Model {
-            self.survey(None);
+        if is_carried && scope == ChangeScope::Model {
+            self.find_frame(None);
         }
         Ok(is_carried)
     }
 
-    pub(super) fn touch(&mut self, key: String, value: String, clock: f64) {
-        if self.touches.insert(key, value.clone()) != Some(value) {
+    pub(super) fn edit_in_view(&mut self, key: String, value: String, clock: f64) {
+        if self.view_edits.insert(key, value.clone()) != Some(value) {
             self.revision += 1;
             self.carry_on(clock);
         }
     }
 
-    /// Moves the members over to the present scenes, with the touches, if they can be.
+    /// Moves the members over to the present scenes, with the edits in the view, if they can be.
     fn carry_on(&mut self, clock: f64) -> Option<()> {
-        let scenes = match self.touches.is_empty() {
+        let scenes = match self.view_edits.is_empty() {
             true => self.scenes.clone(),
             false => shown_members(&Ensemble::new(&self.draft()).ok()?).ok()?,
         };

@@ -10,11 +10,11 @@ use rayon::prelude::*;
 use web_time::Instant;
 
 use super::Member;
-use super::scout::Scout;
+use super::analysis::BackgroundAnalysis;
 
 /// Trails and plots are sampled this often in a second of the lab's clock, whatever the frame rate.
 pub const SAMPLES_A_SECOND: f64 = 240.0;
-const SAMPLES_BETWEEN_SURVEYS: u64 = 24;
+const SAMPLES_BETWEEN_FRAME_CHECKS: u64 = 24;
 const MOST_MEMBERS: usize = 2500;
 /// More members than this are a crowd, which is stepped in parallel and not timed.
 const CROWD: usize = 8;
@@ -31,9 +31,9 @@ const SLICE: f64 = 0.002;
 
 pub struct Experiment {
     pub(super) draft: Draft,
-    /// Keys set by hand in the view, such as pins. They hold until the next reset.
-    pub(super) touches: BTreeMap<String, String>,
-    /// It counts the changes to the draft and the touches.
+    /// Keys set with the pointer in the view, such as pins. They hold until the next reset.
+    pub(super) view_edits: BTreeMap<String, String>,
+    /// It counts the changes to the draft and the edits in the view.
     pub revision: u64,
     pub look: Look,
     /// The part whose values are shown.
@@ -43,7 +43,7 @@ pub struct Experiment {
     pub(super) scenes: Vec<Scene>,
     /// In a race, the last is the reference.
     pub members: Vec<Member>,
-    pub scouts: Vec<Scout>,
+    pub analyses: Vec<BackgroundAnalysis>,
     /// For a model that does not know its bounds.
     pub frame: Option<Frame>,
     /// The time of the last edit, and the leader's first position and velocity then.
@@ -78,13 +78,13 @@ impl Experiment {
             skips_waiting: internal::view(ensemble.scene()).skips_waiting,
             scenes: shown_members(&ensemble)?,
             draft,
-            touches: BTreeMap::new(),
+            view_edits: BTreeMap::new(),
             revision: 0,
             look: Look::Usual,
             probe: None,
             ensemble,
             members: Vec::new(),
-            scouts: Vec::new(),
+            analyses: Vec::new(),
             frame: None,
             origin: Default::default(),
             anchor: (0.0, 0.0),
@@ -158,10 +158,10 @@ impl Experiment {
     }
 
     pub(super) fn reset(&mut self) {
-        self.revision += u64::from(!std::mem::take(&mut self.touches).is_empty());
+        self.revision += u64::from(!std::mem::take(&mut self.view_edits).is_empty());
         self.start_members();
         self.anchor = (internal::view(self.scene()).delay, self.time());
-        self.survey(None);
+        self.find_frame(None);
         self.restart_sampling();
     }
 
@@ -170,13 +170,14 @@ impl Experiment {
         self.members.iter().step_by(self.members.len().max(2) - 1).map(|member| &member.simulation)
     }
 
-    pub(super) fn survey(&mut self, earlier: Option<Frame>) {
+    pub(super) fn find_frame(&mut self, earlier: Option<Frame>) {
         self.frame = self.outermost().fold(earlier, |frame, simulation| simulation.find_frame(frame));
     }
 
     pub(super) fn track_plots(&mut self) {
         let (scene, count) = (self.ensemble.scene(), self.measured().len());
-        let plotted = internal::view(scene).plots.iter().filter(|plot| !Scout::is_needed_by(plot));
+        let plotted =
+            internal::view(scene).plots.iter().filter(|plot| !BackgroundAnalysis::is_needed_by(plot));
         let plotted =
             plotted.flat_map(|plot| plot.x.iter().chain(&plot.y)).map(|quantity| quantity.name.clone());
         let state =
@@ -196,7 +197,7 @@ impl Experiment {
         (self.samples, self.pacer) = (0, Pacer::new(SLICE));
         let first = |values: &[f64]| values.first().copied().unwrap_or_default();
         self.origin = (self.time(), [first(self.leader().position()), first(self.leader().velocity())]);
-        self.scouts.clear();
+        self.analyses.clear();
         self.track_plots();
         self.members.iter_mut().for_each(|member| member.history.break_line());
         self.sample();
@@ -235,14 +236,14 @@ impl Experiment {
             self.members.iter_mut().for_each(|member| member.leave_trail(lifetime));
         }
         self.record(true);
-        if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_SURVEYS == 1)
+        if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_FRAME_CHECKS == 1)
             && self
                 .outermost()
                 .skip(usize::from(self.is_race()))
                 .flat_map(Simulation::tracers)
                 .any(|point| frame.has_lost(point))
         {
-            self.survey(Some(frame));
+            self.find_frame(Some(frame));
         }
         self.samples += 1;
     }
@@ -293,24 +294,26 @@ impl Experiment {
 
     /// Takes in the steps that were still under way at a pause. Returns whether any still are.
     pub(super) fn collect(&mut self) -> bool {
-        if self.members.iter().any(Member::is_away) {
+        if self.members.iter().any(Member::is_in_background) {
             self.members.iter_mut().for_each(|member| _ = member.collect(Duration::ZERO));
             self.record(false);
         }
-        self.members.iter().any(Member::is_away)
+        self.members.iter().any(Member::is_in_background)
     }
 
     /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
-    pub fn scout(&mut self, budget: Duration) -> bool {
+    pub fn run_analyses(&mut self, budget: Duration) -> bool {
         let plots = &internal::view(self.ensemble.scene()).plots;
-        self.scouts.retain(|scout| plots.contains(&scout.plot));
-        for plot in plots.iter().filter(|plot| Scout::is_needed_by(plot)) {
-            if !self.scouts.iter().any(|scout| scout.plot == *plot) {
-                self.scouts.push(Scout::new(plot, &self.members[0]));
+        self.analyses.retain(|analysis| plots.contains(&analysis.plot));
+        for plot in plots.iter().filter(|plot| BackgroundAnalysis::is_needed_by(plot)) {
+            if !self.analyses.iter().any(|analysis| analysis.plot == *plot) {
+                self.analyses.push(BackgroundAnalysis::new(plot, &self.members[0]));
             }
         }
-        let share = budget / self.scouts.len().max(1) as u32;
-        self.scouts.iter_mut().fold(false, |is_busy, scout| scout.work(Instant::now() + share) | is_busy)
+        let share = budget / self.analyses.len().max(1) as u32;
+        self.analyses
+            .iter_mut()
+            .fold(false, |is_busy, analysis| analysis.work(Instant::now() + share) | is_busy)
     }
 
     /// Jumps to the next earthquake, if all the blocks of its one member are stuck.

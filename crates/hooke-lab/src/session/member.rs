@@ -9,16 +9,16 @@ use hooke::picture::Point;
 use hooke::{Failure, Halt, Scene, Simulation};
 use web_time::Instant;
 
-use super::errand::{Errand, Report};
 use super::history::History;
+use super::task::{BackgroundTask, Report};
 
 const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// A step that takes longer is taken on another thread from then on.
-const DEAREST_STEP: Duration = Duration::from_millis(25);
-const PATIENCE: Duration = Duration::from_millis(2);
+const LONGEST_FOREGROUND_STEP: Duration = Duration::from_millis(25);
+const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
 pub struct Member {
-    /// Only a snapshot, while the simulation is away on an errand.
+    /// Only a still copy, while the simulation is in a background task.
     pub simulation: Simulation,
     pub failure: Option<Failure>,
     /// Where its tracers have been and when, the oldest first.
@@ -27,13 +27,13 @@ pub struct Member {
     /// The time spent on stepping, unless it is one of a crowd.
     pub seconds: Option<f64>,
     /// Whether one step could hold up the window.
-    pub is_dear: bool,
+    pub is_expensive: bool,
     stability_limit: OnceLock<Option<f64>>,
-    grip: Option<(usize, Point)>,
-    errand: Option<Errand>,
+    grab: Option<(usize, Point)>,
+    task: Option<BackgroundTask>,
 }
 
-fn looks_dear(simulation: &Simulation) -> bool {
+fn looks_expensive(simulation: &Simulation) -> bool {
     let (method, size) = (simulation.scene().method(), simulation.state().len());
     let most = match (method.is_implicit(), method.is_adaptive()) {
         (true, _) => 1000,
@@ -47,15 +47,15 @@ impl Member {
     pub fn new(scene: &Scene, is_timed: bool) -> Self {
         let simulation = Simulation::endless(scene);
         Self {
-            is_dear: is_timed && looks_dear(&simulation),
+            is_expensive: is_timed && looks_expensive(&simulation),
             simulation,
             failure: None,
             trail: VecDeque::new(),
             history: History::default(),
             seconds: is_timed.then_some(0.0),
             stability_limit: OnceLock::new(),
-            grip: None,
-            errand: None,
+            grab: None,
+            task: None,
         }
     }
 
@@ -68,41 +68,41 @@ impl Member {
         *self.stability_limit.get_or_init(|| self.simulation.scene().stability_limit())
     }
 
-    pub fn is_away(&self) -> bool {
-        self.errand.is_some()
+    pub fn is_in_background(&self) -> bool {
+        self.task.is_some()
     }
 
     /// Goes on with another simulation.
     pub fn replace(&mut self, simulation: Simulation) {
-        self.is_dear = self.seconds.is_some() && looks_dear(&simulation);
-        (self.simulation, self.errand, self.stability_limit) = (simulation, None, OnceLock::new());
+        self.is_expensive = self.seconds.is_some() && looks_expensive(&simulation);
+        (self.simulation, self.task, self.stability_limit) = (simulation, None, OnceLock::new());
     }
 
-    /// The simulation itself. An errand is given up for it.
+    /// The simulation itself. A background task is given up for it.
     pub fn simulation_mut(&mut self) -> &mut Simulation {
-        if self.errand.take().is_some() {
+        if self.task.take().is_some() {
             self.simulation = self.simulation.fork();
         }
         &mut self.simulation
     }
 
-    pub fn hold(&mut self, grip: Option<(usize, Point)>) {
-        self.grip = grip;
-        self.simulation.pull(grip);
+    pub fn hold(&mut self, grab: Option<(usize, Point)>) {
+        self.grab = grab;
+        self.simulation.pull(grab);
     }
 
     /// Takes at most `max_steps` toward `t`. Returns whether there is nothing more to do for it.
     pub fn advance(&mut self, t: f64, max_steps: u64) -> bool {
-        if self.has_ended() || (self.simulation.time() == t && !self.is_away()) {
+        if self.has_ended() || (self.simulation.time() == t && !self.is_in_background()) {
             return true;
-        } else if self.is_dear && max_steps > 0 {
-            return self.advance_elsewhere(t);
+        } else if self.is_expensive && max_steps > 0 {
+            return self.advance_in_background(t);
         }
         let started = self.seconds.map(|_| Instant::now());
         let outcome = self.simulation.advance_steps(t, max_steps);
         if let Some(elapsed) = started.map(|started| started.elapsed()) {
             self.seconds = self.seconds.map(|seconds| seconds + elapsed.as_secs_f64());
-            self.is_dear |= HAS_THREADS && max_steps == 1 && elapsed > DEAREST_STEP;
+            self.is_expensive |= HAS_THREADS && max_steps == 1 && elapsed > LONGEST_FOREGROUND_STEP;
         }
         if matches!(outcome, Ok(Halt::Paused | Halt::Event)) {
             return false;
@@ -112,20 +112,20 @@ impl Member {
         true
     }
 
-    fn advance_elsewhere(&mut self, t: f64) -> bool {
-        if self.errand.is_none() {
+    fn advance_in_background(&mut self, t: f64) -> bool {
+        if self.task.is_none() {
             let snapshot = internal::still_copy(&self.simulation);
-            self.errand = Some(Errand::start(std::mem::replace(&mut self.simulation, snapshot), t));
+            self.task = Some(BackgroundTask::start(std::mem::replace(&mut self.simulation, snapshot), t));
         }
-        self.collect(PATIENCE) == Some(t) || self.has_ended()
+        self.collect(LONGEST_WAIT) == Some(t) || self.has_ended()
     }
 
-    /// Takes the simulation back if its errand is done. Returns the target that it has reached, if it has.
-    pub fn collect(&mut self, patience: Duration) -> Option<f64> {
-        let Report { simulation, reached, failure, seconds } = self.errand.as_ref()?.wait(patience)?;
-        (self.simulation, self.failure, self.errand) = (simulation, failure, None);
+    /// Takes the simulation back if its task is done. Returns the target that it has reached, if it has.
+    pub fn collect(&mut self, timeout: Duration) -> Option<f64> {
+        let Report { simulation, reached, failure, seconds } = self.task.as_ref()?.wait(timeout)?;
+        (self.simulation, self.failure, self.task) = (simulation, failure, None);
         self.seconds = self.seconds.map(|before| before + seconds);
-        self.simulation.pull(self.grip);
+        self.simulation.pull(self.grab);
         reached
     }
 

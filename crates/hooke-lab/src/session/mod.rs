@@ -1,24 +1,24 @@
 //! What the lab runs, apart from how it is shown: some experiments on one clock.
 
+mod analysis;
 mod changes;
-mod errand;
 mod experiment;
 mod history;
 mod member;
-mod scout;
+mod task;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
-use changes::Reach;
+pub use analysis::AnalysisResult;
+use changes::ChangeScope;
 pub use experiment::{Experiment, SAMPLES_A_SECOND};
 pub use history::{History, MOST_READINGS, Reading};
 use hooke::internal;
 use hooke::picture::Point;
 use hooke::{BuiltIn, Draft, Ensemble, SceneError};
 pub use member::Member;
-pub use scout::Finding;
 use web_time::Instant;
 
 /// A longer gap between frames, as when the window was hidden, is not made up for.
@@ -37,7 +37,7 @@ pub struct Session {
 
 /// What one frame got done.
 #[derive(Clone, Copy, Default)]
-pub struct Headway {
+pub struct FrameWork {
     pub steps: u64,
     /// The clock's advance, and what it should have been.
     pub advance: f64,
@@ -58,9 +58,9 @@ impl Session {
 
     /// Plays so many real seconds, or as much of them as `budget` allows. What is left over is dropped, so a
     /// slow machine runs slowly and never falls behind.
-    pub fn play(&mut self, seconds: f64, budget: Duration) -> Headway {
-        let headway = self.run_to(self.clock + seconds.min(LONGEST_FRAME) * self.speed, budget);
-        Headway { wanted: seconds * self.speed, ..headway }
+    pub fn play(&mut self, seconds: f64, budget: Duration) -> FrameWork {
+        let work = self.run_to(self.clock + seconds.min(LONGEST_FRAME) * self.speed, budget);
+        FrameWork { wanted: seconds * self.speed, ..work }
     }
 
     /// Takes one step of an experiment's method, and brings the others along.
@@ -71,13 +71,13 @@ impl Session {
         }
     }
 
-    fn run_to(&mut self, clock: f64, budget: Duration) -> Headway {
+    fn run_to(&mut self, clock: f64, budget: Duration) -> FrameWork {
         let steps = |session: &Self| session.experiments.iter().map(Experiment::steps).sum::<u64>();
         let (from, steps_before, share) = (self.clock, steps(self), budget / self.experiments.len() as u32);
         let reached =
             self.experiments.iter_mut().map(|experiment| experiment.run_to(clock, Instant::now() + share));
         self.clock = reached.fold(clock, f64::min).max(from);
-        Headway {
+        FrameWork {
             steps: steps(self).saturating_sub(steps_before),
             advance: self.clock - from,
             wanted: clock - from,
@@ -87,18 +87,23 @@ impl Session {
     /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about the start or the
     /// simulation has failed.
     pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<(), SceneError> {
-        self.adopt(index, self.experiments[index].changed(changes)?, Reach::of(changes))
+        self.adopt(index, self.experiments[index].changed(changes)?, ChangeScope::of(changes))
     }
 
     /// As `apply`, for a scene whose text has been edited. A mistake in it changes nothing.
     pub fn rewrite(&mut self, index: usize, draft: Draft) -> Result<(), SceneError> {
         let ensemble = Ensemble::new(&draft)?;
-        self.experiments[index].touches.clear();
-        self.adopt(index, (draft, ensemble), Reach::Model)
+        self.experiments[index].view_edits.clear();
+        self.adopt(index, (draft, ensemble), ChangeScope::Model)
     }
 
-    fn adopt(&mut self, index: usize, checked: changes::Checked, reach: Reach) -> Result<(), SceneError> {
-        if !self.experiments[index].adopt(checked, reach, self.clock)? {
+    fn adopt(
+        &mut self,
+        index: usize,
+        checked: changes::Checked,
+        scope: ChangeScope,
+    ) -> Result<(), SceneError> {
+        if !self.experiments[index].adopt(checked, scope, self.clock)? {
             self.reset();
         }
         Ok(())
@@ -118,16 +123,16 @@ impl Session {
     }
 
     /// Drags a part of an experiment to a point, or lets go.
-    pub fn drag(&mut self, index: usize, grip: Option<(usize, Point)>) {
+    pub fn drag(&mut self, index: usize, grab: Option<(usize, Point)>) {
         let experiment = &mut self.experiments[index];
-        let relocation = grip
+        let relocation = grab
             .and_then(|(part, target)| internal::move_obstacle(experiment.leader().scene(), part, target));
-        match (relocation, grip) {
-            (Some((key, value)), _) => experiment.touch(key, value, self.clock),
+        match (relocation, grab) {
+            (Some((key, value)), _) => experiment.edit_in_view(key, value, self.clock),
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
                 experiment.pose(part, target, self.clock)
             }
-            _ => experiment.members.iter_mut().for_each(|member| member.hold(grip)),
+            _ => experiment.members.iter_mut().for_each(|member| member.hold(grab)),
         }
     }
 
@@ -135,7 +140,7 @@ impl Session {
     pub fn click(&mut self, index: usize, part: usize, pins: bool) {
         let experiment = &mut self.experiments[index];
         match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {
-            Some((key, value)) => experiment.touch(key, value, self.clock),
+            Some((key, value)) => experiment.edit_in_view(key, value, self.clock),
             None => experiment.probe = Some(part).filter(|_| experiment.probe != Some(part)),
         }
     }

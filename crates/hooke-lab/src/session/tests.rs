@@ -45,8 +45,8 @@ fn a_machine_that_cannot_keep_up_slows_every_scene_alike() {
     let mut session = session(&["nine-beads", "simple-pendulum"]);
     session.change(0, "solver.dt", Some("1e-12")).unwrap();
     for _ in 0..20 {
-        let headway = session.play(1.0 / 60.0, Duration::from_millis(2));
-        assert!(headway.steps > 0 && headway.advance < 0.1 * headway.wanted);
+        let work = session.play(1.0 / 60.0, Duration::from_millis(2));
+        assert!(work.steps > 0 && work.advance < 0.1 * work.wanted);
     }
     assert!(session.experiments[0].time() > 0.0 && session.experiments[1].time() < 2.0 / 60.0);
 }
@@ -210,9 +210,9 @@ fn dear_steps_are_taken_elsewhere_with_the_same_bits_and_a_reset_does_not_wait_f
     session.run_to(0.05, AMPLE);
     let mut alone = hooke::Simulation::new(session.experiments[0].scene());
     alone.advance_to(0.05).unwrap();
-    assert!(session.experiments[0].members[0].is_dear && state(&session, 0) == alone.state());
+    assert!(session.experiments[0].members[0].is_expensive && state(&session, 0) == alone.state());
     session.change(0, "solver.dt", Some("1e-9")).unwrap();
-    while !session.experiments[0].members[0].is_away() {
+    while !session.experiments[0].members[0].is_in_background() {
         session.play(0.1, Duration::ZERO);
     }
     session.reset();

@@ -65,7 +65,7 @@ impl Stage {
             }
         }
         if labels.is_none() {
-            let scale = format!("grid {} m", figure(self.shot.grid_spacing, 1));
+            let scale = format!("grid {} m", figure(self.list.grid_spacing, 1));
             ui.painter_at(rect).text(
                 rect.right_bottom() - vec2(8.0, 6.0),
                 Align2::RIGHT_BOTTOM,
@@ -74,7 +74,7 @@ impl Stage {
                 paint(palette.link),
             );
         }
-        let percent = figure(f64::from(100.0 * self.shot.full_strain), 1);
+        let percent = figure(f64::from(100.0 * self.list.full_strain), 1);
         let entries: Vec<_> = match experiment.look {
             Look::Usual if experiment.scene().has_earthquakes() => {
                 vec![("orange: sliding".to_owned(), palette.actuator)]

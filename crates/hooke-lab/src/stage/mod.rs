@@ -1,7 +1,7 @@
 //! One scene's view: its pictures, its camera, and the panes that they are drawn in.
 
-mod hand;
 mod marks;
+mod pointer;
 
 use eframe::egui::{self, Rect, Ui, vec2};
 use eframe::egui_wgpu::RenderState;
@@ -12,8 +12,7 @@ use hooke::picture::{Handle, Picture, gradient};
 pub use marks::Arrows;
 
 use crate::camera::{Camera, Eye};
-use crate::panels::caption;
-use crate::render::{Actor, Composer, Renderer, Shot, Target};
+use crate::render::{DrawList, DrawListBuilder, DrawnMember, Renderer, Target};
 use crate::session::Experiment;
 use crate::theme::Palette;
 
@@ -55,7 +54,7 @@ pub struct Stage {
     /// Of the members that are shown.
     pictures: Vec<Picture>,
     ghost: Picture,
-    shot: Shot,
+    list: DrawList,
     screens: Vec<Screen>,
     /// Whether the pictures have changed since the screens were drawn, and the theme that they were drawn in.
     is_stale: bool,
@@ -92,7 +91,7 @@ impl Stage {
             camera: Self::first_camera(experiment),
             pictures: Vec::new(),
             ghost: Picture::default(),
-            shot: Shot::default(),
+            list: DrawList::default(),
             screens: Vec::new(),
             is_stale: true,
             was_dark: false,
@@ -170,11 +169,8 @@ impl Stage {
     ) -> Vec<Rect> {
         let is_split = experiment.is_race() && internal::view(experiment.scene()).is_side_by_side;
         let has_standings = experiment.is_race() && !is_split && rect.height() >= marks::LEAST_HEIGHT;
-        let standings = if has_standings {
-            caption::standings_height(experiment, rect).min(rect.height() / 3.0)
-        } else {
-            0.0
-        };
+        let standings =
+            if has_standings { standings_height(experiment, rect).min(rect.height() / 3.0) } else { 0.0 };
         self.panes = cells(
             ui,
             rect.with_min_y(rect.top() + standings),
@@ -197,17 +193,22 @@ impl Stage {
                 let body = internal::view(experiment.scene())
                     .color
                     .unwrap_or(palette.bodies[index % palette.bodies.len()]);
-                let composer = Composer {
+                let builder = DrawListBuilder {
                     camera: &self.camera,
                     eye: self.camera.eye(size.map(f64::from).into()),
                     palette,
                     body,
                     experiment,
                 };
-                let actors =
-                    cast(&self.pictures, &self.ghost, experiment, &palette, is_split.then_some(pane));
-                composer.compose(&actors, &mut self.shot);
-                graphics.renderer.draw(&self.shot, &self.screens[pane].target);
+                let drawn = drawn_members(
+                    &self.pictures,
+                    &self.ghost,
+                    experiment,
+                    &palette,
+                    is_split.then_some(pane),
+                );
+                builder.compose(&drawn, &mut self.list);
+                graphics.renderer.draw(&self.list, &self.screens[pane].target);
             }
             let whole = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
             ui.painter().image(self.screens[pane].texture, self.panes[pane], whole, egui::Color32::WHITE);
@@ -219,15 +220,15 @@ impl Stage {
 }
 
 /// All the members and the ghost, or only one member.
-fn cast<'a>(
+fn drawn_members<'a>(
     pictures: &'a [Picture],
     ghost: &'a Picture,
     experiment: &'a Experiment,
     palette: &Palette,
     only: Option<usize>,
-) -> Vec<Actor<'a>> {
+) -> Vec<DrawnMember<'a>> {
     let count = pictures.len();
-    let actor = |(index, (member, picture)): (usize, (&'a crate::session::Member, _))| Actor {
+    let drawn_member = |(index, (member, picture)): (usize, (&'a crate::session::Member, _))| DrawnMember {
         picture,
         member: Some(member).filter(|member| member.failure.is_none() || !experiment.is_race()),
         tint: match experiment.is_race() {
@@ -243,10 +244,19 @@ fn cast<'a>(
         .zip(pictures)
         .enumerate()
         .filter(|(index, _)| only.is_none_or(|only| only == *index));
-    let ghost = Actor { picture: ghost, member: None, tint: Some(palette.link), opacity: 0.3 };
+    let ghost = DrawnMember { picture: ghost, member: None, tint: Some(palette.link), opacity: 0.3 };
     members
-        .map(actor)
+        .map(drawn_member)
         .chain([ghost])
-        .filter(|actor| !actor.picture.handles.is_empty() || actor.member.is_some())
+        .filter(|drawn_member| !drawn_member.picture.handles.is_empty() || drawn_member.member.is_some())
         .collect()
+}
+
+pub fn standings_text_size(rect: Rect) -> f32 {
+    if rect.width() < 560.0 { 12.0 } else { 14.0 }
+}
+
+/// The room that a race's standings take over its picture.
+fn standings_height(experiment: &Experiment, rect: Rect) -> f32 {
+    (experiment.shown().len() + 1) as f32 * (standings_text_size(rect) + 4.0)
 }

@@ -5,43 +5,12 @@ use hooke::{Quantity, Spectrum};
 
 use super::chart::{Chart, Curve, Style};
 use super::theory;
-use crate::session::{Experiment, Finding, History, MOST_READINGS, Member, Reading, SAMPLES_A_SECOND};
+use super::traces::{RECENT, against, against_time, over_time};
+use crate::session::{AnalysisResult, Experiment, History, MOST_READINGS, Member, Reading, SAMPLES_A_SECOND};
 
 const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
-/// The readings that a plot against time shows, so that its oscillations can be told apart.
-pub const RECENT: usize = 2880;
 const MOST_STROKES: usize = 400;
 const MOST_LABELS: usize = 6;
-
-/// At most so many readings, in order, broken at each edit. `points` go with the readings, the latest first.
-pub fn trace(history: &History, points: impl Iterator<Item = [f64; 2]>, most: usize) -> Vec<[f64; 2]> {
-    let pair =
-        |(reading, point): (&Reading, _)| [Some(point), reading.follows_break.then_some([f64::NAN; 2])];
-    let mut points: Vec<[f64; 2]> =
-        history.latest_first().zip(points).take(most).flat_map(pair).flatten().collect();
-    points.reverse();
-    points
-}
-
-pub fn against_time(history: &History, values: impl Iterator<Item = f64>, most: usize) -> Vec<[f64; 2]> {
-    trace(history, history.latest_first().zip(values).map(|(reading, value)| [reading.time, value]), most)
-}
-
-pub fn against(history: &History, x: &str, y: &str) -> Vec<[f64; 2]> {
-    trace(history, history.values(x).zip(history.values(y)).map(|(x, y)| [x, y]), MOST_READINGS)
-}
-
-/// An empty chart against time. A single reading has no width of its own.
-pub fn over_time(experiment: &Experiment, y: &str) -> Chart {
-    let reach = vec![[experiment.scene().start_time() + experiment.rate(), f64::NAN]];
-    let is_young = (experiment.time() - experiment.scene().start_time()).abs() < experiment.rate().abs();
-    Chart {
-        x: "time (s)".to_owned(),
-        y: y.to_owned(),
-        reach: if is_young { reach } else { Vec::new() },
-        ..Chart::default()
-    }
-}
 
 /// A curve for each name; or, in a race, for each racer and the first name.
 fn curves(
@@ -130,7 +99,7 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
         Instrument::Error => error(experiment),
         Instrument::Spectrum => spectrum(experiment, &names, y),
         Instrument::Poincare | Instrument::Lyapunov => {
-            Chart { x, y, ..Chart::default() }.with_finding(experiment, plot)
+            Chart { x, y, ..Chart::default() }.with_analysis(experiment, plot)
         }
         Instrument::Step => step(experiment),
         Instrument::Theory => theory::chart(experiment),
@@ -263,18 +232,18 @@ fn spectrum(experiment: &Experiment, names: &[&str], y: String) -> Chart {
 }
 
 impl Chart {
-    fn with_finding(mut self, experiment: &Experiment, plot: &Plot) -> Self {
-        let scout = experiment.scouts.iter().find(|scout| scout.plot == *plot);
+    fn with_analysis(mut self, experiment: &Experiment, plot: &Plot) -> Self {
+        let analysis = experiment.analyses.iter().find(|analysis| analysis.plot == *plot);
         let curve = |style, points| {
             vec![Curve { name: plot.instrument.name().to_owned(), color: Some(0), style, points }]
         };
-        match scout.map(|scout| &scout.finding) {
-            Some(Finding::Section(section)) => {
+        match analysis.map(|analysis| &analysis.result) {
+            Some(AnalysisResult::Section(section)) => {
                 let when = plot.when.as_ref().map_or("", |when| &when.name);
                 self.remark = format!("{} points at {when} = 0, running ahead", section.points().len());
                 self.curves = curve(Style::Dots, section.points().to_vec());
             }
-            Some(Finding::Exponent(lyapunov)) => {
+            Some(AnalysisResult::Exponent(lyapunov)) => {
                 if let Some((exponent, error)) = lyapunov.exponent().zip(lyapunov.uncertainty()) {
                     let places = (1.0 - error.log10().floor()).clamp(1.0, 5.0) as usize;
                     self.remark = format!("{exponent:.places$} ± {error:.places$} /s, running ahead");
@@ -285,7 +254,7 @@ impl Chart {
             }
             _ => {}
         }
-        self.remark = scout.and_then(|scout| scout.trouble.clone()).unwrap_or(self.remark);
+        self.remark = analysis.and_then(|analysis| analysis.failure.clone()).unwrap_or(self.remark);
         self
     }
 }

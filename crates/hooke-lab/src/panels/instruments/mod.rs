@@ -4,6 +4,7 @@ mod chart;
 mod draw;
 mod measure;
 mod theory;
+mod traces;
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{Align, Button, Layout, PopupCloseBehavior, Rect, Ui, UiBuilder, vec2};

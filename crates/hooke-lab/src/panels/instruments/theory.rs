@@ -3,7 +3,7 @@
 use hooke::internal::{self, Cycle, Swing, Theory, figure};
 
 use super::chart::{Chart, Curve, Style};
-use super::measure::{RECENT, against, against_time, over_time};
+use super::traces::{RECENT, against, against_time, over_time};
 use crate::session::Experiment;
 
 pub fn chart(experiment: &Experiment) -> Chart {

@@ -33,7 +33,7 @@ pub struct Corner {
 
 /// One frame of one scene. See `View` in the shader for `view`.
 #[derive(Default)]
-pub struct Shot {
+pub struct DrawList {
     pub(super) view: [[f32; 4]; 7],
     pub(super) shadows: Vec<Capsule>,
     pub(super) solids: Vec<Capsule>,
@@ -46,7 +46,7 @@ pub struct Shot {
     pub grid_spacing: f64,
 }
 
-pub struct Composer<'a> {
+pub struct DrawListBuilder<'a> {
     pub camera: &'a Camera,
     pub eye: Eye,
     pub palette: Palette,
@@ -54,7 +54,7 @@ pub struct Composer<'a> {
     pub experiment: &'a Experiment,
 }
 
-pub struct Actor<'a> {
+pub struct DrawnMember<'a> {
     pub picture: &'a Picture,
     /// Whose trail it has.
     pub member: Option<&'a Member>,
@@ -64,8 +64,8 @@ pub struct Actor<'a> {
 }
 
 /// A round number near three times the root mean square of the strains.
-fn full_strain(actors: &[Actor]) -> f32 {
-    let rods = actors.iter().flat_map(|actor| &actor.picture.rods);
+fn full_strain(drawn: &[DrawnMember]) -> f32 {
+    let rods = drawn.iter().flat_map(|drawn_member| &drawn_member.picture.rods);
     let squares = rods.filter_map(|rod| {
         if let Role::Strain(strain) = rod.role { Some(f64::from(strain).powi(2)) } else { None }
     });
@@ -73,19 +73,19 @@ fn full_strain(actors: &[Actor]) -> f32 {
     round_step((3.0 * (sum / f64::max(count, 1.0)).sqrt()).clamp(0.01, 1.0)) as f32
 }
 
-impl Composer<'_> {
-    pub fn compose(&self, actors: &[Actor], shot: &mut Shot) {
-        for list in [&mut shot.shadows, &mut shot.solids, &mut shot.ribbons] {
+impl DrawListBuilder<'_> {
+    pub fn compose(&self, drawn: &[DrawnMember], list: &mut DrawList) {
+        for list in [&mut list.shadows, &mut list.solids, &mut list.ribbons] {
             list.clear();
         }
-        shot.corners.clear();
-        shot.triangles.clear();
-        shot.full_strain = full_strain(actors);
-        let full_strain = shot.full_strain;
-        self.set_view(shot);
-        let count = actors.len();
+        list.corners.clear();
+        list.triangles.clear();
+        list.full_strain = full_strain(drawn);
+        let full_strain = list.full_strain;
+        self.set_view(list);
+        let count = drawn.len();
         let slimming = if count > CROWD { (CROWD as f64 / count as f64).powf(0.2) } else { 1.0 };
-        for (index, &Actor { picture, member, tint, opacity }) in actors.iter().enumerate() {
+        for (index, &DrawnMember { picture, member, tint, opacity }) in drawn.iter().enumerate() {
             let style = |role| match role {
                 Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
                 Role::Link => Some((tint.unwrap_or(self.palette.link), slimming, opacity)),
@@ -98,7 +98,7 @@ impl Composer<'_> {
             for (ends, radius, role) in
                 rods.chain(picture.spheres.iter().map(|ball| ([ball.center; 2], ball.radius, ball.role)))
             {
-                shot.solids.extend(
+                list.solids.extend(
                     style(role)
                         .map(|(color, scale, opacity)| self.capsule(ends, scale * radius, color, opacity)),
                 );
@@ -106,10 +106,10 @@ impl Composer<'_> {
             for surface in &picture.surfaces {
                 style(surface.role)
                     .into_iter()
-                    .for_each(|(color, ..)| self.add_surface(surface, color, shot));
+                    .for_each(|(color, ..)| self.add_surface(surface, color, list));
             }
             if count <= CROWD && member.is_some() {
-                shot.shadows.extend(
+                list.shadows.extend(
                     picture
                         .spheres
                         .iter()
@@ -119,31 +119,31 @@ impl Composer<'_> {
             }
             member
                 .into_iter()
-                .for_each(|member| self.add_trail(member, tint.unwrap_or(self.body), slimming, shot));
+                .for_each(|member| self.add_trail(member, tint.unwrap_or(self.body), slimming, list));
         }
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
         if count <= CROWD {
-            shot.solids.sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
+            list.solids.sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
         }
     }
 
-    fn set_view(&self, shot: &mut Shot) {
+    fn set_view(&self, list: &mut DrawList) {
         let Eye { position, rotation, distance, focal_length, size } = self.eye;
         let span = self.camera.expected_size();
-        shot.grid_spacing = round_step(span / 5.0);
-        let origin = (self.camera.center() / shot.grid_spacing).round() * shot.grid_spacing;
+        list.grid_spacing = round_step(span / 5.0);
+        let origin = (self.camera.center() / list.grid_spacing).round() * list.grid_spacing;
         let over = (position - origin.with_y(self.camera.ground())) / distance;
         let color =
             |color: Color, extra: f64| DVec3::from(color.map(|part| f64::from(part) / 255.0)).extend(extra);
-        shot.view = [
+        list.view = [
             size.extend(focal_length).extend(0.0),
             rotation.x_axis.extend(over.x),
             rotation.y_axis.extend(over.y),
             rotation.z_axis.extend(over.z),
             color(self.palette.sky, 0.0),
             color(self.palette.ground, 1.5 * span / distance),
-            color(self.palette.grid, shot.grid_spacing / distance),
+            color(self.palette.grid, list.grid_spacing / distance),
         ]
         .map(|row| row.as_vec4().to_array());
     }
@@ -155,14 +155,14 @@ impl Composer<'_> {
     }
 
     /// A corner's normal is the sum of its triangles', each weighted by its area.
-    fn add_surface(&self, surface: &Surface, [r, g, b]: Color, shot: &mut Shot) {
-        let first = shot.corners.len();
+    fn add_surface(&self, surface: &Surface, [r, g, b]: Color, list: &mut DrawList) {
+        let first = list.corners.len();
         let color = [r, g, b, if surface.pattern.is_empty() { 0 } else { 255 }];
-        shot.corners.extend(surface.points.iter().enumerate().map(|(index, &point)| {
+        list.corners.extend(surface.points.iter().enumerate().map(|(index, &point)| {
             let pattern = surface.pattern.get(index).copied().unwrap_or_default();
             Corner { at: self.in_view(point).as_vec3().into(), normal: [0.0; 3], pattern, color }
         }));
-        let corners = &mut shot.corners[first..];
+        let corners = &mut list.corners[first..];
         for triangle in &surface.triangles {
             let [a, b, c] = triangle.map(|corner| Vec3::from(corners[corner as usize].at));
             for corner in triangle.map(|corner| corner as usize) {
@@ -172,7 +172,7 @@ impl Composer<'_> {
         corners
             .iter_mut()
             .for_each(|corner| corner.normal = Vec3::from(corner.normal).normalize_or_zero().into());
-        shot.triangles
+        list.triangles
             .extend(surface.triangles.iter().map(|triangle| triangle.map(|corner| corner + first as u32)));
     }
 
@@ -186,7 +186,7 @@ impl Composer<'_> {
         self.capsule([[x, self.camera.ground(), z]; 2], spread, [0; 3], 0.6 * radius / spread)
     }
 
-    fn add_trail(&self, member: &Member, color: Color, slimming: f64, shot: &mut Shot) {
+    fn add_trail(&self, member: &Member, color: Color, slimming: f64, list: &mut DrawList) {
         let (lifetime, frame) = (self.experiment.trail_lifetime(), self.experiment.frame.unwrap_or_default());
         let (now, width) = (member.simulation.time(), slimming * self.eye.distance / 1500.0);
         let tracers = if lifetime > 0.0 { member.simulation.tracers() } else { Vec::new() };
@@ -197,7 +197,7 @@ impl Composer<'_> {
                 let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
                 let ends = [older, std::mem::replace(&mut newer, older)].map(|end| frame.stretched(end));
                 if ends.as_flattened().iter().all(|x| x.is_finite()) {
-                    shot.ribbons.push(self.capsule(
+                    list.ribbons.push(self.capsule(
                         ends,
                         width * (0.8 + 1.2 * freshness),
                         color,

@@ -11,23 +11,23 @@ const MOST_POINTS: usize = 5000;
 const DURATIONS: f64 = 2000.0;
 const LARGEST_STATE: usize = 30_000;
 
-pub enum Finding {
+pub enum AnalysisResult {
     Section(Box<Poincare>),
     Exponent(Box<Lyapunov>),
     Nothing,
 }
 
-pub struct Scout {
+pub struct BackgroundAnalysis {
     pub plot: Plot,
-    pub finding: Finding,
+    pub result: AnalysisResult,
     /// Why it could not start, or go on.
-    pub trouble: Option<String>,
+    pub failure: Option<String>,
     until: f64,
     is_done: bool,
     pacer: Pacer,
 }
 
-impl Scout {
+impl BackgroundAnalysis {
     pub fn is_needed_by(plot: &Plot) -> bool {
         matches!(plot.instrument, Instrument::Poincare | Instrument::Lyapunov)
     }
@@ -35,25 +35,27 @@ impl Scout {
     pub fn new(plot: &Plot, member: &Member) -> Self {
         let simulation = &member.simulation;
         let found = match (&plot.when, &plot.x, plot.y.first()) {
-            _ if member.is_dear || simulation.state().len() > LARGEST_STATE => Err(AnalysisError::Refused(
-                "this model's steps are too dear to run ahead of the lab".to_owned(),
-            )),
+            _ if member.is_expensive || simulation.state().len() > LARGEST_STATE => {
+                Err(AnalysisError::Refused(
+                    "this model's steps are too expensive to run ahead of the lab".to_owned(),
+                ))
+            }
             (Some(when), Some(x), Some(y)) => {
                 Poincare::crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
                     .map(Box::new)
-                    .map(Finding::Section)
+                    .map(AnalysisResult::Section)
             }
-            _ => Lyapunov::new(simulation).map(|lyapunov| Finding::Exponent(Box::new(lyapunov))),
+            _ => Lyapunov::new(simulation).map(|lyapunov| AnalysisResult::Exponent(Box::new(lyapunov))),
         };
-        let trouble = found.as_ref().err().map(ToString::to_string);
+        let failure = found.as_ref().err().map(ToString::to_string);
         let until =
             simulation.time() + DURATIONS * (simulation.scene().end_time() - simulation.scene().start_time());
-        let finding = found.unwrap_or(Finding::Nothing);
+        let result = found.unwrap_or(AnalysisResult::Nothing);
         Self {
             plot: plot.clone(),
-            finding,
-            is_done: trouble.is_some(),
-            trouble,
+            result,
+            is_done: failure.is_some(),
+            failure,
             until,
             pacer: Pacer::new(5e-4),
         }
@@ -65,14 +67,14 @@ impl Scout {
         while !self.is_done && now < deadline {
             // A call may end early, at a point or a leg, so its steps are not let grow without limit.
             let steps = self.pacer.steps().min(512);
-            let outcome = match &mut self.finding {
-                Finding::Section(section) => section
+            let outcome = match &mut self.result {
+                AnalysisResult::Section(section) => section
                     .advance_steps(self.until, steps)
                     .map(|is_done| is_done || section.points().len() == MOST_POINTS),
-                Finding::Exponent(lyapunov) => lyapunov.advance_steps(self.until, steps),
-                Finding::Nothing => Ok(true),
+                AnalysisResult::Exponent(lyapunov) => lyapunov.advance_steps(self.until, steps),
+                AnalysisResult::Nothing => Ok(true),
             };
-            (self.is_done, self.trouble) =
+            (self.is_done, self.failure) =
                 (outcome.as_ref().ok() != Some(&false), outcome.err().map(|failure| failure.to_string()));
             let started = std::mem::replace(&mut now, Instant::now());
             self.pacer.record(steps, (now - started).as_secs_f64());

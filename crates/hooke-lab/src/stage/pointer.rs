@@ -11,7 +11,7 @@ use crate::session::Experiment;
 const GRASP: [f64; 2] = [9.0, 24.0];
 
 #[derive(Default)]
-pub struct Touch {
+pub struct Gesture {
     pub is_pressed: bool,
     /// A part, and where it is dragged to.
     pub drag: Option<(usize, Point)>,
@@ -46,7 +46,7 @@ impl Stage {
         index: usize,
         experiment: &Experiment,
         wheel_zooms: bool,
-    ) -> Touch {
+    ) -> Gesture {
         let response = ui.interact(rect, ui.scope_id().with(("stage", index)), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
         let (pressed_at, is_primary, is_shifted, fingers) = ui.input(|input| {
@@ -70,7 +70,7 @@ impl Stage {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
             let target =
                 self.panes.get(pane).and_then(|&pane| self.drag_target(&response, pane, handle, experiment));
-            return Touch { is_pressed, drag: target.map(|point| (handle.part, point)), click: None };
+            return Gesture { is_pressed, drag: target.map(|point| (handle.part, point)), click: None };
         }
         let eye = self.eye(self.panes.first().copied().unwrap_or(rect));
         if let Some(fingers) = fingers.filter(|fingers| rect.contains(fingers.start_pos)) {
@@ -91,7 +91,7 @@ impl Stage {
         }
         let clicked = response.interact_pointer_pos().filter(|_| response.clicked());
         let click = clicked.and_then(|position| self.handle_at(ui, position)).map(|(handle, _)| handle.part);
-        Touch { is_pressed: is_pressed || response.clicked(), drag: None, click }
+        Gesture { is_pressed: is_pressed || response.clicked(), drag: None, click }
     }
 
     /// A part that is pulled, or that moves in depth, is dragged across the line of sight.
