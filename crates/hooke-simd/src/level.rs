@@ -12,8 +12,6 @@ pub enum Level {
     Avx2(fearless_simd::Avx2),
     /// What every processor of the target has.
     Baseline(Baseline),
-    #[cfg(feature = "portable")]
-    Portable(fearless_simd::Fallback),
 }
 
 cfg_select! {
@@ -60,8 +58,6 @@ pub fn every_level() -> impl Iterator<Item = Level> {
         #[cfg(target_arch = "x86_64")]
         fearless_simd::Level::new().as_avx2().map(Level::Avx2),
         baseline().map(Level::Baseline),
-        #[cfg(feature = "portable")]
-        Some(Level::Portable(fearless_simd::Fallback::new())),
     ];
     levels.into_iter().flatten()
 }
@@ -77,8 +73,7 @@ macro_rules! dispatch {
     };
 }
 
-/// The `match` of `dispatch!`. Its arms follow this crate's features, and not the caller's.
-#[cfg(not(feature = "portable"))]
+/// As `dispatch!`, for a body that only builds a kernel, and need not be compiled for the level.
 #[macro_export]
 macro_rules! match_level {
     ($level:expr, $simd:ident => $body:expr) => {
@@ -88,21 +83,6 @@ macro_rules! match_level {
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx2($simd) => $body,
             $crate::Level::Baseline($simd) => $body,
-        }
-    };
-}
-
-#[cfg(feature = "portable")]
-#[macro_export]
-macro_rules! match_level {
-    ($level:expr, $simd:ident => $body:expr) => {
-        match $level {
-            #[cfg(target_arch = "x86_64")]
-            $crate::Level::Avx512($simd) => $body,
-            #[cfg(target_arch = "x86_64")]
-            $crate::Level::Avx2($simd) => $body,
-            $crate::Level::Baseline($simd) => $body,
-            $crate::Level::Portable($simd) => $body,
         }
     };
 }

@@ -80,7 +80,7 @@ impl StepController {
         }
     }
 
-    /// Whether the step passes. After one that does, `adjust_factor` may adjust the factor on the next.
+    /// Whether the step passes. After one that does, `adjust_factor` may change the factor on the next.
     #[inline(always)]
     pub(crate) fn judge(
         &mut self,

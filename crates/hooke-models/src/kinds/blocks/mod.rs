@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, Method};
-use hooke_simd::{Level, dispatch};
+use hooke_simd::{Level, match_level};
 pub use keys::KIND;
 use leapfrog::Leapfrog;
 use located::Located;
@@ -79,7 +79,7 @@ impl Blocks {
                 y,
             ));
         }
-        dispatch!(level, simd => {
+        match_level!(level, simd => {
             let sliding = Leapfrog::new(simd, &schedule, settings.dt);
             Box::new(StickSlip::new(schedule, sliding, t, y)) as Box<dyn ModelStepper>
         })

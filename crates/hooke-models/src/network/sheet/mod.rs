@@ -15,7 +15,7 @@ use std::sync::Arc;
 use band::{Band, Plan, RowTables};
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::{Settings, StepperState};
-use hooke_simd::{Lanes, Level, Math, Simd, Vector, dispatch};
+use hooke_simd::{Lanes, Level, Math, Simd, Vector, match_level};
 use rayon::prelude::*;
 
 use super::projection::factors;
@@ -91,7 +91,7 @@ pub fn kernel(level: Level, network: &Arc<Network>, settings: &Settings) -> Opti
     let sheet = network.sheet.filter(|_| {
         settings.iterations == 1 && is_undamped && network.tear.is_none() && !network.self_collision
     })?;
-    Some(dispatch!(level, simd => Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>))
+    Some(match_level!(level, simd => Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>))
 }
 
 struct Kernel<S: Simd> {

@@ -15,10 +15,10 @@ pub(super) trait AdaptiveMethod: Send {
     /// The power of the step to which the error estimate is proportional.
     fn error_power(&self) -> f64;
 
-    /// Forgets the past, and returns the derivative at the states' current state.
+    /// Forgets the past, and returns the derivative at the current state.
     fn begin<S: System>(&mut self, system: &S, states: &mut States) -> &[f64];
 
-    /// Tries a step into the states' trial state. It will be accepted if its error is at most 1.
+    /// Tries a step into the trial state. It will be accepted if its error is at most 1.
     fn attempt<S: System>(
         &mut self,
         system: &S,

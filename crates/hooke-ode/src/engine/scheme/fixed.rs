@@ -10,7 +10,7 @@ pub(super) trait FixedMethod: Send {
     /// What it carries from one step to the next.
     type State: Send + Sync + 'static;
 
-    /// Steps from the states' current state to its trial state.
+    /// Steps from the current state to the trial state.
     fn step<S: System>(&mut self, system: &S, states: &mut States, step: Step) -> Result<(), ErrorKind>;
 
     fn reset(&mut self);

@@ -16,7 +16,7 @@ use formula::Formula;
 use hooke_ode::engine::{Grid, Settings, Span, StepRequest, Stepper, StepperState, hermite, within};
 use hooke_ode::{ErrorKind, Stats};
 use hooke_simd::prelude::*;
-use hooke_simd::{Level, dispatch};
+use hooke_simd::{Level, match_level};
 use long::Long;
 use short::Short;
 
@@ -88,7 +88,7 @@ impl Fused {
     /// None if the method has no fused form.
     pub fn new(level: Level, chain: Chain, settings: &Settings, t: f64, y: &[f64]) -> Option<Self> {
         let formula = Formula::of(settings.method)?;
-        let (kernel, formula) = dispatch!(level, simd => kernel(simd, chain, formula));
+        let (kernel, formula) = match_level!(level, simd => kernel(simd, chain, formula));
         let state = State {
             grid: Grid::new(t, settings.direction() * settings.dt),
             current: y.to_vec(),
