@@ -8,7 +8,7 @@ pub fn exercise(draft: &Draft) {
         Ok(scene) => scene,
         Err(error) => return assert!(!error.to_string().is_empty()),
     };
-    if scene.names().nth(3000).is_none() && scene.settings().iterations < 100 {
+    if scene.names().nth(3000).is_none() && hooke::internal::settings(&scene).iterations < 100 {
         let text = draft.to_toml().unwrap();
         assert!(
             draft.rewritten(&text).and_then(|again| again.check()).unwrap().names().eq(scene.names()),
