@@ -35,8 +35,8 @@ pub enum Verdict {
 /// let stale = from_array_fn(|_t, &[_x, v]| [v, -stored_x]);
 /// assert_eq!(audit(&stale, 0.0, &[1.0, 0.0]), Verdict::IgnoresComponents(vec![0]));
 ///
-/// let sound = from_array_fn(|_t, &[x, v]| [v, -x]);
-/// assert_eq!(audit(&sound, 0.0, &[1.0, 0.0]), Verdict::Pure);
+/// let pure = from_array_fn(|_t, &[x, v]| [v, -x]);
+/// assert_eq!(audit(&pure, 0.0, &[1.0, 0.0]), Verdict::Pure);
 /// ```
 pub fn audit(system: &impl System, t: f64, y: &[f64]) -> Verdict {
     let ask = |y: &[f64], filler: f64| {
@@ -46,7 +46,7 @@ pub fn audit(system: &impl System, t: f64, y: &[f64]) -> Verdict {
     };
     let mut ignored = Vec::new();
     let first = ask(y, 0.0);
-    // All components are moved off the given state first, lest a zero hide its partner in a product.
+    // All components are moved off the given state first, so that a zero cannot hide its partner in a product.
     let perturbation = |i: usize, x: f64| (0.01 + 0.001 * (i % 7) as f64) * if x == 0.0 { 1.0 } else { x };
     let mut moved: Vec<f64> = y.iter().enumerate().map(|(i, &x)| x + perturbation(i, x)).collect();
     let base = ask(&moved, 0.0);

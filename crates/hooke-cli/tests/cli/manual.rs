@@ -44,6 +44,13 @@ fn the_tables_of_keys_are_those_that_the_code_declares() {
 }
 
 #[test]
+fn the_example_of_a_model_is_the_one_that_is_compiled() {
+    let (path, text) = pages().find(|(path, _)| path.ends_with("architecture.md")).unwrap();
+    let source = path.with_file_name("../crates/hooke-models/src/kinds/example/mod.rs");
+    assert!(text.contains(&std::fs::read_to_string(source).unwrap().replace("\r\n", "\n")));
+}
+
+#[test]
 fn every_scene_in_it_runs() {
     let folder = Folder::new();
     let mut count = 0;

@@ -12,7 +12,7 @@ use hooke::internal::{Control, invalid_name_reason, quoted};
 use super::Action;
 use crate::session::{Change, Experiment};
 
-/// A sound expression takes effect after a pause this long, so that half of one does not.
+/// A valid expression takes effect after a pause this long, so that half of one does not.
 pub const PAUSE: f64 = 0.7;
 
 /// What has been typed into a field, and has not taken effect.

@@ -12,7 +12,7 @@ use crate::theme::{Color, Palette};
 /// A shape this many distances away is on its way to infinity, and is drawn no farther.
 const FARTHEST: f64 = 30.0;
 /// Above this many members, they are drawn slimmer and cast no shadows.
-const CROWD: usize = 8;
+const MANY_MEMBERS: usize = 8;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -84,7 +84,8 @@ impl DrawListBuilder<'_> {
         let full_strain = list.full_strain;
         self.set_view(list);
         let count = drawn.len();
-        let slimming = if count > CROWD { (CROWD as f64 / count as f64).powf(0.2) } else { 1.0 };
+        let slimming =
+            if count > MANY_MEMBERS { (MANY_MEMBERS as f64 / count as f64).powf(0.2) } else { 1.0 };
         for (index, &DrawnMember { picture, member, tint, opacity }) in drawn.iter().enumerate() {
             let style = |role| match role {
                 Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
@@ -108,7 +109,7 @@ impl DrawListBuilder<'_> {
                     .into_iter()
                     .for_each(|(color, ..)| self.add_surface(surface, color, list));
             }
-            if count <= CROWD && member.is_some() {
+            if count <= MANY_MEMBERS && member.is_some() {
                 list.shadows.extend(
                     picture
                         .spheres
@@ -123,7 +124,7 @@ impl DrawListBuilder<'_> {
         }
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
-        if count <= CROWD {
+        if count <= MANY_MEMBERS {
             list.solids.sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
         }
     }

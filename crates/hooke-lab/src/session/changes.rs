@@ -60,7 +60,7 @@ impl Experiment {
                 Some(key) if key.ends_with(".dt") && !self.scene().has_default_step() => {
                     draft.set_number("solver.dt", round_step(self.rate().abs() / 1000.0))?;
                 }
-                // What the change has outdated, such as a list with one value for each bead, gives way to it.
+                // What the change has outdated, such as a list with one value for each bead, is taken out.
                 Some(key) if key.starts_with("model.") && is_changed("model.") => draft.unset(key)?,
                 Some(key) if key.starts_with("view.plots") && is_changed("model.") => {
                     draft.unset("view.plots")?

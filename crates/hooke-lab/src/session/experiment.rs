@@ -16,8 +16,8 @@ use super::analysis::BackgroundAnalysis;
 pub const SAMPLES_A_SECOND: f64 = 240.0;
 const SAMPLES_BETWEEN_FRAME_CHECKS: u64 = 24;
 const MOST_MEMBERS: usize = 2500;
-/// More members than this are a crowd, which is stepped in parallel and not timed.
-const CROWD: usize = 8;
+/// More members than this are stepped in parallel, and not timed.
+const MANY_MEMBERS: usize = 8;
 /// Over all of an ensemble's members.
 const MOST_SHAPES: usize = 60_000;
 const MOST_NUMBERS: usize = 2_000_000;
@@ -141,7 +141,7 @@ impl Experiment {
 
     pub fn trail_lifetime(&self) -> f64 {
         internal::view(self.scene()).trail.unwrap_or(match self.frame {
-            _ if self.members.len() > 2 * CROWD => 0.0,
+            _ if self.members.len() > 2 * MANY_MEMBERS => 0.0,
             Some(frame) if frame.has_axes => USUAL_PATH,
             _ => USUAL_TRAIL,
         })
@@ -154,7 +154,8 @@ impl Experiment {
 
     pub(super) fn start_members(&mut self) {
         self.members.clear();
-        self.members.extend(self.scenes.iter().map(|scene| Member::new(scene, self.scenes.len() <= CROWD)));
+        self.members
+            .extend(self.scenes.iter().map(|scene| Member::new(scene, self.scenes.len() <= MANY_MEMBERS)));
     }
 
     pub(super) fn reset(&mut self) {
@@ -253,7 +254,9 @@ impl Experiment {
         let (started, steps, before) = (Instant::now(), self.pacer.steps(), self.steps());
         let advance = |member: &mut Member| member.advance(t, steps);
         let has_arrived = match self.members.len() {
-            ..=CROWD => self.members.iter_mut().map(advance).filter(|has_arrived| !has_arrived).count() == 0,
+            ..=MANY_MEMBERS => {
+                self.members.iter_mut().map(advance).filter(|has_arrived| !has_arrived).count() == 0
+            }
             _ => self.members.par_iter_mut().with_min_len(32).map(advance).reduce(|| true, |a, b| a & b),
         };
         let taken =

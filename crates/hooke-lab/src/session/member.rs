@@ -24,7 +24,7 @@ pub struct Member {
     /// Where its tracers have been and when, the oldest first.
     pub trail: VecDeque<(f64, Vec<Point>)>,
     pub history: History,
-    /// The time spent on stepping, unless it is one of a crowd.
+    /// The time spent on stepping, unless it is one of many.
     pub seconds: Option<f64>,
     /// Whether one step could hold up the window.
     pub is_expensive: bool,

@@ -4,6 +4,8 @@ mod blocks;
 pub(crate) mod cloth;
 mod coupled;
 mod elastic;
+#[cfg(test)]
+mod example;
 mod pendulum;
 mod springs;
 mod string;
@@ -31,4 +33,21 @@ pub(crate) fn read_for_test<T>(
 ) -> T {
     let table = hooke_schema::node::Node::parse_value(&format!("{{ {keys} }}"));
     read(&hooke_schema::Section::root(&table, None)).unwrap()
+}
+
+#[cfg(test)]
+mod tests {
+    use hooke_ode::Method;
+    use hooke_ode::engine::{Settings, StepRequest};
+
+    #[test]
+    fn the_example_of_the_manual_moves_as_a_cosine() {
+        let model = super::read_for_test("mass = 2, stiffness = 18", super::example::KIND.read);
+        let mut state = model.start();
+        let mut stepper = model.stepper(&Settings::new(Method::Dop853), 0.0, &state);
+        stepper.advance(StepRequest { until: 2.0, end: 2.0, max_steps: u64::MAX }).unwrap();
+        stepper.read(2.0, &mut state);
+        assert!((state[0] - 6.0_f64.cos()).abs() < 1e-8);
+        assert!((model.energy(2.0, &state).total() - 9.0).abs() < 1e-7);
+    }
 }

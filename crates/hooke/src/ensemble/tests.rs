@@ -50,10 +50,10 @@ fn outcomes(ensemble: &Ensemble, level: Option<Level>) -> Vec<Outcome> {
 fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcome> {
     let (alone, in_lanes) = (outcomes(ensemble, None), outcomes(ensemble, Some(level)));
     let is_failed = |outcome: &&Outcome| outcome.status == Status::Failed;
-    let (failed, sound): (Vec<_>, Vec<_>) = in_lanes.iter().partition(is_failed);
+    let (failed, others): (Vec<_>, Vec<_>) = in_lanes.iter().partition(is_failed);
     assert!(!alone.iter().chain(failed).any(|outcome| outcome.ran_in_lane));
-    let least = if ensemble.scene().method().is_adaptive() { sound.len() / 2 + 1 } else { sound.len() };
-    let count = sound.iter().filter(|outcome| outcome.ran_in_lane).count();
+    let least = if ensemble.scene().method().is_adaptive() { others.len() / 2 + 1 } else { others.len() };
+    let count = others.iter().filter(|outcome| outcome.ran_in_lane).count();
     assert!(count >= least, "{:?} on {level:?} had {count} members in lanes", ensemble.scene());
     for (a, b) in alone.iter().zip(&in_lanes) {
         assert_eq!(a.state.len(), b.state.len());
