@@ -1,6 +1,7 @@
 //! Time and peak memory at one size and at ten times that, for each kind of model.
 //!
-//! Each run has a process of its own, so that its peak is its own. The time includes reading the scene.
+//! Each run has a process of its own, so that its peak is its own. The time includes reading the
+//! scene.
 
 use std::process::Command;
 use std::time::Instant;
@@ -25,32 +26,49 @@ const ALL: &[Series] = &[
         format!("model = {{ kind = 'string', beads = {n}, start = 'pluck' }}\n{solver}")
     }),
     ("`pendulum`: links", 10_000, |n| pendulums("pendulum", n)),
-    ("`coupled-pendulums`: pendulums", 10_000, |n| pendulums("coupled-pendulums", n)),
+    ("`coupled-pendulums`: pendulums", 10_000, |n| {
+        pendulums("coupled-pendulums", n)
+    }),
     ("`elastic-pendulum`: steps", 1_000_000, |n| {
         let solver = "solver = { method = 'rk4', dt = 1e-3 }";
-        format!("model = {{ kind = 'elastic-pendulum', angle = 1 }}\n{solver}\nrun.duration = '{n}/1000'")
+        format!(
+            "model = {{ kind = 'elastic-pendulum', angle = 1 }}\n{solver}\nrun.duration = '{n}/1000'"
+        )
     }),
     ("`cloth`, XPBD: particles", 100_000, |n| {
-        let model = format!("kind = 'cloth', particles = {}, wind = [1, 0, 0]", n.isqrt());
+        let model = format!(
+            "kind = 'cloth', particles = {}, wind = [1, 0, 0]",
+            n.isqrt()
+        );
         format!("model = {{ {model} }}\nsolver.dt = 1e-4\nrun.duration = 0.02")
     }),
     ("`springs`: particles", 10_000, |n| {
         let particles = joined(n, ",", &|i| format!("{{ position = [{i}, 0, 0] }}"));
-        let links = joined(n - 1, ",", &|i| format!("{{ between = [{i}, {}], stiffness = 10 }}", i + 1));
-        format!("model = {{ kind = 'springs', particle = [{particles}], link = [{links}] }}\n{STEPS}")
+        let links = joined(n - 1, ",", &|i| {
+            format!("{{ between = [{i}, {}], stiffness = 10 }}", i + 1)
+        });
+        format!(
+            "model = {{ kind = 'springs', particle = [{particles}], link = [{links}] }}\n{STEPS}"
+        )
     }),
     ("`blocks`, all sliding: blocks", 100_000, |n| {
         format!("model = {{ kind = 'blocks', count = {n}, position = -2 }}\n{STEPS}")
     }),
     ("`ode`: variables", 400, |n| {
         let start = joined(n, ",", &|i| format!("x{i} = {i}"));
-        let rates = joined(n, ",", &|i| format!("x{i} = 'sin(x{}) - x{i}'", (i + 1) % n));
+        let rates = joined(n, ",", &|i| {
+            format!("x{i} = 'sin(x{}) - x{i}'", (i + 1) % n)
+        });
         format!("model = {{ kind = 'ode', start = {{ {start} }}, rates = {{ {rates} }} }}\n{STEPS}")
     }),
     ("`lagrangian`, joined to neighbours: coordinates", 25, |n| {
         let start = joined(n, ",", &|i| format!("x{i} = {i}"));
-        let sum = joined(n, "+", &|i| format!("x{i}_dot^2/2 + cos(x{} - x{i})", (i + 1) % n));
-        format!("model = {{ kind = 'lagrangian', start = {{ {start} }}, lagrangian = '{sum}' }}\n{STEPS}")
+        let sum = joined(n, "+", &|i| {
+            format!("x{i}_dot^2/2 + cos(x{} - x{i})", (i + 1) % n)
+        });
+        format!(
+            "model = {{ kind = 'lagrangian', start = {{ {start} }}, lagrangian = '{sum}' }}\n{STEPS}"
+        )
     }),
     ("a sweep of pendulums: members", 100_000, |n| {
         let vary = format!("vary = [{{ key = 'model.angles.0', from = 0, to = 3, count = {n} }}]");
@@ -59,7 +77,10 @@ const ALL: &[Series] = &[
 ];
 
 fn pendulums(kind: &str, count: usize) -> String {
-    format!("model = {{ kind = '{kind}', angles = [{}] }}\n{STEPS}", "0.5,".repeat(count))
+    format!(
+        "model = {{ kind = '{kind}', angles = [{}] }}\n{STEPS}",
+        "0.5,".repeat(count)
+    )
 }
 
 pub fn print_table() -> Outcome<()> {
@@ -69,7 +90,11 @@ pub fn print_table() -> Outcome<()> {
         let [small, large] = [measure(row, size)?, measure(row, 10 * size)?];
         let [time, memory] = [(0, "ms"), (1, "MB")].map(|(index, unit)| {
             let (small, large) = (small[index], large[index]);
-            format!("{} {unit} | {}×", figure(small, 2), figure(large / small, 2))
+            format!(
+                "{} {unit} | {}×",
+                figure(small, 2),
+                figure(large / small, 2)
+            )
         });
         println!("| {work} | {size} | {time} | {memory} |");
     }
@@ -80,7 +105,9 @@ pub fn print_table() -> Outcome<()> {
 fn measure(row: usize, size: usize) -> Outcome<[f64; 2]> {
     (0..ROUNDS).try_fold([f64::INFINITY; 2], |best, _| {
         let arguments = ["growth".to_owned(), row.to_string(), size.to_string()];
-        let output = Command::new(std::env::current_exe()?).args(arguments).output()?;
+        let output = Command::new(std::env::current_exe()?)
+            .args(arguments)
+            .output()?;
         let [time, memory]: [f64; 2] = serde_json::from_slice(&output.stdout)
             .map_err(|_| String::from_utf8_lossy(&output.stderr).into_owned())?;
         Ok([best[0].min(time), best[1].min(memory)])
@@ -93,16 +120,24 @@ pub fn run_one(row: usize, size: usize) -> Outcome<()> {
         let draft = Draft::parse(&text)?;
         if text.contains("vary") {
             let ensemble = Ensemble::new(&draft)?;
-            return Ok(
-                ensemble.sweep(0..ensemble.count(), |outcome| outcome.failure.clone().map_or(Ok(()), Err))?
-            );
+            return Ok(ensemble.sweep(0..ensemble.count(), |outcome| {
+                outcome.failure.clone().map_or(Ok(()), Err)
+            })?);
         }
         let scene = draft.check()?;
         Ok(Simulation::new(&scene).advance_to(scene.end_time())?)
     })?;
-    let (time, status) = (started.elapsed(), std::fs::read_to_string("/proc/self/status")?);
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    let kibibytes: f64 = peak.ok_or("the system gives no peak memory")?.trim().parse()?;
+    let (time, status) = (
+        started.elapsed(),
+        std::fs::read_to_string("/proc/self/status")?,
+    );
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    let kibibytes: f64 = peak
+        .ok_or("the system gives no peak memory")?
+        .trim()
+        .parse()?;
     println!("{:?}", [1e3 * time.as_secs_f64(), kibibytes * 1024e-6]);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Times Hooke beside its peers, on the same work: `cargo run --release -p hooke-bench [WORD]`.
 //!
-//! The two sides take turns and each keeps its best time. A row counts only if they agree on the answer.
-//! The word `growth` gives the table of time and memory against size.
+//! The two sides take turns and each keeps its best time. A row counts only if they agree on the
+//! answer. The word `growth` gives the table of time and memory against size.
 
 mod growth;
 mod latency;
@@ -24,8 +24,13 @@ fn main() -> Outcome<()> {
 }
 
 fn print_ratios(word: &str) -> Outcome<()> {
-    println!("| work | peer | peer's time | Hooke's time | ratio |\n| --- | --- | --- | --- | --- |");
-    for (work, peer, measure) in rows::ALL.iter().filter(|row| row.0.contains(word) || row.1.contains(word)) {
+    println!(
+        "| work | peer | peer's time | Hooke's time | ratio |\n| --- | --- | --- | --- | --- |"
+    );
+    for (work, peer, measure) in rows::ALL
+        .iter()
+        .filter(|row| row.0.contains(word) || row.1.contains(word))
+    {
         let mut best = [f64::INFINITY; 2];
         for _ in 0..ROUNDS {
             let times = rows::on_threads(1, measure)?;

@@ -2,5 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    hooke::Draft::received("scene", bytes).iter().for_each(hooke_fuzz::exercise);
+    hooke::Draft::received("scene", bytes)
+        .iter()
+        .for_each(hooke_fuzz::exercise);
 });

@@ -2,7 +2,8 @@
 
 use hooke::{Draft, Simulation};
 
-/// It is refused with a message, or else it can be written out and read back, and takes a few steps.
+/// It is refused with a message, or else it can be written out and read back, and takes a few
+/// steps.
 pub fn exercise(draft: &Draft) {
     let scene = match draft.check() {
         Ok(scene) => scene,
@@ -11,7 +12,12 @@ pub fn exercise(draft: &Draft) {
     if scene.names().nth(3000).is_none() && hooke::internal::settings(&scene).iterations < 100 {
         let text = draft.to_toml().unwrap();
         assert!(
-            draft.rewritten(&text).and_then(|again| again.check()).unwrap().names().eq(scene.names()),
+            draft
+                .rewritten(&text)
+                .and_then(|again| again.check())
+                .unwrap()
+                .names()
+                .eq(scene.names()),
             "{text}"
         );
         let mut simulation = Simulation::new(&scene);

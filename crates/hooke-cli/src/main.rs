@@ -64,12 +64,19 @@ enum Command {
 
 fn execute(arguments: Arguments) -> Outcome {
     if let Some(threads) = arguments.threads {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.into())
+            .build_global();
         pool.map_err(|error| {
-            Problem::Device(format!("cannot start {threads} threads: {error}; lower --threads"))
+            Problem::Device(format!(
+                "cannot start {threads} threads: {error}; lower --threads"
+            ))
         })?;
     }
-    match arguments.command.unwrap_or_else(|| Command::View(view::Options::default())) {
+    match arguments
+        .command
+        .unwrap_or_else(|| Command::View(view::Options::default()))
+    {
         Command::View(options) => view::execute(&options),
         Command::Run(options) => run::execute(&options),
         Command::Compare(options) => compare::execute(&options),
@@ -90,7 +97,10 @@ fn execute(arguments: Arguments) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    let Some((status, message)) = execute(Arguments::parse()).err().and_then(Problem::exit_status) else {
+    let Some((status, message)) = execute(Arguments::parse())
+        .err()
+        .and_then(Problem::exit_status)
+    else {
         return ExitCode::SUCCESS;
     };
     print::remark("error", message);

@@ -30,41 +30,68 @@ pub struct Opened<const N: usize> {
 }
 
 pub fn table_format(flag: &str, path: Option<&Path>) -> Outcome<Format> {
-    let Some(path) = path else { return Ok(Format::Csv) };
-    Format::of(path)
-        .ok_or_else(|| Problem::Refused(format!("{flag} {} must end in .csv or .npz", path.display())))
+    let Some(path) = path else {
+        return Ok(Format::Csv);
+    };
+    Format::of(path).ok_or_else(|| {
+        Problem::Refused(format!(
+            "{flag} {} must end in .csv or .npz",
+            path.display()
+        ))
+    })
 }
 
 pub fn image_format(path: Option<&Path>) -> Outcome<ImageFormat> {
-    let Some(path) = path else { return Ok(ImageFormat::Png) };
-    ImageFormat::of(path)
-        .ok_or_else(|| Problem::Refused(format!("--plot {} must end in .png or .svg", path.display())))
+    let Some(path) = path else {
+        return Ok(ImageFormat::Png);
+    };
+    ImageFormat::of(path).ok_or_else(|| {
+        Problem::Refused(format!(
+            "--plot {} must end in .png or .svg",
+            path.display()
+        ))
+    })
 }
 
 /// Opens all the outputs before it empties any, so that a refusal leaves every old file as it was.
-pub fn open<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: bool) -> Outcome<Opened<N>> {
+pub fn open<const N: usize>(
+    inputs: Inputs,
+    paths: [Option<&Path>; N],
+    is_json: bool,
+) -> Outcome<Opened<N>> {
     let new = not_yet_there(paths);
     let opened = open_untouched(inputs, paths, is_json)
         .inspect_err(|_| new.iter().for_each(|path| drop(fs::remove_file(path))))?;
     let is_replaced = |output: &&Output| output.path.is_file() && !output.is_standard_output;
     for Output { path, file, .. } in opened.outputs.iter().flatten().filter(is_replaced) {
-        file.set_len(0).map_err(|error| Problem::writing(path.display(), &error))?;
+        file.set_len(0)
+            .map_err(|error| Problem::writing(path.display(), &error))?;
     }
     Ok(opened)
 }
 
-/// For work that has nothing to write until it has succeeded: finds out now whether `open` would fail then.
-pub fn try_out<const N: usize>(inputs: Inputs, paths: [Option<&Path>; N], is_json: bool) -> Outcome {
+/// For work that has nothing to write until it has succeeded: finds out now whether `open` would
+/// fail then.
+pub fn try_out<const N: usize>(
+    inputs: Inputs,
+    paths: [Option<&Path>; N],
+    is_json: bool,
+) -> Outcome {
     let new = not_yet_there(paths);
     // Opening a pipe and closing it again would end its reader.
-    let files = paths.map(|path| path.filter(|path| path.is_file() || path.is_dir() || !path.exists()));
+    let files =
+        paths.map(|path| path.filter(|path| path.is_file() || path.is_dir() || !path.exists()));
     let outcome = open_untouched(inputs, files, is_json).map(drop);
     new.iter().for_each(|path| drop(fs::remove_file(path)));
     outcome
 }
 
 fn not_yet_there<const N: usize>(paths: [Option<&Path>; N]) -> Vec<&Path> {
-    paths.into_iter().flatten().filter(|path| path.symlink_metadata().is_err()).collect()
+    paths
+        .into_iter()
+        .flatten()
+        .filter(|path| path.symlink_metadata().is_err())
+        .collect()
 }
 
 fn open_untouched<const N: usize>(
@@ -72,14 +99,24 @@ fn open_untouched<const N: usize>(
     paths: [Option<&Path>; N],
     is_json: bool,
 ) -> Outcome<Opened<N>> {
-    let mut opened = Opened { outputs: [const { None }; N], has_standard_output: false };
-    let inputs = [(inputs.0.path(), "the scene"), (inputs.1.input_file(), "the scene's mesh")];
-    let mut taken: Vec<(&Path, &str)> =
-        inputs.into_iter().filter_map(|(path, what)| Some((path?, what))).collect();
+    let mut opened = Opened {
+        outputs: [const { None }; N],
+        has_standard_output: false,
+    };
+    let inputs = [
+        (inputs.0.path(), "the scene"),
+        (inputs.1.input_file(), "the scene's mesh"),
+    ];
+    let mut taken: Vec<(&Path, &str)> = inputs
+        .into_iter()
+        .filter_map(|(path, what)| Some((path?, what)))
+        .collect();
     for (path, output) in paths.into_iter().zip(&mut opened.outputs) {
         let Some(path) = path else { continue };
         let is_same = |other: &Path| {
-            path.is_file() && other.is_file() && same_file::is_same_file(path, other).unwrap_or(false)
+            path.is_file()
+                && other.is_file()
+                && same_file::is_same_file(path, other).unwrap_or(false)
         };
         if let Some((_, what)) = taken.iter().find(|(other, _)| is_same(other)) {
             return Err(Problem::Refused(format!(
@@ -87,7 +124,11 @@ fn open_untouched<const N: usize>(
                 path.display()
             )));
         }
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
+        let file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path);
         let file = file.map_err(|error| Problem::writing(path.display(), &error))?;
         let standard_output = as_standard_output(&file).filter(|_| path != "/dev/null");
         let is_standard_output = standard_output.is_some();
@@ -99,8 +140,16 @@ fn open_untouched<const N: usize>(
         }
         opened.has_standard_output |= is_standard_output;
         taken.push((path, "another output"));
-        let (file, has_company) = (standard_output.unwrap_or(file), paths.iter().flatten().count() > 1);
-        *output = Some(Output { path: path.to_owned(), file, is_standard_output, has_company });
+        let (file, has_company) = (
+            standard_output.unwrap_or(file),
+            paths.iter().flatten().count() > 1,
+        );
+        *output = Some(Output {
+            path: path.to_owned(),
+            file,
+            is_standard_output,
+            has_company,
+        });
     }
     Ok(opened)
 }
@@ -108,7 +157,12 @@ fn open_untouched<const N: usize>(
 /// The standard output itself, with its place in the file, if `file` is another way to it.
 fn as_standard_output(file: &File) -> Option<File> {
     let ours = file.try_clone().and_then(Handle::from_file).ok()?;
-    Handle::stdout().ok().filter(|standard| *standard == ours)?.as_file().try_clone().ok()
+    Handle::stdout()
+        .ok()
+        .filter(|standard| *standard == ours)?
+        .as_file()
+        .try_clone()
+        .ok()
 }
 
 impl Output {
@@ -136,12 +190,19 @@ impl Output {
 
     /// Returns a line for the summary.
     pub fn write_shape(self, shape: &Shape) -> Outcome<String> {
-        described(&self.path, self.has_company, write_obj(&self.file, shape), "the last shape")
+        described(
+            &self.path,
+            self.has_company,
+            write_obj(&self.file, shape),
+            "the last shape",
+        )
     }
 
     /// Returns a line for the summary.
     pub fn write_figure(mut self, figure: &Figure, format: ImageFormat) -> Outcome<String> {
-        let written = figure.encode(format).and_then(|bytes| self.file.write_all(&bytes));
+        let written = figure
+            .encode(format)
+            .and_then(|bytes| self.file.write_all(&bytes));
         described(&self.path, self.has_company, written, "a figure")
     }
 }
@@ -158,7 +219,8 @@ impl TableFile {
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> Outcome {
         if self.is_read {
             self.rows += 1;
-            self.is_read = is_still_read(&self.path, self.has_company, self.table.write_row(cells))?;
+            self.is_read =
+                is_still_read(&self.path, self.has_company, self.table.write_row(cells))?;
         }
         Ok(())
     }
@@ -181,7 +243,12 @@ fn is_still_read(path: &Path, has_company: bool, written: io::Result<()>) -> Out
     }
 }
 
-fn described(path: &Path, has_company: bool, written: io::Result<()>, what: &str) -> Outcome<String> {
+fn described(
+    path: &Path,
+    has_company: bool,
+    written: io::Result<()>,
+    what: &str,
+) -> Outcome<String> {
     Ok(match is_still_read(path, has_company, written)? {
         true => format!("wrote {what} to {}", path.display()),
         false => format!("the reader of {} left before its end", path.display()),

@@ -14,16 +14,22 @@ pub fn remark(kind: &str, message: impl Display) {
     let _ = writeln!(io::stderr(), "{kind}: {message}");
 }
 
-fn to_standard_output(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Outcome {
+fn to_standard_output(
+    write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>,
+) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(|error| Problem::writing("to standard output", &error))
+    write(&mut out)
+        .and_then(|()| out.flush())
+        .map_err(|error| Problem::writing("to standard output", &error))
 }
 
 /// A title that a user typed cannot command the terminal.
 pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
     let harmless = |line: &str| line.replace(char::is_control, " ");
     to_standard_output(|out| {
-        lines.into_iter().try_for_each(|line| writeln!(out, "{}", harmless(line.as_ref())))
+        lines
+            .into_iter()
+            .try_for_each(|line| writeln!(out, "{}", harmless(line.as_ref())))
     })
 }
 
@@ -44,13 +50,24 @@ pub fn table<const N: usize>(
     header: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> Outcome {
-    let rows: Vec<[String; N]> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let rows: Vec<[String; N]> = [header.map(str::to_owned)]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     lines(rows.iter().map(|row| {
-        let cells = row.iter().zip(alignment.chars()).enumerate().map(|(column, (cell, side))| match side {
-            '>' => format!("{cell:>0$}", width(column)),
-            _ => format!("{cell:0$}", width(column)),
-        });
+        let cells =
+            row.iter().zip(alignment.chars()).enumerate().map(
+                |(column, (cell, side))| match side {
+                    '>' => format!("{cell:>0$}", width(column)),
+                    _ => format!("{cell:0$}", width(column)),
+                },
+            );
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     }))
 }

@@ -36,7 +36,10 @@ impl Problem {
             Self::Refused(message) => (2, message),
             Self::Simulation(message) => (3, message),
             Self::Interrupted => (130, "interrupted; nothing was written".to_owned()),
-            Self::CutShort => (130, "interrupted; any output holds what was done up to now".to_owned()),
+            Self::CutShort => (
+                130,
+                "interrupted; any output holds what was done up to now".to_owned(),
+            ),
             Self::ClosedPipe => return None,
         })
     }
@@ -44,7 +47,11 @@ impl Problem {
 
 impl From<SceneError> for Problem {
     fn from(error: SceneError) -> Self {
-        if error.is_unreadable() { Self::Device(error.to_string()) } else { Self::Refused(error.to_string()) }
+        if error.is_unreadable() {
+            Self::Device(error.to_string())
+        } else {
+            Self::Refused(error.to_string())
+        }
     }
 }
 

@@ -20,7 +20,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From here on, Ctrl-C asks the work to stop, so that its files are left whole. A second one ends it at once.
+    /// From here on, Ctrl-C asks the work to stop, so that its files are left whole. A second one
+    /// ends it at once.
     pub fn start() -> Self {
         // Without a handler the work still runs, and a signal simply ends it.
         let _ = ctrlc::set_handler(|| {
@@ -29,14 +30,21 @@ impl Progress {
             }
         });
         let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left");
-        let bar =
-            ProgressBar::new(TICKS as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { bar, started: Instant::now() }
+        let bar = ProgressBar::new(TICKS as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self {
+            bar,
+            started: Instant::now(),
+        }
     }
 
     /// Gives the problem if Ctrl-C was pressed.
     pub fn check(&self, problem: Problem) -> Outcome {
-        if self.is_cancelled() { Err(problem) } else { Ok(()) }
+        if self.is_cancelled() {
+            Err(problem)
+        } else {
+            Ok(())
+        }
     }
 }
 

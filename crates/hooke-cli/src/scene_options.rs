@@ -26,8 +26,11 @@ impl Changes {
 
     pub fn change(&self, mut draft: Draft) -> Outcome<Draft> {
         for setting in &self.set {
-            let malformed =
-                || Problem::Refused(format!("--set {setting} needs a value, as in --set solver.dt=1e-4"));
+            let malformed = || {
+                Problem::Refused(format!(
+                    "--set {setting} needs a value, as in --set solver.dt=1e-4"
+                ))
+            };
             let (key, value) = setting.split_once('=').ok_or_else(malformed)?;
             draft.set(key, value)?;
         }
@@ -35,7 +38,9 @@ impl Changes {
             let (key, range) = variation.split_once('=').unwrap_or_default();
             let [from, to, count] = range.split(':').collect::<Vec<_>>()[..] else {
                 let form = "KEY=FROM:TO:COUNT, as in --vary model.tension=1:4:7";
-                return Err(Problem::Refused(format!("--vary {variation} must have the form {form}")));
+                return Err(Problem::Refused(format!(
+                    "--vary {variation} must have the form {form}"
+                )));
             };
             draft.vary(key, from, to, count)?;
         }
@@ -58,6 +63,9 @@ pub fn print_warnings(scenes: impl IntoIterator<Item = Scene>) {
 
 pub fn note_unused_variation(scene: &Scene) {
     if scene.is_ensemble() {
-        print::remark("note", "[[vary]] is left aside here; `hooke sweep` runs every member");
+        print::remark(
+            "note",
+            "[[vary]] is left aside here; `hooke sweep` runs every member",
+        );
     }
 }

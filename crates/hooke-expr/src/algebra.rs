@@ -1,5 +1,5 @@
-//! Arithmetic on terms as in algebra: zeros vanish, and steady factors gather into one coefficient, which is
-//! computed once for a run. Unlike the graph's own operations, this changes rounding.
+//! Arithmetic on terms as in algebra: zeros vanish, and steady factors gather into one coefficient,
+//! which is computed once for a run. Unlike the graph's own operations, this changes rounding.
 
 use crate::Expression;
 use crate::function::{Binary, Unary};
@@ -20,16 +20,27 @@ impl Graph {
 
     fn by_factors(&mut self, function: Binary, a: Term, b: Term) -> Term {
         let (a, b) = (self.factors(a), self.factors(b));
-        let (coefficient, rest) = (self.binary(function, a.0, b.0), self.binary(function, a.1, b.1));
+        let (coefficient, rest) = (
+            self.binary(function, a.0, b.0),
+            self.binary(function, a.1, b.1),
+        );
         self.binary(Binary::Multiply, coefficient, rest)
     }
 
     pub fn times(&mut self, a: Term, b: Term) -> Term {
-        if a == ZERO || b == ZERO { ZERO } else { self.by_factors(Binary::Multiply, a, b) }
+        if a == ZERO || b == ZERO {
+            ZERO
+        } else {
+            self.by_factors(Binary::Multiply, a, b)
+        }
     }
 
     pub fn over(&mut self, a: Term, b: Term) -> Term {
-        if a == ZERO { ZERO } else { self.by_factors(Binary::Divide, a, b) }
+        if a == ZERO {
+            ZERO
+        } else {
+            self.by_factors(Binary::Divide, a, b)
+        }
     }
 
     pub fn negative(&mut self, a: Term) -> Term {
@@ -78,6 +89,8 @@ impl Graph {
             Binary::Divide => graph.over(a, b),
             _ => graph.binary(function, a, b),
         };
-        self.add_with(&expression.0, unary, binary).pop().unwrap_or(ZERO)
+        self.add_with(&expression.0, unary, binary)
+            .pop()
+            .unwrap_or(ZERO)
     }
 }

@@ -1,7 +1,7 @@
 //! Exact derivatives, as more terms of the same graph.
 //!
-//! One pass from the operands up carries each term's derivatives along every direction that it depends on, so
-//! the work follows the entries that are not zero.
+//! One pass from the operands up carries each term's derivatives along every direction that it
+//! depends on, so the work follows the entries that are not zero.
 
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, ONE, Term, ZERO};
@@ -31,10 +31,15 @@ impl Graph {
                 _ if self.is_steady(term) || self.is_overfull() => continue,
                 Operation::Unary(function, a) if !all[a].is_empty() => {
                     let slope = self.slope(function, a, term);
-                    all[a].iter().map(|&(direction, rate)| (direction, self.times(slope, rate))).collect()
+                    all[a]
+                        .iter()
+                        .map(|&(direction, rate)| (direction, self.times(slope, rate)))
+                        .collect()
                 }
                 Operation::Binary(function, a, b) => side_by_side(&all[a], &all[b])
-                    .map(|(direction, rates)| (direction, self.chain(function, [a, b], term, rates)))
+                    .map(|(direction, rates)| {
+                        (direction, self.chain(function, [a, b], term, rates))
+                    })
                     .collect(),
                 Operation::Time => Gradient::from_iter(time),
                 Operation::State(index) => Gradient::from_iter(state(index)),
@@ -95,7 +100,13 @@ impl Graph {
     }
 
     /// The rate of `value`, which is the function of `a` and `b`, given their rates.
-    fn chain(&mut self, function: Binary, [a, b]: [Term; 2], value: Term, [da, db]: [Term; 2]) -> Term {
+    fn chain(
+        &mut self,
+        function: Binary,
+        [a, b]: [Term; 2],
+        value: Term,
+        [da, db]: [Term; 2],
+    ) -> Term {
         match function {
             Binary::Add => self.plus(da, db),
             Binary::Subtract => self.minus(da, db),
@@ -114,11 +125,16 @@ impl Graph {
             }
             Binary::Atan2 => {
                 let (squared, opposite) = (self.dot([(a, a), (b, b)]), self.negative(a));
-                let (inverse, turn) = (self.over(ONE, squared), self.dot([(b, da), (opposite, db)]));
+                let (inverse, turn) =
+                    (self.over(ONE, squared), self.dot([(b, da), (opposite, db)]));
                 self.times(inverse, turn)
             }
             Binary::Min | Binary::Max => {
-                let lead = if function == Binary::Min { self.minus(b, a) } else { self.minus(a, b) };
+                let lead = if function == Binary::Min {
+                    self.minus(b, a)
+                } else {
+                    self.minus(a, b)
+                };
                 let first_counts = self.gate(lead, ONE);
                 let second_counts = self.minus(ONE, first_counts);
                 let parts = [self.gate(lead, da), self.gate(second_counts, db)];
@@ -128,10 +144,13 @@ impl Graph {
         }
     }
 
-    /// A root of `max(0, x)`, as in a contact force, has an infinite slope where that stands still at zero.
-    /// The slope then counts as zero, so that their product has a value.
+    /// A root of `max(0, x)`, as in a contact force, has an infinite slope where that stands still
+    /// at zero. The slope then counts as zero, so that their product has a value.
     fn unless_clipped(&mut self, base: Term, slope: Term) -> Term {
-        if !matches!(self.operation(self.factors(base).1), Operation::Binary(Binary::Min | Binary::Max, ..)) {
+        if !matches!(
+            self.operation(self.factors(base).1),
+            Operation::Binary(Binary::Min | Binary::Max, ..)
+        ) {
             return slope;
         }
         let size = self.unary(Unary::Abs, base);
@@ -139,7 +158,11 @@ impl Graph {
     }
 
     fn gate(&mut self, test: Term, value: Term) -> Term {
-        if value == ZERO { ZERO } else { self.binary(Binary::Gate, test, value) }
+        if value == ZERO {
+            ZERO
+        } else {
+            self.binary(Binary::Gate, test, value)
+        }
     }
 }
 
@@ -149,7 +172,12 @@ fn side_by_side<'a>(
     mut b: &'a [(usize, Term)],
 ) -> impl Iterator<Item = (usize, [Term; 2])> {
     std::iter::from_fn(move || {
-        let direction = a.first().into_iter().chain(b.first()).map(|entry| entry.0).min()?;
+        let direction = a
+            .first()
+            .into_iter()
+            .chain(b.first())
+            .map(|entry| entry.0)
+            .min()?;
         let take = |rest: &mut &[(usize, Term)]| match **rest {
             [(first, rate), ..] if first == direction => {
                 *rest = &rest[1..];

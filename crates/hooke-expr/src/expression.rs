@@ -24,7 +24,11 @@ impl Expression {
 
     /// The value of a text without variables.
     pub fn evaluate_constant(text: &str) -> Result<f64, ExpressionError> {
-        let no_names = |name: &str| Err(format!("`{name}` means nothing here, where only `pi` and `deg` do"));
+        let no_names = |name: &str| {
+            Err(format!(
+                "`{name}` means nothing here, where only `pi` and `deg` do"
+            ))
+        };
         Ok(Self::parse(text, &no_names)?.evaluate(0.0, &[], &mut Vec::new()))
     }
 
@@ -35,19 +39,38 @@ impl Expression {
     }
 
     #[inline]
-    pub fn evaluate_with(&self, t: f64, state: &[f64], parameters: &[f64], values: &mut Vec<f64>) -> f64 {
+    pub fn evaluate_with(
+        &self,
+        t: f64,
+        state: &[f64],
+        parameters: &[f64],
+        values: &mut Vec<f64>,
+    ) -> f64 {
         evaluate_all(&self.0, t, state, parameters, values);
         values[self.0.len() - 1]
     }
 
     /// A number for each operation: a constant's value, or else zero.
     pub fn constants(&self) -> impl Iterator<Item = f64> {
-        self.0.iter().map(|operation| if let Operation::Constant(value) = operation { *value } else { 0.0 })
+        self.0.iter().map(|operation| {
+            if let Operation::Constant(value) = operation {
+                *value
+            } else {
+                0.0
+            }
+        })
     }
 
-    /// Evaluates in lanes whose formulas differ only in their constants, which `values` must hold already.
+    /// Evaluates in lanes whose formulas differ only in their constants, which `values` must hold
+    /// already.
     #[inline(always)]
-    pub fn evaluate_lanes<M: Math>(&self, m: M, t: M::N, state: &[M::N], values: &mut [M::N]) -> M::N {
+    pub fn evaluate_lanes<M: Math>(
+        &self,
+        m: M,
+        t: M::N,
+        state: &[M::N],
+        values: &mut [M::N],
+    ) -> M::N {
         for (place, operation) in self.0.iter().enumerate() {
             values[place] = match *operation {
                 Operation::Constant(_) | Operation::Parameter(_) => continue,

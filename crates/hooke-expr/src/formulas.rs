@@ -21,8 +21,8 @@ impl Formulas {
 
     /// Whether it reads a component of the state with one of these indices.
     pub fn reads_state(&self, indices: std::ops::Range<usize>) -> bool {
-        self.operations
-            .iter()
-            .any(|operation| matches!(operation, Operation::State(index) if indices.contains(index)))
+        self.operations.iter().any(
+            |operation| matches!(operation, Operation::State(index) if indices.contains(index)),
+        )
     }
 }

@@ -77,7 +77,11 @@ pub enum Binary {
 }
 
 impl Binary {
-    pub const NAMED: &[(&str, Self)] = &[("atan2", Self::Atan2), ("min", Self::Min), ("max", Self::Max)];
+    pub const NAMED: &[(&str, Self)] = &[
+        ("atan2", Self::Atan2),
+        ("min", Self::Min),
+        ("max", Self::Max),
+    ];
 
     #[inline]
     pub fn apply(self, a: f64, b: f64) -> f64 {

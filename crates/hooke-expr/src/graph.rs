@@ -26,9 +26,15 @@ pub struct Graph {
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph =
-            Self { operations: Vec::new(), is_steady: Vec::new(), places: HashMap::new(), spent: 0 };
-        [0.0, 1.0, -1.0].into_iter().for_each(|value| _ = graph.constant(value));
+        let mut graph = Self {
+            operations: Vec::new(),
+            is_steady: Vec::new(),
+            places: HashMap::new(),
+            spent: 0,
+        };
+        [0.0, 1.0, -1.0]
+            .into_iter()
+            .for_each(|value| _ = graph.constant(value));
         graph
     }
 }
@@ -59,9 +65,10 @@ impl Graph {
             Operation::Time => ([2, 0, 0], false),
             Operation::State(index) => ([3, index as u64, 0], false),
             Operation::Unary(function, a) => ([4, function as u64, a as u64], self.is_steady[a]),
-            Operation::Binary(function, a, b) => {
-                ([5 + function as u64, a as u64, b as u64], self.is_steady[a] && self.is_steady[b])
-            }
+            Operation::Binary(function, a, b) => (
+                [5 + function as u64, a as u64, b as u64],
+                self.is_steady[a] && self.is_steady[b],
+            ),
         };
         if self.is_overfull() {
             return ZERO;
@@ -110,12 +117,18 @@ impl Graph {
 
     /// Adds an expression, with its arithmetic as it was typed.
     pub fn add_expression(&mut self, expression: &Expression) -> Term {
-        self.add_with(&expression.0, Self::unary, Self::binary).pop().unwrap_or(ZERO)
+        self.add_with(&expression.0, Self::unary, Self::binary)
+            .pop()
+            .unwrap_or(ZERO)
     }
 
     pub fn add_formulas(&mut self, formulas: &Formulas) -> Vec<Term> {
         let terms = self.add_with(&formulas.operations, Self::unary, Self::binary);
-        formulas.outputs.iter().map(|&output| terms[output]).collect()
+        formulas
+            .outputs
+            .iter()
+            .map(|&output| terms[output])
+            .collect()
     }
 
     /// Returns the term of each operation.
@@ -142,10 +155,14 @@ impl Graph {
         outputs.iter().for_each(|&output| is_needed[output] = true);
         for term in (0..is_needed.len()).rev() {
             if is_needed[term] {
-                self.operations[term].operands().for_each(|operand| is_needed[operand] = true);
+                self.operations[term]
+                    .operands()
+                    .for_each(|operand| is_needed[operand] = true);
             }
         }
-        (0..is_needed.len()).filter(|&term| is_needed[term]).collect()
+        (0..is_needed.len())
+            .filter(|&term| is_needed[term])
+            .collect()
     }
 
     /// These terms on their own, to be evaluated now and then.
@@ -157,6 +174,9 @@ impl Graph {
             Operation::Binary(function, a, b) => Operation::Binary(function, place(a), place(b)),
             leaf => leaf,
         });
-        Formulas { operations: operations.collect(), outputs: outputs.iter().copied().map(place).collect() }
+        Formulas {
+            operations: operations.collect(),
+            outputs: outputs.iter().copied().map(place).collect(),
+        }
     }
 }

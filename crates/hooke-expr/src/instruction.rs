@@ -1,6 +1,7 @@
 //! Choosing and ordering a tape's instructions.
 //!
-//! An instruction's time goes mostly to its loads and its store, so each takes in as many operations as it can.
+//! An instruction's time goes mostly to its loads and its store, so each takes in as many
+//! operations as it can.
 
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, ONE, Term};
@@ -54,15 +55,18 @@ impl Instruction {
     pub fn reads(&self) -> usize {
         match self.code {
             Code::Sine | Code::SineAndCosine | Code::Unary(_) => 1,
-            Code::MultiplyAdd | Code::MultiplySubtract | Code::SubtractProduct | Code::MultiplyThree => 3,
+            Code::MultiplyAdd
+            | Code::MultiplySubtract
+            | Code::SubtractProduct
+            | Code::MultiplyThree => 3,
             Code::MultiplyThreeAdd | Code::AddProducts => 4,
             _ => 2,
         }
     }
 }
 
-/// Whole and half powers become products and a root. That waits until now, since their derivatives would not
-/// be finite at zero.
+/// Whole and half powers become products and a root. That waits until now, since their derivatives
+/// would not be finite at zero.
 pub fn without_powers(graph: &mut Graph, function: Binary, base: Term, exponent: Term) -> Term {
     let power = match (function, graph.operation(exponent)) {
         (Binary::Power, Operation::Constant(power))
@@ -72,7 +76,11 @@ pub fn without_powers(graph: &mut Graph, function: Binary, base: Term, exponent:
         }
         _ => return graph.binary(function, base, exponent),
     };
-    let mut product = if power.fract() == 0.0 { ONE } else { graph.unary(Unary::Sqrt, base) };
+    let mut product = if power.fract() == 0.0 {
+        ONE
+    } else {
+        graph.unary(Unary::Sqrt, base)
+    };
     let (mut bits, mut factor) = (power.abs() as u32, base);
     while bits > 0 {
         if bits & 1 == 1 {
@@ -80,7 +88,11 @@ pub fn without_powers(graph: &mut Graph, function: Binary, base: Term, exponent:
         }
         (bits, factor) = (bits >> 1, graph.binary(Binary::Multiply, factor, factor));
     }
-    if power < 0.0 { graph.binary(Binary::Divide, ONE, product) } else { product }
+    if power < 0.0 {
+        graph.binary(Binary::Divide, ONE, product)
+    } else {
+        product
+    }
 }
 
 /// An instruction for each term that varies, but for those that another instruction takes in.
@@ -88,23 +100,34 @@ pub fn instructions(graph: &mut Graph, outputs: &[Term], fuses: bool) -> Vec<Ins
     let mut terms = graph.needed_by(outputs);
     let mut readers = vec![0_u32; terms.last().map_or(0, |last| last + 1)];
     terms.retain(|&term| !graph.is_steady(term));
-    let reads = terms.iter().flat_map(|&term| graph.operation(term).operands());
-    reads.chain(outputs.iter().copied()).for_each(|term| readers[term] += 1);
+    let reads = terms
+        .iter()
+        .flat_map(|&term| graph.operation(term).operands());
+    reads
+        .chain(outputs.iter().copied())
+        .for_each(|term| readers[term] += 1);
     let (mut is_taken, mut all) = (vec![false; readers.len()], Vec::new());
     for &term in terms.iter().rev() {
         match graph.operation(term) {
             _ if is_taken[term] => {}
             Operation::Unary(function @ (Unary::Sin | Unary::Cos), angle) => {
-                let [sine, cosine] = [Unary::Sin, Unary::Cos].map(|function| graph.unary(function, angle));
+                let [sine, cosine] =
+                    [Unary::Sin, Unary::Cos].map(|function| graph.unary(function, angle));
                 let other = if function == Unary::Sin { cosine } else { sine };
                 let is_paired = readers.get(other).is_some_and(|&count| count > 0);
                 // The earlier of a pair computes both.
                 if !is_paired || term < other {
-                    let code = if is_paired || term == cosine { Code::SineAndCosine } else { Code::Sine };
+                    let code = if is_paired || term == cosine {
+                        Code::SineAndCosine
+                    } else {
+                        Code::Sine
+                    };
                     all.push(Instruction::new(code, sine, &[angle, 0, cosine]));
                 }
             }
-            Operation::Unary(function, a) => all.push(Instruction::new(Code::Unary(function), term, &[a])),
+            Operation::Unary(function, a) => {
+                all.push(Instruction::new(Code::Unary(function), term, &[a]))
+            }
             Operation::Binary(function, a, b) => {
                 let mut take_product = |term: Term| match graph.operation(term) {
                     Operation::Binary(Binary::Multiply, a, b)
@@ -134,32 +157,43 @@ fn choose(
     take_product: &mut impl FnMut(Term) -> Option<[Term; 2]>,
 ) -> (Code, [Term; 4]) {
     // The factors of either, then the other.
-    let mut either =
-        |a, b| take_product(a).map(|[x, y]| [x, y, b]).or_else(|| take_product(b).map(|[x, y]| [x, y, a]));
+    let mut either = |a, b| {
+        take_product(a)
+            .map(|[x, y]| [x, y, b])
+            .or_else(|| take_product(b).map(|[x, y]| [x, y, a]))
+    };
     match function {
         Binary::Add => match either(a, b) {
             None => (Code::Add, [a, b, 0, 0]),
             Some([x, y, rest]) => match either(x, y) {
                 Some([u, v, w]) => (Code::MultiplyThreeAdd, [u, v, w, rest]),
-                None => either(rest, rest).map_or((Code::MultiplyAdd, [x, y, rest, 0]), |[u, v, _]| {
-                    (Code::AddProducts, [x, y, u, v])
-                }),
+                None => either(rest, rest)
+                    .map_or((Code::MultiplyAdd, [x, y, rest, 0]), |[u, v, _]| {
+                        (Code::AddProducts, [x, y, u, v])
+                    }),
             },
         },
         Binary::Subtract => match either(a, b) {
             None => (Code::Subtract, [a, b, 0, 0]),
-            Some([x, y, rest]) => {
-                (if rest == b { Code::MultiplySubtract } else { Code::SubtractProduct }, [x, y, rest, 0])
-            }
+            Some([x, y, rest]) => (
+                if rest == b {
+                    Code::MultiplySubtract
+                } else {
+                    Code::SubtractProduct
+                },
+                [x, y, rest, 0],
+            ),
         },
-        Binary::Multiply => either(a, b)
-            .map_or((Code::Multiply, [a, b, 0, 0]), |[x, y, z]| (Code::MultiplyThree, [x, y, z, 0])),
+        Binary::Multiply => either(a, b).map_or((Code::Multiply, [a, b, 0, 0]), |[x, y, z]| {
+            (Code::MultiplyThree, [x, y, z, 0])
+        }),
         Binary::Divide => (Code::Divide, [a, b, 0, 0]),
         _ => (Code::Binary(function), [a, b, 0, 0]),
     }
 }
 
-/// Orders them by the length of the chain that each waits for, so that neighbours can run at the same time.
+/// Orders them by the length of the chain that each waits for, so that neighbours can run at the
+/// same time.
 fn spread_dependencies(window: &mut [Instruction]) {
     let mut ranked: Vec<(usize, Instruction)> = Vec::with_capacity(window.len());
     for &instruction in &*window {
@@ -169,9 +203,16 @@ fn spread_dependencies(window: &mut [Instruction]) {
                 .iter()
                 .any(|&term| term == earlier.out || Some(term) == cosine)
         };
-        let depth = ranked.iter().filter(|earlier| feeds(&earlier.1)).map(|earlier| earlier.0 + 1).max();
+        let depth = ranked
+            .iter()
+            .filter(|earlier| feeds(&earlier.1))
+            .map(|earlier| earlier.0 + 1)
+            .max();
         ranked.push((depth.unwrap_or(0), instruction));
     }
     ranked.sort_by_key(|ranked| ranked.0);
-    window.iter_mut().zip(ranked).for_each(|(place, (_, instruction))| *place = instruction);
+    window
+        .iter_mut()
+        .zip(ranked)
+        .for_each(|(place, (_, instruction))| *place = instruction);
 }

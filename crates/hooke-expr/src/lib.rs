@@ -1,7 +1,8 @@
 //! Arithmetic typed as text: constants in a scene, and formulas over the time and state.
 //!
-//! Text is parsed to an [`Expression`]. Expressions join a [`graph::Graph`], where they are differentiated. Its terms
-//! are taken out as [`Formulas`], which a [`Tape`] compiles for a hot loop.
+//! Text is parsed to an [`Expression`]. Expressions join a [`graph::Graph`], where they are
+//! differentiated. Its terms are taken out as [`Formulas`], which a [`Tape`] compiles for a hot
+//! loop.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]

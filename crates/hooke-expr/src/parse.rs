@@ -36,13 +36,26 @@ pub struct ExpressionError {
 
 type Parsed<T = ()> = Result<T, ExpressionError>;
 
-pub(crate) fn parse(text: &str, meaning: &dyn Fn(&str) -> Result<Meaning, String>) -> Parsed<Vec<Operation>> {
-    let mut parser = Parser { text, rest: text.trim_start(), meaning, operations: Vec::new(), depth: 0 };
+pub(crate) fn parse(
+    text: &str,
+    meaning: &dyn Fn(&str) -> Result<Meaning, String>,
+) -> Parsed<Vec<Operation>> {
+    let mut parser = Parser {
+        text,
+        rest: text.trim_start(),
+        meaning,
+        operations: Vec::new(),
+        depth: 0,
+    };
     if text.len() > LONGEST {
         return parser.fail(format!("an expression may be at most {LONGEST} bytes long"));
     }
     parser.sum()?;
-    if parser.rest.is_empty() { Ok(parser.operations) } else { parser.unexpected("an operator") }
+    if parser.rest.is_empty() {
+        Ok(parser.operations)
+    } else {
+        parser.unexpected("an operator")
+    }
 }
 
 struct Parser<'a> {
@@ -58,7 +71,10 @@ fn is_in_name(c: char) -> bool {
 }
 
 fn function_names() -> impl Iterator<Item = &'static str> {
-    Unary::NAMED.iter().map(|named| named.0).chain(Binary::NAMED.iter().map(|named| named.0))
+    Unary::NAMED
+        .iter()
+        .map(|named| named.0)
+        .chain(Binary::NAMED.iter().map(|named| named.0))
 }
 
 /// The names and numbers in a text.
@@ -72,7 +88,9 @@ pub fn invalid_name_reason(name: &str) -> Option<&'static str> {
         "t" => Some("is the name of the time"),
         "pi" | "π" | "deg" => Some("is the name of a constant"),
         _ if function_names().any(|function| function == name) => Some("is the name of a function"),
-        _ if name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(is_in_name) => {
+        _ if name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(is_in_name) =>
+        {
             None
         }
         _ => Some("is not a name, which has letters, digits and `_`, and starts with a letter"),
@@ -87,7 +105,10 @@ impl<'a> Parser<'a> {
     fn fail_at<T>(&self, rest: &str, message: String) -> Parsed<T> {
         let start = self.text[..self.text.len() - rest.len()].chars().count();
         let length = rest.chars().take_while(|&c| is_in_name(c)).count().max(1);
-        Err(ExpressionError { place: start..start + length, message })
+        Err(ExpressionError {
+            place: start..start + length,
+            message,
+        })
     }
 
     fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
@@ -96,7 +117,9 @@ impl<'a> Parser<'a> {
             Some(',') => "a comma does not belong here; a decimal point is written `.`".to_owned(),
             Some('\'' | '′') => "a rate is written `x_dot`, and has no prime".to_owned(),
             Some('=') => "`=` does not belong here; write only the right side".to_owned(),
-            Some('[') => "in a list, each expression needs its own quotes, as in [\"30 deg\", 0]".to_owned(),
+            Some('[') => {
+                "in a list, each expression needs its own quotes, as in [\"30 deg\", 0]".to_owned()
+            }
             Some(c) if is_in_name(c) || c == '(' => {
                 format!("{wanted} should come before `{c}`; multiply with `*`, and leave out units")
             }
@@ -116,7 +139,10 @@ impl<'a> Parser<'a> {
     }
 
     fn next_name(&self) -> &'a str {
-        self.rest.split(|c| !is_in_name(c)).next().unwrap_or_default()
+        self.rest
+            .split(|c| !is_in_name(c))
+            .next()
+            .unwrap_or_default()
     }
 
     fn last(&self) -> usize {
@@ -126,7 +152,9 @@ impl<'a> Parser<'a> {
     fn push_unary(&mut self, function: Unary) {
         match self.operations.last_mut() {
             Some(Operation::Constant(x)) => *x = function.apply(*x),
-            _ => self.operations.push(Operation::Unary(function, self.last())),
+            _ => self
+                .operations
+                .push(Operation::Unary(function, self.last())),
         }
     }
 
@@ -136,7 +164,8 @@ impl<'a> Parser<'a> {
             self.operations.pop();
             self.operations[left] = Operation::Constant(function.apply(a, b));
         } else {
-            self.operations.push(Operation::Binary(function, left, self.last()));
+            self.operations
+                .push(Operation::Binary(function, left, self.last()));
         }
     }
 
@@ -202,7 +231,11 @@ impl<'a> Parser<'a> {
     }
 
     fn close(&mut self) -> Parsed {
-        if self.accept(&[")"]) { Ok(()) } else { self.unexpected("`)`") }
+        if self.accept(&[")"]) {
+            Ok(())
+        } else {
+            self.unexpected("`)`")
+        }
     }
 
     fn atom(&mut self) -> Parsed {
@@ -212,7 +245,10 @@ impl<'a> Parser<'a> {
                 parser.sum()?;
                 parser.close()
             });
-        } else if self.rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        } else if self
+            .rest
+            .starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        {
             return self.number();
         }
         let start = self.rest;
@@ -222,15 +258,21 @@ impl<'a> Parser<'a> {
         } else if self.accept(&["("]) {
             return self.call(name, start);
         }
-        let meaning = if let "pi" | "π" = name { Ok(Meaning::Constant(PI)) } else { (self.meaning)(name) };
+        let meaning = if let "pi" | "π" = name {
+            Ok(Meaning::Constant(PI))
+        } else {
+            (self.meaning)(name)
+        };
         self.operations.push(match meaning {
             Ok(Meaning::Constant(value)) => Operation::Constant(value),
             Ok(Meaning::Time) => Operation::Time,
             Ok(Meaning::State(index)) => Operation::State(index),
             Ok(Meaning::Parameter(index)) => Operation::Parameter(index),
             Err(_) if function_names().any(|function| function == name) => {
-                return self
-                    .fail_at(start, format!("`{name}` needs its argument in brackets, as in {name}(x)"));
+                return self.fail_at(
+                    start,
+                    format!("`{name}` needs its argument in brackets, as in {name}(x)"),
+                );
             }
             Err(_) if name.contains(['²', '³', '⁴']) => {
                 return self.fail_at(start, "a power is written with `^`, as in x^2".to_owned());
@@ -242,7 +284,8 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> Parsed {
         let start = self.rest;
-        let mut rest = start.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '_');
+        let mut rest =
+            start.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '_');
         if let Some(exponent) = rest.strip_prefix(['e', 'E']) {
             let digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
             if digits.starts_with(|c: char| c.is_ascii_digit()) {
@@ -263,7 +306,9 @@ impl<'a> Parser<'a> {
         if unary.is_none() && binary.is_none() {
             let cure = match name {
                 "log" => "The natural logarithm is `ln`.".to_owned(),
-                _ if (self.meaning)(name).is_ok() => "To multiply, write `*` before the bracket.".to_owned(),
+                _ if (self.meaning)(name).is_ok() => {
+                    "To multiply, write `*` before the bracket.".to_owned()
+                }
                 _ => suggest(name, function_names()),
             };
             return self.fail_at(start, format!("`{name:.40}` is not a function. {cure}"));
@@ -277,7 +322,9 @@ impl<'a> Parser<'a> {
             }
             self.then(function, |parser| parser.nested(Self::sum))?;
             if self.rest.starts_with(',') {
-                return self.fail(format!("`{name}` takes 2 arguments, and a decimal point is written `.`"));
+                return self.fail(format!(
+                    "`{name}` takes 2 arguments, and a decimal point is written `.`"
+                ));
             }
         }
         self.close()

@@ -1,4 +1,5 @@
-//! Formulas compiled for a hot loop: instructions on registers, each of which is one number or a vector.
+//! Formulas compiled for a hot loop: instructions on registers, each of which is one number or a
+//! vector.
 //!
 //! The registers are the state, the time, the steady values, and then working space.
 
@@ -21,11 +22,16 @@ pub struct Tape {
 }
 
 impl Tape {
-    /// With `fuses`, a product and a sum are rounded as one, so that x·x − y·y need not be zero where x = y.
+    /// With `fuses`, a product and a sum are rounded as one, so that x·x − y·y need not be zero
+    /// where x = y.
     pub fn new(formulas: &Formulas, dimension: usize, fuses: bool) -> Option<Self> {
         let mut graph = Graph::default();
         let terms = graph.add_with(&formulas.operations, Graph::unary, without_powers);
-        let outputs: Vec<Term> = formulas.outputs.iter().map(|&output| terms[output]).collect();
+        let outputs: Vec<Term> = formulas
+            .outputs
+            .iter()
+            .map(|&output| terms[output])
+            .collect();
         let instructions = instructions(&mut graph, &outputs, fuses);
         (!graph.is_overfull()).then(|| Self::allocate(&graph, instructions, &outputs, dimension))
     }
@@ -37,10 +43,17 @@ impl Tape {
         outputs: &[Term],
         dimension: usize,
     ) -> Self {
-        let reads = instructions.iter().enumerate().flat_map(|(index, instruction)| {
-            instruction.operands[..instruction.reads()].iter().map(move |&term| (term as Term, index))
-        });
-        let reads: Vec<(Term, usize)> = reads.chain(outputs.iter().map(|&term| (term, usize::MAX))).collect();
+        let reads = instructions
+            .iter()
+            .enumerate()
+            .flat_map(|(index, instruction)| {
+                instruction.operands[..instruction.reads()]
+                    .iter()
+                    .map(move |&term| (term as Term, index))
+            });
+        let reads: Vec<(Term, usize)> = reads
+            .chain(outputs.iter().map(|&term| (term, usize::MAX)))
+            .collect();
         let last_read: HashMap<Term, usize> = reads.iter().copied().collect();
         let (mut places, mut steady) = (HashMap::new(), Vec::new());
         for &(term, _) in &reads {
@@ -62,11 +75,15 @@ impl Tape {
             for (k, operand) in instruction.operands.iter_mut().enumerate().take(reads) {
                 let term = *operand as Term;
                 *operand = places[&term];
-                if *operand >= first_free && last_read[&term] == index && !terms[..k].contains(&terms[k]) {
+                if *operand >= first_free
+                    && last_read[&term] == index
+                    && !terms[..k].contains(&terms[k])
+                {
                     free.push(*operand);
                 }
             }
-            let cosine = (instruction.code == Code::SineAndCosine).then_some(&mut instruction.operands[2]);
+            let cosine =
+                (instruction.code == Code::SineAndCosine).then_some(&mut instruction.operands[2]);
             for out in [&mut instruction.out].into_iter().chain(cosine) {
                 let register = free.pop().unwrap_or_else(|| {
                     registers += 1;
@@ -116,10 +133,19 @@ impl Tape {
         // A call to copy so few would cost more than the copying.
         #[allow(clippy::manual_memcpy)]
         for i in 0..self.dimension {
-            r[i] = if i < first.len() { first[i] } else { second[i - first.len()] };
+            r[i] = if i < first.len() {
+                first[i]
+            } else {
+                second[i - first.len()]
+            };
         }
         r[self.dimension] = t;
-        for Instruction { code, out, operands } in &self.instructions {
+        for Instruction {
+            code,
+            out,
+            operands,
+        } in &self.instructions
+        {
             let (out, [a, b, c, d]) = (*out as usize, operands.map(|operand| operand as usize));
             // Each arm stores its own result, which keeps vectors in their registers.
             match *code {

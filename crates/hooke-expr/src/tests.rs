@@ -27,13 +27,23 @@ fn operators_bind_as_in_mathematics() {
         ("sign(0) + sign(-3) + cos(180°)", -2.0),
     ];
     for (text, value) in cases {
-        assert_eq!(Expression::evaluate_constant(text).unwrap(), value, "{text}");
+        assert_eq!(
+            Expression::evaluate_constant(text).unwrap(),
+            value,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn variables_are_read_from_the_state() {
-    let meaning = |name: &str| Ok(if name == "t" { Meaning::Time } else { Meaning::State(1) });
+    let meaning = |name: &str| {
+        Ok(if name == "t" {
+            Meaning::Time
+        } else {
+            Meaning::State(1)
+        })
+    };
     let expression = Expression::parse("(1 + 2)*x^2 - t/(2*2) + 2^x", &meaning).unwrap();
     assert_eq!(expression.evaluate(2.0, &[9.0, 3.0], &mut Vec::new()), 34.5);
 }
@@ -55,7 +65,10 @@ fn mistakes_say_where_and_what() {
     ];
     for (text, position, words) in cases {
         let error = Expression::evaluate_constant(text).unwrap_err();
-        assert!(error.place.start == position && error.message.contains(words), "{text:.20}: {error:?}");
+        assert!(
+            error.place.start == position && error.message.contains(words),
+            "{text:.20}: {error:?}"
+        );
     }
 }
 
@@ -81,7 +94,8 @@ fn formula() -> impl Strategy<Value = String> {
     })
 }
 
-/// At x, y and t, operation for operation as it was typed. None near an edge of its domain, a kink or a pole.
+/// At x, y and t, operation for operation as it was typed. None near an edge of its domain, a kink
+/// or a pole.
 fn tame_value(expression: &Expression, [x, y, t]: [f64; 3]) -> Option<f64> {
     let mut values = Vec::new();
     evaluate_all(&expression.0, t, &[x, y], &[1.7], &mut values);
@@ -93,7 +107,9 @@ fn tame_value(expression: &Expression, [x, y, t]: [f64; 3]) -> Option<f64> {
         Operation::Binary(Binary::Min | Binary::Max, a, b) => (values[a] - values[b]).abs() < 0.01,
         _ => false,
     };
-    let is_tame = values.iter().all(|value| (0.01..100.0).contains(&value.abs()));
+    let is_tame = values
+        .iter()
+        .all(|value| (0.01..100.0).contains(&value.abs()));
     (is_tame && !expression.0.iter().any(is_near_edge)).then(|| values[values.len() - 1])
 }
 
@@ -151,8 +167,14 @@ proptest! {
 #[test]
 fn common_parts_are_shared_and_steady_ones_leave_the_loop() {
     let mut graph = Graph::default();
-    let outputs = ["sin(x - y)*exp(k^2/3) + cos(x - y)", "(cos(x - y) + exp(k^2/3)*sin(x - y))^2"]
-        .map(|text| graph.add_expression(&Expression::parse(text, &names).unwrap()));
+    let outputs = [
+        "sin(x - y)*exp(k^2/3) + cos(x - y)",
+        "(cos(x - y) + exp(k^2/3)*sin(x - y))^2",
+    ]
+    .map(|text| graph.add_expression(&Expression::parse(text, &names).unwrap()));
     // The difference, its sine and cosine, one multiply-add, and the square.
-    assert_eq!(Tape::new(&graph.formulas(&outputs), 2, true).unwrap().len(), 4);
+    assert_eq!(
+        Tape::new(&graph.formulas(&outputs), 2, true).unwrap().len(),
+        4
+    );
 }

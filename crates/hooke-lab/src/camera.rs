@@ -9,7 +9,8 @@ const FOCAL_LENGTH: f64 = 2.2;
 const FARTHEST_FOLLOWED: f64 = 0.7;
 
 pub struct Camera {
-    /// The corners of the expected box, of all that has been seen, and of what is framed as it glides there.
+    /// The corners of the expected box, of all that has been seen, and of what is framed as it
+    /// glides there.
     expected: [DVec3; 2],
     seen: [DVec3; 2],
     framed: [DVec3; 2],
@@ -19,7 +20,8 @@ pub struct Camera {
     pan: DVec3,
 }
 
-/// A camera as it stands for one frame. In its space x is right, y is up and z is the distance ahead.
+/// A camera as it stands for one frame. In its space x is right, y is up and z is the distance
+/// ahead.
 #[derive(Clone, Copy)]
 pub struct Eye {
     pub position: DVec3,
@@ -49,7 +51,15 @@ impl Camera {
             ..0.5 => (0.5, 0.15),
             _ => (0.8, 0.25),
         };
-        Self { expected, seen: expected, framed: expected, yaw, pitch, zoom: 1.0, pan: DVec3::ZERO }
+        Self {
+            expected,
+            seen: expected,
+            framed: expected,
+            yaw,
+            pitch,
+            zoom: 1.0,
+            pan: DVec3::ZERO,
+        }
     }
 
     pub fn expected_size(&self) -> f64 {
@@ -76,11 +86,14 @@ impl Camera {
             at.distance(at.clamp(self.expected[0], self.expected[1]))
                 < FARTHEST_FOLLOWED * self.expected_size()
         };
-        picture.handles.iter().all(|handle| is_near(handle.at.into()))
+        picture
+            .handles
+            .iter()
+            .all(|handle| is_near(handle.at.into()))
     }
 
-    /// Widens the frame to hold the pictures, gliding there over `seconds`. With `closes_in` it also narrows
-    /// slowly, for a motion that settles into a small part of its box.
+    /// Widens the frame to hold the pictures, gliding there over `seconds`. With `closes_in` it
+    /// also narrows slowly, for a motion that settles into a small part of its box.
     pub fn follow(&mut self, bounds: Bounds, pictures: &[&Picture], closes_in: bool, seconds: f64) {
         if corners(bounds) != self.expected {
             self.expected = corners(bounds);
@@ -90,12 +103,13 @@ impl Camera {
         if closes_in {
             let (ground, least) = (self.seen[0].y, DVec3::splat(0.3 * self.expected_size()));
             let middle = self.seen[0].midpoint(self.seen[1]);
-            let half =
-                ((self.seen[1] - middle) * (-0.3 * seconds).exp()).max(least.min(self.seen[1] - middle));
+            let half = ((self.seen[1] - middle) * (-0.3 * seconds).exp())
+                .max(least.min(self.seen[1] - middle));
             self.seen = [(middle - half).with_y(ground), middle + half];
         }
         for handle in pictures.iter().flat_map(|picture| &picture.handles) {
-            let at = DVec3::from(handle.at).clamp(self.expected[0] - reach, self.expected[1] + reach);
+            let at =
+                DVec3::from(handle.at).clamp(self.expected[0] - reach, self.expected[1] + reach);
             let margin = DVec3::new(handle.radius, handle.radius, 0.0);
             self.seen = [self.seen[0].min(at - margin), self.seen[1].max(at + margin)];
         }
@@ -111,8 +125,8 @@ impl Camera {
     }
 
     pub fn pan(&mut self, eye: &Eye, pixels: DVec2) {
-        self.pan +=
-            eye.rotation.transpose() * DVec3::new(-pixels.x, pixels.y, 0.0) * eye.distance / eye.focal_length;
+        self.pan += eye.rotation.transpose() * DVec3::new(-pixels.x, pixels.y, 0.0) * eye.distance
+            / eye.focal_length;
     }
 
     pub fn zoom(&mut self, factor: f64) {
@@ -120,18 +134,31 @@ impl Camera {
     }
 
     pub fn eye(&self, size: DVec2) -> Eye {
-        let ((sin_yaw, cos_yaw), (sin_pitch, cos_pitch)) = (self.yaw.sin_cos(), self.pitch.sin_cos());
+        let ((sin_yaw, cos_yaw), (sin_pitch, cos_pitch)) =
+            (self.yaw.sin_cos(), self.pitch.sin_cos());
         let ahead = -DVec3::new(sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch);
         let right = DVec3::new(cos_yaw, 0.0, -sin_yaw);
         let rotation = DMat3::from_cols(right, right.cross(ahead), ahead).transpose();
-        let (focal_length, half) = (FOCAL_LENGTH * size.y, (self.framed[1] - self.framed[0]) / 2.0);
+        let (focal_length, half) = (
+            FOCAL_LENGTH * size.y,
+            (self.framed[1] - self.framed[0]) / 2.0,
+        );
         let to_fit = |corner: u32| {
             let at = rotation
-                * (half * DVec3::from_array([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
+                * (half
+                    * DVec3::from_array(
+                        [1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 }),
+                    ));
             (at.truncate().abs() / (0.45 * size)).max_element() * focal_length - at.z
         };
         let distance = (0..8).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
-        Eye { position: self.center() + self.pan - distance * ahead, rotation, distance, focal_length, size }
+        Eye {
+            position: self.center() + self.pan - distance * ahead,
+            rotation,
+            distance,
+            focal_length,
+            size,
+        }
     }
 }
 
@@ -171,8 +198,16 @@ mod tests {
         let eye = camera.eye(DVec2::new(300.0, 600.0));
         for corner in [DVec3::new(0.0, -1.0, 0.0), DVec3::new(8.0, 1.0, 0.0)] {
             let (pixel, _) = eye.project(corner).unwrap();
-            assert!(pixel.min_element() > 0.0 && (eye.size - pixel).min_element() > 0.0, "{pixel}");
-            assert!(eye.point_in_plane(pixel, DVec3::ZERO, DVec3::Z).unwrap().distance(corner) < 1e-9);
+            assert!(
+                pixel.min_element() > 0.0 && (eye.size - pixel).min_element() > 0.0,
+                "{pixel}"
+            );
+            assert!(
+                eye.point_in_plane(pixel, DVec3::ZERO, DVec3::Z)
+                    .unwrap()
+                    .distance(corner)
+                    < 1e-9
+            );
         }
     }
 }

@@ -42,12 +42,22 @@ pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
     let mut lab = Lab::new(drafts, Box::new(Desktop))?;
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let needs_a_server = cfg!(all(unix, not(target_vendor = "apple")));
-    if needs_a_server && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set) {
-        return Err(Error::NoDisplay("neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned()));
+    if needs_a_server
+        && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
+            .into_iter()
+            .any(is_set)
+    {
+        return Err(Error::NoDisplay(
+            "neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned(),
+        ));
     }
-    let viewport =
-        ViewportBuilder::default().with_inner_size([1280.0, 800.0]).with_min_inner_size([360.0, 480.0]);
-    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let viewport = ViewportBuilder::default()
+        .with_inner_size([1280.0, 800.0])
+        .with_min_inner_size([360.0, 480.0]);
+    let options = eframe::NativeOptions {
+        viewport,
+        ..Default::default()
+    };
     let start = |context: &eframe::CreationContext| {
         lab.attach(context);
         Ok(Box::new(lab) as Box<dyn eframe::App>)
@@ -55,14 +65,22 @@ pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
     eframe::run_native("Hooke", options, Box::new(start)).map_err(|error| match error {
         eframe::Error::Wgpu(cause) => Error::NoGraphics(cause.to_string()),
         // winit's messages begin with the place in its source.
-        other => Error::NoDisplay(other.to_string().rsplit(": ").next().unwrap_or_default().to_owned()),
+        other => Error::NoDisplay(
+            other
+                .to_string()
+                .rsplit(": ")
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+        ),
     })
 }
 
 /// The host of a lab in a window.
 pub struct Desktop;
 
-/// Waits for a dialog on another thread, so that the lab runs on. `answer` gets none if there was no dialog.
+/// Waits for a dialog on another thread, so that the lab runs on. `answer` gets none if there was
+/// no dialog.
 fn after(
     dialog: impl Future<Output = Option<rfd::FileHandle>> + Send + 'static,
     answer: impl FnOnce(Option<&Path>) + Send + 'static,
@@ -79,21 +97,30 @@ fn after(
 fn free_path(name: &str) -> PathBuf {
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let numbered = (2..10_000).map(|number| format!("{stem}-{number}.{extension}"));
-    let free =
-        [name.to_owned()].into_iter().chain(numbered).find(|name| std::fs::symlink_metadata(name).is_err());
-    std::env::current_dir().unwrap_or_default().join(free.unwrap_or_default())
+    let free = [name.to_owned()]
+        .into_iter()
+        .chain(numbered)
+        .find(|name| std::fs::symlink_metadata(name).is_err());
+    std::env::current_dir()
+        .unwrap_or_default()
+        .join(free.unwrap_or_default())
 }
 
 impl Host for Desktop {
     fn pick_scene(&self, sender: MessageSender) {
-        after(AsyncFileDialog::new().add_filter("Scenes", &["toml"]).pick_file(), move |path| {
-            sender.send(match path {
-                Some(path) => HostMessage::Scene(Draft::open(path)),
-                None => HostMessage::Error(format!(
-                    "{NO_DIALOG} Drop a file on the window, or run `hooke view FILE`."
-                )),
-            });
-        });
+        after(
+            AsyncFileDialog::new()
+                .add_filter("Scenes", &["toml"])
+                .pick_file(),
+            move |path| {
+                sender.send(match path {
+                    Some(path) => HostMessage::Scene(Draft::open(path)),
+                    None => HostMessage::Error(format!(
+                        "{NO_DIALOG} Drop a file on the window, or run `hooke view FILE`."
+                    )),
+                });
+            },
+        );
     }
 
     fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
@@ -102,12 +129,16 @@ impl Host for Desktop {
 
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         let name = name.to_owned();
-        after(AsyncFileDialog::new().set_file_name(&name).save_file(), move |path| {
-            let path = path.map_or_else(|| free_path(&name), Path::to_owned);
-            sender.send(
-                write_whole(&path, &bytes).map_or_else(HostMessage::Error, |()| HostMessage::Saved(path)),
-            );
-        });
+        after(
+            AsyncFileDialog::new().set_file_name(&name).save_file(),
+            move |path| {
+                let path = path.map_or_else(|| free_path(&name), Path::to_owned);
+                sender.send(
+                    write_whole(&path, &bytes)
+                        .map_or_else(HostMessage::Error, |()| HostMessage::Saved(path)),
+                );
+            },
+        );
     }
 
     fn site(&self) -> String {

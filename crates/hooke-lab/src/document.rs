@@ -20,7 +20,10 @@ fn stamp(path: &Path) -> Stamp {
 
 impl Document {
     pub fn of(draft: &Draft) -> Option<Self> {
-        Some(Self { stamp: stamp(draft.path()?), opened: draft.clone() })
+        Some(Self {
+            stamp: stamp(draft.path()?),
+            opened: draft.clone(),
+        })
     }
 
     /// The scene as the file now has it, if that has changed since the last look.
@@ -29,13 +32,17 @@ impl Document {
         let now = Some(stamp(self.opened.path()?)?);
         (std::mem::replace(&mut self.stamp, now) != now)
             .then(|| self.opened.reopened())
-            .map(|reopened| reopened.inspect(|draft| _ = draft.check().map(|_| self.opened = draft.clone())))
+            .map(|reopened| {
+                reopened.inspect(|draft| _ = draft.check().map(|_| self.opened = draft.clone()))
+            })
     }
 
-    /// Its path, unless the file holds text that the lab has not taken in, and that saving would destroy.
+    /// Its path, unless the file holds text that the lab has not taken in, and that saving would
+    /// destroy.
     pub fn safe_path(&self) -> Option<&Path> {
-        let is_known =
-            |path: &&Path| Draft::open(path).is_ok_and(|on_disk| on_disk.text() == self.opened.text());
+        let is_known = |path: &&Path| {
+            Draft::open(path).is_ok_and(|on_disk| on_disk.text() == self.opened.text())
+        };
         self.opened.path().filter(is_known)
     }
 }
@@ -45,8 +52,14 @@ impl Document {
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), String> {
     use std::io::Write;
     let write = || {
-        let Ok(old) = std::fs::canonicalize(path) else { return std::fs::write(path, bytes) };
-        let permissions = std::fs::OpenOptions::new().write(true).open(&old)?.metadata()?.permissions();
+        let Ok(old) = std::fs::canonicalize(path) else {
+            return std::fs::write(path, bytes);
+        };
+        let permissions = std::fs::OpenOptions::new()
+            .write(true)
+            .open(&old)?
+            .metadata()?
+            .permissions();
         let mut new = tempfile::NamedTempFile::new_in(old.parent().unwrap_or(&old))?;
         new.write_all(bytes)?;
         new.as_file().set_permissions(permissions)?;

@@ -1,4 +1,5 @@
-//! A scene as frames, drawn as in the lab, with no window. Each is at an exact time, however long it takes.
+//! A scene as frames, drawn as in the lab, with no window. Each is at an exact time, however long
+//! it takes.
 
 use std::time::Duration;
 
@@ -18,7 +19,8 @@ use crate::theme::{self, Palette, paint};
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 /// The picture is laid out as if it were this many points high, or as many as it has pixels.
 const USUAL_HEIGHT: f32 = 540.0;
-/// How long a still's camera gets to settle, and the most of the lab's seconds that its trail may take.
+/// How long a still's camera gets to settle, and the most of the lab's seconds that its trail may
+/// take.
 const SETTLING: f64 = 4.0;
 const LONGEST_RUN_UP: f64 = 600.0;
 
@@ -46,8 +48,15 @@ impl Film {
         let state: RenderState = Offscreen::connect().map_err(Error::NoGraphics)?;
         let context = Context::default();
         theme::install(&context);
-        context.set_theme(if settings.is_dark { Theme::Dark } else { Theme::Light });
-        let (offscreen, stage) = (Offscreen::new(state.clone(), settings.size), Stage::new(&experiment));
+        context.set_theme(if settings.is_dark {
+            Theme::Dark
+        } else {
+            Theme::Light
+        });
+        let (offscreen, stage) = (
+            Offscreen::new(state.clone(), settings.size),
+            Stage::new(&experiment),
+        );
         Ok(Self {
             settings,
             experiment,
@@ -62,13 +71,18 @@ impl Film {
     /// How long a scene takes in the lab, unless it skips its waits.
     pub fn seconds(scene: &Scene) -> Option<f64> {
         let view = internal::view(scene);
-        (!view.skips_waiting).then(|| view.delay + (scene.end_time() - scene.start_time()).abs() / view.speed)
+        (!view.skips_waiting)
+            .then(|| view.delay + (scene.end_time() - scene.start_time()).abs() / view.speed)
     }
 
     /// Why the motion ended early, if all of it failed.
     pub fn failure(&self) -> Option<&Failure> {
-        let failures: Option<Vec<&Failure>> =
-            self.experiment.shown().iter().map(|member| member.failure.as_ref()).collect();
+        let failures: Option<Vec<&Failure>> = self
+            .experiment
+            .shown()
+            .iter()
+            .map(|member| member.failure.as_ref())
+            .collect();
         failures?.first().copied()
     }
 
@@ -76,14 +90,16 @@ impl Film {
         self.experiment.time()
     }
 
-    /// The next frame, as rows of red, green, blue and alpha. None after the last, or if the work was cancelled.
+    /// The next frame, as rows of red, green, blue and alpha. None after the last, or if the work
+    /// was cancelled.
     pub fn next_frame(&mut self, observer: &dyn Observer) -> Result<Option<Vec<u8>>, String> {
         let end = self.experiment.clock_at(self.experiment.scene().end_time());
         let has_frame = match self.settings.frames_a_second {
             _ if self.frames > 0 && self.experiment.has_ended() => false,
             Some(rate) => {
                 let clock = self.frames as f64 / rate;
-                (self.frames == 0 || clock < end - 1e-6 / rate) && self.play_to(clock, 1.0 / rate, observer)
+                (self.frames == 0 || clock < end - 1e-6 / rate)
+                    && self.play_to(clock, 1.0 / rate, observer)
             }
             None => self.frames == 0 && self.play_to_the_end(observer),
         };
@@ -93,15 +109,19 @@ impl Film {
 
     fn report(&self, observer: &dyn Observer) -> bool {
         let scene = self.experiment.scene();
-        observer.report((self.time() - scene.start_time()) / (scene.end_time() - scene.start_time()));
+        observer
+            .report((self.time() - scene.start_time()) / (scene.end_time() - scene.start_time()));
         !observer.is_cancelled()
     }
 
     /// `seconds` have passed for the camera. Returns false if the work was cancelled.
     fn play_to(&mut self, clock: f64, seconds: f64, observer: &dyn Observer) -> bool {
-        while self.report(observer) && self.experiment.run_to(clock, Instant::now() + BETWEEN_CHECKS) < clock
-        {
-        }
+        while self.report(observer)
+            && self
+                .experiment
+                .run_to(clock, Instant::now() + BETWEEN_CHECKS)
+                < clock
+        {}
         self.stage.update(&self.experiment, seconds);
         !observer.is_cancelled()
     }
@@ -109,16 +129,23 @@ impl Film {
     /// Only the stretch that the trails show is sampled.
     fn play_to_the_end(&mut self, observer: &dyn Observer) -> bool {
         let (scene, rate) = (self.experiment.scene(), self.experiment.rate());
-        let (whole, trail) =
-            ((scene.end_time() - scene.start_time()) / rate, self.experiment.trail_lifetime() / rate.abs());
-        let run_up = if scene.has_stopping_event() { whole } else { whole.min(trail) }.min(LONGEST_RUN_UP);
+        let (whole, trail) = (
+            (scene.end_time() - scene.start_time()) / rate,
+            self.experiment.trail_lifetime() / rate.abs(),
+        );
+        let run_up = if scene.has_stopping_event() {
+            whole
+        } else {
+            whole.min(trail)
+        }
+        .min(LONGEST_RUN_UP);
         let before = scene.end_time() - rate * run_up;
         self.experiment.skips_waiting = false;
         while self.report(observer) && !self.experiment.advance(before) {}
         self.experiment.resume_at(0.0);
         let looks = (10.0 * run_up).ceil().clamp(1.0, 200.0) as u32;
-        let has_played =
-            (1..=looks).all(|look| self.play_to(run_up * f64::from(look) / f64::from(looks), 0.1, observer));
+        let has_played = (1..=looks)
+            .all(|look| self.play_to(run_up * f64::from(look) / f64::from(looks), 0.1, observer));
         self.stage.update(&self.experiment, SETTLING);
         has_played
     }
@@ -127,13 +154,24 @@ impl Film {
         let size = vec2(self.settings.size[0] as f32, self.settings.size[1] as f32);
         let scale = (size.min_elem() / USUAL_HEIGHT).max(1.0);
         let rect = Rect::from_min_size(egui::Pos2::ZERO, size / scale);
-        let mut input = RawInput { screen_rect: Some(rect), ..RawInput::default() };
-        input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
+        let mut input = RawInput {
+            screen_rect: Some(rect),
+            ..RawInput::default()
+        };
+        input
+            .viewports
+            .entry(egui::ViewportId::ROOT)
+            .or_default()
+            .native_pixels_per_point = Some(scale);
         let output = self.context.run_ui(input, |ui| {
-            let panes = self.stage.paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
+            let panes = self
+                .stage
+                .paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
             caption::show_race(ui, rect, &panes, &self.experiment, false);
-            let (time, font) =
-                (format!("t = {:.2} s", self.experiment.time()), TextStyle::Monospace.resolve(ui.style()));
+            let (time, font) = (
+                format!("t = {:.2} s", self.experiment.time()),
+                TextStyle::Monospace.resolve(ui.style()),
+            );
             ui.painter().text(
                 rect.center_bottom() - vec2(0.0, 6.0),
                 Align2::CENTER_BOTTOM,

@@ -50,13 +50,25 @@ impl Palette {
 
     /// From blue for the fullest compression, at −1, through grey to red at 1.
     pub fn strain(&self, share: f32) -> Color {
-        let (full, weight) =
-            (if share < 0.0 { self.bodies[0] } else { [0xf0, 0x48, 0x20] }, share.abs().min(1.0));
-        [0, 1, 2].map(|k| (f32::from(self.support[k]) * (1.0 - weight) + f32::from(full[k]) * weight) as u8)
+        let (full, weight) = (
+            if share < 0.0 {
+                self.bodies[0]
+            } else {
+                [0xf0, 0x48, 0x20]
+            },
+            share.abs().min(1.0),
+        );
+        [0, 1, 2].map(|k| {
+            (f32::from(self.support[k]) * (1.0 - weight) + f32::from(full[k]) * weight) as u8
+        })
     }
 
     pub fn of(ui: &egui::Ui) -> Self {
-        if ui.visuals().dark_mode { Self::DARK } else { Self::LIGHT }
+        if ui.visuals().dark_mode {
+            Self::DARK
+        } else {
+            Self::LIGHT
+        }
     }
 }
 
@@ -65,12 +77,25 @@ pub fn paint([r, g, b]: Color) -> Color32 {
 }
 
 pub fn install(context: &egui::Context) {
-    let light = (Theme::Light, [0xf3, 0xf5, 0xf8], [0xde, 0xe3, 0xeb], 0x22, [0xb4, 0x1e, 0x1e]);
-    let dark = (Theme::Dark, [0x17, 0x1c, 0x26], [0x2c, 0x35, 0x45], 0xdc, [0xff, 0x8c, 0x82]);
+    let light = (
+        Theme::Light,
+        [0xf3, 0xf5, 0xf8],
+        [0xde, 0xe3, 0xeb],
+        0x22,
+        [0xb4, 0x1e, 0x1e],
+    );
+    let dark = (
+        Theme::Dark,
+        [0x17, 0x1c, 0x26],
+        [0x2c, 0x35, 0x45],
+        0xdc,
+        [0xff, 0x8c, 0x82],
+    );
     for (theme, panel, widget, text, error) in [light, dark] {
         context.style_mut_of(theme, |style| {
             let widgets = &mut style.visuals.widgets;
-            (widgets.inactive.bg_fill, widgets.inactive.weak_bg_fill) = (paint(widget), paint(widget));
+            (widgets.inactive.bg_fill, widgets.inactive.weak_bg_fill) =
+                (paint(widget), paint(widget));
             widgets.noninteractive.fg_stroke.color = Color32::from_gray(text);
             widgets.inactive.fg_stroke.color = Color32::from_gray(text);
             (style.visuals.panel_fill, style.visuals.window_fill) = (paint(panel), paint(panel));

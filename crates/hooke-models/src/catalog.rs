@@ -42,7 +42,10 @@ pub struct MovedBlocks {
 
 impl MovedBlocks {
     pub fn new(blocks: usize) -> Self {
-        Self { is_touched: vec![false; blocks], touched: Vec::new() }
+        Self {
+            is_touched: vec![false; blocks],
+            touched: Vec::new(),
+        }
     }
 
     /// The first block touched is the earthquake's first.
@@ -53,15 +56,27 @@ impl MovedBlocks {
     }
 
     pub fn abandon(&mut self) {
-        self.touched.drain(..).for_each(|(block, _)| self.is_touched[block] = false);
+        self.touched
+            .drain(..)
+            .for_each(|(block, _)| self.is_touched[block] = false);
     }
 
     /// None if nothing moved after all.
     pub fn close(&mut self, start: f64, duration: f64, x: &[f64]) -> Option<Earthquake> {
         let first_block = self.touched.first()?.0;
-        let mut quake =
-            Earthquake { start, duration, first_block, blocks: 0, extent: [first_block; 2], moment: 0.0 };
-        for &(block, before) in self.touched.iter().filter(|&&(block, before)| x[block] != before) {
+        let mut quake = Earthquake {
+            start,
+            duration,
+            first_block,
+            blocks: 0,
+            extent: [first_block; 2],
+            moment: 0.0,
+        };
+        for &(block, before) in self
+            .touched
+            .iter()
+            .filter(|&&(block, before)| x[block] != before)
+        {
             (quake.blocks, quake.moment) = (quake.blocks + 1, quake.moment + (x[block] - before));
             quake.extent = [quake.extent[0].min(block), quake.extent[1].max(block)];
         }

@@ -9,7 +9,8 @@ pub trait Equations: Copy + Send + Sync {
     const FIXED: Option<usize>;
     /// Whether its Runge-Kutta stages are summed by `Summation::Fused`.
     const IS_SMALL: bool = matches!(Self::FIXED, Some(1 | 2));
-    /// If so, `q` is the whole state, there is no `v`, and the "accelerations" are the state's rates.
+    /// If so, `q` is the whole state, there is no `v`, and the "accelerations" are the state's
+    /// rates.
     const IS_FIRST_ORDER: bool = false;
     /// The numbers of working space that each coordinate needs.
     const WORK: usize = 0;

@@ -1,4 +1,5 @@
-//! What only some models have. Each is a small trait, which a model offers through `Model::extensions`.
+//! What only some models have. Each is a small trait, which a model offers through
+//! `Model::extensions`.
 
 use std::path::Path;
 
@@ -31,7 +32,10 @@ pub trait Parts {
 
     /// The components of the state that belong to a part, its chief position first.
     fn components(&self, layout: &Layout, part: usize) -> Vec<usize> {
-        (part..layout.dimension()).step_by(layout.coordinates).filter(|_| part < layout.coordinates).collect()
+        (part..layout.dimension())
+            .step_by(layout.coordinates)
+            .filter(|_| part < layout.coordinates)
+            .collect()
     }
 
     /// The forces on a part, by name.
@@ -67,7 +71,8 @@ pub trait ClosedForm {
 }
 
 pub trait Diagnosis {
-    /// What a failure after this good state means, and the cure, if it knows better than the method.
+    /// What a failure after this good state means, and the cure, if it knows better than the
+    /// method.
     fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String>;
 }
 

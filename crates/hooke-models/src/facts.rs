@@ -37,7 +37,8 @@ pub struct Facts {
     /// Whether anything feeds it energy.
     pub is_driven: bool,
     pub is_reversible: bool,
-    /// Whether its forces change with time in a way that nothing is known of, so that a step may miss a brief one.
+    /// Whether its forces change with time in a way that nothing is known of, so that a step may
+    /// miss a brief one.
     pub has_unknown_timing: bool,
     /// Why a symplectic method is not symplectic on it, if it is not.
     pub symplectic_caveat: Option<&'static str>,
@@ -52,7 +53,8 @@ pub struct Facts {
     pub has_contact: bool,
     /// A state with a larger component has blown up.
     pub bound: f64,
-    /// The most numbers in its state for which factorising a step takes neither hours nor all the memory.
+    /// The most numbers in its state for which factorising a step takes neither hours nor all the
+    /// memory.
     pub most_for_implicit: usize,
 }
 
@@ -102,7 +104,8 @@ impl Facts {
             _ => usize::MAX,
         };
         let by_size = || {
-            (size > most).then(|| format!("its state has {size} numbers, and that method can take {most}"))
+            (size > most)
+                .then(|| format!("its state has {size} numbers, and that method can take {most}"))
         };
         by_kind.map(str::to_owned).or_else(by_size)
     }

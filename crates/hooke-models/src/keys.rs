@@ -3,16 +3,28 @@
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::{Checked, Section};
 
-pub(crate) static DAMPING: Key =
-    Key::number("damping", Allowed::NotNegative, "1/s", "Adds −damping × velocity to each acceleration.")
-        .or(0.0)
-        .slider(0.0, 5.0);
+pub(crate) static DAMPING: Key = Key::number(
+    "damping",
+    Allowed::NotNegative,
+    "1/s",
+    "Adds −damping × velocity to each acceleration.",
+)
+.or(0.0)
+.slider(0.0, 5.0);
 
 /// Of the `run` table.
-pub static START_TIME: Key =
-    Key::number("start", Allowed::Any, "s", "The time at which the run starts.").or(0.0);
+pub static START_TIME: Key = Key::number(
+    "start",
+    Allowed::Any,
+    "s",
+    "The time at which the run starts.",
+)
+.or(0.0);
 
 /// The time at which the run starts, for a model that is being read.
 pub(crate) fn start_time(model: &Section) -> Checked<f64> {
-    model.top().table(&Key::new("run", Form::Other("a table"), ""))?.number(&START_TIME)
+    model
+        .top()
+        .table(&Key::new("run", Form::Other("a table"), ""))?
+        .number(&START_TIME)
 }

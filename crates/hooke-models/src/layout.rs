@@ -19,21 +19,36 @@ pub struct Family {
 
 impl Family {
     pub fn single(stem: impl Into<Cow<'static, str>>, unit: &'static str) -> Self {
-        Self { stem: stem.into(), unit, count: None, is_spatial: false, start_key: None }
+        Self {
+            stem: stem.into(),
+            unit,
+            count: None,
+            is_spatial: false,
+            start_key: None,
+        }
     }
 
     pub fn numbered(stem: &'static str, unit: &'static str, count: usize) -> Self {
-        Self { count: Some(count), ..Self::single(stem, unit) }
+        Self {
+            count: Some(count),
+            ..Self::single(stem, unit)
+        }
     }
 
     pub fn spatial(stem: &'static str, unit: &'static str, points: usize) -> Self {
-        Self { is_spatial: true, ..Self::numbered(stem, unit, 3 * points) }
+        Self {
+            is_spatial: true,
+            ..Self::numbered(stem, unit, 3 * points)
+        }
     }
 
-    /// Says that the items of this key are the family's starting values, take any number, and do nothing else. A
-    /// sweep over them then reads the model only once.
+    /// Says that the items of this key are the family's starting values, take any number, and do
+    /// nothing else. A sweep over them then reads the model only once.
     pub fn started_by(self, key: &'static str) -> Self {
-        Self { start_key: Some(key), ..self }
+        Self {
+            start_key: Some(key),
+            ..self
+        }
     }
 
     fn len(&self) -> usize {
@@ -62,8 +77,8 @@ impl Family {
     }
 }
 
-/// The positions, then as many velocities, then anything else. Names are made when asked for: a long string has
-/// millions.
+/// The positions, then as many velocities, then anything else. Names are made when asked for: a
+/// long string has millions.
 #[derive(Clone, Debug)]
 pub struct Layout {
     families: Vec<Family>,
@@ -87,7 +102,11 @@ impl Layout {
     }
 
     pub fn with_positions(self, coordinates: usize, main_position: usize) -> Self {
-        Self { coordinates, main_position, ..self }
+        Self {
+            coordinates,
+            main_position,
+            ..self
+        }
     }
 
     #[inline]
@@ -95,23 +114,36 @@ impl Layout {
         self.dimension
     }
 
-    /// The component of the starting state that a key such as `angles.0` sets, if it is of a family `started_by` it.
+    /// The component of the starting state that a key such as `angles.0` sets, if it is of a family
+    /// `started_by` it.
     pub fn start_component(&self, key: &str) -> Option<usize> {
         let (list, index) = key.split_once('.')?;
-        let (first, family) = self.families().find(|(_, family)| family.start_key == Some(list))?;
-        Some(first + index.parse().ok().filter(|&index: &usize| index < family.len())?)
+        let (first, family) = self
+            .families()
+            .find(|(_, family)| family.start_key == Some(list))?;
+        Some(
+            first
+                + index
+                    .parse()
+                    .ok()
+                    .filter(|&index: &usize| index < family.len())?,
+        )
     }
 
     /// Each family, after the index of its first component.
     fn families(&self) -> impl Iterator<Item = (usize, &Family)> {
-        self.families
-            .iter()
-            .scan(0, |next, family| Some((std::mem::replace(next, *next + family.len()), family)))
+        self.families.iter().scan(0, |next, family| {
+            Some((std::mem::replace(next, *next + family.len()), family))
+        })
     }
 
     fn locate(&self, index: usize) -> (&Family, usize) {
-        let found = self.families().find(|(first, family)| index < first + family.len());
-        found.map(|(first, family)| (family, index - first)).expect("the index is within the state")
+        let found = self
+            .families()
+            .find(|(first, family)| index < first + family.len());
+        found
+            .map(|(first, family)| (family, index - first))
+            .expect("the index is within the state")
     }
 
     pub fn name(&self, index: usize) -> String {
@@ -124,7 +156,8 @@ impl Layout {
     }
 
     pub fn index_of(&self, name: &str) -> Option<usize> {
-        self.families().find_map(|(first, family)| Some(first + family.index_of(name)?))
+        self.families()
+            .find_map(|(first, family)| Some(first + family.index_of(name)?))
     }
 
     /// Says that `typed` is none of these names, nor one of `others`.
@@ -134,11 +167,22 @@ impl Layout {
             1 => family.name(0),
             count => format!("{} to {}", family.name(0), family.name(count - 1)),
         });
-        let mut all: Vec<String> = ranges.chain(others.iter().map(|&name| name.to_owned())).collect();
+        let mut all: Vec<String> = ranges
+            .chain(others.iter().map(|&name| name.to_owned()))
+            .collect();
         if all.len() > MOST_LISTED {
             all.splice(MOST_LISTED.., ["and more".to_owned()]);
         }
-        let hint = did_you_mean(typed, firsts.iter().map(String::as_str).chain(others.iter().copied()));
-        format!("`{typed:.40}` is not a name here. {hint}There are {}.", all.join(", "))
+        let hint = did_you_mean(
+            typed,
+            firsts
+                .iter()
+                .map(String::as_str)
+                .chain(others.iter().copied()),
+        );
+        format!(
+            "`{typed:.40}` is not a name here. {hint}There are {}.",
+            all.join(", ")
+        )
     }
 }

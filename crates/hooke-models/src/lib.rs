@@ -1,4 +1,5 @@
-//! The physics. A [`Model`] knows its equations and its picture, and nothing of runs, ensembles or analyses.
+//! The physics. A [`Model`] knows its equations and its picture, and nothing of runs, ensembles or
+//! analyses.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]

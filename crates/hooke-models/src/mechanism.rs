@@ -26,7 +26,11 @@ pub trait AnyMechanism: Vectorized {
 impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
-        let system = Single { mechanism: self.clone(), level: hooke_simd::level(), work };
+        let system = Single {
+            mechanism: self.clone(),
+            level: hooke_simd::level(),
+            work,
+        };
         Box::new(SystemStepper::new(system, settings, t, y))
     }
 }
@@ -55,7 +59,13 @@ struct Single<E> {
 impl<E: Equations> Single<E> {
     /// Returns false if it must be done again, for large angles.
     #[inline(always)]
-    fn accelerate<const LARGE_ANGLES: bool>(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) -> bool {
+    fn accelerate<const LARGE_ANGLES: bool>(
+        &self,
+        t: f64,
+        q: &[f64],
+        v: &[f64],
+        out: &mut [f64],
+    ) -> bool {
         dispatch!(self.level, simd => {
             let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
             let (at, mut sines) = (Arguments { parameters, damping: Some(damping), t, q, v }, Sines::new(Scalar(simd), LARGE_ANGLES));
@@ -67,11 +77,24 @@ impl<E: Equations> Single<E> {
         })
     }
 
-    /// A Runge-Kutta step of one or two coordinates, within one dispatch. It returns as `accelerate` does.
+    /// A Runge-Kutta step of one or two coordinates, within one dispatch. It returns as
+    /// `accelerate` does.
     #[inline(always)]
-    fn take_small_stages<const LARGE_ANGLES: bool>(&self, simd: impl Simd, trial: &mut Trial) -> bool {
-        let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
-        let (m, n, damping) = (Scalar(simd), E::FIXED.unwrap_or(1), (*damping != 0.0).then_some(damping));
+    fn take_small_stages<const LARGE_ANGLES: bool>(
+        &self,
+        simd: impl Simd,
+        trial: &mut Trial,
+    ) -> bool {
+        let Mechanism {
+            equations,
+            ref parameters,
+            ref damping,
+        } = self.mechanism;
+        let (m, n, damping) = (
+            Scalar(simd),
+            E::FIXED.unwrap_or(1),
+            (*damping != 0.0).then_some(damping),
+        );
         // A trial state of its own can stay in registers.
         let (mut sines, mut end) = (Sines::new(m, LARGE_ANGLES), [0.0; 4]);
         trial.formula.step(
@@ -83,13 +106,14 @@ impl<E: Equations> Single<E> {
             #[inline(always)]
             |t, y, rates| {
                 let ((q, v), mut a) = (y.split_at(n), [0.0; 2]);
-                Arguments { parameters, damping, t, q, v }.accelerate(
-                    equations,
-                    m,
-                    &mut sines,
-                    &mut a[..n],
-                    &mut [],
-                );
+                Arguments {
+                    parameters,
+                    damping,
+                    t,
+                    q,
+                    v,
+                }
+                .accelerate(equations, m, &mut sines, &mut a[..n], &mut []);
                 rates[..n].copy_from_slice(v);
                 // Stored whole, as they will be read.
                 rates[n..].copy_from_slice(&f64x2::load_array(simd, a).as_slice()[..n]);
@@ -127,7 +151,9 @@ impl<E: Equations> SecondOrder for Single<E> {
 
     #[inline(always)]
     fn take_stages(&self, mut trial: Trial) -> bool {
-        if E::IS_SMALL && !dispatch!(self.level, simd => self.take_small_stages::<false>(simd, &mut trial)) {
+        if E::IS_SMALL
+            && !dispatch!(self.level, simd => self.take_small_stages::<false>(simd, &mut trial))
+        {
             self.take_small_stages_at_large_angles(trial);
         }
         E::IS_SMALL
@@ -140,6 +166,8 @@ impl<E: Equations> SecondOrder for Single<E> {
 
     fn acceleration_jacobian(&self, _t: f64, q: &[f64], _v: &[f64], out: &mut Jacobian) -> bool {
         (0..q.len()).for_each(|i| out.add(i, q.len() + i, -self.mechanism.damping));
-        self.mechanism.equations.stiffness(&self.mechanism.parameters, q, out)
+        self.mechanism
+            .equations
+            .stiffness(&self.mechanism.parameters, q, out)
     }
 }

@@ -46,7 +46,8 @@ pub struct Mode {
 pub struct Timescales {
     /// A method that is stable on these is stable on the model.
     pub extremes: Vec<Mode>,
-    /// The angular frequency of the motion that should stay in phase for long: the fundamental, or the drive.
+    /// The angular frequency of the motion that should stay in phase for long: the fundamental, or
+    /// the drive.
     pub main: f64,
     /// If not, the extremes are those of small motions.
     pub is_linear: bool,
@@ -56,8 +57,8 @@ pub struct Timescales {
 #[derive(Clone, Copy, Debug)]
 pub enum Extent {
     Known(Bounds),
-    /// It can only be found by running the model. The picture is a path between so many axes or, without any, bodies
-    /// in space.
+    /// It can only be found by running the model. The picture is a path between so many axes or,
+    /// without any, bodies in space.
     Unknown {
         axes: usize,
     },

@@ -2,8 +2,8 @@
 
 use hooke_ode::engine::{Batch, StepRequest};
 
-/// Within this factor of the bound, steps are taken singly, so that a run fails at the same step however it is
-/// cut into passes.
+/// Within this factor of the bound, steps are taken singly, so that a run fails at the same step
+/// however it is cut into passes.
 const NEAR_THE_BOUND: f64 = 1e-6;
 
 /// Some steps of a batch, taken without looking at the states between them.
@@ -22,8 +22,8 @@ impl Pass {
     }
 }
 
-/// No pass crosses a multiple of `period` steps. `take` returns whether a pass stayed within its bound, and leaves
-/// the state as it was if not. Returns how many of the batch's steps were taken.
+/// No pass crosses a multiple of `period` steps. `take` returns whether a pass stayed within its
+/// bound, and leaves the state as it was if not. Returns how many of the batch's steps were taken.
 pub fn run(
     batch: Batch,
     request: StepRequest,
@@ -36,9 +36,22 @@ pub fn run(
     let (mut done, mut single_until) = (0, 0);
     while done < batch.count {
         let wanted = (batch.count - done - u64::from(needs_last_start)).max(1);
-        let steps = if done < single_until { 1 } else { wanted.min(period - (batch.first + done) % period) };
-        let bound = if steps == 1 { bound } else { bound * NEAR_THE_BOUND };
-        if take(&Pass { batch, done, steps: steps as usize, bound }) {
+        let steps = if done < single_until {
+            1
+        } else {
+            wanted.min(period - (batch.first + done) % period)
+        };
+        let bound = if steps == 1 {
+            bound
+        } else {
+            bound * NEAR_THE_BOUND
+        };
+        if take(&Pass {
+            batch,
+            done,
+            steps: steps as usize,
+            bound,
+        }) {
             done += steps;
         } else if steps == 1 {
             break;

@@ -22,12 +22,23 @@ pub static ANGLES: Key = Key::per_part(
 )
 .or(1.0)
 .slider(-TAU / 2.0, TAU / 2.0);
-pub static LENGTHS: Key = Key::per_part("lengths", SIZE, "m", "Of each rod.").or(1.0).slider(0.1, 3.0);
-pub static MASSES: Key = Key::per_part("masses", SIZE, "kg", "Of each bob.").or(1.0).slider(0.1, 10.0);
-pub static VELOCITIES: Key =
-    Key::per_part("velocities", Any, "rad/s", "The starting angular velocities.").or(0.0).slider(-10.0, 10.0);
-pub static GRAVITY: Key =
-    Key::number("gravity", Any, "m/s²", "Pulls every bob down.").or(9.81).slider(0.0, 25.0);
+pub static LENGTHS: Key = Key::per_part("lengths", SIZE, "m", "Of each rod.")
+    .or(1.0)
+    .slider(0.1, 3.0);
+pub static MASSES: Key = Key::per_part("masses", SIZE, "kg", "Of each bob.")
+    .or(1.0)
+    .slider(0.1, 10.0);
+pub static VELOCITIES: Key = Key::per_part(
+    "velocities",
+    Any,
+    "rad/s",
+    "The starting angular velocities.",
+)
+.or(0.0)
+.slider(-10.0, 10.0);
+pub static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls every bob down.")
+    .or(9.81)
+    .slider(0.0, 25.0);
 
 /// The angles, angular velocities, lengths and masses, one after another.
 pub struct Rods(Vec<f64>);
@@ -36,12 +47,17 @@ impl Rods {
     pub fn read(model: &Section) -> Checked<Self> {
         let keys = [&ANGLES, &VELOCITIES, &LENGTHS, &MASSES];
         // One angle for all leaves the count to the first list that is written out.
-        let listed = keys.into_iter().find(|key| model.is_list(key)).filter(|_| model.has(&ANGLES));
+        let listed = keys
+            .into_iter()
+            .find(|key| model.is_list(key))
+            .filter(|_| model.has(&ANGLES));
         let counted = listed.unwrap_or(&ANGLES);
         let count = model.parts(counted);
         if !(1..=MOST_RODS).contains(&count) {
-            return model
-                .fault(counted, format!("is a list of {count}, but must have from 1 to {MOST_RODS} values"));
+            return model.fault(
+                counted,
+                format!("is a list of {count}, but must have from 1 to {MOST_RODS} values"),
+            );
         }
         let mut values = vec![0.0; 4 * count];
         for (key, out) in keys.into_iter().zip(values.chunks_mut(count)) {
@@ -74,7 +90,9 @@ impl Rods {
     }
 
     pub fn fastest_start(&self) -> f64 {
-        self.start()[self.count()..].iter().fold(0.0, |fastest, omega| omega.abs().max(fastest))
+        self.start()[self.count()..]
+            .iter()
+            .fold(0.0, |fastest, omega| omega.abs().max(fastest))
     }
 
     /// Each bob's radius, as if all were of one metal. `usual` is that of a kilogram.
@@ -82,7 +100,9 @@ impl Rods {
         // Masses far from a kilogram are drawn by their ratios alone.
         let heaviest = self.masses().iter().copied().fold(0.0, f64::max);
         let unit = heaviest / heaviest.clamp(0.3, 10.0);
-        self.masses().iter().map(move |mass| usual * (mass / unit).cbrt().max(0.3))
+        self.masses()
+            .iter()
+            .map(move |mass| usual * (mass / unit).cbrt().max(0.3))
     }
 }
 
@@ -102,5 +122,10 @@ pub fn draw_stand(reach: f64, floor: f64, picture: &mut Picture) {
     let behind = -0.16 * reach;
     picture.sphere([0.0; 3], 0.022 * reach, Role::Support);
     picture.rod([0.0; 3], [0.0, 0.0, behind], 0.013 * reach, Role::Support);
-    picture.rod([0.0, 0.0, behind], [0.0, floor, behind], 0.013 * reach, Role::Support);
+    picture.rod(
+        [0.0, 0.0, behind],
+        [0.0, floor, behind],
+        0.013 * reach,
+        Role::Support,
+    );
 }

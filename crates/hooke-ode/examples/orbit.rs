@@ -14,7 +14,11 @@ impl SecondOrder for Planet {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let method: Method = std::env::args().nth(1).as_deref().unwrap_or("yoshida4").parse()?;
+    let method: Method = std::env::args()
+        .nth(1)
+        .as_deref()
+        .unwrap_or("yoshida4")
+        .parse()?;
     let perihelion = Event::new(|_t, y| y[0] * y[2] + y[1] * y[3]).rising();
     let solver = Solver::new(method).dt(0.001).event(perihelion);
     let solution = solver.solve(Planet { attraction: 1.0 }, 0.0..20.0, &[1.0, 0.0, 0.0, 0.7])?;

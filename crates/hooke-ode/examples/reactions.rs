@@ -16,7 +16,10 @@ fn main() -> Result<(), hooke_ode::Error> {
         out.add(2, 1, 6e7 * y[1]);
     });
     let decades = (-4..=8).map(|power| 10.0_f64.powi(power));
-    let solver = Solver::new(Method::Radau5).rtol(1e-7).atol_each(&[1e-10, 1e-16, 1e-10]).output_at(decades);
+    let solver = Solver::new(Method::Radau5)
+        .rtol(1e-7)
+        .atol_each(&[1e-10, 1e-16, 1e-10])
+        .output_at(decades);
     for (t, y) in solver.solve(reactions, 0.0..1e8, &[1.0, 0.0, 0.0])?.iter() {
         println!("{t:8.0e} {:12.5e} {:12.5e} {:12.5e}", y[0], y[1], y[2]);
     }

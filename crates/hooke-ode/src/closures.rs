@@ -18,8 +18,11 @@ pub fn from_fn(derivative: impl FnMut(f64, &[f64], &mut [f64])) -> impl System {
     Slices(RefCell::new(derivative))
 }
 
-/// A system of fixed size from a closure `|t, y|` that returns y′. It is the fastest form for small systems.
-pub fn from_array_fn<const N: usize>(derivative: impl FnMut(f64, &[f64; N]) -> [f64; N]) -> impl System {
+/// A system of fixed size from a closure `|t, y|` that returns y′. It is the fastest form for small
+/// systems.
+pub fn from_array_fn<const N: usize>(
+    derivative: impl FnMut(f64, &[f64; N]) -> [f64; N],
+) -> impl System {
     struct Arrays<F, const N: usize>(RefCell<F>);
 
     impl<F: FnMut(f64, &[f64; N]) -> [f64; N], const N: usize> System for Arrays<F, N> {
@@ -40,8 +43,8 @@ pub fn from_array_fn<const N: usize>(derivative: impl FnMut(f64, &[f64; N]) -> [
 
 /// Like [`from_fn`], for a closure that can fail.
 ///
-/// Its first error ends the solving, and comes back as the [`source`](std::error::Error::source) of an
-/// [`ErrorKind::Derivative`](crate::ErrorKind::Derivative). The closure is not called again.
+/// Its first error ends the solving, and comes back as the [`source`](std::error::Error::source) of
+/// an [`ErrorKind::Derivative`](crate::ErrorKind::Derivative). The closure is not called again.
 pub fn try_from_fn<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
     derivative: impl FnMut(f64, &[f64], &mut [f64]) -> Result<(), E>,
 ) -> impl System {
@@ -51,7 +54,9 @@ pub fn try_from_fn<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
         error: Cell<Option<BoxedError>>,
     }
 
-    impl<E: Into<BoxedError>, F: FnMut(f64, &[f64], &mut [f64]) -> Result<(), E>> System for Fallible<F> {
+    impl<E: Into<BoxedError>, F: FnMut(f64, &[f64], &mut [f64]) -> Result<(), E>> System
+        for Fallible<F>
+    {
         fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
             if !self.failed.get()
                 && let Err(error) = self.derivative.borrow_mut()(t, y, out)
@@ -70,11 +75,17 @@ pub fn try_from_fn<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
         }
     }
 
-    Fallible { derivative: RefCell::new(derivative), failed: Cell::new(false), error: Cell::new(None) }
+    Fallible {
+        derivative: RefCell::new(derivative),
+        failed: Cell::new(false),
+        error: Cell::new(None),
+    }
 }
 
 /// A second-order system from a closure `|t, q, v, out|` that writes the acceleration to `out`.
-pub fn from_acceleration(acceleration: impl FnMut(f64, &[f64], &[f64], &mut [f64])) -> impl SecondOrder {
+pub fn from_acceleration(
+    acceleration: impl FnMut(f64, &[f64], &[f64], &mut [f64]),
+) -> impl SecondOrder {
     struct Accelerations<F>(RefCell<F>);
 
     impl<F: FnMut(f64, &[f64], &[f64], &mut [f64])> SecondOrder for Accelerations<F> {
@@ -97,7 +108,10 @@ pub fn from_acceleration(acceleration: impl FnMut(f64, &[f64], &[f64], &mut [f64
 /// assert!((solution.last().1[0] - 3.0_f64.cos()).abs() < 1e-8);
 /// # Ok::<(), hooke_ode::Error>(())
 /// ```
-pub fn with_jacobian(system: impl System, jacobian: impl FnMut(f64, &[f64], &mut Jacobian)) -> impl System {
+pub fn with_jacobian(
+    system: impl System,
+    jacobian: impl FnMut(f64, &[f64], &mut Jacobian),
+) -> impl System {
     struct WithJacobian<S, J>(S, RefCell<J>);
 
     impl<S: System, J: FnMut(f64, &[f64], &mut Jacobian)> System for WithJacobian<S, J> {

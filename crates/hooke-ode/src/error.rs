@@ -16,8 +16,17 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, time: f64, source: Option<BoxedError>) -> Self {
-        let kind = if source.is_some() { ErrorKind::Derivative } else { kind };
-        Self { kind, time, solved: None, source }
+        let kind = if source.is_some() {
+            ErrorKind::Derivative
+        } else {
+            kind
+        };
+        Self {
+            kind,
+            time,
+            solved: None,
+            source,
+        }
     }
 
     /// The cause.
@@ -30,7 +39,8 @@ impl Error {
         self.time
     }
 
-    /// The solution up to [`time`](Self::time), if [`Solver::solve`](crate::Solver::solve) got started.
+    /// The solution up to [`time`](Self::time), if [`Solver::solve`](crate::Solver::solve) got
+    /// started.
     pub fn solved(&self) -> Option<&Solution> {
         self.solved.as_deref()
     }

@@ -16,7 +16,9 @@ pub enum ErrorKind {
     #[error("the derivative is not finite; the solution has left the equations' domain")]
     OutsideDomain,
     /// The step needed is too small to advance the time.
-    #[error("the step shrank to nothing; the solution has a singularity here, or the tolerance is too tight")]
+    #[error(
+        "the step shrank to nothing; the solution has a singularity here, or the tolerance is too tight"
+    )]
     StepVanished,
     /// The steps stay so small that the end would never be reached.
     #[error(

@@ -7,9 +7,9 @@ type Change<'a> = Box<dyn FnMut(f64, &mut [f64]) + 'a>;
 
 /// Something that happens where a function of the time and state crosses zero.
 ///
-/// Crossings are located on the dense output to rounding, several within one step too. Reaching zero
-/// exactly counts as crossing it, and a zero at the very start does not. An event that neither stops
-/// nor sets leaves the motion as it would have been.
+/// Crossings are located on the dense output to rounding, several within one step too. Reaching
+/// zero exactly counts as crossing it, and a zero at the very start does not. An event that neither
+/// stops nor sets leaves the motion as it would have been.
 pub struct Event<'a> {
     condition: Condition<'a>,
     change: Option<Change<'a>>,
@@ -20,27 +20,44 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// An event that fires where `condition(t, y)` crosses zero in either direction.
     pub fn new(condition: impl FnMut(f64, &[f64]) -> f64 + 'a) -> Self {
-        Self { condition: Box::new(condition), change: None, crossing: Crossing::Both, stops: false }
+        Self {
+            condition: Box::new(condition),
+            change: None,
+            crossing: Crossing::Both,
+            stops: false,
+        }
     }
 
     /// Fires only where the condition goes from negative to positive as the solving proceeds.
     pub fn rising(self) -> Self {
-        Self { crossing: Crossing::Rising, ..self }
+        Self {
+            crossing: Crossing::Rising,
+            ..self
+        }
     }
 
     /// Fires only where the condition goes from positive to negative as the solving proceeds.
     pub fn falling(self) -> Self {
-        Self { crossing: Crossing::Falling, ..self }
+        Self {
+            crossing: Crossing::Falling,
+            ..self
+        }
     }
 
     /// Ends the solving when it fires.
     pub fn stop(self) -> Self {
-        Self { stops: true, ..self }
+        Self {
+            stops: true,
+            ..self
+        }
     }
 
     /// Changes the state when it fires. The method starts afresh from there.
     pub fn set(self, change: impl FnMut(f64, &mut [f64]) + 'a) -> Self {
-        Self { change: Some(Box::new(change)), ..self }
+        Self {
+            change: Some(Box::new(change)),
+            ..self
+        }
     }
 }
 
@@ -50,8 +67,17 @@ impl Conditions for Vec<Event<'_>> {
     }
 
     fn trigger(&self, event: usize) -> Trigger {
-        let Event { crossing, stops, change, .. } = &self[event];
-        Trigger { crossing: *crossing, stops: *stops, changes_state: change.is_some() }
+        let Event {
+            crossing,
+            stops,
+            change,
+            ..
+        } = &self[event];
+        Trigger {
+            crossing: *crossing,
+            stops: *stops,
+            changes_state: change.is_some(),
+        }
     }
 
     fn value(&mut self, event: usize, t: f64, y: &[f64]) -> f64 {

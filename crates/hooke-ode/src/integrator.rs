@@ -25,11 +25,15 @@ pub struct Integrator<'a, S> {
 
 impl<'a, S: System> Integrator<'a, S> {
     pub(crate) fn new(driver: Driver<SystemStepper<S>, Vec<Event<'a>>>, start: &[f64]) -> Self {
-        Self { driver, state: start.to_vec(), fired: Vec::new() }
+        Self {
+            driver,
+            state: start.to_vec(),
+            fired: Vec::new(),
+        }
     }
 
-    /// Moves to the end of the next step, or to an event inside it. Returns false, without moving, once
-    /// the integration is over.
+    /// Moves to the end of the next step, or to an event inside it. Returns false, without moving,
+    /// once the integration is over.
     ///
     /// # Errors
     ///
@@ -38,8 +42,8 @@ impl<'a, S: System> Integrator<'a, S> {
         self.step_until(self.driver.end(), |_| ())
     }
 
-    /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between steps
-    /// is interpolated, and does not change the steps. A time that has passed moves nothing.
+    /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between
+    /// steps is interpolated, and does not change the steps. A time that has passed moves nothing.
     ///
     /// # Errors
     ///
@@ -85,8 +89,8 @@ impl<'a, S: System> Integrator<'a, S> {
         self.driver.stepper().stats()
     }
 
-    /// As `step`, going no farther than `target`. `visit` sees the stepper that holds the stretch just
-    /// passed, before an event's change restarts it.
+    /// As `step`, going no farther than `target`. `visit` sees the stepper that holds the stretch
+    /// just passed, before an event's change restarts it.
     pub(crate) fn step_until(
         &mut self,
         target: f64,
@@ -118,17 +122,22 @@ impl<'a, S: System> Integrator<'a, S> {
         }
         if outcome == Ok(Halt::Event) {
             let (time, state) = (self.driver.time(), &self.state);
-            let firings =
-                self.driver.fired().iter().map(|&event| Firing { event, time, state: state.clone() });
+            let firings = self.driver.fired().iter().map(|&event| Firing {
+                event,
+                time,
+                state: state.clone(),
+            });
             self.fired.extend(firings);
             outcome = self.driver.apply_events().map(|()| Halt::Event);
             self.driver.read(&mut self.state);
         }
         match (outcome, self.system().take_error()) {
             (Ok(halt), None) => Ok(halt),
-            (outcome, source) => {
-                Err(Error::new(outcome.err().unwrap_or(ErrorKind::Derivative), self.time(), source))
-            }
+            (outcome, source) => Err(Error::new(
+                outcome.err().unwrap_or(ErrorKind::Derivative),
+                self.time(),
+                source,
+            )),
         }
     }
 }

@@ -13,8 +13,8 @@
 //! # Ok::<(), hooke_ode::Error>(())
 //! ```
 //!
-//! [`from_fn`] takes a closure on slices, [`try_from_fn`] one that can fail, and [`from_acceleration`]
-//! one that the geometric methods can use.
+//! [`from_fn`] takes a closure on slices, [`try_from_fn`] one that can fail, and
+//! [`from_acceleration`] one that the geometric methods can use.
 //!
 //! # A type of your own
 //!
@@ -42,8 +42,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Solver::start`] gives an [`Integrator`] that goes step by step in constant memory, with the same
-//! results. [`audit`] tells whether a derivative really is a function of the state passed in.
+//! [`Solver::start`] gives an [`Integrator`] that goes step by step in constant memory, with the
+//! same results. [`audit`] tells whether a derivative really is a function of the state passed in.
 
 mod audit;
 mod closures;

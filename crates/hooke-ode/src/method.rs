@@ -94,7 +94,10 @@ impl Method {
 
     /// Whether it chooses its own steps to meet a tolerance.
     pub fn is_adaptive(self) -> bool {
-        matches!(Algorithm::of(self), Algorithm::Embedded(_) | Algorithm::Radau)
+        matches!(
+            Algorithm::of(self),
+            Algorithm::Embedded(_) | Algorithm::Radau
+        )
     }
 
     /// Whether it solves a linear system in each step, and so is stable on stiff equations.
@@ -104,7 +107,10 @@ impl Method {
 
     /// Whether it is symplectic, where masses are constant and forces depend on position alone.
     pub fn is_symplectic(self) -> bool {
-        matches!(Algorithm::of(self), Algorithm::Splitting(_) | Algorithm::OneLeg(0.5))
+        matches!(
+            Algorithm::of(self),
+            Algorithm::Splitting(_) | Algorithm::OneLeg(0.5)
+        )
     }
 
     /// Whether it serves only [`SecondOrder`](crate::SecondOrder) systems.
@@ -128,7 +134,9 @@ impl FromStr for Method {
     type Err = UnknownMethod;
 
     fn from_str(name: &str) -> Result<Self, UnknownMethod> {
-        let found = Self::ALL.iter().find(|method| method.name().eq_ignore_ascii_case(name.trim()));
+        let found = Self::ALL
+            .iter()
+            .find(|method| method.name().eq_ignore_ascii_case(name.trim()));
         found.copied().ok_or_else(|| UnknownMethod(name.to_owned()))
     }
 }

@@ -50,12 +50,13 @@ impl Solution {
             }
             let target = wanted.peek().copied().unwrap_or(integrator.end());
             let mut piece = None;
-            if !integrator
-                .step_until(target, |stepper| piece = dense.then(|| stepper.interpolant().clone()))?
-            {
+            if !integrator.step_until(target, |stepper| {
+                piece = dense.then(|| stepper.interpolant().clone())
+            })? {
                 return Ok(());
             }
-            self.pieces.extend(piece.map(|piece| (integrator.time(), piece)));
+            self.pieces
+                .extend(piece.map(|piece| (integrator.time(), piece)));
         }
     }
 }

@@ -13,7 +13,8 @@ pub struct Solution {
     pub(crate) start_time: f64,
     pub(crate) last_time: f64,
     pub(crate) last_state: Vec<f64>,
-    /// Each piece with the time up to which it holds, which an event can bring before its step's end.
+    /// Each piece with the time up to which it holds, which an event can bring before its step's
+    /// end.
     pub(crate) pieces: Vec<(f64, Interpolant)>,
     pub(crate) events: Vec<Firing>,
     pub(crate) stats: Stats,
@@ -21,14 +22,18 @@ pub struct Solution {
 }
 
 impl Solution {
-    /// The times of the rows: the start, every step and every event, or else the output times asked for.
+    /// The times of the rows: the start, every step and every event, or else the output times asked
+    /// for.
     pub fn times(&self) -> &[f64] {
         &self.times
     }
 
     /// Each row's time and state.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (f64, &[f64])> + ExactSizeIterator {
-        self.times.iter().copied().zip(self.rows.chunks_exact(self.last_state.len()))
+        self.times
+            .iter()
+            .copied()
+            .zip(self.rows.chunks_exact(self.last_state.len()))
     }
 
     /// The time and state at which the solving ended.
@@ -38,14 +43,17 @@ impl Solution {
 
     /// The state at any time within the solution; at an event, the state after its change.
     ///
-    /// Returns `None` outside the solution, or if [`Solver::dense`](crate::Solver::dense) was turned off.
+    /// Returns `None` outside the solution, or if [`Solver::dense`](crate::Solver::dense) was
+    /// turned off.
     pub fn at(&self, t: f64) -> Option<Vec<f64>> {
         if t == self.last_time {
             return Some(self.last_state.clone());
         }
         let direction = (self.last_time - self.start_time).signum();
-        let (_, piece) =
-            self.pieces.get(self.pieces.partition_point(|(end, _)| (t - end) * direction >= 0.0))?;
+        let (_, piece) = self.pieces.get(
+            self.pieces
+                .partition_point(|(end, _)| (t - end) * direction >= 0.0),
+        )?;
         ((t - self.start_time) * direction >= 0.0).then(|| {
             let mut state = vec![0.0; self.last_state.len()];
             piece.evaluate(t, &mut state);

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::engine::{Driver, Settings, SystemStepper};
 use crate::{Error, ErrorKind, Event, Integrator, Method, Solution, System};
 
-/// A method with its settings and events, ready to [`solve`](Self::solve) or [`start`](Self::start).
+/// A method with its settings and events, ready to [`solve`](Self::solve) or
+/// [`start`](Self::start).
 pub struct Solver<'a> {
     settings: Settings,
     events: Vec<Event<'a>>,
@@ -16,7 +17,12 @@ pub struct Solver<'a> {
 impl<'a> Solver<'a> {
     /// A solver with `rtol` 1e-9 and `atol` 1e-12. A fixed-step method also needs [`dt`](Self::dt).
     pub fn new(method: Method) -> Self {
-        Self { settings: Settings::new(method), events: Vec::new(), output_times: None, dense: true }
+        Self {
+            settings: Settings::new(method),
+            events: Vec::new(),
+            output_times: None,
+            dense: true,
+        }
     }
 
     /// The step of a fixed-step method: positive, also when time runs backward. The last step is
@@ -26,8 +32,8 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// The relative tolerance of an adaptive method. Each step's error in a component is held to about
-    /// `atol + rtol·|y|`.
+    /// The relative tolerance of an adaptive method. Each step's error in a component is held to
+    /// about `atol + rtol·|y|`.
     pub fn rtol(mut self, rtol: f64) -> Self {
         self.settings.rtol = rtol;
         self
@@ -56,26 +62,32 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// Makes the solution's rows fall on these times, given in the order they are reached, and not on the
-    /// steps. The motion does not depend on them.
+    /// Makes the solution's rows fall on these times, given in the order they are reached, and not
+    /// on the steps. The motion does not depend on them.
     pub fn output_at(mut self, times: impl IntoIterator<Item = f64>) -> Self {
         self.output_times = Some(times.into_iter().collect());
         self
     }
 
-    /// Whether the solution keeps what [`Solution::at`] needs, as it does by default. That takes memory
-    /// for every step.
+    /// Whether the solution keeps what [`Solution::at`] needs, as it does by default. That takes
+    /// memory for every step.
     pub fn dense(mut self, dense: bool) -> Self {
         self.dense = dense;
         self
     }
 
-    /// Solves from the state `start` over `span`. Time runs backward if the span ends before it starts.
+    /// Solves from the state `start` over `span`. Time runs backward if the span ends before it
+    /// starts.
     ///
     /// # Errors
     ///
     /// If the settings are invalid, or the solving fails. The error keeps the part that was solved.
-    pub fn solve<S: System>(mut self, system: S, span: Range<f64>, start: &[f64]) -> Result<Solution, Error> {
+    pub fn solve<S: System>(
+        mut self,
+        system: S,
+        span: Range<f64>,
+        start: &[f64],
+    ) -> Result<Solution, Error> {
         let invalid = |why| Error::new(ErrorKind::Invalid(why), span.start, None);
         let (times, dense) = (self.output_times.take(), self.dense);
         if span.end.is_infinite() && self.events.is_empty() {
@@ -109,8 +121,16 @@ impl<'a> Solver<'a> {
         if let Some(why) = invalid_reason(&self.settings, &system, &span, start) {
             return Err(Error::new(ErrorKind::Invalid(why), span.start, None));
         }
-        let stepper = Box::new(SystemStepper::new(system, &self.settings, span.start, start));
-        Ok(Integrator::new(Driver::new(stepper, self.events, span.end), start))
+        let stepper = Box::new(SystemStepper::new(
+            system,
+            &self.settings,
+            span.start,
+            start,
+        ));
+        Ok(Integrator::new(
+            Driver::new(stepper, self.events, span.end),
+            start,
+        ))
     }
 }
 
@@ -120,16 +140,36 @@ fn invalid_reason(
     span: &Range<f64>,
     start: &[f64],
 ) -> Option<&'static str> {
-    let Settings { method, dt, rtol, atol, max_step, .. } = settings;
+    let Settings {
+        method,
+        dt,
+        rtol,
+        atol,
+        max_step,
+        ..
+    } = settings;
     let positive = |x: f64| x > 0.0 && x.is_finite();
     let second_order = system.as_second_order().is_some();
-    let latest = span.start.abs().max(if span.end.is_finite() { span.end.abs() } else { 0.0 });
+    let latest = span.start.abs().max(if span.end.is_finite() {
+        span.end.abs()
+    } else {
+        0.0
+    });
     let (fixed, adaptive) = (!method.is_adaptive(), method.is_adaptive());
     let rules = [
-        (method.needs_links(), "this method serves only networks of links; use one of Method::ALL"),
-        (!span.start.is_finite() || span.end.is_nan(), "the span must run from a finite time to a number"),
+        (
+            method.needs_links(),
+            "this method serves only networks of links; use one of Method::ALL",
+        ),
+        (
+            !span.start.is_finite() || span.end.is_nan(),
+            "the span must run from a finite time to a number",
+        ),
         (start.is_empty(), "the starting state is empty"),
-        (!start.iter().all(|x| x.is_finite()), "the starting state must be finite"),
+        (
+            !start.iter().all(|x| x.is_finite()),
+            "the starting state must be finite",
+        ),
         (
             system.dimension().is_some_and(|n| n != start.len()),
             "the starting state's length is not the system's dimension",
@@ -142,18 +182,35 @@ fn invalid_reason(
             method.needs_second_order() && !second_order,
             "a geometric method needs a SecondOrder system: see `from_acceleration`, or use rk4",
         ),
-        (fixed && !positive(*dt), "a fixed-step method needs a positive step: call `dt`"),
-        (fixed && latest + dt / 4.0 == latest, "the step is too small to advance the time"),
-        (adaptive && !(positive(*rtol) || *rtol == 0.0), "rtol must be finite and not negative"),
+        (
+            fixed && !positive(*dt),
+            "a fixed-step method needs a positive step: call `dt`",
+        ),
+        (
+            fixed && latest + dt / 4.0 == latest,
+            "the step is too small to advance the time",
+        ),
+        (
+            adaptive && !(positive(*rtol) || *rtol == 0.0),
+            "rtol must be finite and not negative",
+        ),
         (
             adaptive && ![1, start.len()].contains(&atol.len()),
             "atol needs one value, or one for each component",
         ),
         (
-            adaptive && !atol.iter().all(|&a| positive(a) || (a == 0.0 && *rtol > 0.0)),
+            adaptive
+                && !atol
+                    .iter()
+                    .all(|&a| positive(a) || (a == 0.0 && *rtol > 0.0)),
             "atol must be finite and not negative, and positive if rtol is 0",
         ),
-        (adaptive && (max_step.is_nan() || *max_step <= 0.0), "max_step must be positive"),
+        (
+            adaptive && (max_step.is_nan() || *max_step <= 0.0),
+            "max_step must be positive",
+        ),
     ];
-    rules.into_iter().find_map(|(broken, why)| broken.then_some(why))
+    rules
+        .into_iter()
+        .find_map(|(broken, why)| broken.then_some(why))
 }

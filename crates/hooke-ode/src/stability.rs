@@ -1,4 +1,5 @@
-//! Linear stability, measured by stepping the damped oscillator x″ = −ω²x − γx′ with the method itself.
+//! Linear stability, measured by stepping the damped oscillator x″ = −ω²x − γx′ with the method
+//! itself.
 
 use crate::engine::{Settings, StepRequest, Stepper, SystemStepper};
 use crate::{Drag, Jacobian, Method, SecondOrder};
@@ -29,8 +30,9 @@ impl SecondOrder for Oscillator {
 }
 
 impl Method {
-    /// The factor by which one step `dt` multiplies the amplitude of an oscillation x″ = −ω²x − γx′, in
-    /// the long run. Above 1 the method is unstable. Adaptive methods pick their own steps, and give 1.
+    /// The factor by which one step `dt` multiplies the amplitude of an oscillation
+    /// x″ = −ω²x − γx′, in the long run. Above 1 the method is unstable. Adaptive methods pick
+    /// their own steps, and give 1.
     ///
     /// ```
     /// # use hooke_ode::Method;
@@ -42,12 +44,26 @@ impl Method {
             return 1.0;
         }
         // With the step as the unit of time, the matrix below is well scaled.
-        let oscillator = Oscillator { omega: omega * dt, damping: damping * dt };
-        let mut stepper =
-            SystemStepper::new(oscillator, &Settings { dt: 1.0, ..Settings::new(self) }, 0.0, &[0.0; 2]);
+        let oscillator = Oscillator {
+            omega: omega * dt,
+            damping: damping * dt,
+        };
+        let mut stepper = SystemStepper::new(
+            oscillator,
+            &Settings {
+                dt: 1.0,
+                ..Settings::new(self)
+            },
+            0.0,
+            &[0.0; 2],
+        );
         let [[a, c], [b, d]] = [[1.0, 0.0], [0.0, 1.0]].map(|mut state| {
             stepper.reset(0.0, &state);
-            match stepper.advance(StepRequest { until: 1.0, end: 1.0, max_steps: 1 }) {
+            match stepper.advance(StepRequest {
+                until: 1.0,
+                end: 1.0,
+                max_steps: 1,
+            }) {
                 Ok(()) => stepper.read(1.0, &mut state),
                 Err(_) => state = [f64::NAN; 2],
             }
@@ -59,11 +75,15 @@ impl Method {
         } else {
             (a + d).abs() / 2.0 + discriminant.sqrt()
         };
-        if radius.is_nan() { f64::INFINITY } else { radius }
+        if radius.is_nan() {
+            f64::INFINITY
+        } else {
+            radius
+        }
     }
 
-    /// The step up to which the method is stable on x″ = −ω²x − γx′: infinite if every step is, and 0 if
-    /// none is, as for Euler's method without damping.
+    /// The step up to which the method is stable on x″ = −ω²x − γx′: infinite if every step is, and
+    /// 0 if none is, as for Euler's method without damping.
     ///
     /// ```
     /// # use hooke_ode::Method;

@@ -12,13 +12,14 @@ pub trait System {
     /// Writes f(t, y) to `out`. An adaptive method answers a NaN with a smaller step.
     fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]);
 
-    /// The length of the state, if it is fixed. A constant here lets the compiler unroll the stepping.
+    /// The length of the state, if it is fixed. A constant here lets the compiler unroll the
+    /// stepping.
     fn dimension(&self) -> Option<usize> {
         None
     }
 
-    /// Adds the non-zero entries of ∂f/∂y to `out` and returns true. Without it the implicit methods
-    /// take finite differences, at one evaluation for each component.
+    /// Adds the non-zero entries of ∂f/∂y to `out` and returns true. Without it the implicit
+    /// methods take finite differences, at one evaluation for each component.
     fn jacobian(&self, _t: f64, _y: &[f64], _out: &mut Jacobian) -> bool {
         false
     }
@@ -47,8 +48,8 @@ pub trait SecondOrder {
         None
     }
 
-    /// Says how the acceleration depends on velocity, and writes each coordinate's constant drag rate
-    /// (−∂aᵢ/∂vᵢ, in 1/time) to `rates`, which starts as zeros.
+    /// Says how the acceleration depends on velocity, and writes each coordinate's constant drag
+    /// rate (−∂aᵢ/∂vᵢ, in 1/time) to `rates`, which starts as zeros.
     ///
     /// The geometric methods stay symmetric by solving for the velocity at which a kick ends. They
     /// iterate for it unless told here that it is not needed.

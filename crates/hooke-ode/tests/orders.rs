@@ -2,8 +2,8 @@
 
 use hooke_ode::{Method, SecondOrder, Solver};
 
-/// Two coupled coordinates with forces that depend on time, and on position and velocity nonlinearly. The
-/// forcing is made so that the motion is `exact`.
+/// Two coupled coordinates with forces that depend on time, and on position and velocity
+/// nonlinearly. The forcing is made so that the motion is `exact`.
 struct Forced;
 
 fn exact(t: f64) -> [f64; 4] {
@@ -11,24 +11,33 @@ fn exact(t: f64) -> [f64; 4] {
 }
 
 fn free_acceleration(q: &[f64], v: &[f64]) -> [f64; 2] {
-    [-q[0].sin() - 0.3 * v[0] + 0.2 * v[1] * v[1], -2.0 * q[1] + 0.5 * q[0] * v[0]]
+    [
+        -q[0].sin() - 0.3 * v[0] + 0.2 * v[1] * v[1],
+        -2.0 * q[1] + 0.5 * q[0] * v[0],
+    ]
 }
 
 impl SecondOrder for Forced {
     fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         let wanted = exact(t);
-        let (here, there) = (free_acceleration(q, v), free_acceleration(&wanted[..2], &wanted[2..]));
+        let (here, there) = (
+            free_acceleration(q, v),
+            free_acceleration(&wanted[..2], &wanted[2..]),
+        );
         out[0] = here[0] - there[0] - wanted[0];
         out[1] = here[1] - there[1] - 2.25 * wanted[1];
     }
 }
 
 fn error(t: f64, y: &[f64]) -> f64 {
-    y.iter().zip(exact(t)).map(|(y, exact)| (y - exact).abs()).fold(0.0, f64::max)
+    y.iter()
+        .zip(exact(t))
+        .map(|(y, exact)| (y - exact).abs())
+        .fold(0.0, f64::max)
 }
 
-/// The largest errors at the steps and between them. An adaptive method is held to steps of `h` by a
-/// tolerance that it cannot miss, once its first steps have grown.
+/// The largest errors at the steps and between them. An adaptive method is held to steps of `h` by
+/// a tolerance that it cannot miss, once its first steps have grown.
 fn errors(method: Method, h: f64) -> [f64; 2] {
     let solver = Solver::new(method).dt(h).max_step(h).rtol(1e-13).atol(1e3);
     let solution = solver.solve(Forced, 0.0..4.0, &exact(0.0)).unwrap();
@@ -53,10 +62,14 @@ fn every_method_and_its_dense_output_have_their_order() {
         let (coarse, fine) = (errors(method, h), errors(method, h / 2.0));
         let [steps, dense] = [0, 1].map(|i| (coarse[i] / fine[i]).log2());
         let order = f64::from(method.order());
-        // Radau's collocation polynomial is a cubic, whose error is what its steps are chosen to control.
+        // Radau's collocation polynomial is a cubic, whose error is what its steps are chosen to
+        // control.
         let dense_order = if method == Method::Radau5 { 4.0 } else { order };
         assert!((steps - order).abs() < 0.25, "{method} has order {steps}");
-        assert!((dense - dense_order).abs() < 0.25, "{method}'s dense output has order {dense}");
+        assert!(
+            (dense - dense_order).abs() < 0.25,
+            "{method}'s dense output has order {dense}"
+        );
     }
 }
 
@@ -68,7 +81,10 @@ fn adaptive_methods_meet_their_tolerance_at_and_between_steps_in_both_directions
             let solution = solver.solve(Forced, 0.0..end, &exact(0.0)).unwrap();
             for t in (0..=400).map(|k| end * f64::from(k) / 400.0) {
                 let error = error(t, &solution.at(t).unwrap());
-                assert!(error < 50.0 * tolerance, "{method} is off by {error:e} at {t}, for {tolerance:e}");
+                assert!(
+                    error < 50.0 * tolerance,
+                    "{method} is off by {error:e} at {t}, for {tolerance:e}"
+                );
             }
         }
     }
@@ -78,10 +94,23 @@ fn adaptive_methods_meet_their_tolerance_at_and_between_steps_in_both_directions
 fn symmetric_methods_retrace_their_steps_under_velocity_forces() {
     use Method::*;
     for method in [Verlet, Leapfrog, PositionVerlet, Yoshida4, ImplicitMidpoint] {
-        let there = Solver::new(method).dt(0.125).solve(Forced, 0.0..2.0, &exact(0.0)).unwrap();
-        assert!(error(2.0, there.last().1) > 1e-5, "{method}: the steps are too fine to tell");
-        let back = Solver::new(method).dt(0.125).solve(Forced, 2.0..0.0, there.last().1).unwrap();
-        assert!(error(0.0, back.last().1) < 1e-13, "{method}: {:?}", back.last());
+        let there = Solver::new(method)
+            .dt(0.125)
+            .solve(Forced, 0.0..2.0, &exact(0.0))
+            .unwrap();
+        assert!(
+            error(2.0, there.last().1) > 1e-5,
+            "{method}: the steps are too fine to tell"
+        );
+        let back = Solver::new(method)
+            .dt(0.125)
+            .solve(Forced, 2.0..0.0, there.last().1)
+            .unwrap();
+        assert!(
+            error(0.0, back.last().1) < 1e-13,
+            "{method}: {:?}",
+            back.last()
+        );
     }
 }
 
@@ -90,10 +119,15 @@ fn symplectic_methods_hold_a_pendulums_energy_and_the_others_do_not() {
     let energy = |y: &[f64]| y[1] * y[1] / 2.0 - y[0].cos();
     for &method in Method::ALL.iter().filter(|method| !method.is_adaptive()) {
         let pendulum = hooke_ode::from_acceleration(|_, q, _, out| out[0] = -q[0].sin());
-        let solution =
-            Solver::new(method).dt(0.25).dense(false).solve(pendulum, 0.0..5000.0, &[1.0, 0.0]).unwrap();
-        let drifts: Vec<f64> =
-            solution.iter().map(|(_, y)| (energy(y) - energy(&[1.0, 0.0])).abs()).collect();
+        let solution = Solver::new(method)
+            .dt(0.25)
+            .dense(false)
+            .solve(pendulum, 0.0..5000.0, &[1.0, 0.0])
+            .unwrap();
+        let drifts: Vec<f64> = solution
+            .iter()
+            .map(|(_, y)| (energy(y) - energy(&[1.0, 0.0])).abs())
+            .collect();
         let worst = |drifts: &[f64]| drifts.iter().copied().fold(0.0, f64::max);
         let holds = worst(&drifts) < (1.01 * worst(&drifts[..100])).min(0.1);
         assert_eq!(holds, method.is_symplectic(), "{method}");

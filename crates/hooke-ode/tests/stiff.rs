@@ -4,7 +4,11 @@ use hooke_ode::{ErrorKind, Jacobian, Method, Solver, System, from_array_fn, with
 
 fn robertson() -> impl System {
     from_array_fn(|_, &[a, b, c]| {
-        [-0.04 * a + 1e4 * b * c, 0.04 * a - 1e4 * b * c - 3e7 * b * b, 3e7 * b * b]
+        [
+            -0.04 * a + 1e4 * b * c,
+            0.04 * a - 1e4 * b * c - 3e7 * b * b,
+            3e7 * b * b,
+        ]
     })
 }
 
@@ -15,9 +19,17 @@ fn relaxing(rate: f64) -> impl System {
 /// The reference values are those of Mazzia and Magherini's test set for initial value problems.
 #[test]
 fn radau5_solves_robertsons_reactions_over_eleven_decades() {
-    let solver = Solver::new(Method::Radau5).rtol(1e-8).atol_each(&[1e-14, 1e-20, 1e-14]);
-    let solution = solver.solve(robertson(), 0.0..1e11, &[1.0, 0.0, 0.0]).unwrap();
-    let reference = [0.208_334_014_970_125_5e-7, 0.833_336_077_033_471_3e-13, 0.999_999_979_166_505];
+    let solver = Solver::new(Method::Radau5)
+        .rtol(1e-8)
+        .atol_each(&[1e-14, 1e-20, 1e-14]);
+    let solution = solver
+        .solve(robertson(), 0.0..1e11, &[1.0, 0.0, 0.0])
+        .unwrap();
+    let reference = [
+        0.208_334_014_970_125_5e-7,
+        0.833_336_077_033_471_3e-13,
+        0.999_999_979_166_505,
+    ];
     for (y, reference) in solution.last().1.iter().zip(reference) {
         assert!((y / reference - 1.0).abs() < 1e-6, "{solution:?}");
     }
@@ -27,11 +39,15 @@ fn radau5_solves_robertsons_reactions_over_eleven_decades() {
 #[test]
 fn radau5_solves_van_der_pols_oscillator() {
     let oscillator = from_array_fn(|_, &[x, v]| [v, ((1.0 - x * x) * v - x) / 1e-6]);
-    let solution =
-        Solver::new(Method::Radau5).rtol(1e-7).atol(1e-7).solve(oscillator, 0.0..2.0, &[2.0, 0.0]).unwrap();
+    let solution = Solver::new(Method::Radau5)
+        .rtol(1e-7)
+        .atol(1e-7)
+        .solve(oscillator, 0.0..2.0, &[2.0, 0.0])
+        .unwrap();
     let y = solution.last().1;
     assert!(
-        (y[0] - 1.706_167_732_170_483).abs() < 1e-6 && (y[1] + 0.892_809_701_024_797_5).abs() < 1e-6,
+        (y[0] - 1.706_167_732_170_483).abs() < 1e-6
+            && (y[1] + 0.892_809_701_024_797_5).abs() < 1e-6,
         "{y:?}"
     );
     assert!(solution.stats().evaluations < 20_000, "{solution:?}");
@@ -39,10 +55,15 @@ fn radau5_solves_van_der_pols_oscillator() {
 
 #[test]
 fn implicit_euler_takes_long_steps_through_nonlinear_stiffness() {
-    let solution =
-        Solver::new(Method::ImplicitEuler).dt(0.5).solve(robertson(), 0.0..40.0, &[1.0, 0.0, 0.0]).unwrap();
+    let solution = Solver::new(Method::ImplicitEuler)
+        .dt(0.5)
+        .solve(robertson(), 0.0..40.0, &[1.0, 0.0, 0.0])
+        .unwrap();
     let y = solution.last().1;
-    assert!((y[0] - 0.715_827).abs() < 3e-3 && (y.iter().sum::<f64>() - 1.0).abs() < 1e-12, "{y:?}");
+    assert!(
+        (y[0] - 0.715_827).abs() < 3e-3 && (y.iter().sum::<f64>() - 1.0).abs() < 1e-12,
+        "{y:?}"
+    );
 }
 
 /// Heat in a rod with cold ends. Dense, its Jacobian would take 20 GB.
@@ -74,18 +95,34 @@ impl System for Rod {
 #[test]
 fn a_sparse_jacobian_serves_a_large_system() {
     use std::f64::consts::PI;
-    let start: Vec<f64> = (1..=CELLS).map(|i| (PI * i as f64 / (CELLS + 1) as f64).sin()).collect();
+    let start: Vec<f64> = (1..=CELLS)
+        .map(|i| (PI * i as f64 / (CELLS + 1) as f64).sin())
+        .collect();
     let z = PI * PI * 0.05;
     let decays = [
         (Method::ImplicitEuler, (1.0 + z).powi(-2)),
-        (Method::ImplicitMidpoint, ((1.0 - z / 2.0) / (1.0 + z / 2.0)).powi(2)),
+        (
+            Method::ImplicitMidpoint,
+            ((1.0 - z / 2.0) / (1.0 + z / 2.0)).powi(2),
+        ),
         (Method::Radau5, (-2.0 * z).exp()),
     ];
     for (method, decay) in decays {
-        let solution =
-            Solver::new(method).dt(0.05).rtol(1e-6).atol(1e-6).solve(Rod, 0.0..0.1, &start).unwrap();
-        assert!((solution.last().1[CELLS / 2] - decay).abs() < 1e-6, "{method}");
-        assert!(solution.stats().evaluations < 200, "{method}: {:?}", solution.stats());
+        let solution = Solver::new(method)
+            .dt(0.05)
+            .rtol(1e-6)
+            .atol(1e-6)
+            .solve(Rod, 0.0..0.1, &start)
+            .unwrap();
+        assert!(
+            (solution.last().1[CELLS / 2] - decay).abs() < 1e-6,
+            "{method}"
+        );
+        assert!(
+            solution.stats().evaluations < 200,
+            "{method}: {:?}",
+            solution.stats()
+        );
     }
 }
 
@@ -93,19 +130,41 @@ fn a_sparse_jacobian_serves_a_large_system() {
 fn a_jacobian_entry_out_of_range_is_an_error() {
     for method in [Method::Radau5, Method::ImplicitEuler] {
         let system = with_jacobian(relaxing(10.0), |_, _, out| out.add(0, 1, -10.0));
-        let error = Solver::new(method).dt(0.1).solve(system, 0.0..1.0, &[1.0]).unwrap_err();
+        let error = Solver::new(method)
+            .dt(0.1)
+            .solve(system, 0.0..1.0, &[1.0])
+            .unwrap_err();
         assert!(error.to_string().contains("Jacobian"), "{error}");
     }
 }
 
 #[test]
 fn explicit_pairs_report_stiffness_only_where_there_is_some() {
-    for &method in Method::ALL.iter().filter(|method| method.is_adaptive() && !method.is_implicit()) {
+    for &method in Method::ALL
+        .iter()
+        .filter(|method| method.is_adaptive() && !method.is_implicit())
+    {
         let solver = || Solver::new(method).rtol(1e-4).atol(1e-4).dense(false);
-        assert!(solver().solve(relaxing(1e4), 0.0..2.0, &[1.0]).unwrap().stats().stiff, "{method}");
+        assert!(
+            solver()
+                .solve(relaxing(1e4), 0.0..2.0, &[1.0])
+                .unwrap()
+                .stats()
+                .stiff,
+            "{method}"
+        );
         let oscillator = from_array_fn(|_, &[x, v]| [v, -1e4 * x]);
-        assert!(!solver().solve(oscillator, 0.0..30.0, &[1.0, 0.0]).unwrap().stats().stiff, "{method}");
-        let error = solver().solve(relaxing(1e12), 0.0..2.0, &[1.0]).unwrap_err();
+        assert!(
+            !solver()
+                .solve(oscillator, 0.0..30.0, &[1.0, 0.0])
+                .unwrap()
+                .stats()
+                .stiff,
+            "{method}"
+        );
+        let error = solver()
+            .solve(relaxing(1e12), 0.0..2.0, &[1.0])
+            .unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Stiff, "{method}");
         assert!(error.to_string().contains("radau5"));
     }
@@ -113,11 +172,19 @@ fn explicit_pairs_report_stiffness_only_where_there_is_some() {
 
 #[test]
 fn stiffness_is_seen_whatever_cycle_the_steps_fall_into() {
-    for &method in Method::ALL.iter().filter(|method| method.is_adaptive() && !method.is_implicit()) {
+    for &method in Method::ALL
+        .iter()
+        .filter(|method| method.is_adaptive() && !method.is_implicit())
+    {
         for (rung, tolerance) in (0..20).flat_map(|rung| [(rung, 1e-4), (rung, 1e-9)]) {
             let rate = 3e4 * 1.13_f64.powi(rung);
-            let solver = Solver::new(method).rtol(tolerance).atol(tolerance).dense(false);
-            let solution = solver.solve(relaxing(rate), 0.0..2e4 / rate, &[1.0]).unwrap();
+            let solver = Solver::new(method)
+                .rtol(tolerance)
+                .atol(tolerance)
+                .dense(false);
+            let solution = solver
+                .solve(relaxing(rate), 0.0..2e4 / rate, &[1.0])
+                .unwrap();
             assert!(solution.stats().stiff, "{method} at {rate} and {tolerance}");
         }
     }
@@ -134,7 +201,13 @@ fn stability_limits_are_the_textbook_ones() {
         (Method::Heun, 1.0, 0.0, 0.0),
     ];
     for (method, omega, damping, limit) in limits {
-        assert!((method.stability_limit(omega, damping) - limit).abs() < 1e-6, "{method}");
+        assert!(
+            (method.stability_limit(omega, damping) - limit).abs() < 1e-6,
+            "{method}"
+        );
     }
-    assert_eq!(Method::ImplicitMidpoint.stability_limit(1.0, 0.0), f64::INFINITY);
+    assert_eq!(
+        Method::ImplicitMidpoint.stability_limit(1.0, 0.0),
+        f64::INFINITY
+    );
 }

@@ -7,7 +7,11 @@ pub fn figure(value: f64, digits: usize) -> String {
 
 /// The shortest text that reads back as the number.
 pub fn exact(value: f64) -> String {
-    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+    if value == 0.0 || (1e-4..1e9).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// Rounds a positive number down to two significant digits.
@@ -23,7 +27,11 @@ pub fn round_down(value: f64) -> f64 {
 /// The largest of 1, 2 and 5 times a power of ten that is no more than `most`.
 pub fn round_step(most: f64) -> f64 {
     let decade = 10.0_f64.powf(most.log10().floor());
-    decade * [5.0, 2.0].into_iter().find(|step| step * decade <= most).unwrap_or(1.0)
+    decade
+        * [5.0, 2.0]
+            .into_iter()
+            .find(|step| step * decade <= most)
+            .unwrap_or(1.0)
 }
 
 /// Text as a TOML string.

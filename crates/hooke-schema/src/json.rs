@@ -30,13 +30,21 @@ fn one_of<'a>(words: impl Iterator<Item = &'a str>) -> Value {
 }
 
 fn table(keys: &[&Key]) -> Value {
-    let properties: Map<String, Value> =
-        keys.iter().map(|key| (key.name.to_owned(), describe(key))).collect();
+    let properties: Map<String, Value> = keys
+        .iter()
+        .map(|key| (key.name.to_owned(), describe(key)))
+        .collect();
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
 fn tagged(tag: &str, variants: &[Variant]) -> Value {
-    let mut all = table(&variants.iter().flat_map(|variant| variant.keys).copied().collect::<Vec<_>>());
+    let mut all = table(
+        &variants
+            .iter()
+            .flat_map(|variant| variant.keys)
+            .copied()
+            .collect::<Vec<_>>(),
+    );
     all["properties"][tag] = one_of(variants.iter().map(|variant| variant.name));
     all
 }
@@ -60,7 +68,11 @@ fn describe(key: &Key) -> Value {
         Form::Name(_, names) => one_of(names().into_iter()),
         Form::Other(_) => json!({}),
     };
-    let unit = if key.unit.is_empty() { String::new() } else { format!(", in {}", key.unit) };
+    let unit = if key.unit.is_empty() {
+        String::new()
+    } else {
+        format!(", in {}", key.unit)
+    };
     schema["description"] = json!(format!("{} It is {}{unit}.", key.help, key.expectation()));
     if let Fallback::Number(default) = key.fallback
         && default.is_finite()

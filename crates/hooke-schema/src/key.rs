@@ -1,13 +1,19 @@
-//! Declarations of scene keys. Checking, overrides, the lab's controls and the reference all come from them.
+//! Declarations of scene keys. Checking, overrides, the lab's controls and the reference all come
+//! from them.
 
 use crate::format::exact;
 
 /// No quantity in a scene, or in a built-in model's state, may be larger.
 pub const LARGEST: f64 = 1e30;
 
-/// A limit on a model's parts. A browser's tab has far less memory, and cannot survive running out of it.
+/// A limit on a model's parts. A browser's tab has far less memory, and cannot survive running out
+/// of it.
 pub const fn most_parts(on_the_desktop: u64, in_a_browser: u64) -> u64 {
-    if cfg!(target_family = "wasm") { in_a_browser } else { on_the_desktop }
+    if cfg!(target_family = "wasm") {
+        in_a_browser
+    } else {
+        on_the_desktop
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,14 +32,21 @@ pub enum Allowed {
 
 impl Allowed {
     pub fn admits(self, x: f64) -> bool {
-        (x.abs() <= if self == Self::Finite { f64::MAX } else { LARGEST }
+        (x.abs()
+            <= if self == Self::Finite {
+                f64::MAX
+            } else {
+                LARGEST
+            }
             || (self == Self::Stiffness && x == f64::INFINITY))
             && match self {
                 Self::Any | Self::Finite => true,
                 Self::Positive => x > 0.0,
                 Self::NotNegative | Self::Stiffness => x >= 0.0,
                 Self::Between(low, high) => (low..=high).contains(&x),
-                Self::Whole(low, high) => x.fract() == 0.0 && (low as f64..=high as f64).contains(&x),
+                Self::Whole(low, high) => {
+                    x.fract() == 0.0 && (low as f64..=high as f64).contains(&x)
+                }
             }
     }
 
@@ -42,7 +55,9 @@ impl Allowed {
             Self::Any | Self::Finite => "a number".to_owned(),
             Self::Positive => "a number above 0".to_owned(),
             Self::NotNegative => "a number from 0 up".to_owned(),
-            Self::Between(low, LARGEST) if low > 0.0 => format!("a number above 0 (at least {})", exact(low)),
+            Self::Between(low, LARGEST) if low > 0.0 => {
+                format!("a number above 0 (at least {})", exact(low))
+            }
             Self::Between(low, high) => format!("a number from {} to {}", exact(low), exact(high)),
             Self::Stiffness => "a number from 0 up, or inf".to_owned(),
             Self::Whole(low, high) => format!("a whole number from {low} to {high}"),
@@ -98,7 +113,14 @@ pub struct Key {
 
 impl Key {
     pub const fn new(name: &'static str, form: Form, help: &'static str) -> Self {
-        Self { name, form, unit: "", fallback: Fallback::Required, slider: None, help }
+        Self {
+            name,
+            form,
+            unit: "",
+            fallback: Fallback::Required,
+            slider: None,
+            help,
+        }
     }
 
     pub const fn number(
@@ -107,7 +129,10 @@ impl Key {
         unit: &'static str,
         help: &'static str,
     ) -> Self {
-        Self { unit, ..Self::new(name, Form::Number(allowed), help) }
+        Self {
+            unit,
+            ..Self::new(name, Form::Number(allowed), help)
+        }
     }
 
     pub const fn per_part(
@@ -116,19 +141,31 @@ impl Key {
         unit: &'static str,
         help: &'static str,
     ) -> Self {
-        Self { unit, ..Self::new(name, Form::PerPart(allowed), help) }
+        Self {
+            unit,
+            ..Self::new(name, Form::PerPart(allowed), help)
+        }
     }
 
     pub const fn or(self, default: f64) -> Self {
-        Self { fallback: Fallback::Number(default), ..self }
+        Self {
+            fallback: Fallback::Number(default),
+            ..self
+        }
     }
 
     pub const fn or_else(self, default: &'static str) -> Self {
-        Self { fallback: Fallback::Described(default), ..self }
+        Self {
+            fallback: Fallback::Described(default),
+            ..self
+        }
     }
 
     pub const fn slider(self, low: f64, high: f64) -> Self {
-        Self { slider: Some([low, high]), ..self }
+        Self {
+            slider: Some([low, high]),
+            ..self
+        }
     }
 
     pub fn allowed(&self) -> Allowed {
@@ -149,7 +186,11 @@ impl Key {
             Form::Choice(_, variants) => {
                 format!(
                     "one of {}",
-                    variants.iter().map(|variant| variant.name).collect::<Vec<_>>().join(", ")
+                    variants
+                        .iter()
+                        .map(|variant| variant.name)
+                        .collect::<Vec<_>>()
+                        .join(", ")
                 )
             }
             Form::Table(_) => "a table".to_owned(),

@@ -1,5 +1,5 @@
-//! A scene's keys. Each is declared once, as a [`key::Key`], and checking, overrides, the lab's controls, the JSON
-//! schema and the manual's tables all come from that.
+//! A scene's keys. Each is declared once, as a [`key::Key`], and checking, overrides, the lab's
+//! controls, the JSON schema and the manual's tables all come from that.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]

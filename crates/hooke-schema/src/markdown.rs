@@ -19,12 +19,21 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
             (_, Fallback::Number(value)) => exact(value),
             (_, Fallback::Described(words)) => words.to_owned(),
         };
-        let unit = if key.unit.is_empty() { String::new() } else { format!(" ({})", key.unit) };
+        let unit = if key.unit.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", key.unit)
+        };
         let help = format!("{condition}{}", key.help);
-        *table += &format!("| `{name}` | {}{unit} | {default} | {help} |\n", key.expectation());
+        *table += &format!(
+            "| `{name}` | {}{unit} | {default} | {help} |\n",
+            key.expectation()
+        );
         match key.form {
             _ if key.name == "race" => {}
-            Form::Table(keys) | Form::Tables(keys) => add_rows(table, &format!("{name}."), "", keys),
+            Form::Table(keys) | Form::Tables(keys) => {
+                add_rows(table, &format!("{name}."), "", keys)
+            }
             Form::Choice(tag, variants) | Form::Choices(tag, variants) => {
                 for variant in variants {
                     *table += &format!(
@@ -47,7 +56,13 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
 
 /// A formula keeps its first letter.
 fn sentence(phrase: &str) -> String {
-    let is_word =
-        phrase.split(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
-    if is_word { phrase[..1].to_uppercase() + &phrase[1..] } else { phrase.to_owned() }
+    let is_word = phrase
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
+    if is_word {
+        phrase[..1].to_uppercase() + &phrase[1..]
+    } else {
+        phrase.to_owned()
+    }
 }

@@ -11,7 +11,10 @@ pub struct Memo(Mutex<Kept>);
 
 impl Memo {
     fn kept(&self) -> Kept {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     pub fn recall<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {

@@ -10,7 +10,8 @@ use crate::format::exact;
 /// The bytes of the scene's text that a value came from; none if it was set afterwards.
 pub type Origin = Option<Range<usize>>;
 
-/// The key under which a word is kept when keys are set inside it, as `left = "sine"` is by `left.frequency`.
+/// The key under which a word is kept when keys are set inside it, as `left = "sine"` is by
+/// `left.frequency`.
 pub const FORMER_WORD: &str = "";
 
 #[derive(Clone, Debug)]
@@ -42,11 +43,17 @@ impl Node {
     pub const ABSENT: Self = Self::new(Value::Absent);
 
     pub const fn new(value: Value) -> Self {
-        Self { value, origin: None }
+        Self {
+            value,
+            origin: None,
+        }
     }
 
     pub fn parse_document(text: &str) -> Result<Self, toml::de::Error> {
-        Ok(Self::new(Self::table(DeTable::parse(text)?.into_inner(), true)))
+        Ok(Self::new(Self::table(
+            DeTable::parse(text)?.into_inner(),
+            true,
+        )))
     }
 
     /// A TOML value, or else the text as it stands, so that `rk4` and `1/60` need no quotes.
@@ -70,16 +77,21 @@ impl Node {
         let origin = keeps_origin.then(|| value.span());
         let value = match value.into_inner() {
             DeValue::String(text) => Value::Text(text.into_owned()),
-            DeValue::Integer(n) if n.radix() == 10 => Value::Number(n.as_str().parse().unwrap_or(f64::NAN)),
-            DeValue::Integer(n) => {
-                Value::Number(u128::from_str_radix(n.as_str(), n.radix()).map_or(f64::NAN, |n| n as f64))
+            DeValue::Integer(n) if n.radix() == 10 => {
+                Value::Number(n.as_str().parse().unwrap_or(f64::NAN))
             }
+            DeValue::Integer(n) => Value::Number(
+                u128::from_str_radix(n.as_str(), n.radix()).map_or(f64::NAN, |n| n as f64),
+            ),
             DeValue::Float(x) => Value::Number(x.as_str().parse().unwrap_or(f64::NAN)),
             DeValue::Boolean(flag) => Value::Flag(flag),
             DeValue::Datetime(date) => Value::Text(date.to_string()),
-            DeValue::Array(items) => {
-                Value::List(items.into_iter().map(|x| Self::convert(x, keeps_origin)).collect())
-            }
+            DeValue::Array(items) => Value::List(
+                items
+                    .into_iter()
+                    .map(|x| Self::convert(x, keeps_origin))
+                    .collect(),
+            ),
             DeValue::Table(table) => Self::table(table, keeps_origin),
         };
         Self { value, origin }
@@ -102,20 +114,32 @@ impl Node {
     /// Sets what was set in `other` after that was read, as far as it fits.
     pub fn take_changes_of(&mut self, other: &Self) {
         let children: Vec<(String, &Self)> = match &other.value {
-            Value::Table(entries) if other.origin.is_some() || matches!(self.value, Value::Table(_)) => {
-                entries.iter().map(|entry| (entry.name.clone(), &entry.node)).collect()
+            Value::Table(entries)
+                if other.origin.is_some() || matches!(self.value, Value::Table(_)) =>
+            {
+                entries
+                    .iter()
+                    .map(|entry| (entry.name.clone(), &entry.node))
+                    .collect()
             }
-            Value::List(items) if other.origin.is_some() => {
-                (0..).zip(items).map(|(index, item)| (format!("{index}"), item)).collect()
-            }
-            Value::Patched(_, patches) => {
-                patches.iter().map(|(index, item)| (index.to_string(), item)).collect()
-            }
+            Value::List(items) if other.origin.is_some() => (0..)
+                .zip(items)
+                .map(|(index, item)| (format!("{index}"), item))
+                .collect(),
+            Value::Patched(_, patches) => patches
+                .iter()
+                .map(|(index, item)| (index.to_string(), item))
+                .collect(),
             _ if other.origin.is_none() => return self.clone_from(other),
             _ => return,
         };
-        for (name, child) in children.into_iter().filter(|(_, child)| !child.is_as_written()) {
-            self.child_mut(&name).into_iter().for_each(|own| own.take_changes_of(child));
+        for (name, child) in children
+            .into_iter()
+            .filter(|(_, child)| !child.is_as_written())
+        {
+            self.child_mut(&name)
+                .into_iter()
+                .for_each(|own| own.take_changes_of(child));
         }
     }
 
@@ -131,7 +155,9 @@ impl Node {
             }
             (Value::Table(a), Value::Table(b)) => {
                 a.len() == b.len()
-                    && a.iter().zip(b).all(|(a, b)| a.name == b.name && a.node.says_the_same_as(&b.node))
+                    && a.iter()
+                        .zip(b)
+                        .all(|(a, b)| a.name == b.name && a.node.says_the_same_as(&b.node))
             }
             _ => false,
         }
@@ -148,16 +174,27 @@ impl Node {
             (Value::Absent, None) => self.value = Value::Table(Vec::new()),
             (Value::Text(_), None) => {
                 let node = std::mem::replace(self, Self::ABSENT);
-                self.value = Value::Table(vec![Entry { name: FORMER_WORD.to_owned(), origin: None, node }]);
+                self.value = Value::Table(vec![Entry {
+                    name: FORMER_WORD.to_owned(),
+                    origin: None,
+                    node,
+                }]);
             }
             _ => {}
         }
         match (&mut self.value, index) {
             (Value::Table(entries), _) => {
-                let place = entries.iter().position(|entry| entry.name == name).unwrap_or_else(|| {
-                    entries.push(Entry { name: name.to_owned(), origin: None, node: Self::ABSENT });
-                    entries.len() - 1
-                });
+                let place = entries
+                    .iter()
+                    .position(|entry| entry.name == name)
+                    .unwrap_or_else(|| {
+                        entries.push(Entry {
+                            name: name.to_owned(),
+                            origin: None,
+                            node: Self::ABSENT,
+                        });
+                        entries.len() - 1
+                    });
                 Ok(&mut entries[place].node)
             }
             (Value::List(items), Some(index)) => {
@@ -165,15 +202,18 @@ impl Node {
                 items.get_mut(index).ok_or_else(|| out_of_range(length))
             }
             (Value::Patched(_, patches), Some(index)) => {
-                let place = patches.iter().position(|patch| patch.0 == index).unwrap_or_else(|| {
-                    patches.push((index, Self::ABSENT));
-                    patches.len() - 1
-                });
+                let place = patches
+                    .iter()
+                    .position(|patch| patch.0 == index)
+                    .unwrap_or_else(|| {
+                        patches.push((index, Self::ABSENT));
+                        patches.len() - 1
+                    });
                 Ok(&mut patches[place].1)
             }
-            (Value::List(_) | Value::Patched(..), None) => {
-                Err(format!("is inside a list, so an index from 0 must stand in place of `{name}`"))
-            }
+            (Value::List(_) | Value::Patched(..), None) => Err(format!(
+                "is inside a list, so an index from 0 must stand in place of `{name}`"
+            )),
             _ => Err("is inside a plain value, which has no parts".to_owned()),
         }
     }
@@ -184,7 +224,10 @@ impl Node {
             Value::Absent => "missing".to_owned(),
             Value::Number(x) => exact(*x),
             Value::Flag(flag) => flag.to_string(),
-            Value::Text(text) => format!("\"{:.40}\"", text.escape_debug().take(40).collect::<String>()),
+            Value::Text(text) => format!(
+                "\"{:.40}\"",
+                text.escape_debug().take(40).collect::<String>()
+            ),
             Value::List(_) | Value::Patched(..) => "a list".to_owned(),
             Value::Table(_) => "a table".to_owned(),
         }

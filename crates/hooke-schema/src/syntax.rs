@@ -7,8 +7,14 @@ pub fn parse(text: &str) -> Result<Node, (String, Origin)> {
     Node::parse_document(text).map_err(|error| {
         let start = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line = text[line_start..].split(['\n', '#']).next().unwrap_or_default();
-        (likely_cause(line).unwrap_or(error.message()).to_owned(), error.span())
+        let line = text[line_start..]
+            .split(['\n', '#'])
+            .next()
+            .unwrap_or_default();
+        (
+            likely_cause(line).unwrap_or(error.message()).to_owned(),
+            error.span(),
+        )
     })
 }
 
@@ -29,7 +35,12 @@ fn likely_cause(line: &str) -> Option<&'static str> {
         Some("it has a decimal comma; write a point, as in 1.5")
     } else if is_bare && value.starts_with('.') {
         Some("a number needs a digit before its point, as in 0.5")
-    } else if is_bare && !matches!(Node::parse_value(value).value, Value::Number(_) | Value::Flag(_)) {
+    } else if is_bare
+        && !matches!(
+            Node::parse_value(value).value,
+            Value::Number(_) | Value::Flag(_)
+        )
+    {
         Some("a word or an expression needs quotes, as in \"rk4\" or \"1/60\"")
     } else {
         None

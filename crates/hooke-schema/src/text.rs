@@ -9,19 +9,26 @@ pub const LARGEST_FILE: usize = 64 << 20;
 /// Fails with `FileTooLarge` past the limit.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(LARGEST_FILE as u64 + 1)
+        .read_to_end(&mut bytes)?;
     check_size(&bytes).map(|()| bytes)
 }
 
 pub fn check_size(bytes: &[u8]) -> io::Result<()> {
     let too_large = || {
-        io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", LARGEST_FILE >> 20))
+        io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is larger than {} MiB", LARGEST_FILE >> 20),
+        )
     };
-    (bytes.len() <= LARGEST_FILE).then_some(()).ok_or_else(too_large)
+    (bytes.len() <= LARGEST_FILE)
+        .then_some(())
+        .ok_or_else(too_large)
 }
 
-/// Reads UTF-8, or the UTF-16 that a byte order mark announces. Returns the text, and the place in it of the first
-/// character that is not text: one that did not decode, or a zero.
+/// Reads UTF-8, or the UTF-16 that a byte order mark announces. Returns the text, and the place in
+/// it of the first character that is not text: one that did not decode, or a zero.
 pub fn decode(bytes: &[u8]) -> (String, Option<usize>) {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     let text = normalise(&text);
@@ -31,5 +38,7 @@ pub fn decode(bytes: &[u8]) -> (String, Option<usize>) {
 
 /// Without a byte order mark, and with every line ended by `\n`.
 pub fn normalise(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    text.trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
 }

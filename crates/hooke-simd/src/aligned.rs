@@ -13,7 +13,10 @@ impl Aligned {
     pub fn zeros(count: usize) -> Self {
         let buffer = vec![0.0; count + LINE / size_of::<f64>()];
         let first = buffer.as_ptr().addr().wrapping_neg() % LINE / size_of::<f64>();
-        Self { buffer, used: first..first + count }
+        Self {
+            buffer,
+            used: first..first + count,
+        }
     }
 }
 

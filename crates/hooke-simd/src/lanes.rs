@@ -167,7 +167,8 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     #[inline(always)]
     fn select(self, mask: Mask, mut a: Self::N, b: Self::N) -> Self::N {
         for k in 0..K {
-            a.0[k] = S::mask64s::from_bitmask(self.0, mask >> (k * S::f64s::LEN)).select(a.0[k], b.0[k]);
+            a.0[k] =
+                S::mask64s::from_bitmask(self.0, mask >> (k * S::f64s::LEN)).select(a.0[k], b.0[k]);
         }
         a
     }
@@ -189,7 +190,9 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     #[inline(always)]
     fn where_positive(self, test: Self::N, mut value: Self::N) -> Self::N {
         for k in 0..K {
-            value.0[k] = test.0[k].simd_gt(0.0).select(value.0[k], S::f64s::splat(self.0, 0.0));
+            value.0[k] = test.0[k]
+                .simd_gt(0.0)
+                .select(value.0[k], S::f64s::splat(self.0, 0.0));
         }
         value
     }
@@ -208,7 +211,8 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
         for k in 0..K {
             #[cfg(target_arch = "x86_64")]
             if let fearless_simd::Level::Avx512(avx512) = self.0.level() {
-                let root = refined_inverse_sqrt(avx512, f64x8::from_slice(avx512, x.0[k].as_slice()));
+                let root =
+                    refined_inverse_sqrt(avx512, f64x8::from_slice(avx512, x.0[k].as_slice()));
                 x.0[k] = S::f64s::from_slice(self.0, root.as_slice());
                 continue;
             }
@@ -228,7 +232,8 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     #[inline(always)]
     fn gather_bits(self, mut set: Self::N, x: Self::N, pattern: f64) -> Self::N {
         for k in 0..K {
-            set.0[0] = S::f64s::from_bits(set.0[0].to_bits() | (x.0[k].to_bits() ^ pattern.to_bits()));
+            set.0[0] =
+                S::f64s::from_bits(set.0[0].to_bits() | (x.0[k].to_bits() ^ pattern.to_bits()));
         }
         set
     }
@@ -265,7 +270,8 @@ fearless_simd::kernel!(
         use std::arch::x86_64::{_mm512_castpd_si512, _mm512_permutex2var_pd};
         let low = f64x8::from_slice(avx512, &crate::math::SIXTEENTHS[first..first + 8]);
         let high = f64x8::from_slice(avx512, &crate::math::SIXTEENTHS[first + 8..first + 16]);
-        _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into()).simd_into(avx512)
+        _mm512_permutex2var_pd(low.into(), _mm512_castpd_si512(bits.into()), high.into())
+            .simd_into(avx512)
     }
 );
 
@@ -280,8 +286,8 @@ fearless_simd::kernel!(
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
-    /// Several times quicker than a root and a division. With e = 1 − xy² for the 14-bit guess y, the truth is
-    /// y·(1 − e)^(−1/2), and the series up to e³ leaves less than 2⁻⁵³.
+    /// Several times quicker than a root and a division. With e = 1 − xy² for the 14-bit guess y,
+    /// the truth is y·(1 − e)^(−1/2), and the series up to e³ leaves less than 2⁻⁵³.
     #[inline(always)]
     fn refined_inverse_sqrt(avx512: Avx512, x: f64x8<Avx512>) -> f64x8<Avx512> {
         let y: f64x8<Avx512> = std::arch::x86_64::_mm512_rsqrt14_pd(x.into()).simd_into(avx512);

@@ -1,7 +1,7 @@
 //! Choosing the instruction set at run time.
 //!
-//! Every kernel is compiled once for each level, so there are only those that pay: SSE4.2 has the width of SSE2, and
-//! runs its code.
+//! Every kernel is compiled once for each level, so there are only those that pay: SSE4.2 has the
+//! width of SSE2, and runs its code.
 
 /// An instruction set that the processor has.
 #[derive(Clone, Copy, Debug)]
@@ -64,8 +64,8 @@ pub fn every_level() -> impl Iterator<Item = Level> {
 
 /// Evaluates `$body` in code compiled for the level, with `$simd` as its token.
 ///
-/// Whatever the body calls must be `#[inline(always)]`: a function or closure that is not inlined loses the
-/// instruction set.
+/// Whatever the body calls must be `#[inline(always)]`: a function or closure that is not inlined
+/// loses the instruction set.
 #[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $body:expr) => {

@@ -1,6 +1,7 @@
 //! Arithmetic that serves one number or a vector of them, so that a formula is written once.
 //!
-//! On one machine both give the same bits: the scalar fuses its multiply-adds exactly where the vector does.
+//! On one machine both give the same bits: the scalar fuses its multiply-adds exactly where the
+//! vector does.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]

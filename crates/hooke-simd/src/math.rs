@@ -15,7 +15,12 @@ pub fn lanes_in(mask: Mask) -> impl Iterator<Item = usize> {
 }
 
 pub trait Number:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
 {
 }
 
@@ -78,7 +83,8 @@ pub trait Math: Copy {
     /// Applies a function lane by lane.
     fn each(self, a: Self::N, b: Self::N, function: impl Fn(f64, f64) -> f64) -> Self::N;
 
-    /// Adds the bits in which any lane of `x` differs from `pattern` to a set that only `are_only_low` reads.
+    /// Adds the bits in which any lane of `x` differs from `pattern` to a set that only
+    /// `are_only_low` reads.
     fn gather_bits(self, set: Self::N, x: Self::N, pattern: f64) -> Self::N;
 
     /// Whether all the gathered bits are among so many of the lowest.
@@ -88,8 +94,15 @@ pub trait Math: Copy {
     fn sixteenths(self, bits: Self::N) -> (Self::N, Self::N);
 }
 
-/// The sines of k·π/8, for a turn and a quarter, from which `Math::sixteenths` reads: the cosines start at the fifth.
+/// The sines of k·π/8, for a turn and a quarter, from which `Math::sixteenths` reads: the cosines
+/// start at the fifth.
 pub(crate) static SIXTEENTHS: [f64; 20] = {
-    let (a, b, c) = (0.382_683_432_365_089_8, FRAC_1_SQRT_2, 0.923_879_532_511_286_7);
-    [0.0, a, b, c, 1.0, c, b, a, 0.0, -a, -b, -c, -1.0, -c, -b, -a, 0.0, a, b, c]
+    let (a, b, c) = (
+        0.382_683_432_365_089_8,
+        FRAC_1_SQRT_2,
+        0.923_879_532_511_286_7,
+    );
+    [
+        0.0, a, b, c, 1.0, c, b, a, 0.0, -a, -b, -c, -1.0, -c, -b, -a, 0.0, a, b, c,
+    ]
 };

@@ -54,7 +54,11 @@ impl<S: Fusing> Math for Scalar<S> {
 
     #[inline(always)]
     fn mul_add(self, a: f64, b: f64, c: f64) -> f64 {
-        if self.is_fused() { a.mul_add(b, c) } else { a * b + c }
+        if self.is_fused() {
+            a.mul_add(b, c)
+        } else {
+            a * b + c
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! Sine and cosine together, without branches, to three units in the last place.
 //!
-//! The angle is reduced by whole sixteenths of a turn to |r| ≤ π/16, with π/8 split into parts (Cody and Waite).
-//! Short polynomials in r then turn the tabulated sine and cosine of those sixteenths.
+//! The angle is reduced by whole sixteenths of a turn to |r| ≤ π/16, with π/8 split into parts
+//! (Cody and Waite). Short polynomials in r then turn the tabulated sine and cosine of those
+//! sixteenths.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_8};
 
@@ -11,10 +12,14 @@ use crate::Math;
 const ROUNDER: f64 = 6_755_399_441_580_032.0;
 /// A number from −2¹⁹ to 2¹⁹ changes no other bits of it, and so many sixteenths are within reach.
 const COUNT_BITS: u32 = 20;
-/// Past this the short parts of π/8 no longer multiply exactly, and the standard library takes over.
+/// Past this the short parts of π/8 no longer multiply exactly, and the standard library takes
+/// over.
 const REACH: f64 = 4e5;
-const FUSED_PARTS: [f64; 3] =
-    [FRAC_PI_8, 6.123_233_995_736_766e-17 / 4.0, -1.497_384_904_859_169_8e-33 / 4.0];
+const FUSED_PARTS: [f64; 3] = [
+    FRAC_PI_8,
+    6.123_233_995_736_766e-17 / 4.0,
+    -1.497_384_904_859_169_8e-33 / 4.0,
+];
 /// Of 33 bits each, but for the last.
 const SHORT_PARTS: [f64; 4] = [
     1.570_796_326_734_125_6 / 4.0,
@@ -44,8 +49,9 @@ pub fn sin_cos<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
 
 /// The sines and cosines of one computation.
 ///
-/// A call for a large angle would, merely by being possible, push every live vector out of its register. So a
-/// hot computation is first done for small angles only, and again in the rare case that an angle was large.
+/// A call for a large angle would, merely by being possible, push every live vector out of its
+/// register. So a hot computation is first done for small angles only, and again in the rare case
+/// that an angle was large.
 pub struct Sines<M: Math> {
     m: M,
     allows_large_angles: bool,
@@ -56,12 +62,18 @@ pub struct Sines<M: Math> {
 impl<M: Math> Sines<M> {
     #[inline(always)]
     pub fn new(m: M, allows_large_angles: bool) -> Self {
-        Self { m, allows_large_angles, counts: m.splat(0.0) }
+        Self {
+            m,
+            allows_large_angles,
+            counts: m.splat(0.0),
+        }
     }
 
     #[inline(always)]
     pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
-        let rounded = self.m.mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
+        let rounded = self
+            .m
+            .mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
         self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
         let (sin, cos) = within_reach(self.m, angle, rounded);
         if self.allows_large_angles && !self.are_within_reach() {
@@ -82,29 +94,53 @@ impl<M: Math> Sines<M> {
 fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
     let count = rounded - m.splat(ROUNDER);
     let mut r = angle;
-    for &part in if m.is_fused() { &FUSED_PARTS[..] } else { &SHORT_PARTS[..] } {
+    for &part in if m.is_fused() {
+        &FUSED_PARTS[..]
+    } else {
+        &SHORT_PARTS[..]
+    } {
         r = m.mul_add(count, m.splat(-part), r);
     }
     let z = r * r;
-    turn(m, rounded, m.mul_add(r * z, cubic(m, z, SINE), r), z * cubic(m, z, COSINE))
+    turn(
+        m,
+        rounded,
+        m.mul_add(r * z, cubic(m, z, SINE), r),
+        z * cubic(m, z, COSINE),
+    )
 }
 
-/// Quicker than [`Sines::of`], and as good for an angle that is itself a rounded result: counting it in sixteenths
-/// rounds it once more, and the rest is exact. It holds up to 8e14, where angles are 7° apart.
+/// Quicker than [`Sines::of`], and as good for an angle that is itself a rounded result: counting
+/// it in sixteenths rounds it once more, and the rest is exact. It holds up to 8e14, where angles
+/// are 7° apart.
 #[inline(always)]
 pub fn sines_of_rounded<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
     let sixteenths = angle * m.splat(4.0 * FRAC_2_PI);
     let rest = m.less_nearest_whole(sixteenths);
     let z = rest * rest;
-    let slope = m.mul_add(cubic(m, z, const { in_sixteenths(SINE, FRAC_PI_8) }), z, m.splat(FRAC_PI_8));
+    let slope = m.mul_add(
+        cubic(m, z, const { in_sixteenths(SINE, FRAC_PI_8) }),
+        z,
+        m.splat(FRAC_PI_8),
+    );
     let cos_r_less_one = z * cubic(m, z, const { in_sixteenths(COSINE, 1.0) });
-    turn(m, sixteenths + m.splat(ROUNDER), rest * slope, cos_r_less_one)
+    turn(
+        m,
+        sixteenths + m.splat(ROUNDER),
+        rest * slope,
+        cos_r_less_one,
+    )
 }
 
 /// A fit's coefficients of z to z⁴, times `factor`, for r counted in sixteenths.
 const fn in_sixteenths([a, b, c, d]: [f64; 4], factor: f64) -> [f64; 4] {
     let z = FRAC_PI_8 * FRAC_PI_8;
-    [a * factor * z, b * factor * z * z, c * factor * z * z * z, d * factor * z * z * z * z]
+    [
+        a * factor * z,
+        b * factor * z * z,
+        c * factor * z * z * z,
+        d * factor * z * z * z * z,
+    ]
 }
 
 /// The sine and cosine of `rounded`'s whole sixteenths plus r.
@@ -119,15 +155,27 @@ fn turn<M: Math>(m: M, rounded: M::N, sin_r: M::N, cos_r_less_one: M::N) -> (M::
 
 #[inline(always)]
 fn cubic<M: Math>(m: M, z: M::N, [a, b, c, d]: [f64; 4]) -> M::N {
-    m.mul_add(m.mul_add(m.mul_add(m.splat(d), z, m.splat(c)), z, m.splat(b)), z, m.splat(a))
+    m.mul_add(
+        m.mul_add(m.mul_add(m.splat(d), z, m.splat(c)), z, m.splat(b)),
+        z,
+        m.splat(a),
+    )
 }
 
 #[cold]
 #[inline(never)]
 fn correct_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M::N, M::N) {
     (
-        m.each(angle, sin, |x, sin| if x.abs() > REACH { x.sin() } else { sin }),
-        m.each(angle, cos, |x, cos| if x.abs() > REACH { x.cos() } else { cos }),
+        m.each(
+            angle,
+            sin,
+            |x, sin| if x.abs() > REACH { x.sin() } else { sin },
+        ),
+        m.each(
+            angle,
+            cos,
+            |x, cos| if x.abs() > REACH { x.cos() } else { cos },
+        ),
     )
 }
 
@@ -141,7 +189,9 @@ mod tests {
         // Half a unit in the last place, and the error of 8/π as a double.
         let rounding = 0.5 * f64::EPSILON + 6.2e-17;
         let spread = (0..50_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 18 - 3));
-        let angles: Vec<f64> = spread.chain((-64..64).map(|k| f64::from(k) * FRAC_PI_8 / 2.0)).collect();
+        let angles: Vec<f64> = spread
+            .chain((-64..64).map(|k| f64::from(k) * FRAC_PI_8 / 2.0))
+            .collect();
         for level in every_level() {
             for &angle in &angles {
                 let ((sin, cos), in_lane) = dispatch!(level, simd => {
@@ -152,7 +202,10 @@ mod tests {
                 assert_eq!((sin, cos), in_lane, "{level:?} at {angle}");
                 for (ours, exact) in [(sin, angle.sin()), (cos, angle.cos())] {
                     let most = rounding * angle.abs() + 3.0 * f64::EPSILON * exact.abs();
-                    assert!((ours - exact).abs() <= most, "{level:?} at {angle}: {ours}, not {exact}");
+                    assert!(
+                        (ours - exact).abs() <= most,
+                        "{level:?} at {angle}: {ours}, not {exact}"
+                    );
                 }
             }
         }
@@ -162,7 +215,10 @@ mod tests {
     fn it_is_within_three_ulps_for_any_angle_and_the_same_in_a_lane() {
         let spread = (0..100_000).map(|i| f64::from(i * 7 + 1).sin() * 10.0_f64.powi(i % 12 - 3));
         let near_zeros = (1..5000).map(|k| f64::from(k * 127) * 2.0 * FRAC_PI_8);
-        let angles: Vec<f64> = spread.chain(near_zeros).chain([0.0, 1e-300, -1e22, 1e300]).collect();
+        let angles: Vec<f64> = spread
+            .chain(near_zeros)
+            .chain([0.0, 1e-300, -1e22, 1e300])
+            .collect();
         for level in every_level() {
             for &angle in &angles {
                 let (alone, in_lane) = dispatch!(level, simd => {

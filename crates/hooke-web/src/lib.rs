@@ -1,4 +1,5 @@
-//! The lab as a WebAssembly module. `web/site/main.js` starts it, and `web/site/host.js` is its way to the page.
+//! The lab as a WebAssembly module. `web/site/main.js` starts it, and `web/site/host.js` is its way
+//! to the page.
 
 #![cfg(target_family = "wasm")]
 
@@ -39,7 +40,9 @@ impl Host for Browser {
 
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         download(name, &bytes);
-        sender.send(HostMessage::Notice(format!("Saved {name} to your downloads.")));
+        sender.send(HostMessage::Notice(format!(
+            "Saved {name} to your downloads."
+        )));
     }
 
     fn site(&self) -> String {
@@ -69,23 +72,36 @@ pub struct Page {
 #[wasm_bindgen]
 impl Page {
     /// Starts it on a canvas. An embedded lab leaves the wheel to the page around it.
-    pub async fn start(canvas: web_sys::HtmlCanvasElement, is_embedded: bool) -> Result<Page, JsValue> {
-        let (runner, mut lab) =
-            (WebRunner::new(), Lab::new(Vec::new(), Box::new(Browser)).map_err(|error| error.to_string())?);
+    pub async fn start(
+        canvas: web_sys::HtmlCanvasElement,
+        is_embedded: bool,
+    ) -> Result<Page, JsValue> {
+        let (runner, mut lab) = (
+            WebRunner::new(),
+            Lab::new(Vec::new(), Box::new(Browser)).map_err(|error| error.to_string())?,
+        );
         let keeps = move |event: &Event| match event {
             Event::MouseWheel { .. } => !is_embedded,
             Event::Key { key, .. } => !matches!(key, Key::F5 | Key::F11 | Key::F12),
             _ => true,
         };
-        let options = WebOptions { should_prevent_default: Box::new(keeps), ..WebOptions::default() };
+        let options = WebOptions {
+            should_prevent_default: Box::new(keeps),
+            ..WebOptions::default()
+        };
         let (sender, receiver) = std::sync::mpsc::channel();
         let create = move |context: &eframe::CreationContext| {
             lab.attach(context);
-            sender.send(lab.sender(&context.egui_ctx)).map_err(|error| error.to_string())?;
+            sender
+                .send(lab.sender(&context.egui_ctx))
+                .map_err(|error| error.to_string())?;
             Ok(Box::new(lab) as Box<dyn eframe::App>)
         };
         runner.start(canvas, options, Box::new(create)).await?;
-        Ok(Self { runner, sender: receiver.try_recv().map_err(|error| error.to_string())? })
+        Ok(Self {
+            runner,
+            sender: receiver.try_recv().map_err(|error| error.to_string())?,
+        })
     }
 
     /// Opens the scenes of a URL's fragment.
@@ -97,7 +113,8 @@ impl Page {
     /// Opens a scene from the bytes of its file.
     #[wasm_bindgen(js_name = openFile)]
     pub fn open_file(&self, name: &str, bytes: &[u8]) {
-        self.sender.send(HostMessage::Scene(Draft::received(name, bytes)));
+        self.sender
+            .send(HostMessage::Scene(Draft::received(name, bytes)));
     }
 
     /// Why it has stopped, if it has.
@@ -116,10 +133,14 @@ impl Page {
     }
 }
 
-/// Runs a scene's text to its end without drawing, and gives the state and the seconds of stepping as JSON.
+/// Runs a scene's text to its end without drawing, and gives the state and the seconds of stepping
+/// as JSON.
 #[wasm_bindgen]
 pub fn simulate(scene: &str) -> Result<String, JsError> {
     let mut run = Run::new(&Draft::parse(scene)?.check()?).without_rows();
     let status = run.finish().name();
-    Ok(json!({ "status": status, "state": run.simulation().state(), "seconds": run.seconds() }).to_string())
+    Ok(
+        json!({ "status": status, "state": run.simulation().state(), "seconds": run.seconds() })
+            .to_string(),
+    )
 }

@@ -49,7 +49,10 @@ pub struct Ladder {
 }
 
 fn distance(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| (a - b).abs())
+        .fold(0.0, f64::max)
 }
 
 fn size(state: &[f64]) -> f64 {
@@ -63,15 +66,22 @@ fn run_under(scene: &Scene, settings: Settings) -> Run {
 impl Reference {
     /// Runs the scene tightly, twice. Returns none if the work was cancelled.
     pub fn new(scene: &Scene, observer: &dyn Observer) -> Option<Result<Self, Failure>> {
-        let mut accuracy = Accuracy { rtol: TIGHTEST, is_stiff: false, step: scene.settings.dt, parts: 32.0 };
+        let mut accuracy = Accuracy {
+            rtol: TIGHTEST,
+            is_stiff: false,
+            step: scene.settings.dt,
+            parts: 32.0,
+        };
         let start = |accuracy| Run::new(&scene.reference(accuracy)).without_rows();
         let is_hopeless = |run: &Run| {
-            run.simulation().stats().stiff && run.simulation().stats().steps as f64 > 1e6 * run.progress()
+            run.simulation().stats().stiff
+                && run.simulation().stats().steps as f64 > 1e6 * run.progress()
         };
         let mut best = start(accuracy);
         best.follow(observer, |run, _| !is_hopeless(run))?;
-        accuracy.is_stiff =
-            best.failure().map_or(best.status().is_none(), |failure| failure.cause() == ErrorKind::Stiff);
+        accuracy.is_stiff = best.failure().map_or(best.status().is_none(), |failure| {
+            failure.cause() == ErrorKind::Stiff
+        });
         if accuracy.is_stiff && scene.can_use(Method::Radau5) {
             best = start(accuracy);
         }
@@ -79,32 +89,53 @@ impl Reference {
         if let Some(failure) = best.failure() {
             return Some(Err(failure.clone()));
         }
-        let mut looser = start(Accuracy { rtol: 10.0 * TIGHTEST, parts: 16.0, ..accuracy });
+        let mut looser = start(Accuracy {
+            rtol: 10.0 * TIGHTEST,
+            parts: 16.0,
+            ..accuracy
+        });
         looser.follow(observer, |_, _| true)?;
         Some(Ok(Self::from_runs(&best, &looser)))
     }
 
     fn from_runs(best: &Run, looser: &Run) -> Self {
-        let (scene, state) = (best.simulation().scene(), best.simulation().state().to_vec());
-        let setting =
-            scene.dt().map_or_else(|| format!("rtol {TIGHTEST:e}"), |dt| format!("dt {}", figure(dt, 3)));
-        let (name, uncertainty) =
-            (format!("{} at {setting}", scene.method()), distance(looser.simulation().state(), &state));
-        Self { name, state, uncertainty }
+        let (scene, state) = (
+            best.simulation().scene(),
+            best.simulation().state().to_vec(),
+        );
+        let setting = scene.dt().map_or_else(
+            || format!("rtol {TIGHTEST:e}"),
+            |dt| format!("dt {}", figure(dt, 3)),
+        );
+        let (name, uncertainty) = (
+            format!("{} at {setting}", scene.method()),
+            distance(looser.simulation().state(), &state),
+        );
+        Self {
+            name,
+            state,
+            uncertainty,
+        }
     }
 
-    /// Whether the motion magnifies differences so much that the reference has lost most of its digits.
+    /// Whether the motion magnifies differences so much that the reference has lost most of its
+    /// digits.
     pub fn is_chaotic(&self) -> bool {
         self.uncertainty > 1e-7 * size(&self.state).max(1e-3)
     }
 
     fn error_of(&self, run: &Run) -> Option<f64> {
-        run.failure().is_none().then(|| distance(run.simulation().state(), &self.state))
+        run.failure()
+            .is_none()
+            .then(|| distance(run.simulation().state(), &self.state))
     }
 
     /// Runs the scene at ever finer settings. Returns none if the work was cancelled.
     pub fn ladder(&self, scene: &Scene, observer: &dyn Observer) -> Option<Ladder> {
-        let (method, limit) = (scene.method(), scene.stability_limit().unwrap_or(f64::INFINITY));
+        let (method, limit) = (
+            scene.method(),
+            scene.stability_limit().unwrap_or(f64::INFINITY),
+        );
         let floor = self.uncertainty.max(1e-13 * size(&self.state));
         let (mut rungs, mut clean) = (Vec::new(), Vec::new());
         for rung in 0..if method.is_adaptive() { 10 } else { 20 } {
@@ -112,12 +143,22 @@ impl Reference {
             if rung >= 10 && clean.len() >= 5 {
                 break;
             }
-            let (dt, rtol) = (scene.settings.dt * 2.0_f64.powi(5 - rung), 10.0_f64.powi(-3 - rung));
+            let (dt, rtol) = (
+                scene.settings.dt * 2.0_f64.powi(5 - rung),
+                10.0_f64.powi(-3 - rung),
+            );
             if (dt > limit && limit > 0.0) || dt > scene.timing.duration / 4.0 {
                 continue;
             }
-            let mut run =
-                run_under(scene, Settings { dt, rtol, atol: vec![1e-3 * rtol], ..scene.settings.clone() });
+            let mut run = run_under(
+                scene,
+                Settings {
+                    dt,
+                    rtol,
+                    atol: vec![1e-3 * rtol],
+                    ..scene.settings.clone()
+                },
+            );
             run.follow(observer, |_, _| true)?;
             let stats = run.simulation().stats();
             let error = self.error_of(&run).unwrap_or(f64::INFINITY);
@@ -128,26 +169,40 @@ impl Reference {
             if !stats.stiff && error > 10.0 * floor && error < 0.3 * size(&self.state) {
                 clean.push([(stats.steps as f64).ln(), error.ln()]);
             }
-            if error < floor || stats.evaluations as f64 * self.state.len() as f64 > MOST_WORK_IN_A_RUNG {
+            if error < floor
+                || stats.evaluations as f64 * self.state.len() as f64 > MOST_WORK_IN_A_RUNG
+            {
                 break;
             }
         }
         // An adaptive method's error scatters about its trend, and needs more rungs to show it.
-        let finest = &clean[clean.len().saturating_sub(if method.is_adaptive() { 6 } else { 3 })..];
-        Some(Ladder { method, rungs, order: slope(finest).map(|slope| -slope) })
+        let finest = &clean[clean
+            .len()
+            .saturating_sub(if method.is_adaptive() { 6 } else { 3 })..];
+        Some(Ladder {
+            method,
+            rungs,
+            order: slope(finest).map(|slope| -slope),
+        })
     }
 }
 
 impl Entry {
     /// Runs the scene under its own method. Returns none if the work was cancelled.
-    pub fn measure(scene: &Scene, reference: Option<&Reference>, observer: &dyn Observer) -> Option<Self> {
+    pub fn measure(
+        scene: &Scene,
+        reference: Option<&Reference>,
+        observer: &dyn Observer,
+    ) -> Option<Self> {
         let mut run = Run::new(scene);
         let energy = |run: &Run| run.simulation().energy().map(|energy| energy.total());
         let (start, mut drift) = (energy(&run), Some(0.0_f64));
         run.follow(observer, |run, moment| {
             if let (Moment::Row, Some(start)) = (moment, start) {
                 let change = (energy(run).unwrap_or(start) - start).abs();
-                drift = drift.filter(|_| !change.is_nan()).map(|drift| drift.max(change));
+                drift = drift
+                    .filter(|_| !change.is_nan())
+                    .map(|drift| drift.max(change));
             }
             true
         })?;
@@ -174,5 +229,11 @@ fn slope(points: &[[f64; 2]]) -> Option<f64> {
     let mean = |k: usize| points.iter().map(|point| point[k]).sum::<f64>() / points.len() as f64;
     let (x, y) = (mean(0), mean(1));
     let spread: f64 = points.iter().map(|point| (point[0] - x).powi(2)).sum();
-    (spread > 0.01).then(|| points.iter().map(|point| (point[0] - x) * (point[1] - y)).sum::<f64>() / spread)
+    (spread > 0.01).then(|| {
+        points
+            .iter()
+            .map(|point| (point[0] - x) * (point[1] - y))
+            .sum::<f64>()
+            / spread
+    })
 }

@@ -56,5 +56,9 @@ pub fn toggle_pin(scene: &Scene, part: usize) -> Option<(String, String)> {
 
 /// The key and value that move a part, if it is an obstacle.
 pub fn move_obstacle(scene: &Scene, part: usize, target: Point) -> Option<(String, String)> {
-    scene.model.extensions().particles?.move_obstacle(part, target)
+    scene
+        .model
+        .extensions()
+        .particles?
+        .move_obstacle(part, target)
 }

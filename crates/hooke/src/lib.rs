@@ -15,9 +15,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Draft`] changes keys before the scene is checked. A [`Run`] stops at each row and event. An [`Ensemble`]
-//! sweeps, and [`export`] writes results. For equations
-//! written in Rust, see the `hooke-ode` crate.
+//! A [`Draft`] changes keys before the scene is checked. A [`Run`] stops at each row and event. An
+//! [`Ensemble`] sweeps, and [`export`] writes results. For equations written in Rust, see the
+//! `hooke-ode` crate.
 
 mod analysis;
 pub mod compare;

@@ -1,4 +1,5 @@
-//! The one choice of a reference run: a much tighter run of a scene, against which methods are measured.
+//! The one choice of a reference run: a much tighter run of a scene, against which methods are
+//! measured.
 
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
@@ -16,37 +17,78 @@ const FEWEST_DRIVEN_STEPS: f64 = 2000.0;
 pub(crate) struct Accuracy {
     pub rtol: f64,
     pub is_stiff: bool,
-    /// Where no adaptive method can serve, the model's own method does, with the least of `step` and its default
-    /// step divided into so many parts.
+    /// Where no adaptive method can serve, the model's own method does, with the least of `step`
+    /// and its default step divided into so many parts.
     pub step: f64,
     pub parts: f64,
 }
 
 impl Scene {
-    pub(crate) fn reference(&self, Accuracy { rtol, is_stiff, step, parts }: Accuracy) -> Self {
+    pub(crate) fn reference(
+        &self,
+        Accuracy {
+            rtol,
+            is_stiff,
+            step,
+            parts,
+        }: Accuracy,
+    ) -> Self {
         let (settings, facts) = (self.settings.clone(), self.model.facts());
-        let method = if is_stiff && self.can_use(Method::Radau5) { Method::Radau5 } else { Method::Dop853 };
+        let method = if is_stiff && self.can_use(Method::Radau5) {
+            Method::Radau5
+        } else {
+            Method::Dop853
+        };
         if !self.can_use(method) {
             let dt = default_step(facts.default_method, &*self.model).min(step) / parts;
-            return self.under(Settings { method: facts.default_method, dt, iterations: 1, ..settings });
+            return self.under(Settings {
+                method: facts.default_method,
+                dt,
+                iterations: 1,
+                ..settings
+            });
         }
-        let scale = self.model.start().iter().fold(0.0, |size, x| x.abs().max(size)).clamp(1e-12, 1.0);
-        let longest =
-            if facts.has_unknown_timing { self.timing.duration / FEWEST_DRIVEN_STEPS } else { f64::INFINITY };
+        let scale = self
+            .model
+            .start()
+            .iter()
+            .fold(0.0, |size, x| x.abs().max(size))
+            .clamp(1e-12, 1.0);
+        let longest = if facts.has_unknown_timing {
+            self.timing.duration / FEWEST_DRIVEN_STEPS
+        } else {
+            f64::INFINITY
+        };
         let max_step = settings.max_step.min(longest);
-        self.under(Settings { method, rtol, atol: vec![0.1 * rtol * scale], max_step, ..settings })
+        self.under(Settings {
+            method,
+            rtol,
+            atol: vec![0.1 * rtol * scale],
+            max_step,
+            ..settings
+        })
     }
 
-    /// The scene under a method that is much more accurate than its [`racers`](Self::racers), and can still keep up
-    /// with them.
+    /// The scene under a method that is much more accurate than its [`racers`](Self::racers), and
+    /// can still keep up with them.
     pub fn race_reference(&self) -> Self {
         let racers = &self.view().race;
-        let usual = if self.model.layout().dimension() > 100 { 1e-7 } else { TIGHTEST };
+        let usual = if self.model.layout().dimension() > 100 {
+            1e-7
+        } else {
+            TIGHTEST
+        };
         let adaptive = racers.iter().filter(|racer| racer.method.is_adaptive());
         self.reference(Accuracy {
-            rtol: adaptive.map(|racer| racer.rtol / 1e3).fold(usual, f64::min).max(TIGHTEST),
+            rtol: adaptive
+                .map(|racer| racer.rtol / 1e3)
+                .fold(usual, f64::min)
+                .max(TIGHTEST),
             is_stiff: [self.model.facts().default_method, self.method()].contains(&Method::Radau5),
-            step: racers.iter().map(|racer| racer.dt).fold(f64::INFINITY, f64::min),
+            step: racers
+                .iter()
+                .map(|racer| racer.dt)
+                .fold(f64::INFINITY, f64::min),
             parts: 4.0,
         })
     }
@@ -59,7 +101,8 @@ mod tests {
         let text = "model = { kind = 'ode', start.x = 0, rates.x = 'exp(-((t - 5)/1e-4)^2)' }
             solver = { max_step = 1e-4, dt = 1e-4 }
             view.race = [{ method = 'rk4' }, { method = 'euler' }]";
-        let mut reference = crate::Simulation::new(&crate::Scene::parse(text).unwrap().race_reference());
+        let mut reference =
+            crate::Simulation::new(&crate::Scene::parse(text).unwrap().race_reference());
         reference.advance_to(6.0).unwrap();
         assert!((reference.state()[0] / (1e-4 * std::f64::consts::PI.sqrt()) - 1.0).abs() < 1e-9);
     }

@@ -37,8 +37,8 @@ pub enum Moment {
     Row,
     /// The event with this index fires. The state is the one before its `set`.
     Event(usize),
-    /// Nothing yet, after some hundredths of a second: a chance to show progress or to give up. Only the
-    /// simulation's time is current.
+    /// Nothing yet, after some hundredths of a second: a chance to show progress or to give up.
+    /// Only the simulation's time is current.
     Working,
 }
 
@@ -91,7 +91,10 @@ impl Run {
 
     /// Leaves out every row but the last. The motion is the same.
     pub fn without_rows(self) -> Self {
-        Self { has_rows: false, ..self }
+        Self {
+            has_rows: false,
+            ..self
+        }
     }
 
     /// Moves on to the next moment. Returns `None` once the run has ended.
@@ -107,12 +110,17 @@ impl Run {
         }
         let timing = &self.simulation.scene().timing;
         let end = timing.end();
-        let target = if self.has_rows { timing.row_time(self.next_row) } else { end };
+        let target = if self.has_rows {
+            timing.row_time(self.next_row)
+        } else {
+            end
+        };
         let (started, steps) = (Instant::now(), self.simulation.stats().steps);
         let outcome = self.simulation.advance(target, self.pacer.steps());
         let seconds = started.elapsed().as_secs_f64();
         self.seconds += seconds;
-        self.pacer.record(self.simulation.stats().steps - steps, seconds);
+        self.pacer
+            .record(self.simulation.stats().steps - steps, seconds);
         if outcome == Ok(Halt::Paused) {
             return Some(Moment::Working);
         }
@@ -125,7 +133,8 @@ impl Run {
             Ok(Halt::Stopped) => self.status = Some(Status::Stopped),
             Ok(_) => self.status = (target == end).then_some(Status::Finished),
             Err(cause) => {
-                (self.status, self.failure) = (Some(Status::Failed), Some(self.simulation.explain(cause)));
+                (self.status, self.failure) =
+                    (Some(Status::Failed), Some(self.simulation.explain(cause)));
                 return None;
             }
         }
@@ -188,7 +197,8 @@ impl Run {
         self.seconds
     }
 
-    /// Runs on until the end, or until `visit` returns false. Returns none if the work was cancelled.
+    /// Runs on until the end, or until `visit` returns false. Returns none if the work was
+    /// cancelled.
     pub(crate) fn follow(
         &mut self,
         observer: &dyn Observer,

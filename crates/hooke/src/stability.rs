@@ -15,13 +15,21 @@ pub fn stability_limit(method: Method, scales: &Timescales) -> f64 {
 }
 
 fn growth(method: Method, dt: f64, scales: &Timescales) -> f64 {
-    scales.extremes.iter().map(|mode| method.growth(dt, mode.omega, mode.damping)).fold(0.0, f64::max)
+    scales
+        .extremes
+        .iter()
+        .map(|mode| method.growth(dt, mode.omega, mode.damping))
+        .fold(0.0, f64::max)
 }
 
-/// A step that follows the fastest motion, and keeps the slowest, which carries most of what is seen, in phase.
+/// A step that follows the fastest motion, and keeps the slowest, which carries most of what is
+/// seen, in phase.
 pub fn default_step(method: Method, model: &dyn Model) -> f64 {
     let has_contact = model.facts().has_contact;
-    let particles = model.extensions().particles.filter(|_| method.needs_links() || has_contact);
+    let particles = model
+        .extensions()
+        .particles
+        .filter(|_| method.needs_links() || has_contact);
     let longest = particles.map_or(f64::INFINITY, |particles| particles.projection_step());
     round_down(if method.needs_links() {
         longest
@@ -31,21 +39,30 @@ pub fn default_step(method: Method, model: &dyn Model) -> f64 {
 }
 
 fn accurate_step(method: Method, scales: &Timescales) -> f64 {
-    let fastest =
-        scales.extremes.iter().map(|Mode { omega, damping }| omega.max(*damping)).fold(0.0, f64::max);
-    // A method of order p is out of phase by about (ωh)ᵖ/24 or /120 of a radian for each: 7e-9 for RK4 at 0.03, and
-    // 2e-7 for Verlet at 0.002. The fastest motion gets 25 steps a cycle.
+    let fastest = scales
+        .extremes
+        .iter()
+        .map(|Mode { omega, damping }| omega.max(*damping))
+        .fold(0.0, f64::max);
+    // A method of order p is out of phase by about (ωh)ᵖ/24 or /120 of a radian for each: 7e-9 for
+    // RK4 at 0.03, and 2e-7 for Verlet at 0.002. The fastest motion gets 25 steps a cycle.
     let phase_step = if method.order() >= 4 { 0.03 } else { 0.002 };
     let step = (0.25 / fastest).min(phase_step / scales.main).min(1.0);
     if step == 0.0 || growth(method, step, scales) <= 1.0 + 1e-12 {
         return step;
     }
-    // Where only a far smaller step is stable, as for Euler under light damping, the warning says so.
+    // Where only a far smaller step is stable, as for Euler under light damping, the warning says
+    // so.
     let limit = stability_limit(method, scales);
-    if limit > step / 100.0 { step.min(0.9 * limit) } else { step }
+    if limit > step / 100.0 {
+        step.min(0.9 * limit)
+    } else {
+        step
+    }
 }
 
-/// A step that holds. On a nonlinear model the limit is that of small motions, and large ones need far less.
+/// A step that holds. On a nonlinear model the limit is that of small motions, and large ones need
+/// far less.
 fn safe_step(method: Method, model: &dyn Model, scales: &Timescales) -> f64 {
     if scales.is_linear {
         round_down(0.9 * stability_limit(method, scales))
@@ -58,10 +75,17 @@ fn alternative(settings: &Settings, model: &dyn Model, scales: &Timescales) -> S
     let has_links = model.facts().links != Links::None;
     // Links stiffen little as they move, and a swing can speed up without limit.
     let longest = |other| {
-        if has_links { 0.7 * stability_limit(other, scales) } else { safe_step(other, model, scales) }
+        if has_links {
+            0.7 * stability_limit(other, scales)
+        } else {
+            safe_step(other, model, scales)
+        }
     };
     let holds = |&other: &Method| other != settings.method && settings.dt <= longest(other);
-    match ([Method::Rk4, Method::Verlet].into_iter().find(holds), scales.is_linear) {
+    match (
+        [Method::Rk4, Method::Verlet].into_iter().find(holds),
+        scales.is_linear,
+    ) {
         (Some(other), _) => format!("solver.method = \"{other}\" holds at this solver.dt"),
         (None, true) => "solver.method = \"implicit-midpoint\" holds at any step".to_owned(),
         (None, false) if has_links => {
@@ -88,15 +112,25 @@ pub fn stability_warning(settings: &Settings, model: &dyn Model, duration: f64) 
             "solver.dt = {} is past the stability limit of {method} on this model, {}{}. Set solver.dt = {} or less; or {instead}.",
             figure(dt, 4),
             figure(limit, 4),
-            if scales.is_linear { "" } else { " for small motions" },
+            if scales.is_linear {
+                ""
+            } else {
+                " for small motions"
+            },
             exact(safe_step(method, model, scales).min(round_down(0.9 * limit))),
         ));
     }
     let rate = growth(method, dt, scales).max(1.0).ln() / dt;
     let amount = match rate * duration {
-        total if total < 1.0 => format!("grows by {}% over the run", figure(100.0 * total.exp_m1(), 2)),
+        total if total < 1.0 => format!(
+            "grows by {}% over the run",
+            figure(100.0 * total.exp_m1(), 2)
+        ),
         total if total < 14.0 => format!("grows {} times over the run", figure(total.exp(), 2)),
-        _ => format!("doubles every {} s", figure(std::f64::consts::LN_2 / rate, 2)),
+        _ => format!(
+            "doubles every {} s",
+            figure(std::f64::consts::LN_2 / rate, 2)
+        ),
     };
     Some(format!(
         "{method} is unstable at every step without damping: at solver.dt = {} the fastest motion {amount}. In its place, {instead}.",

@@ -25,7 +25,14 @@ pub struct Statistics {
 
 impl Statistics {
     pub(crate) fn new(catalog: Catalog) -> Self {
-        Self { catalog, count: 0, fitted: 0, excess: 0.0, bins: BTreeMap::new(), latest: Vec::new() }
+        Self {
+            catalog,
+            count: 0,
+            fitted: 0,
+            excess: 0.0,
+            bins: BTreeMap::new(),
+            latest: Vec::new(),
+        }
     }
 
     /// Returns whether it counts.
@@ -42,30 +49,46 @@ impl Statistics {
             .bins
             .entry((quake.magnitude().max(-100.0) * BINS_IN_A_MAGNITUDE).floor() as i32)
             .or_default() += 1;
-        if let Some([low, _]) =
-            self.catalog.fit.filter(|[low, high]| (*low..=*high).contains(&quake.moment.abs()))
+        if let Some([low, _]) = self
+            .catalog
+            .fit
+            .filter(|[low, high]| (*low..=*high).contains(&quake.moment.abs()))
         {
-            (self.fitted, self.excess) = (self.fitted + 1, self.excess + (quake.moment.abs() / low).ln());
+            (self.fitted, self.excess) = (
+                self.fitted + 1,
+                self.excess + (quake.moment.abs() / low).ln(),
+            );
         }
         true
     }
 
-    /// The maximum-likelihood B in N(>M) ∝ M^−B, truncated to the range of the fit, and its standard error.
+    /// The maximum-likelihood B in N(>M) ∝ M^−B, truncated to the range of the fit, and its
+    /// standard error.
     ///
-    /// With y = ln(M/low) and L = ln(high/low), y/L has the mean 1/z − 1/(eᶻ − 1) and the variance 1/z² − 1/(2·sinh(z/2))²,
-    /// where z = BL. The likelihood is greatest where that mean is the sample's.
+    /// With y = ln(M/low) and L = ln(high/low), y/L has the mean 1/z − 1/(eᶻ − 1) and the variance
+    /// 1/z² − 1/(2·sinh(z/2))², where z = BL. The likelihood is greatest where that mean is the
+    /// sample's.
     pub fn exponent(&self) -> Option<[f64; 2]> {
         let [low, high] = self.catalog.fit.filter(|_| self.fitted >= FEWEST_FITTED)?;
         let (range, count) = ((high / low).ln(), self.fitted as f64);
-        let mean = |z: f64| if z.abs() < 1e-3 { 0.5 - z / 12.0 } else { 1.0 / z - 1.0 / z.exp_m1() };
+        let mean = |z: f64| {
+            if z.abs() < 1e-3 {
+                0.5 - z / 12.0
+            } else {
+                1.0 / z - 1.0 / z.exp_m1()
+            }
+        };
         let mut bracket = [-1e6, 1e6];
         for _ in 0..80 {
             let middle = (bracket[0] + bracket[1]) / 2.0;
             bracket[usize::from(mean(middle) < self.excess / count / range)] = middle;
         }
         let z = bracket[0];
-        let variance =
-            if z.abs() < 1e-2 { 1.0 / 12.0 } else { z.powi(-2) - (2.0 * (z / 2.0).sinh()).powi(-2) };
+        let variance = if z.abs() < 1e-2 {
+            1.0 / 12.0
+        } else {
+            z.powi(-2) - (2.0 * (z / 2.0).sinh()).powi(-2)
+        };
         Some([z / range, 1.0 / (range * (count * variance).sqrt())])
     }
 
@@ -112,7 +135,10 @@ mod tests {
     #[test]
     fn the_exponent_of_an_exact_power_law_is_found_with_its_error() {
         for exponent in [0.05, 0.5, 2.0] {
-            let mut statistics = Statistics::new(Catalog { after: 0.0, fit: Some([0.01, 10.0]) });
+            let mut statistics = Statistics::new(Catalog {
+                after: 0.0,
+                fit: Some([0.01, 10.0]),
+            });
             for k in 0..200_000 {
                 let moment = 0.005 * ((f64::from(k) + 0.5) / 200_000.0).powf(-1.0 / exponent);
                 let mut quake = Earthquake::default();
@@ -123,7 +149,8 @@ mod tests {
             assert!((found - exponent).abs() < 1e-3, "{found} for {exponent}");
             // A steep law hardly feels the truncation, and has the plain error B/√n.
             assert!(
-                exponent < 1.0 || (error * (statistics.fitted as f64).sqrt() / exponent - 1.0).abs() < 1e-3
+                exponent < 1.0
+                    || (error * (statistics.fitted as f64).sqrt() / exponent - 1.0).abs() < 1e-3
             );
         }
     }

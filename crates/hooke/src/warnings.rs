@@ -13,8 +13,11 @@ impl Run {
     pub fn warnings(&self) -> Vec<String> {
         let simulation = self.simulation();
         let energies = self.start_energy().zip(simulation.energy());
-        let of_energy = energies.and_then(|(start, end)| energy_warning(simulation.scene(), start, end));
-        let unfitted = simulation.statistics().filter(|_| simulation.measures().iter().any(|x| x.is_nan()));
+        let of_energy =
+            energies.and_then(|(start, end)| energy_warning(simulation.scene(), start, end));
+        let unfitted = simulation
+            .statistics()
+            .filter(|_| simulation.measures().iter().any(|x| x.is_nan()));
         let of_fit = unfitted.map(|statistics| {
             let (found, cure) = (statistics.fitted, "Widen it, or lengthen run.duration");
             format!(
@@ -41,21 +44,32 @@ impl Run {
     }
 }
 
-/// Says so if a model has gained or lost, without cause, more energy than it can be said to have had.
+/// Says so if a model has gained or lost, without cause, more energy than it can be said to have
+/// had.
 fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
-    let (gain, size) =
-        (end.total() - start.total(), |energy: Energy| energy.kinetic.abs() + energy.potential.abs());
+    let (gain, size) = (end.total() - start.total(), |energy: Energy| {
+        energy.kinetic.abs() + energy.potential.abs()
+    });
     let is_fed = scene.model.facts().is_driven
         || scene.settings.backward
         || scene.events.iter().any(|event| event.trigger.changes_state);
     if !gain.is_finite() {
         return Some("the energy has no value: the motion lies outside the domain of model.lagrangian, and is not to be trusted.".to_owned());
     }
-    let key = if scene.dt().is_some() { "solver.dt" } else { "solver.rtol" };
+    let key = if scene.dt().is_some() {
+        "solver.dt"
+    } else {
+        "solver.rtol"
+    };
     // Implicit methods and those for links are chosen for their damping.
     let method = scene.method();
-    let may_lose = !scene.model.facts().is_conservative || method.is_implicit() || method.needs_links();
-    let (change, cause) = if gain > 0.0 { ("rose", "drives") } else { ("fell", "damps") };
+    let may_lose =
+        !scene.model.facts().is_conservative || method.is_implicit() || method.needs_links();
+    let (change, cause) = if gain > 0.0 {
+        ("rose", "drives")
+    } else {
+        ("fell", "damps")
+    };
     (!is_fed && (gain > 0.0 || !may_lose) && gain.abs() > size(start).max(0.25 * size(end))).then(|| {
         format!("the energy {change} by {} J though nothing {cause} the model, so the motion is not to be trusted. Lower {key}.", figure(gain.abs(), 3))
     })

@@ -15,16 +15,30 @@ fn changed(name: &str, settings: &[&str]) -> Result<Scene, SceneError> {
 
 fn moments(scene: &Scene) -> Vec<(Moment, f64, Vec<f64>)> {
     let mut run = Run::new(scene);
-    let next =
-        || run.advance().map(|moment| (moment, run.simulation().time(), run.simulation().state().to_vec()));
-    std::iter::from_fn(next).filter(|(moment, ..)| *moment != Moment::Working).collect()
+    let next = || {
+        run.advance().map(|moment| {
+            (
+                moment,
+                run.simulation().time(),
+                run.simulation().state().to_vec(),
+            )
+        })
+    };
+    std::iter::from_fn(next)
+        .filter(|(moment, ..)| *moment != Moment::Working)
+        .collect()
 }
 
 #[test]
 fn every_built_in_scene_runs_without_a_warning() {
     for built_in in BuiltIn::ALL {
         let scene = changed(built_in.name(), &["run.duration=0.5"]).unwrap();
-        assert_eq!((scene.warnings(), scene.notes()), (&[][..], &[][..]), "{}", built_in.name());
+        assert_eq!(
+            (scene.warnings(), scene.notes()),
+            (&[][..], &[][..]),
+            "{}",
+            built_in.name()
+        );
         assert!(
             !scene.description().is_empty() && Run::new(&scene).finish() == Status::Finished,
             "{}",
@@ -51,87 +65,321 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("pluck", "model.beads=1e12", "model.beads", "100000000"),
         ("pluck", "model.tension=nan", "model.tension", "above 0"),
         ("pluck", "model.tension=1/0", "model.tension", "1e30"),
-        ("pluck", "model.tension=1,5", "model.tension", "decimal point"),
-        ("pluck", "model.density=1e-300", "model.tension", "model.density"),
-        ("pluck", "model.velocity=[1, 2]", "model.velocity", "calls for 60"),
-        ("pluck", "model.velocity.60=1", "model.velocity.60", "indices start at 0"),
-        ("pluck", "model.position=0.1", "model.position", "model.start"),
+        (
+            "pluck",
+            "model.tension=1,5",
+            "model.tension",
+            "decimal point",
+        ),
+        (
+            "pluck",
+            "model.density=1e-300",
+            "model.tension",
+            "model.density",
+        ),
+        (
+            "pluck",
+            "model.velocity=[1, 2]",
+            "model.velocity",
+            "calls for 60",
+        ),
+        (
+            "pluck",
+            "model.velocity.60=1",
+            "model.velocity.60",
+            "indices start at 0",
+        ),
+        (
+            "pluck",
+            "model.position=0.1",
+            "model.position",
+            "model.start",
+        ),
         ("pluck", "model.left=fre", "model.left", "`free`"),
-        ("pluck", "model.left.amplitude=1", "model.left.drive", "sine"),
-        ("pluck", "model.start.number=2", "model.start.number", "at, height"),
+        (
+            "pluck",
+            "model.left.amplitude=1",
+            "model.left.drive",
+            "sine",
+        ),
+        (
+            "pluck",
+            "model.start.number=2",
+            "model.start.number",
+            "at, height",
+        ),
         ("pluck", "model.kind=strng", "model.kind", "`string`"),
         ("pluck", "solver.method=dopir5", "solver.method", "`dopri5`"),
         ("pluck", "solver.dt=1e-300", "solver.dt", "make it larger"),
         ("pluck", "solver=rk4", "solver", "a table"),
-        ("pluck", "run.start=1e20", "run.duration", "advance the clock"),
+        (
+            "pluck",
+            "run.start=1e20",
+            "run.duration",
+            "advance the clock",
+        ),
         ("pluck", "run.sample=1e-12", "run.sample", "rows"),
         ("pluck", "run.record=[\"y60\"]", "run.record", "y0 to y59"),
         ("pluck", "format=2", "format", "upgrade"),
         ("pluck", "view.color=mauve", "view.color", "#rrggbb"),
-        ("pluck", "event=[{ when = \"y3 - tensoin\" }]", "event.0.when", "`tension`"),
-        ("pluck", "event=[{ when = \"t\", set = { q = 1 } }]", "event.0.set.q", "v0 to v59"),
-        ("double-pendulum", "model.lengths.1=0", "model.lengths.1", "above 0"),
-        ("double-pendulum", "model.masses=[1, 2, 3]", "model.masses", "model.angles"),
-        ("double-pendulum", "model.angles=[]", "model.angles", "from 1"),
-        ("double-pendulum", "model.angles.2=1", "model.angles.2", "list of 2"),
-        ("elastic-pendulum", "model.stretch=-1", "model.stretch", "above -1"),
+        (
+            "pluck",
+            "event=[{ when = \"y3 - tensoin\" }]",
+            "event.0.when",
+            "`tension`",
+        ),
+        (
+            "pluck",
+            "event=[{ when = \"t\", set = { q = 1 } }]",
+            "event.0.set.q",
+            "v0 to v59",
+        ),
+        (
+            "double-pendulum",
+            "model.lengths.1=0",
+            "model.lengths.1",
+            "above 0",
+        ),
+        (
+            "double-pendulum",
+            "model.masses=[1, 2, 3]",
+            "model.masses",
+            "model.angles",
+        ),
+        (
+            "double-pendulum",
+            "model.angles=[]",
+            "model.angles",
+            "from 1",
+        ),
+        (
+            "double-pendulum",
+            "model.angles.2=1",
+            "model.angles.2",
+            "list of 2",
+        ),
+        (
+            "elastic-pendulum",
+            "model.stretch=-1",
+            "model.stretch",
+            "above -1",
+        ),
         ("cloth", "model.pins=[4096]", "model.pins.0", "0 to 4095"),
-        ("cloth", "model.particles=[3000, 3000]", "model.particles", "4000000"),
+        (
+            "cloth",
+            "model.particles=[3000, 3000]",
+            "model.particles",
+            "4000000",
+        ),
         ("cloth", "model.wind=3", "model.wind", "[x, y, z]"),
         ("cloth", "solver.method=rk4", "solver.method", "pbd, xpbd"),
         ("jelly", "solver.method=dopri5", "solver.method", "verlet"),
         ("pluck", "solver.method=xpbd", "solver.method", "rk4"),
-        ("rope", "model.link.3.between=[4, 4]", "model.link.3.between", "itself"),
-        ("rope", "model.link.3.between=[4, 31]", "model.link.3.between.1", "0 to 30"),
-        ("drape", "model.obstacle.0.shape=ball", "model.obstacle.0.shape", "sphere"),
-        ("flip-map", "vary.1.key=model.angles", "vary.1.key", "second time"),
-        ("one-block", "model.friction.dynamic=2", "model.friction.dynamic", "static"),
+        (
+            "rope",
+            "model.link.3.between=[4, 4]",
+            "model.link.3.between",
+            "itself",
+        ),
+        (
+            "rope",
+            "model.link.3.between=[4, 31]",
+            "model.link.3.between.1",
+            "0 to 30",
+        ),
+        (
+            "drape",
+            "model.obstacle.0.shape=ball",
+            "model.obstacle.0.shape",
+            "sphere",
+        ),
+        (
+            "flip-map",
+            "vary.1.key=model.angles",
+            "vary.1.key",
+            "second time",
+        ),
+        (
+            "one-block",
+            "model.friction.dynamic=2",
+            "model.friction.dynamic",
+            "static",
+        ),
         ("one-block", "run.backward=true", "run.backward", "friction"),
-        ("carlson-langer", "model.catalog.fit=[2, 1]", "model.catalog.fit", "low below high"),
-        ("rate-state-stable", "model.velocity=0", "model.velocity", "above 0"),
-        ("rate-state-stable", "solver.method=leapfrog", "solver.method", "radau5"),
-        ("lorenz", "model.rates.x=sigma*(y - w)", "model.rates.x", "character 12"),
-        ("lorenz", "model.rates.x=sigma(y - x)", "model.rates.x", "`*`"),
+        (
+            "carlson-langer",
+            "model.catalog.fit=[2, 1]",
+            "model.catalog.fit",
+            "low below high",
+        ),
+        (
+            "rate-state-stable",
+            "model.velocity=0",
+            "model.velocity",
+            "above 0",
+        ),
+        (
+            "rate-state-stable",
+            "solver.method=leapfrog",
+            "solver.method",
+            "radau5",
+        ),
+        (
+            "lorenz",
+            "model.rates.x=sigma*(y - w)",
+            "model.rates.x",
+            "character 12",
+        ),
+        (
+            "lorenz",
+            "model.rates.x=sigma(y - x)",
+            "model.rates.x",
+            "`*`",
+        ),
         ("lorenz", "model.rates.w=1", "model.rates.w", "model.start"),
         ("lorenz", "model.start.w=1", "model.rates.w", "missing"),
         ("lorenz", "model.start.t=1", "model.start.t", "time"),
         ("lorenz", "model.start.2x=1", "model.start.2x", "letter"),
-        ("lorenz", "model.parameters.x=1", "model.parameters.x", "clashes"),
-        ("lorenz", "model.parameters.sigm=1", "model.parameters.sigm", "`sigma`"),
-        ("lorenz", "model.parameters.rho=beta", "model.parameters.rho", "earlier"),
+        (
+            "lorenz",
+            "model.parameters.x=1",
+            "model.parameters.x",
+            "clashes",
+        ),
+        (
+            "lorenz",
+            "model.parameters.sigm=1",
+            "model.parameters.sigm",
+            "`sigma`",
+        ),
+        (
+            "lorenz",
+            "model.parameters.rho=beta",
+            "model.parameters.rho",
+            "earlier",
+        ),
         ("lorenz", "model.path=['x']", "model.path", "2 or 3"),
         ("lorenz", "solver.method=rk4", "solver.dt", "missing"),
         ("lorenz", "solver.method=verlet", "solver.method", "rk4"),
         ("lorenz", "run.record=energy", "run.record", "x, y, z"),
-        ("kapitza", "model.start.theta_dot=0", "model.start.theta", "clashes"),
-        ("kapitza", "model.forces.theta_dot=0", "model.forces.theta_dot", "theta"),
-        ("kapitza", "model.lagrangian=theta'^2", "model.lagrangian", "x_dot"),
-        ("kapitza", "model.lagrangian=ln(-theta)*theta_dot^2", "model.lagrangian", "no value"),
-        ("cart-pendulum", "model.lagrangian=(x_dot + 0.1*theta_dot)^2", "model.lagrangian", "singular"),
-        ("spherical-pendulum", "model.start.theta.0=0", "model.lagrangian", "`phi`"),
-        ("pluck", "view.plots=[{ kind = 'spectra' }]", "view.plots.0.kind", "`spectrum`"),
-        ("pluck", "view.plots=[{ kind = 'time', y = ['y60'] }]", "view.plots.0.y", "y0 to y59"),
-        ("pluck", "view.plots=[{ kind = 'time', x = 'y0' }]", "view.plots.0.x", "leave it out"),
+        (
+            "kapitza",
+            "model.start.theta_dot=0",
+            "model.start.theta",
+            "clashes",
+        ),
+        (
+            "kapitza",
+            "model.forces.theta_dot=0",
+            "model.forces.theta_dot",
+            "theta",
+        ),
+        (
+            "kapitza",
+            "model.lagrangian=theta'^2",
+            "model.lagrangian",
+            "x_dot",
+        ),
+        (
+            "kapitza",
+            "model.lagrangian=ln(-theta)*theta_dot^2",
+            "model.lagrangian",
+            "no value",
+        ),
+        (
+            "cart-pendulum",
+            "model.lagrangian=(x_dot + 0.1*theta_dot)^2",
+            "model.lagrangian",
+            "singular",
+        ),
+        (
+            "spherical-pendulum",
+            "model.start.theta.0=0",
+            "model.lagrangian",
+            "`phi`",
+        ),
+        (
+            "pluck",
+            "view.plots=[{ kind = 'spectra' }]",
+            "view.plots.0.kind",
+            "`spectrum`",
+        ),
+        (
+            "pluck",
+            "view.plots=[{ kind = 'time', y = ['y60'] }]",
+            "view.plots.0.y",
+            "y0 to y59",
+        ),
+        (
+            "pluck",
+            "view.plots=[{ kind = 'time', x = 'y0' }]",
+            "view.plots.0.x",
+            "leave it out",
+        ),
         (
             "pluck",
             "view.plots=[{ kind = 'poincare', when = 'energy' }]",
             "view.plots.0.when",
             "only the state",
         ),
-        ("lorenz", "view.plots=[{ kind = 'energy' }]", "view.plots.0.kind", "no energy"),
-        ("pluck", "view.race=[{ method = 'rk4' }]", "view.race", "from 2 to 6"),
-        ("pluck", "view.race=[{}, { method = 'pbd' }]", "view.race.1.method", "rk4"),
-        ("lorenz", "view.race=[{}, { method = 'rk4' }]", "view.race.1.dt", "missing"),
-        ("springy-cloth", "model.particles=65 solver.method=radau5", "solver.method", "24576"),
-        ("one-block", "model.count=2001 solver.method=radau5", "solver.method", "rk4"),
-        ("pluck", "model.beads=1e8 solver.method=dop853", "solver.method", "40000000"),
+        (
+            "lorenz",
+            "view.plots=[{ kind = 'energy' }]",
+            "view.plots.0.kind",
+            "no energy",
+        ),
+        (
+            "pluck",
+            "view.race=[{ method = 'rk4' }]",
+            "view.race",
+            "from 2 to 6",
+        ),
+        (
+            "pluck",
+            "view.race=[{}, { method = 'pbd' }]",
+            "view.race.1.method",
+            "rk4",
+        ),
+        (
+            "lorenz",
+            "view.race=[{}, { method = 'rk4' }]",
+            "view.race.1.dt",
+            "missing",
+        ),
+        (
+            "springy-cloth",
+            "model.particles=65 solver.method=radau5",
+            "solver.method",
+            "24576",
+        ),
+        (
+            "one-block",
+            "model.count=2001 solver.method=radau5",
+            "solver.method",
+            "rk4",
+        ),
+        (
+            "pluck",
+            "model.beads=1e8 solver.method=dop853",
+            "solver.method",
+            "40000000",
+        ),
         ("flip-map", "vary.1.count=1e7", "vary.1.count", "1e9"),
         ("flip-map", "vary.0.scale=log", "vary.0.scale", "same sign"),
     ];
     for (name, setting, key, cure) in cases {
-        let error =
-            changed(name, &setting.replace(" solver.", "\nsolver.").lines().collect::<Vec<_>>()).unwrap_err();
-        assert!(error.key() == Some(key) && error.to_string().contains(cure), "{setting}: {error}");
+        let error = changed(
+            name,
+            &setting
+                .replace(" solver.", "\nsolver.")
+                .lines()
+                .collect::<Vec<_>>(),
+        )
+        .unwrap_err();
+        assert!(
+            error.key() == Some(key) && error.to_string().contains(cure),
+            "{setting}: {error}"
+        );
     }
 }
 
@@ -145,23 +393,41 @@ fn toml_that_a_word_processor_or_a_habit_has_spoilt_gets_its_cause() {
         ("```toml", "Markdown"),
     ] {
         let error = Scene::parse(&format!("[model]\n{line}")).unwrap_err();
-        assert!(error.line() == Some(2) && error.message().contains(cause), "{error}");
+        assert!(
+            error.line() == Some(2) && error.message().contains(cause),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_bare_angle_past_a_turn_gets_a_hint() {
     assert!(
-        changed("double-pendulum", &["model.angles.0=120"]).unwrap().warnings()[0].contains("\"120 deg\"")
+        changed("double-pendulum", &["model.angles.0=120"])
+            .unwrap()
+            .warnings()[0]
+            .contains("\"120 deg\"")
     );
-    assert!(changed("double-pendulum", &["model.angles.0=720 deg"]).unwrap().warnings().is_empty());
+    assert!(
+        changed("double-pendulum", &["model.angles.0=720 deg"])
+            .unwrap()
+            .warnings()
+            .is_empty()
+    );
 }
 
 #[test]
 fn one_item_of_a_list_can_be_set_where_one_number_stood_for_all() {
-    let listed = changed("coupled-pendulums", &["model.lengths=[2, 3]", "model.masses=[4, 1]"]).unwrap();
-    let patched =
-        changed("coupled-pendulums", &["model.lengths=2", "model.lengths.1=3", "model.masses.0=4"]).unwrap();
+    let listed = changed(
+        "coupled-pendulums",
+        &["model.lengths=[2, 3]", "model.masses=[4, 1]"],
+    )
+    .unwrap();
+    let patched = changed(
+        "coupled-pendulums",
+        &["model.lengths=2", "model.lengths.1=3", "model.masses.0=4"],
+    )
+    .unwrap();
     assert_eq!(moments(&listed), moments(&patched));
 }
 
@@ -171,14 +437,30 @@ fn rows_fall_on_the_sample_times_and_the_end_and_none_comes_twice() {
         (&["run.duration=0.3"], &[0.0, 0.1, 0.2, 0.3]),
         (&["run.duration=0.25"], &[0.0, 0.1, 0.2, 0.25]),
         (&["run.duration=0.05"], &[0.0, 0.05]),
-        (&["run.duration=0.15", "run.start=1", "run.backward=true"], &[1.0, 0.9, 0.85]),
-        (&["event=[{ when = \"t - 0.15\", stop = true }]"], &[0.0, 0.1, 0.15]),
-        (&["event=[{ when = \"t - 0.2\", stop = true }]"], &[0.0, 0.1, 0.2]),
+        (
+            &["run.duration=0.15", "run.start=1", "run.backward=true"],
+            &[1.0, 0.9, 0.85],
+        ),
+        (
+            &["event=[{ when = \"t - 0.15\", stop = true }]"],
+            &[0.0, 0.1, 0.15],
+        ),
+        (
+            &["event=[{ when = \"t - 0.2\", stop = true }]"],
+            &[0.0, 0.1, 0.2],
+        ),
     ];
     for (settings, times) in cases {
-        let scene = changed("pluck", &[&["run.sample=0.1", "solver.dt=0.0007"], settings].concat()).unwrap();
-        let rows: Vec<f64> =
-            moments(&scene).iter().filter(|row| row.0 == Moment::Row).map(|row| row.1).collect();
+        let scene = changed(
+            "pluck",
+            &[&["run.sample=0.1", "solver.dt=0.0007"], settings].concat(),
+        )
+        .unwrap();
+        let rows: Vec<f64> = moments(&scene)
+            .iter()
+            .filter(|row| row.0 == Moment::Row)
+            .map(|row| row.1)
+            .collect();
         assert_eq!(rows, times, "{settings:?}");
     }
 }
@@ -189,10 +471,20 @@ fn sampling_never_changes_a_bit_of_the_motion() {
         for method in hooke::Method::ALL {
             let method = format!("solver.method={method}");
             let end = |sample| {
-                moments(&changed(name, &[&method, "run.duration=0.5", "solver.dt=0.003", sample]).unwrap())
-                    .pop()
+                moments(
+                    &changed(
+                        name,
+                        &[&method, "run.duration=0.5", "solver.dt=0.003", sample],
+                    )
+                    .unwrap(),
+                )
+                .pop()
             };
-            assert_eq!(end("run.sample=1"), end("run.sample=0.0137"), "{name}, {method}");
+            assert_eq!(
+                end("run.sample=1"),
+                end("run.sample=0.0137"),
+                "{name}, {method}"
+            );
         }
     }
 }
@@ -201,7 +493,12 @@ fn sampling_never_changes_a_bit_of_the_motion() {
 fn an_event_reports_the_state_before_its_set_and_reads_every_right_side_first() {
     let swap = r#"event=[{ when = "t - gravity/9.81*lengths*masses1", set = { theta0 = "theta1", theta1 = "theta0" } }]"#;
     let all = moments(&changed("double-pendulum", &[swap, "run.duration=1"]).unwrap());
-    let [.., (Moment::Event(0), 1.0, before), (Moment::Row, 1.0, after)] = &all[..] else {
+    let [
+        ..,
+        (Moment::Event(0), 1.0, before),
+        (Moment::Row, 1.0, after),
+    ] = &all[..]
+    else {
         panic!("{:?}", all.last())
     };
     assert_eq!(after[..], [before[1], before[0], before[2], before[3]]);
@@ -215,7 +512,10 @@ fn an_ensemble_has_its_members_in_order_and_its_shards_cover_them() {
         vary = [{ key = "model.beads", values = [3, 5] }, { key = "model.tension", from = 1, to = 100, count = 3, scale = "log" }]
     "#;
     let ensemble = Ensemble::new(&Draft::parse(text).unwrap()).unwrap();
-    assert_eq!((ensemble.count(), ensemble.values(4).collect::<Vec<_>>()), (6, vec![5.0, 10.0]));
+    assert_eq!(
+        (ensemble.count(), ensemble.values(4).collect::<Vec<_>>()),
+        (6, vec![5.0, 10.0])
+    );
     let mut outcomes = Vec::new();
     for shard in 0..4 {
         let keep = |outcome: &hooke::Outcome| -> Result<(), ()> {
@@ -227,7 +527,15 @@ fn an_ensemble_has_its_members_in_order_and_its_shards_cover_them() {
     assert_eq!(outcomes.len(), 6);
     for (member, outcome) in (0..).zip(&outcomes) {
         let alone = moments(&ensemble.member(member).unwrap()).pop().unwrap().2;
-        assert_eq!(outcome.state.iter().copied().filter(|x| !x.is_nan()).collect::<Vec<_>>(), alone);
+        assert_eq!(
+            outcome
+                .state
+                .iter()
+                .copied()
+                .filter(|x| !x.is_nan())
+                .collect::<Vec<_>>(),
+            alone
+        );
     }
     assert!(outcomes[0].state[3].is_nan() && !outcomes[0].state[5].is_nan());
 }
@@ -236,7 +544,10 @@ fn an_ensemble_has_its_members_in_order_and_its_shards_cover_them() {
 fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
     let mut draft = Draft::open("double-pendulum").unwrap();
     draft.vary("model.lengths.1", "1", "0", "1000").unwrap();
-    assert_eq!(Ensemble::new(&draft).unwrap_err().key(), Some("model.lengths.1"));
+    assert_eq!(
+        Ensemble::new(&draft).unwrap_err().key(),
+        Some("model.lengths.1")
+    );
 }
 
 const KEYS: &str = "(model|solver|run|view|event|vary)(\\.(0|1|beads|left|drive|width|start|at|angles|lengths|masses|gravity|damping|stiffness|coupling|velocity|dt|rtol|atol|method|max_step|duration|sample|backward|record|when|count|particles|friction|static|dynamic|driver_speed|driver_stiffness|position|size|mass|thickness|tear|wind|pins|origin|iterations|parameters|rates|lagrangian|forces|bodies|path|x|g|theta|plots|race|kind|y)){0,2}";

@@ -8,18 +8,26 @@ use proptest::test_runner::RngSeed;
 
 fn changed(name: &str, settings: &[(&str, &str)]) -> Draft {
     let mut draft = Draft::open(name).unwrap();
-    settings.iter().for_each(|(key, value)| draft.set(key, value).unwrap());
+    settings
+        .iter()
+        .for_each(|(key, value)| draft.set(key, value).unwrap());
     draft
 }
 
 fn motion(draft: &Draft) -> (Vec<String>, Vec<f64>) {
     let mut simulation = Simulation::new(&draft.check().unwrap());
     simulation.advance_to(0.05).unwrap();
-    (simulation.scene().names().collect(), simulation.state().to_vec())
+    (
+        simulation.scene().names().collect(),
+        simulation.state().to_vec(),
+    )
 }
 
 fn link_to(text: &[u8]) -> String {
-    format!("#v=1&scene={}", URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec_zlib(text, 1)))
+    format!(
+        "#v=1&scene={}",
+        URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec_zlib(text, 1))
+    )
 }
 
 #[test]
@@ -35,19 +43,34 @@ fn every_kind_of_change_is_written_and_the_comments_stay() {
     let cases: [(&str, &[(&str, &str)]); 9] = [
         (
             "standing-wave",
-            &[("model.tension", "1e-7"), ("model.left.frequency", "1/3"), ("solver.method", "verlet")],
+            &[
+                ("model.tension", "1e-7"),
+                ("model.left.frequency", "1/3"),
+                ("solver.method", "verlet"),
+            ],
         ),
         (
             "pluck",
-            &[("model.right", "sine"), ("model.right.amplitude", "0.2"), ("model.velocity.7", "-1.25")],
+            &[
+                ("model.right", "sine"),
+                ("model.right.amplitude", "0.2"),
+                ("model.velocity.7", "-1.25"),
+            ],
         ),
         (
             "double-pendulum",
-            &[("model.velocities.1", "2"), ("model.angles.0", "30 deg"), ("title", "\"a \\\"b\\\"\\n# c\"")],
+            &[
+                ("model.velocities.1", "2"),
+                ("model.angles.0", "30 deg"),
+                ("title", "\"a \\\"b\\\"\\n# c\""),
+            ],
         ),
         (
             "driven-pendulum",
-            &[("model.drive", "{ frequency = 1, torque = 2 }"), ("view.race", "[{ method = 'rk4' }, {}]")],
+            &[
+                ("model.drive", "{ frequency = 1, torque = 2 }"),
+                ("view.race", "[{ method = 'rk4' }, {}]"),
+            ],
         ),
         (
             "drape",
@@ -67,8 +90,18 @@ fn every_kind_of_change_is_written_and_the_comments_stay() {
                 ("model.parameters.k", "2"),
             ],
         ),
-        ("kapitza", &[("model.start.theta", "1"), ("model.start.theta.1", "2"), ("view", "{ speed = 2 }")]),
-        ("bouncing-ball", &[("event.0.when", "h - 1.999"), ("model.parameters.e", "0.5")]),
+        (
+            "kapitza",
+            &[
+                ("model.start.theta", "1"),
+                ("model.start.theta.1", "2"),
+                ("view", "{ speed = 2 }"),
+            ],
+        ),
+        (
+            "bouncing-ball",
+            &[("event.0.when", "h - 1.999"), ("model.parameters.e", "0.5")],
+        ),
     ];
     for (name, settings) in cases {
         let mut draft = changed(name, settings);
@@ -82,7 +115,12 @@ fn every_kind_of_change_is_written_and_the_comments_stay() {
             written.is_ensemble() && written.end_time() == 10.0 && written.title() == scene.title(),
             "{text}"
         );
-        for comment in BuiltIn::named(name).unwrap().text().lines().filter_map(|line| line.split_once("# ")) {
+        for comment in BuiltIn::named(name)
+            .unwrap()
+            .text()
+            .lines()
+            .filter_map(|line| line.split_once("# "))
+        {
             assert!(text.contains(comment.1), "{text}");
         }
     }
@@ -90,12 +128,22 @@ fn every_kind_of_change_is_written_and_the_comments_stay() {
 
 #[test]
 fn a_link_holds_several_scenes_and_survives_a_mail_program() {
-    let mut link = Link::new(vec![changed("pluck", &[("model.beads", "7")]), changed("lorenz", &[])]);
+    let mut link = Link::new(vec![
+        changed("pluck", &[("model.beads", "7")]),
+        changed("lorenz", &[]),
+    ]);
     link.is_embedded = true;
     let mut fragment = link.fragment().unwrap().replace('&', "&amp;");
     fragment.insert_str(60, "\r\n ");
     let opened = Link::parse(&format!("https://example.org/?a=b{fragment}).")).unwrap();
-    assert!(opened.is_embedded && opened.drafts.iter().map(motion).eq(link.drafts.iter().map(motion)));
+    assert!(
+        opened.is_embedded
+            && opened
+                .drafts
+                .iter()
+                .map(motion)
+                .eq(link.drafts.iter().map(motion))
+    );
 }
 
 #[test]
@@ -113,15 +161,27 @@ fn a_bad_link_says_what_is_wrong_with_it() {
         (link_to(&[0; 9]), "not text in UTF-8"),
     ];
     for (link, cause) in cases {
-        assert!(Link::parse(&link).unwrap_err().message().contains(cause), "{link:.40}");
+        assert!(
+            Link::parse(&link).unwrap_err().message().contains(cause),
+            "{link:.40}"
+        );
     }
 }
 
 #[test]
 fn a_link_cannot_read_a_file() {
-    let text = format!("model = {{ kind = 'cloth', mesh = '{}/Cargo.toml' }}", env!("CARGO_MANIFEST_DIR"));
-    let error = Draft::open(link_to(text.as_bytes())).unwrap().check().unwrap_err();
-    assert!(error.key() == Some("model.mesh") && error.message().contains("only a scene file"), "{error}");
+    let text = format!(
+        "model = {{ kind = 'cloth', mesh = '{}/Cargo.toml' }}",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let error = Draft::open(link_to(text.as_bytes()))
+        .unwrap()
+        .check()
+        .unwrap_err();
+    assert!(
+        error.key() == Some("model.mesh") && error.message().contains("only a scene file"),
+        "{error}"
+    );
 }
 
 proptest! {

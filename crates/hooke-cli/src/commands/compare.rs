@@ -38,28 +38,52 @@ pub fn execute(options: &Options) -> Outcome {
     let image_format = outputs::image_format(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
-    outputs::try_out((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
+    outputs::try_out(
+        (&draft, &scenes[0]),
+        [options.plot.as_deref()],
+        options.json,
+    )?;
 
     let reference = Reference::new(&scenes[0], &progress).ok_or(Problem::Interrupted)?;
     let (mut entries, mut ladders) = (Vec::new(), Vec::<Ladder>::new());
     for (index, scene) in scenes.iter().enumerate() {
         progress.report((index + 1) as f64 / (scenes.len() + 1) as f64);
-        entries.push(Entry::measure(scene, reference.as_ref().ok(), &progress).ok_or(Problem::Interrupted)?);
+        entries.push(
+            Entry::measure(scene, reference.as_ref().ok(), &progress)
+                .ok_or(Problem::Interrupted)?,
+        );
         if let (Ok(reference), Some(_)) = (&reference, &options.plot) {
-            ladders.push(reference.ladder(scene, &progress).ok_or(Problem::Interrupted)?);
+            ladders.push(
+                reference
+                    .ladder(scene, &progress)
+                    .ok_or(Problem::Interrupted)?,
+            );
         }
     }
     drop(progress);
 
-    let Opened { outputs: [plot], .. } =
-        outputs::open((&draft, &scenes[0]), [options.plot.as_deref()], options.json)?;
+    let Opened {
+        outputs: [plot], ..
+    } = outputs::open(
+        (&draft, &scenes[0]),
+        [options.plot.as_deref()],
+        options.json,
+    )?;
     let written = plot
         .map(|plot| plot.write_figure(&work_precision(scenes[0].title(), &ladders), image_format))
         .transpose()?;
     if options.json {
         print::json(&scenes.iter().zip(&entries).map(as_json).collect::<Vec<_>>())?;
     } else {
-        let header = ["method", "step", "status", "error", "energy drift (J)", "evaluations", "time"];
+        let header = [
+            "method",
+            "step",
+            "status",
+            "error",
+            "energy drift (J)",
+            "evaluations",
+            "time",
+        ];
         print::table("<<<>>>>", header, scenes.iter().zip(&entries).map(as_row))?;
         print::lines(written)?;
     }
@@ -69,10 +93,16 @@ pub fn execute(options: &Options) -> Outcome {
 
 /// The scene under each method named; or else those of its race; or else all that can serve.
 fn scenes_to_compare(draft: &Draft, methods: &[String]) -> Outcome<Vec<Scene>> {
-    let mut names: Vec<&str> =
-        methods.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+    let mut names: Vec<&str> = methods
+        .iter()
+        .map(|name| name.trim())
+        .filter(|name| !name.is_empty())
+        .collect();
     let known = || Method::WITH_LINK_METHODS.iter().map(|method| method.name());
-    if let Some(name) = names.iter().find(|name| !known().any(|known| known.eq_ignore_ascii_case(name))) {
+    if let Some(name) = names
+        .iter()
+        .find(|name| !known().any(|known| known.eq_ignore_ascii_case(name)))
+    {
         return Err(Problem::Refused(format!(
             "--methods cannot set solver.method to `{name}`. {}",
             suggest(name, known())
@@ -84,10 +114,16 @@ fn scenes_to_compare(draft: &Draft, methods: &[String]) -> Outcome<Vec<Scene>> {
         }
         let has_step = scene.has_default_step() || under(draft, "rk4").is_ok();
         if !has_step {
-            print::remark("note", "the fixed-step methods are left out; --set solver.dt=STEP brings them in");
+            print::remark(
+                "note",
+                "the fixed-step methods are left out; --set solver.dt=STEP brings them in",
+            );
         }
         names.extend(
-            scene.methods().filter(|method| has_step || method.is_adaptive()).map(|method| method.name()),
+            scene
+                .methods()
+                .filter(|method| has_step || method.is_adaptive())
+                .map(|method| method.name()),
         );
     }
     names.iter().map(|name| under(draft, name)).collect()
@@ -113,7 +149,8 @@ fn as_json((scene, entry): (&Scene, &Entry)) -> serde_json::Value {
 }
 
 fn as_row((scene, entry): (&Scene, &Entry)) -> [String; 7] {
-    let measure = |value: Option<f64>| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.2e}"));
+    let measure =
+        |value: Option<f64>| value.map_or_else(|| "-".to_owned(), |value| format!("{value:.2e}"));
     [
         scene.method().to_string(),
         scene.describe_step(),
@@ -140,8 +177,12 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
         }
     }
     if let Some(caveat) = scenes.iter().find_map(Scene::symplectic_caveat) {
-        let methods: Vec<&str> =
-            scenes.iter().map(Scene::method).filter(|m| m.is_symplectic()).map(Method::name).collect();
+        let methods: Vec<&str> = scenes
+            .iter()
+            .map(Scene::method)
+            .filter(|m| m.is_symplectic())
+            .map(Method::name)
+            .collect();
         print::remark("note", format!("{}: {caveat}.", methods.join(", ")));
     }
     let reference = match reference {
@@ -153,8 +194,10 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
             );
         }
     };
-    let uncertainty =
-        format!("the reference ({}) is itself uncertain by {:.1e}", reference.name, reference.uncertainty);
+    let uncertainty = format!(
+        "the reference ({}) is itself uncertain by {:.1e}",
+        reference.name, reference.uncertainty
+    );
     if reference.is_chaotic() {
         print::remark(
             "warning",
@@ -162,7 +205,14 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
                 "the motion is chaotic, rough or very long, and {uncertainty}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
             ),
         );
-    } else if entries.iter().any(|entry| entry.error.is_some_and(|error| error < reference.uncertainty)) {
-        print::remark("note", format!("{uncertainty}; smaller errors are not significant."));
+    } else if entries.iter().any(|entry| {
+        entry
+            .error
+            .is_some_and(|error| error < reference.uncertainty)
+    }) {
+        print::remark(
+            "note",
+            format!("{uncertainty}; smaller errors are not significant."),
+        );
     }
 }

@@ -20,7 +20,11 @@ pub fn scenes(options: &Options) -> Outcome {
         Scene::parse(built_in.text())
             .map(|scene| [built_in.name(), scene.kind(), scene.title()].map(str::to_owned))
     };
-    let rows = BuiltIn::ALL.iter().map(row).collect::<Result<Vec<_>, _>>()?.into_iter();
+    let rows = BuiltIn::ALL
+        .iter()
+        .map(row)
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter();
     if !options.json {
         return print::table("<<<", ["name", "kind", "title"], rows);
     }
@@ -36,7 +40,12 @@ pub fn show(name: &str) -> Outcome {
         return print::lines(Draft::open(name)?.text().replace('\t', "    ").lines());
     }
     let choices = || suggest(name, BuiltIn::ALL.iter().map(|scene| scene.name()));
-    let unknown = || Problem::Refused(format!("no built-in scene is called `{name}`. {}", choices()));
+    let unknown = || {
+        Problem::Refused(format!(
+            "no built-in scene is called `{name}`. {}",
+            choices()
+        ))
+    };
     print::lines(BuiltIn::named(name).ok_or_else(unknown)?.text().lines())
 }
 
@@ -51,7 +60,12 @@ pub fn methods(options: &Options) -> Outcome {
                 "symplectic": method.is_symplectic(),
             })
         };
-        return print::json(&Method::WITH_LINK_METHODS.iter().map(describe).collect::<Vec<_>>());
+        return print::json(
+            &Method::WITH_LINK_METHODS
+                .iter()
+                .map(describe)
+                .collect::<Vec<_>>(),
+        );
     }
     let row = |method: &Method| {
         let traits = [
@@ -59,9 +73,20 @@ pub fn methods(options: &Options) -> Outcome {
             (method.is_implicit(), "implicit"),
             (method.is_symplectic(), "symplectic"),
         ];
-        let traits: Vec<&str> =
-            traits.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect();
-        [method.to_string(), method.order().to_string(), traits.join(", "), method.summary().to_owned()]
+        let traits: Vec<&str> = traits
+            .into_iter()
+            .filter_map(|(holds, word)| holds.then_some(word))
+            .collect();
+        [
+            method.to_string(),
+            method.order().to_string(),
+            traits.join(", "),
+            method.summary().to_owned(),
+        ]
     };
-    print::table("<><<", ["name", "order", "", ""], Method::WITH_LINK_METHODS.iter().map(row))
+    print::table(
+        "<><<",
+        ["name", "order", "", ""],
+        Method::WITH_LINK_METHODS.iter().map(row),
+    )
 }

@@ -15,7 +15,8 @@ use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
 use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
-/// A regular motion's estimate falls steadily, which leaves it within so many standard errors of zero.
+/// A regular motion's estimate falls steadily, which leaves it within so many standard errors of
+/// zero.
 const SIGNIFICANT: f64 = 5.0;
 
 #[derive(Args)]
@@ -35,13 +36,18 @@ pub struct Options {
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
     let (scene, paths) = (draft.check()?, [options.plot.as_deref()]);
-    let (mut lyapunov, image_format) =
-        (Lyapunov::new(&Simulation::new(&scene))?, outputs::image_format(paths[0])?);
+    let (mut lyapunov, image_format) = (
+        Lyapunov::new(&Simulation::new(&scene))?,
+        outputs::image_format(paths[0])?,
+    );
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     outputs::try_out((&draft, &scene), paths, options.json)?;
-    let (progress, mut pacer, duration) =
-        (Progress::start(), Pacer::new(0.05), (scene.end_time() - scene.start_time()).abs());
+    let (progress, mut pacer, duration) = (
+        Progress::start(),
+        Pacer::new(0.05),
+        (scene.end_time() - scene.start_time()).abs(),
+    );
     loop {
         // A call may end early, at the end of a leg, so its steps are not let grow without limit.
         let (started, steps) = (Instant::now(), pacer.steps().min(4096));
@@ -56,9 +62,15 @@ pub fn execute(options: &Options) -> Outcome {
         progress.check(Problem::Interrupted)?;
     }
     drop(progress);
-    let stopped = || Problem::Simulation("an event stopped the run before anything was measured".to_owned());
-    let (exponent, uncertainty) = (lyapunov.exponent().ok_or_else(stopped)?, lyapunov.uncertainty());
-    let Opened { outputs: [plot], .. } = outputs::open((&draft, &scene), paths, options.json)?;
+    let stopped =
+        || Problem::Simulation("an event stopped the run before anything was measured".to_owned());
+    let (exponent, uncertainty) = (
+        lyapunov.exponent().ok_or_else(stopped)?,
+        lyapunov.uncertainty(),
+    );
+    let Opened {
+        outputs: [plot], ..
+    } = outputs::open((&draft, &scene), paths, options.json)?;
     let written = plot
         .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
         .transpose()?;
@@ -66,7 +78,9 @@ pub fn execute(options: &Options) -> Outcome {
         let time = figure(lyapunov.elapsed(), 3);
         print::remark(
             "warning",
-            format!("an event stopped the run after {time} s, and the exponent is of that time alone"),
+            format!(
+                "an event stopped the run after {time} s, and the exponent is of that time alone"
+            ),
         );
     } else if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
         print::remark(
@@ -77,7 +91,9 @@ pub fn execute(options: &Options) -> Outcome {
     if options.json {
         return print::json(&json!({ "exponent": exponent, "uncertainty": uncertainty }));
     }
-    let error = uncertainty.map(|error| format!(" ± {}", figure(error, 2))).unwrap_or_default();
+    let error = uncertainty
+        .map(|error| format!(" ± {}", figure(error, 2)))
+        .unwrap_or_default();
     let summary = format!(
         "{}: the largest Lyapunov exponent is {}{error} /s, over {} s",
         scene.title(),

@@ -39,10 +39,18 @@ enum Theme {
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (16..=LARGEST_SIDE).contains(side));
-    let size =
-        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| format!("it must be a width and a height from 16 to {LARGEST_SIDE}, as in 1280x720"))
+    let side = |text: &str| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|side| (16..=LARGEST_SIDE).contains(side))
+    };
+    let size = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| {
+        format!("it must be a width and a height from 16 to {LARGEST_SIDE}, as in 1280x720")
+    })
 }
 
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
@@ -74,19 +82,33 @@ pub fn execute(options: &Options) -> Outcome {
 
     const MOST_FRAMES: u32 = 100_000;
 
-    let (draft, path) = (options.changes.apply_to(&options.scene)?, options.output.as_path());
+    let (draft, path) = (
+        options.changes.apply_to(&options.scene)?,
+        options.output.as_path(),
+    );
     let ensemble = hooke::Ensemble::new(&draft)?;
-    let format = Format::of(path)
-        .ok_or_else(|| Problem::Refused(format!("-o {} must end in .png, .gif or .mp4", path.display())))?;
-    let (usual_size, usual_rate) =
-        if format == Format::Gif { ([640, 400], 25.0) } else { ([1280, 720], 60.0) };
-    let (size, rate) = (options.size.unwrap_or(usual_size), options.fps.unwrap_or(usual_rate));
+    let format = Format::of(path).ok_or_else(|| {
+        Problem::Refused(format!(
+            "-o {} must end in .png, .gif or .mp4",
+            path.display()
+        ))
+    })?;
+    let (usual_size, usual_rate) = if format == Format::Gif {
+        ([640, 400], 25.0)
+    } else {
+        ([1280, 720], 60.0)
+    };
+    let (size, rate) = (
+        options.size.unwrap_or(usual_size),
+        options.fps.unwrap_or(usual_rate),
+    );
     if format == Format::Gif && rate > 50.0 {
         return Err(Problem::Refused(
             "--fps may be at most 50 for a .gif, or players slow it down; write an .mp4".to_owned(),
         ));
     } else if format != Format::Png
-        && Film::seconds(ensemble.scene()).is_some_and(|seconds| seconds * rate > f64::from(MOST_FRAMES))
+        && Film::seconds(ensemble.scene())
+            .is_some_and(|seconds| seconds * rate > f64::from(MOST_FRAMES))
     {
         return Err(Problem::Refused(format!(
             "the clip would have more than {MOST_FRAMES} frames; shorten run.duration, raise view.speed, or lower --fps"
@@ -110,8 +132,10 @@ pub fn execute(options: &Options) -> Outcome {
     // The old file stays until there is a picture to take its place.
     let mut next = film.next_frame(&progress).map_err(drawing)?;
     progress.check(Problem::Interrupted)?;
-    let Opened { outputs: [Some(output)], has_standard_output } =
-        outputs::open((&draft, ensemble.scene()), [Some(path)], options.json)?
+    let Opened {
+        outputs: [Some(output)],
+        has_standard_output,
+    } = outputs::open((&draft, ensemble.scene()), [Some(path)], options.json)?
     else {
         return Ok(());
     };
@@ -127,12 +151,18 @@ pub fn execute(options: &Options) -> Outcome {
     if options.json {
         print::json(&serde_json::json!({ "frames": frames, "time": film.time() }))?;
     } else if !has_standard_output {
-        let what = if format == Format::Png { "a picture".to_owned() } else { format!("{frames} frames") };
+        let what = if format == Format::Png {
+            "a picture".to_owned()
+        } else {
+            format!("{frames} frames")
+        };
         print::lines([format!(
             "wrote {what} to {}, up to t = {} s",
             path.display(),
             figure(film.time(), 6)
         )])?;
     }
-    film.failure().map_or(Ok(()), |failure| Err(Problem::Simulation(failure.to_string())))
+    film.failure().map_or(Ok(()), |failure| {
+        Err(Problem::Simulation(failure.to_string()))
+    })
 }

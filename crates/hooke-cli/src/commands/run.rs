@@ -18,7 +18,14 @@ use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
 /// The summary lists a state of at most this many values.
 const SHORT_STATE: usize = 8;
-const CATALOG_NAMES: [&str; 6] = ["start", "duration", "first_block", "blocks", "moment", "magnitude"];
+const CATALOG_NAMES: [&str; 6] = [
+    "start",
+    "duration",
+    "first_block",
+    "blocks",
+    "moment",
+    "magnitude",
+];
 
 #[derive(Args)]
 pub struct Options {
@@ -57,9 +64,16 @@ struct Records {
 pub fn execute(options: &Options) -> Outcome {
     let mut draft = options.changes.apply_to(&options.scene)?;
     let mut scene = draft.check()?;
-    let paths = [&options.output, &options.events, &options.plot, &options.catalog].map(Option::as_deref);
-    let wants_shape =
-        paths[0].and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+    let paths = [
+        &options.output,
+        &options.events,
+        &options.plot,
+        &options.catalog,
+    ]
+    .map(Option::as_deref);
+    let wants_shape = paths[0]
+        .and_then(Path::extension)
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
     if wants_shape && Simulation::new(&scene).shape().is_none() {
         return Err(Problem::Refused(format!(
             "a {} has no shape to write as .obj; use .csv or .npz",
@@ -75,13 +89,19 @@ pub fn execute(options: &Options) -> Outcome {
         }
         Some(sample) => print::remark(
             "warning",
-            format!("the rows are too far apart for a true figure; set run.sample = {}", figure(sample, 2)),
+            format!(
+                "the rows are too far apart for a true figure; set run.sample = {}",
+                figure(sample, 2)
+            ),
         ),
         None => {}
     }
     for (flag, path) in [("--events", paths[1]), ("--catalog", paths[3])] {
         if let Some(path) = path.filter(|path| Format::of(path) != Some(Format::Csv)) {
-            return Err(Problem::Refused(format!("{flag} {} must end in .csv", path.display())));
+            return Err(Problem::Refused(format!(
+                "{flag} {} must end in .csv",
+                path.display()
+            )));
         }
     }
     if paths[3].is_some() && !scene.has_earthquakes() {
@@ -93,25 +113,44 @@ pub fn execute(options: &Options) -> Outcome {
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     let progress = Progress::start();
-    let Opened { outputs: [samples, events, plot, catalog], has_standard_output } =
-        outputs::open((&draft, &scene), paths, options.json)?;
-    let (samples, shape) = if wants_shape { (None, samples) } else { (samples, None) };
+    let Opened {
+        outputs: [samples, events, plot, catalog],
+        has_standard_output,
+    } = outputs::open((&draft, &scene), paths, options.json)?;
+    let (samples, shape) = if wants_shape {
+        (None, samples)
+    } else {
+        (samples, None)
+    };
     let columns = scene.columns();
     let sample_names = || once("t".to_owned()).chain(columns.names());
-    let event_names = || ["t", "name"].map(str::to_owned).into_iter().chain(scene.names());
+    let event_names = || {
+        ["t", "name"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(scene.names())
+    };
     let mut records = Records {
-        samples: samples.map(|output| output.into_table(format, sample_names)).transpose()?,
-        events: events.map(|output| output.into_table(Format::Csv, event_names)).transpose()?,
+        samples: samples
+            .map(|output| output.into_table(format, sample_names))
+            .transpose()?,
+        events: events
+            .map(|output| output.into_table(Format::Csv, event_names))
+            .transpose()?,
         catalog: catalog
-            .map(|output| output.into_table(Format::Csv, || CATALOG_NAMES.map(str::to_owned).into_iter()))
+            .map(|output| {
+                output.into_table(Format::Csv, || CATALOG_NAMES.map(str::to_owned).into_iter())
+            })
             .transpose()?,
         plot: plot.is_some().then(|| RunPlot::new(&scene)),
     };
 
     // The repeats come first, so that only one state is ever in memory.
     let repeat = |_| simulate(&scene, &mut Records::default(), &progress).map(|run| run.seconds());
-    let repeats: Outcome<Vec<f64>> =
-        (1..options.repeat).take_while(|_| !progress.is_cancelled()).map(repeat).collect();
+    let repeats: Outcome<Vec<f64>> = (1..options.repeat)
+        .take_while(|_| !progress.is_cancelled())
+        .map(repeat)
+        .collect();
     let outcome = simulate(&scene, &mut records, &progress);
     drop(progress);
     // Each file is finished before any problem is reported.
@@ -121,10 +160,18 @@ pub fn execute(options: &Options) -> Outcome {
         .map(TableFile::finish)
         .collect();
     written.extend(
-        plot.zip(records.plot).map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
+        plot.zip(records.plot)
+            .map(|(output, plot)| output.write_figure(&plot.figure(), image_format)),
     );
-    let last_shape = outcome.as_ref().ok().and_then(|run| run.simulation().shape().filter(|_| wants_shape));
-    written.extend(shape.zip(last_shape).map(|(output, shape)| output.write_shape(&shape)));
+    let last_shape = outcome
+        .as_ref()
+        .ok()
+        .and_then(|run| run.simulation().shape().filter(|_| wants_shape));
+    written.extend(
+        shape
+            .zip(last_shape)
+            .map(|(output, shape)| output.write_shape(&shape)),
+    );
     let written = written.into_iter().collect::<Outcome<Vec<_>>>()?;
     let run = outcome?;
     run.status().ok_or(Problem::CutShort)?;
@@ -139,8 +186,12 @@ pub fn execute(options: &Options) -> Outcome {
     match run.failure() {
         Some(failure) => return Err(Problem::Simulation(failure.to_string())),
         None => {
-            run.notes().iter().for_each(|note| print::remark("note", note));
-            run.warnings().iter().for_each(|warning| print::remark("warning", warning));
+            run.notes()
+                .iter()
+                .for_each(|note| print::remark("note", note));
+            run.warnings()
+                .iter()
+                .for_each(|warning| print::remark("warning", warning));
         }
     }
     Ok(())
@@ -149,7 +200,11 @@ pub fn execute(options: &Options) -> Outcome {
 /// Returns the run, which has ended unless it was interrupted.
 fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcome<Run> {
     let has_rows = records.samples.is_some() || records.plot.is_some();
-    let mut run = if has_rows { Run::new(scene) } else { Run::new(scene).without_rows() };
+    let mut run = if has_rows {
+        Run::new(scene)
+    } else {
+        Run::new(scene).without_rows()
+    };
     let columns = scene.columns();
     write_earthquakes(&mut run, records)?;
     while let Some(moment) = run.advance() {
@@ -164,7 +219,11 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
         }
         if let (Moment::Event(index), Some(events)) = (moment, &mut records.events) {
             let name = Cell::Word(scene.event_name(index).unwrap_or_default(), index as f64);
-            events.write_row([t, name].into_iter().chain(state.iter().copied().map(Cell::Number)))?;
+            events.write_row(
+                [t, name]
+                    .into_iter()
+                    .chain(state.iter().copied().map(Cell::Number)),
+            )?;
         }
         progress.report(run.progress());
         if progress.is_cancelled() {
@@ -173,19 +232,30 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
         }
     }
     write_earthquakes(&mut run, records)?;
-    records.plot.iter_mut().for_each(|plot| plot.finish(run.simulation()));
+    records
+        .plot
+        .iter_mut()
+        .for_each(|plot| plot.finish(run.simulation()));
     Ok(run)
 }
 
 fn write_earthquakes(run: &mut Run, records: &mut Records) -> Outcome {
-    let Some(catalog) = &mut records.catalog else { return Ok(()) };
+    let Some(catalog) = &mut records.catalog else {
+        return Ok(());
+    };
     run.take_earthquakes().into_iter().try_for_each(|quake| {
-        let (numbers, counts) =
-            (|pair: [f64; 2]| pair.map(Cell::Number), [quake.first_block, quake.blocks].map(Cell::Count));
+        let (numbers, counts) = (
+            |pair: [f64; 2]| pair.map(Cell::Number),
+            [quake.first_block, quake.blocks].map(Cell::Count),
+        );
         catalog.write_row(
-            [numbers([quake.start, quake.duration]), counts, numbers([quake.moment, quake.magnitude()])]
-                .into_iter()
-                .flatten(),
+            [
+                numbers([quake.start, quake.duration]),
+                counts,
+                numbers([quake.moment, quake.magnitude()]),
+            ]
+            .into_iter()
+            .flatten(),
         )
     })
 }
@@ -216,7 +286,11 @@ struct Energies {
 
 /// A count is written without a decimal point.
 fn as_json(value: f64) -> serde_json::Value {
-    if value == value as u32 as f64 { (value as u32).into() } else { value.into() }
+    if value == value as u32 as f64 {
+        (value as u32).into()
+    } else {
+        value.into()
+    }
 }
 
 fn serialize_names<S: Serializer>(scene: &&Scene, serializer: S) -> Result<S::Ok, S::Error> {
@@ -240,7 +314,10 @@ impl<'a> Report<'a> {
             scene,
             position: simulation.position(),
             velocity: simulation.velocity(),
-            energy: energy.map(|(start, end)| Energies { start: start.total(), end: end.total() }),
+            energy: energy.map(|(start, end)| Energies {
+                start: start.total(),
+                end: end.total(),
+            }),
             measures: scene
                 .measure_names()
                 .iter()
@@ -251,12 +328,24 @@ impl<'a> Report<'a> {
     }
 
     fn summary(&self) -> Vec<String> {
-        let Self { status, method, steps, rejected, evaluations, .. } = self;
-        let stepping = self
-            .dt
-            .map_or_else(|| format!("and {rejected} rejected"), |dt| format!("of {} s", figure(dt, 4)));
+        let Self {
+            status,
+            method,
+            steps,
+            rejected,
+            evaluations,
+            ..
+        } = self;
+        let stepping = self.dt.map_or_else(
+            || format!("and {rejected} rejected"),
+            |dt| format!("of {} s", figure(dt, 4)),
+        );
         let mut lines = vec![
-            format!("{}: {status} at t = {} s", self.scene.title(), figure(self.time, 10)),
+            format!(
+                "{}: {status} at t = {} s",
+                self.scene.title(),
+                figure(self.time, 10)
+            ),
             format!(
                 "{method}: {steps} steps {stepping}, {evaluations} evaluations, {}",
                 print::duration(self.seconds)
@@ -276,7 +365,10 @@ impl<'a> Report<'a> {
             .filter_map(|(name, value)| Some(format!("{name} = {}", figure(value.as_f64()?, 6))));
         lines.extend(measures.reduce(|all, next| format!("{all}, {next}")));
         if self.position.len() + self.velocity.len() <= SHORT_STATE {
-            let values = self.scene.names().zip(self.position.iter().chain(self.velocity));
+            let values = self
+                .scene
+                .names()
+                .zip(self.position.iter().chain(self.velocity));
             lines.push(
                 values
                     .map(|(name, &value)| format!("{name} = {}", figure(value, 8)))

@@ -40,10 +40,14 @@ pub struct Options {
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
     let scene = draft.check()?;
-    let quantity =
-        scene.quantity(&options.of).map_err(|error| Problem::Refused(format!("--of is wrong: {error}")))?;
+    let quantity = scene
+        .quantity(&options.of)
+        .map_err(|error| Problem::Refused(format!("--of is wrong: {error}")))?;
     let paths = [&options.output, &options.plot].map(Option::as_deref);
-    let (format, image_format) = (outputs::table_format("-o", paths[0])?, outputs::image_format(paths[1])?);
+    let (format, image_format) = (
+        outputs::table_format("-o", paths[0])?,
+        outputs::image_format(paths[1])?,
+    );
     Spectrum::interval(&scene)?;
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
@@ -51,28 +55,41 @@ pub fn execute(options: &Options) -> Outcome {
     let spectrum =
         Spectrum::observed(&scene, &options.of, &Progress::start())?.ok_or(Problem::Interrupted)?;
 
-    let Opened { outputs: [table, plot], has_standard_output } =
-        outputs::open((&draft, &scene), paths, options.json)?;
+    let Opened {
+        outputs: [table, plot],
+        has_standard_output,
+    } = outputs::open((&draft, &scene), paths, options.json)?;
     let mut written = Vec::new();
     if let Some(table) = table {
-        let mut table =
-            table.into_table(format, || ["frequency", "amplitude"].map(str::to_owned).into_iter())?;
-        spectrum.points().try_for_each(|point| table.write_row(point.map(Cell::Number).into_iter()))?;
+        let mut table = table.into_table(format, || {
+            ["frequency", "amplitude"].map(str::to_owned).into_iter()
+        })?;
+        spectrum
+            .points()
+            .try_for_each(|point| table.write_row(point.map(Cell::Number).into_iter()))?;
         written.push(table.finish()?);
     }
     if let Some(plot) = plot {
-        written.push(
-            plot.write_figure(&Figure::of_spectrum(scene.title(), &quantity, &spectrum), image_format)?,
-        );
+        written.push(plot.write_figure(
+            &Figure::of_spectrum(scene.title(), &quantity, &spectrum),
+            image_format,
+        )?);
     }
-    spectrum.warnings().iter().for_each(|warning| print::remark("warning", warning));
+    spectrum
+        .warnings()
+        .iter()
+        .for_each(|warning| print::remark("warning", warning));
     let peaks = spectrum.peaks();
     if peaks.is_empty() {
-        print::remark("note", format!("{} does not swing, so it has no peaks", quantity.name));
+        print::remark(
+            "note",
+            format!("{} does not swing, so it has no peaks", quantity.name),
+        );
     }
     if options.json {
-        let peaks =
-            peaks.iter().map(|peak| json!({ "frequency": peak.frequency, "amplitude": peak.amplitude }));
+        let peaks = peaks
+            .iter()
+            .map(|peak| json!({ "frequency": peak.frequency, "amplitude": peak.amplitude }));
         print::json(&json!({ "peaks": peaks.collect::<Vec<_>>() }))
     } else if has_standard_output {
         Ok(())
@@ -81,7 +98,14 @@ pub fn execute(options: &Options) -> Outcome {
             .iter()
             .take(PEAKS_PRINTED)
             .map(|peak| [figure(peak.frequency, 5), figure(peak.amplitude, 3)]);
-        print::table(">>", ["frequency (Hz)", &format!("amplitude of {}", quantity.label())], rows)?;
+        print::table(
+            ">>",
+            [
+                "frequency (Hz)",
+                &format!("amplitude of {}", quantity.label()),
+            ],
+            rows,
+        )?;
         print::lines(written)
     }
 }

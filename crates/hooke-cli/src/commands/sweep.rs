@@ -38,7 +38,9 @@ fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
     let shard = text
         .split_once('/')
         .and_then(|(index, parts)| index.trim().parse().ok().zip(parts.trim().parse().ok()));
-    shard.filter(|(index, parts)| index < parts).ok_or("it must be I/N with I from 0 to N − 1, as in 0/4")
+    shard
+        .filter(|(index, parts)| index < parts)
+        .ok_or("it must be I/N with I from 0 to N − 1, as in 0/4")
 }
 
 pub fn execute(options: &Options) -> Outcome {
@@ -46,38 +48,67 @@ pub fn execute(options: &Options) -> Outcome {
     let ensemble = Ensemble::new(&draft)?;
     if !ensemble.scene().is_ensemble() {
         let cure = "add --vary KEY=FROM:TO:COUNT, or a [[vary]] table";
-        return Err(Problem::Refused(format!("{} varies nothing; {cure}", draft.name())));
+        return Err(Problem::Refused(format!(
+            "{} varies nothing; {cure}",
+            draft.name()
+        )));
     }
     let paths = [&options.output, &options.plot].map(Option::as_deref);
-    let (format, image_format) = (outputs::table_format("-o", paths[0])?, outputs::image_format(paths[1])?);
+    let (format, image_format) = (
+        outputs::table_format("-o", paths[0])?,
+        outputs::image_format(paths[1])?,
+    );
     let too_many = || {
-        Problem::Refused("--plot can draw one or two varied keys; write more to a file with -o".to_owned())
+        Problem::Refused(
+            "--plot can draw one or two varied keys; write more to a file with -o".to_owned(),
+        )
     };
-    let mut plot =
-        paths[1].map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many)).transpose()?;
+    let mut plot = paths[1]
+        .map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many))
+        .transpose()?;
     print_warnings(ensemble.extremes());
     let progress = Progress::start();
-    let Opened { outputs: [rows, image], has_standard_output } =
-        outputs::open((&draft, ensemble.scene()), paths, options.json)?;
+    let Opened {
+        outputs: [rows, image],
+        has_standard_output,
+    } = outputs::open((&draft, ensemble.scene()), paths, options.json)?;
     let columns = ensemble.columns();
-    let names = || ensemble.keys().chain(["status", "t"]).map(str::to_owned).chain(columns.names());
-    let mut rows = rows.map(|output| output.into_table(format, names)).transpose()?;
+    let names = || {
+        ensemble
+            .keys()
+            .chain(["status", "t"])
+            .map(str::to_owned)
+            .chain(columns.names())
+    };
+    let mut rows = rows
+        .map(|output| output.into_table(format, names))
+        .transpose()?;
 
     let members = ensemble.shard(options.shard.0, options.shard.1);
-    let (count, mut stopped, mut failed, mut first_failure) = (members.end - members.start, 0, 0, None);
+    let (count, mut stopped, mut failed, mut first_failure) =
+        (members.end - members.start, 0, 0, None);
     let mut unfitted = 0;
     let seconds = ensemble.sweep_observed(members, &progress, |outcome| {
-        unfitted += u64::from(outcome.failure.is_none() && outcome.measures.iter().any(|x| x.is_nan()));
+        unfitted +=
+            u64::from(outcome.failure.is_none() && outcome.measures.iter().any(|x| x.is_nan()));
         stopped += u64::from(outcome.status == Status::Stopped);
         failed += u64::from(outcome.status == Status::Failed);
-        first_failure = first_failure.take().or_else(|| Some((outcome.member, outcome.failure.clone()?)));
+        first_failure = first_failure
+            .take()
+            .or_else(|| Some((outcome.member, outcome.failure.clone()?)));
         plot.iter_mut().for_each(|plot| plot.record(outcome));
-        rows.as_mut().map_or(Ok(()), |rows| rows.write_row(cells(&ensemble, &columns, outcome)))
+        rows.as_mut().map_or(Ok(()), |rows| {
+            rows.write_row(cells(&ensemble, &columns, outcome))
+        })
     });
     let completion = progress.check(Problem::CutShort);
     drop(progress);
     let mut written: Vec<_> = rows.map(TableFile::finish).into_iter().collect();
-    written.extend(image.zip(plot).map(|(image, plot)| image.write_figure(&plot.figure(), image_format)));
+    written.extend(
+        image
+            .zip(plot)
+            .map(|(image, plot)| image.write_figure(&plot.figure(), image_format)),
+    );
     let (seconds, written) = (seconds?, written.into_iter().collect::<Outcome<Vec<_>>>()?);
     completion?;
 
@@ -100,12 +131,20 @@ pub fn execute(options: &Options) -> Outcome {
     if options.json {
         return print::json(&json!({ "members": count, "failed": failed, "seconds": seconds }));
     }
-    let (title, finished, time) =
-        (ensemble.scene().title(), count - stopped - failed, print::duration(seconds));
+    let (title, finished, time) = (
+        ensemble.scene().title(),
+        count - stopped - failed,
+        print::duration(seconds),
+    );
     let summary = format!(
         "{title}: {count} members in {time}; {finished} finished, {stopped} stopped, {failed} failed"
     );
-    print::lines([summary].into_iter().chain(written).filter(|_| !has_standard_output))
+    print::lines(
+        [summary]
+            .into_iter()
+            .chain(written)
+            .filter(|_| !has_standard_output),
+    )
 }
 
 fn cells<'a>(
@@ -118,7 +157,10 @@ fn cells<'a>(
         Status::Stopped => 1.0,
         _ => 2.0,
     };
-    let middle = [Cell::Word(outcome.status.name(), code), Cell::Number(outcome.time)];
+    let middle = [
+        Cell::Word(outcome.status.name(), code),
+        Cell::Number(outcome.time),
+    ];
     ensemble
         .values(outcome.member)
         .map(Cell::Number)

@@ -21,8 +21,14 @@ pub struct Options {
 pub fn execute(options: &Options) -> Outcome {
     let first = [PathBuf::from(FIRST_SCENE)];
     let mut drafts = Vec::new();
-    for scene in if options.scenes.is_empty() { &first[..] } else { &options.scenes } {
-        let link = scene.to_str().filter(|text| text.contains("#v=") && !scene.is_file());
+    for scene in if options.scenes.is_empty() {
+        &first[..]
+    } else {
+        &options.scenes
+    } {
+        let link = scene
+            .to_str()
+            .filter(|text| text.contains("#v=") && !scene.is_file());
         for draft in link.map_or_else(
             || Draft::open(scene).map(|draft| vec![draft]),
             |url| Link::parse(url).map(|link| link.drafts),
@@ -32,8 +38,11 @@ pub fn execute(options: &Options) -> Outcome {
             drafts.push(draft);
         }
     }
-    open(drafts)
-        .map_err(|cause| Problem::Device(format!("{cause}. `hooke run SCENE` simulates without a window.")))
+    open(drafts).map_err(|cause| {
+        Problem::Device(format!(
+            "{cause}. `hooke run SCENE` simulates without a window."
+        ))
+    })
 }
 
 #[cfg(feature = "lab")]

@@ -30,7 +30,12 @@ impl Format {
         (self == Self::Mp4 && !mp4::is_ffmpeg_there()).then_some(cure)
     }
 
-    pub fn start(self, output: Output, size: [u32; 2], frames_a_second: f64) -> io::Result<Box<dyn Movie>> {
+    pub fn start(
+        self,
+        output: Output,
+        size: [u32; 2],
+        frames_a_second: f64,
+    ) -> io::Result<Box<dyn Movie>> {
         let (path, file) = output.into_parts();
         Ok(match self {
             Self::Png => {
@@ -54,7 +59,11 @@ pub trait Movie {
 impl Movie for png::Writer<std::fs::File> {
     fn add(&mut self, pixels: Vec<u8>) -> io::Result<()> {
         Ok(self.write_image_data(
-            &pixels.chunks(4).flat_map(|pixel| &pixel[..3]).copied().collect::<Vec<u8>>(),
+            &pixels
+                .chunks(4)
+                .flat_map(|pixel| &pixel[..3])
+                .copied()
+                .collect::<Vec<u8>>(),
         )?)
     }
 

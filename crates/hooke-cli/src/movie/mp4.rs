@@ -19,7 +19,15 @@ impl Mp4 {
         let mut target = OsString::from("file:");
         target.push(path);
         let mut command = Command::new("ffmpeg");
-        command.args(["-y", "-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgba"]);
+        command.args([
+            "-y",
+            "-loglevel",
+            "error",
+            "-f",
+            "rawvideo",
+            "-pixel_format",
+            "rgba",
+        ]);
         command.args([
             "-video_size",
             &format!("{width}x{height}"),
@@ -29,20 +37,40 @@ impl Mp4 {
             "-",
         ]);
         // Players want even sides, halved colour, and to be told the colour space.
-        command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p"]);
+        command.args([
+            "-vf",
+            "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p",
+        ]);
         command
-            .args(["-colorspace", "bt709", "-crf", "18", "-movflags", "+faststart", "-f", "mp4"])
+            .args([
+                "-colorspace",
+                "bt709",
+                "-crf",
+                "18",
+                "-movflags",
+                "+faststart",
+                "-f",
+                "mp4",
+            ])
             .arg(target);
         // Ctrl-C is for Hooke, which then lets ffmpeg finish the file.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().map(Self)
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .map(Self)
     }
 }
 
 impl Movie for Mp4 {
     fn add(&mut self, pixels: Vec<u8>) -> io::Result<()> {
-        let written = self.0.stdin.iter_mut().try_for_each(|pipe| pipe.write_all(&pixels));
+        let written = self
+            .0
+            .stdin
+            .iter_mut()
+            .try_for_each(|pipe| pipe.write_all(&pixels));
         written.map_err(|_| io::Error::other("ffmpeg stopped; its own message is above"))
     }
 

@@ -2,7 +2,8 @@
 
 use crate::{Folder, state};
 
-const SCENE: &str = "title = \"Corde pincée\"\n[model]\nkind = \"String\"\nbeads = 5\nstart = \"pluck\"\n";
+const SCENE: &str =
+    "title = \"Corde pincée\"\n[model]\nkind = \"String\"\nbeads = 5\nstart = \"pluck\"\n";
 
 #[test]
 fn a_scene_saved_another_way_gives_the_same_result() {
@@ -33,24 +34,36 @@ fn a_scene_in_another_encoding_is_refused_with_its_line() {
     for (bytes, line) in [(latin_1, 3), (unmarked_utf_16, 1), (shift_jis, 2)] {
         folder.write("s.toml", bytes);
         let [_, error] = folder.run("run s.toml", 2);
-        assert!(error.contains(&format!("s.toml:{line}:")) && error.contains("save it as UTF-8"), "{error}");
+        assert!(
+            error.contains(&format!("s.toml:{line}:")) && error.contains("save it as UTF-8"),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_mesh_opens_whatever_the_encoding_of_its_comments() {
     let folder = Folder::new();
-    folder.write("m.obj", b"# cr\xe9\xe9\nv 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n");
-    folder.write("s.toml", "model = { kind = 'cloth', mesh = 'm.obj' }\nrun.duration = 0.01");
+    folder.write(
+        "m.obj",
+        b"# cr\xe9\xe9\nv 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n",
+    );
+    folder.write(
+        "s.toml",
+        "model = { kind = 'cloth', mesh = 'm.obj' }\nrun.duration = 0.01",
+    );
     assert_eq!(state(&folder.json("run s.toml", 0)).len(), 18);
 }
 
 #[test]
 fn a_file_that_is_no_scene_is_refused_by_name() {
     let folder = Folder::new();
-    for content in
-        [&b""[..], b"\x89PNG\r\n\x1a\n\0\0", b"[model\nkind=", &[&b"a = "[..], &[b'['; 100_000]].concat()]
-    {
+    for content in [
+        &b""[..],
+        b"\x89PNG\r\n\x1a\n\0\0",
+        b"[model\nkind=",
+        &[&b"a = "[..], &[b'['; 100_000]].concat(),
+    ] {
         folder.write("odd.toml", content);
         assert!(folder.run("run odd.toml", 2)[1].contains("odd.toml"));
     }
@@ -65,7 +78,10 @@ fn a_refused_run_leaves_every_file_alone() {
     folder.run("run pluck --set model.beads=0 -o old.csv", 2);
     folder.run("run pluck -o old.csv --events ./old.csv", 2);
     folder.run("run pluck -o old.csv --plot figure.jpg", 2);
-    folder.run("run pluck -o old.csv --events new.csv --plot absent/figure.png", 1);
+    folder.run(
+        "run pluck -o old.csv --events new.csv --plot absent/figure.png",
+        1,
+    );
     assert!(folder.run("run scene -o ./scene", 2)[1].contains("overwrite the scene"));
     assert!(
         folder.read("old.csv") == "old results"
@@ -82,21 +98,37 @@ const MESH: &str = "mtllib absent.mtl\r\no sheet\r\nv 0 0 0\r\nv 1 0 0\r\nv 1 0 
 fn a_mesh_beside_its_scene_hangs_together_and_is_written_back() {
     let folder = Folder::new();
     std::fs::create_dir(folder.path("in")).unwrap();
-    folder.write("in/s.toml", "model = { kind = 'cloth', mesh = 'm.obj', pins = [0, 1], damping = 4 }");
+    folder.write(
+        "in/s.toml",
+        "model = { kind = 'cloth', mesh = 'm.obj', pins = [0, 1], damping = 4 }",
+    );
     folder.write("in/m.obj", MESH);
     let end = state(&folder.json("run in/s.toml -o last.obj", 0));
-    assert!(end[6..9] == end[15..18] && end[9..12] == end[12..15] && (end[22] + 2.0).abs() < 1e-3, "{end:?}");
-    let last = folder.read("last.obj");
-    assert_eq!([last.matches("v ").count(), last.matches("f ").count()], [8, 4]);
     assert!(
-        folder.run("run in/s.toml -o in/m.obj", 2)[1].contains("mesh") && folder.read("in/m.obj") == MESH
+        end[6..9] == end[15..18] && end[9..12] == end[12..15] && (end[22] + 2.0).abs() < 1e-3,
+        "{end:?}"
     );
-    for (broken, line) in
-        [("v 0 0 0\nv 1 0,5 0", 2), ("v 0 0 0\n\nf 1 2 3\nv 1 1 1", 3), ("f -1 0 1", 1), ("v nan 0 0", 1)]
-    {
+    let last = folder.read("last.obj");
+    assert_eq!(
+        [last.matches("v ").count(), last.matches("f ").count()],
+        [8, 4]
+    );
+    assert!(
+        folder.run("run in/s.toml -o in/m.obj", 2)[1].contains("mesh")
+            && folder.read("in/m.obj") == MESH
+    );
+    for (broken, line) in [
+        ("v 0 0 0\nv 1 0,5 0", 2),
+        ("v 0 0 0\n\nf 1 2 3\nv 1 1 1", 3),
+        ("f -1 0 1", 1),
+        ("v nan 0 0", 1),
+    ] {
         folder.write("in/m.obj", broken);
         let [_, error] = folder.run("run in/s.toml", 2);
-        assert!(error.contains("model.mesh") && error.contains(&format!("m.obj, line {line}")), "{error}");
+        assert!(
+            error.contains("model.mesh") && error.contains(&format!("m.obj, line {line}")),
+            "{error}"
+        );
     }
 }
 
@@ -110,7 +142,11 @@ mod linux {
     #[test]
     fn a_full_disk_is_reported() {
         let folder = Folder::new();
-        for (flag, name) in [("-o", "full.csv"), ("-o", "full.npz"), ("--plot", "full.svg")] {
+        for (flag, name) in [
+            ("-o", "full.csv"),
+            ("-o", "full.npz"),
+            ("--plot", "full.svg"),
+        ] {
             std::os::unix::fs::symlink("/dev/full", folder.path(name)).unwrap();
             assert!(folder.run(&format!("run simple-pendulum {flag} {name}"), 1)[1].contains(name));
         }
@@ -120,8 +156,18 @@ mod linux {
     fn standard_output_that_appends_to_a_file_keeps_its_content() {
         let folder = Folder::new();
         folder.write("log", "earlier\n");
-        let log = std::fs::OpenOptions::new().append(true).open(folder.path("log")).unwrap();
-        assert!(folder.command("run one-block -o /dev/stdout").stdout(log).status().unwrap().success());
+        let log = std::fs::OpenOptions::new()
+            .append(true)
+            .open(folder.path("log"))
+            .unwrap();
+        assert!(
+            folder
+                .command("run one-block -o /dev/stdout")
+                .stdout(log)
+                .status()
+                .unwrap()
+                .success()
+        );
         assert!(folder.read("log").starts_with("earlier\nt,x0,v0,"));
     }
 
@@ -142,14 +188,22 @@ mod linux {
 
     #[test]
     fn a_closed_pipe_does_not_cut_the_other_files_short() {
-        let (folder, run) = (Folder::new(), "run bouncing-ball --set run.sample=1e-3 --events");
+        let (folder, run) = (
+            Folder::new(),
+            "run bouncing-ball --set run.sample=1e-3 --events",
+        );
         folder.run(&format!("{run} whole.csv"), 0);
         let mut child = folder
             .command(&format!("{run} beside.csv -o /dev/stdout"))
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0; 5]).unwrap();
+        child
+            .stdout
+            .take()
+            .unwrap()
+            .read_exact(&mut [0; 5])
+            .unwrap();
         assert!(child.wait().unwrap().success());
         assert_eq!(folder.read("beside.csv"), folder.read("whole.csv"));
     }
@@ -157,28 +211,49 @@ mod linux {
     #[test]
     fn an_interrupted_command_leaves_no_old_file_empty() {
         for (arguments, file, start) in [
-            ("compare lorenz --set run.duration=1e8 --plot", "old.svg", "old"),
+            (
+                "compare lorenz --set run.duration=1e8 --plot",
+                "old.svg",
+                "old",
+            ),
             ("run rope --set run.duration=1e6 -o", "old.obj", "v "),
         ] {
             let folder = Folder::new();
             folder.write(file, "old");
-            let mut child =
-                folder.command(&format!("{arguments} {file}")).stderr(Stdio::null()).spawn().unwrap();
+            let mut child = folder
+                .command(&format!("{arguments} {file}"))
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             let threads = format!("/proc/{}/task", child.id());
             let is_handler = |thread: std::fs::DirEntry| {
-                std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.trim() == "ctrl-c")
+                std::fs::read_to_string(thread.path().join("comm"))
+                    .is_ok_and(|name| name.trim() == "ctrl-c")
             };
-            while !std::fs::read_dir(&threads).unwrap().flatten().any(is_handler) {
+            while !std::fs::read_dir(&threads)
+                .unwrap()
+                .flatten()
+                .any(is_handler)
+            {
                 assert!(child.try_wait().unwrap().is_none());
                 std::thread::sleep(std::time::Duration::from_millis(5));
             }
             interrupt(child);
-            assert!(folder.read(file).lines().any(|line| line.starts_with(start)), "{arguments}");
+            assert!(
+                folder
+                    .read(file)
+                    .lines()
+                    .any(|line| line.starts_with(start)),
+                "{arguments}"
+            );
         }
     }
 
     fn interrupt(mut child: Child) {
-        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(130));
     }
 
@@ -190,9 +265,16 @@ mod linux {
         ];
         for arguments in endless {
             let folder = Folder::new();
-            let mut child =
-                folder.command(&format!("{arguments} -o part.npz")).stderr(Stdio::null()).spawn().unwrap();
-            while !folder.path("part.npz").metadata().is_ok_and(|file| file.len() > 50_000) {
+            let mut child = folder
+                .command(&format!("{arguments} -o part.npz"))
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
+            while !folder
+                .path("part.npz")
+                .metadata()
+                .is_ok_and(|file| file.len() > 50_000)
+            {
                 assert!(child.try_wait().unwrap().is_none());
                 std::thread::sleep(std::time::Duration::from_millis(5));
             }

@@ -35,7 +35,9 @@ impl Folder {
     /// The arguments are separated by spaces.
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hooke"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
     }
@@ -43,9 +45,18 @@ impl Folder {
     /// Returns the standard output and the standard error.
     #[track_caller]
     fn run(&self, arguments: &str, status: i32) -> [String; 2] {
-        let Output { status: actual, stdout, stderr } = self.command(arguments).output().unwrap();
+        let Output {
+            status: actual,
+            stdout,
+            stderr,
+        } = self.command(arguments).output().unwrap();
         let streams = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(actual.code(), Some(status), "hooke {arguments}: {}", streams[1]);
+        assert_eq!(
+            actual.code(),
+            Some(status),
+            "hooke {arguments}: {}",
+            streams[1]
+        );
         streams
     }
 
@@ -57,12 +68,23 @@ impl Folder {
     fn csv(&self, name: &str) -> (Vec<String>, Vec<Vec<f64>>) {
         let text = self.read(name);
         let mut lines = text.lines();
-        let header = lines.next().unwrap().split(',').map(str::to_owned).collect();
-        (header, lines.map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect())
+        let header = lines
+            .next()
+            .unwrap()
+            .split(',')
+            .map(str::to_owned)
+            .collect();
+        (
+            header,
+            lines
+                .map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect())
+                .collect(),
+        )
     }
 
     fn npz(&self, name: &str) -> (Vec<String>, Vec<Vec<f64>>) {
-        let mut archive = zip::ZipArchive::new(std::fs::File::open(self.path(name)).unwrap()).unwrap();
+        let mut archive =
+            zip::ZipArchive::new(std::fs::File::open(self.path(name)).unwrap()).unwrap();
         let mut member = |name| {
             // Reading to the end checks the checksum.
             let mut bytes = Vec::new();

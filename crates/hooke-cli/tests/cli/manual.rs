@@ -6,11 +6,18 @@ use crate::Folder;
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = std::fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = docs
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([root.join("README.md")]);
-    pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap().replace("\r\n", "\n")))
+    pages.map(|path| {
+        (
+            path.clone(),
+            std::fs::read_to_string(path).unwrap().replace("\r\n", "\n"),
+        )
+    })
 }
 
 /// With `UPDATE_DOCS=1` it rewrites them.
@@ -23,14 +30,20 @@ fn the_tables_of_keys_are_those_that_the_code_declares() {
         for part in parts {
             let (subject, rest) = part.split_once(" -->\n").unwrap();
             let table = hooke::schema::key_table(subject).unwrap();
-            fresh +=
-                &format!("<!-- keys: {subject} -->\n{table}{}", &rest[rest.find("<!-- end -->").unwrap()..]);
+            fresh += &format!(
+                "<!-- keys: {subject} -->\n{table}{}",
+                &rest[rest.find("<!-- end -->").unwrap()..]
+            );
             count += 1;
         }
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(&path, &fresh).unwrap();
         } else {
-            assert!(fresh == text, "{} is out of date; run this test with UPDATE_DOCS=1", path.display());
+            assert!(
+                fresh == text,
+                "{} is out of date; run this test with UPDATE_DOCS=1",
+                path.display()
+            );
         }
     }
     let kinds: std::collections::HashSet<String> = Folder::new()
@@ -45,9 +58,17 @@ fn the_tables_of_keys_are_those_that_the_code_declares() {
 
 #[test]
 fn the_example_of_a_model_is_the_one_that_is_compiled() {
-    let (path, text) = pages().find(|(path, _)| path.ends_with("architecture.md")).unwrap();
+    let (path, text) = pages()
+        .find(|(path, _)| path.ends_with("architecture.md"))
+        .unwrap();
     let source = path.with_file_name("../crates/hooke-models/src/kinds/example/mod.rs");
-    assert!(text.contains(&std::fs::read_to_string(source).unwrap().replace("\r\n", "\n")));
+    assert!(
+        text.contains(
+            &std::fs::read_to_string(source)
+                .unwrap()
+                .replace("\r\n", "\n")
+        )
+    );
 }
 
 #[test]
@@ -55,7 +76,11 @@ fn every_scene_in_it_runs() {
     let folder = Folder::new();
     let mut count = 0;
     for (_, text) in pages() {
-        for block in text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        for block in text
+            .split("```toml\n")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap())
+        {
             if block.contains("[model]") {
                 folder.write("s.toml", block);
                 folder.run("run s.toml --set run.duration=0.2", 0);
@@ -74,9 +99,14 @@ fn the_lab_opens_from_a_program() {
 
     let open: fn(Vec<hooke::Draft>) -> Result<(), Error> = hooke_lab::open;
     let refusal = open(vec![hooke::Draft::parse("model.kind = 'strung'").unwrap()]).unwrap_err();
-    let Error::Scene(mistake) = &refusal else { panic!("{refusal}") };
-    let errors =
-        [Error::from(mistake.clone()), Error::NoDisplay(String::new()), Error::NoGraphics(String::new())];
+    let Error::Scene(mistake) = &refusal else {
+        panic!("{refusal}")
+    };
+    let errors = [
+        Error::from(mistake.clone()),
+        Error::NoDisplay(String::new()),
+        Error::NoGraphics(String::new()),
+    ];
     let boxed = errors.map(Box::<dyn std::error::Error + Send + Sync>::from);
     assert!(boxed[0].to_string().contains("`string`") && boxed[1].to_string().contains("display"));
 }

@@ -10,10 +10,26 @@ fn json_csv_and_npz_hold_the_same_bits() {
     let result = folder.json("run double-pendulum -o out.csv", 0);
     folder.run("run double-pendulum -o out.npz", 0);
     let (header, rows) = folder.csv("out.csv");
-    assert_eq!(header, ["t", "theta0", "theta1", "omega0", "omega1", "kinetic", "potential", "energy"]);
+    assert_eq!(
+        header,
+        [
+            "t",
+            "theta0",
+            "theta1",
+            "omega0",
+            "omega1",
+            "kinetic",
+            "potential",
+            "energy"
+        ]
+    );
     assert_eq!(
         (rows.len(), &rows[1000][1..5], rows[1000][7]),
-        (1001, &state(&result)[..], result["energy"]["end"].as_f64().unwrap())
+        (
+            1001,
+            &state(&result)[..],
+            result["energy"]["end"].as_f64().unwrap()
+        )
     );
     assert_eq!(folder.npz("out.npz"), (header, rows));
     assert_eq!(
@@ -25,9 +41,15 @@ fn json_csv_and_npz_hold_the_same_bits() {
 #[test]
 fn record_chooses_the_columns() {
     let folder = Folder::new();
-    folder.run("run pluck --set run.record=[energy,y3] --set run.sample=5 -o out.csv", 0);
+    folder.run(
+        "run pluck --set run.record=[energy,y3] --set run.sample=5 -o out.csv",
+        0,
+    );
     let (header, rows) = folder.csv("out.csv");
-    assert_eq!((header.join(","), rows.len()), ("t,energy,y3".to_owned(), 3));
+    assert_eq!(
+        (header.join(","), rows.len()),
+        ("t,energy,y3".to_owned(), 3)
+    );
 }
 
 #[test]
@@ -40,11 +62,17 @@ fn every_listed_scene_survives_show() {
         assert_eq!(run(name), run("copy.toml"));
     }
     assert!(
-        folder.run("show pluk", 2)[1].contains("`pluck`") && folder.run("run pluk", 2)[1].contains("`pluck`")
+        folder.run("show pluk", 2)[1].contains("`pluck`")
+            && folder.run("run pluk", 2)[1].contains("`pluck`")
     );
-    let verlet =
-        json!({ "name": "verlet", "order": 2, "adaptive": false, "implicit": false, "symplectic": true });
-    assert!(folder.json("methods", 0).as_array().unwrap().contains(&verlet));
+    let verlet = json!({ "name": "verlet", "order": 2, "adaptive": false, "implicit": false, "symplectic": true });
+    assert!(
+        folder
+            .json("methods", 0)
+            .as_array()
+            .unwrap()
+            .contains(&verlet)
+    );
 }
 
 #[test]
@@ -73,8 +101,15 @@ fn an_explicit_method_that_meets_stiffness_names_radau5() {
 fn an_events_name_stays_text() {
     let folder = Folder::new();
     folder.write("s.toml", "title = '<b>&'\nmodel.kind = 'pendulum'\nevent = [{ name = '=1,\"2\"', when = 't - 1', stop = true }]");
-    assert_eq!(folder.json("run s.toml --events events.csv --plot p.svg", 0)["status"], "stopped");
-    assert!(folder.read("events.csv").starts_with("t,name,theta0,omega0\n1.0,\"'=1,\"\"2\"\"\","));
+    assert_eq!(
+        folder.json("run s.toml --events events.csv --plot p.svg", 0)["status"],
+        "stopped"
+    );
+    assert!(
+        folder
+            .read("events.csv")
+            .starts_with("t,name,theta0,omega0\n1.0,\"'=1,\"\"2\"\"\",")
+    );
     assert!(folder.read("p.svg").contains("&lt;b&gt;&amp;"));
 }
 
@@ -91,9 +126,19 @@ fn compare_reports_true_errors_measured_orders_and_failures() {
     for (row, order) in rows.as_array().unwrap().iter().zip([1, 2, 4]) {
         let method = row["method"].as_str().unwrap();
         let end = state(&folder.json(&format!("run s.toml --set solver.method={method}"), 0));
-        let error = (end[0] - 10.0_f64.cos()).abs().max((end[1] + 10.0_f64.sin()).abs());
-        assert!((row["error"].as_f64().unwrap() / error - 1.0).abs() < 0.01, "{row}");
-        assert!(folder.read("p.svg").contains(&format!("{method}, order {order}.0")), "{method}");
+        let error = (end[0] - 10.0_f64.cos())
+            .abs()
+            .max((end[1] + 10.0_f64.sin()).abs());
+        assert!(
+            (row["error"].as_f64().unwrap() / error - 1.0).abs() < 0.01,
+            "{row}"
+        );
+        assert!(
+            folder
+                .read("p.svg")
+                .contains(&format!("{method}, order {order}.0")),
+            "{method}"
+        );
     }
     let rows = folder.json("compare nine-beads --methods euler,rk4", 0);
     assert_eq!(
@@ -101,10 +146,18 @@ fn compare_reports_true_errors_measured_orders_and_failures() {
         (&json!("failed"), &json!(null), &json!("finished"))
     );
     assert!(
-        folder.run("compare double-pendulum --methods rk4 --set run.duration=60", 0)[1].contains("chaotic")
+        folder.run(
+            "compare double-pendulum --methods rk4 --set run.duration=60",
+            0
+        )[1]
+        .contains("chaotic")
     );
     assert!(
-        !folder.run("compare double-pendulum --methods rk4 --set run.duration=2", 0)[1].contains("chaotic")
+        !folder.run(
+            "compare double-pendulum --methods rk4 --set run.duration=2",
+            0
+        )[1]
+        .contains("chaotic")
     );
 }
 
@@ -112,26 +165,43 @@ fn compare_reports_true_errors_measured_orders_and_failures() {
 fn a_sweeps_rows_do_not_depend_on_threads_or_shards() {
     let folder = Folder::new();
     let sweep = |options: &str| {
-        let grid = "--vary model.angles.0=-3:3:31 --vary model.angles.1=-3:3:23 --set run.duration=3";
+        let grid =
+            "--vary model.angles.0=-3:3:31 --vary model.angles.1=-3:3:23 --set run.duration=3";
         folder.run(&format!("sweep flip-map {grid} {options} -o out.csv"), 0);
-        folder.read("out.csv").lines().map(str::to_owned).collect::<Vec<_>>()
+        folder
+            .read("out.csv")
+            .lines()
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
     let whole = sweep("--threads 1 --plot map.png");
     assert_eq!(
         (whole.len(), &*whole[0]),
-        (714, "model.angles.0,model.angles.1,status,t,theta0,theta1,omega0,omega1,energy")
+        (
+            714,
+            "model.angles.0,model.angles.1,status,t,theta0,theta1,omega0,omega1,energy"
+        )
     );
     assert_eq!(sweep("--threads 3"), whole);
     assert_eq!(
-        (0..3).flat_map(|part| sweep(&format!("--shard {part}/3")).split_off(1)).collect::<Vec<_>>(),
+        (0..3)
+            .flat_map(|part| sweep(&format!("--shard {part}/3")).split_off(1))
+            .collect::<Vec<_>>(),
         whole[1..]
     );
-    assert!(std::fs::read(folder.path("map.png")).unwrap().starts_with(b"\x89PNG"));
+    assert!(
+        std::fs::read(folder.path("map.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
     let counts = folder.json(
         "sweep coupled-pendulums --set solver.dt=0.01 --vary model.coupling=1:1e6:2 --plot curve.svg",
         0,
     );
-    assert_eq!((&counts["members"], &counts["failed"]), (&json!(2), &json!(1)));
+    assert_eq!(
+        (&counts["members"], &counts["failed"]),
+        (&json!(2), &json!(1))
+    );
     assert!(folder.run("sweep pluck", 2)[1].contains("--vary"));
 }
 
@@ -139,10 +209,22 @@ fn a_sweeps_rows_do_not_depend_on_threads_or_shards() {
 fn doubtful_results_get_a_warning() {
     let folder = Folder::new();
     let cases = [
-        ("run large-swing --set solver.method=verlet --set solver.dt=0.57", "energy rose"),
-        ("sweep nine-beads --vary solver.dt=0.01:0.06:2", "stability limit"),
-        ("sweep double-pendulum --vary model.angles.0=1:120:2", "120 deg"),
-        ("run simple-pendulum --set run.duration=2000 --plot p.svg -o out.csv", "run.sample"),
+        (
+            "run large-swing --set solver.method=verlet --set solver.dt=0.57",
+            "energy rose",
+        ),
+        (
+            "sweep nine-beads --vary solver.dt=0.01:0.06:2",
+            "stability limit",
+        ),
+        (
+            "sweep double-pendulum --vary model.angles.0=1:120:2",
+            "120 deg",
+        ),
+        (
+            "run simple-pendulum --set run.duration=2000 --plot p.svg -o out.csv",
+            "run.sample",
+        ),
     ];
     for (arguments, words) in cases {
         assert!(folder.run(arguments, 0)[1].contains(words), "{arguments}");
@@ -152,10 +234,21 @@ fn doubtful_results_get_a_warning() {
 #[test]
 fn the_advised_step_holds_on_a_nonlinear_model() {
     let folder = Folder::new();
-    let [_, warning] = folder.run("run double-pendulum --set solver.method=rk4 --set solver.dt=1", 3);
-    let advised = warning.split("Set solver.dt = ").nth(1).unwrap().split(' ').next().unwrap();
-    let energy = &folder
-        .json(&format!("run double-pendulum --set solver.method=rk4 --set solver.dt={advised}"), 0)["energy"];
+    let [_, warning] = folder.run(
+        "run double-pendulum --set solver.method=rk4 --set solver.dt=1",
+        3,
+    );
+    let advised = warning
+        .split("Set solver.dt = ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    let energy = &folder.json(
+        &format!("run double-pendulum --set solver.method=rk4 --set solver.dt={advised}"),
+        0,
+    )["energy"];
     assert!((energy["end"].as_f64().unwrap() - energy["start"].as_f64().unwrap()).abs() < 1e-3);
 }
 
@@ -163,8 +256,13 @@ fn the_advised_step_holds_on_a_nonlinear_model() {
 fn cloth_reports_its_measures_in_runs_and_sweeps() {
     let folder = Folder::new();
     let small = "tearing --set model.particles=10 --set run.duration=1";
-    let broken = folder.json(&format!("run {small}"), 0)["measures"]["broken_links"].as_u64().unwrap();
-    folder.run(&format!("sweep {small} --vary model.tear=0.3:30:2 -o rows.csv"), 0);
+    let broken = folder.json(&format!("run {small}"), 0)["measures"]["broken_links"]
+        .as_u64()
+        .unwrap();
+    folder.run(
+        &format!("sweep {small} --vary model.tear=0.3:30:2 -o rows.csv"),
+        0,
+    );
     let text = folder.read("rows.csv");
     let ends = [
         ",energy,mean_stretch,max_stretch,broken_links".to_owned(),
@@ -172,35 +270,46 @@ fn cloth_reports_its_measures_in_runs_and_sweeps() {
         ",0.0".to_owned(),
     ];
     assert_eq!(text.lines().count(), ends.len());
-    assert!(broken > 0 && text.lines().zip(ends).all(|(line, end)| line.ends_with(&end)));
+    assert!(
+        broken > 0
+            && text
+                .lines()
+                .zip(ends)
+                .all(|(line, end)| line.ends_with(&end))
+    );
 }
 
 #[test]
 fn the_catalogue_lists_what_the_measures_count() {
     let folder = Folder::new();
-    let result =
-        folder.json("run carlson-langer --set run.duration=3e6 --catalog quakes.csv --plot p.svg", 0);
+    let result = folder.json(
+        "run carlson-langer --set run.duration=3e6 --catalog quakes.csv --plot p.svg",
+        0,
+    );
     let (header, rows) = folder.csv("quakes.csv");
-    assert_eq!(header.join(","), "start,duration,first_block,blocks,moment,magnitude");
+    assert_eq!(
+        header.join(","),
+        "start,duration,first_block,blocks,moment,magnitude"
+    );
     assert!(
         rows.len() > 100
             && result["measures"]["earthquakes"] == rows.len()
-            && rows.iter().all(|row| row[0] >= 1e6 && row[5] == row[4].ln())
+            && rows
+                .iter()
+                .all(|row| row[0] >= 1e6 && row[5] == row[4].ln())
     );
-    assert!(
-        folder
-            .read("p.svg")
-            .contains(&format!("B = {:.3}", result["measures"]["exponent"].as_f64().unwrap()))
-    );
+    assert!(folder.read("p.svg").contains(&format!(
+        "B = {:.3}",
+        result["measures"]["exponent"].as_f64().unwrap()
+    )));
     let [output, warning] = folder.run("run one-block --set model.catalog.fit=[1,9] --json", 0);
     assert!(output.contains("\"exponent\":null") && warning.contains("model.catalog.fit"));
     assert!(!folder.run("run one-block --set model.catalog.fit=[1,9]", 0)[0].contains("NaN"));
     folder.run("sweep carlson-langer --set run.duration=3e6 --set run.record=exponent --vary model.seed=1:2:2 -o rows.csv", 0);
-    assert!(
-        folder
-            .read("rows.csv")
-            .contains(&format!("1.0,finished,3000000.0,{}\n2.0,", result["measures"]["exponent"]))
-    );
+    assert!(folder.read("rows.csv").contains(&format!(
+        "1.0,finished,3000000.0,{}\n2.0,",
+        result["measures"]["exponent"]
+    )));
     assert!(folder.run("run pluck --catalog quakes.csv", 2)[1].contains("blocks"));
 }
 
@@ -215,12 +324,20 @@ fn spectrum_and_lyapunov_report_known_values_and_draw_them() {
     let folder = Folder::new();
     let spectrum = folder.json("spectrum pluck --of y6 --plot s.svg -o s.csv", 0);
     let frequency = |rank: usize| spectrum["peaks"][rank]["frequency"].as_f64().unwrap();
-    assert!((frequency(0) - 0.5).abs() < 2e-3 && (frequency(1) - 1.0).abs() < 2e-3, "{spectrum}");
-    assert!(folder.read("s.svg").contains(" Hz") && folder.csv("s.csv").0 == ["frequency", "amplitude"]);
-    let damped =
-        folder.json("lyapunov simple-pendulum --set model.damping=1 --set run.duration=200 --plot l.svg", 0);
     assert!(
-        (damped["exponent"].as_f64().unwrap() + 0.5).abs() < 0.01 && folder.read("l.svg").contains("</svg>")
+        (frequency(0) - 0.5).abs() < 2e-3 && (frequency(1) - 1.0).abs() < 2e-3,
+        "{spectrum}"
+    );
+    assert!(
+        folder.read("s.svg").contains(" Hz") && folder.csv("s.csv").0 == ["frequency", "amplitude"]
+    );
+    let damped = folder.json(
+        "lyapunov simple-pendulum --set model.damping=1 --set run.duration=200 --plot l.svg",
+        0,
+    );
+    assert!(
+        (damped["exponent"].as_f64().unwrap() + 0.5).abs() < 0.01
+            && folder.read("l.svg").contains("</svg>")
     );
 }
 
@@ -231,12 +348,23 @@ fn an_analysis_that_cannot_be_made_says_why_and_leaves_its_files_alone() {
     let cases = [
         ("spectrum pluck --of y99", 2, "y0 to y59"),
         ("spectrum pluck --of y0 --set run.sample=5", 2, "16 samples"),
-        ("spectrum nine-beads --of y0 --set solver.method=euler", 3, "blew up"),
+        (
+            "spectrum nine-beads --of y0 --set solver.method=euler",
+            3,
+            "blew up",
+        ),
         ("lyapunov one-block", 2, "smooth"),
-        ("lyapunov nine-beads --set solver.method=euler", 3, "blew up"),
+        (
+            "lyapunov nine-beads --set solver.method=euler",
+            3,
+            "blew up",
+        ),
     ];
     for (command, status, cause) in cases {
-        assert!(folder.run(&format!("{command} --plot old.svg"), status)[1].contains(cause), "{command}");
+        assert!(
+            folder.run(&format!("{command} --plot old.svg"), status)[1].contains(cause),
+            "{command}"
+        );
         assert_eq!(folder.read("old.svg"), "old");
     }
 }
@@ -244,15 +372,22 @@ fn an_analysis_that_cannot_be_made_says_why_and_leaves_its_files_alone() {
 #[test]
 fn compare_takes_the_methods_of_a_race() {
     let rows = Folder::new().json("compare pendulum-race", 0);
-    let methods: Vec<_> =
-        rows.as_array().unwrap().iter().map(|row| row["method"].as_str().unwrap()).collect();
+    let methods: Vec<_> = rows
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row["method"].as_str().unwrap())
+        .collect();
     assert_eq!(methods, ["euler", "symplectic-euler", "rk4"]);
 }
 
 #[test]
 fn an_energy_without_a_value_is_warned_of_and_has_no_drift() {
     let folder = Folder::new();
-    folder.write("s.toml", "model = { kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2/2 + ln(-x)' }");
+    folder.write(
+        "s.toml",
+        "model = { kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2/2 + ln(-x)' }",
+    );
     assert!(folder.run("run s.toml", 0)[1].contains("no value"));
     assert!(folder.json("compare s.toml --methods dop853", 0)[0]["energy_drift"].is_null());
 }
@@ -266,15 +401,21 @@ fn shells_and_editors_are_told_what_to_complete() {
             .all(|shell| folder.run(&format!("completions {shell}"), 0)[0].contains("lyapunov"))
     );
     let schema: serde_json::Value = serde_json::from_str(&folder.run("schema", 0)[0]).unwrap();
-    assert_eq!(schema["properties"]["model"]["allOf"][0]["then"]["properties"]["beads"]["default"], 100.0);
-    assert!(schema["properties"]["solver"]["properties"]["method"].to_string().contains("dop853"));
+    assert_eq!(
+        schema["properties"]["model"]["allOf"][0]["then"]["properties"]["beads"]["default"],
+        100.0
+    );
+    assert!(
+        schema["properties"]["solver"]["properties"]["method"]
+            .to_string()
+            .contains("dop853")
+    );
 }
 
 #[test]
 fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
     let folder = Folder::new();
-    let model =
-        "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', forces.x = 'exp(-((t - 5)/0.1)^2)'";
+    let model = "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', forces.x = 'exp(-((t - 5)/0.1)^2)'";
     folder.write("s.toml", format!("model = {{ {model} }}"));
     assert!(folder.run("run s.toml", 0)[1].contains("solver.max_step"));
     let impulse = state(&folder.json("run s.toml --set solver.max_step=0.1", 0))[1];
@@ -286,11 +427,17 @@ fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
 #[test]
 fn lost_energy_and_an_exponent_cut_short_are_warned_of() {
     let folder = Folder::new();
-    folder
-        .write("s.toml", "model = { kind = 'lagrangian', start.x = [0.5, -1], lagrangian = 'x*x_dot^2/2' }");
-    assert!(
-        folder.run("run s.toml --set solver.dt=0.01 --set run.duration=0.5", 0)[1].contains("the energy")
+    folder.write(
+        "s.toml",
+        "model = { kind = 'lagrangian', start.x = [0.5, -1], lagrangian = 'x*x_dot^2/2' }",
     );
-    folder.write("e.toml", "model.kind = 'pendulum'\nevent = [{ when = 'theta0', stop = true }]");
+    assert!(
+        folder.run("run s.toml --set solver.dt=0.01 --set run.duration=0.5", 0)[1]
+            .contains("the energy")
+    );
+    folder.write(
+        "e.toml",
+        "model.kind = 'pendulum'\nevent = [{ when = 'theta0', stop = true }]",
+    );
     assert!(folder.run("lyapunov e.toml", 0)[1].contains("an event stopped the run"));
 }

@@ -11,7 +11,10 @@ const PROJECTOR_ZOOM: f32 = 1.4;
 
 impl Lab {
     pub(super) fn show_message(&mut self, context: &Context, text: String) {
-        self.notice = Some(Notice { text, until: Some(context.input(|input| input.time) + NOTICE_SECONDS) });
+        self.notice = Some(Notice {
+            text,
+            until: Some(context.input(|input| input.time) + NOTICE_SECONDS),
+        });
     }
 
     pub(super) fn show_error(&mut self, text: String) {
@@ -23,7 +26,10 @@ impl Lab {
         match outcome {
             Ok(()) => _ = self.notice.take_if(|notice| notice.until.is_none()),
             Err(error) => {
-                let line = error.line().map(|line| format!(" (line {line})")).unwrap_or_default();
+                let line = error
+                    .line()
+                    .map(|line| format!(" (line {line})"))
+                    .unwrap_or_default();
                 self.show_error(format!("{}{line}", error.message()));
             }
         }
@@ -41,7 +47,10 @@ impl Lab {
 
     pub(super) fn notice_full_screen(&mut self, context: &Context) {
         let is_full = self.host.is_full_screen(context);
-        if std::mem::replace(&mut self.mode.was_full_screen, is_full) && !is_full && self.mode.is_projected {
+        if std::mem::replace(&mut self.mode.was_full_screen, is_full)
+            && !is_full
+            && self.mode.is_projected
+        {
             self.project(context, false);
         }
     }
@@ -68,7 +77,8 @@ impl Lab {
             Action::Refuse(text) => self.show_error(text),
             Action::Open(scene) => {
                 self.open(scene.draft());
-                self.host.show_address(&format!("#v=1&example={}", scene.name()));
+                self.host
+                    .show_address(&format!("#v=1&example={}", scene.name()));
             }
             Action::PickFile => self.host.pick_scene(self.sender(context)),
             Action::Save | Action::SaveAs => {
@@ -93,12 +103,16 @@ impl Lab {
                 Ok(fragment) => context.open_url(OpenUrl::new_tab(self.host.site() + &fragment)),
                 Err(error) => self.report(Err(error)),
             },
-            Action::Export { name, bytes } => self.host.offer_file(&name, bytes, self.sender(context)),
+            Action::Export { name, bytes } => {
+                self.host.offer_file(&name, bytes, self.sender(context))
+            }
             Action::ToggleGallery => self.mode.shows_gallery ^= !self.mode.is_embedded,
             Action::ToggleHelp => self.mode.shows_help ^= true,
-            Action::ToggleTheme => {
-                context.set_theme(if context.theme() == Theme::Dark { Theme::Light } else { Theme::Dark })
-            }
+            Action::ToggleTheme => context.set_theme(if context.theme() == Theme::Dark {
+                Theme::Light
+            } else {
+                Theme::Dark
+            }),
             Action::ToggleProjector => self.project(context, !self.mode.is_projected),
             Action::Escape if self.mode.shows_help => self.mode.shows_help = false,
             Action::Escape if self.mode.shows_gallery => self.mode.shows_gallery = false,

@@ -25,7 +25,9 @@ impl Lab {
             match message {
                 HostMessage::Scene(Ok(draft)) => self.open(draft),
                 HostMessage::Link(Ok(link)) => self.follow(link),
-                HostMessage::Scene(Err(error)) | HostMessage::Link(Err(error)) => self.report(Err(error)),
+                HostMessage::Scene(Err(error)) | HostMessage::Link(Err(error)) => {
+                    self.report(Err(error))
+                }
                 HostMessage::Saved(path) => self.note_saved(context, &path),
                 HostMessage::Notice(text) => self.show_message(context, text),
                 HostMessage::Error(text) => self.show_error(text),
@@ -63,7 +65,10 @@ impl Lab {
 
     /// In place of the selected scene.
     pub(super) fn open(&mut self, draft: Draft) {
-        let (document, outcome) = (Document::of(&draft), self.session.replace(self.selected, draft));
+        let (document, outcome) = (
+            Document::of(&draft),
+            self.session.replace(self.selected, draft),
+        );
         if outcome.is_ok() {
             (self.stages[self.selected], self.documents[self.selected]) =
                 (Stage::new(self.experiment()), document);
@@ -83,16 +88,23 @@ impl Lab {
     }
 
     pub(super) fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
-        let mut link =
-            Link::new(self.session.experiments.iter().map(|experiment| experiment.draft()).collect());
+        let mut link = Link::new(
+            self.session
+                .experiments
+                .iter()
+                .map(|experiment| experiment.draft())
+                .collect(),
+        );
         link.is_embedded = is_embedded;
         link.fragment()
     }
 
     pub(super) fn save(&mut self, context: &Context, asks: bool) -> Result<(), SceneError> {
         let mut draft = self.experiment().draft();
-        if let Some(path) =
-            self.documents[self.selected].as_ref().and_then(Document::safe_path).filter(|_| !asks)
+        if let Some(path) = self.documents[self.selected]
+            .as_ref()
+            .and_then(Document::safe_path)
+            .filter(|_| !asks)
         {
             let message = write_whole(path, draft.to_toml()?.as_bytes())
                 .map_or_else(HostMessage::Error, |()| HostMessage::Saved(path.to_owned()));
@@ -100,8 +112,11 @@ impl Lab {
             return Ok(());
         }
         // The copy may go to another folder.
-        if let Some(mesh) =
-            self.experiment().scene().input_file().and_then(|mesh| std::path::absolute(mesh).ok())
+        if let Some(mesh) = self
+            .experiment()
+            .scene()
+            .input_file()
+            .and_then(|mesh| std::path::absolute(mesh).ok())
         {
             draft.set("model.mesh", &quoted(&mesh.to_string_lossy()))?;
         }
@@ -113,14 +128,19 @@ impl Lab {
             .filter(|word| !word.is_empty());
         let name = words.take(6).collect::<Vec<_>>().join("-").to_lowercase();
         let name = format!("{:.60}.toml", if name.is_empty() { "scene" } else { &name });
-        self.host.offer_file(&name, draft.to_toml()?.into_bytes(), self.sender(context));
+        self.host
+            .offer_file(&name, draft.to_toml()?.into_bytes(), self.sender(context));
         Ok(())
     }
 
     /// A scene that was saved is watched from then on.
     fn note_saved(&mut self, context: &Context, path: &Path) {
-        let is_this_scene =
-            |saved: &Draft| self.experiment().draft().to_toml().is_ok_and(|text| text == saved.text());
+        let is_this_scene = |saved: &Draft| {
+            self.experiment()
+                .draft()
+                .to_toml()
+                .is_ok_and(|text| text == saved.text())
+        };
         if let Some(saved) = Draft::open(path).ok().filter(is_this_scene) {
             self.documents[self.selected] = Document::of(&saved);
         }

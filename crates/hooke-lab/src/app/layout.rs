@@ -26,9 +26,9 @@ impl Lab {
         }
         if self.mode.shows_gallery {
             let gallery = self.gallery.get_or_insert_with(Gallery::new);
-            CentralPanel::default()
-                .frame(bar(ui))
-                .show(ui, |ui| gallery.show(ui, self.graphics.as_ref(), &mut actions));
+            CentralPanel::default().frame(bar(ui)).show(ui, |ui| {
+                gallery.show(ui, self.graphics.as_ref(), &mut actions)
+            });
         } else {
             if self.mode.is_embedded || self.mode.is_projected {
                 self.show_bare_panels(ui, &mut actions);
@@ -47,21 +47,32 @@ impl Lab {
     }
 
     fn toolbar<'a>(&'a self, actions: &'a mut Vec<Action>) -> Toolbar<'a> {
-        Toolbar { session: &self.session, experiment: self.experiment(), arrows: self.arrows, actions }
+        Toolbar {
+            session: &self.session,
+            experiment: self.experiment(),
+            arrows: self.arrows,
+            actions,
+        }
     }
 
     fn show_parameters(&mut self, ui: &mut Ui, has_solver: bool, actions: &mut Vec<Action>) {
         let (session, arrows) = (&self.session, self.arrows);
         let experiment = &session.experiments[self.selected];
         let show_solver = |ui: &mut Ui, actions: &mut Vec<Action>| {
-            let mut toolbar = Toolbar { session, experiment, arrows, actions };
+            let mut toolbar = Toolbar {
+                session,
+                experiment,
+                arrows,
+                actions,
+            };
             if has_solver {
                 ui.horizontal(|ui| toolbar.show_speed(ui));
                 (!experiment.is_race()).then(|| ui.horizontal(|ui| toolbar.show_method(ui)));
                 ui.horizontal(|ui| toolbar.show_step(ui));
             }
         };
-        self.parameters.show(ui, experiment, self.click_pins, show_solver, actions);
+        self.parameters
+            .show(ui, experiment, self.click_pins, show_solver, actions);
     }
 
     fn show_plots(&self, ui: &mut Ui, has_menus: bool, actions: &mut Vec<Action>) {
@@ -71,24 +82,37 @@ impl Lab {
             let panel = Panel::bottom(egui::Id::unique(("plots", rows as u32, has_menus)))
                 .frame(bar(ui))
                 .resizable(has_menus);
-            panel.default_size(height).min_size(height.min(140.0)).show(ui, |ui| {
-                instruments::show(ui, ui.available_rect_before_wrap(), self.experiment(), has_menus, actions);
-            });
+            panel
+                .default_size(height)
+                .min_size(height.min(140.0))
+                .show(ui, |ui| {
+                    instruments::show(
+                        ui,
+                        ui.available_rect_before_wrap(),
+                        self.experiment(),
+                        has_menus,
+                        actions,
+                    );
+                });
         }
     }
 
     fn show_wide_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let has_full_bar = ui.available_width() >= FULL_BAR;
-        Panel::top("toolbar").frame(bar(ui)).show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
-        Panel::bottom("status").frame(bar(ui).inner_margin(egui::Margin::symmetric(10, 4))).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                self.meter.show(ui, &self.session, self.experiment());
-                let from_the_right = egui::Layout::right_to_left(egui::Align::Center);
-                ui.with_layout(from_the_right, |ui| {
-                    instruments::show_add_button(ui, self.experiment(), actions)
+        Panel::top("toolbar")
+            .frame(bar(ui))
+            .show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
+        Panel::bottom("status")
+            .frame(bar(ui).inner_margin(egui::Margin::symmetric(10, 4)))
+            .show(ui, |ui| {
+                ui.horizontal(|ui| {
+                    self.meter.show(ui, &self.session, self.experiment());
+                    let from_the_right = egui::Layout::right_to_left(egui::Align::Center);
+                    ui.with_layout(from_the_right, |ui| {
+                        instruments::show_add_button(ui, self.experiment(), actions)
+                    });
                 });
             });
-        });
         Panel::left("parameters")
             .frame(bar(ui))
             .default_size(345.0)
@@ -98,10 +122,14 @@ impl Lab {
     }
 
     fn show_narrow_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        Panel::top("toolbar").frame(bar(ui)).show(ui, |ui| self.toolbar(actions).show(ui, false));
-        Panel::bottom("drawer").frame(bar(ui)).resizable(false).exact_size(0.5 * ui.available_height()).show(
-            ui,
-            |ui| {
+        Panel::top("toolbar")
+            .frame(bar(ui))
+            .show(ui, |ui| self.toolbar(actions).show(ui, false));
+        Panel::bottom("drawer")
+            .frame(bar(ui))
+            .resizable(false)
+            .exact_size(0.5 * ui.available_height())
+            .show(ui, |ui| {
                 ui.horizontal(|ui| {
                     ui.selectable_value(&mut self.mode.shows_plots, false, "Scene");
                     ui.selectable_value(&mut self.mode.shows_plots, true, "Plots");
@@ -112,31 +140,45 @@ impl Lab {
                 if !self.mode.shows_plots {
                     return self.show_parameters(ui, true, actions);
                 }
-                ScrollArea::vertical().id_salt("plots").auto_shrink(false).show(ui, |ui| {
-                    let height =
-                        instruments::rows(self.experiment(), ui.available_width()) as f32 * PLOT_HEIGHT;
-                    let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), height));
-                    instruments::show(ui, rect, self.experiment(), true, actions);
-                    instruments::show_add_button(ui, self.experiment(), actions);
-                });
-            },
-        );
+                ScrollArea::vertical()
+                    .id_salt("plots")
+                    .auto_shrink(false)
+                    .show(ui, |ui| {
+                        let height = instruments::rows(self.experiment(), ui.available_width())
+                            as f32
+                            * PLOT_HEIGHT;
+                        let rect = Rect::from_min_size(
+                            ui.cursor().min,
+                            vec2(ui.available_width(), height),
+                        );
+                        instruments::show(ui, rect, self.experiment(), true, actions);
+                        instruments::show_add_button(ui, self.experiment(), actions);
+                    });
+            });
     }
 
     fn show_bare_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        Panel::bottom("bare")
-            .frame(bar(ui))
-            .show(ui, |ui| self.toolbar(actions).show_bare(ui, self.mode.is_projected));
-        if ui.available_height() > 480.0 && instruments::rows(self.experiment(), ui.available_width()) == 1 {
+        Panel::bottom("bare").frame(bar(ui)).show(ui, |ui| {
+            self.toolbar(actions).show_bare(ui, self.mode.is_projected)
+        });
+        if ui.available_height() > 480.0
+            && instruments::rows(self.experiment(), ui.available_width()) == 1
+        {
             self.show_plots(ui, false, actions);
         }
     }
 
     fn show_stages(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let (count, seconds) = (self.stages.len(), f64::from(ui.input(|input| input.stable_dt)));
+        let (count, seconds) = (
+            self.stages.len(),
+            f64::from(ui.input(|input| input.stable_dt)),
+        );
         for (index, rect) in cells(ui, ui.max_rect(), count).into_iter().enumerate() {
-            let (stage, experiment, is_selected) =
-                (&mut self.stages[index], &self.session.experiments[index], index == self.selected);
+            let (stage, experiment, is_selected) = (
+                &mut self.stages[index],
+                &self.session.experiments[index],
+                index == self.selected,
+            );
             stage.update(experiment, seconds);
             let panes = stage.paint(ui, rect, index, experiment, self.graphics.as_ref());
             stage.paint_marks(ui, experiment, self.arrows);
@@ -149,7 +191,10 @@ impl Lab {
                 (self.selected, self.parameters) = (index, Parameters::default());
             }
             self.session.drag(index, touch.drag);
-            touch.click.into_iter().for_each(|part| self.session.click(index, part, self.click_pins));
+            touch
+                .click
+                .into_iter()
+                .for_each(|part| self.session.click(index, part, self.click_pins));
             if touch.is_pressed {
                 ui.ctx().request_repaint();
             }
@@ -158,7 +203,9 @@ impl Lab {
 
     fn show_notice(&mut self, ui: &Ui) {
         let (context, now) = (ui.ctx(), ui.input(|input| input.time));
-        let Some(notice) = self.notice.as_ref() else { return };
+        let Some(notice) = self.notice.as_ref() else {
+            return;
+        };
         let color = if notice.until.is_some() {
             ui.visuals().selection.stroke.color
         } else {
@@ -174,7 +221,11 @@ impl Lab {
         };
         let is_dismissed = area
             .show(context, |ui| {
-                card(ui).fill(ui.visuals().panel_fill).stroke((1.0, color)).show(ui, show).inner
+                card(ui)
+                    .fill(ui.visuals().panel_fill)
+                    .stroke((1.0, color))
+                    .show(ui, show)
+                    .inner
             })
             .inner;
         match notice.until {

@@ -23,7 +23,8 @@ use crate::session::{Experiment, Session};
 use crate::stage::{Arrows, Graphics, Stage};
 use crate::theme;
 
-/// The time that a frame may spend on stepping. Where drawing is slow, stepping gets as long as drawing does.
+/// The time that a frame may spend on stepping. Where drawing is slow, stepping gets as long as
+/// drawing does.
 const LEAST_BUDGET: Duration = Duration::from_millis(11);
 const MOST_BUDGET: Duration = Duration::from_millis(40);
 
@@ -114,7 +115,10 @@ impl Lab {
     }
 
     pub fn sender(&self, context: &Context) -> MessageSender {
-        MessageSender { sender: self.mail.0.clone(), context: context.clone() }
+        MessageSender {
+            sender: self.mail.0.clone(),
+            context: context.clone(),
+        }
     }
 
     pub fn status(&self) -> LabStatus {
@@ -123,8 +127,16 @@ impl Lab {
             title: experiment.scene().title().to_owned(),
             time: experiment.time(),
             is_playing: self.session.is_playing,
-            state: experiment.leader().state().iter().copied().take(100_000).collect(),
-            handle: self.stages[self.selected].last_handle().map(|at| [at.x, at.y]),
+            state: experiment
+                .leader()
+                .state()
+                .iter()
+                .copied()
+                .take(100_000)
+                .collect(),
+            handle: self.stages[self.selected]
+                .last_handle()
+                .map(|at| [at.x, at.y]),
             notice: self.notice.as_ref().map(|notice| notice.text.clone()),
             is_embedded: self.mode.is_embedded,
         }
@@ -138,7 +150,8 @@ impl Lab {
         self.attend_to_files(ui.ctx());
         self.notice_full_screen(ui.ctx());
         let keys = help::pressed(ui, self.session.speed, self.arrows);
-        keys.iter().for_each(|action| self.act(ui.ctx(), action.clone()));
+        keys.iter()
+            .for_each(|action| self.act(ui.ctx(), action.clone()));
         self.play(ui, !keys.is_empty());
         for action in self.lay_out(ui) {
             self.act(ui.ctx(), action);
@@ -146,9 +159,14 @@ impl Lab {
     }
 
     fn play(&mut self, ui: &Ui, has_keys: bool) {
-        let is_posed =
-            |(stage, experiment): (&Stage, &Experiment)| stage.is_held() && !experiment.leader().is_pulled();
-        let is_held = self.stages.iter().zip(&self.session.experiments).any(is_posed);
+        let is_posed = |(stage, experiment): (&Stage, &Experiment)| {
+            stage.is_held() && !experiment.leader().is_pulled()
+        };
+        let is_held = self
+            .stages
+            .iter()
+            .zip(&self.session.experiments)
+            .any(is_posed);
         if !self.session.is_playing || is_held || self.mode.shows_gallery {
             self.last_frame = None;
             if self.session.collect() {
@@ -160,9 +178,14 @@ impl Lab {
         // A frame with a click or a key in it is kept short, so that its answer is soon seen.
         let is_asked = ui.input(|input| input.pointer.any_released()) || has_keys;
         let (then, stepping) = self.last_frame.unwrap_or((now, Duration::ZERO));
-        let drawing = Duration::try_from_secs_f64(now - then).unwrap_or_default().saturating_sub(stepping);
-        let budget =
-            if is_asked { Duration::from_millis(4) } else { drawing.clamp(LEAST_BUDGET, MOST_BUDGET) };
+        let drawing = Duration::try_from_secs_f64(now - then)
+            .unwrap_or_default()
+            .saturating_sub(stepping);
+        let budget = if is_asked {
+            Duration::from_millis(4)
+        } else {
+            drawing.clamp(LEAST_BUDGET, MOST_BUDGET)
+        };
         let work = self.session.play(now - then, budget);
         self.session.experiments[self.selected].run_analyses(budget / 3);
         self.meter.record(now - then, work);

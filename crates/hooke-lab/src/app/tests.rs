@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use eframe::egui::{DroppedFileHandle, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role};
+use eframe::egui::{
+    DroppedFileHandle, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role,
+};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use hooke::internal::{self, Instrument};
@@ -29,7 +31,8 @@ impl Host for Recorder {
     }
 
     fn offer_file(&self, name: &str, bytes: Vec<u8>, _post: MessageSender) {
-        self.offered.replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
+        self.offered
+            .replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
     }
 
     fn site(&self) -> String {
@@ -114,17 +117,29 @@ impl User {
 
     /// In seconds of the lab's clock.
     fn wait(&mut self, seconds: f64) {
-        (0..(seconds * 10.0) as u32)
-            .for_each(|_| _ = self.harness.state_mut().session.play(0.1, Duration::from_secs(60)));
+        (0..(seconds * 10.0) as u32).for_each(|_| {
+            _ = self
+                .harness
+                .state_mut()
+                .session
+                .play(0.1, Duration::from_secs(60))
+        });
         self.harness.run_steps(2);
     }
 
     fn sees(&self, words: &str) -> bool {
-        self.harness.query_all_by_label_contains(words).next().is_some()
+        self.harness
+            .query_all_by_label_contains(words)
+            .next()
+            .is_some()
     }
 
     fn instruments(&self) -> Vec<Instrument> {
-        internal::view(self.experiment().scene()).plots.iter().map(|plot| plot.instrument).collect()
+        internal::view(self.experiment().scene())
+            .plots
+            .iter()
+            .map(|plot| plot.instrument)
+            .collect()
     }
 }
 
@@ -133,13 +148,21 @@ fn every_built_in_scene_opens_and_moves_with_every_instrument_that_suits_it() {
     for scene in BuiltIn::ALL {
         let mut draft = scene.draft();
         let checked = draft.check().unwrap();
-        let plots = Instrument::ALL
-            .iter()
-            .filter_map(|&instrument| Some(internal::usual_plot(&checked, instrument).ok()?.to_toml()));
-        draft.set("view.plots", &format!("[{}]", plots.collect::<Vec<_>>().join(", "))).unwrap();
+        let plots = Instrument::ALL.iter().filter_map(|&instrument| {
+            Some(internal::usual_plot(&checked, instrument).ok()?.to_toml())
+        });
+        draft
+            .set(
+                "view.plots",
+                &format!("[{}]", plots.collect::<Vec<_>>().join(", ")),
+            )
+            .unwrap();
         let mut user = User::at([1280.0, 900.0], draft);
         let start = user.experiment().leader().state().to_vec();
-        user.harness.state_mut().arrows = Arrows { velocity: true, force: true };
+        user.harness.state_mut().arrows = Arrows {
+            velocity: true,
+            force: true,
+        };
         // Blocks start stuck.
         user.harness.state_mut().session.experiments[0].skip_waiting();
         user.wait(internal::view(&checked).delay + 0.1);
@@ -188,7 +211,9 @@ fn a_method_picked_from_the_list_takes_over_and_is_warned_of() {
     user.harness.get_by_value("rk4").click();
     user.harness.run_steps(3);
     user.click("euler");
-    assert!(user.experiment().scene().method() == Method::Euler && user.sees("unstable at every step"));
+    assert!(
+        user.experiment().scene().method() == Method::Euler && user.sees("unstable at every step")
+    );
 }
 
 #[test]
@@ -197,11 +222,20 @@ fn a_typed_equation_is_marked_where_it_is_wrong_and_takes_over_once_it_is_right(
     user.fill(Role::MultilineTextInput, Some("dx/dt ="), "speed");
     assert!(user.sees("`speed` is not a name here"));
     user.click("Add speed as a parameter");
-    let read = |user: &User| (user.experiment().time(), user.experiment().leader().state()[0]);
+    let read = |user: &User| {
+        (
+            user.experiment().time(),
+            user.experiment().leader().state()[0],
+        )
+    };
     let before = read(&user);
     user.wait(0.2);
     let after = read(&user);
-    assert!(before.0 > 0.0 && after.0 > before.0 && (after.1 - before.1 - (after.0 - before.0)).abs() < 1e-9);
+    assert!(
+        before.0 > 0.0
+            && after.0 > before.0
+            && (after.1 - before.1 - (after.0 - before.0)).abs() < 1e-9
+    );
 }
 
 #[test]
@@ -223,7 +257,10 @@ fn a_value_is_typed_beside_its_slider_and_a_click_tunes_to_a_harmonic() {
     user.press(Modifiers::NONE, Key::Enter);
     user.click("2");
     let text = user.experiment().draft().to_toml().unwrap();
-    assert!(text.contains("tension = 0.2   # the") && text.contains("frequency = 1.999"), "{text}");
+    assert!(
+        text.contains("tension = 0.2   # the") && text.contains("frequency = 1.999"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -242,7 +279,9 @@ fn an_instrument_is_added_aimed_exported_and_closed() {
         .skip(1)
         .map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect())
         .collect();
-    assert!(name == "time.csv" && text.starts_with("time (s),theta0,omega0\n") && rows.len() > 1200);
+    assert!(
+        name == "time.csv" && text.starts_with("time (s),theta0,omega0\n") && rows.len() > 1200
+    );
     let mut alone = hooke::Simulation::new(user.experiment().scene());
     alone.advance_to(rows[1000][0]).unwrap();
     assert_eq!(&rows[1000][1..], alone.state());
@@ -259,8 +298,10 @@ fn a_section_and_an_exponent_run_ahead_of_the_lab() {
     ) {
         user.harness.state_mut().session.experiments[0].run_analyses(Duration::from_millis(50));
     }
-    let [AnalysisResult::Section(section), AnalysisResult::Exponent(lyapunov)] =
-        [0, 1].map(|k| &user.experiment().analyses[k].result)
+    let [
+        AnalysisResult::Section(section),
+        AnalysisResult::Exponent(lyapunov),
+    ] = [0, 1].map(|k| &user.experiment().analyses[k].result)
     else {
         panic!()
     };
@@ -277,7 +318,10 @@ fn a_click_on_a_body_probes_it() {
     user.click("Pause");
     user.click_at(user.lab().stages[0].last_handle().unwrap());
     user.click("Plot theta1");
-    assert!(user.sees("rad/s") && internal::view(user.experiment().scene()).plots[3].y[0].name == "theta1");
+    assert!(
+        user.sees("rad/s")
+            && internal::view(user.experiment().scene()).plots[3].y[0].name == "theta1"
+    );
     user.click("Close");
     assert_eq!(user.experiment().probe, None);
 }
@@ -290,7 +334,13 @@ fn a_race_is_started_from_the_lab_and_goes_on_when_one_blows_up() {
     user.click("side by side");
     user.wait(10.0);
     let racers = user.experiment().shown();
-    assert_eq!(racers.iter().map(|racer| racer.failure.is_some()).collect::<Vec<_>>(), [false, true, false]);
+    assert_eq!(
+        racers
+            .iter()
+            .map(|racer| racer.failure.is_some())
+            .collect::<Vec<_>>(),
+        [false, true, false]
+    );
     assert!(user.sees("euler: the run blew up") && user.experiment().time() > 10.0);
     assert_eq!(user.instruments(), [Instrument::Error, Instrument::Drift]);
     user.click("×");
@@ -335,8 +385,13 @@ fn a_link_carries_the_changes_and_a_bad_one_leaves_the_lab_running() {
 fn a_file_is_watched_and_saved_and_a_mistake_in_it_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("mine.toml");
-    let write =
-        |rest: &str| std::fs::write(&path, format!("[model]\nkind = 'pendulum' # mine\n{rest}\n")).unwrap();
+    let write = |rest: &str| {
+        std::fs::write(
+            &path,
+            format!("[model]\nkind = 'pendulum' # mine\n{rest}\n"),
+        )
+        .unwrap()
+    };
     write("");
     let mut draft = Draft::open(&path).unwrap();
     draft.set("solver.method", "verlet").unwrap();
@@ -360,7 +415,10 @@ fn a_file_is_watched_and_saved_and_a_mistake_in_it_loses_nothing() {
     user.harness.run_steps(20);
     user.press(Modifiers::COMMAND, Key::S);
     let saved = std::fs::read_to_string(&path).unwrap();
-    assert_eq!(saved, "[model]\nkind = 'pendulum' # mine\ngravity = 30\n\n[solver]\nmethod = \"verlet\"\n");
+    assert_eq!(
+        saved,
+        "[model]\nkind = 'pendulum' # mine\ngravity = 30\n\n[solver]\nmethod = \"verlet\"\n"
+    );
     user.press(Modifiers::COMMAND, Key::O);
     assert_eq!(user.experiment().scene().kind(), "ode");
 }

@@ -1,4 +1,5 @@
-//! What is written over a scene's view: its name, its race's standings, its probe, and what has gone wrong.
+//! What is written over a scene's view: its name, its race's standings, its probe, and what has
+//! gone wrong.
 
 use eframe::egui::{Align, Grid, Layout, Rect, RichText, StrokeKind, Ui, UiBuilder};
 use hooke::Readout;
@@ -27,8 +28,13 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
     let mut ui = over(ui, rect, Align::Min);
     let (scene, visuals) = (experiment.scene(), ui.visuals().clone());
     if let Some(is_selected) = selection {
-        let outline = if is_selected { visuals.selection.stroke } else { visuals.window_stroke };
-        ui.painter().rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
+        let outline = if is_selected {
+            visuals.selection.stroke
+        } else {
+            visuals.window_stroke
+        };
+        ui.painter()
+            .rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
     }
     if experiment.is_race() {
         return;
@@ -36,25 +42,45 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
         ui.label(format!("{} ({})", scene.title(), scene.method()));
     }
     let (members, count) = (&experiment.members, experiment.ensemble.count());
-    let stopped = members.iter().filter(|member| member.simulation.is_stopped()).count();
+    let stopped = members
+        .iter()
+        .filter(|member| member.simulation.is_stopped())
+        .count();
     let mut failures = members.iter().filter_map(|member| member.failure.as_ref());
     if count > 1 {
-        let shown =
-            if members.len() as u64 == count { String::new() } else { format!("{} of ", members.len()) };
+        let shown = if members.len() as u64 == count {
+            String::new()
+        } else {
+            format!("{} of ", members.len())
+        };
         let ended = [(stopped, "stopped"), (failures.clone().count(), "failed")];
-        let ended: String =
-            ended.iter().filter(|ended| ended.0 > 0).map(|(count, how)| format!(", {count} {how}")).collect();
+        let ended: String = ended
+            .iter()
+            .filter(|ended| ended.0 > 0)
+            .map(|(count, how)| format!(", {count} {how}"))
+            .collect();
         ui.label(format!("{shown}{count} members{ended}"));
     } else if stopped > 0 {
-        ui.label(format!("Stopped by an event at t = {} s", figure(experiment.time(), 6)));
+        ui.label(format!(
+            "Stopped by an event at t = {} s",
+            figure(experiment.time(), 6)
+        ));
     }
     if let Some(caveat) = scene.symplectic_caveat() {
         ui.weak(format!("{} is {caveat}.", scene.method()));
     }
-    let failure = failures.next().map(|failure| (failure.to_string(), visuals.error_fg_color));
-    let warnings = scene.warnings().iter().take(2).map(|warning| (warning.clone(), visuals.warn_fg_color));
+    let failure = failures
+        .next()
+        .map(|failure| (failure.to_string(), visuals.error_fg_color));
+    let warnings = scene
+        .warnings()
+        .iter()
+        .take(2)
+        .map(|warning| (warning.clone(), visuals.warn_fg_color));
     for (message, color) in failure.map_or_else(|| warnings.collect(), |failure| vec![failure]) {
-        card(&ui).stroke((1.0, color)).show(&mut ui, |ui| ui.label(message));
+        card(&ui)
+            .stroke((1.0, color))
+            .show(&mut ui, |ui| ui.label(message));
     }
 }
 
@@ -72,7 +98,10 @@ fn standing(member: &Member) -> [String; 4] {
         .next()
         .and_then(|name| member.simulation.scene().quantity(&name).ok());
     [
-        measure(last.map(|last| last.error), unit.map_or("", |quantity| quantity.unit)),
+        measure(
+            last.map(|last| last.error),
+            unit.map_or("", |quantity| quantity.unit),
+        ),
         measure(last.map(|last| last.drift), "J"),
         member.simulation.stats().evaluations.to_string(),
         format!("{:.1} ms", 1e3 * member.seconds.unwrap_or_default()),
@@ -84,9 +113,16 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
     if !experiment.is_race() {
         return;
     }
-    let (colors, red) = (Palette::of(ui).bodies.map(paint), ui.visuals().error_fg_color);
-    let headings = &["error", "energy drift", "evaluations", "time"]
-        [..if is_live && rect.width() > 480.0 { 4 } else { 3 }];
+    let (colors, red) = (
+        Palette::of(ui).bodies.map(paint),
+        ui.visuals().error_fg_color,
+    );
+    let headings =
+        &["error", "energy drift", "evaluations", "time"][..if is_live && rect.width() > 480.0 {
+            4
+        } else {
+            3
+        }];
     let name = |index: usize| {
         let scene = experiment.members[index].simulation.scene();
         RichText::new(format!("{}, {}", scene.method(), scene.describe_step())).color(colors[index])
@@ -94,7 +130,10 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
     let show_failure = |ui: &mut Ui, member: &Member| {
         for failure in member.failure.iter() {
             card(ui).stroke((1.0, red)).show(ui, |ui| {
-                ui.label(RichText::new(format!("{}: {failure}", member.simulation.scene().method())).small())
+                ui.label(
+                    RichText::new(format!("{}: {failure}", member.simulation.scene().method()))
+                        .small(),
+                )
             });
         }
     };
@@ -114,15 +153,30 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
                 ui.end_row();
             }
         };
-        Grid::new("standings").spacing([size - 4.0, 2.0]).min_col_width(5.0 * size).show(&mut ui, table);
-        return experiment.shown().iter().for_each(|member| show_failure(&mut ui, member));
+        Grid::new("standings")
+            .spacing([size - 4.0, 2.0])
+            .min_col_width(5.0 * size)
+            .show(&mut ui, table);
+        return experiment
+            .shown()
+            .iter()
+            .for_each(|member| show_failure(&mut ui, member));
     }
     for (index, (pane, member)) in panes.iter().zip(experiment.shown()).enumerate() {
-        ui.painter().rect_stroke(*pane, 0.0, (0.5, ui.visuals().window_stroke.color), StrokeKind::Inside);
+        ui.painter().rect_stroke(
+            *pane,
+            0.0,
+            (0.5, ui.visuals().window_stroke.color),
+            StrokeKind::Inside,
+        );
         let mut ui = over(ui, *pane, Align::Min);
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.label(name(index));
-        for (heading, cell) in headings.iter().zip(standing(member)).filter(|_| member.failure.is_none()) {
+        for (heading, cell) in headings
+            .iter()
+            .zip(standing(member))
+            .filter(|_| member.failure.is_none())
+        {
             ui.label(RichText::new(format!("{heading} {cell}")).small());
         }
         show_failure(&mut ui, member);
@@ -131,15 +185,34 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
 
 /// The values of the part that was clicked.
 pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mut Vec<Action>) {
-    let (Some(part), leader) = (experiment.probe, experiment.leader()) else { return };
-    let quantities: Vec<_> =
-        leader.names_of_part(part).iter().filter_map(|name| leader.scene().quantity(name).ok()).collect();
-    let (Some(chief), readout) = (quantities.first(), Readout::new(leader)) else { return };
-    let values =
-        quantities.iter().map(|quantity| (quantity.name.as_str(), readout.value(quantity), quantity.unit));
-    let forces = leader.forces(part).into_iter().map(|(name, force)| (name, force, "N"));
+    let (Some(part), leader) = (experiment.probe, experiment.leader()) else {
+        return;
+    };
+    let quantities: Vec<_> = leader
+        .names_of_part(part)
+        .iter()
+        .filter_map(|name| leader.scene().quantity(name).ok())
+        .collect();
+    let (Some(chief), readout) = (quantities.first(), Readout::new(leader)) else {
+        return;
+    };
+    let values = quantities.iter().map(|quantity| {
+        (
+            quantity.name.as_str(),
+            readout.value(quantity),
+            quantity.unit,
+        )
+    });
+    let forces = leader
+        .forces(part)
+        .into_iter()
+        .map(|(name, force)| (name, force, "N"));
     let rows: Vec<_> = values.chain(forces).collect();
-    let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
+    let width = rows
+        .iter()
+        .map(|row| row.0.chars().count())
+        .max()
+        .unwrap_or(0);
     let mut ui = over(ui, rect, Align::Max);
     card(&ui).show(&mut ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
@@ -157,7 +230,13 @@ pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mu
                 ui.button(format!("Plot {}", chief.name)).clicked(),
                 internal::usual_plot(leader.scene(), Instrument::Time),
             ) {
-                actions.push(instruments::add(experiment, Plot { y: vec![chief.clone()], ..usual }));
+                actions.push(instruments::add(
+                    experiment,
+                    Plot {
+                        y: vec![chief.clone()],
+                        ..usual
+                    },
+                ));
             }
         });
     });

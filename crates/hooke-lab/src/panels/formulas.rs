@@ -28,10 +28,16 @@ pub struct Formulas(BTreeMap<String, Typing>);
 
 /// Text in the fixed font, with some bytes marked as wrong.
 pub fn marked(ui: &Ui, text: &str, wrong: Option<Range<usize>>, width: f32) -> LayoutJob {
-    let plain = TextFormat::simple(TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
+    let plain = TextFormat::simple(
+        TextStyle::Monospace.resolve(ui.style()),
+        ui.visuals().text_color(),
+    );
     let red = ui.visuals().error_fg_color;
-    let flagged =
-        TextFormat { underline: Stroke::new(2.0, red), background: red.gamma_multiply(0.2), ..plain.clone() };
+    let flagged = TextFormat {
+        underline: Stroke::new(2.0, red),
+        background: red.gamma_multiply(0.2),
+        ..plain.clone()
+    };
     // A mistake at the very end marks the last character.
     let wrong = wrong.map_or(0..0, |bytes| {
         text.floor_char_boundary(bytes.start.min(text.len().saturating_sub(1)))
@@ -49,10 +55,16 @@ impl Typing {
     /// Where its mistake is in the text. One that lies elsewhere in the scene marks all of it.
     fn wrong_bytes(&self, path: &str) -> Option<Range<usize>> {
         let mistake = self.mistake.as_ref()?;
-        let byte =
-            |index: usize| self.text.char_indices().nth(index).map_or(self.text.len(), |found| found.0);
+        let byte = |index: usize| {
+            self.text
+                .char_indices()
+                .nth(index)
+                .map_or(self.text.len(), |found| found.0)
+        };
         let place = mistake.place().filter(|_| mistake.key() == Some(path));
-        Some(place.map_or(0..self.text.len(), |place| byte(place.start)..byte(place.end)))
+        Some(place.map_or(0..self.text.len(), |place| {
+            byte(place.start)..byte(place.end)
+        }))
     }
 }
 
@@ -67,9 +79,19 @@ impl Formulas {
         actions: &mut Vec<Action>,
     ) {
         let label = format!("{} =", control.label.as_deref().unwrap_or(control.key.name));
-        let field =
-            Field { experiment, path: &control.path, label: &label, help: control.key.help, accepted: text };
-        self.show_field(ui, &field, |text| (control.path.clone(), Some(quoted(text))), actions);
+        let field = Field {
+            experiment,
+            path: &control.path,
+            label: &label,
+            help: control.key.help,
+            accepted: text,
+        };
+        self.show_field(
+            ui,
+            &field,
+            |text| (control.path.clone(), Some(quoted(text))),
+            actions,
+        );
     }
 
     /// The axes of a path. The third may be left empty.
@@ -82,16 +104,37 @@ impl Formulas {
         actions: &mut Vec<Action>,
     ) {
         for (index, label) in ["across", "up", "depth"].into_iter().enumerate() {
-            let (path, accepted) =
-                (&format!("{}.{index}", control.path), axes.get(index).map_or("", String::as_str));
+            let (path, accepted) = (
+                &format!("{}.{index}", control.path),
+                axes.get(index).map_or("", String::as_str),
+            );
             let change = |text: &str| {
-                let axis = |k: usize| if k == index { Some(text) } else { axes.get(k).map(String::as_str) };
-                let all = (0..3).filter_map(|k| axis(k).filter(|text| k < 2 || !text.trim().is_empty()));
-                (control.path.clone(), Some(format!("[{}]", all.map(quoted).collect::<Vec<_>>().join(", "))))
+                let axis = |k: usize| {
+                    if k == index {
+                        Some(text)
+                    } else {
+                        axes.get(k).map(String::as_str)
+                    }
+                };
+                let all =
+                    (0..3).filter_map(|k| axis(k).filter(|text| k < 2 || !text.trim().is_empty()));
+                (
+                    control.path.clone(),
+                    Some(format!(
+                        "[{}]",
+                        all.map(quoted).collect::<Vec<_>>().join(", ")
+                    )),
+                )
             };
             self.show_field(
                 ui,
-                &Field { experiment, path, label, help: control.key.help, accepted },
+                &Field {
+                    experiment,
+                    path,
+                    label,
+                    help: control.key.help,
+                    accepted,
+                },
                 change,
                 actions,
             );
@@ -106,23 +149,41 @@ impl Formulas {
         actions: &mut Vec<Action>,
     ) {
         let (now, typing) = (ui.input(|input| input.time), self.0.get(field.path));
-        let mut text = typing.map_or(field.accepted, |typing| &typing.text).to_owned();
+        let mut text = typing
+            .map_or(field.accepted, |typing| &typing.text)
+            .to_owned();
         let wrong = typing.and_then(|typing| typing.wrong_bytes(field.path));
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {
             ui.fonts_mut(|fonts| fonts.layout_job(marked(ui, text.as_str(), wrong.clone(), width)))
         };
         let row = |ui: &mut Ui| {
-            let label = ui.label(field.label).on_hover_text(format!("{}\n{}", field.help, field.path));
-            let editor = TextEdit::multiline(&mut text).id_salt(field.path).desired_rows(1).return_key(None);
-            ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter)).labelled_by(label.id)
+            let label = ui
+                .label(field.label)
+                .on_hover_text(format!("{}\n{}", field.help, field.path));
+            let editor = TextEdit::multiline(&mut text)
+                .id_salt(field.path)
+                .desired_rows(1)
+                .return_key(None);
+            ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter))
+                .labelled_by(label.id)
         };
         let response = ui.horizontal_top(row).inner;
         if response.changed() {
             let changes = vec![change(&text)];
             let mistake = field.experiment.changed(&changes).err();
-            self.0.insert(field.path.to_owned(), Typing { text, changes, mistake, since: now });
+            self.0.insert(
+                field.path.to_owned(),
+                Typing {
+                    text,
+                    changes,
+                    mistake,
+                    since: now,
+                },
+            );
         }
-        let Some(typing) = self.0.get_mut(field.path) else { return };
+        let Some(typing) = self.0.get_mut(field.path) else {
+            return;
+        };
         if ui.input(|input| input.key_pressed(Key::Escape)) && response.lost_focus() {
             return drop(self.0.remove(field.path));
         }
@@ -133,25 +194,39 @@ impl Formulas {
             } else {
                 message
             };
-            ui.label(RichText::new(message).small().color(ui.visuals().error_fg_color));
-            let unknown = typing.wrong_bytes(field.path).and_then(|bytes| typing.text.get(bytes));
-            let unknown = unknown
-                .filter(|name| message.contains("is not a name here") && invalid_name_reason(name).is_none());
+            ui.label(
+                RichText::new(message)
+                    .small()
+                    .color(ui.visuals().error_fg_color),
+            );
+            let unknown = typing
+                .wrong_bytes(field.path)
+                .and_then(|bytes| typing.text.get(bytes));
+            let unknown = unknown.filter(|name| {
+                message.contains("is not a name here") && invalid_name_reason(name).is_none()
+            });
             if let Some(name) =
                 unknown.filter(|name| ui.button(format!("Add {name} as a parameter")).clicked())
             {
-                typing.changes.push((format!("model.parameters.{name}"), Some("1".to_owned())));
+                typing
+                    .changes
+                    .push((format!("model.parameters.{name}"), Some("1".to_owned())));
                 (typing.mistake, typing.since) =
                     (field.experiment.changed(&typing.changes).err(), now - PAUSE);
             }
         }
         if typing.mistake.is_none() {
-            ui.ctx().request_repaint_after(Duration::from_secs_f64(PAUSE));
+            ui.ctx()
+                .request_repaint_after(Duration::from_secs_f64(PAUSE));
             if now - typing.since >= PAUSE
                 || !response.has_focus()
                 || ui.input(|input| input.key_pressed(Key::Enter))
             {
-                actions.extend(self.0.remove(field.path).map(|typing| Action::Change(typing.changes)));
+                actions.extend(
+                    self.0
+                        .remove(field.path)
+                        .map(|typing| Action::Change(typing.changes)),
+                );
             }
         }
     }

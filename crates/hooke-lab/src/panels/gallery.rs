@@ -1,9 +1,11 @@
-//! The built-in scenes, by subject. Each card's picture is made by running its scene for a few seconds.
+//! The built-in scenes, by subject. Each card's picture is made by running its scene for a few
+//! seconds.
 
 use std::time::Duration;
 
 use eframe::egui::{
-    self, Align, CursorIcon, Layout, Rect, RichText, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, vec2,
+    self, Align, CursorIcon, Layout, Rect, RichText, ScrollArea, Sense, StrokeKind, Ui, UiBuilder,
+    vec2,
 };
 use hooke::BuiltIn;
 use web_time::Instant;
@@ -45,8 +47,13 @@ impl Card {
             return self.is_developed = self.picture.is_none();
         };
         let trail = experiment.trail_lifetime() / experiment.rate().abs();
-        let moment = if experiment.members.len() > 16 || experiment.is_race() { 5.3 } else { trail.max(2.3) };
-        self.is_developed = experiment.run_to(moment, started + SLICE) >= moment || self.work > MOST_WORK;
+        let moment = if experiment.members.len() > 16 || experiment.is_race() {
+            5.3
+        } else {
+            trail.max(2.3)
+        };
+        self.is_developed =
+            experiment.run_to(moment, started + SLICE) >= moment || self.work > MOST_WORK;
         if self.is_developed {
             stage.update(experiment, 4.0);
         }
@@ -54,11 +61,16 @@ impl Card {
     }
 
     fn show(&mut self, ui: &mut Ui, graphics: Option<&Graphics>) -> bool {
-        let scope =
-            ui.scope_builder(UiBuilder::new().id_salt(self.scene.name()).sense(Sense::click()), |ui| {
+        let scope = ui.scope_builder(
+            UiBuilder::new()
+                .id_salt(self.scene.name())
+                .sense(Sense::click()),
+            |ui| {
                 ui.style_mut().interaction.selectable_labels = false;
-                let (rect, _) =
-                    ui.allocate_exact_size(vec2(ui.available_width(), PICTURE_HEIGHT), Sense::hover());
+                let (rect, _) = ui.allocate_exact_size(
+                    vec2(ui.available_width(), PICTURE_HEIGHT),
+                    Sense::hover(),
+                );
                 self.is_seen = ui.is_rect_visible(rect) && graphics.is_some();
                 if let (true, Some((experiment, stage))) = (self.is_seen, &mut self.picture) {
                     stage.paint(ui, rect, 0, experiment, graphics);
@@ -68,14 +80,19 @@ impl Card {
                 } else {
                     ui.visuals().window_stroke
                 };
-                ui.painter().rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
+                ui.painter()
+                    .rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
                 ui.label(RichText::new(&self.title).size(16.0).strong());
                 ui.label(RichText::new(&self.description).size(13.0));
-            });
+            },
+        );
         scope.response.widget_info(|| {
             egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Open {}", self.title))
         });
-        scope.response.on_hover_cursor(CursorIcon::PointingHand).clicked()
+        scope
+            .response
+            .on_hover_cursor(CursorIcon::PointingHand)
+            .clicked()
     }
 }
 
@@ -83,7 +100,8 @@ impl Gallery {
     pub fn new() -> Self {
         let card = |&scene: &BuiltIn| {
             let checked = scene.draft().check().ok()?;
-            let (title, description) = (checked.title().to_owned(), checked.description().to_owned());
+            let (title, description) =
+                (checked.title().to_owned(), checked.description().to_owned());
             Some(Card {
                 scene,
                 title,
@@ -99,14 +117,21 @@ impl Gallery {
 
     pub fn show(&mut self, ui: &mut Ui, graphics: Option<&Graphics>, actions: &mut Vec<Action>) {
         let deadline = Instant::now() + BUDGET;
-        while let Some(card) =
-            self.0.iter_mut().filter(|card| card.is_seen && !card.is_developed).min_by_key(|card| card.work)
+        while let Some(card) = self
+            .0
+            .iter_mut()
+            .filter(|card| card.is_seen && !card.is_developed)
+            .min_by_key(|card| card.work)
             && Instant::now() < deadline
         {
             card.render_next_thumbnail();
         }
         ui.horizontal(|ui| {
-            actions.extend(ui.button("Back to the lab").clicked().then_some(Action::ToggleGallery));
+            actions.extend(
+                ui.button("Back to the lab")
+                    .clicked()
+                    .then_some(Action::ToggleGallery),
+            );
             ui.heading("Choose a scene");
         });
         ui.separator();
@@ -114,7 +139,10 @@ impl Gallery {
             let whole = ui.available_width() - GAP / 2.0;
             let columns = ((whole + GAP) / (CARD_WIDTH + GAP)).floor().max(1.0);
             let width = (whole + GAP) / columns - GAP;
-            for subject in self.0.chunk_by_mut(|a, b| a.scene.subject() == b.scene.subject()) {
+            for subject in self
+                .0
+                .chunk_by_mut(|a, b| a.scene.subject() == b.scene.subject())
+            {
                 ui.add_space(6.0);
                 ui.label(RichText::new(subject[0].scene.subject()).size(22.0));
                 for row in subject.chunks_mut(columns as usize) {
@@ -124,9 +152,15 @@ impl Gallery {
                             corner + vec2(column as f32 * (width + GAP), 0.0),
                             vec2(width, 0.0),
                         );
-                        let mut ui = ui
-                            .new_child(UiBuilder::new().max_rect(cell).layout(Layout::top_down(Align::Min)));
-                        actions.extend(card.show(&mut ui, graphics).then_some(Action::Open(card.scene)));
+                        let mut ui = ui.new_child(
+                            UiBuilder::new()
+                                .max_rect(cell)
+                                .layout(Layout::top_down(Align::Min)),
+                        );
+                        actions.extend(
+                            card.show(&mut ui, graphics)
+                                .then_some(Action::Open(card.scene)),
+                        );
                         bottom = bottom.max(ui.min_rect().height());
                     }
                     ui.allocate_space(vec2(whole, bottom + GAP));

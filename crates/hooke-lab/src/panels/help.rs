@@ -9,7 +9,10 @@ use crate::stage::Arrows;
 const POINTER: [(&str, &str); 5] = [
     ("drag a body", "move it"),
     ("click a body", "probe it; on cloth, pin it"),
-    ("drag the background", "orbit; with Shift or two fingers, pan"),
+    (
+        "drag the background",
+        "orbit; with Shift or two fingers, pan",
+    ),
     ("wheel or pinch", "zoom"),
     ("double click", "frame the scene again"),
 ];
@@ -34,9 +37,21 @@ fn shortcuts(speed: f64, arrows: Arrows) -> Vec<Shortcut> {
     vec![
         plain(Key::Space, "Space", "play or pause", Action::TogglePlay),
         plain(Key::R, "R", "reset", Action::Reset),
-        with(Modifiers::COMMAND | Modifiers::SHIFT, Key::S, "Ctrl+Shift+S", "save as", Action::SaveAs),
+        with(
+            Modifiers::COMMAND | Modifiers::SHIFT,
+            Key::S,
+            "Ctrl+Shift+S",
+            "save as",
+            Action::SaveAs,
+        ),
         with(Modifiers::COMMAND, Key::S, "Ctrl+S", "save", Action::Save),
-        with(Modifiers::COMMAND, Key::O, "Ctrl+O", "open a file, or drop one on the lab", Action::PickFile),
+        with(
+            Modifiers::COMMAND,
+            Key::O,
+            "Ctrl+O",
+            "open a file, or drop one on the lab",
+            Action::PickFile,
+        ),
         plain(Key::S, "S", "one step of the method", Action::Step),
         plain(Key::OpenBracket, "[", "half the speed", faster(0.5)),
         plain(Key::CloseBracket, "]", "twice the speed", faster(2.0)),
@@ -44,21 +59,44 @@ fn shortcuts(speed: f64, arrows: Arrows) -> Vec<Shortcut> {
             Key::V,
             "V",
             "velocity arrows",
-            Action::Arrows(Arrows { velocity: !arrows.velocity, ..arrows }),
+            Action::Arrows(Arrows {
+                velocity: !arrows.velocity,
+                ..arrows
+            }),
         ),
-        plain(Key::A, "A", "force arrows", Action::Arrows(Arrows { force: !arrows.force, ..arrows })),
+        plain(
+            Key::A,
+            "A",
+            "force arrows",
+            Action::Arrows(Arrows {
+                force: !arrows.force,
+                ..arrows
+            }),
+        ),
         plain(Key::G, "G", "the gallery", Action::ToggleGallery),
-        plain(Key::L, "L", "copy a link", Action::CopyLink { is_embedded: false }),
+        plain(
+            Key::L,
+            "L",
+            "copy a link",
+            Action::CopyLink { is_embedded: false },
+        ),
         plain(Key::T, "T", "light or dark", Action::ToggleTheme),
-        plain(Key::F, "F", "full screen, for the projector", Action::ToggleProjector),
+        plain(
+            Key::F,
+            "F",
+            "full screen, for the projector",
+            Action::ToggleProjector,
+        ),
         plain(Key::Questionmark, "?", "this help", Action::ToggleHelp),
         plain(Key::Escape, "Escape", "back to the lab", Action::Escape),
     ]
 }
 
 pub fn pressed(ui: &Ui, speed: f64, arrows: Arrows) -> Vec<Action> {
-    let (is_typing, has_focus) =
-        (ui.ctx().text_edit_focused(), ui.memory(|memory| memory.focused().is_some()));
+    let (is_typing, has_focus) = (
+        ui.ctx().text_edit_focused(),
+        ui.memory(|memory| memory.focused().is_some()),
+    );
     // Space presses whatever has the focus.
     let is_free = |shortcut: &Shortcut| {
         shortcut.keys.modifiers.command
@@ -81,18 +119,26 @@ pub fn show(ui: &Ui, actions: &mut Vec<Action>) {
     let modal = Modal::new(egui::Id::unique("help")).show(ui.ctx(), |ui| {
         ui.set_max_width(440.0_f32.min(ui.ctx().content_rect().width() - 40.0));
         ui.heading("Using the lab");
-        ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 140.0).show(ui, |ui| {
-            Grid::new("keys").num_columns(2).striped(true).spacing([14.0, 4.0]).show(ui, |ui| {
-                for (name, meaning) in
-                    POINTER.into_iter().chain(keys.iter().map(|shortcut| (shortcut.name, shortcut.meaning)))
-                {
-                    ui.label(RichText::new(name).strong());
-                    ui.add(egui::Label::new(meaning).wrap());
-                    ui.end_row();
-                }
+        ScrollArea::vertical()
+            .max_height(ui.ctx().content_rect().height() - 140.0)
+            .show(ui, |ui| {
+                Grid::new("keys")
+                    .num_columns(2)
+                    .striped(true)
+                    .spacing([14.0, 4.0])
+                    .show(ui, |ui| {
+                        for (name, meaning) in POINTER.into_iter().chain(
+                            keys.iter()
+                                .map(|shortcut| (shortcut.name, shortcut.meaning)),
+                        ) {
+                            ui.label(RichText::new(name).strong());
+                            ui.add(egui::Label::new(meaning).wrap());
+                            ui.end_row();
+                        }
+                    });
             });
-        });
         ui.button("Close").clicked()
     });
-    actions.extend((modal.inner || modal.backdrop_response.clicked()).then_some(Action::ToggleHelp));
+    actions
+        .extend((modal.inner || modal.backdrop_response.clicked()).then_some(Action::ToggleHelp));
 }

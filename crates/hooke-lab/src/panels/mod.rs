@@ -65,16 +65,26 @@ impl Action {
 
     /// An empty text takes the key out.
     fn typed(key: &str, text: String) -> Self {
-        Self::Change(vec![(key.to_owned(), Some(text).filter(|text| !text.trim().is_empty()))])
+        Self::Change(vec![(
+            key.to_owned(),
+            Some(text).filter(|text| !text.trim().is_empty()),
+        )])
     }
 }
 
 /// A field that shows `shown`, and gives what was typed into it once it is left.
-fn text_field(ui: &mut Ui, salt: impl AsIdSalt, shown: &str, width: f32) -> (Response, Option<String>) {
+fn text_field(
+    ui: &mut Ui,
+    salt: impl AsIdSalt,
+    shown: &str,
+    width: f32,
+) -> (Response, Option<String>) {
     let id = ui.scope_id().with(salt);
     let is_typing = ui.memory(|memory| memory.had_focus_last_frame(id));
-    let mut text =
-        ui.data(|data| data.get_temp::<String>(id)).filter(|_| is_typing).unwrap_or_else(|| shown.to_owned());
+    let mut text = ui
+        .data(|data| data.get_temp::<String>(id))
+        .filter(|_| is_typing)
+        .unwrap_or_else(|| shown.to_owned());
     let field = ui.add(TextEdit::singleline(&mut text).id(id).desired_width(width));
     let typed = (field.lost_focus() && text != shown).then(|| text.clone());
     ui.data_mut(|data| data.insert_temp(id, text));
@@ -83,5 +93,8 @@ fn text_field(ui: &mut Ui, salt: impl AsIdSalt, shown: &str, width: f32) -> (Res
 
 /// A box for words that lie over the picture.
 pub fn card(ui: &Ui) -> Frame {
-    Frame::new().fill(ui.visuals().panel_fill.gamma_multiply(0.9)).corner_radius(5).inner_margin(8)
+    Frame::new()
+        .fill(ui.visuals().panel_fill.gamma_multiply(0.9))
+        .corner_radius(5)
+        .inner_margin(8)
 }

@@ -86,14 +86,17 @@ impl Parameters {
     }
 
     fn show_groups(&mut self, ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-        for controls in internal::controls(experiment.scene()).chunk_by(|a, b| group(a) == group(b)) {
+        for controls in internal::controls(experiment.scene()).chunk_by(|a, b| group(a) == group(b))
+        {
             match group(&controls[0]) {
                 "" => self.show_controls(ui, experiment, controls, actions),
                 heading => {
                     let shown = &controls[..controls.len().min(MOST_IN_A_GROUP)];
                     CollapsingHeader::new(heading)
                         .default_open(controls[0].key.name != "bodies")
-                        .show_unindented(ui, |ui| self.show_controls(ui, experiment, shown, actions));
+                        .show_unindented(ui, |ui| {
+                            self.show_controls(ui, experiment, shown, actions)
+                        });
                 }
             }
         }
@@ -106,19 +109,28 @@ impl Parameters {
         controls: &[Control],
         actions: &mut Vec<Action>,
     ) {
-        let is_typed =
-            |control: &Control| matches!(control.setting, Setting::Formula(_) | Setting::Formulas(_));
+        let is_typed = |control: &Control| {
+            matches!(control.setting, Setting::Formula(_) | Setting::Formulas(_))
+        };
         ui.spacing_mut().slider_width = (ui.available_width() - 205.0).max(50.0);
-        for run in
-            controls.chunk_by(|a, b| !is_typed(a) && !is_typed(b) && harmonics(experiment, a).is_empty())
+        for run in controls
+            .chunk_by(|a, b| !is_typed(a) && !is_typed(b) && harmonics(experiment, a).is_empty())
         {
             match &run[0].setting {
-                Setting::Formula(text) => self.formulas.show(ui, experiment, &run[0], text, actions),
-                Setting::Formulas(axes) => self.formulas.show_axes(ui, experiment, &run[0], axes, actions),
+                Setting::Formula(text) => {
+                    self.formulas.show(ui, experiment, &run[0], text, actions)
+                }
+                Setting::Formulas(axes) => self
+                    .formulas
+                    .show_axes(ui, experiment, &run[0], axes, actions),
                 _ => {
-                    let grid = Grid::new(&run[0].path).num_columns(3).min_col_width(84.0).spacing([6.0, 7.0]);
+                    let grid = Grid::new(&run[0].path)
+                        .num_columns(3)
+                        .min_col_width(84.0)
+                        .spacing([6.0, 7.0]);
                     grid.show(ui, |ui| {
-                        run.iter().for_each(|control| self.show_row(ui, experiment, control, actions))
+                        run.iter()
+                            .for_each(|control| self.show_row(ui, experiment, control, actions))
                     });
                     run.last().into_iter().for_each(|last| {
                         sliders::show_harmonics(ui, last, &harmonics(experiment, last), actions)
@@ -140,7 +152,10 @@ impl Parameters {
             .keys()
             .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
         let label = ui
-            .label(sliders::label(control, internal::controls(experiment.scene())))
+            .label(sliders::label(
+                control,
+                internal::controls(experiment.scene()),
+            ))
             .on_hover_text(sliders::help(control));
         match control.setting {
             Setting::Number(value) if !is_varied => {
@@ -148,7 +163,9 @@ impl Parameters {
                 let marks = harmonics(experiment, control);
                 sliders::show_number(ui, control, (value, range), &marks, label.id, actions)
             }
-            Setting::Choice(chosen) if !is_varied => sliders::show_choice(ui, control, chosen, actions),
+            Setting::Choice(chosen) if !is_varied => {
+                sliders::show_choice(ui, control, chosen, actions)
+            }
             _ => drop(ui.weak("varies")),
         }
         ui.end_row();
@@ -158,16 +175,27 @@ impl Parameters {
 fn show_skipping(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     if experiment.scene().has_earthquakes() && experiment.members.len() == 1 {
         ui.horizontal(|ui| {
-            actions.extend(ui.button("Skip to the next earthquake").clicked().then_some(Action::SkipWaiting));
+            actions.extend(
+                ui.button("Skip to the next earthquake")
+                    .clicked()
+                    .then_some(Action::SkipWaiting),
+            );
             let mut skips = experiment.skips_waiting;
             actions.extend(
-                ui.checkbox(&mut skips, "always").changed().then_some(Action::AlwaysSkipWaiting(skips)),
+                ui.checkbox(&mut skips, "always")
+                    .changed()
+                    .then_some(Action::AlwaysSkipWaiting(skips)),
             );
         });
     }
 }
 
-fn show_click_choice(ui: &mut Ui, experiment: &Experiment, click_pins: bool, actions: &mut Vec<Action>) {
+fn show_click_choice(
+    ui: &mut Ui,
+    experiment: &Experiment,
+    click_pins: bool,
+    actions: &mut Vec<Action>,
+) {
     if experiment.leader().is_pulled() {
         ui.horizontal(|ui| {
             ui.label("a click");
@@ -184,7 +212,10 @@ fn show_click_choice(ui: &mut Ui, experiment: &Experiment, click_pins: bool, act
 
 /// Of a string, for the control of its drive's frequency.
 fn harmonics(experiment: &Experiment, control: &Control) -> Vec<f64> {
-    match (control.key.name == "frequency").then(|| internal::theory(experiment.scene())).flatten() {
+    match (control.key.name == "frequency")
+        .then(|| internal::theory(experiment.scene()))
+        .flatten()
+    {
         Some(Theory::Harmonics(all)) => all.iter().take(8).map(|harmonic| harmonic[0]).collect(),
         _ => Vec::new(),
     }

@@ -22,16 +22,26 @@ const RIVALS: [Method; 8] = [
 
 /// Only what differs from the scene's own solver, so that a change to that reaches every racer.
 fn entry(racer: &Settings, scene: &Scene) -> String {
-    let (base, mut keys) = (internal::settings(scene), vec![format!("method = \"{}\"", racer.method)]);
+    let (base, mut keys) = (
+        internal::settings(scene),
+        vec![format!("method = \"{}\"", racer.method)],
+    );
     let numbers = [
         ("dt", racer.dt, base.dt),
         ("rtol", racer.rtol, base.rtol),
         ("atol", racer.atol[0], base.atol[0]),
         ("max_step", racer.max_step, base.max_step),
     ];
-    let own = numbers.iter().filter(|(_, own, base)| own.is_finite() && own != base);
+    let own = numbers
+        .iter()
+        .filter(|(_, own, base)| own.is_finite() && own != base);
     keys.extend(own.map(|(key, value, _)| format!("{key} = {value:?}")));
-    keys.extend(racer.method.needs_links().then(|| format!("iterations = {}", racer.iterations)));
+    keys.extend(
+        racer
+            .method
+            .needs_links()
+            .then(|| format!("iterations = {}", racer.iterations)),
+    );
     format!("{{ {} }}", keys.join(", "))
 }
 
@@ -40,7 +50,8 @@ fn line_up(scene: &Scene, entries: &[String]) -> Action {
     let mut changes = vec![("view.race".to_owned(), race.clone())];
     // A race that starts or ends gets the instruments that suit it.
     changes.extend(
-        (race.is_some() == internal::view(scene).race.is_empty()).then(|| ("view.plots".to_owned(), None)),
+        (race.is_some() == internal::view(scene).race.is_empty())
+            .then(|| ("view.plots".to_owned(), None)),
     );
     Action::Change(changes)
 }
@@ -58,27 +69,47 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 5.0;
             let (dot, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
-            ui.painter().circle_filled(dot.center(), 5.0, paint(colors[index]));
+            ui.painter()
+                .circle_filled(dot.center(), 5.0, paint(colors[index]));
             solver::show_method(
                 ui,
                 racer,
                 &table,
-                if racer.method().needs_links() { 64.0 } else { 156.0 },
+                if racer.method().needs_links() {
+                    64.0
+                } else {
+                    156.0
+                },
                 actions,
             );
             solver::show_step(ui, racer, &table, actions);
             solver::show_passes(ui, racer, &table, actions);
-            if ui.small_button("×").on_hover_text("Take it out of the race").clicked() {
-                actions.push(line_up(scene, &[&entries[..index], &entries[index + 1..]].concat()));
+            if ui
+                .small_button("×")
+                .on_hover_text("Take it out of the race")
+                .clicked()
+            {
+                actions.push(line_up(
+                    scene,
+                    &[&entries[..index], &entries[index + 1..]].concat(),
+                ));
             }
         });
     }
     ui.horizontal(|ui| {
-        let label = if experiment.is_race() { "Add a method" } else { "Race another method" };
+        let label = if experiment.is_race() {
+            "Add a method"
+        } else {
+            "Race another method"
+        };
         let button = ui.add_enabled(racers.len() < MOST_RACERS, Button::new(label));
-        if button.on_hover_text("Up to six methods run this scene from the same state.").clicked() {
+        if button
+            .on_hover_text("Up to six methods run this scene from the same state.")
+            .clicked()
+        {
             let is_new = |&rival: &Method| {
-                scene.methods().any(|able| able == rival) && racers.iter().all(|racer| racer.method != rival)
+                scene.methods().any(|able| able == rival)
+                    && racers.iter().all(|racer| racer.method != rival)
             };
             entries.push(format!(
                 "{{ method = \"{}\" }}",

@@ -7,15 +7,19 @@ use hooke::internal::{Allowed, Control, Form, Setting, figure, round_step};
 
 use super::Action;
 
-/// The ranges of the numbers that the user has named. Each is fitted to the value that it first had, and stands
-/// still while its slider moves.
+/// The ranges of the numbers that the user has named. Each is fitted to the value that it first
+/// had, and stands still while its slider moves.
 #[derive(Default)]
 pub struct Ranges(HashMap<String, [f64; 2]>);
 
 impl Ranges {
     pub fn of(&mut self, control: &Control, value: f64) -> [f64; 2] {
         let fitted = || {
-            let reach = if value == 0.0 { 5.0 } else { round_step(5.0 * value.abs()).min(1e300) };
+            let reach = if value == 0.0 {
+                5.0
+            } else {
+                round_step(5.0 * value.abs()).min(1e300)
+            };
             match control.path.starts_with("model.start.") || value <= 0.0 {
                 true => [-reach, reach],
                 false if value < 1e-3 => [reach / 1e3, (reach * 1e6).min(1.0)],
@@ -55,10 +59,24 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
         _ => {}
     }
     let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
-    let endings = if name.ends_with("ss") { &[] } else { &endings[..] };
-    let singular = endings.iter().find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
-    let is_alone = controls.iter().filter(|other| std::ptr::eq(other.key, control.key)).count() == 1;
-    format!("{} {}", singular.unwrap_or(name), if is_alone { "" } else { last })
+    let endings = if name.ends_with("ss") {
+        &[]
+    } else {
+        &endings[..]
+    };
+    let singular = endings
+        .iter()
+        .find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
+    let is_alone = controls
+        .iter()
+        .filter(|other| std::ptr::eq(other.key, control.key))
+        .count()
+        == 1;
+    format!(
+        "{} {}",
+        singular.unwrap_or(name),
+        if is_alone { "" } else { last }
+    )
 }
 
 /// As `sphere friction`, with the obstacle's number if it has a twin.
@@ -74,7 +92,11 @@ fn obstacle_label(name: &str, obstacle: &str, index: &str, controls: &[Control])
         true => ("sphere", count("radius")),
         false => ("floor", count("friction") - count("radius")),
     };
-    if alike > 1 { format!("{shape} {index} {name}") } else { format!("{shape} {name}") }
+    if alike > 1 {
+        format!("{shape} {index} {name}")
+    } else {
+        format!("{shape} {name}")
+    }
 }
 
 pub fn help(control: &Control) -> String {
@@ -82,7 +104,12 @@ pub fn help(control: &Control) -> String {
 }
 
 /// A button for each, which tunes the control to it.
-pub fn show_harmonics(ui: &mut Ui, control: &Control, frequencies: &[f64], actions: &mut Vec<Action>) {
+pub fn show_harmonics(
+    ui: &mut Ui,
+    control: &Control,
+    frequencies: &[f64],
+    actions: &mut Vec<Action>,
+) {
     if frequencies.is_empty() {
         return;
     }
@@ -100,10 +127,13 @@ pub fn show_harmonics(ui: &mut Ui, control: &Control, frequencies: &[f64], actio
 }
 
 pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
-    let Form::Choice(_, variants) = control.key.form else { return };
-    ComboBox::from_id_salt(&control.path).width(ui.spacing().slider_width).selected_text(chosen).show_ui(
-        ui,
-        |ui| {
+    let Form::Choice(_, variants) = control.key.form else {
+        return;
+    };
+    ComboBox::from_id_salt(&control.path)
+        .width(ui.spacing().slider_width)
+        .selected_text(chosen)
+        .show_ui(ui, |ui| {
             for variant in variants {
                 if ui
                     .selectable_label(variant.name == chosen, variant.name)
@@ -114,8 +144,7 @@ pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut V
                     actions.push(Action::set(&control.path, variant.name));
                 }
             }
-        },
-    );
+        });
 }
 
 /// A slider over the usual values, and a field that takes any. Angles are shown in degrees.
@@ -131,7 +160,10 @@ pub fn show_number(
     let (scale, unit) = if is_angle {
         (1.0_f64.to_degrees(), "°".to_owned())
     } else {
-        (1.0, format!(" {}", control.key.unit.trim_start_matches('1')))
+        (
+            1.0,
+            format!(" {}", control.key.unit.trim_start_matches('1')),
+        )
     };
     let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
     let mut shown = scale * value;
@@ -142,13 +174,21 @@ pub fn show_number(
     } else {
         scale * (high - low) / 500.0
     };
-    let slider =
-        Slider::new(&mut shown, scale * low..=scale * high).clamping(SliderClamping::Never).show_value(false);
+    let slider = Slider::new(&mut shown, scale * low..=scale * high)
+        .clamping(SliderClamping::Never)
+        .show_value(false);
     let is_log = low > 0.0 && high >= 100.0 * low;
-    let slider = ui.add(slider.logarithmic(is_log)).labelled_by(label).on_hover_text(help(control));
+    let slider = ui
+        .add(slider.logarithmic(is_log))
+        .labelled_by(label)
+        .on_hover_text(help(control));
     let rail = slider.rect.x_range().shrink(slider.rect.height() / 2.5);
     for &mark in marks.iter().filter(|mark| (low..=high).contains(mark)) {
-        let share = if is_log { (mark / low).ln() / (high / low).ln() } else { (mark - low) / (high - low) };
+        let share = if is_log {
+            (mark / low).ln() / (high / low).ln()
+        } else {
+            (mark - low) / (high - low)
+        };
         let bottom = slider.rect.bottom() + 2.0;
         ui.painter().vline(
             rail.min + share as f32 * rail.span(),
@@ -157,7 +197,10 @@ pub fn show_number(
         );
     }
     let has_slid = slider.changed();
-    let field = DragValue::new(&mut shown).speed(speed).update_while_editing(false).suffix(unit);
+    let field = DragValue::new(&mut shown)
+        .speed(speed)
+        .update_while_editing(false)
+        .suffix(unit);
     let field = field
         .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
         .custom_parser(|text| hooke::internal::Expression::evaluate_constant(text).ok());
@@ -168,6 +211,9 @@ pub fn show_number(
         .changed();
     let shown = if is_whole { shown.round() } else { shown };
     if (has_slid || was_typed) && shown != scale * value {
-        actions.push(Action::set(&control.path, format!("{shown:e}{}", if is_angle { " deg" } else { "" })));
+        actions.push(Action::set(
+            &control.path,
+            format!("{shown:e}{}", if is_angle { " deg" } else { "" }),
+        ));
     }
 }

@@ -8,25 +8,38 @@ use super::{Action, text_field};
 
 /// `table` is the scene's table that holds these keys.
 pub fn show_method(ui: &mut Ui, scene: &Scene, table: &str, width: f32, actions: &mut Vec<Action>) {
-    let list = ComboBox::from_id_salt(table).width(width).truncate().selected_text(scene.method().name());
+    let list = ComboBox::from_id_salt(table)
+        .width(width)
+        .truncate()
+        .selected_text(scene.method().name());
     let methods: Vec<Method> = scene.methods().collect();
     let rows = methods.len().div_ceil(2);
     let show_one = |ui: &mut Ui, method: Method| {
         let help = format!("Order {}. {}", method.order(), method.summary());
-        let is_picked =
-            ui.selectable_label(method == scene.method(), method.name()).on_hover_text(help).clicked();
+        let is_picked = ui
+            .selectable_label(method == scene.method(), method.name())
+            .on_hover_text(help)
+            .clicked();
         is_picked.then(|| Action::set(&format!("{table}.method"), method))
     };
     // In two columns, so that none needs scrolling to.
     let show_all = |ui: &mut Ui| {
         for row in 0..rows {
-            actions.extend(methods.iter().skip(row).step_by(rows).filter_map(|&method| show_one(ui, method)));
+            actions.extend(
+                methods
+                    .iter()
+                    .skip(row)
+                    .step_by(rows)
+                    .filter_map(|&method| show_one(ui, method)),
+            );
             ui.end_row();
         }
     };
-    list.show_ui(ui, |ui| Grid::new("methods").spacing([8.0, 2.0]).show(ui, show_all))
-        .response
-        .on_hover_text(scene.method().summary());
+    list.show_ui(ui, |ui| {
+        Grid::new("methods").spacing([8.0, 2.0]).show(ui, show_all)
+    })
+    .response
+    .on_hover_text(scene.method().summary());
 }
 
 /// The key that sets a scene's accuracy, and its value.
@@ -41,18 +54,31 @@ pub fn show_step(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Acti
     let (key, value) = accuracy(scene, table);
     let (field, typed) = text_field(ui, &key, &figure(value, 4), 82.0);
     actions.extend(typed.map(|text| Action::typed(&key, text)));
-    let what = if scene.dt().is_some() { "The step in seconds" } else { "The relative tolerance" };
+    let what = if scene.dt().is_some() {
+        "The step in seconds"
+    } else {
+        "The relative tolerance"
+    };
     field.on_hover_text(format!(
         "{what}: a number, or an expression such as 1/60/50. Leave it empty for the default."
     ));
 }
 
 pub fn show_factors(ui: &mut Ui, scene: &Scene, actions: &mut Vec<Action>) {
-    let ((key, value), factor) = (accuracy(scene, "solver"), if scene.dt().is_some() { 2.0 } else { 10.0 });
+    let ((key, value), factor) = (
+        accuracy(scene, "solver"),
+        if scene.dt().is_some() { 2.0 } else { 10.0 },
+    );
     for (sign, next) in [('÷', value / factor), ('×', value * factor)] {
         if ui.button(format!("{sign}{factor}")).clicked() {
-            actions
-                .push(Action::set(&key, if scene.dt().is_some() { exact(next) } else { figure(next, 12) }));
+            actions.push(Action::set(
+                &key,
+                if scene.dt().is_some() {
+                    exact(next)
+                } else {
+                    figure(next, 12)
+                },
+            ));
         }
     }
 }
@@ -60,8 +86,15 @@ pub fn show_factors(ui: &mut Ui, scene: &Scene, actions: &mut Vec<Action>) {
 pub fn show_passes(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
     let mut passes = internal::settings(scene).iterations;
     let unit = if passes == 1 { " pass" } else { " passes" };
-    let field = DragValue::new(&mut passes).range(1..=1000).clamp_existing_to_range(false).suffix(unit);
-    if scene.method().needs_links() && ui.add(field).on_hover_text("Over the links, in each step.").changed()
+    let field = DragValue::new(&mut passes)
+        .range(1..=1000)
+        .clamp_existing_to_range(false)
+        .suffix(unit);
+    if scene.method().needs_links()
+        && ui
+            .add(field)
+            .on_hover_text("Over the links, in each step.")
+            .changed()
     {
         actions.push(Action::set(&format!("{table}.iterations"), passes));
     }

@@ -23,22 +23,39 @@ pub struct Source {
 
 impl Source {
     pub fn show(&mut self, ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-        if self.pending.is_none() && self.revision.replace(experiment.revision) != Some(experiment.revision) {
-            self.text = experiment.draft().to_toml().unwrap_or_else(|error| format!("# {}", error.message()));
+        if self.pending.is_none()
+            && self.revision.replace(experiment.revision) != Some(experiment.revision)
+        {
+            self.text = experiment
+                .draft()
+                .to_toml()
+                .unwrap_or_else(|error| format!("# {}", error.message()));
         }
         if self.text.len() > LONGEST && self.pending.is_none() {
-            return drop(ui.label("This scene is too long to edit here. Save it, and use a text editor."));
+            return drop(
+                ui.label("This scene is too long to edit here. Save it, and use a text editor."),
+            );
         }
-        let mistake = self.pending.as_ref().and_then(|pending| pending.0.as_ref().err());
+        let mistake = self
+            .pending
+            .as_ref()
+            .and_then(|pending| pending.0.as_ref().err());
         match mistake {
-            Some(mistake) => {
-                ui.label(RichText::new(mistake.message()).small().color(ui.visuals().error_fg_color))
-            }
-            None => {
-                ui.label(RichText::new("A change takes effect after a pause in the typing.").small().weak())
-            }
+            Some(mistake) => ui.label(
+                RichText::new(mistake.message())
+                    .small()
+                    .color(ui.visuals().error_fg_color),
+            ),
+            None => ui.label(
+                RichText::new("A change takes effect after a pause in the typing.")
+                    .small()
+                    .weak(),
+            ),
         };
-        let (wrong, now) = (mistake.and_then(SceneError::origin), ui.input(|input| input.time));
+        let (wrong, now) = (
+            mistake.and_then(SceneError::origin),
+            ui.input(|input| input.time),
+        );
         let mut layouter = |ui: &Ui, text: &dyn TextBuffer, width: f32| {
             ui.fonts_mut(|fonts| fonts.layout_job(marked(ui, text.as_str(), wrong.clone(), width)))
         };
@@ -46,7 +63,12 @@ impl Source {
             .id_salt("source")
             .desired_width(f32::INFINITY)
             .layouter(&mut layouter);
-        if ScrollArea::vertical().auto_shrink(false).show(ui, |ui| ui.add(editor)).inner.changed() {
+        if ScrollArea::vertical()
+            .auto_shrink(false)
+            .show(ui, |ui| ui.add(editor))
+            .inner
+            .changed()
+        {
             let draft = experiment
                 .draft()
                 .rewritten(&self.text)
@@ -54,12 +76,14 @@ impl Source {
             self.pending = Some((draft, now));
             ui.ctx().request_repaint();
         }
-        if let Some((Ok(draft), _)) =
-            self.pending.take_if(|(draft, since)| draft.is_ok() && now - *since >= PAUSE)
+        if let Some((Ok(draft), _)) = self
+            .pending
+            .take_if(|(draft, since)| draft.is_ok() && now - *since >= PAUSE)
         {
             actions.push(Action::Rewrite(draft));
         } else if self.pending.is_some() {
-            ui.ctx().request_repaint_after(Duration::from_secs_f64(PAUSE));
+            ui.ctx()
+                .request_repaint_after(Duration::from_secs_f64(PAUSE));
         }
     }
 }

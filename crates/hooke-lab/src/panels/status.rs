@@ -38,8 +38,17 @@ impl Meter {
         ui.horizontal(|ui| {
             ui.monospace(format!("t = {:8.3} s", experiment.time()));
             ui.separator();
-            let Some(Totals { seconds, frames, work }) = self.shown.filter(|_| session.is_playing) else {
-                return drop(ui.label(if session.is_playing { "starting" } else { "paused" }));
+            let Some(Totals {
+                seconds,
+                frames,
+                work,
+            }) = self.shown.filter(|_| session.is_playing)
+            else {
+                return drop(ui.label(if session.is_playing {
+                    "starting"
+                } else {
+                    "paused"
+                }));
             };
             let pace = work.advance / seconds;
             if ui.available_width() > 800.0 {
@@ -47,9 +56,16 @@ impl Meter {
                 ui.separator();
             }
             let steps = figure(work.steps as f64 / frames, 3);
-            ui.label(format!("{steps} {} a frame", if steps == "1" { "step" } else { "steps" }));
+            ui.label(format!(
+                "{steps} {} a frame",
+                if steps == "1" { "step" } else { "steps" }
+            ));
             ui.separator();
-            let simulated = if experiment.has_ended() { 0.0 } else { pace * experiment.rate().abs() };
+            let simulated = if experiment.has_ended() {
+                0.0
+            } else {
+                pace * experiment.rate().abs()
+            };
             ui.label(format!("{} × real time", figure(simulated, 2)));
             if work.advance < 0.9 * work.wanted {
                 ui.colored_label(ui.visuals().warn_fg_color, "Slowed to keep up");

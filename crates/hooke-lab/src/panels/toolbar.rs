@@ -18,22 +18,49 @@ pub struct Toolbar<'a> {
 
 impl Toolbar<'_> {
     fn button(&mut self, ui: &mut Ui, label: &str, help: &str, action: Action) {
-        self.actions.extend(ui.button(label).on_hover_text(help).clicked().then_some(action));
+        self.actions.extend(
+            ui.button(label)
+                .on_hover_text(help)
+                .clicked()
+                .then_some(action),
+        );
     }
 
     fn item(&mut self, ui: &mut Ui, label: &str, keys: &str, action: Action) {
-        let keys = if ui.input(|input| input.has_touch_screen()) { "" } else { keys };
-        self.actions.extend(ui.add(Button::new(label).shortcut_text(keys)).clicked().then_some(action));
+        let keys = if ui.input(|input| input.has_touch_screen()) {
+            ""
+        } else {
+            keys
+        };
+        self.actions.extend(
+            ui.add(Button::new(label).shortcut_text(keys))
+                .clicked()
+                .then_some(action),
+        );
     }
 
     fn show_transport(&mut self, ui: &mut Ui, has_step: bool) {
-        let play =
-            Button::new(if self.session.is_playing { "Pause" } else { "Play" }).min_size(vec2(58.0, 0.0));
-        self.actions.extend(ui.add(play).on_hover_text("Space").clicked().then_some(Action::TogglePlay));
+        let play = Button::new(if self.session.is_playing {
+            "Pause"
+        } else {
+            "Play"
+        })
+        .min_size(vec2(58.0, 0.0));
+        self.actions.extend(
+            ui.add(play)
+                .on_hover_text("Space")
+                .clicked()
+                .then_some(Action::TogglePlay),
+        );
         if has_step {
             self.button(ui, "Step", "One step of the method (S)", Action::Step);
         }
-        self.button(ui, "Reset", "Back to the start, with the present settings (R)", Action::Reset);
+        self.button(
+            ui,
+            "Reset",
+            "Back to the start, with the present settings (R)",
+            Action::Reset,
+        );
     }
 
     fn show_file_items(&mut self, ui: &mut Ui) {
@@ -42,16 +69,36 @@ impl Toolbar<'_> {
         if !cfg!(target_family = "wasm") {
             self.item(ui, "Save as…", "Ctrl+Shift+S", Action::SaveAs);
         }
-        self.item(ui, "Copy link", "L", Action::CopyLink { is_embedded: false });
-        self.item(ui, "Copy link for embedding", "", Action::CopyLink { is_embedded: true });
+        self.item(
+            ui,
+            "Copy link",
+            "L",
+            Action::CopyLink { is_embedded: false },
+        );
+        self.item(
+            ui,
+            "Copy link for embedding",
+            "",
+            Action::CopyLink { is_embedded: true },
+        );
     }
 
     fn show_view_items(&mut self, ui: &mut Ui) {
         let mut arrows = self.arrows;
         ui.checkbox(&mut arrows.velocity, "Velocity arrows");
         ui.checkbox(&mut arrows.force, "Force arrows");
-        self.actions.extend((arrows != self.arrows).then_some(Action::Arrows(arrows)));
-        self.item(ui, if ui.visuals().dark_mode { "Light" } else { "Dark" }, "T", Action::ToggleTheme);
+        self.actions
+            .extend((arrows != self.arrows).then_some(Action::Arrows(arrows)));
+        self.item(
+            ui,
+            if ui.visuals().dark_mode {
+                "Light"
+            } else {
+                "Dark"
+            },
+            "T",
+            Action::ToggleTheme,
+        );
         self.item(ui, "Full screen", "F", Action::ToggleProjector);
         self.item(ui, "Help", "?", Action::ToggleHelp);
     }
@@ -62,8 +109,12 @@ impl Toolbar<'_> {
         let slider = Slider::new(&mut speed, SPEEDS[0]..=SPEEDS[1])
             .logarithmic(true)
             .custom_formatter(|x, _| figure(x, 2));
-        let has_changed = ui.add(slider.suffix(" ×")).on_hover_text("Of the lab's clock ([ and ])").changed();
-        self.actions.extend(has_changed.then_some(Action::Speed(speed)));
+        let has_changed = ui
+            .add(slider.suffix(" ×"))
+            .on_hover_text("Of the lab's clock ([ and ])")
+            .changed();
+        self.actions
+            .extend(has_changed.then_some(Action::Speed(speed)));
     }
 
     pub fn show_method(&mut self, ui: &mut Ui) {
@@ -76,7 +127,11 @@ impl Toolbar<'_> {
 
     pub fn show_step(&mut self, ui: &mut Ui) {
         let scene = self.experiment.scene();
-        ui.label(if scene.dt().is_some() { "Step (s)" } else { "Tolerance" });
+        ui.label(if scene.dt().is_some() {
+            "Step (s)"
+        } else {
+            "Tolerance"
+        });
         solver::show_step(ui, scene, "solver", self.actions);
         solver::show_factors(ui, scene, self.actions);
     }
@@ -85,7 +140,12 @@ impl Toolbar<'_> {
     pub fn show(&mut self, ui: &mut Ui, has_solver: bool) {
         ui.horizontal(|ui| {
             let is_narrow = ui.available_width() < 560.0;
-            self.button(ui, "Gallery", "All the built-in scenes (G)", Action::ToggleGallery);
+            self.button(
+                ui,
+                "Gallery",
+                "All the built-in scenes (G)",
+                Action::ToggleGallery,
+            );
             if is_narrow {
                 ui.spacing_mut().item_spacing.x = 5.0;
             } else {
@@ -129,7 +189,12 @@ impl Toolbar<'_> {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 match is_projected {
                     true => self.button(ui, "Leave full screen", "Escape", Action::ToggleProjector),
-                    false => self.button(ui, "Open in Hooke", "With all its controls", Action::OpenInLab),
+                    false => self.button(
+                        ui,
+                        "Open in Hooke",
+                        "With all its controls",
+                        Action::OpenInLab,
+                    ),
                 }
                 if ui.available_width() > 330.0 {
                     ui.monospace(format!("t = {:.2} s", self.experiment.time()));

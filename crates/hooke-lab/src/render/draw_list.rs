@@ -65,11 +65,19 @@ pub struct DrawnMember<'a> {
 
 /// A round number near three times the root mean square of the strains.
 fn full_strain(drawn: &[DrawnMember]) -> f32 {
-    let rods = drawn.iter().flat_map(|drawn_member| &drawn_member.picture.rods);
+    let rods = drawn
+        .iter()
+        .flat_map(|drawn_member| &drawn_member.picture.rods);
     let squares = rods.filter_map(|rod| {
-        if let Role::Strain(strain) = rod.role { Some(f64::from(strain).powi(2)) } else { None }
+        if let Role::Strain(strain) = rod.role {
+            Some(f64::from(strain).powi(2))
+        } else {
+            None
+        }
     });
-    let (count, sum) = squares.fold((0.0, 0.0), |(count, sum), square| (count + 1.0, sum + square));
+    let (count, sum) = squares.fold((0.0, 0.0), |(count, sum), square| {
+        (count + 1.0, sum + square)
+    });
     round_step((3.0 * (sum / f64::max(count, 1.0)).sqrt()).clamp(0.01, 1.0)) as f32
 }
 
@@ -84,25 +92,47 @@ impl DrawListBuilder<'_> {
         let full_strain = list.full_strain;
         self.set_view(list);
         let count = drawn.len();
-        let slimming =
-            if count > MANY_MEMBERS { (MANY_MEMBERS as f64 / count as f64).powf(0.2) } else { 1.0 };
-        for (index, &DrawnMember { picture, member, tint, opacity }) in drawn.iter().enumerate() {
+        let slimming = if count > MANY_MEMBERS {
+            (MANY_MEMBERS as f64 / count as f64).powf(0.2)
+        } else {
+            1.0
+        };
+        for (
+            index,
+            &DrawnMember {
+                picture,
+                member,
+                tint,
+                opacity,
+            },
+        ) in drawn.iter().enumerate()
+        {
             let style = |role| match role {
                 Role::Body => Some((tint.unwrap_or(self.body), slimming, opacity)),
                 Role::Link => Some((tint.unwrap_or(self.palette.link), slimming, opacity)),
                 Role::Support => (index == 0).then_some((self.palette.support, 1.0, 1.0)),
-                Role::Family(family) => Some((self.palette.bodies[usize::from(family)], 1.0, opacity)),
-                Role::Strain(strain) => Some((self.palette.strain(strain / full_strain), 1.0, opacity)),
+                Role::Family(family) => {
+                    Some((self.palette.bodies[usize::from(family)], 1.0, opacity))
+                }
+                Role::Strain(strain) => {
+                    Some((self.palette.strain(strain / full_strain), 1.0, opacity))
+                }
                 Role::Actuator => Some((self.palette.actuator, slimming, opacity)),
             };
-            let rods = picture.rods.iter().map(|rod| (rod.ends, rod.radius, rod.role));
-            for (ends, radius, role) in
-                rods.chain(picture.spheres.iter().map(|ball| ([ball.center; 2], ball.radius, ball.role)))
-            {
-                list.solids.extend(
-                    style(role)
-                        .map(|(color, scale, opacity)| self.capsule(ends, scale * radius, color, opacity)),
-                );
+            let rods = picture
+                .rods
+                .iter()
+                .map(|rod| (rod.ends, rod.radius, rod.role));
+            for (ends, radius, role) in rods.chain(
+                picture
+                    .spheres
+                    .iter()
+                    .map(|ball| ([ball.center; 2], ball.radius, ball.role)),
+            ) {
+                list.solids
+                    .extend(style(role).map(|(color, scale, opacity)| {
+                        self.capsule(ends, scale * radius, color, opacity)
+                    }));
             }
             for surface in &picture.surfaces {
                 style(surface.role)
@@ -118,25 +148,34 @@ impl DrawListBuilder<'_> {
                         .map(|ball| self.shadow(ball.center, ball.radius)),
                 );
             }
-            member
-                .into_iter()
-                .for_each(|member| self.add_trail(member, tint.unwrap_or(self.body), slimming, list));
+            member.into_iter().for_each(|member| {
+                self.add_trail(member, tint.unwrap_or(self.body), slimming, list)
+            });
         }
         // Smooth edges blend with what is behind them, so that must be drawn first.
-        let nearness = |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
+        let nearness =
+            |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
         if count <= MANY_MEMBERS {
-            list.solids.sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
+            list.solids
+                .sort_by(|a, b| nearness(a).total_cmp(&nearness(b)));
         }
     }
 
     fn set_view(&self, list: &mut DrawList) {
-        let Eye { position, rotation, distance, focal_length, size } = self.eye;
+        let Eye {
+            position,
+            rotation,
+            distance,
+            focal_length,
+            size,
+        } = self.eye;
         let span = self.camera.expected_size();
         list.grid_spacing = round_step(span / 5.0);
         let origin = (self.camera.center() / list.grid_spacing).round() * list.grid_spacing;
         let over = (position - origin.with_y(self.camera.ground())) / distance;
-        let color =
-            |color: Color, extra: f64| DVec3::from(color.map(|part| f64::from(part) / 255.0)).extend(extra);
+        let color = |color: Color, extra: f64| {
+            DVec3::from(color.map(|part| f64::from(part) / 255.0)).extend(extra)
+        };
         list.view = [
             size.extend(focal_length).extend(0.0),
             rotation.x_axis.extend(over.x),
@@ -150,31 +189,50 @@ impl DrawListBuilder<'_> {
     }
 
     fn capsule(&self, ends: [Point; 2], radius: f64, [r, g, b]: Color, opacity: f64) -> Capsule {
-        let [start, end] =
-            ends.map(|end| self.in_view(end).extend(radius / self.eye.distance).as_vec4().to_array());
-        Capsule { start, end, color: [r, g, b, (255.0 * opacity) as u8] }
+        let [start, end] = ends.map(|end| {
+            self.in_view(end)
+                .extend(radius / self.eye.distance)
+                .as_vec4()
+                .to_array()
+        });
+        Capsule {
+            start,
+            end,
+            color: [r, g, b, (255.0 * opacity) as u8],
+        }
     }
 
     /// A corner's normal is the sum of its triangles', each weighted by its area.
     fn add_surface(&self, surface: &Surface, [r, g, b]: Color, list: &mut DrawList) {
         let first = list.corners.len();
         let color = [r, g, b, if surface.pattern.is_empty() { 0 } else { 255 }];
-        list.corners.extend(surface.points.iter().enumerate().map(|(index, &point)| {
-            let pattern = surface.pattern.get(index).copied().unwrap_or_default();
-            Corner { at: self.in_view(point).as_vec3().into(), normal: [0.0; 3], pattern, color }
-        }));
+        list.corners
+            .extend(surface.points.iter().enumerate().map(|(index, &point)| {
+                let pattern = surface.pattern.get(index).copied().unwrap_or_default();
+                Corner {
+                    at: self.in_view(point).as_vec3().into(),
+                    normal: [0.0; 3],
+                    pattern,
+                    color,
+                }
+            }));
         let corners = &mut list.corners[first..];
         for triangle in &surface.triangles {
             let [a, b, c] = triangle.map(|corner| Vec3::from(corners[corner as usize].at));
             for corner in triangle.map(|corner| corner as usize) {
-                corners[corner].normal = (Vec3::from(corners[corner].normal) + (b - a).cross(c - a)).into();
+                corners[corner].normal =
+                    (Vec3::from(corners[corner].normal) + (b - a).cross(c - a)).into();
             }
         }
-        corners
-            .iter_mut()
-            .for_each(|corner| corner.normal = Vec3::from(corner.normal).normalize_or_zero().into());
-        list.triangles
-            .extend(surface.triangles.iter().map(|triangle| triangle.map(|corner| corner + first as u32)));
+        corners.iter_mut().for_each(|corner| {
+            corner.normal = Vec3::from(corner.normal).normalize_or_zero().into()
+        });
+        list.triangles.extend(
+            surface
+                .triangles
+                .iter()
+                .map(|triangle| triangle.map(|corner| corner + first as u32)),
+        );
     }
 
     fn in_view(&self, point: Point) -> DVec3 {
@@ -184,19 +242,38 @@ impl DrawListBuilder<'_> {
     /// It spreads and pales as its body rises.
     fn shadow(&self, [x, y, z]: Point, radius: f64) -> Capsule {
         let spread = 1.5 * radius + 0.06 * (y - self.camera.ground()).max(0.0);
-        self.capsule([[x, self.camera.ground(), z]; 2], spread, [0; 3], 0.6 * radius / spread)
+        self.capsule(
+            [[x, self.camera.ground(), z]; 2],
+            spread,
+            [0; 3],
+            0.6 * radius / spread,
+        )
     }
 
     fn add_trail(&self, member: &Member, color: Color, slimming: f64, list: &mut DrawList) {
-        let (lifetime, frame) = (self.experiment.trail_lifetime(), self.experiment.frame.unwrap_or_default());
-        let (now, width) = (member.simulation.time(), slimming * self.eye.distance / 1500.0);
-        let tracers = if lifetime > 0.0 { member.simulation.tracers() } else { Vec::new() };
+        let (lifetime, frame) = (
+            self.experiment.trail_lifetime(),
+            self.experiment.frame.unwrap_or_default(),
+        );
+        let (now, width) = (
+            member.simulation.time(),
+            slimming * self.eye.distance / 1500.0,
+        );
+        let tracers = if lifetime > 0.0 {
+            member.simulation.tracers()
+        } else {
+            Vec::new()
+        };
         for (index, mut newer) in tracers.into_iter().enumerate() {
-            for (then, older) in
-                member.trail.iter().rev().filter_map(|(then, all)| Some((then, *all.get(index)?)))
+            for (then, older) in member
+                .trail
+                .iter()
+                .rev()
+                .filter_map(|(then, all)| Some((then, *all.get(index)?)))
             {
                 let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
-                let ends = [older, std::mem::replace(&mut newer, older)].map(|end| frame.stretched(end));
+                let ends =
+                    [older, std::mem::replace(&mut newer, older)].map(|end| frame.stretched(end));
                 if ends.as_flattened().iter().all(|x| x.is_finite()) {
                     list.ribbons.push(self.capsule(
                         ends,

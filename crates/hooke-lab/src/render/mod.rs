@@ -14,7 +14,8 @@ use eframe::wgpu::{self, TextureUsages};
 pub use offscreen::Offscreen;
 use pipelines::{COLOR, DEPTH, Pipelines};
 
-/// Capsules smooth their own edges, so only a draw list with surfaces pays for so many samples in a pixel.
+/// Capsules smooth their own edges, so only a draw list with surfaces pays for so many samples in a
+/// pixel.
 const SAMPLES: u32 = 4;
 
 pub struct Target {
@@ -48,7 +49,12 @@ impl Renderer {
                 count: None,
             }],
         });
-        Self { device: device.clone(), queue: queue.clone(), layout, pipelines: Default::default() }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            layout,
+            pipelines: Default::default(),
+        }
     }
 
     /// The size nearest to this one that a target can have.
@@ -65,16 +71,26 @@ impl Renderer {
         let is_shown = format == COLOR && samples == 1;
         let descriptor = wgpu::TextureDescriptor {
             label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            size: wgpu::Extent3d {
+                width,
+                height,
+                depth_or_array_layers: 1,
+            },
             mip_level_count: 1,
             sample_count: samples,
             dimension: wgpu::TextureDimension::D2,
             format,
             usage: TextureUsages::RENDER_ATTACHMENT
-                | if is_shown { TextureUsages::TEXTURE_BINDING } else { TextureUsages::empty() },
+                | if is_shown {
+                    TextureUsages::TEXTURE_BINDING
+                } else {
+                    TextureUsages::empty()
+                },
             view_formats: &[],
         };
-        self.device.create_texture(&descriptor).create_view(&Default::default())
+        self.device
+            .create_texture(&descriptor)
+            .create_view(&Default::default())
     }
 
     pub fn target(&self, size: [u32; 2]) -> Target {
@@ -94,18 +110,31 @@ impl Renderer {
         let [color, depth] = match has_surfaces {
             true => target
                 .fine
-                .get_or_init(|| [COLOR, DEPTH].map(|format| self.texture(target.size, format, samples)))
+                .get_or_init(|| {
+                    [COLOR, DEPTH].map(|format| self.texture(target.size, format, samples))
+                })
                 .each_ref(),
             false => [&target.color, &target.depth],
         };
         let buffer = |contents: &[u8], usage| {
-            self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+            self.device
+                .create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                    label: None,
+                    contents,
+                    usage,
+                })
         };
-        let view = buffer(bytemuck::cast_slice(&list.view), wgpu::BufferUsages::UNIFORM);
+        let view = buffer(
+            bytemuck::cast_slice(&list.view),
+            wgpu::BufferUsages::UNIFORM,
+        );
         let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &self.layout,
-            entries: &[wgpu::BindGroupEntry { binding: 0, resource: view.as_entire_binding() }],
+            entries: &[wgpu::BindGroupEntry {
+                binding: 0,
+                resource: view.as_entire_binding(),
+            }],
         });
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -128,7 +157,9 @@ impl Renderer {
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_pipeline(&pipelines.backdrop);
         pass.draw(0..4, 0..1);
-        let draw_capsules = |pass: &mut wgpu::RenderPass, pipeline, capsules: &[draw_list::Capsule]| {
+        let draw_capsules = |pass: &mut wgpu::RenderPass,
+                             pipeline,
+                             capsules: &[draw_list::Capsule]| {
             if !capsules.is_empty() {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(
@@ -142,9 +173,16 @@ impl Renderer {
         if has_surfaces {
             pass.set_vertex_buffer(
                 0,
-                buffer(bytemuck::cast_slice(&list.corners), wgpu::BufferUsages::VERTEX).slice(..),
+                buffer(
+                    bytemuck::cast_slice(&list.corners),
+                    wgpu::BufferUsages::VERTEX,
+                )
+                .slice(..),
             );
-            let triangles = buffer(bytemuck::cast_slice(&list.triangles), wgpu::BufferUsages::INDEX);
+            let triangles = buffer(
+                bytemuck::cast_slice(&list.triangles),
+                wgpu::BufferUsages::INDEX,
+            );
             pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
             for pipeline in [&pipelines.surface_shadows, &pipelines.surfaces] {
                 pass.set_pipeline(pipeline);

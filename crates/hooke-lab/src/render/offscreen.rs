@@ -2,7 +2,8 @@
 
 use eframe::egui::{Context, FullOutput};
 use eframe::egui_wgpu::{
-    RenderState, RendererOptions, ScreenDescriptor, WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew,
+    RenderState, RendererOptions, ScreenDescriptor, WgpuConfiguration, WgpuSetup,
+    WgpuSetupCreateNew,
 };
 use eframe::wgpu::{self, BufferUsages, TextureUsages};
 
@@ -19,16 +20,31 @@ impl Offscreen {
         let wgpu_setup = WgpuSetup::CreateNew(WgpuSetupCreateNew::without_display_handle());
         let instance = pollster::block_on(wgpu_setup.new_instance());
         // Dithering would make every pixel of a GIF change from frame to frame.
-        let options = RendererOptions { dithering: false, ..RendererOptions::default() };
-        let configuration = WgpuConfiguration { wgpu_setup, ..Default::default() };
-        pollster::block_on(RenderState::create(&configuration, &instance, None, options))
-            .map_err(|error| error.to_string())
+        let options = RendererOptions {
+            dithering: false,
+            ..RendererOptions::default()
+        };
+        let configuration = WgpuConfiguration {
+            wgpu_setup,
+            ..Default::default()
+        };
+        pollster::block_on(RenderState::create(
+            &configuration,
+            &instance,
+            None,
+            options,
+        ))
+        .map_err(|error| error.to_string())
     }
 
     pub fn new(state: RenderState, [width, height]: [u32; 2]) -> Self {
         let texture = state.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            size: wgpu::Extent3d {
+                width,
+                height,
+                depth_or_array_layers: 1,
+            },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
@@ -43,7 +59,12 @@ impl Offscreen {
             usage: BufferUsages::COPY_DST | BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
-        Self { state, texture, buffer, row_bytes }
+        Self {
+            state,
+            texture,
+            buffer,
+            row_bytes,
+        }
     }
 
     /// Returns rows of red, green, blue and alpha.
@@ -51,7 +72,9 @@ impl Offscreen {
         let (RenderState { device, queue, .. }, size) = (&self.state, self.texture.size());
         let mut renderer = self.state.renderer.write();
         for (id, images) in output.textures_delta.set.drain() {
-            images.iter().for_each(|image| renderer.update_texture(device, queue, id, image));
+            images
+                .iter()
+                .for_each(|image| renderer.update_texture(device, queue, id, image));
         }
         let screen = ScreenDescriptor {
             size_in_pixels: [size.width, size.height],
@@ -69,21 +92,41 @@ impl Offscreen {
             ops: Default::default(),
             depth_slice: None,
         };
-        let pass =
-            wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        renderer.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), &meshes, &screen);
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(self.row_bytes), ..Default::default() };
+        let pass = wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        };
+        renderer.render(
+            &mut encoder.begin_render_pass(&pass).forget_lifetime(),
+            &meshes,
+            &screen,
+        );
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(self.row_bytes),
+            ..Default::default()
+        };
         encoder.copy_texture_to_buffer(
             self.texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &self.buffer, layout },
+            wgpu::TexelCopyBufferInfo {
+                buffer: &self.buffer,
+                layout,
+            },
             size,
         );
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.drain().for_each(|id| renderer.free_texture(&id));
+        output
+            .textures_delta
+            .free
+            .drain()
+            .for_each(|id| renderer.free_texture(&id));
         self.buffer.map_async(wgpu::MapMode::Read, .., drop);
-        device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| error.to_string())?;
-        let mapped = self.buffer.get_mapped_range(..).map_err(|error| error.to_string())?;
+        device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map_err(|error| error.to_string())?;
+        let mapped = self
+            .buffer
+            .get_mapped_range(..)
+            .map_err(|error| error.to_string())?;
         let pixels = mapped
             .chunks(self.row_bytes as usize)
             .map(|row| &row[..4 * size.width as usize])

@@ -1,4 +1,5 @@
-//! Analyses that need far more time than the lab shows. Each runs ahead on a copy, from the last edit.
+//! Analyses that need far more time than the lab shows. Each runs ahead on a copy, from the last
+//! edit.
 
 use hooke::internal::{Instrument, Pacer, Plot};
 use hooke::{AnalysisError, Lyapunov, Poincare};
@@ -45,11 +46,12 @@ impl BackgroundAnalysis {
                     .map(Box::new)
                     .map(AnalysisResult::Section)
             }
-            _ => Lyapunov::new(simulation).map(|lyapunov| AnalysisResult::Exponent(Box::new(lyapunov))),
+            _ => Lyapunov::new(simulation)
+                .map(|lyapunov| AnalysisResult::Exponent(Box::new(lyapunov))),
         };
         let failure = found.as_ref().err().map(ToString::to_string);
-        let until =
-            simulation.time() + DURATIONS * (simulation.scene().end_time() - simulation.scene().start_time());
+        let until = simulation.time()
+            + DURATIONS * (simulation.scene().end_time() - simulation.scene().start_time());
         let result = found.unwrap_or(AnalysisResult::Nothing);
         Self {
             plot: plot.clone(),
@@ -65,7 +67,8 @@ impl BackgroundAnalysis {
     pub fn work(&mut self, deadline: Instant) -> bool {
         let mut now = Instant::now();
         while !self.is_done && now < deadline {
-            // A call may end early, at a point or a leg, so its steps are not let grow without limit.
+            // A call may end early, at a point or a leg, so its steps are not let grow without
+            // limit.
             let steps = self.pacer.steps().min(512);
             let outcome = match &mut self.result {
                 AnalysisResult::Section(section) => section
@@ -74,8 +77,10 @@ impl BackgroundAnalysis {
                 AnalysisResult::Exponent(lyapunov) => lyapunov.advance_steps(self.until, steps),
                 AnalysisResult::Nothing => Ok(true),
             };
-            (self.is_done, self.failure) =
-                (outcome.as_ref().ok() != Some(&false), outcome.err().map(|failure| failure.to_string()));
+            (self.is_done, self.failure) = (
+                outcome.as_ref().ok() != Some(&false),
+                outcome.err().map(|failure| failure.to_string()),
+            );
             let started = std::mem::replace(&mut now, Instant::now());
             self.pacer.record(steps, (now - started).as_secs_f64());
         }

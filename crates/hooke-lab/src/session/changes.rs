@@ -35,7 +35,9 @@ impl Experiment {
     pub fn draft(&self) -> Draft {
         let mut draft = self.draft.clone();
         // An edit in the view names a key that the model itself gave.
-        self.view_edits.iter().for_each(|(key, value)| _ = draft.set(key, value));
+        self.view_edits
+            .iter()
+            .for_each(|(key, value)| _ = draft.set(key, value));
         draft
     }
 
@@ -60,8 +62,11 @@ impl Experiment {
                 Some(key) if key.ends_with(".dt") && !self.scene().has_default_step() => {
                     draft.set_number("solver.dt", round_step(self.rate().abs() / 1000.0))?;
                 }
-                // What the change has outdated, such as a list with one value for each bead, is taken out.
-                Some(key) if key.starts_with("model.") && is_changed("model.") => draft.unset(key)?,
+                // What the change has outdated, such as a list with one value for each bead, is
+                // taken out.
+                Some(key) if key.starts_with("model.") && is_changed("model.") => {
+                    draft.unset(key)?
+                }
                 Some(key) if key.starts_with("view.plots") && is_changed("model.") => {
                     draft.unset("view.plots")?
                 }
@@ -86,7 +91,9 @@ impl Experiment {
             self.scenes = shown_members(&ensemble)?;
         }
         let was_race = self.is_race();
-        if internal::view(ensemble.scene()).skips_waiting != internal::view(self.scene()).skips_waiting {
+        if internal::view(ensemble.scene()).skips_waiting
+            != internal::view(self.scene()).skips_waiting
+        {
             self.skips_waiting = internal::view(ensemble.scene()).skips_waiting;
         }
         (self.draft, self.ensemble, self.revision) = (draft, ensemble, self.revision + 1);
@@ -94,7 +101,9 @@ impl Experiment {
             self.track_plots();
             return Ok(true);
         } else if scope == ChangeScope::Model {
-            self.members.iter_mut().for_each(|member| member.trail.clear());
+            self.members
+                .iter_mut()
+                .for_each(|member| member.trail.clear());
         }
         // A race is fair only from a common start.
         let is_carried = !was_race && !self.is_race() && self.carry_on(clock).is_some();
@@ -122,29 +131,48 @@ impl Experiment {
         {
             return None;
         }
-        for (member, scene) in self.members.iter_mut().zip(&scenes).filter(|(member, _)| !member.has_ended())
+        for (member, scene) in self
+            .members
+            .iter_mut()
+            .zip(&scenes)
+            .filter(|(member, _)| !member.has_ended())
         {
             member.replace(member.simulation.carried_over(scene)?);
         }
-        self.anchor = (self.anchor.0.max(clock).max(self.clock_at(self.time())), self.time());
+        self.anchor = (
+            self.anchor.0.max(clock).max(self.clock_at(self.time())),
+            self.time(),
+        );
         self.restart_sampling();
         Some(())
     }
 
-    /// Holds the leader by a part. The other members keep the differences from it that they started with.
+    /// Holds the leader by a part. The other members keep the differences from it that they started
+    /// with.
     pub(super) fn pose(&mut self, part: usize, target: Point, clock: f64) {
         if self.members.len() > 1 || self.has_ended() {
             self.start_members();
         }
-        let start = if self.members.len() > 1 { self.leader().state().to_vec() } else { Vec::new() };
-        let Some((leader, others)) = self.members.split_first_mut() else { return };
-        leader.simulation_mut().pose(part, self.frame.unwrap_or_default().unstretched(target));
+        let start = if self.members.len() > 1 {
+            self.leader().state().to_vec()
+        } else {
+            Vec::new()
+        };
+        let Some((leader, others)) = self.members.split_first_mut() else {
+            return;
+        };
+        leader
+            .simulation_mut()
+            .pose(part, self.frame.unwrap_or_default().unstretched(target));
         leader.trail.clear();
         let posed = leader.simulation.state();
-        for other in others.iter_mut().filter(|other| other.simulation.state().len() == posed.len()) {
-            other
-                .simulation_mut()
-                .edit(|state| (0..state.len()).for_each(|i| state[i] = posed[i] + (state[i] - start[i])));
+        for other in others
+            .iter_mut()
+            .filter(|other| other.simulation.state().len() == posed.len())
+        {
+            other.simulation_mut().edit(|state| {
+                (0..state.len()).for_each(|i| state[i] = posed[i] + (state[i] - start[i]))
+            });
         }
         self.anchor = (clock, self.time());
         self.restart_sampling();

@@ -61,7 +61,11 @@ pub(super) fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneErro
     if !internal::view(scene).race.is_empty() {
         return Ok([scene.racers(), vec![scene.race_reference()]].concat());
     } else if count == 1 {
-        return if scene.is_ensemble() { ensemble.members(0..1) } else { Ok(vec![scene.clone()]) };
+        return if scene.is_ensemble() {
+            ensemble.members(0..1)
+        } else {
+            Ok(vec![scene.clone()])
+        };
     }
     let (first, mut picture) = (Simulation::new(&ensemble.member(0)?), Picture::default());
     first.draw(&mut picture);
@@ -110,7 +114,11 @@ impl Experiment {
 
     /// The members that the plots follow.
     pub fn measured(&self) -> &[Member] {
-        if self.is_race() { self.shown() } else { &self.members[..1] }
+        if self.is_race() {
+            self.shown()
+        } else {
+            &self.members[..1]
+        }
     }
 
     pub fn leader(&self) -> &Simulation {
@@ -119,11 +127,17 @@ impl Experiment {
 
     /// The simulated time of the members that are still going, or else of the last to end.
     pub fn time(&self) -> f64 {
-        let going =
-            self.members.iter().filter(|member| !member.has_ended()).map(|member| member.simulation.time());
+        let going = self
+            .members
+            .iter()
+            .filter(|member| !member.has_ended())
+            .map(|member| member.simulation.time());
         let ended = || self.members.iter().map(|member| member.simulation.time());
         let by_progress = |a: &f64, b: &f64| (a * self.rate()).total_cmp(&(b * self.rate()));
-        going.min_by(by_progress).or_else(|| ended().max_by(by_progress)).unwrap_or(self.anchor.1)
+        going
+            .min_by(by_progress)
+            .or_else(|| ended().max_by(by_progress))
+            .unwrap_or(self.anchor.1)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -131,31 +145,46 @@ impl Experiment {
     }
 
     pub fn steps(&self) -> u64 {
-        self.shown().iter().map(|member| member.simulation.stats().steps).sum()
+        self.shown()
+            .iter()
+            .map(|member| member.simulation.stats().steps)
+            .sum()
     }
 
     /// Simulated seconds for each second of the lab's clock. It is negative if time runs backward.
     pub fn rate(&self) -> f64 {
-        internal::view(self.scene()).speed.copysign(self.scene().end_time() - self.scene().start_time())
+        internal::view(self.scene())
+            .speed
+            .copysign(self.scene().end_time() - self.scene().start_time())
     }
 
     pub fn trail_lifetime(&self) -> f64 {
-        internal::view(self.scene()).trail.unwrap_or(match self.frame {
-            _ if self.members.len() > 2 * MANY_MEMBERS => 0.0,
-            Some(frame) if frame.has_axes => USUAL_PATH,
-            _ => USUAL_TRAIL,
-        })
+        internal::view(self.scene())
+            .trail
+            .unwrap_or(match self.frame {
+                _ if self.members.len() > 2 * MANY_MEMBERS => 0.0,
+                Some(frame) if frame.has_axes => USUAL_PATH,
+                _ => USUAL_TRAIL,
+            })
     }
 
     pub fn bounds(&self) -> Bounds {
-        let going = self.members.iter().find(|member| !member.has_ended()).unwrap_or(&self.members[0]);
-        self.frame.map_or_else(|| going.simulation.bounds(), |frame| frame.bounds())
+        let going = self
+            .members
+            .iter()
+            .find(|member| !member.has_ended())
+            .unwrap_or(&self.members[0]);
+        self.frame
+            .map_or_else(|| going.simulation.bounds(), |frame| frame.bounds())
     }
 
     pub(super) fn start_members(&mut self) {
         self.members.clear();
-        self.members
-            .extend(self.scenes.iter().map(|scene| Member::new(scene, self.scenes.len() <= MANY_MEMBERS)));
+        self.members.extend(
+            self.scenes
+                .iter()
+                .map(|scene| Member::new(scene, self.scenes.len() <= MANY_MEMBERS)),
+        );
     }
 
     pub(super) fn reset(&mut self) {
@@ -168,28 +197,43 @@ impl Experiment {
 
     /// The first member and the last stand for all.
     fn outermost(&self) -> impl Iterator<Item = &Simulation> {
-        self.members.iter().step_by(self.members.len().max(2) - 1).map(|member| &member.simulation)
+        self.members
+            .iter()
+            .step_by(self.members.len().max(2) - 1)
+            .map(|member| &member.simulation)
     }
 
     pub(super) fn find_frame(&mut self, earlier: Option<Frame>) {
-        self.frame = self.outermost().fold(earlier, |frame, simulation| simulation.find_frame(frame));
+        self.frame = self
+            .outermost()
+            .fold(earlier, |frame, simulation| simulation.find_frame(frame));
     }
 
     pub(super) fn track_plots(&mut self) {
         let (scene, count) = (self.ensemble.scene(), self.measured().len());
-        let plotted =
-            internal::view(scene).plots.iter().filter(|plot| !BackgroundAnalysis::is_needed_by(plot));
-        let plotted =
-            plotted.flat_map(|plot| plot.x.iter().chain(&plot.y)).map(|quantity| quantity.name.clone());
-        let state =
-            scene.names().take(if scene.names().nth(SMALL_STATE).is_none() { SMALL_STATE } else { 0 });
+        let plotted = internal::view(scene)
+            .plots
+            .iter()
+            .filter(|plot| !BackgroundAnalysis::is_needed_by(plot));
+        let plotted = plotted
+            .flat_map(|plot| plot.x.iter().chain(&plot.y))
+            .map(|quantity| quantity.name.clone());
+        let state = scene
+            .names()
+            .take(if scene.names().nth(SMALL_STATE).is_none() {
+                SMALL_STATE
+            } else {
+                0
+            });
         let names: Vec<String> = plotted
             .chain(state)
             .chain(["kinetic", "potential", "energy", "load", "step"].map(str::to_owned))
             .collect();
         for member in &mut self.members[..count] {
-            let quantities: Vec<Quantity> =
-                names.iter().filter_map(|name| member.simulation.scene().quantity(name).ok()).collect();
+            let quantities: Vec<Quantity> = names
+                .iter()
+                .filter_map(|name| member.simulation.scene().quantity(name).ok())
+                .collect();
             member.history.track(&quantities);
         }
     }
@@ -197,10 +241,18 @@ impl Experiment {
     pub(super) fn restart_sampling(&mut self) {
         (self.samples, self.pacer) = (0, Pacer::new(SLICE));
         let first = |values: &[f64]| values.first().copied().unwrap_or_default();
-        self.origin = (self.time(), [first(self.leader().position()), first(self.leader().velocity())]);
+        self.origin = (
+            self.time(),
+            [
+                first(self.leader().position()),
+                first(self.leader().velocity()),
+            ],
+        );
         self.analyses.clear();
         self.track_plots();
-        self.members.iter_mut().for_each(|member| member.history.break_line());
+        self.members
+            .iter_mut()
+            .for_each(|member| member.history.break_line());
         self.sample();
     }
 
@@ -215,8 +267,17 @@ impl Experiment {
     fn record(&mut self, is_regular: bool) {
         let (count, is_race) = (self.measured().len(), self.is_race());
         let (measured, rest) = self.members.split_at_mut(count);
-        let race_reference = rest.first().filter(|_| is_race).map(|member| &member.simulation);
-        for Member { simulation, history, failure, .. } in measured {
+        let race_reference = rest
+            .first()
+            .filter(|_| is_race)
+            .map(|member| &member.simulation);
+        for Member {
+            simulation,
+            history,
+            failure,
+            ..
+        } in measured
+        {
             let is_level = |other: &&Simulation| other.time() == simulation.time();
             let gaps = race_reference
                 .filter(is_level)
@@ -232,12 +293,17 @@ impl Experiment {
     fn sample(&mut self) {
         let lifetime = self.trail_lifetime();
         let most_points = (MOST_TRAIL_POINTS / self.members.len()).min(LONGEST_TRAIL);
-        let stride = (lifetime / self.rate().abs() * SAMPLES_A_SECOND / most_points as f64).ceil() as u64;
+        let stride =
+            (lifetime / self.rate().abs() * SAMPLES_A_SECOND / most_points as f64).ceil() as u64;
         if lifetime > 0.0 && self.samples.is_multiple_of(stride) {
-            self.members.iter_mut().for_each(|member| member.leave_trail(lifetime));
+            self.members
+                .iter_mut()
+                .for_each(|member| member.leave_trail(lifetime));
         }
         self.record(true);
-        if let Some(frame) = self.frame.filter(|_| self.samples % SAMPLES_BETWEEN_FRAME_CHECKS == 1)
+        if let Some(frame) = self
+            .frame
+            .filter(|_| self.samples % SAMPLES_BETWEEN_FRAME_CHECKS == 1)
             && self
                 .outermost()
                 .skip(usize::from(self.is_race()))
@@ -255,12 +321,25 @@ impl Experiment {
         let advance = |member: &mut Member| member.advance(t, steps);
         let has_arrived = match self.members.len() {
             ..=MANY_MEMBERS => {
-                self.members.iter_mut().map(advance).filter(|has_arrived| !has_arrived).count() == 0
+                self.members
+                    .iter_mut()
+                    .map(advance)
+                    .filter(|has_arrived| !has_arrived)
+                    .count()
+                    == 0
             }
-            _ => self.members.par_iter_mut().with_min_len(32).map(advance).reduce(|| true, |a, b| a & b),
+            _ => self
+                .members
+                .par_iter_mut()
+                .with_min_len(32)
+                .map(advance)
+                .reduce(|| true, |a, b| a & b),
         };
-        let taken =
-            if has_arrived { self.steps().saturating_sub(before) / self.shown().len() as u64 } else { steps };
+        let taken = if has_arrived {
+            self.steps().saturating_sub(before) / self.shown().len() as u64
+        } else {
+            steps
+        };
         self.pacer.record(taken, started.elapsed().as_secs_f64());
         has_arrived
     }
@@ -279,7 +358,9 @@ impl Experiment {
                 }
             }
             if Instant::now() > deadline {
-                self.members.iter_mut().for_each(|member| member.simulation.refresh());
+                self.members
+                    .iter_mut()
+                    .for_each(|member| member.simulation.refresh());
                 self.record(false);
                 return self.clock_at(self.time());
             }
@@ -288,7 +369,8 @@ impl Experiment {
         clock
     }
 
-    /// After `advance` has passed over a stretch of time, makes this reading of the clock the present.
+    /// After `advance` has passed over a stretch of time, makes this reading of the clock the
+    /// present.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn resume_at(&mut self, clock: f64) {
         (self.anchor, self.samples) = ((clock, self.time()), 0);
@@ -298,7 +380,9 @@ impl Experiment {
     /// Takes in the steps that were still under way at a pause. Returns whether any still are.
     pub(super) fn collect(&mut self) -> bool {
         if self.members.iter().any(Member::is_in_background) {
-            self.members.iter_mut().for_each(|member| _ = member.collect(Duration::ZERO));
+            self.members
+                .iter_mut()
+                .for_each(|member| _ = member.collect(Duration::ZERO));
             self.record(false);
         }
         self.members.iter().any(Member::is_in_background)
@@ -307,23 +391,34 @@ impl Experiment {
     /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
     pub fn run_analyses(&mut self, budget: Duration) -> bool {
         let plots = &internal::view(self.ensemble.scene()).plots;
-        self.analyses.retain(|analysis| plots.contains(&analysis.plot));
-        for plot in plots.iter().filter(|plot| BackgroundAnalysis::is_needed_by(plot)) {
+        self.analyses
+            .retain(|analysis| plots.contains(&analysis.plot));
+        for plot in plots
+            .iter()
+            .filter(|plot| BackgroundAnalysis::is_needed_by(plot))
+        {
             if !self.analyses.iter().any(|analysis| analysis.plot == *plot) {
-                self.analyses.push(BackgroundAnalysis::new(plot, &self.members[0]));
+                self.analyses
+                    .push(BackgroundAnalysis::new(plot, &self.members[0]));
             }
         }
         let share = budget / self.analyses.len().max(1) as u32;
-        self.analyses
-            .iter_mut()
-            .fold(false, |is_busy, analysis| analysis.work(Instant::now() + share) | is_busy)
+        self.analyses.iter_mut().fold(false, |is_busy, analysis| {
+            analysis.work(Instant::now() + share) | is_busy
+        })
     }
 
     /// Jumps to the next earthquake, if all the blocks of its one member are stuck.
     pub fn skip_waiting(&mut self) {
-        let [member] = &mut self.members[..] else { return };
+        let [member] = &mut self.members[..] else {
+            return;
+        };
         let now = member.simulation.time();
-        if let Some(next) = member.simulation.next_earthquake().filter(|&next| next > now) {
+        if let Some(next) = member
+            .simulation
+            .next_earthquake()
+            .filter(|&next| next > now)
+        {
             self.record(false);
             self.members[0].advance(next, 2);
             self.members[0].simulation.refresh();
@@ -332,13 +427,17 @@ impl Experiment {
         }
     }
 
-    /// Ends the step in progress, or else takes the next. Returns the reading of the clock that is then due.
+    /// Ends the step in progress, or else takes the next. Returns the reading of the clock that is
+    /// then due.
     pub(super) fn step(&mut self) -> Option<f64> {
         let far = self.rate() * f64::INFINITY;
         let member = self.members.iter_mut().find(|member| !member.has_ended())?;
         let (now, end) = (member.simulation.time(), member.simulation.step_end());
         // The clock's rounding can leave a sliver of the last step.
-        member.advance(far, u64::from((end - now).abs() <= 1e-6 * member.simulation.last_step()));
+        member.advance(
+            far,
+            u64::from((end - now).abs() <= 1e-6 * member.simulation.last_step()),
+        );
         member.simulation.refresh();
         let time = member.simulation.time();
         self.record(false);

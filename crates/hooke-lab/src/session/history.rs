@@ -10,7 +10,8 @@ pub const MOST_READINGS: usize = 7200;
 #[derive(Clone, Copy)]
 pub struct Reading {
     pub time: f64,
-    /// The change of energy since the last edit, and the distance from a race's reference; NaN for none.
+    /// The change of energy since the last edit, and the distance from a race's reference; NaN for
+    /// none.
     pub drift: f64,
     pub error: f64,
     /// Whether an edit came just before it, so that no line should lead to it.
@@ -36,27 +37,44 @@ impl History {
         let mut old = std::mem::take(&mut self.channels);
         for quantity in quantities {
             if self.channel(&quantity.name).is_none() {
-                let values = old.iter_mut().find(|channel| channel.0.name == quantity.name);
+                let values = old
+                    .iter_mut()
+                    .find(|channel| channel.0.name == quantity.name);
                 self.channels.push((
                     quantity.clone(),
-                    values.map(|channel| std::mem::take(&mut channel.1)).unwrap_or_default(),
+                    values
+                        .map(|channel| std::mem::take(&mut channel.1))
+                        .unwrap_or_default(),
                 ));
             }
         }
     }
 
     pub fn record(&mut self, simulation: &Simulation, error: f64, is_regular: bool) {
-        let (readout, time, follows_break) =
-            (Readout::new(simulation), simulation.time(), self.baseline.is_none());
+        let (readout, time, follows_break) = (
+            Readout::new(simulation),
+            simulation.time(),
+            self.baseline.is_none(),
+        );
         let energy = readout.energy().map_or(f64::NAN, |energy| energy.total());
         let drift = energy - *self.baseline.get_or_insert(energy);
-        let mut reading = Reading { time, drift, error, follows_break, is_regular };
+        let mut reading = Reading {
+            time,
+            drift,
+            error,
+            follows_break,
+            is_regular,
+        };
         // A drag edits at every frame while time stands still.
-        if let Some(last) =
-            self.readings.pop_back_if(|last| last.time == time && (last.follows_break || !follows_break))
+        if let Some(last) = self
+            .readings
+            .pop_back_if(|last| last.time == time && (last.follows_break || !follows_break))
         {
-            (reading.follows_break, reading.is_regular) = (last.follows_break, last.is_regular || is_regular);
-            self.channels.iter_mut().for_each(|channel| _ = channel.1.pop_back());
+            (reading.follows_break, reading.is_regular) =
+                (last.follows_break, last.is_regular || is_regular);
+            self.channels
+                .iter_mut()
+                .for_each(|channel| _ = channel.1.pop_back());
         } else if self.readings.len() == MOST_READINGS {
             self.readings.pop_front();
         }
@@ -73,12 +91,17 @@ impl History {
     }
 
     fn channel(&self, name: &str) -> Option<&VecDeque<f64>> {
-        self.channels.iter().find(|channel| channel.0.name == name).map(|channel| &channel.1)
+        self.channels
+            .iter()
+            .find(|channel| channel.0.name == name)
+            .map(|channel| &channel.1)
     }
 
     /// A quantity at each reading, the latest first, as far back as it is known.
     pub fn values(&self, name: &str) -> impl Iterator<Item = f64> + use<'_> {
-        self.channel(name).into_iter().flat_map(|values| values.iter().rev().copied())
+        self.channel(name)
+            .into_iter()
+            .flat_map(|values| values.iter().rev().copied())
     }
 
     pub fn latest_first(&self) -> impl Iterator<Item = &Reading> + Clone {
@@ -92,8 +115,10 @@ impl History {
             .position(|reading| reading.follows_break)
             .map_or(usize::MAX, |place| place + 1);
         let all = self.latest_first().zip(self.values(name)).take(unbroken);
-        let mut signal: Vec<f64> =
-            all.filter(|(reading, _)| reading.is_regular).map(|(_, value)| value).collect();
+        let mut signal: Vec<f64> = all
+            .filter(|(reading, _)| reading.is_regular)
+            .map(|(_, value)| value)
+            .collect();
         signal.reverse();
         signal
     }

@@ -65,7 +65,9 @@ impl Member {
 
     /// None where none is known.
     pub fn stability_limit(&self) -> Option<f64> {
-        *self.stability_limit.get_or_init(|| self.simulation.scene().stability_limit())
+        *self
+            .stability_limit
+            .get_or_init(|| self.simulation.scene().stability_limit())
     }
 
     pub fn is_in_background(&self) -> bool {
@@ -115,14 +117,23 @@ impl Member {
     fn advance_in_background(&mut self, t: f64) -> bool {
         if self.task.is_none() {
             let snapshot = internal::still_copy(&self.simulation);
-            self.task = Some(BackgroundTask::start(std::mem::replace(&mut self.simulation, snapshot), t));
+            self.task = Some(BackgroundTask::start(
+                std::mem::replace(&mut self.simulation, snapshot),
+                t,
+            ));
         }
         self.collect(LONGEST_WAIT) == Some(t) || self.has_ended()
     }
 
-    /// Takes the simulation back if its task is done. Returns the target that it has reached, if it has.
+    /// Takes the simulation back if its task is done. Returns the target that it has reached, if it
+    /// has.
     pub fn collect(&mut self, timeout: Duration) -> Option<f64> {
-        let Report { simulation, reached, failure, seconds } = self.task.as_ref()?.wait(timeout)?;
+        let Report {
+            simulation,
+            reached,
+            failure,
+            seconds,
+        } = self.task.as_ref()?.wait(timeout)?;
         (self.simulation, self.failure, self.task) = (simulation, failure, None);
         self.seconds = self.seconds.map(|before| before + seconds);
         self.simulation.pull(self.grab);
@@ -133,10 +144,15 @@ impl Member {
     pub fn leave_trail(&mut self, lifetime: f64) {
         let now = self.simulation.time();
         if self.trail.back().is_none_or(|&(then, _)| then != now) {
-            self.trail
-                .extend(Some((now, self.simulation.tracers())).filter(|(_, points)| !points.is_empty()));
+            self.trail.extend(
+                Some((now, self.simulation.tracers())).filter(|(_, points)| !points.is_empty()),
+            );
         }
-        while self.trail.get(1).is_some_and(|(then, _)| (now - then).abs() > lifetime) {
+        while self
+            .trail
+            .get(1)
+            .is_some_and(|(then, _)| (now - then).abs() > lifetime)
+        {
             self.trail.pop_front();
         }
     }

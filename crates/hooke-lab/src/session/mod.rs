@@ -46,9 +46,21 @@ pub struct FrameWork {
 
 impl Session {
     pub fn new(drafts: Vec<Draft>) -> Result<Self, SceneError> {
-        let drafts = if drafts.is_empty() { vec![BuiltIn::ALL[0].draft()] } else { drafts };
-        let experiments = drafts.into_iter().map(Experiment::new).collect::<Result<_, _>>()?;
-        Ok(Self { experiments, is_playing: true, speed: 1.0, clock: 0.0 })
+        let drafts = if drafts.is_empty() {
+            vec![BuiltIn::ALL[0].draft()]
+        } else {
+            drafts
+        };
+        let experiments = drafts
+            .into_iter()
+            .map(Experiment::new)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            experiments,
+            is_playing: true,
+            speed: 1.0,
+            clock: 0.0,
+        })
     }
 
     pub fn reset(&mut self) {
@@ -56,11 +68,14 @@ impl Session {
         self.experiments.iter_mut().for_each(Experiment::reset);
     }
 
-    /// Plays so many real seconds, or as much of them as `budget` allows. What is left over is dropped, so a
-    /// slow machine runs slowly and never falls behind.
+    /// Plays so many real seconds, or as much of them as `budget` allows. What is left over is
+    /// dropped, so a slow machine runs slowly and never falls behind.
     pub fn play(&mut self, seconds: f64, budget: Duration) -> FrameWork {
         let work = self.run_to(self.clock + seconds.min(LONGEST_FRAME) * self.speed, budget);
-        FrameWork { wanted: seconds * self.speed, ..work }
+        FrameWork {
+            wanted: seconds * self.speed,
+            ..work
+        }
     }
 
     /// Takes one step of an experiment's method, and brings the others along.
@@ -72,10 +87,22 @@ impl Session {
     }
 
     fn run_to(&mut self, clock: f64, budget: Duration) -> FrameWork {
-        let steps = |session: &Self| session.experiments.iter().map(Experiment::steps).sum::<u64>();
-        let (from, steps_before, share) = (self.clock, steps(self), budget / self.experiments.len() as u32);
-        let reached =
-            self.experiments.iter_mut().map(|experiment| experiment.run_to(clock, Instant::now() + share));
+        let steps = |session: &Self| {
+            session
+                .experiments
+                .iter()
+                .map(Experiment::steps)
+                .sum::<u64>()
+        };
+        let (from, steps_before, share) = (
+            self.clock,
+            steps(self),
+            budget / self.experiments.len() as u32,
+        );
+        let reached = self
+            .experiments
+            .iter_mut()
+            .map(|experiment| experiment.run_to(clock, Instant::now() + share));
         self.clock = reached.fold(clock, f64::min).max(from);
         FrameWork {
             steps: steps(self).saturating_sub(steps_before),
@@ -84,10 +111,14 @@ impl Session {
         }
     }
 
-    /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about the start or the
-    /// simulation has failed.
+    /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about
+    /// the start or the simulation has failed.
     pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<(), SceneError> {
-        self.adopt(index, self.experiments[index].changed(changes)?, ChangeScope::of(changes))
+        self.adopt(
+            index,
+            self.experiments[index].changed(changes)?,
+            ChangeScope::of(changes),
+        )
     }
 
     /// As `apply`, for a scene whose text has been edited. A mistake in it changes nothing.
@@ -111,7 +142,9 @@ impl Session {
 
     /// Takes in the steps that were still under way at a pause. Returns whether any still are.
     pub fn collect(&mut self) -> bool {
-        self.experiments.iter_mut().fold(false, |is_busy, experiment| experiment.collect() | is_busy)
+        self.experiments
+            .iter_mut()
+            .fold(false, |is_busy, experiment| experiment.collect() | is_busy)
     }
 
     /// Puts another scene in an experiment's place.
@@ -125,18 +158,23 @@ impl Session {
     /// Drags a part of an experiment to a point, or lets go.
     pub fn drag(&mut self, index: usize, grab: Option<(usize, Point)>) {
         let experiment = &mut self.experiments[index];
-        let relocation = grab
-            .and_then(|(part, target)| internal::move_obstacle(experiment.leader().scene(), part, target));
+        let relocation = grab.and_then(|(part, target)| {
+            internal::move_obstacle(experiment.leader().scene(), part, target)
+        });
         match (relocation, grab) {
             (Some((key, value)), _) => experiment.edit_in_view(key, value, self.clock),
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
                 experiment.pose(part, target, self.clock)
             }
-            _ => experiment.members.iter_mut().for_each(|member| member.hold(grab)),
+            _ => experiment
+                .members
+                .iter_mut()
+                .for_each(|member| member.hold(grab)),
         }
     }
 
-    /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or loses it.
+    /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or
+    /// loses it.
     pub fn click(&mut self, index: usize, part: usize, pins: bool) {
         let experiment = &mut self.experiments[index];
         match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {

@@ -10,7 +10,8 @@ use web_time::Instant;
 /// It comes back after this long, or after one step, so that there is something new to draw.
 const LONGEST: Duration = Duration::from_millis(40);
 
-/// A background task that was given up still has to end its step. The next waits for it, so that resets cannot pile them up.
+/// A background task that was given up still has to end its step. The next waits for it, so that
+/// resets cannot pile them up.
 static TURN: Mutex<()> = Mutex::new(());
 
 pub struct BackgroundTask {
@@ -42,9 +43,17 @@ impl BackgroundTask {
             simulation.refresh();
             let reached = matches!(outcome, Ok(Halt::Reached)).then_some(target);
             // Nobody listens to a background task that was given up.
-            let _ = sender.send(Report { simulation, reached, failure: outcome.err(), seconds });
+            let _ = sender.send(Report {
+                simulation,
+                reached,
+                failure: outcome.err(),
+                seconds,
+            });
         });
-        Self { report, _is_wanted: is_wanted }
+        Self {
+            report,
+            _is_wanted: is_wanted,
+        }
     }
 
     pub fn wait(&self, timeout: Duration) -> Option<Report> {

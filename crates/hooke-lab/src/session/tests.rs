@@ -3,7 +3,13 @@ use super::*;
 const AMPLE: Duration = Duration::from_secs(600);
 
 fn session(names: &[&str]) -> Session {
-    Session::new(names.iter().map(|name| Draft::open(name).unwrap()).collect()).unwrap()
+    Session::new(
+        names
+            .iter()
+            .map(|name| Draft::open(name).unwrap())
+            .collect(),
+    )
+    .unwrap()
 }
 
 impl Session {
@@ -27,8 +33,17 @@ fn every_frame_rate_gives_the_same_state_and_trail_at_the_same_time() {
             }
         }
         session.run_to(2.0, AMPLE);
-        assert!(session.experiments.iter().all(|experiment| experiment.time() == 2.0));
-        (state(&session, 0), state(&session, 1), session.experiments[1].members[0].trail.clone())
+        assert!(
+            session
+                .experiments
+                .iter()
+                .all(|experiment| experiment.time() == 2.0)
+        );
+        (
+            state(&session, 0),
+            state(&session, 1),
+            session.experiments[1].members[0].trail.clone(),
+        )
     };
     let at_60 = after_two_seconds(&|_| 1.0 / 60.0);
     assert_eq!(at_60.2.len(), 481);
@@ -56,13 +71,23 @@ fn a_change_in_mid_swing_keeps_the_state_and_a_change_of_the_start_restarts() {
     let mut session = session(&["double-pendulum"]);
     session.play(0.2, AMPLE);
     let swinging = state(&session, 0);
-    for (key, value) in [("model.lengths.1", "2"), ("model.masses.0", "3"), ("solver.method", "verlet")] {
+    for (key, value) in [
+        ("model.lengths.1", "2"),
+        ("model.masses.0", "3"),
+        ("solver.method", "verlet"),
+    ] {
         session.change(0, key, Some(value)).unwrap();
-        assert_eq!((session.experiments[0].time(), &state(&session, 0)), (0.2, &swinging));
+        assert_eq!(
+            (session.experiments[0].time(), &state(&session, 0)),
+            (0.2, &swinging)
+        );
     }
     assert!(session.change(0, "model.lengths.0", Some("0")).is_err());
     session.change(0, "model.angles.0", Some("0.5")).unwrap();
-    assert_eq!((session.experiments[0].time(), state(&session, 0)[0]), (0.0, 0.5));
+    assert_eq!(
+        (session.experiments[0].time(), state(&session, 0)[0]),
+        (0.0, 0.5)
+    );
 }
 
 #[test]
@@ -70,10 +95,15 @@ fn every_method_can_be_picked_while_it_runs() {
     for name in ["pluck", "double-pendulum", "cart-pendulum"] {
         let mut session = session(&[name]);
         for (index, method) in hooke::Method::ALL.iter().enumerate() {
-            session.change(0, "solver.method", Some(method.name())).unwrap();
+            session
+                .change(0, "solver.method", Some(method.name()))
+                .unwrap();
             session.play(0.02, AMPLE);
             assert_eq!(session.experiments[0].leader().scene().method(), *method);
-            assert!((session.experiments[0].time() - 0.02 * (index + 1) as f64).abs() < 1e-12, "{method}");
+            assert!(
+                (session.experiments[0].time() - 0.02 * (index + 1) as f64).abs() < 1e-12,
+                "{method}"
+            );
         }
     }
 }
@@ -93,7 +123,14 @@ fn a_blow_up_is_explained_and_a_better_method_starts_again() {
     let mut session = session(&["nine-beads"]);
     session.change(0, "solver.method", Some("euler")).unwrap();
     (0..40).for_each(|_| _ = session.play(0.25, AMPLE));
-    assert!(session.experiments[0].members[0].failure.as_ref().unwrap().to_string().contains("rk4"));
+    assert!(
+        session.experiments[0].members[0]
+            .failure
+            .as_ref()
+            .unwrap()
+            .to_string()
+            .contains("rk4")
+    );
     session.change(0, "solver.method", Some("rk4")).unwrap();
     assert_eq!(state(&session, 0)[0], 2.0);
     session.change(0, "model.beads", Some("20")).unwrap();
@@ -120,7 +157,10 @@ fn trails_and_plots_take_bounded_memory() {
     let mut session = session(&["simple-pendulum"]);
     session.change(0, "view.trail", Some("100")).unwrap();
     session.run_to(300.0, AMPLE);
-    let (experiment, trail) = (&session.experiments[0], &session.experiments[0].members[0].trail);
+    let (experiment, trail) = (
+        &session.experiments[0],
+        &session.experiments[0].members[0].trail,
+    );
     assert!(
         trail.len() <= 6003
             && (trail[0].0 - 200.0).abs() < 0.1
@@ -173,17 +213,32 @@ fn waiting_is_skipped_to_the_next_earthquake() {
     assert!((session.experiments[0].time() - 4.0).abs() < 1e-12);
     session.run_to(0.5, AMPLE);
     assert!((session.experiments[0].time() - 5.5).abs() < 1e-12 && state(&session, 0)[1] > 0.1);
-    assert!(session.experiments[1].leader().statistics().unwrap().latest.len() > 10);
+    assert!(
+        session.experiments[1]
+            .leader()
+            .statistics()
+            .unwrap()
+            .latest
+            .len()
+            > 10
+    );
 }
 
 #[test]
 fn typed_bodies_and_paths_are_framed_and_can_be_dragged() {
     let mut session = session(&["cart-pendulum", "van-der-pol"]);
-    session.change(1, "model.path", Some("['x', '100*y']")).unwrap();
+    session
+        .change(1, "model.path", Some("['x', '100*y']"))
+        .unwrap();
     for step in 1..=100 {
         session.run_to(f64::from(step) / 10.0, AMPLE);
         for experiment in &session.experiments {
-            assert!(!experiment.frame.unwrap().has_lost(experiment.leader().tracers()[0]));
+            assert!(
+                !experiment
+                    .frame
+                    .unwrap()
+                    .has_lost(experiment.leader().tracers()[0])
+            );
         }
     }
     let frame = session.experiments[1].frame.unwrap();
@@ -205,7 +260,13 @@ fn typed_bodies_and_paths_are_framed_and_can_be_dragged() {
 fn dear_steps_are_taken_elsewhere_with_the_same_bits_and_a_reset_does_not_wait_for_them() {
     let mut session = session(&["pluck"]);
     session.change(0, "model.beads", Some("2000")).unwrap();
-    session.change(0, "solver", Some("{ method = 'implicit-euler', dt = 0.001 }")).unwrap();
+    session
+        .change(
+            0,
+            "solver",
+            Some("{ method = 'implicit-euler', dt = 0.001 }"),
+        )
+        .unwrap();
     session.reset();
     session.run_to(0.05, AMPLE);
     let mut alone = hooke::Simulation::new(session.experiments[0].scene());
@@ -225,13 +286,33 @@ fn a_races_errors_show_each_methods_order() {
         let mut session = session(&[name]);
         session.change(0, "solver.dt", Some(dt)).unwrap();
         session.run_to(1.2, AMPLE);
-        let worst =
-            |member: &Member| member.history.readings.iter().map(|reading| reading.error).fold(0.0, f64::max);
-        session.experiments[0].shown().iter().map(worst).collect::<Vec<_>>()
+        let worst = |member: &Member| {
+            member
+                .history
+                .readings
+                .iter()
+                .map(|reading| reading.error)
+                .fold(0.0, f64::max)
+        };
+        session.experiments[0]
+            .shown()
+            .iter()
+            .map(worst)
+            .collect::<Vec<_>>()
     };
-    for (name, orders) in [("pendulum-race", &[1.0, 1.0, 4.0][..]), ("midpoint-race", &[2.0, 1.0])] {
-        for ((coarse, fine), order) in errors(name, "0.01").iter().zip(errors(name, "0.005")).zip(orders) {
-            assert!(((coarse / fine).log2() - order).abs() < 0.1, "{name}: {coarse}, {fine}");
+    for (name, orders) in [
+        ("pendulum-race", &[1.0, 1.0, 4.0][..]),
+        ("midpoint-race", &[2.0, 1.0]),
+    ] {
+        for ((coarse, fine), order) in errors(name, "0.01")
+            .iter()
+            .zip(errors(name, "0.005"))
+            .zip(orders)
+        {
+            assert!(
+                ((coarse / fine).log2() - order).abs() < 0.1,
+                "{name}: {coarse}, {fine}"
+            );
         }
     }
 }

@@ -25,11 +25,18 @@ pub struct Arrows {
 }
 
 fn paint_arrow(painter: &Painter, from: Pos2, to: Pos2, color: Color32) {
-    let (along, head) = ((to - from).normalized(), (0.5 * from.distance(to)).min(10.0));
+    let (along, head) = (
+        (to - from).normalized(),
+        (0.5 * from.distance(to)).min(10.0),
+    );
     if head > 1.0 {
         let (neck, side) = (to - head * along, 0.42 * head * along.rot90());
         painter.line_segment([from, neck], (2.0, color));
-        painter.add(Shape::convex_polygon(vec![to, neck + side, neck - side], color, Stroke::NONE));
+        painter.add(Shape::convex_polygon(
+            vec![to, neck + side, neck - side],
+            color,
+            Stroke::NONE,
+        ));
     }
 }
 
@@ -38,7 +45,13 @@ fn paint_legend(ui: &Ui, rect: Rect, mut at: Pos2, entries: Vec<(String, Color32
     for (name, color) in entries {
         at.x = ui
             .painter_at(rect)
-            .text(at, Align2::LEFT_BOTTOM, name, TextStyle::Body.resolve(ui.style()), color)
+            .text(
+                at,
+                Align2::LEFT_BOTTOM,
+                name,
+                TextStyle::Body.resolve(ui.style()),
+                color,
+            )
             .right()
             + 14.0;
     }
@@ -50,9 +63,15 @@ impl Stage {
             return;
         }
         let (palette, font) = (Palette::of(ui), TextStyle::Small.resolve(ui.style()));
-        let labels = self.pictures.iter().map(|picture| &picture.labels).find(|labels| !labels.is_empty());
-        for (&pane, (at, text)) in
-            self.panes.iter().flat_map(|pane| labels.into_iter().flatten().map(move |label| (pane, label)))
+        let labels = self
+            .pictures
+            .iter()
+            .map(|picture| &picture.labels)
+            .find(|labels| !labels.is_empty());
+        for (&pane, (at, text)) in self
+            .panes
+            .iter()
+            .flat_map(|pane| labels.into_iter().flatten().map(move |label| (pane, label)))
         {
             if let Some(place) = self.on_screen(pane, *at) {
                 ui.painter_at(pane).text(
@@ -83,23 +102,33 @@ impl Stage {
                 vec![("faint: the small-angle motion".to_owned(), palette.link)]
             }
             Look::Usual => Vec::new(),
-            Look::Families => {
-                ["structural", "shear", "bend"].map(str::to_owned).into_iter().zip(palette.bodies).collect()
-            }
+            Look::Families => ["structural", "shear", "bend"]
+                .map(str::to_owned)
+                .into_iter()
+                .zip(palette.bodies)
+                .collect(),
             Look::Strain => vec![
                 (format!("stretched {percent}%"), palette.strain(1.0)),
                 (format!("squeezed {percent}%"), palette.strain(-1.0)),
             ],
         };
-        let entries = entries.into_iter().map(|(name, color)| (name, paint(color))).collect();
+        let entries = entries
+            .into_iter()
+            .map(|(name, color)| (name, paint(color)))
+            .collect();
         paint_legend(ui, rect, rect.left_bottom() + vec2(10.0, -6.0), entries);
     }
 
     /// They belong to the first member.
     pub fn paint_marks(&mut self, ui: &Ui, experiment: &Experiment, wanted: Arrows) {
-        let (Some(&pane), palette) = (self.panes.first(), Palette::of(ui)) else { return };
+        let (Some(&pane), palette) = (self.panes.first(), Palette::of(ui)) else {
+            return;
+        };
         let painter = ui.painter_at(pane);
-        let probed = self.pictures[0].handles.iter().find(|handle| Some(handle.part) == experiment.probe);
+        let probed = self.pictures[0]
+            .handles
+            .iter()
+            .find(|handle| Some(handle.part) == experiment.probe);
         if let Some((at, scale)) = probed.and_then(|handle| {
             Some((
                 self.on_screen(pane, handle.at)?,
@@ -120,40 +149,62 @@ impl Stage {
                 vec![("too many parts for arrows".to_owned(), paint(palette.link))],
             );
         }
-        let all = experiment.leader().arrows(experiment.frame.unwrap_or_default());
+        let all = experiment
+            .leader()
+            .arrows(experiment.frame.unwrap_or_default());
         let is_shown = |(index, arrow): &(usize, &Arrow)| {
             index % ((all.len() / MOST_ARROWS) | 1) == 0 || Some(arrow.part) == experiment.probe
         };
-        let arrows: Vec<&Arrow> = all.iter().enumerate().filter(is_shown).map(|(_, arrow)| arrow).collect();
+        let arrows: Vec<&Arrow> = all
+            .iter()
+            .enumerate()
+            .filter(is_shown)
+            .map(|(_, arrow)| arrow)
+            .collect();
         let force = if arrows.iter().all(|arrow| arrow.has_mass) {
             ("net force", "N")
         } else {
             ("acceleration", "m/s²")
         };
-        let kinds =
-            [(wanted.velocity, ("velocity", "m/s"), palette.velocity), (wanted.force, force, palette.force)];
-        let (fading, mut legend) =
-            ((-FORGETTING * f64::from(ui.input(|input| input.stable_dt))).exp(), Vec::new());
-        for (kind, (_, (name, unit), color)) in kinds.into_iter().enumerate().filter(|(_, kind)| kind.0) {
+        let kinds = [
+            (wanted.velocity, ("velocity", "m/s"), palette.velocity),
+            (wanted.force, force, palette.force),
+        ];
+        let (fading, mut legend) = (
+            (-FORGETTING * f64::from(ui.input(|input| input.stable_dt))).exp(),
+            Vec::new(),
+        );
+        for (kind, (_, (name, unit), color)) in
+            kinds.into_iter().enumerate().filter(|(_, kind)| kind.0)
+        {
             let vector = |arrow: &Arrow| DVec3::from([arrow.velocity, arrow.force][kind]);
             let longest = arrows
                 .iter()
                 .map(|arrow| vector(arrow).length())
                 .filter(|length| length.is_finite())
                 .fold(0.0, f64::max);
-            let full = longest.max(self.arrow_scales[kind] * fading).min(1e3 * longest.max(1e-6)).max(1e-9);
+            let full = longest
+                .max(self.arrow_scales[kind] * fading)
+                .min(1e3 * longest.max(1e-6))
+                .max(1e-9);
             self.arrow_scales[kind] = full;
             for arrow in &arrows {
-                let tip =
-                    DVec3::from(arrow.at) + vector(arrow) / full * ARROW_LENGTH * self.camera.expected_size();
-                if let Some((from, to)) = self.on_screen(pane, arrow.at).zip(self.on_screen(pane, tip.into()))
+                let tip = DVec3::from(arrow.at)
+                    + vector(arrow) / full * ARROW_LENGTH * self.camera.expected_size();
+                if let Some((from, to)) = self
+                    .on_screen(pane, arrow.at)
+                    .zip(self.on_screen(pane, tip.into()))
                 {
                     paint_arrow(&painter, from, to, paint(color));
                 }
             }
             let has_units = experiment.frame.is_none_or(|frame| !frame.has_axes);
             legend.push((
-                if has_units { format!("{name}, longest {longest:.2} {unit}") } else { name.to_owned() },
+                if has_units {
+                    format!("{name}, longest {longest:.2} {unit}")
+                } else {
+                    name.to_owned()
+                },
                 paint(color),
             ));
         }

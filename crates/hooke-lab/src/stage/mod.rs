@@ -23,7 +23,10 @@ pub struct Graphics {
 
 impl Graphics {
     pub fn new(state: RenderState) -> Self {
-        Self { renderer: Renderer::new(&state.device, &state.queue), state }
+        Self {
+            renderer: Renderer::new(&state.device, &state.queue),
+            state,
+        }
     }
 }
 
@@ -37,9 +40,16 @@ struct Screen {
 impl Screen {
     fn new(Graphics { state, renderer }: &Graphics, size: [u32; 2]) -> Self {
         let target = renderer.target(size);
-        let texture =
-            state.renderer.write().register_native_texture(&state.device, &target.color, FilterMode::Linear);
-        Self { target, texture, state: state.clone() }
+        let texture = state.renderer.write().register_native_texture(
+            &state.device,
+            &target.color,
+            FilterMode::Linear,
+        );
+        Self {
+            target,
+            texture,
+            state: state.clone(),
+        }
     }
 }
 
@@ -56,7 +66,8 @@ pub struct Stage {
     ghost: Picture,
     list: DrawList,
     screens: Vec<Screen>,
-    /// Whether the pictures have changed since the screens were drawn, and the theme that they were drawn in.
+    /// Whether the pictures have changed since the screens were drawn, and the theme that they were
+    /// drawn in.
     is_stale: bool,
     was_dark: bool,
     panes: Vec<Rect>,
@@ -74,9 +85,12 @@ fn precise(v: egui::Vec2) -> DVec2 {
 /// Cuts an area into so many cells, as near to square as they can be.
 pub fn cells(ui: &Ui, area: Rect, count: usize) -> Vec<Rect> {
     let cell = |columns: usize| area.size() / vec2(columns as f32, count.div_ceil(columns) as f32);
-    let columns = (1..=count).max_by(|&a, &b| cell(a).min_elem().total_cmp(&cell(b).min_elem())).unwrap_or(1);
+    let columns = (1..=count)
+        .max_by(|&a, &b| cell(a).min_elem().total_cmp(&cell(b).min_elem()))
+        .unwrap_or(1);
     let place = |index: usize| {
-        let corner = area.min + cell(columns) * vec2((index % columns) as f32, (index / columns) as f32);
+        let corner =
+            area.min + cell(columns) * vec2((index % columns) as f32, (index / columns) as f32);
         egui::emath::GuiRounding::round_to_pixels(
             Rect::from_min_size(corner, cell(columns)),
             ui.pixels_per_point(),
@@ -103,7 +117,10 @@ impl Stage {
     }
 
     fn first_camera(experiment: &Experiment) -> Camera {
-        Camera::new(experiment.bounds(), experiment.frame.is_some_and(|frame| frame.has_axes))
+        Camera::new(
+            experiment.bounds(),
+            experiment.frame.is_some_and(|frame| frame.has_axes),
+        )
     }
 
     pub fn is_held(&self) -> bool {
@@ -119,12 +136,17 @@ impl Stage {
     }
 
     fn on_screen(&self, pane: Rect, point: [f64; 3]) -> Option<egui::Pos2> {
-        self.eye(pane).project(point.into()).map(|(at, _)| pane.min + vec2(at.x as f32, at.y as f32))
+        self.eye(pane)
+            .project(point.into())
+            .map(|(at, _)| pane.min + vec2(at.x as f32, at.y as f32))
     }
 
     /// Where the last part that can be dragged is shown.
     pub fn last_handle(&self) -> Option<egui::Pos2> {
-        self.on_screen(*self.panes.first()?, self.pictures.first()?.handles.last()?.at)
+        self.on_screen(
+            *self.panes.first()?,
+            self.pictures.first()?.handles.last()?.at,
+        )
     }
 
     /// Takes new pictures, and lets the camera follow them for so many seconds.
@@ -132,7 +154,8 @@ impl Stage {
         if experiment.time() == experiment.scene().start_time() {
             self.camera.tighten();
         }
-        self.pictures.resize_with(experiment.shown().len(), Picture::default);
+        self.pictures
+            .resize_with(experiment.shown().len(), Picture::default);
         for (member, picture) in experiment.shown().iter().zip(&mut self.pictures) {
             picture.clear();
             (picture.look, picture.frame) = (experiment.look, experiment.frame.unwrap_or_default());
@@ -142,23 +165,33 @@ impl Stage {
             }
         }
         self.ghost.clear();
-        if internal::view(experiment.scene()).plots.iter().any(|plot| plot.instrument == Instrument::Theory)
+        if internal::view(experiment.scene())
+            .plots
+            .iter()
+            .any(|plot| plot.instrument == Instrument::Theory)
             && let Some(Theory::Pendulum(swing)) = internal::theory(experiment.leader().scene())
         {
-            let angle =
-                swing.small_angle_motion(experiment.origin.1, experiment.time() - experiment.origin.0);
+            let angle = swing
+                .small_angle_motion(experiment.origin.1, experiment.time() - experiment.origin.0);
             internal::draw_as(experiment.leader(), &[angle, 0.0], &mut self.ghost);
         }
         // A camera that moved under the hand would drag the part farther still.
         if !self.is_held() {
-            let is_followed = |picture: &&Picture| !experiment.is_race() || self.camera.can_follow(picture);
+            let is_followed =
+                |picture: &&Picture| !experiment.is_race() || self.camera.can_follow(picture);
             let followed: Vec<&Picture> = self.pictures.iter().filter(is_followed).collect();
-            self.camera.follow(experiment.bounds(), &followed, experiment.leader().is_pulled(), seconds);
+            self.camera.follow(
+                experiment.bounds(),
+                &followed,
+                experiment.leader().is_pulled(),
+                seconds,
+            );
         }
         self.is_stale = true;
     }
 
-    /// Draws the pictures of the last update, and returns their panes. `index` picks the colour of the bodies.
+    /// Draws the pictures of the last update, and returns their panes. `index` picks the colour of
+    /// the bodies.
     pub fn paint(
         &mut self,
         ui: &Ui,
@@ -168,23 +201,33 @@ impl Stage {
         graphics: Option<&Graphics>,
     ) -> Vec<Rect> {
         let is_split = experiment.is_race() && internal::view(experiment.scene()).is_side_by_side;
-        let has_standings = experiment.is_race() && !is_split && rect.height() >= marks::LEAST_HEIGHT;
-        let standings =
-            if has_standings { standings_height(experiment, rect).min(rect.height() / 3.0) } else { 0.0 };
+        let has_standings =
+            experiment.is_race() && !is_split && rect.height() >= marks::LEAST_HEIGHT;
+        let standings = if has_standings {
+            standings_height(experiment, rect).min(rect.height() / 3.0)
+        } else {
+            0.0
+        };
         self.panes = cells(
             ui,
             rect.with_min_y(rect.top() + standings),
             if is_split { self.pictures.len() } else { 1 },
         );
         self.screens.truncate(self.panes.len());
-        self.is_stale |= std::mem::replace(&mut self.was_dark, ui.visuals().dark_mode) != self.was_dark;
+        self.is_stale |=
+            std::mem::replace(&mut self.was_dark, ui.visuals().dark_mode) != self.was_dark;
         let palette = Palette::of(ui);
-        ui.painter().rect_filled(rect, 0.0, crate::theme::paint(palette.sky));
+        ui.painter()
+            .rect_filled(rect, 0.0, crate::theme::paint(palette.sky));
         for pane in 0..self.panes.len() {
             let Some(graphics) = graphics else { break };
             let pixels = (self.panes[pane].size() * ui.pixels_per_point()).round();
             let size = graphics.renderer.fit([pixels.x as u32, pixels.y as u32]);
-            if self.screens.get(pane).is_none_or(|screen| screen.target.size != size) {
+            if self
+                .screens
+                .get(pane)
+                .is_none_or(|screen| screen.target.size != size)
+            {
                 self.screens.truncate(pane);
                 self.screens.push(Screen::new(graphics, size));
                 self.is_stale = true;
@@ -208,10 +251,17 @@ impl Stage {
                     is_split.then_some(pane),
                 );
                 builder.compose(&drawn, &mut self.list);
-                graphics.renderer.draw(&self.list, &self.screens[pane].target);
+                graphics
+                    .renderer
+                    .draw(&self.list, &self.screens[pane].target);
             }
             let whole = Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
-            ui.painter().image(self.screens[pane].texture, self.panes[pane], whole, egui::Color32::WHITE);
+            ui.painter().image(
+                self.screens[pane].texture,
+                self.panes[pane],
+                whole,
+                egui::Color32::WHITE,
+            );
         }
         self.is_stale = false;
         self.paint_scale(ui, rect, experiment);
@@ -228,27 +278,42 @@ fn drawn_members<'a>(
     only: Option<usize>,
 ) -> Vec<DrawnMember<'a>> {
     let count = pictures.len();
-    let drawn_member = |(index, (member, picture)): (usize, (&'a crate::session::Member, _))| DrawnMember {
-        picture,
-        member: Some(member).filter(|member| member.failure.is_none() || !experiment.is_race()),
-        tint: match experiment.is_race() {
-            true => Some(palette.bodies[index]),
-            // The gradient's darkest and lightest ends would be lost on one background or the other.
-            false => (count > 1).then(|| gradient(0.2 + 0.72 * index as f64 / (count - 1) as f64)),
-        },
-        opacity: if member.has_ended() && count > 1 { 0.25 } else { 1.0 },
-    };
+    let drawn_member =
+        |(index, (member, picture)): (usize, (&'a crate::session::Member, _))| DrawnMember {
+            picture,
+            member: Some(member).filter(|member| member.failure.is_none() || !experiment.is_race()),
+            tint: match experiment.is_race() {
+                true => Some(palette.bodies[index]),
+                // The gradient's darkest and lightest ends would be lost on one background or the
+                // other.
+                false => {
+                    (count > 1).then(|| gradient(0.2 + 0.72 * index as f64 / (count - 1) as f64))
+                }
+            },
+            opacity: if member.has_ended() && count > 1 {
+                0.25
+            } else {
+                1.0
+            },
+        };
     let members = experiment
         .shown()
         .iter()
         .zip(pictures)
         .enumerate()
         .filter(|(index, _)| only.is_none_or(|only| only == *index));
-    let ghost = DrawnMember { picture: ghost, member: None, tint: Some(palette.link), opacity: 0.3 };
+    let ghost = DrawnMember {
+        picture: ghost,
+        member: None,
+        tint: Some(palette.link),
+        opacity: 0.3,
+    };
     members
         .map(drawn_member)
         .chain([ghost])
-        .filter(|drawn_member| !drawn_member.picture.handles.is_empty() || drawn_member.member.is_some())
+        .filter(|drawn_member| {
+            !drawn_member.picture.handles.is_empty() || drawn_member.member.is_some()
+        })
         .collect()
 }
 

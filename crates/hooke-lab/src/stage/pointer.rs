@@ -22,7 +22,10 @@ impl Stage {
     /// The part at a place on the screen, and its pane.
     fn handle_at(&self, ui: &Ui, position: egui::Pos2) -> Option<(Handle, usize)> {
         let pane = self.panes.iter().position(|pane| pane.contains(position))?;
-        let (eye, pixel) = (self.eye(self.panes[pane]), precise(position - self.panes[pane].min));
+        let (eye, pixel) = (
+            self.eye(self.panes[pane]),
+            precise(position - self.panes[pane].min),
+        );
         let grasp = GRASP[usize::from(ui.input(|input| input.has_touch_screen()))];
         let gap = |handle: &Handle| {
             let (at, scale) = eye.project(handle.at.into())?;
@@ -31,11 +34,24 @@ impl Stage {
             (distance < radius + grasp).then_some((distance + radius, *handle))
         };
         // Members may differ in their number of parts, and it is the first that gets posed.
-        let last_part = self.pictures.iter().find_map(|picture| picture.handles.last())?.part;
-        let pictures = if self.panes.len() > 1 { self.pictures.get(pane..=pane)? } else { &self.pictures };
-        let handles =
-            pictures.iter().flat_map(|picture| &picture.handles).filter(|handle| handle.part <= last_part);
-        handles.filter_map(gap).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, handle)| (handle, pane))
+        let last_part = self
+            .pictures
+            .iter()
+            .find_map(|picture| picture.handles.last())?
+            .part;
+        let pictures = if self.panes.len() > 1 {
+            self.pictures.get(pane..=pane)?
+        } else {
+            &self.pictures
+        };
+        let handles = pictures
+            .iter()
+            .flat_map(|picture| &picture.handles)
+            .filter(|handle| handle.part <= last_part);
+        handles
+            .filter_map(gap)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, handle)| (handle, pane))
     }
 
     /// With `wheel_zooms` false, the wheel is left to the page around the lab.
@@ -47,7 +63,11 @@ impl Stage {
         experiment: &Experiment,
         wheel_zooms: bool,
     ) -> Gesture {
-        let response = ui.interact(rect, ui.scope_id().with(("stage", index)), Sense::click_and_drag());
+        let response = ui.interact(
+            rect,
+            ui.scope_id().with(("stage", index)),
+            Sense::click_and_drag(),
+        );
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
         let (pressed_at, is_primary, is_shifted, fingers) = ui.input(|input| {
             (
@@ -62,15 +82,24 @@ impl Stage {
             self.held = None;
         } else if ui.input(|input| input.pointer.primary_pressed()) && !is_shifted {
             self.held = pressed_at.and_then(|position| self.handle_at(ui, position));
-            let center = self.held.and_then(|(handle, pane)| self.on_screen(self.panes[pane], handle.at));
-            self.grasp =
-                center.zip(pressed_at).map_or(DVec2::ZERO, |(center, position)| precise(center - position));
+            let center = self
+                .held
+                .and_then(|(handle, pane)| self.on_screen(self.panes[pane], handle.at));
+            self.grasp = center
+                .zip(pressed_at)
+                .map_or(DVec2::ZERO, |(center, position)| precise(center - position));
         }
         if let Some((handle, pane)) = self.held {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
-            let target =
-                self.panes.get(pane).and_then(|&pane| self.drag_target(&response, pane, handle, experiment));
-            return Gesture { is_pressed, drag: target.map(|point| (handle.part, point)), click: None };
+            let target = self
+                .panes
+                .get(pane)
+                .and_then(|&pane| self.drag_target(&response, pane, handle, experiment));
+            return Gesture {
+                is_pressed,
+                drag: target.map(|point| (handle.part, point)),
+                click: None,
+            };
         }
         let eye = self.eye(self.panes.first().copied().unwrap_or(rect));
         if let Some(fingers) = fingers.filter(|fingers| rect.contains(fingers.start_pos)) {
@@ -83,15 +112,28 @@ impl Stage {
         } else if response.double_clicked() {
             self.reset_camera(experiment);
         } else if let Some(position) = response.hover_pos() {
-            let wheel = if wheel_zooms { ui.input(|input| input.smooth_scroll_delta.y) } else { 0.0 };
-            self.camera.zoom((ui.input(|input| input.zoom_delta()) * (wheel / 300.0).exp()).into());
+            let wheel = if wheel_zooms {
+                ui.input(|input| input.smooth_scroll_delta.y)
+            } else {
+                0.0
+            };
+            self.camera
+                .zoom((ui.input(|input| input.zoom_delta()) * (wheel / 300.0).exp()).into());
             if self.handle_at(ui, position).is_some() {
                 ui.ctx().set_cursor_icon(CursorIcon::Grab);
             }
         }
-        let clicked = response.interact_pointer_pos().filter(|_| response.clicked());
-        let click = clicked.and_then(|position| self.handle_at(ui, position)).map(|(handle, _)| handle.part);
-        Gesture { is_pressed: is_pressed || response.clicked(), drag: None, click }
+        let clicked = response
+            .interact_pointer_pos()
+            .filter(|_| response.clicked());
+        let click = clicked
+            .and_then(|position| self.handle_at(ui, position))
+            .map(|(handle, _)| handle.part);
+        Gesture {
+            is_pressed: is_pressed || response.clicked(),
+            drag: None,
+            click,
+        }
     }
 
     /// A part that is pulled, or that moves in depth, is dragged across the line of sight.
@@ -103,13 +145,23 @@ impl Stage {
         experiment: &Experiment,
     ) -> Option<Point> {
         let (eye, bounds) = (self.eye(pane), experiment.bounds());
-        let is_free =
-            experiment.leader().is_pulled() || (experiment.frame.is_some() && bounds.high[2] > bounds.low[2]);
-        let pixel =
-            precise(response.interact_pointer_pos().filter(|_| response.dragged())? - pane.min) + self.grasp;
-        let under =
-            eye.point_in_plane(pixel, handle.at.into(), if is_free { eye.ahead() } else { DVec3::Z })?;
-        let (center, reach) = (self.camera.center(), DVec3::splat(2.0 * self.camera.expected_size()));
+        let is_free = experiment.leader().is_pulled()
+            || (experiment.frame.is_some() && bounds.high[2] > bounds.low[2]);
+        let pixel = precise(
+            response
+                .interact_pointer_pos()
+                .filter(|_| response.dragged())?
+                - pane.min,
+        ) + self.grasp;
+        let under = eye.point_in_plane(
+            pixel,
+            handle.at.into(),
+            if is_free { eye.ahead() } else { DVec3::Z },
+        )?;
+        let (center, reach) = (
+            self.camera.center(),
+            DVec3::splat(2.0 * self.camera.expected_size()),
+        );
         Some(under.clamp(center - reach, center + reach).to_array())
     }
 }

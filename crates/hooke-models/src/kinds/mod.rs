@@ -45,7 +45,13 @@ mod tests {
         let model = super::read_for_test("mass = 2, stiffness = 18", super::example::KIND.read);
         let mut state = model.start();
         let mut stepper = model.stepper(&Settings::new(Method::Dop853), 0.0, &state);
-        stepper.advance(StepRequest { until: 2.0, end: 2.0, max_steps: u64::MAX }).unwrap();
+        stepper
+            .advance(StepRequest {
+                until: 2.0,
+                end: 2.0,
+                max_steps: u64::MAX,
+            })
+            .unwrap();
         stepper.read(2.0, &mut state);
         assert!((state[0] - 6.0_f64.cos()).abs() < 1e-8);
         assert!((model.energy(2.0, &state).total() - 9.0).abs() < 1e-7);

@@ -47,15 +47,27 @@ pub struct AdaptiveLanes<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> AdaptiveLanes<'a, S> {
-    pub fn new(m: Packs<S>, forces: Box<dyn Forces<S> + 'a>, coefficients: &Pair, pattern: &Member) -> Self {
-        let (pair, n, zero, one) =
-            (EmbeddedPair::new(coefficients), pattern.start.len(), m.splat(0.0), m.splat(1.0));
+    pub fn new(
+        m: Packs<S>,
+        forces: Box<dyn Forces<S> + 'a>,
+        coefficients: &Pair,
+        pattern: &Member,
+    ) -> Self {
+        let (pair, n, zero, one) = (
+            EmbeddedPair::new(coefficients),
+            pattern.start.len(),
+            m.splat(0.0),
+            m.splat(1.0),
+        );
         Self {
             m,
             is_small: forces.properties().is_small,
             forces,
             error_power: coefficients.error_power(),
-            tolerance: Tolerance { rtol: one, atol: vec![one; n] },
+            tolerance: Tolerance {
+                rtol: one,
+                atol: vec![one; n],
+            },
             bound: zero,
             state: pattern.start.iter().map(|&x| m.splat(x)).collect(),
             trial: vec![zero; n],
@@ -78,12 +90,18 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         let (now, mut probes, mut failed) = (self.clocks.step(m).start, m.splat(0.0), 0);
         let ([y, rate, probed], (rates, probed_rates)) =
             (&mut self.numbers, self.slopes[..2 * n].split_at_mut(n));
-        self.forces.differentiate(&now, &self.state, &mut self.trial);
+        self.forces
+            .differentiate(&now, &self.state, &mut self.trial);
         for i in 0..n {
             rates[i] = m.select(fresh, self.trial[i], rates[i]);
         }
         for lane in lanes_in(fresh) {
-            let Some(Course { span, controller, .. }) = &self.courses[lane] else { continue };
+            let Some(Course {
+                span, controller, ..
+            }) = &self.courses[lane]
+            else {
+                continue;
+            };
             read(lane, &self.state, y);
             read(lane, rates, rate);
             probes.set(lane, controller.probe(span.start, span.end, y, rate));
@@ -91,9 +109,15 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         for i in 0..n {
             self.trial[i] = self.state[i] + probes * rates[i];
         }
-        self.forces.differentiate(&(now + probes), &self.trial, probed_rates);
+        self.forces
+            .differentiate(&(now + probes), &self.trial, probed_rates);
         for lane in lanes_in(fresh) {
-            let Some(Course { span, controller, .. }) = &mut self.courses[lane] else { continue };
+            let Some(Course {
+                span, controller, ..
+            }) = &mut self.courses[lane]
+            else {
+                continue;
+            };
             read(lane, &self.state, y);
             read(lane, rates, rate);
             read(lane, probed_rates, probed);
@@ -104,7 +128,8 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         failed
     }
 
-    /// Steps until some lane needs attention. Returns those that have no next step, and those to be run singly.
+    /// Steps until some lane needs attention. Returns those that have no next step, and those to be
+    /// run singly.
     #[inline(always)]
     fn take_steps(&mut self, summation: Summation) -> [Mask; 2] {
         let m = self.m;
@@ -129,7 +154,17 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
     /// Returns the squared errors.
     #[inline(always)]
     fn attempt(&mut self, summation: Summation, step: &Step<Pack<S>>) -> Pack<S> {
-        let Self { m, forces, pair, tolerance, state, trial, slopes, work, .. } = self;
+        let Self {
+            m,
+            forces,
+            pair,
+            tolerance,
+            state,
+            trial,
+            slopes,
+            work,
+            ..
+        } = self;
         pair.formula.step(
             (*m, summation),
             step,
@@ -156,27 +191,49 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         let n = self.state.len();
         for i in 0..n {
             self.state[i] = self.m.select(lanes, self.trial[i], self.state[i]);
-            self.slopes[i] = self.m.select(lanes, self.slopes[self.pair.end_slope() * n + i], self.slopes[i]);
+            self.slopes[i] = self.m.select(
+                lanes,
+                self.slopes[self.pair.end_slope() * n + i],
+                self.slopes[i],
+            );
         }
     }
 
-    /// The lanes that crawl; or all, if the last few members would be done sooner singly, from their start.
+    /// The lanes that crawl; or all, if the last few members would be done sooner singly, from
+    /// their start.
     #[inline(never)]
     fn slow_lanes(&mut self) -> Mask {
         let (mut crawling, mut work_singly, mut work_here) = (0, 0.0, 0.0_f64);
         for (lane, course) in self.courses.iter_mut().enumerate() {
-            let Some(Course { span, checked, since, .. }) = course else { continue };
+            let Some(Course {
+                span,
+                checked,
+                since,
+                ..
+            }) = course
+            else {
+                continue;
+            };
             let (now, tried) = (self.clocks.now(lane), (self.tried - *since) as f64);
-            let remaining = |trials: f64, from: f64| trials * ((span.end - now) / (now - from)).abs();
-            let lately = checked.replace(now).map(|from| remaining(TRIALS_BETWEEN_CHECKS as f64, from));
+            let remaining =
+                |trials: f64, from: f64| trials * ((span.end - now) / (now - from)).abs();
+            let lately = checked
+                .replace(now)
+                .map(|from| remaining(TRIALS_BETWEEN_CHECKS as f64, from));
             crawling |= Mask::from(lately.is_some_and(may_never_finish)) << lane;
             let remaining = remaining(tried, span.start);
-            (work_singly, work_here) =
-                (work_singly + tried + remaining, work_here.max(PACK_COST * remaining));
+            (work_singly, work_here) = (
+                work_singly + tried + remaining,
+                work_here.max(PACK_COST * remaining),
+            );
         }
         // While the lanes are full, more members may be waiting to fill them.
         let is_draining = self.busy != Packs::<S>::ALL;
-        if is_draining && work_singly < work_here { self.busy } else { crawling }
+        if is_draining && work_singly < work_here {
+            self.busy
+        } else {
+            crawling
+        }
     }
 }
 
@@ -186,17 +243,32 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
     }
 
     fn admit(&mut self, lane: usize, member: &Member) -> bool {
-        let Member { equations, settings, span, start, .. } = *member;
+        let Member {
+            equations,
+            settings,
+            span,
+            start,
+            ..
+        } = *member;
         let controller = StepController::new(settings, self.error_power, start.len());
         self.forces.admit(lane, equations);
         write_lane(lane, &mut self.state, start.iter().copied());
-        write_lane(lane, &mut self.tolerance.atol, controller.tolerance.atol.iter().copied());
+        write_lane(
+            lane,
+            &mut self.tolerance.atol,
+            controller.tolerance.atol.iter().copied(),
+        );
         self.tolerance.rtol.set(lane, controller.tolerance.rtol);
         self.bound.set(lane, settings.bound);
         self.clocks.rest(lane, span.start);
         self.busy |= 1 << lane;
         self.fresh |= 1 << lane;
-        self.courses[lane] = Some(Course { span, controller, checked: None, since: self.tried });
+        self.courses[lane] = Some(Course {
+            span,
+            controller,
+            checked: None,
+            since: self.tried,
+        });
         true
     }
 
@@ -216,10 +288,19 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
             },
         );
         let is_at_end = |&lane: &usize| {
-            self.courses[lane].as_ref().is_some_and(|course| self.clocks.now(lane) == course.span.end)
+            self.courses[lane]
+                .as_ref()
+                .is_some_and(|course| self.clocks.now(lane) == course.span.end)
         };
-        let finished = lanes_in(halted & !given_up).filter(is_at_end).map(|lane| 1 << lane).sum();
-        Report { finished, given_up: given_up | halted & !finished, suspects: Vec::new() }
+        let finished = lanes_in(halted & !given_up)
+            .filter(is_at_end)
+            .map(|lane| 1 << lane)
+            .sum();
+        Report {
+            finished,
+            given_up: given_up | halted & !finished,
+            suspects: Vec::new(),
+        }
     }
 
     fn read(&self, lane: usize) -> Vec<f64> {

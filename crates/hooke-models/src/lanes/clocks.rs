@@ -5,7 +5,8 @@ use hooke_simd::Simd;
 
 use super::{Pack, Packs, VECTORS};
 
-/// SystemStepper arrays, as long as the widest vectors need: the compiler makes vectors of a single run's own arithmetic.
+/// SystemStepper arrays, as long as the widest vectors need: the compiler makes vectors of a single
+/// run's own arithmetic.
 type Numbers = [f64; 8 * VECTORS];
 
 #[repr(C, align(64))]
@@ -24,7 +25,14 @@ impl Clocks {
     /// Every lane rests at `t`.
     pub fn new(t: f64, error_power: f64) -> Self {
         let (now, ones) = ([t; _], [1.0; _]);
-        Self { now, stop: now, end: now, max_step: ones, sizes: [ones; _], inverse_power: 1.0 / error_power }
+        Self {
+            now,
+            stop: now,
+            end: now,
+            max_step: ones,
+            sizes: [ones; _],
+            inverse_power: 1.0 / error_power,
+        }
     }
 
     pub fn now(&self, lane: usize) -> f64 {
@@ -45,7 +53,11 @@ impl Clocks {
     #[inline(always)]
     pub fn step<S: Simd>(&self, m: Packs<S>) -> Step<Pack<S>> {
         let (start, end) = (Pack::load(m.0, &self.now), Pack::load(m.0, &self.stop));
-        Step { start, end, h: end - start }
+        Step {
+            start,
+            end,
+            h: end - start,
+        }
     }
 
     /// Moves on the lanes whose trial passed, and plans every lane's next.
@@ -62,8 +74,14 @@ impl Clocks {
                 greatest_factor: greatest_factor[lane],
             };
             let (now, stop, error) = (self.now[lane], self.stop[lane], errors[lane]);
-            let passed = (stop, size.after_pass(stop - now, error, self.inverse_power, |factor| factor));
-            let rejected = (now, size.after_rejection(stop - now, error, self.inverse_power));
+            let passed = (
+                stop,
+                size.after_pass(stop - now, error, self.inverse_power, |factor| factor),
+            );
+            let rejected = (
+                now,
+                size.after_rejection(stop - now, error, self.inverse_power),
+            );
             let (now, size) = if error <= 1.0 { passed } else { rejected };
             self.plan(lane, now, size);
         }
@@ -73,7 +91,12 @@ impl Clocks {
     fn plan(&mut self, lane: usize, now: f64, size: StepSize) {
         let (stop, is_too_short) = size.reach(now, self.end[lane], self.max_step[lane]);
         (self.now[lane], self.stop[lane]) = (now, if is_too_short { now } else { stop });
-        let fields = [size.length, size.last_step, size.last_log_error, size.greatest_factor];
+        let fields = [
+            size.length,
+            size.last_step,
+            size.last_log_error,
+            size.greatest_factor,
+        ];
         for k in 0..fields.len() {
             self.sizes[k][lane] = fields[k];
         }

@@ -16,7 +16,11 @@ const RUNNING_AWAY: f64 = 1e-10;
 
 enum Formula<S: Simd> {
     Rk4Kernel,
-    RungeKutta { formula: RungeKutta, slopes: Vec<Pack<S>>, end: Vec<Pack<S>> },
+    RungeKutta {
+        formula: RungeKutta,
+        slopes: Vec<Pack<S>>,
+        end: Vec<Pack<S>>,
+    },
     Splitting(SplittingStep<Pack<S>>),
 }
 
@@ -59,11 +63,18 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             _ if properties.has_rk4_kernel => Formula::Rk4Kernel,
             Algorithm::RungeKutta(tableau) => {
                 let slopes = vec![zero; tableau.weights.len() * n];
-                Formula::RungeKutta { formula: RungeKutta::new(tableau), slopes, end: vec![zero; n] }
+                Formula::RungeKutta {
+                    formula: RungeKutta::new(tableau),
+                    slopes,
+                    end: vec![zero; n],
+                }
             }
-            Algorithm::Splitting(form) => {
-                Formula::Splitting(SplittingStep::new(m, form, properties.drag, vec![zero; n / 2]))
-            }
+            Algorithm::Splitting(form) => Formula::Splitting(SplittingStep::new(
+                m,
+                form,
+                properties.drag,
+                vec![zero; n / 2],
+            )),
             _ => unreachable!("only explicit methods run in lanes"),
         };
         Self {
@@ -86,27 +97,43 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
         }
     }
 
-    /// Steps until some lane needs attention. Returns those in which an event may have fired, and those that failed.
+    /// Steps until some lane needs attention. Returns those in which an event may have fired, and
+    /// those that failed.
     #[inline(always)]
     fn take_steps(&mut self) -> [Mask; 2] {
         let m = self.m;
-        let soonest =
-            self.schedules.iter().flatten().map(|schedule| schedule.since + schedule.batch.count).min();
+        let soonest = self
+            .schedules
+            .iter()
+            .flatten()
+            .map(|schedule| schedule.since + schedule.batch.count)
+            .min();
         let until = soonest.unwrap_or(0).min(self.steps + STEPS_BETWEEN_CHECKS);
         let (first, mut suspect, mut failed) = (self.steps, 0, 0);
-        let mut step = Step { start: self.epoch, end: self.epoch + self.index * self.h, h: self.h };
+        let mut step = Step {
+            start: self.epoch,
+            end: self.epoch + self.index * self.h,
+            h: self.h,
+        };
         let needs_clock = !self.before.is_empty() || self.properties.reads_time;
         if !needs_clock && self.properties.has_rk4_kernel {
-            self.forces.take_rk4_steps(&step, until - first, &mut self.state);
+            self.forces
+                .take_rk4_steps(&step, until - first, &mut self.state);
             self.steps = until;
         }
         while self.steps < until && suspect | failed == 0 {
             self.steps += 1;
             if needs_clock {
-                (step.start, step.end) =
-                    (step.end, self.epoch + (self.index + m.splat((self.steps - first) as f64)) * self.h);
+                (step.start, step.end) = (
+                    step.end,
+                    self.epoch + (self.index + m.splat((self.steps - first) as f64)) * self.h,
+                );
                 if self.steps == until {
-                    step.end = m.select(m.at_most(self.due, m.splat(until as f64)), self.finish, step.end);
+                    step.end = m.select(
+                        m.at_most(self.due, m.splat(until as f64)),
+                        self.finish,
+                        step.end,
+                    );
                 }
             }
             if !self.before.is_empty() {
@@ -116,18 +143,34 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             suspect = self.screen.suspects(step.end, &self.state) & self.busy;
         }
         self.index = self.index + m.splat((self.steps - first) as f64);
-        [suspect, failed | self.busy & !m.within(&self.state, m.splat(RUNNING_AWAY * self.bound))]
+        [
+            suspect,
+            failed | self.busy & !m.within(&self.state, m.splat(RUNNING_AWAY * self.bound)),
+        ]
     }
 
     /// Returns the lanes in which an implicit kick was not solved.
     #[inline(always)]
     fn take_step(&mut self, step: &Step<Pack<S>>) -> Mask {
-        let Self { m, ref mut forces, ref mut state, busy, .. } = *self;
+        let Self {
+            m,
+            ref mut forces,
+            ref mut state,
+            busy,
+            ..
+        } = *self;
         match &mut self.formula {
             Formula::Rk4Kernel => forces.take_rk4_steps(step, 1, state),
-            Formula::RungeKutta { formula, slopes, end } => {
-                let summation =
-                    if self.properties.is_small { Summation::Fused } else { Summation::ScaledWeights };
+            Formula::RungeKutta {
+                formula,
+                slopes,
+                end,
+            } => {
+                let summation = if self.properties.is_small {
+                    Summation::Fused
+                } else {
+                    Summation::ScaledWeights
+                };
                 forces.differentiate(&step.start, state, &mut slopes[..state.len()]);
                 formula.step(
                     (m, summation),
@@ -170,20 +213,41 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
     }
 
     fn admit(&mut self, lane: usize, member: &Member) -> bool {
-        let Member { equations, settings, span, start, .. } = *member;
+        let Member {
+            equations,
+            settings,
+            span,
+            start,
+            ..
+        } = *member;
         let grid = Grid::new(span.start, settings.direction() * settings.dt);
-        let whole_run = StepRequest { until: span.end, end: span.end, max_steps: u64::MAX };
-        let Some(batch) = grid.plan(whole_run) else { return false };
+        let whole_run = StepRequest {
+            until: span.end,
+            end: span.end,
+            max_steps: u64::MAX,
+        };
+        let Some(batch) = grid.plan(whole_run) else {
+            return false;
+        };
         self.forces.admit(lane, equations);
         self.screen.admit(lane, member);
         write_lane(lane, &mut self.state, start.iter().copied());
         if let Formula::Splitting(splitting) = &mut self.formula {
-            write_lane(lane, &mut splitting.drag_rates, std::iter::repeat(equations.damping()));
+            write_lane(
+                lane,
+                &mut splitting.drag_rates,
+                std::iter::repeat(equations.damping()),
+            );
             splitting.restart(self.m, 1 << lane);
         }
         self.set_clock(lane, batch);
         self.busy |= 1 << lane;
-        self.schedules[lane] = Some(Schedule { grid, whole_run, batch, since: self.steps });
+        self.schedules[lane] = Some(Schedule {
+            grid,
+            whole_run,
+            batch,
+            since: self.steps,
+        });
         true
     }
 
@@ -199,13 +263,25 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
             #[inline(always)]
             || self.take_steps(),
         );
-        let mut report = Report { given_up, ..Report::default() };
+        let mut report = Report {
+            given_up,
+            ..Report::default()
+        };
         for lane in lanes_in(self.busy & !given_up) {
-            let Some(schedule) = &mut self.schedules[lane] else { continue };
+            let Some(schedule) = &mut self.schedules[lane] else {
+                continue;
+            };
             let (batch, done) = (schedule.batch, self.steps - schedule.since);
             if suspect >> lane & 1 == 1 {
-                let step = Span { start: batch.time(done - 1), end: batch.time(done) };
-                report.suspects.push(Suspect { lane, step, before: read_lane(lane, &self.before).collect() });
+                let step = Span {
+                    start: batch.time(done - 1),
+                    end: batch.time(done),
+                };
+                report.suspects.push(Suspect {
+                    lane,
+                    step,
+                    before: read_lane(lane, &self.before).collect(),
+                });
             }
             if done == batch.count {
                 schedule.grid.commit(&batch, done, &mut schedule.whole_run);

@@ -43,14 +43,24 @@ pub struct Packed<S: Simd, E> {
 }
 
 impl<S: Simd, E: Equations> Packed<S, E> {
-    /// Every lane has the pattern's numbers until it has its own, so that a vacant one computes nothing wild.
+    /// Every lane has the pattern's numbers until it has its own, so that a vacant one computes
+    /// nothing wild.
     pub fn new(simd: S, equations: E, pattern: &Member) -> Self {
         let (m, numbers) = (Vector(simd), pattern.equations.parameters());
         let parameters: Vec<_> = numbers.iter().map(|&x| m.splat(x)).collect();
         let mut work = vec![m.splat(0.0); equations.work(pattern.start.len() / 2)];
         equations.load(&parameters, &mut work);
-        let rk4 = Rk4Kernel::new(simd, equations, numbers).filter(|_| pattern.settings.method == Method::Rk4);
-        Self { m, equations, parameters, damping: m.splat(0.0), is_damped: false, work, rk4 }
+        let rk4 = Rk4Kernel::new(simd, equations, numbers)
+            .filter(|_| pattern.settings.method == Method::Rk4);
+        Self {
+            m,
+            equations,
+            parameters,
+            damping: m.splat(0.0),
+            is_damped: false,
+            work,
+            rk4,
+        }
     }
 
     /// Returns false if it must be done again, for large angles.
@@ -65,9 +75,17 @@ impl<S: Simd, E: Equations> Packed<S, E> {
         self.m.0.vectorize(
             #[inline(always)]
             || {
-                let (damping, mut sines) =
-                    (self.is_damped.then_some(&self.damping), Sines::new(self.m, LARGE_ANGLES));
-                let at = Arguments { parameters: &self.parameters, damping, t: *t, q, v };
+                let (damping, mut sines) = (
+                    self.is_damped.then_some(&self.damping),
+                    Sines::new(self.m, LARGE_ANGLES),
+                );
+                let at = Arguments {
+                    parameters: &self.parameters,
+                    damping,
+                    t: *t,
+                    q,
+                    v,
+                };
                 at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work);
                 sines.are_within_reach()
             },
@@ -76,7 +94,13 @@ impl<S: Simd, E: Equations> Packed<S, E> {
 
     #[cold]
     #[inline(never)]
-    fn accelerate_at_large_angles(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+    fn accelerate_at_large_angles(
+        &mut self,
+        t: &Pack<S>,
+        q: &[Pack<S>],
+        v: &[Pack<S>],
+        out: &mut [Pack<S>],
+    ) {
         self.attempt::<true>(t, q, v, out);
     }
 }
@@ -84,7 +108,12 @@ impl<S: Simd, E: Equations> Packed<S, E> {
 impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
     fn properties(&self) -> Properties {
         let (reads_time, drag) = (self.equations.reads_time(), self.equations.drag());
-        Properties { is_small: E::IS_SMALL, reads_time, drag, has_rk4_kernel: self.rk4.is_some() }
+        Properties {
+            is_small: E::IS_SMALL,
+            reads_time,
+            drag,
+            has_rk4_kernel: self.rk4.is_some(),
+        }
     }
 
     fn admit(&mut self, lane: usize, equations: &dyn Vectorized) {

@@ -1,9 +1,10 @@
 //! Stepping the members of an ensemble together, one to a SIMD lane.
 //!
-//! Each lane keeps its own clock and step, and has the bits of its member's own run. Lanes do only the ordinary steps:
-//! whatever else happens is reported, and left to a single run.
+//! Each lane keeps its own clock and step, and has the bits of its member's own run. Lanes do only
+//! the ordinary steps: whatever else happens is reported, and left to a single run.
 //!
-//! The methods are compiled once for each instruction set, and reach the equations through `Forces`.
+//! The methods are compiled once for each instruction set, and reach the equations through
+//! `Forces`.
 
 // Indexed loops keep closures, which would lose the instruction set, out of the vector code.
 #![allow(clippy::needless_range_loop)]
@@ -27,7 +28,8 @@ const VECTORS: usize = 4;
 type Pack<S> = Lanes<S, VECTORS>;
 type Packs<S> = Vector<S, VECTORS>;
 
-/// A step of all lanes takes about as long as so many of a single run: it was measured as 3 to 10, by the model.
+/// A step of all lanes takes about as long as so many of a single run: it was measured as 3 to 10,
+/// by the model.
 pub const PACK_COST: f64 = 6.0;
 
 /// A model's equations with their numbers, where they can run in lanes.
@@ -36,13 +38,14 @@ pub trait Vectorized: Send + Sync {
 
     fn damping(&self) -> f64;
 
-    /// What tells its equations from others of its kind of model. Only members that agree in it can share lanes.
+    /// What tells its equations from others of its kind of model. Only members that agree in it can
+    /// share lanes.
     fn form(&self) -> usize {
         0
     }
 
-    /// For members that have the pattern's form, size, method and conditions. The method must be explicit, and an
-    /// adaptive one takes no conditions.
+    /// For members that have the pattern's form, size, method and conditions. The method must be
+    /// explicit, and an adaptive one takes no conditions.
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_>;
 }
 
@@ -71,7 +74,8 @@ pub trait LaneStepper {
     fn read(&self, lane: usize) -> Vec<f64>;
 }
 
-/// The lanes that need attention. Those that have finished or given up must be vacated before the next advance.
+/// The lanes that need attention. Those that have finished or given up must be vacated before the
+/// next advance.
 #[derive(Default)]
 pub struct Report {
     pub finished: Mask,
@@ -101,9 +105,12 @@ fn with_forces<'a, S: Simd>(
     pattern: &Member,
 ) -> Box<dyn LaneStepper + 'a> {
     match Algorithm::of(pattern.settings.method) {
-        Algorithm::Embedded(pair) => {
-            Box::new(adaptive::AdaptiveLanes::new(Vector(simd), forces, pair, pattern))
-        }
+        Algorithm::Embedded(pair) => Box::new(adaptive::AdaptiveLanes::new(
+            Vector(simd),
+            forces,
+            pair,
+            pattern,
+        )),
         _ => Box::new(fixed::FixedLanes::new(Vector(simd), forces, pattern)),
     }
 }
@@ -113,5 +120,8 @@ fn read_lane<S: Simd>(lane: usize, packs: &[Pack<S>]) -> impl Iterator<Item = f6
 }
 
 fn write_lane<S: Simd>(lane: usize, packs: &mut [Pack<S>], numbers: impl IntoIterator<Item = f64>) {
-    packs.iter_mut().zip(numbers).for_each(|(pack, x)| pack.set(lane, x));
+    packs
+        .iter_mut()
+        .zip(numbers)
+        .for_each(|(pack, x)| pack.set(lane, x));
 }

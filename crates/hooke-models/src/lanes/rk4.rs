@@ -1,5 +1,5 @@
-//! A fused kernel: RK4 for one or two coordinates, with a whole step's stages kept in registers. It has the bits of
-//! the stage loop under `Summation::Fused`.
+//! A fused kernel: RK4 for one or two coordinates, with a whole step's stages kept in registers. It
+//! has the bits of the stage loop under `Summation::Fused`.
 //!
 //! Half of the lanes go at a time: the stages of all would not fit.
 
@@ -14,7 +14,8 @@ type Halves<S> = Vector<S, { VECTORS / 2 }>;
 /// A number for each coordinate. A lone coordinate stands twice.
 type Pair<S> = [Half<S>; 2];
 
-/// A length that the compiler knows spares each stage a check, and so keeps the constants in their registers.
+/// A length that the compiler knows spares each stage a check, and so keeps the constants in their
+/// registers.
 const MOST_PARAMETERS: usize = 8;
 
 pub struct Rk4Kernel<S: Simd, E>([HalfKernel<S, E>; 2]);
@@ -36,8 +37,10 @@ impl<S: Simd, E: Equations> Rk4Kernel<S, E> {
     /// None if the equations are too large for it.
     pub fn new(simd: S, equations: E, numbers: &[f64]) -> Option<Self> {
         let m = Vector(simd);
-        let (zero, parameters) =
-            (m.splat(0.0), std::array::from_fn(|i| m.splat(*numbers.get(i).unwrap_or(&0.0))));
+        let (zero, parameters) = (
+            m.splat(0.0),
+            std::array::from_fn(|i| m.splat(*numbers.get(i).unwrap_or(&0.0))),
+        );
         let kernel = |half| HalfKernel {
             m,
             half,
@@ -53,8 +56,15 @@ impl<S: Simd, E: Equations> Rk4Kernel<S, E> {
     }
 
     pub fn admit(&mut self, lane: usize, parameters: &[f64], damping: f64) {
-        let (kernel, lane) = (&mut self.0[lane / Half::<S>::COUNT], lane % Half::<S>::COUNT);
-        kernel.parameters.iter_mut().zip(parameters).for_each(|(half, &x)| half.set(lane, x));
+        let (kernel, lane) = (
+            &mut self.0[lane / Half::<S>::COUNT],
+            lane % Half::<S>::COUNT,
+        );
+        kernel
+            .parameters
+            .iter_mut()
+            .zip(parameters)
+            .for_each(|(half, &x)| half.set(lane, x));
         kernel.damping.set(lane, damping);
         kernel.is_damped |= damping != 0.0;
     }
@@ -65,8 +75,10 @@ impl<S: Simd, E: Equations> Rk4Kernel<S, E> {
             || {
                 for kernel in &mut self.0 {
                     kernel.h = step.h.part(kernel.half);
-                    (kernel.half_h, kernel.sixth_h) =
-                        (kernel.m.splat(0.5) * kernel.h, kernel.m.splat(1.0 / 6.0) * kernel.h);
+                    (kernel.half_h, kernel.sixth_h) = (
+                        kernel.m.splat(0.5) * kernel.h,
+                        kernel.m.splat(1.0 / 6.0) * kernel.h,
+                    );
                 }
                 for _ in 0..count {
                     for kernel in &self.0 {
@@ -104,8 +116,11 @@ impl<S: Simd, E: Equations> HalfKernel<S, E> {
         step: &Step<Pack<S>>,
         state: &mut [Pack<S>],
     ) -> bool {
-        let (n, half, sines) =
-            (E::FIXED.unwrap_or(1), self.half, &mut Sines::new(self.m, allows_large_angles));
+        let (n, half, sines) = (
+            E::FIXED.unwrap_or(1),
+            self.half,
+            &mut Sines::new(self.m, allows_large_angles),
+        );
         let state = &mut state[..2 * n];
         let q = [state[0].part(half), state[n - 1].part(half)];
         let v = [state[n].part(half), state[2 * n - 1].part(half)];
@@ -134,7 +149,10 @@ impl<S: Simd, E: Equations> HalfKernel<S, E> {
 
     #[inline(always)]
     fn moved(&self, from: Pair<S>, time: Half<S>, rate: Pair<S>) -> Pair<S> {
-        [self.m.mul_add(time, rate[0], from[0]), self.m.mul_add(time, rate[1], from[1])]
+        [
+            self.m.mul_add(time, rate[0], from[0]),
+            self.m.mul_add(time, rate[1], from[1]),
+        ]
     }
 
     #[inline(always)]
@@ -147,7 +165,13 @@ impl<S: Simd, E: Equations> HalfKernel<S, E> {
         v: Pair<S>,
     ) -> Pair<S> {
         let (n, mut out) = (E::FIXED.unwrap_or(1), [self.m.splat(0.0); 2]);
-        let at = Arguments { parameters: &self.parameters, damping, t, q: &q[..n], v: &v[..n] };
+        let at = Arguments {
+            parameters: &self.parameters,
+            damping,
+            t,
+            q: &q[..n],
+            v: &v[..n],
+        };
         at.accelerate(self.equations, self.m, sines, &mut out[..n], &mut []);
         out
     }

@@ -29,13 +29,20 @@ impl<S: Simd> EventScreen<S> {
             last: zero,
             earlier: zero,
         });
-        Self { m, conditions: conditions.collect(), work: Vec::new() }
+        Self {
+            m,
+            conditions: conditions.collect(),
+            work: Vec::new(),
+        }
     }
 
     pub fn admit(&mut self, lane: usize, member: &Member) {
         for (condition, formula) in self.conditions.iter_mut().zip(&member.conditions) {
             write_lane(lane, &mut condition.values, formula.constants());
-            condition.last.set(lane, formula.evaluate(member.span.start, member.start, &mut self.work));
+            condition.last.set(
+                lane,
+                formula.evaluate(member.span.start, member.start, &mut self.work),
+            );
             // Nothing is known of the bend yet, so the first step is always suspect.
             condition.earlier.set(lane, f64::NAN);
         }
@@ -43,14 +50,21 @@ impl<S: Simd> EventScreen<S> {
 
     /// The lanes in which a condition may have touched zero in the step just taken.
     ///
-    /// A parabola strays from its chord by an eighth of its second difference. A condition is cleared when
-    /// both ends lie on one side of zero, by more than the whole of it.
+    /// A parabola strays from its chord by an eighth of its second difference. A condition is
+    /// cleared when both ends lie on one side of zero, by more than the whole of it.
     #[inline(always)]
     pub fn suspects(&mut self, t: Pack<S>, state: &[Pack<S>]) -> Mask {
         let mut suspects = 0;
-        for Condition { formula, values, last, earlier } in &mut self.conditions {
+        for Condition {
+            formula,
+            values,
+            last,
+            earlier,
+        } in &mut self.conditions
+        {
             let now = formula.evaluate_lanes(self.m, t, state, values);
-            let margin = self.m.abs((now - *last) - (*last - *earlier)) + self.m.splat(f64::MIN_POSITIVE);
+            let margin =
+                self.m.abs((now - *last) - (*last - *earlier)) + self.m.splat(f64::MIN_POSITIVE);
             suspects |= !clears_zero(self.m, [*last, now], margin);
             (*earlier, *last) = (*last, now);
         }

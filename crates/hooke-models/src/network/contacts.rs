@@ -20,11 +20,15 @@ impl Contacts {
     }
 
     pub fn forget(&mut self) {
-        self.self_collision.iter_mut().for_each(SelfCollision::forget);
+        self.self_collision
+            .iter_mut()
+            .for_each(SelfCollision::forget);
     }
 
     pub fn save(&self) -> Option<NearPairs> {
-        self.self_collision.as_ref().map(|collision| collision.near.clone())
+        self.self_collision
+            .as_ref()
+            .map(|collision| collision.near.clone())
     }
 
     pub fn restore(&mut self, saved: &Option<NearPairs>) {
@@ -46,6 +50,9 @@ impl Contacts {
             }
         });
         let rate = 1.0 / h;
-        moves.as_flattened_mut().iter_mut().for_each(|step| *step *= rate);
+        moves
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|step| *step *= rate);
     }
 }

@@ -30,7 +30,11 @@ impl Forces {
     }
 
     fn state<'a>(&'a self, q: &'a [f64], v: &'a [f64]) -> State<'a> {
-        State { x: q.as_chunks().0, v: v.as_chunks().0, broken: &self.broken }
+        State {
+            x: q.as_chunks().0,
+            v: v.as_chunks().0,
+            broken: &self.broken,
+        }
     }
 }
 
@@ -38,7 +42,14 @@ impl Forces {
 #[inline(always)]
 pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
     let length = span.length();
-    (length, if length > 1e-150 { span * (1.0 / length) } else { DVec3::Y })
+    (
+        length,
+        if length > 1e-150 {
+            span * (1.0 / length)
+        } else {
+            DVec3::Y
+        },
+    )
 }
 
 impl SecondOrder for Forces {
@@ -48,7 +59,11 @@ impl SecondOrder for Forces {
         let out = out.as_chunks_mut().0;
         for link in network.whole_links(state) {
             let (length, along) = length_and_direction(link.span(state.x));
-            let drag = if link.damping > 0.0 { link.damping * link.span(state.v).dot(along) } else { 0.0 };
+            let drag = if link.damping > 0.0 {
+                link.damping * link.span(state.v).dot(along)
+            } else {
+                0.0
+            };
             let pull = along * (link.stiffness * (length - link.rest) + drag);
             add_to(&mut out[link.ends[0] as usize], -pull);
             add_to(&mut out[link.ends[1] as usize], pull);
@@ -70,17 +85,24 @@ impl SecondOrder for Forces {
         if let Some(wind) = network.wind {
             let mut flow = self.flow.borrow_mut();
             wind.accelerate(network, t, state, 0.0, &mut flow);
-            out.iter_mut().zip(&flow.accelerations).for_each(|(out, &air)| add_to(out, air));
+            out.iter_mut()
+                .zip(&flow.accelerations)
+                .for_each(|(out, &air)| add_to(out, air));
         }
     }
 
     fn drag(&self, rates: &mut [f64]) -> Drag {
         rates.fill(self.network.damping);
         let is_linear = self.network.wind.is_none() && !self.network.has_damped_links();
-        if is_linear { Drag::Linear } else { Drag::General }
+        if is_linear {
+            Drag::Linear
+        } else {
+            Drag::General
+        }
     }
 
-    /// It leaves out the wind, and the turning of a damper, which only slows Newton's method a little.
+    /// It leaves out the wind, and the turning of a damper, which only slows Newton's method a
+    /// little.
     fn acceleration_jacobian(&self, _t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
         let state = self.state(q, v);
         for link in self.network.whole_links(state) {
@@ -90,7 +112,9 @@ impl SecondOrder for Forces {
             let spring = (lengthwise + (DMat3::IDENTITY - lengthwise) * tautness) * link.stiffness;
             let blocks = [(0, spring), (q.len(), lengthwise * link.damping)];
             let [a, b] = link.ends.map(|end| end as usize);
-            for (first_column, block) in blocks.into_iter().take(1 + usize::from(link.damping > 0.0)) {
+            for (first_column, block) in
+                blocks.into_iter().take(1 + usize::from(link.damping > 0.0))
+            {
                 for (row, column, sign) in [(a, a, -1.0), (a, b, 1.0), (b, a, 1.0), (b, b, -1.0)] {
                     for (k, value) in block.to_cols_array().into_iter().enumerate() {
                         out.add(

@@ -16,9 +16,17 @@ pub struct PointerGrab {
 }
 
 impl PointerGrab {
-    /// Under the network's whole weight it gives by a fortieth of a metre. `most` limits its stiffness.
-    pub fn new(network: &Network, (particle, target): (usize, [f64; 3]), most: f64) -> Option<Self> {
-        let mass = *network.masses.get(particle).filter(|_| !network.pinned[particle])?;
+    /// Under the network's whole weight it gives by a fortieth of a metre. `most` limits its
+    /// stiffness.
+    pub fn new(
+        network: &Network,
+        (particle, target): (usize, [f64; 3]),
+        most: f64,
+    ) -> Option<Self> {
+        let mass = *network
+            .masses
+            .get(particle)
+            .filter(|_| !network.pinned[particle])?;
         let stiffness = (400.0 * network.masses.iter().sum::<f64>()).min(most);
         Some(Self {
             particle,

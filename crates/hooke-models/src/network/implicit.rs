@@ -1,10 +1,11 @@
 //! Implicit Euler on a network, as the least of an energy.
 //!
-//! The new places minimise Σ weight·|x − aim|²/2 + Σ stiffness·(length − rest)²/2, where a particle's aim is where it
-//! would go without links, and its weight is mass·(1 + damping·h)/h². A link's damper adds damping/h to its stiffness,
-//! about its length at the step's start. Newton's method leaves out the sideways softening of a compressed link, which
-//! keeps its matrix positive definite, and solves by conjugate gradients, which need no more memory than the links.
-//! A line search makes every iterate better than the last, so one that stalls is kept.
+//! The new places minimise Σ weight·|x − aim|²/2 + Σ stiffness·(length − rest)²/2, where a
+//! particle's aim is where it would go without links, and its weight is mass·(1 + damping·h)/h². A
+//! link's damper adds damping/h to its stiffness, about its length at the step's start. Newton's
+//! method leaves out the sideways softening of a compressed link, which keeps its matrix positive
+//! definite, and solves by conjugate gradients, which need no more memory than the links. A line
+//! search makes every iterate better than the last, so one that stalls is kept.
 
 use std::sync::Arc;
 
@@ -78,9 +79,12 @@ impl Problem {
         self.aims.clear();
         let drag = 1.0 + network.damping * h;
         for particle in 0..network.count() {
-            let (x, is_free) = (DVec3::from(state.x[particle]), network.inverse_mass(particle) > 0.0);
-            let pull =
-                external.air.get(particle).copied().unwrap_or_default() + DVec3::NEG_Y * network.gravity;
+            let (x, is_free) = (
+                DVec3::from(state.x[particle]),
+                network.inverse_mass(particle) > 0.0,
+            );
+            let pull = external.air.get(particle).copied().unwrap_or_default()
+                + DVec3::NEG_Y * network.gravity;
             let (mut weight, mut step) = (
                 network.masses[particle] * drag / (h * h),
                 h * (DVec3::from(state.v[particle]) + h * pull) / drag,
@@ -104,7 +108,8 @@ impl Problem {
             .enumerate()
             .map(|(i, (weight, &aim))| weight * at(i).distance_squared(aim));
         let strain = |spring: &Spring| {
-            spring.stiffness * (at(spring.ends[0]).distance(at(spring.ends[1])) - spring.rest).powi(2)
+            spring.stiffness
+                * (at(spring.ends[0]).distance(at(spring.ends[1])) - spring.rest).powi(2)
         };
         inertia.chain(self.springs.iter().map(strain)).sum()
     }
@@ -129,7 +134,11 @@ impl ImplicitEuler {
 
     /// Leaves the downhill gradient in `residual`, and the matrix in the springs and `scales`.
     fn linearise(&mut self) {
-        let Problem { springs, weights, aims } = &mut self.problem;
+        let Problem {
+            springs,
+            weights,
+            aims,
+        } = &mut self.problem;
         for i in 0..weights.len() {
             (self.residual[i], self.scales[i]) =
                 (weights[i] * (aims[i] - self.x[i]), DVec3::splat(weights[i]));
@@ -138,7 +147,11 @@ impl ImplicitEuler {
             let [a, b] = spring.ends;
             let (length, along) = length_and_direction(self.x[a] - self.x[b]);
             spring.sideways = spring.stiffness
-                * if spring.rest == 0.0 { 1.0 } else { (1.0 - spring.rest / length).max(0.0) };
+                * if spring.rest == 0.0 {
+                    1.0
+                } else {
+                    (1.0 - spring.rest / length).max(0.0)
+                };
             spring.along = along * (spring.stiffness - spring.sideways).sqrt();
             let pull = along * (spring.stiffness * (length - spring.rest));
             for (end, pull) in [(a, -pull), (b, pull)] {
@@ -147,19 +160,40 @@ impl ImplicitEuler {
             }
         }
         for (scale, &weight) in self.scales.iter_mut().zip(&*weights) {
-            *scale = if weight > 0.0 { scale.recip() } else { DVec3::ZERO };
+            *scale = if weight > 0.0 {
+                scale.recip()
+            } else {
+                DVec3::ZERO
+            };
         }
     }
 
     fn solve(&mut self) {
-        let Self { problem, correction, residual, direction, product, scales, .. } = self;
-        let size =
-            |residual: &[DVec3]| inner(residual, residual.iter().zip(&*scales).map(|(r, scale)| r * scale));
+        let Self {
+            problem,
+            correction,
+            residual,
+            direction,
+            product,
+            scales,
+            ..
+        } = self;
+        let size = |residual: &[DVec3]| {
+            inner(
+                residual,
+                residual.iter().zip(&*scales).map(|(r, scale)| r * scale),
+            )
+        };
         correction.fill(DVec3::ZERO);
         direction.fill(DVec3::ZERO);
         let (mut now, mut last) = (size(residual), f64::INFINITY);
         // A small system is solved outright, which lets Newton's method converge at its full pace.
-        let goal = now * if residual.len() <= 32 { 1e-20 } else { FORCING * FORCING };
+        let goal = now
+            * if residual.len() <= 32 {
+                1e-20
+            } else {
+                FORCING * FORCING
+            };
         for _ in 0..MOST_GRADIENT_ROUNDS {
             if now <= goal || now.is_nan() {
                 break;
@@ -168,7 +202,13 @@ impl ImplicitEuler {
                 direction[i] = scales[i] * residual[i] + now / last * direction[i];
                 product[i] = problem.weights[i] * direction[i];
             }
-            for &Spring { ends: [a, b], sideways, along, .. } in &problem.springs {
+            for &Spring {
+                ends: [a, b],
+                sideways,
+                along,
+                ..
+            } in &problem.springs
+            {
                 let apart = direction[a] - direction[b];
                 let pull = sideways * apart + along * along.dot(apart);
                 product[a] += pull;
@@ -186,23 +226,39 @@ impl ImplicitEuler {
     /// Returns the rounds taken.
     fn minimise(&mut self, start: &[[f64; 3]]) -> u64 {
         let largest = |moves: &mut dyn Iterator<Item = DVec3>| {
-            moves.map(|step| step.abs().max_element()).fold(0.0, f64::max)
+            moves
+                .map(|step| step.abs().max_element())
+                .fold(0.0, f64::max)
         };
         self.x.copy_from_slice(&self.problem.aims);
         let mut energy = self.problem.energy(|i| self.x[i]);
         for round in 1..=MOST_NEWTON_ROUNDS {
             self.linearise();
             self.solve();
-            let moved = largest(&mut self.x.iter().zip(start).map(|(x, &start)| x - DVec3::from(start)));
+            let moved = largest(
+                &mut self
+                    .x
+                    .iter()
+                    .zip(start)
+                    .map(|(x, &start)| x - DVec3::from(start)),
+            );
             let is_last = largest(&mut self.correction.iter().copied()) <= CLOSE_ENOUGH * moved;
             let trials = (0..12).map(|halvings| 0.5_f64.powi(halvings));
-            let mut trials =
-                trials.map(|share| (share, self.problem.energy(|i| self.x[i] + share * self.correction[i])));
+            let mut trials = trials.map(|share| {
+                (
+                    share,
+                    self.problem
+                        .energy(|i| self.x[i] + share * self.correction[i]),
+                )
+            });
             // So near the least, rounding would hide the gain.
             let Some((share, lower)) = trials.find(|&(_, trial)| trial < energy || is_last) else {
                 return round;
             };
-            self.x.iter_mut().zip(&self.correction).for_each(|(x, correction)| *x += share * correction);
+            self.x
+                .iter_mut()
+                .zip(&self.correction)
+                .for_each(|(x, correction)| *x += share * correction);
             energy = lower;
             if is_last {
                 return round;
@@ -225,10 +281,16 @@ impl Scheme for ImplicitEuler {
         self.contacts.restore(saved.get());
     }
 
-    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
+    fn run(
+        &mut self,
+        pass: &Pass,
+        external: External,
+        state: &mut [f64],
+    ) -> Result<u64, ErrorKind> {
         let (network, h, mut rounds) = (self.network.clone(), pass.batch.dt, 0);
         for _ in 0..pass.steps {
-            self.problem.pose(&network, network.parts(state), external, h);
+            self.problem
+                .pose(&network, network.parts(state), external, h);
             let (x, v, broken) = network.parts_mut(state);
             rounds += self.minimise(x);
             for ((x, step), &new) in x.iter_mut().zip(&mut *v).zip(&self.x) {

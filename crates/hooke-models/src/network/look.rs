@@ -15,12 +15,29 @@ const CHECKS_ACROSS: f64 = 8.0;
 impl Network {
     pub(super) fn draw_parts(&self, state: State, picture: &mut Picture) {
         let (extent, is_cloth) = (self.extent(), !self.triangles.is_empty());
-        let usual = if is_cloth { extent / (self.count() as f64).sqrt() } else { self.usual_link() };
+        let usual = if is_cloth {
+            extent / (self.count() as f64).sqrt()
+        } else {
+            self.usual_link()
+        };
         let bead = (0.3 * usual).min(0.04 * extent);
-        for (part, &at) in state.x.iter().enumerate().filter(|(part, _)| self.masses[*part] > 0.0) {
-            picture.handles.push(Handle { part, at, radius: 0.0 });
+        for (part, &at) in state
+            .x
+            .iter()
+            .enumerate()
+            .filter(|(part, _)| self.masses[*part] > 0.0)
+        {
+            picture.handles.push(Handle {
+                part,
+                at,
+                radius: 0.0,
+            });
             if self.pinned[part] {
-                picture.sphere(at, if is_cloth { 0.013 * extent } else { 1.2 * bead }, Role::Actuator);
+                picture.sphere(
+                    at,
+                    if is_cloth { 0.013 * extent } else { 1.2 * bead },
+                    Role::Actuator,
+                );
             } else if !is_cloth {
                 picture.sphere(at, bead, Role::Body);
             }
@@ -29,20 +46,27 @@ impl Network {
             picture.surfaces.push(self.surface(state));
         } else {
             let thickness = if is_cloth { 0.05 * usual } else { 0.22 * bead };
-            for link in self.whole_links(state).step_by(self.links.len() / MOST_RODS + 1) {
+            for link in self
+                .whole_links(state)
+                .step_by(self.links.len() / MOST_RODS + 1)
+            {
                 let role = match picture.look {
                     Look::Usual => Role::Link,
                     Look::Families => Role::Family(link.family as u8),
-                    Look::Strain => {
-                        Role::Strain((link.span(state.x).length() / link.rest.max(1e-30) - 1.0) as f32)
-                    }
+                    Look::Strain => Role::Strain(
+                        (link.span(state.x).length() / link.rest.max(1e-30) - 1.0) as f32,
+                    ),
                 };
                 let [from, to] = link.ends.map(|end| state.x[end as usize]);
                 // The structural links stand out from the rest.
                 picture.rod(
                     from,
                     to,
-                    if link.family == super::LinkFamily::Structural { thickness } else { thickness / 2.0 },
+                    if link.family == super::LinkFamily::Structural {
+                        thickness
+                    } else {
+                        thickness / 2.0
+                    },
                     role,
                 );
             }
@@ -50,10 +74,15 @@ impl Network {
         for (index, obstacle) in self.obstacles.iter().enumerate() {
             if let Solid::Sphere { center, radius } = obstacle.solid {
                 // A little small, since the flat triangles between particles dip toward it.
-                picture
-                    .surfaces
-                    .push(ball(center, radius - (usual * usual / radius / 3.0).min(0.1 * radius)));
-                picture.handles.push(Handle { part: self.count() + index, at: center.into(), radius });
+                picture.surfaces.push(ball(
+                    center,
+                    radius - (usual * usual / radius / 3.0).min(0.1 * radius),
+                ));
+                picture.handles.push(Handle {
+                    part: self.count() + index,
+                    at: center.into(),
+                    radius,
+                });
             }
         }
     }
@@ -74,14 +103,23 @@ impl Network {
 
     pub(super) fn expected_bounds(&self) -> Bounds {
         let ([mut low, mut high], extent) = (self.starting_box(), self.extent());
-        let pins =
-            || self.rest.iter().zip(&self.pinned).filter_map(|(&at, &is_pinned)| is_pinned.then_some(at));
+        let pins = || {
+            self.rest
+                .iter()
+                .zip(&self.pinned)
+                .filter_map(|(&at, &is_pinned)| is_pinned.then_some(at))
+        };
         match pins().reduce(DVec3::min).zip(pins().reduce(DVec3::max)) {
             Some((first, last)) if self.gravity > 0.0 => {
                 // It can hang as far below its pins as it reaches from them.
-                let reach =
-                    self.rest.iter().map(|&at| at.distance(at.clamp(first, last))).fold(0.0, f64::max);
-                low.y = low.y.min(first.y - if self.wind.is_some() { 0.7 } else { 1.2 } * reach);
+                let reach = self
+                    .rest
+                    .iter()
+                    .map(|&at| at.distance(at.clamp(first, last)))
+                    .fold(0.0, f64::max);
+                low.y = low
+                    .y
+                    .min(first.y - if self.wind.is_some() { 0.7 } else { 1.2 } * reach);
             }
             _ if self.obstacles.is_empty() => low.y -= extent,
             _ => {}

@@ -1,6 +1,7 @@
 //! Particles in three dimensions, joined by links: what cloth and springs are made of.
 //!
-//! The state is the positions and the velocities, and then, if links can tear, a 1 for each broken link.
+//! The state is the positions and the velocities, and then, if links can tear, a 1 for each broken
+//! link.
 
 // Indexed loops over small fixed arrays are what unrolls into registers.
 #![allow(clippy::needless_range_loop)]
@@ -61,7 +62,8 @@ pub struct Network {
     pub pinned: Vec<bool>,
     pub links: Vec<Link>,
     pub triangles: Vec<[u32; 3]>,
-    /// A mesh's repeated vertices, each with its original. A copy has no mass and no links, and only follows.
+    /// A mesh's repeated vertices, each with its original. A copy has no mass and no links, and
+    /// only follows.
     pub twins: Vec<(u32, u32)>,
     /// Set if the particles and links form a regular grid.
     pub sheet: Option<Sheet>,
@@ -77,7 +79,8 @@ pub struct Network {
     pub derived: Derived,
 }
 
-/// What takes a pass over a whole network, and is found when first needed, once the network is complete.
+/// What takes a pass over a whole network, and is found when first needed, once the network is
+/// complete.
 #[derive(Default)]
 pub struct Derived {
     /// The links along each triangle's sides.
@@ -130,7 +133,10 @@ impl Network {
         State { x, v, broken }
     }
 
-    fn parts_mut<'a>(&self, state: &'a mut [f64]) -> (&'a mut [Triple], &'a mut [Triple], &'a mut [f64]) {
+    fn parts_mut<'a>(
+        &self,
+        state: &'a mut [f64],
+    ) -> (&'a mut [Triple], &'a mut [Triple], &'a mut [f64]) {
         let (motion, broken) = state.split_at_mut(6 * self.count());
         let (x, v) = motion.as_chunks_mut().0.split_at_mut(self.count());
         (x, v, broken)
@@ -139,22 +145,38 @@ impl Network {
     /// Zero for a particle that nothing moves.
     #[inline(always)]
     fn inverse_mass(&self, particle: usize) -> f64 {
-        if self.pinned[particle] || self.masses[particle] == 0.0 { 0.0 } else { 1.0 / self.masses[particle] }
+        if self.pinned[particle] || self.masses[particle] == 0.0 {
+            0.0
+        } else {
+            1.0 / self.masses[particle]
+        }
     }
 
     fn inverse_masses(&self) -> Vec<f64> {
-        (0..self.count()).map(|particle| self.inverse_mass(particle)).collect()
+        (0..self.count())
+            .map(|particle| self.inverse_mass(particle))
+            .collect()
     }
 
     fn whole_links(&self, state: State) -> impl Iterator<Item = &Link> {
-        self.links.iter().enumerate().filter(move |(index, _)| state.is_whole(*index)).map(|(_, link)| link)
+        self.links
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| state.is_whole(*index))
+            .map(|(_, link)| link)
     }
 
     /// The triangles none of whose sides is torn.
     fn whole_triangles(&self, state: State) -> impl Iterator<Item = [u32; 3]> {
-        let sides = (!state.broken.is_empty()).then(|| self.derived.sides.get_or_init(|| self.find_sides()));
+        let sides = (!state.broken.is_empty())
+            .then(|| self.derived.sides.get_or_init(|| self.find_sides()));
         let is_whole = move |index: usize| {
-            sides.is_none_or(|sides| sides[index].iter().flatten().all(|&link| state.is_whole(link as usize)))
+            sides.is_none_or(|sides| {
+                sides[index]
+                    .iter()
+                    .flatten()
+                    .all(|&link| state.is_whole(link as usize))
+            })
         };
         self.triangles
             .iter()
@@ -165,10 +187,17 @@ impl Network {
 
     fn find_sides(&self) -> Vec<[Option<u32>; 3]> {
         let unordered = |[a, b]: [u32; 2]| [a.min(b), a.max(b)];
-        let links: HashMap<_, _> = self.links.iter().map(|link| unordered(link.ends)).zip(0..).collect();
+        let links: HashMap<_, _> = self
+            .links
+            .iter()
+            .map(|link| unordered(link.ends))
+            .zip(0..)
+            .collect();
         self.triangles
             .iter()
-            .map(|&[a, b, c]| [[a, b], [b, c], [c, a]].map(|side| links.get(&unordered(side)).copied()))
+            .map(|&[a, b, c]| {
+                [[a, b], [b, c], [c, a]].map(|side| links.get(&unordered(side)).copied())
+            })
             .collect()
     }
 
@@ -176,7 +205,10 @@ impl Network {
     fn break_links(&self, x: &[Triple], broken: &mut [f64]) -> bool {
         let (most, mut has_torn) = (1.0 + self.tear.unwrap_or(f64::INFINITY), false);
         for (link, mark) in self.links.iter().zip(broken) {
-            if link.span(x).length_squared() > (most * link.rest).powi(2) && link.rest > 0.0 && *mark < 1.0 {
+            if link.span(x).length_squared() > (most * link.rest).powi(2)
+                && link.rest > 0.0
+                && *mark < 1.0
+            {
                 (*mark, has_torn) = (1.0, true);
             }
         }
@@ -186,7 +218,10 @@ impl Network {
     /// Stills the pinned particles, and brings each twin to its original.
     fn tidy(&self, state: &mut [f64]) {
         let (x, v, _) = self.parts_mut(state);
-        v.iter_mut().zip(&self.pinned).filter(|(_, is_pinned)| **is_pinned).for_each(|(v, _)| *v = [0.0; 3]);
+        v.iter_mut()
+            .zip(&self.pinned)
+            .filter(|(_, is_pinned)| **is_pinned)
+            .for_each(|(v, _)| *v = [0.0; 3]);
         for &(copy, original) in &self.twins {
             (x[copy as usize], v[copy as usize]) = (x[original as usize], v[original as usize]);
         }
@@ -204,24 +239,35 @@ impl Network {
     }
 
     fn has_damped_links(&self) -> bool {
-        *self.derived.has_damped_links.get_or_init(|| self.links.iter().any(|link| link.damping > 0.0))
+        *self
+            .derived
+            .has_damped_links
+            .get_or_init(|| self.links.iter().any(|link| link.damping > 0.0))
     }
 
     /// The corners of the box that it starts in.
     fn starting_box(&self) -> [DVec3; 2] {
-        self.rest.iter().fold([self.rest[0]; 2], |[low, high], &at| [low.min(at), high.max(at)])
+        self.rest
+            .iter()
+            .fold([self.rest[0]; 2], |[low, high], &at| {
+                [low.min(at), high.max(at)]
+            })
     }
 
     /// Its size at the start, or a metre if it has none.
     fn extent(&self) -> f64 {
         let [low, high] = self.starting_box();
-        Some((high - low).max_element()).filter(|&extent| extent > 1e-30).unwrap_or(1.0)
+        Some((high - low).max_element())
+            .filter(|&extent| extent > 1e-30)
+            .unwrap_or(1.0)
     }
 
     /// The median length of its structural links.
     pub fn usual_link(&self) -> f64 {
-        let structural =
-            self.links.iter().filter(|link| link.family == LinkFamily::Structural && link.rest > 0.0);
+        let structural = self
+            .links
+            .iter()
+            .filter(|link| link.family == LinkFamily::Structural && link.rest > 0.0);
         let mut lengths: Vec<f64> = structural.map(|link| link.rest).collect();
         match lengths.len() {
             0 => self.extent() / (self.count() as f64).sqrt(),

@@ -30,9 +30,20 @@ impl NetworkModel {
     pub fn new(network: Network) -> Self {
         let count = network.count();
         // The height of the last particle that is free.
-        let main_position = 3 * network.pinned.iter().rposition(|is_pinned| !is_pinned).unwrap_or(0) + 1;
-        let layout = Layout::new(vec![Family::spatial("", "m", count), Family::spatial("v", "m/s", count)]);
-        Self { network: Arc::new(network), layout: layout.with_positions(3 * count, main_position) }
+        let main_position = 3 * network
+            .pinned
+            .iter()
+            .rposition(|is_pinned| !is_pinned)
+            .unwrap_or(0)
+            + 1;
+        let layout = Layout::new(vec![
+            Family::spatial("", "m", count),
+            Family::spatial("v", "m/s", count),
+        ]);
+        Self {
+            network: Arc::new(network),
+            layout: layout.with_positions(3 * count, main_position),
+        }
     }
 }
 
@@ -45,7 +56,11 @@ impl Model for NetworkModel {
         let mut state = vec![
             0.0;
             self.layout.dimension()
-                + if self.network.tear.is_some() { self.network.links.len() } else { 0 }
+                + if self.network.tear.is_some() {
+                    self.network.links.len()
+                } else {
+                    0
+                }
         ];
         let (x, v, _) = self.network.parts_mut(&mut state);
         x.iter_mut()
@@ -58,21 +73,34 @@ impl Model for NetworkModel {
 
     fn facts(&self) -> Facts {
         let network = &*self.network;
-        let discontinuity =
-            network.has_contact().then_some("bodies collide").or(network.tear.map(|_| "links break"));
-        let is_damped = network.damping > 0.0 || network.wind.is_some() || network.has_damped_links();
-        let symplectic_caveat =
-            discontinuity.map(|_| "contact or tearing takes energy").or(is_damped.then_some(DAMPED));
-        let is_springy = network.triangles.is_empty() && !network.has_rigid_links() && !network.has_contact();
+        let discontinuity = network
+            .has_contact()
+            .then_some("bodies collide")
+            .or(network.tear.map(|_| "links break"));
+        let is_damped =
+            network.damping > 0.0 || network.wind.is_some() || network.has_damped_links();
+        let symplectic_caveat = discontinuity
+            .map(|_| "contact or tearing takes energy")
+            .or(is_damped.then_some(DAMPED));
+        let is_springy =
+            network.triangles.is_empty() && !network.has_rigid_links() && !network.has_contact();
         Facts {
-            default_method: if is_springy { Method::Rk4 } else { Method::Xpbd },
+            default_method: if is_springy {
+                Method::Rk4
+            } else {
+                Method::Xpbd
+            },
             measure_names: &["mean_stretch", "max_stretch", "broken_links"],
             is_conservative: symplectic_caveat.is_none(),
             is_driven: network.wind.is_some(),
             symplectic_caveat,
             discontinuity,
             fixed_step_reason: discontinuity.map(|_| "contact and tearing need a fixed step"),
-            links: if network.has_rigid_links() { Links::Rigid } else { Links::Elastic },
+            links: if network.has_rigid_links() {
+                Links::Rigid
+            } else {
+                Links::Elastic
+            },
             has_contact: network.has_contact(),
             // On a sheet, factorising grows faster than the particles.
             most_for_implicit: 6 * 64 * 64,
@@ -90,8 +118,13 @@ impl Model for NetworkModel {
             energy.kinetic += mass * DVec3::from(v).length_squared() / 2.0;
             energy.potential += mass * self.network.gravity * x[1];
         }
-        for link in self.network.whole_links(state).filter(|link| link.stiffness.is_finite()) {
-            energy.potential += link.stiffness * (link.span(state.x).length() - link.rest).powi(2) / 2.0;
+        for link in self
+            .network
+            .whole_links(state)
+            .filter(|link| link.stiffness.is_finite())
+        {
+            energy.potential +=
+                link.stiffness * (link.span(state.x).length() - link.rest).powi(2) / 2.0;
         }
         energy
     }
@@ -100,11 +133,13 @@ impl Model for NetworkModel {
         let level = hooke_simd::level();
         let scheme: Box<dyn Scheme> = match settings.method {
             Method::Pbd | Method::Xpbd => sheet::kernel(level, &self.network, settings)
-                .unwrap_or_else(|| Box::new(Projection::new(level, self.network.clone(), settings))),
+                .unwrap_or_else(|| {
+                    Box::new(Projection::new(level, self.network.clone(), settings))
+                }),
             Method::ImplicitEuler => Box::new(ImplicitEuler::new(self.network.clone())),
-            _ if self.network.has_contact() || self.network.tear.is_some() => {
-                Box::new(Interrupted::new(Smooth::new(self.network.clone(), settings, t, y)))
-            }
+            _ if self.network.has_contact() || self.network.tear.is_some() => Box::new(
+                Interrupted::new(Smooth::new(self.network.clone(), settings, t, y)),
+            ),
             _ => return Box::new(Smooth::new(self.network.clone(), settings, t, y)),
         };
         Box::new(Stepping::new(self.network.clone(), scheme, settings, t, y))
@@ -115,11 +150,22 @@ impl Model for NetworkModel {
     }
 
     fn extent(&self) -> Extent {
-        Extent::Known(*self.network.derived.bounds.get_or_init(|| self.network.expected_bounds()))
+        Extent::Known(
+            *self
+                .network
+                .derived
+                .bounds
+                .get_or_init(|| self.network.expected_bounds()),
+        )
     }
 
     fn extensions(&self) -> Extensions<'_> {
-        Extensions { parts: Some(self), measures: Some(self), particles: Some(self), ..Extensions::default() }
+        Extensions {
+            parts: Some(self),
+            measures: Some(self),
+            particles: Some(self),
+            ..Extensions::default()
+        }
     }
 }
 
@@ -143,9 +189,11 @@ impl Measures for NetworkModel {
             .network
             .whole_links(state)
             .filter(|link| link.family == LinkFamily::Structural && link.rest > 0.0);
-        let stretches = structural.map(|link| (link.span(state.x).length() / link.rest - 1.0).abs());
-        let (count, sum, most) =
-            stretches.fold((0.0, 0.0, 0.0), |(count, sum, most), x| (count + 1.0, sum + x, x.max(most)));
+        let stretches =
+            structural.map(|link| (link.span(state.x).length() / link.rest - 1.0).abs());
+        let (count, sum, most) = stretches.fold((0.0, 0.0, 0.0), |(count, sum, most), x| {
+            (count + 1.0, sum + x, x.max(most))
+        });
         vec![
             sum / f64::max(count, 1.0),
             most,
@@ -167,7 +215,11 @@ impl Particles for NetworkModel {
             .filter(|_| self.network.triangles.is_empty())
             .map(|link| link.ends)
             .collect();
-        Shape { points: state.x.to_vec(), triangles: self.network.whole_triangles(state).collect(), lines }
+        Shape {
+            points: state.x.to_vec(),
+            triangles: self.network.whole_triangles(state).collect(),
+            lines,
+        }
     }
 
     fn source(&self) -> Option<&Path> {
@@ -185,7 +237,10 @@ impl Particles for NetworkModel {
     fn toggle_pin(&self, part: usize) -> Option<(String, String)> {
         let is_pinned = *self.network.pinned.get(part)?;
         if self.network.triangles.is_empty() {
-            return Some((format!("model.particle.{part}.pinned"), (!is_pinned).to_string()));
+            return Some((
+                format!("model.particle.{part}.pinned"),
+                (!is_pinned).to_string(),
+            ));
         }
         let pins: Vec<usize> = (0..self.network.count())
             .filter(|&particle| self.network.pinned[particle] != (particle == part))
@@ -195,9 +250,15 @@ impl Particles for NetworkModel {
 
     fn move_obstacle(&self, part: usize, target: Point) -> Option<(String, String)> {
         let index = part.checked_sub(self.network.count())?;
-        let is_sphere = matches!(self.network.obstacles.get(index)?.solid, Solid::Sphere { .. });
+        let is_sphere = matches!(
+            self.network.obstacles.get(index)?.solid,
+            Solid::Sphere { .. }
+        );
         is_sphere.then(|| {
-            (format!("model.obstacle.{index}.center"), format!("[{}]", target.map(exact).join(", ")))
+            (
+                format!("model.obstacle.{index}.center"),
+                format!("[{}]", target.map(exact).join(", ")),
+            )
         })
     }
 }

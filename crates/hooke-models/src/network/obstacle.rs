@@ -1,6 +1,7 @@
 //! Keeping particles out of obstacles, with Coulomb friction, and within reach of their pins.
 //!
-//! Both act after a step, on a particle's place and on its move in that step, from which its velocity follows.
+//! Both act after a step, on a particle's place and on its move in that step, from which its
+//! velocity follows.
 
 use glam::DVec3;
 use hooke_simd::Math;
@@ -22,7 +23,11 @@ pub const TINY: f64 = 1e-280;
 
 #[inline(always)]
 pub fn dot<M: Math>(m: M, a: [M::N; 3], b: [M::N; 3], start: f64) -> M::N {
-    m.mul_add(a[2], b[2], m.mul_add(a[1], b[1], m.mul_add(a[0], b[0], m.splat(start))))
+    m.mul_add(
+        a[2],
+        b[2],
+        m.mul_add(a[1], b[1], m.mul_add(a[0], b[0], m.splat(start))),
+    )
 }
 
 #[inline(always)]
@@ -33,7 +38,11 @@ pub fn less<M: Math>(a: [M::N; 3], b: [M::N; 3]) -> [M::N; 3] {
 /// a + factor·b.
 #[inline(always)]
 pub fn moved<M: Math>(m: M, a: [M::N; 3], factor: M::N, b: [M::N; 3]) -> [M::N; 3] {
-    [m.mul_add(factor, b[0], a[0]), m.mul_add(factor, b[1], a[1]), m.mul_add(factor, b[2], a[2])]
+    [
+        m.mul_add(factor, b[0], a[0]),
+        m.mul_add(factor, b[1], a[1]),
+        m.mul_add(factor, b[2], a[2]),
+    ]
 }
 
 /// A tether is its pin's place, and its length.
@@ -47,8 +56,9 @@ pub fn limit_to_tether<M: Math>(m: M, x: [M::N; 3], [px, py, pz, length]: [M::N;
 impl Obstacle {
     /// Returns the new place and move. `freedom` is 1, or 0 for a pinned particle.
     ///
-    /// The part of the move that led inward is taken away, and friction takes up to μ times as much of the rest.
-    /// The push outward is no part of the move, so a particle that starts inside is not shot out.
+    /// The part of the move that led inward is taken away, and friction takes up to μ times as much
+    /// of the rest. The push outward is no part of the move, so a particle that starts inside is
+    /// not shot out.
     #[inline(always)]
     pub fn repel<M: Math>(
         &self,
@@ -59,7 +69,10 @@ impl Obstacle {
     ) -> [[M::N; 3]; 2] {
         let zero = m.splat(0.0);
         let (depth, normal) = match self.solid {
-            Solid::Floor { height } => (m.splat(height + thickness) - x[1], [zero, m.splat(1.0), zero]),
+            Solid::Floor { height } => (
+                m.splat(height + thickness) - x[1],
+                [zero, m.splat(1.0), zero],
+            ),
             Solid::Sphere { center, radius } => {
                 // From the very centre, the way out is up.
                 let away = [
@@ -80,10 +93,14 @@ impl Obstacle {
             return [x, step];
         }
         let outward = dot(m, step, normal, 0.0);
-        let (impulse, slide) =
-            (m.where_positive(depth, -m.min(outward, zero)), moved(m, step, -outward, normal));
-        let braked = m
-            .min(m.splat(self.friction) * impulse * m.inverse_sqrt(dot(m, slide, slide, TINY)), m.splat(1.0));
+        let (impulse, slide) = (
+            m.where_positive(depth, -m.min(outward, zero)),
+            moved(m, step, -outward, normal),
+        );
+        let braked = m.min(
+            m.splat(self.friction) * impulse * m.inverse_sqrt(dot(m, slide, slide, TINY)),
+            m.splat(1.0),
+        );
         [
             moved(m, moved(m, x, depth, normal), -braked, slide),
             moved(m, moved(m, step, impulse, normal), -braked, slide),

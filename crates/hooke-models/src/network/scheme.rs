@@ -22,7 +22,8 @@ pub trait Scheme: Send {
     fn reset(&mut self, t: f64, state: &[f64]);
 
     /// Moves the state on by the pass's steps, and returns the evaluations spent.
-    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind>;
+    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64])
+    -> Result<u64, ErrorKind>;
 
     /// What it has kept from earlier steps.
     fn save(&self) -> StepperState;
@@ -30,7 +31,8 @@ pub trait Scheme: Send {
     /// It has just been reset to the state at which this was saved.
     fn restore(&mut self, saved: &StepperState);
 
-    /// Whether it works out the wind and the pointer's pull itself, as forces, and ignores `External`.
+    /// Whether it works out the wind and the pointer's pull itself, as forces, and ignores
+    /// `External`.
     fn has_own_forces(&self) -> bool {
         false
     }

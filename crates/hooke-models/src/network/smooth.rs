@@ -20,7 +20,12 @@ pub struct Smooth(SystemStepper<Forces>);
 impl Smooth {
     pub fn new(network: Arc<Network>, settings: &Settings, t: f64, y: &[f64]) -> Self {
         let motion = &y[..6 * network.count()];
-        let mut smooth = Self(SystemStepper::new(Forces::new(network), settings, t, motion));
+        let mut smooth = Self(SystemStepper::new(
+            Forces::new(network),
+            settings,
+            t,
+            motion,
+        ));
         smooth.reset(t, y);
         smooth
     }
@@ -74,13 +79,18 @@ impl Pullable for Smooth {
     /// No stiffer than a link, so that a step that is stable for the links is stable for it.
     fn pull(&mut self, grab: Option<(usize, Point)>) {
         let network = &self.0.system.network;
-        let stiffest =
-            network.links.iter().map(|link| link.stiffness / 2.0).reduce(f64::max).unwrap_or(f64::INFINITY);
+        let stiffest = network
+            .links
+            .iter()
+            .map(|link| link.stiffness / 2.0)
+            .reduce(f64::max)
+            .unwrap_or(f64::INFINITY);
         self.0.system.grab = grab.and_then(|grab| PointerGrab::new(network, grab, stiffest));
     }
 }
 
-/// A method that integrates forces, started afresh after each step with contact, and after each tear.
+/// A method that integrates forces, started afresh after each step with contact, and after each
+/// tear.
 pub struct Interrupted {
     smooth: Smooth,
     contacts: Contacts,
@@ -88,7 +98,10 @@ pub struct Interrupted {
 
 impl Interrupted {
     pub fn new(smooth: Smooth) -> Self {
-        Self { contacts: Contacts::new(&smooth.0.system.network), smooth }
+        Self {
+            contacts: Contacts::new(&smooth.0.system.network),
+            smooth,
+        }
     }
 }
 
@@ -98,11 +111,23 @@ impl Scheme for Interrupted {
         self.contacts.forget();
     }
 
-    fn run(&mut self, pass: &Pass, _outside: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
-        let (network, h, spent) =
-            (self.smooth.0.system.network.clone(), pass.batch.dt, self.smooth.stats().evaluations);
+    fn run(
+        &mut self,
+        pass: &Pass,
+        _outside: External,
+        state: &mut [f64],
+    ) -> Result<u64, ErrorKind> {
+        let (network, h, spent) = (
+            self.smooth.0.system.network.clone(),
+            pass.batch.dt,
+            self.smooth.stats().evaluations,
+        );
         let end = pass.batch.time(pass.done + 1);
-        self.smooth.advance(StepRequest { until: end, end, max_steps: 1 })?;
+        self.smooth.advance(StepRequest {
+            until: end,
+            end,
+            max_steps: 1,
+        })?;
         self.smooth.read(end, &mut state[..6 * network.count()]);
         let (x, v, broken) = network.parts_mut(state);
         if network.has_contact() {

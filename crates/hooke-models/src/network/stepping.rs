@@ -16,8 +16,8 @@ use crate::stepper::{ModelStepper, Pullable};
 
 /// Laying a sheet out for its kernel, and back, costs a few steps.
 const LONGEST_PASS: u64 = 128;
-/// Under small steps the wind is worked out this often, and held in between: 250 times a second, well above
-/// the frequencies of flutter.
+/// Under small steps the wind is worked out this often, and held in between: 250 times a second,
+/// well above the frequencies of flutter.
 const WIND_INTERVAL: f64 = 0.004;
 const MOST_STEPS_IN_ONE_WIND: u64 = 8;
 
@@ -53,7 +53,12 @@ impl Stepping {
             false => 1,
         };
         let grid = Grid::new(t, settings.direction() * settings.dt);
-        let state = State { grid, current: y.to_vec(), previous: y.to_vec(), stats: Stats::default() };
+        let state = State {
+            grid,
+            current: y.to_vec(),
+            previous: y.to_vec(),
+            stats: Stats::default(),
+        };
         let mut stepping = Self {
             network,
             scheme,
@@ -69,8 +74,9 @@ impl Stepping {
 
     fn take(&mut self, pass: &Pass) -> Result<(), ErrorKind> {
         let (t, network) = (pass.batch.time(pass.done), &*self.network);
-        if let Some(wind) =
-            network.wind.filter(|_| pass.first().is_multiple_of(self.period) && !self.scheme.has_own_forces())
+        if let Some(wind) = network
+            .wind
+            .filter(|_| pass.first().is_multiple_of(self.period) && !self.scheme.has_own_forces())
         {
             wind.accelerate(
                 network,
@@ -83,7 +89,10 @@ impl Stepping {
         self.state.previous.copy_from_slice(&self.state.current);
         match self.scheme.run(
             pass,
-            External { air: &self.flow.accelerations, grab: self.grab },
+            External {
+                air: &self.flow.accelerations,
+                grab: self.grab,
+            },
             &mut self.state.previous,
         ) {
             Ok(evaluations) if within(&self.state.previous, pass.bound) => {
@@ -148,7 +157,11 @@ impl Stepper for Stepping {
 
     /// The wind is held for some steps, and so is state.
     fn save(&self) -> StepperState {
-        StepperState::new((self.state.clone(), self.flow.accelerations.clone(), self.scheme.save()))
+        StepperState::new((
+            self.state.clone(),
+            self.flow.accelerations.clone(),
+            self.scheme.save(),
+        ))
     }
 
     fn restore(&mut self, saved: &StepperState) {

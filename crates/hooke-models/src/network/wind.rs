@@ -51,20 +51,39 @@ impl Wind {
 
     /// The rate at which the air damps a cloth that stands face on to it.
     pub fn usual_rate(&self, network: &Network) -> f64 {
-        let corners =
-            network.triangles.iter().map(|triangle| triangle.map(|corner| network.rest[corner as usize]));
-        let area: f64 = corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
+        let corners = network
+            .triangles
+            .iter()
+            .map(|triangle| triangle.map(|corner| network.rest[corner as usize]));
+        let area: f64 = corners
+            .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
+            .sum();
         let speed = self.velocity.length() * (1.0 + self.gusts);
-        AIR_DENSITY * (ALONG_THE_AIR + ALONG_THE_NORMAL) * speed * area / network.masses.iter().sum::<f64>()
+        AIR_DENSITY * (ALONG_THE_AIR + ALONG_THE_NORMAL) * speed * area
+            / network.masses.iter().sum::<f64>()
     }
 
     /// With u the air's velocity past a triangle of area A and normal n, the force is
-    /// ½ρA·(c₁·|u·n|·u + c₂·|u|·(u·n)·n): drag along the air, and a pressure that is part drag and part lift.
+    /// ½ρA·(c₁·|u·n|·u + c₂·|u|·(u·n)·n): drag along the air, and a pressure that is part drag and
+    /// part lift.
     ///
-    /// Accelerations that will be `held` for some time are limited to what cannot overshoot the air's own speed.
-    pub(super) fn accelerate(&self, network: &Network, t: f64, state: State, held: f64, flow: &mut Airflow) {
-        let Airflow { accelerations, relative, rates } = flow;
-        let (inverse_size, strength) = (1.0 / network.extent(), self.gusts * self.velocity.length());
+    /// Accelerations that will be `held` for some time are limited to what cannot overshoot the
+    /// air's own speed.
+    pub(super) fn accelerate(
+        &self,
+        network: &Network,
+        t: f64,
+        state: State,
+        held: f64,
+        flow: &mut Airflow,
+    ) {
+        let Airflow {
+            accelerations,
+            relative,
+            rates,
+        } = flow;
+        let (inverse_size, strength) =
+            (1.0 / network.extent(), self.gusts * self.velocity.length());
         relative.clear();
         relative.extend(
             state
@@ -87,16 +106,23 @@ impl Wind {
             let (flux, area_squared) = (air.dot(normal), normal.length_squared());
             let speed_over_area = (air.length_squared() / (area_squared + 1e-200)).sqrt();
             let force = PER_CORNER
-                * (ALONG_THE_AIR * flux.abs() * air + ALONG_THE_NORMAL * speed_over_area * flux * normal);
+                * (ALONG_THE_AIR * flux.abs() * air
+                    + ALONG_THE_NORMAL * speed_over_area * flux * normal);
             for corner in corners {
                 accelerations[corner] += force;
-                rates[corner] +=
-                    PER_CORNER * (ALONG_THE_AIR + ALONG_THE_NORMAL) * speed_over_area * area_squared;
+                rates[corner] += PER_CORNER
+                    * (ALONG_THE_AIR + ALONG_THE_NORMAL)
+                    * speed_over_area
+                    * area_squared;
             }
         }
         for (particle, (acceleration, rate)) in accelerations.iter_mut().zip(rates).enumerate() {
             let mass = network.masses[particle].max(held * *rate);
-            *acceleration *= if network.pinned[particle] || mass == 0.0 { 0.0 } else { 1.0 / mass };
+            *acceleration *= if network.pinned[particle] || mass == 0.0 {
+                0.0
+            } else {
+                1.0 / mass
+            };
         }
     }
 }

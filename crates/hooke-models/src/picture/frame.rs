@@ -22,19 +22,29 @@ pub struct Frame {
 
 impl Default for Frame {
     fn default() -> Self {
-        Self { seen: [[0.0; 3]; 2], low: [-1.0; 3], high: [1.0; 3], stretch: [1.0; 3], has_axes: false }
+        Self {
+            seen: [[0.0; 3]; 2],
+            low: [-1.0; 3],
+            high: [1.0; 3],
+            stretch: [1.0; 3],
+            has_axes: false,
+        }
     }
 }
 
 impl Frame {
-    /// With margins around the corners of what was seen. `axes` are those of a path, and none for bodies in space.
+    /// With margins around the corners of what was seen. `axes` are those of a path, and none for
+    /// bodies in space.
     pub fn around(seen @ [mut low, mut high]: [Point; 2], axes: usize) -> Self {
         let magnitude = |k: usize| low[k].abs().max(high[k].abs());
-        let mut extents =
-            [0, 1, 2].map(|k| Some(high[k] - low[k]).filter(|extent| *extent > 1e-9 * magnitude(k)));
+        let mut extents = [0, 1, 2]
+            .map(|k| Some(high[k] - low[k]).filter(|extent| *extent > 1e-9 * magnitude(k)));
         let longest = extents.iter().flatten().copied().reduce(f64::max);
         let longest = longest.unwrap_or((0..3).map(magnitude).fold(1.0, f64::max));
-        let is_stretched = extents[..axes].iter().flatten().any(|extent| TRUE_TO_SCALE * extent < longest);
+        let is_stretched = extents[..axes]
+            .iter()
+            .flatten()
+            .any(|extent| TRUE_TO_SCALE * extent < longest);
         // A path that keeps to one value still gets its axis.
         (0..axes).for_each(|k| _ = extents[k].get_or_insert(longest.max(1e-6 * magnitude(k))));
         let mut stretch = [1.0; 3];
@@ -50,7 +60,13 @@ impl Frame {
                 stretch[k] = [1.4, 1.0, 1.0][k] * longest / extent;
             }
         }
-        Self { seen, low, high, stretch, has_axes: axes > 0 }
+        Self {
+            seen,
+            low,
+            high,
+            stretch,
+            has_axes: axes > 0,
+        }
     }
 
     /// The corners of what was seen.
@@ -74,15 +90,22 @@ impl Frame {
 
     /// Whether an unstretched point has strayed well outside it.
     pub fn has_lost(&self, point: Point) -> bool {
-        let beyond = |k: usize| (self.low[k] - point[k]).max(point[k] - self.high[k]) * self.stretch[k];
+        let beyond =
+            |k: usize| (self.low[k] - point[k]).max(point[k] - self.high[k]) * self.stretch[k];
         (0..3).any(|k| beyond(k) > 0.08 * self.size()) && point.iter().all(|x| x.abs() < 1e100)
     }
 
     /// The box to show, with room for the labels of its axes.
     pub fn bounds(&self) -> Bounds {
         let (mut low, mut high) = (self.stretched(self.low), self.stretched(self.high));
-        let room_for_labels = if self.has_axes { 0.06 * self.size() } else { 0.0 };
-        (0..2).for_each(|k| (low[k], high[k]) = (low[k] - room_for_labels, high[k] + room_for_labels));
+        let room_for_labels = if self.has_axes {
+            0.06 * self.size()
+        } else {
+            0.0
+        };
+        (0..2).for_each(|k| {
+            (low[k], high[k]) = (low[k] - room_for_labels, high[k] + room_for_labels)
+        });
         Bounds::new(low, high)
     }
 }

@@ -128,7 +128,11 @@ pub struct Bounds {
 impl Bounds {
     /// Without a floor.
     pub fn new(low: Point, high: Point) -> Self {
-        Self { low, high, is_solid_below: false }
+        Self {
+            low,
+            high,
+            is_solid_below: false,
+        }
     }
 }
 
@@ -143,11 +147,19 @@ impl Picture {
     }
 
     pub(crate) fn sphere(&mut self, center: Point, radius: f64, role: Role) {
-        self.spheres.push(Sphere { center, radius, role });
+        self.spheres.push(Sphere {
+            center,
+            radius,
+            role,
+        });
     }
 
     pub(crate) fn rod(&mut self, from: Point, to: Point, radius: f64, role: Role) {
-        self.rods.push(Rod { ends: [from, to], radius, role });
+        self.rods.push(Rod {
+            ends: [from, to],
+            radius,
+            role,
+        });
     }
 
     /// A coil of wire, with straight leads at its ends.
@@ -156,7 +168,11 @@ impl Picture {
         const LEAD: f64 = 0.1;
         let axis = DVec3::from(to) - DVec3::from(from);
         let across = axis
-            .cross(if axis.normalize_or_zero().z.abs() < 0.9 { DVec3::Z } else { DVec3::Y })
+            .cross(if axis.normalize_or_zero().z.abs() < 0.9 {
+                DVec3::Z
+            } else {
+                DVec3::Y
+            })
             .normalize_or_zero();
         let beside = axis.cross(across).normalize_or_zero();
         let (count, wire) = (turns * SEGMENTS_IN_A_TURN, 0.14 * radius);
@@ -164,8 +180,10 @@ impl Picture {
         for segment in 0..=count {
             let along = LEAD + (1.0 - 2.0 * LEAD) * segment as f64 / count as f64;
             let opening = (segment.min(count - segment) as f64 / 4.0).min(1.0) * radius;
-            let (sin, cos) = (std::f64::consts::TAU * segment as f64 / SEGMENTS_IN_A_TURN as f64).sin_cos();
-            let next = (DVec3::from(from) + along * axis + opening * (cos * across + sin * beside)).into();
+            let (sin, cos) =
+                (std::f64::consts::TAU * segment as f64 / SEGMENTS_IN_A_TURN as f64).sin_cos();
+            let next =
+                (DVec3::from(from) + along * axis + opening * (cos * across + sin * beside)).into();
             self.rod(std::mem::replace(&mut last, next), next, wire, Role::Link);
         }
         self.rod(last, to, wire, Role::Link);
@@ -176,12 +194,13 @@ impl Picture {
         let corner = |index: usize| {
             let (axis, mut at) = (index / 8, middle);
             for (k, bit) in [4, 1, 2].into_iter().enumerate() {
-                at[(axis + k) % 3] += half[(axis + k) % 3] * if index & bit == 0 { -1.0 } else { 1.0 };
+                at[(axis + k) % 3] +=
+                    half[(axis + k) % 3] * if index & bit == 0 { -1.0 } else { 1.0 };
             }
             at
         };
-        let triangles =
-            (0..6).flat_map(|face| [[0, 1, 3], [0, 3, 2]].map(|triangle| triangle.map(|k| 4 * face + k)));
+        let triangles = (0..6)
+            .flat_map(|face| [[0, 1, 3], [0, 3, 2]].map(|triangle| triangle.map(|k| 4 * face + k)));
         self.surfaces.push(Surface {
             points: (0..24).map(corner).collect(),
             pattern: Vec::new(),
@@ -197,8 +216,8 @@ impl Picture {
     }
 }
 
-/// A colour, in sRGB, for a share from 0 to 1. It runs from indigo through rose to yellow, and brightens all
-/// the way, so that it reads without colour vision too.
+/// A colour, in sRGB, for a share from 0 to 1. It runs from indigo through rose to yellow, and
+/// brightens all the way, so that it reads without colour vision too.
 pub fn gradient(share: f64) -> [u8; 3] {
     const STOPS: [[f64; 3]; 6] = [
         [30.0, 20.0, 110.0],
@@ -210,6 +229,7 @@ pub fn gradient(share: f64) -> [u8; 3] {
     ];
     let place = share.clamp(0.0, 1.0) * 5.0;
     let below = (place as usize).min(4);
-    [0, 1, 2]
-        .map(|k| (STOPS[below][k] + (place - below as f64) * (STOPS[below + 1][k] - STOPS[below][k])) as u8)
+    [0, 1, 2].map(|k| {
+        (STOPS[below][k] + (place - below as f64) * (STOPS[below + 1][k] - STOPS[below][k])) as u8
+    })
 }

@@ -5,7 +5,8 @@ use crate::ErrorKind;
 use crate::formula::{Step, Tolerance};
 
 pub(crate) enum Attempt {
-    /// The square of the estimated error, in units of the tolerance. It is infinite if the trial is not finite.
+    /// The square of the estimated error, in units of the tolerance. It is infinite if the trial is
+    /// not finite.
     Measured(f64),
     NoConvergence,
     /// No smaller step would help.
@@ -26,9 +27,18 @@ pub struct StepController {
 impl StepController {
     pub fn new(settings: &Settings, power: f64, dimension: usize) -> Self {
         // Tighter than rounding, no step would be accepted; and a zero scale would divide by zero.
-        let atol = settings.atol.iter().cycle().take(dimension).map(|atol| atol.max(1e-150)).collect();
+        let atol = settings
+            .atol
+            .iter()
+            .cycle()
+            .take(dimension)
+            .map(|atol| atol.max(1e-150))
+            .collect();
         Self {
-            tolerance: Tolerance { rtol: settings.rtol.max(4.0 * f64::EPSILON), atol },
+            tolerance: Tolerance {
+                rtol: settings.rtol.max(4.0 * f64::EPSILON),
+                atol,
+            },
             inverse_power: 1.0 / power,
             direction: settings.direction(),
             max_step: settings.max_step.min(f64::MAX / 4.0),
@@ -41,15 +51,23 @@ impl StepController {
     pub fn probe(&self, t: f64, end: f64, y: &[f64], rate: &[f64]) -> f64 {
         let size = self.tolerance.norm(y, y.iter().copied());
         let speed = self.tolerance.norm(y, rate.iter().copied());
-        let probe = if size < 1e-5 || speed < 1e-5 { 1e-6 } else { 0.01 * size / speed };
+        let probe = if size < 1e-5 || speed < 1e-5 {
+            1e-6
+        } else {
+            0.01 * size / speed
+        };
         self.direction * probe.min((end - t).abs() / 2.0).min(self.max_step)
     }
 
-    /// Forgets the past, and starts with a step whose error is about a hundredth of the tolerance, judged from the
-    /// derivative and its change over the probe (Hairer, Nørsett and Wanner, Solving ODEs I, section II.4).
+    /// Forgets the past, and starts with a step whose error is about a hundredth of the tolerance,
+    /// judged from the derivative and its change over the probe (Hairer, Nørsett and Wanner,
+    /// Solving ODEs I, section II.4).
     pub fn begin(&mut self, t: f64, probe: f64, y: &[f64], rate: &[f64], probed_rate: &[f64]) {
         let (probe, speed) = (probe.abs(), self.tolerance.norm(y, rate.iter().copied()));
-        let change = self.tolerance.norm(y, probed_rate.iter().zip(rate).map(|(a, b)| a - b)) / probe;
+        let change = self
+            .tolerance
+            .norm(y, probed_rate.iter().zip(rate).map(|(a, b)| a - b))
+            / probe;
         let length = match speed.max(change) {
             steepest if steepest > 1e-15 && steepest.is_finite() => {
                 (0.01 / steepest).powf(self.inverse_power)
@@ -57,7 +75,10 @@ impl StepController {
             _ => probe,
         };
         self.resume(StepSize::first(
-            length.min(100.0 * probe).max(100.0 * f64::EPSILON * t.abs()).max(1e-100),
+            length
+                .min(100.0 * probe)
+                .max(100.0 * f64::EPSILON * t.abs())
+                .max(1e-100),
         ));
     }
 
@@ -76,11 +97,16 @@ impl StepController {
     pub(crate) fn propose(&self, start: f64, end: f64) -> Result<Step, ErrorKind> {
         match self.size.reach(start, end, self.max_step) {
             (_, true) => Err(self.rejection_cause.unwrap_or(ErrorKind::StepVanished)),
-            (stop, false) => Ok(Step { start, end: stop, h: stop - start }),
+            (stop, false) => Ok(Step {
+                start,
+                end: stop,
+                h: stop - start,
+            }),
         }
     }
 
-    /// Whether the step passes. After one that does, `adjust_factor` may change the factor on the next.
+    /// Whether the step passes. After one that does, `adjust_factor` may change the factor on the
+    /// next.
     #[inline(always)]
     pub(crate) fn judge(
         &mut self,
@@ -88,12 +114,21 @@ impl StepController {
         attempt: Attempt,
         adjust_factor: impl FnOnce(f64) -> f64,
     ) -> Result<bool, ErrorKind> {
-        let rejected = |error, cause| (self.size.after_rejection(h, error, self.inverse_power), Some(cause));
+        let rejected = |error, cause| {
+            (
+                self.size.after_rejection(h, error, self.inverse_power),
+                Some(cause),
+            )
+        };
         (self.size, self.rejection_cause) = match attempt {
-            Attempt::Measured(error) if error <= 1.0 => {
-                (self.size.after_pass(h, error, self.inverse_power, adjust_factor), None)
+            Attempt::Measured(error) if error <= 1.0 => (
+                self.size
+                    .after_pass(h, error, self.inverse_power, adjust_factor),
+                None,
+            ),
+            Attempt::Measured(error) if error.is_finite() => {
+                rejected(error, ErrorKind::StepVanished)
             }
-            Attempt::Measured(error) if error.is_finite() => rejected(error, ErrorKind::StepVanished),
             Attempt::Measured(_) => rejected(f64::INFINITY, ErrorKind::OutsideDomain),
             Attempt::NoConvergence => (self.size.cut(h, 0.5), Some(ErrorKind::StepVanished)),
             Attempt::Fault(fault) => return Err(fault),

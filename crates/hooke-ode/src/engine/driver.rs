@@ -37,7 +37,12 @@ struct Present {
 
 impl Present {
     fn at(time: f64) -> Self {
-        Self { time, has_unapplied_events: false, is_stopped: false, failure: None }
+        Self {
+            time,
+            has_unapplied_events: false,
+            is_stopped: false,
+            failure: None,
+        }
     }
 }
 
@@ -94,7 +99,11 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
     }
 
     pub fn save(&self) -> DriverState {
-        DriverState { stepper: self.stepper.save(), scan: self.detector.scan.clone(), present: self.present }
+        DriverState {
+            stepper: self.stepper.save(),
+            scan: self.detector.scan.clone(),
+            present: self.present,
+        }
     }
 
     pub fn restore(&mut self, saved: &DriverState) {
@@ -110,18 +119,23 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
         self.present = Present::at(self.present.time);
     }
 
-    /// Moves the present toward `target`, taking at most `max_steps` steps. A failure leaves it at the last
-    /// good state, and is returned again by every later call.
+    /// Moves the present toward `target`, taking at most `max_steps` steps. A failure leaves it at
+    /// the last good state, and is returned again by every later call.
     pub fn advance(&mut self, target: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
         self.apply_events()?;
         if self.present.is_stopped {
             return Ok(Halt::Stopped);
         }
-        let target = if self.is_before(self.end, target) { self.end } else { target };
+        let target = if self.is_before(self.end, target) {
+            self.end
+        } else {
+            target
+        };
         if !self.is_before(self.present.time, target) {
             return Ok(Halt::Reached);
         }
-        self.step_toward(target, max_steps).inspect_err(|&failure| self.present.failure = Some(failure))
+        self.step_toward(target, max_steps)
+            .inspect_err(|&failure| self.present.failure = Some(failure))
     }
 
     /// Lets the events that fire now change the state and stop the run.
@@ -132,7 +146,11 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
         if !std::mem::take(&mut self.present.has_unapplied_events) {
             return Ok(());
         }
-        let EventDetector { scan: Scan { fired, .. }, state, .. } = &mut self.detector;
+        let EventDetector {
+            scan: Scan { fired, .. },
+            state,
+            ..
+        } = &mut self.detector;
         self.stepper.read(self.present.time, state);
         let mut has_changed = false;
         for event in fired.drain(..) {
@@ -142,7 +160,10 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
                 has_changed = true;
                 self.events.change(event, self.present.time, state);
                 if !within(state, f64::MAX) {
-                    return Err(*self.present.failure.insert(ErrorKind::EventNotANumber(event)));
+                    return Err(*self
+                        .present
+                        .failure
+                        .insert(ErrorKind::EventNotANumber(event)));
                 }
             }
         }
@@ -157,7 +178,9 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
         let has_events = self.events.count() > 0;
         loop {
             if has_events
-                && let Some(t) = self.detector.next_firing(&mut *self.stepper, &mut self.events, self.end)
+                && let Some(t) =
+                    self.detector
+                        .next_firing(&mut *self.stepper, &mut self.events, self.end)
                 && !self.is_before(target, t)
             {
                 (self.present.time, self.present.has_unapplied_events) = (t, true);
@@ -174,8 +197,14 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
             }
             // Events are looked for in every step; without them the stepper takes many at a time.
             let steps = if has_events { 1 } else { max_steps };
-            let request = StepRequest { until: target, end: self.end, max_steps: steps };
-            self.stepper.advance(request).inspect_err(|_| self.present.time = self.stepper.span().end)?;
+            let request = StepRequest {
+                until: target,
+                end: self.end,
+                max_steps: steps,
+            };
+            self.stepper
+                .advance(request)
+                .inspect_err(|_| self.present.time = self.stepper.span().end)?;
             max_steps -= steps;
         }
     }

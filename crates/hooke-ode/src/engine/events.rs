@@ -1,26 +1,29 @@
 //! Finding where event conditions cross zero.
 //!
-//! A step can be much longer than the time between crossings, so the conditions are scanned in pieces
-//! whose length adapts to them. A piece is trusted when two inner samples show every condition to be
-//! either far from zero or monotonic, for the amount that it bends.
+//! A step can be much longer than the time between crossings, so the conditions are scanned in
+//! pieces whose length adapts to them. A piece is trusted when two inner samples show every
+//! condition to be either far from zero or monotonic, for the amount that it bends.
 
 use super::{Span, Stepper, ZeroSearch, clears_zero};
 use crate::ErrorKind;
 use crate::formula::SCALAR;
 
-/// Where a piece is sampled. The uneven spacing keeps a periodic condition from hiding between samples.
+/// Where a piece is sampled. The uneven spacing keeps a periodic condition from hiding between
+/// samples.
 const SAMPLES: [f64; 3] = [0.313, 0.719, 1.0];
-/// A parabola that stands b off its chord is monotonic if it changes by 4b, and the inner samples show at least 0.8b.
-/// So 5 would do for a parabola, and the rest is for the higher terms.
+/// A parabola that stands b off its chord is monotonic if it changes by 4b, and the inner samples
+/// show at least 0.8b. So 5 would do for a parabola, and the rest is for the higher terms.
 const CHANGE_OVER_BEND: f64 = 8.0;
 /// Likewise it misses zero if its ends clear that by b, for which 1.25 would do.
 const CLEARANCE_OVER_BEND: f64 = 4.0;
-/// The first piece, as a share of the step. Pieces double while they pass, so this costs six of them once.
+/// The first piece, as a share of the step. Pieces double while they pass, so this costs six of
+/// them once.
 const FIRST_PIECE: f64 = 1.0 / 64.0;
-/// A smooth condition falls by about ε of its size within the rounding of a crossing's time, and a jump by about all of
-/// it. This share of its largest value lies between the two.
+/// A smooth condition falls by about ε of its size within the rounding of a crossing's time, and a
+/// jump by about all of it. This share of its largest value lies between the two.
 const LEAST_JUMP: f64 = 1e-6;
-/// A condition is read again a few roundings from its zero, after a restart. It counts as zero within so many.
+/// A condition is read again a few roundings from its zero, after a restart. It counts as zero
+/// within so many.
 const DEAD_BAND_ROUNDINGS: f64 = 8.0;
 /// The product of two values so large is still finite.
 const LARGEST_VALUE: f64 = 1e150;
@@ -99,8 +102,9 @@ impl Condition {
         is_armed && value * self.side <= 0.0
     }
 
-    /// Moves on to a new value. Returns false if a series of dwindling rebounds has just sunk through zero,
-    /// which happens when they get lower than rounding, or shorter than a first-order step.
+    /// Moves on to a new value. Returns false if a series of dwindling rebounds has just sunk
+    /// through zero, which happens when they get lower than rounding, or shorter than a first-order
+    /// step.
     fn pass(&mut self, value: f64) -> bool {
         self.value = value;
         self.largest = self.largest.max(value.abs());
@@ -127,7 +131,8 @@ impl History {
     /// Of the time: an interval this short has under four digits left.
     const SHORTEST_INTERVAL: f64 = 1e-12;
 
-    /// Records a firing that changes the state. Returns false if time will not get past such firings.
+    /// Records a firing that changes the state. Returns false if time will not get past such
+    /// firings.
     fn record(&mut self, t: f64, side: f64, step: f64, end: f64) -> bool {
         self.came_from = side;
         let Some(last) = self.last_time.replace(t) else {
@@ -136,8 +141,10 @@ impl History {
         };
         self.last_interval = (t - last).abs();
         self.longest_interval = self.longest_interval.max(self.last_interval);
-        // A flight of a few steps is too coarse to trust, but only a series that has dwindled tenfold counts.
-        self.shortest_trusted = (8.0 * step).clamp(1e-3 * self.longest_interval, 0.1 * self.longest_interval);
+        // A flight of a few steps is too coarse to trust, but only a series that has dwindled
+        // tenfold counts.
+        self.shortest_trusted =
+            (8.0 * step).clamp(1e-3 * self.longest_interval, 0.1 * self.longest_interval);
         self.count += 1;
         if self.count.is_multiple_of(Self::WINDOW) {
             let mean_interval =
@@ -172,9 +179,18 @@ pub(super) struct EventDetector {
 
 impl EventDetector {
     pub fn new(events: usize, dimension: usize) -> Self {
-        let (conditions, fired) = (vec![Condition::default(); events], Vec::with_capacity(events));
+        let (conditions, fired) = (
+            vec![Condition::default(); events],
+            Vec::with_capacity(events),
+        );
         Self {
-            scan: Scan { conditions, scanned: None, piece: None, fired, fault: None },
+            scan: Scan {
+                conditions,
+                scanned: None,
+                piece: None,
+                fired,
+                fault: None,
+            },
             state: vec![0.0; if events > 0 { dimension } else { 0 }],
             search: ZeroSearch::default(),
         }
@@ -186,7 +202,8 @@ impl EventDetector {
         self.scan.fired.clear();
     }
 
-    /// Scans on through the stepper's last step, and returns the time of the next firing or fault in it.
+    /// Scans on through the stepper's last step, and returns the time of the next firing or fault
+    /// in it.
     pub fn next_firing<K: Stepper + ?Sized>(
         &mut self,
         stepper: &mut K,
@@ -214,15 +231,29 @@ impl EventDetector {
         let step = span.length().abs();
         let rounding = 8.0 * f64::EPSILON * span.end.abs().max(step);
         let mut shortest = rounding;
-        while let Some(from) = self.scan.scanned.filter(|&t| t != span.end && self.scan.fired.is_empty()) {
+        while let Some(from) = self
+            .scan
+            .scanned
+            .filter(|&t| t != span.end && self.scan.fired.is_empty())
+        {
             let piece = self.scan.piece.unwrap_or(FIRST_PIECE * step).max(shortest);
             let remaining = span.end - from;
-            let to = if remaining.abs() <= piece { span.end } else { from + piece.copysign(remaining) };
-            let times =
-                SAMPLES.map(|fraction| if fraction == 1.0 { to } else { from + fraction * (to - from) });
+            let to = if remaining.abs() <= piece {
+                span.end
+            } else {
+                from + piece.copysign(remaining)
+            };
+            let times = SAMPLES.map(|fraction| {
+                if fraction == 1.0 {
+                    to
+                } else {
+                    from + fraction * (to - from)
+                }
+            });
             let sampled = (0..3).try_for_each(|k| self.sample(stepper, events, times[k], k));
             let length = piece.min(remaining.abs());
-            // Where a condition stops being a number is closed in on too, since a crossing may come first.
+            // Where a condition stops being a number is closed in on too, since a crossing may come
+            // first.
             if sampled.is_ok() && self.scan.conditions.iter().all(Condition::is_resolved) {
                 shortest = rounding.max(shortest * 0.9);
             } else if length > shortest {
@@ -248,7 +279,9 @@ impl EventDetector {
     ) -> Result<(), ErrorKind> {
         stepper.read(t, &mut self.state);
         for (event, condition) in self.scan.conditions.iter_mut().enumerate() {
-            condition.ahead[slot] = events.value(event, t, &self.state).clamp(-LARGEST_VALUE, LARGEST_VALUE);
+            condition.ahead[slot] = events
+                .value(event, t, &self.state)
+                .clamp(-LARGEST_VALUE, LARGEST_VALUE);
             if condition.ahead[slot].is_nan() {
                 return Err(ErrorKind::EventNotANumber(event));
             }
@@ -258,7 +291,12 @@ impl EventDetector {
 
     fn pass(&mut self, t: f64, slot: usize) -> Result<(), ErrorKind> {
         self.scan.scanned = Some(t);
-        match self.scan.conditions.iter_mut().position(|condition| !condition.pass(condition.ahead[slot])) {
+        match self
+            .scan
+            .conditions
+            .iter_mut()
+            .position(|condition| !condition.pass(condition.ahead[slot]))
+        {
             Some(event) => Err(ErrorKind::EventsPileUp(event)),
             None => Ok(()),
         }
@@ -283,7 +321,9 @@ impl EventDetector {
                 let trigger = events.trigger(event);
                 if condition.fires_at(condition.ahead[slot], trigger.crossing) {
                     self.scan.fired.push(event);
-                    if trigger.changes_state && !condition.history.record(t, condition.side, step, run_end) {
+                    if trigger.changes_state
+                        && !condition.history.record(t, condition.side, step, run_end)
+                    {
                         return Err(ErrorKind::EventsPileUp(event));
                     }
                 } else if condition.side != 0.0 {
@@ -302,7 +342,10 @@ impl EventDetector {
         to: f64,
         slot: usize,
     ) -> Option<f64> {
-        self.search.begin(Span { start: self.scan.scanned?, end: to });
+        self.search.begin(Span {
+            start: self.scan.scanned?,
+            end: to,
+        });
         for (event, condition) in self.scan.conditions.iter_mut().enumerate() {
             if !condition.fires_at(condition.ahead[slot], events.trigger(event).crossing) {
                 continue;
@@ -312,10 +355,15 @@ impl EventDetector {
                 stepper.read(t, &mut self.state);
                 side * events.value(event, t, &self.state)
             };
-            let fall =
-                self.search.locate(event, distance, [side * condition.value, side * condition.ahead[slot]]);
+            let fall = self.search.locate(
+                event,
+                distance,
+                [side * condition.value, side * condition.ahead[slot]],
+            );
             condition.dead_band = DEAD_BAND_ROUNDINGS
-                * fall.filter(|&fall| fall <= LEAST_JUMP * condition.largest).unwrap_or(0.0);
+                * fall
+                    .filter(|&fall| fall <= LEAST_JUMP * condition.largest)
+                    .unwrap_or(0.0);
         }
         self.search.zeros().first().map(|&(time, _)| time)
     }

@@ -24,14 +24,23 @@ impl Batch {
     /// The time once `done` of the steps have been taken.
     #[inline(always)]
     pub fn time(&self, done: u64) -> f64 {
-        if done == self.count { self.finish } else { self.epoch + (self.first + done) as f64 * self.dt }
+        if done == self.count {
+            self.finish
+        } else {
+            self.epoch + (self.first + done) as f64 * self.dt
+        }
     }
 }
 
 impl Grid {
     /// `dt` is negative where time runs backward.
     pub fn new(epoch: f64, dt: f64) -> Self {
-        Self { epoch, dt, index: 0, span: Span::at(epoch) }
+        Self {
+            epoch,
+            dt,
+            index: 0,
+            span: Span::at(epoch),
+        }
     }
 
     pub fn reset(&mut self, epoch: f64) {
@@ -60,15 +69,28 @@ impl Grid {
         }
         let limit = whole_steps.min(self.index.saturating_add(request.max_steps));
         let last = self.first_step_reaching(request.until, limit);
-        let finish = if lands && last == whole_steps { request.end } else { self.time(last) };
-        Some(Batch { epoch: self.epoch, dt: self.dt, first: self.index, count: last - self.index, finish })
+        let finish = if lands && last == whole_steps {
+            request.end
+        } else {
+            self.time(last)
+        };
+        Some(Batch {
+            epoch: self.epoch,
+            dt: self.dt,
+            first: self.index,
+            count: last - self.index,
+            finish,
+        })
     }
 
     /// Records that the first `done` steps of the batch were taken, and takes them off the request.
     pub fn commit(&mut self, batch: &Batch, done: u64, request: &mut StepRequest) {
         if done > 0 {
             self.index += done;
-            self.span = Span { start: batch.time(done - 1), end: batch.time(done) };
+            self.span = Span {
+                start: batch.time(done - 1),
+                end: batch.time(done),
+            };
             request.max_steps -= done;
         }
     }

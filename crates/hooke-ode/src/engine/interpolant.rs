@@ -15,14 +15,19 @@ pub struct Interpolant {
 
 impl Interpolant {
     pub(crate) fn new(dimension: usize) -> Self {
-        Self { span: Span::at(0.0), dimension, terms: Vec::new() }
+        Self {
+            span: Span::at(0.0),
+            dimension,
+            terms: Vec::new(),
+        }
     }
 
     pub(crate) fn set_chord(&mut self, span: Span, start: &[f64], end: &[f64]) {
         self.span = span;
         self.terms.clear();
         self.terms.extend_from_slice(start);
-        self.terms.extend(end.iter().zip(start).map(|(end, start)| end - start));
+        self.terms
+            .extend(end.iter().zip(start).map(|(end, start)| end - start));
     }
 
     /// Turns the chord into Hermite's cubic, given component i's rates at the two ends.
@@ -30,7 +35,8 @@ impl Interpolant {
         let (n, h) = (self.dimension, self.span.length());
         self.terms.resize(4 * n, 0.0);
         for i in 0..n {
-            [self.terms[2 * n + i], self.terms[3 * n + i]] = slope_terms(self.terms[n + i], h, rates(i));
+            [self.terms[2 * n + i], self.terms[3 * n + i]] =
+                slope_terms(self.terms[n + i], h, rates(i));
         }
     }
 

@@ -26,7 +26,7 @@ pub use system_stepper::SystemStepper;
 pub use zero::{ZeroSearch, clears_zero};
 
 pub use crate::formula::{
-    EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau, Tolerance,
-    Trial, six_times_rk4_rate,
+    EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau,
+    Tolerance, Trial, six_times_rk4_rate,
 };
 pub use crate::method::Algorithm;

@@ -2,8 +2,8 @@
 //!
 //! Nothing here branches or calls, so a loop over SIMD lanes becomes vector code.
 //!
-//! The constants are the defaults of Hairer's DOPRI5 (Hairer and Wanner, Solving ODEs II, section IV.2). With an error
-//! that goes as hᵏ, the next step is
+//! The constants are the defaults of Hairer's DOPRI5 (Hairer and Wanner, Solving ODEs II, section
+//! IV.2). With an error that goes as hᵏ, the next step is
 //!
 //! ```text
 //! h·SAFETY·error^(−α/k)·(last error)^(β/k)
@@ -23,8 +23,9 @@ const LAST_STRETCH: f64 = 1.01;
 /// From here to twice it, a number's low bits count whole units.
 const UNITS: f64 = (1_u64 << 52) as f64;
 
-/// log₂(1 + f) ≈ f + c·f·(1 − f) is exact at both ends of the mantissa, and c = 0.3466 evens out its error, which is
-/// within 0.008. Each step waits for this, and has no use for the exact functions' digits.
+/// log₂(1 + f) ≈ f + c·f·(1 − f) is exact at both ends of the mantissa, and c = 0.3466 evens out
+/// its error, which is within 0.008. Each step waits for this, and has no use for the exact
+/// functions' digits.
 #[inline(always)]
 fn rough_log2(x: f64) -> f64 {
     let fraction = f64::from_bits(x.to_bits() & ((1 << 52) - 1) | 1.0_f64.to_bits()) - 1.0;
@@ -51,15 +52,21 @@ pub struct StepSize {
     pub greatest_factor: f64,
 }
 
-/// Errors are squared, and in units of the tolerance. They go as the step to a power, of which `inverse_power` is the
-/// inverse.
+/// Errors are squared, and in units of the tolerance. They go as the step to a power, of which
+/// `inverse_power` is the inverse.
 impl StepSize {
     pub fn first(length: f64) -> Self {
-        Self { length, last_step: 0.0, last_log_error: 0.0, greatest_factor: GREATEST_FACTOR }
+        Self {
+            length,
+            last_step: 0.0,
+            last_log_error: 0.0,
+            greatest_factor: GREATEST_FACTOR,
+        }
     }
 
-    /// A PI controller: the last error's share damps the swings of a step at the edge of stability. Where the
-    /// steps have been shrinking, it expects that to go on (Gustafsson's prediction, in section IV.8), which spares most rejections.
+    /// A PI controller: the last error's share damps the swings of a step at the edge of stability.
+    /// Where the steps have been shrinking, it expects that to go on (Gustafsson's prediction, in
+    /// section IV.8), which spares most rejections.
     #[inline(always)]
     pub fn after_pass(
         self,
@@ -70,8 +77,8 @@ impl StepSize {
     ) -> Self {
         let log_error = 0.5 * rough_log2(error);
         let steady = (BETA * self.last_log_error - ALPHA * log_error) * inverse_power;
-        let expected =
-            rough_log2(h / self.last_step) + (self.last_log_error - 2.0 * log_error) * inverse_power;
+        let expected = rough_log2(h / self.last_step)
+            + (self.last_log_error - 2.0 * log_error) * inverse_power;
         let factor = (SAFETY * rough_exp2(lesser(steady, expected))).max(LEAST_FACTOR);
         Self {
             length: h.abs() * adjust_factor(lesser(factor, self.greatest_factor)),
@@ -84,12 +91,19 @@ impl StepSize {
     /// An error that is not finite gives the deepest cut.
     #[inline(always)]
     pub fn after_rejection(self, h: f64, error: f64, inverse_power: f64) -> Self {
-        self.cut(h, (SAFETY * rough_exp2(-0.5 * inverse_power * rough_log2(error))).max(LEAST_FACTOR))
+        self.cut(
+            h,
+            (SAFETY * rough_exp2(-0.5 * inverse_power * rough_log2(error))).max(LEAST_FACTOR),
+        )
     }
 
     #[inline(always)]
     pub fn cut(self, h: f64, factor: f64) -> Self {
-        Self { length: lesser(self.length, h.abs()) * factor, greatest_factor: 1.0, ..self }
+        Self {
+            length: lesser(self.length, h.abs()) * factor,
+            greatest_factor: 1.0,
+            ..self
+        }
     }
 
     /// Where the next trial stops, and whether it is too short for the clock to tell.
@@ -98,7 +112,11 @@ impl StepSize {
         let length = lesser(self.length, max_step);
         let is_last = (end - start).abs() <= lesser(LAST_STRETCH * length, max_step);
         let is_short = length <= (4.0 * f64::EPSILON * start.abs()).max(1e-150);
-        let stop = if is_last { end } else { start + length.copysign(end - start) };
+        let stop = if is_last {
+            end
+        } else {
+            start + length.copysign(end - start)
+        };
         (stop, is_short & !(is_last & (self.greatest_factor > 1.0)))
     }
 }
@@ -117,14 +135,26 @@ mod tests {
     fn the_rough_functions_are_as_close_as_they_say() {
         for x in (-4000..=4000).map(|k| f64::from(k) / 1000.0) {
             assert!((rough_exp2(x) / x.exp2() - 1.0).abs() < 0.004, "{x}");
-            assert!((rough_log2((50.0 * x).exp2()) - 50.0 * x).abs() < 0.008, "{x}");
+            assert!(
+                (rough_log2((50.0 * x).exp2()) - 50.0 * x).abs() < 0.008,
+                "{x}"
+            );
         }
     }
 
     #[test]
     fn every_rejection_shortens_the_step() {
-        for error in [1.0 + f64::EPSILON, 2.0, 1e300, f64::INFINITY, f64::NAN, -f64::NAN] {
-            let length = StepSize::first(1.0).after_rejection(-1.0, error, 0.125).length;
+        for error in [
+            1.0 + f64::EPSILON,
+            2.0,
+            1e300,
+            f64::INFINITY,
+            f64::NAN,
+            -f64::NAN,
+        ] {
+            let length = StepSize::first(1.0)
+                .after_rejection(-1.0, error, 0.125)
+                .length;
             assert!((LEAST_FACTOR..=SAFETY).contains(&length), "{error}");
             assert!(error < 1e100 || length == LEAST_FACTOR, "{error}");
         }

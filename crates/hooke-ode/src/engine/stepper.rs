@@ -15,8 +15,8 @@ pub struct Stats {
     pub rejected: u64,
     /// Evaluations of the derivative, leaving out those made only to interpolate.
     pub evaluations: u64,
-    /// Whether an explicit adaptive method found its steps limited by stability and not by accuracy.
-    /// [`Method::Radau5`] is then likely to be faster.
+    /// Whether an explicit adaptive method found its steps limited by stability and not by
+    /// accuracy. [`Method::Radau5`] is then likely to be faster.
     pub stiff: bool,
 }
 
@@ -55,7 +55,8 @@ impl Settings {
     }
 }
 
-/// A request to step until `until` lies within the last step, in at most `max_steps`, never past `end`.
+/// A request to step until `until` lies within the last step, in at most `max_steps`, never past
+/// `end`.
 #[derive(Clone, Copy, Debug)]
 pub struct StepRequest {
     pub until: f64,
@@ -92,11 +93,14 @@ impl StepperState {
     }
 
     pub fn get<T: Any>(&self) -> &T {
-        self.0.downcast_ref().expect("a state goes back to the kind of stepper that saved it")
+        self.0
+            .downcast_ref()
+            .expect("a state goes back to the kind of stepper that saved it")
     }
 }
 
-/// A method bound to a system and its state. How its steps are cut into requests never changes a bit of them.
+/// A method bound to a system and its state. How its steps are cut into requests never changes a
+/// bit of them.
 pub trait Stepper {
     fn dimension(&self) -> usize;
 
@@ -108,8 +112,8 @@ pub trait Stepper {
 
     fn span(&self) -> Span;
 
-    /// Writes the state at `t`: the span's end, or a time within it that is no earlier than the last request's
-    /// `until`. After a request of one step, any time within the span will do.
+    /// Writes the state at `t`: the span's end, or a time within it that is no earlier than the
+    /// last request's `until`. After a request of one step, any time within the span will do.
     fn read(&mut self, t: f64, out: &mut [f64]);
 
     fn stats(&self) -> Stats;
@@ -117,8 +121,8 @@ pub trait Stepper {
     /// All that its future depends on, beside its system and settings. Working space is left out.
     fn save(&self) -> StepperState;
 
-    /// Goes back to a state that was saved by a stepper of the same system and settings. The run then goes on to
-    /// the bits that it had.
+    /// Goes back to a state that was saved by a stepper of the same system and settings. The run
+    /// then goes on to the bits that it had.
     fn restore(&mut self, saved: &StepperState);
 }
 
@@ -126,5 +130,7 @@ pub trait Stepper {
 #[inline(always)]
 pub fn within(values: &[f64], bound: f64) -> bool {
     // No early exit, so that it vectorises.
-    values.iter().fold(true, |good, x| good & (x.abs() <= bound))
+    values
+        .iter()
+        .fold(true, |good, x| good & (x.abs() <= bound))
 }

@@ -35,14 +35,25 @@ impl<S: System> SystemStepper<S> {
             stats: Stats::default(),
             bound: settings.bound,
         };
-        Self { system, scheme, states, interpolant: Interpolant::new(n), interpolant_is_current: false }
+        Self {
+            system,
+            scheme,
+            states,
+            interpolant: Interpolant::new(n),
+            interpolant_is_current: false,
+        }
     }
 
     /// The polynomial of the last step.
     pub fn interpolant(&mut self) -> &Interpolant {
         if !self.interpolant_is_current {
-            self.interpolant.set_chord(self.states.span, &self.states.previous, &self.states.current);
-            self.scheme.refine(&self.system, &self.states, &mut self.interpolant);
+            self.interpolant.set_chord(
+                self.states.span,
+                &self.states.previous,
+                &self.states.current,
+            );
+            self.scheme
+                .refine(&self.system, &self.states, &mut self.interpolant);
             self.interpolant.straighten_beyond(f64::MAX);
             self.interpolant_is_current = true;
         }
@@ -83,13 +94,31 @@ impl<S: System> Stepper for SystemStepper<S> {
     }
 
     fn save(&self) -> StepperState {
-        let States { span, ref previous, ref current, stats, .. } = self.states;
+        let States {
+            span,
+            ref previous,
+            ref current,
+            stats,
+            ..
+        } = self.states;
         let (previous, current) = (previous.clone(), current.clone());
-        StepperState::new(Saved { span, previous, current, stats, scheme: self.scheme.save() })
+        StepperState::new(Saved {
+            span,
+            previous,
+            current,
+            stats,
+            scheme: self.scheme.save(),
+        })
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let Saved { span, previous, current, stats, scheme } = saved.get();
+        let Saved {
+            span,
+            previous,
+            current,
+            stats,
+            scheme,
+        } = saved.get();
         (self.states.span, self.states.stats) = (*span, *stats);
         self.states.previous.copy_from_slice(previous);
         self.states.current.copy_from_slice(current);

@@ -17,7 +17,10 @@ pub struct ZeroSearch<K> {
 
 impl<K> Default for ZeroSearch<K> {
     fn default() -> Self {
-        Self { span: Span::at(0.0), found: Vec::new() }
+        Self {
+            span: Span::at(0.0),
+            found: Vec::new(),
+        }
     }
 }
 
@@ -32,9 +35,11 @@ impl<K: Copy> ZeroSearch<K> {
         self.found.push((time, key));
     }
 
-    /// Adds the zero of a guard, given its values at the span's start and end. The last is not positive.
+    /// Adds the zero of a guard, given its values at the span's start and end. The last is not
+    /// positive.
     ///
-    /// Returns how far the guard falls within the rounding of that time, or none if it is never seen to be positive.
+    /// Returns how far the guard falls within the rounding of that time, or none if it is never
+    /// seen to be positive.
     pub fn locate(
         &mut self,
         key: K,
@@ -42,17 +47,24 @@ impl<K: Copy> ZeroSearch<K> {
         [first, last]: [f64; 2],
     ) -> Option<f64> {
         let Span { start, end } = self.span;
-        let inner = (1..=HALVINGS).map(|k| start + (end - start) * 0.5_f64.powi(k)).map(|t| (t, guard(t)));
-        let near = [(start, first)].into_iter().chain(inner).find(|&(_, value)| value > 0.0)?;
+        let inner = (1..=HALVINGS)
+            .map(|k| start + (end - start) * 0.5_f64.powi(k))
+            .map(|t| (t, guard(t)));
+        let near = [(start, first)]
+            .into_iter()
+            .chain(inner)
+            .find(|&(_, value)| value > 0.0)?;
         let [near, far] = narrow(guard, near, (end, last));
         self.add(key, far.0);
         Some(near.1 - far.1)
     }
 
-    /// In the order that they are reached. Those at one time keep the order in which they were added.
+    /// In the order that they are reached. Those at one time keep the order in which they were
+    /// added.
     pub fn zeros(&mut self) -> &[(f64, K)] {
         let direction = self.span.length().signum();
-        self.found.sort_by(|a, b| (a.0 * direction).total_cmp(&(b.0 * direction)));
+        self.found
+            .sort_by(|a, b| (a.0 * direction).total_cmp(&(b.0 * direction)));
         &self.found
     }
 }
@@ -63,12 +75,16 @@ pub fn clears_zero<M: Math>(m: M, [a, b]: [M::N; 2], margin: M::N) -> Mask {
     (m.at_most(margin, a) & m.at_most(margin, b)) | (m.at_most(a, -margin) & m.at_most(b, -margin))
 }
 
-/// Narrows a zero of `f` to rounding, from `near`, where f > 0, and `far`, where f ≤ 0. Each is a time
-/// with its value, and so is each end of the bracket that comes back.
+/// Narrows a zero of `f` to rounding, from `near`, where f > 0, and `far`, where f ≤ 0. Each is a
+/// time with its value, and so is each end of the bracket that comes back.
 ///
-/// It is regula falsi with the Illinois rule, and bisection whenever three rounds have not halved the
-/// bracket, so a kink or a jump costs a bounded number of evaluations.
-fn narrow(mut f: impl FnMut(f64) -> f64, mut near: (f64, f64), mut far: (f64, f64)) -> [(f64, f64); 2] {
+/// It is regula falsi with the Illinois rule, and bisection whenever three rounds have not halved
+/// the bracket, so a kink or a jump costs a bounded number of evaluations.
+fn narrow(
+    mut f: impl FnMut(f64) -> f64,
+    mut near: (f64, f64),
+    mut far: (f64, f64),
+) -> [(f64, f64); 2] {
     let resolution = f64::EPSILON * near.0.abs().max(far.0.abs());
     let (mut near_weight, mut far_weight) = (near.1, far.1);
     let mut moved_near = None;
@@ -77,19 +93,32 @@ fn narrow(mut f: impl FnMut(f64) -> f64, mut near: (f64, f64), mut far: (f64, f6
         let width = (far.0 - near.0).abs();
         let mut fraction = near_weight / (near_weight - far_weight);
         if round % 3 == 0 {
-            fraction = if width > earlier_width / 2.0 { 0.5 } else { fraction };
+            fraction = if width > earlier_width / 2.0 {
+                0.5
+            } else {
+                fraction
+            };
             earlier_width = width;
         }
-        // At least a rounding error from either end, so that a converged end brings the other one to it.
+        // At least a rounding error from either end, so that a converged end brings the other one
+        // to it.
         let margin = (resolution / width).min(0.5);
-        let fraction = if fraction.is_nan() { 0.5 } else { fraction.clamp(margin, 1.0 - margin) };
+        let fraction = if fraction.is_nan() {
+            0.5
+        } else {
+            fraction.clamp(margin, 1.0 - margin)
+        };
         let t = near.0 + fraction * (far.0 - near.0);
         if width <= resolution / 2.0 || t == near.0 || t == far.0 {
             break;
         }
         let value = f(t);
         let is_near = value > 0.0;
-        let other_factor = if moved_near.replace(is_near) == Some(is_near) { 0.5 } else { 1.0 };
+        let other_factor = if moved_near.replace(is_near) == Some(is_near) {
+            0.5
+        } else {
+            1.0
+        };
         if is_near {
             (near, near_weight, far_weight) = ((t, value), value, far_weight * other_factor);
         } else {

@@ -1,4 +1,5 @@
-//! The error of a step of an embedded pair (Hairer, Nørsett and Wanner, Solving ODEs I, section II.4):
+//! The error of a step of an embedded pair (Hairer, Nørsett and Wanner, Solving ODEs I, section
+//! II.4):
 //!
 //! ```text
 //! e = h·Σⱼ (bⱼ − b̂ⱼ)·kⱼ        error² = mean of (eᵢ/(atolᵢ + rtol·max(|yᵢ|, |y₁ᵢ|)))²
@@ -11,7 +12,8 @@ use hooke_simd::Math;
 use super::runge_kutta::{RungeKutta, Stage, Summation, Weights, take_stages};
 use super::{Pair, SCALAR, Step};
 
-/// The weight of the coarse estimate's square, where it divides the fine one's (the same book, section II.10).
+/// The weight of the coarse estimate's square, where it divides the fine one's (the same book,
+/// section II.10).
 const COARSE_SHARE: f64 = 0.01;
 
 pub struct Tolerance<N = f64> {
@@ -28,7 +30,11 @@ impl Tolerance {
 
     /// The root mean square of `values`, each in units of the error allowed at the state `y`.
     pub fn norm(&self, y: &[f64], values: impl Iterator<Item = f64>) -> f64 {
-        let sum: f64 = values.zip(y).enumerate().map(|(i, (x, &y))| (x / self.scale(i, y)).powi(2)).sum();
+        let sum: f64 = values
+            .zip(y)
+            .enumerate()
+            .map(|(i, (x, &y))| (x / self.scale(i, y)).powi(2))
+            .sum();
         (sum / y.len() as f64).sqrt()
     }
 }
@@ -50,8 +56,16 @@ impl EmbeddedPair {
             error: Weights::new(pair.error),
             coarse_error: pair.coarse_error.map(Weights::new),
             error_needs_end_slope: pair.error.len() > pair.tableau.weights.len(),
-            dense_stages: pair.dense_stages.iter().map(|&(node, row)| Stage::new(node, row)).collect(),
-            dense_terms: pair.dense_terms.iter().map(|row| Weights::new(row)).collect(),
+            dense_stages: pair
+                .dense_stages
+                .iter()
+                .map(|&(node, row)| Stage::new(node, row))
+                .collect(),
+            dense_terms: pair
+                .dense_terms
+                .iter()
+                .map(|row| Weights::new(row))
+                .collect(),
         }
     }
 
@@ -61,8 +75,8 @@ impl EmbeddedPair {
         self.formula.stages()
     }
 
-    /// The squared error of a step whose stages led from `y` to `end`. It is infinite where the end, or the slope
-    /// there, is not finite. `work` is twice as long as the state.
+    /// The squared error of a step whose stages led from `y` to `end`. It is infinite where the
+    /// end, or the slope there, is not finite. `work` is twice as long as the state.
     #[inline(always)]
     pub fn judge<M: Math>(
         &self,
@@ -102,13 +116,15 @@ impl EmbeddedPair {
     ) -> M::N {
         let (n, zero) = (y.len(), m.splat(0.0));
         let ((errors, coarse_errors), atol) = (work[..2 * n].split_at_mut(n), &tolerance.atol[..n]);
-        self.error.combine((m, Summation::ScaledSum), h, None, slopes, errors);
+        self.error
+            .combine((m, Summation::ScaledSum), h, None, slopes, errors);
         if let Some(weights) = &self.coarse_error {
             weights.combine((m, Summation::ScaledSum), h, None, slopes, coarse_errors);
         }
         let (mut fine, mut coarse) = (zero, zero);
         for i in 0..n {
-            let inverse = m.splat(1.0) / (atol[i] + tolerance.rtol * m.max(m.abs(y[i]), m.abs(end[i])));
+            let inverse =
+                m.splat(1.0) / (atol[i] + tolerance.rtol * m.max(m.abs(y[i]), m.abs(end[i])));
             let (error, coarse_error) = (errors[i] * inverse, coarse_errors[i] * inverse);
             (fine, coarse) = (fine + error * error, coarse + coarse_error * coarse_error);
         }
@@ -117,15 +133,21 @@ impl EmbeddedPair {
             return mean;
         }
         // The fifth-order estimate squared, over the third-order one, falls like an eighth power.
-        m.select(m.below(zero, coarse), mean * (fine / (fine + m.splat(COARSE_SHARE) * coarse)), mean)
+        m.select(
+            m.below(zero, coarse),
+            mean * (fine / (fine + m.splat(COARSE_SHARE) * coarse)),
+            mean,
+        )
     }
 
     /// Writes the error's estimate for a step of unit length.
     pub fn error_direction(&self, slopes: &[f64], out: &mut [f64]) {
-        self.error.combine((SCALAR, Summation::ScaledSum), 1.0, None, slopes, out);
+        self.error
+            .combine((SCALAR, Summation::ScaledSum), 1.0, None, slopes, out);
     }
 
-    /// Takes the stages that only dense output needs, and hands over each term after Hermite's cubic.
+    /// Takes the stages that only dense output needs, and hands over each term after Hermite's
+    /// cubic.
     pub fn dense_terms(
         &self,
         step: &Step,
@@ -136,7 +158,15 @@ impl EmbeddedPair {
         mut take_term: impl FnMut(&[f64]),
     ) {
         let (how, work) = ((SCALAR, Summation::ScaledSum), &mut work[..y.len()]);
-        take_stages(how, (self.end_slope() + 1, &self.dense_stages), step, y, slopes, work, derivative);
+        take_stages(
+            how,
+            (self.end_slope() + 1, &self.dense_stages),
+            step,
+            y,
+            slopes,
+            work,
+            derivative,
+        );
         for weights in &self.dense_terms {
             weights.combine(how, step.h, None, slopes, work);
             take_term(work);

@@ -1,5 +1,6 @@
-//! The explicit methods' arithmetic, written once for any kind of number: one `f64`, or a SIMD lane for each member of
-//! an ensemble. So a member has the same bits in a lane as it has in a run of its own.
+//! The explicit methods' arithmetic, written once for any kind of number: one `f64`, or a SIMD lane
+//! for each member of an ensemble. So a member has the same bits in a lane as it has in a run of
+//! its own.
 
 // Indexed loops keep closures, which would lose the instruction set, out of the vector code.
 #![allow(clippy::needless_range_loop)]
@@ -28,9 +29,14 @@ pub struct Step<N = f64> {
 }
 
 impl<N: Number> Step<N> {
-    /// The time at a fraction of the step. At 1 it is the end exactly, which rounding must not pass.
+    /// The time at a fraction of the step. At 1 it is the end exactly, which rounding must not
+    /// pass.
     #[inline(always)]
     pub fn time(&self, m: impl Math<N = N>, fraction: f64) -> N {
-        if fraction == 1.0 { self.end } else { self.start + m.splat(fraction) * self.h }
+        if fraction == 1.0 {
+            self.end
+        } else {
+            self.start + m.splat(fraction) * self.h
+        }
     }
 }

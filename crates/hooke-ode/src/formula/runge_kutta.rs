@@ -1,4 +1,5 @@
-//! The one stage loop of the explicit Runge-Kutta methods (Hairer, Nørsett and Wanner, Solving ODEs I, section II.1):
+//! The one stage loop of the explicit Runge-Kutta methods (Hairer, Nørsett and Wanner, Solving ODEs
+//! I, section II.1):
 //!
 //! ```text
 //! kᵢ = f(t + cᵢh, y + h·Σⱼ aᵢⱼkⱼ)        y₁ = y + h·Σⱼ bⱼkⱼ
@@ -19,8 +20,9 @@ pub enum Summation {
     ScaledWeights,
     /// h multiplies the sum once. For the long rows of pairs.
     ScaledSum,
-    /// By fused multiply-adds, with positions apart from velocities. For one or two coordinates, where each stage
-    /// waits on the one before: its sines can then start before the last acceleration is known.
+    /// By fused multiply-adds, with positions apart from velocities. For one or two coordinates,
+    /// where each stage waits on the one before: its sines can then start before the last
+    /// acceleration is known.
     Fused,
 }
 
@@ -50,7 +52,10 @@ pub struct Trial<'a> {
 
 impl Stage {
     pub fn new(node: f64, row: &[f64]) -> Self {
-        Self { node, weights: Weights::new(row) }
+        Self {
+            node,
+            weights: Weights::new(row),
+        }
     }
 }
 
@@ -82,18 +87,31 @@ impl RungeKutta {
     ) {
         let n = y.len();
         let end = &mut end[..n];
-        take_stages((m, summation), (1, &self.later_stages), step, y, slopes, end, derivative);
+        take_stages(
+            (m, summation),
+            (1, &self.later_stages),
+            step,
+            y,
+            slopes,
+            end,
+            derivative,
+        );
         if summation != Summation::Fused {
-            self.weights.combine((m, summation), step.h, Some(y), slopes, end);
+            self.weights
+                .combine((m, summation), step.h, Some(y), slopes, end);
         } else if self.is_rk4 {
             let (sixth, k) = (m.splat(1.0 / 6.0) * step.h, &slopes[..4 * n]);
             for i in 0..n {
-                end[i] =
-                    m.mul_add(sixth, six_times_rk4_rate([k[i], k[n + i], k[2 * n + i], k[3 * n + i]]), y[i]);
+                end[i] = m.mul_add(
+                    sixth,
+                    six_times_rk4_rate([k[i], k[n + i], k[2 * n + i], k[3 * n + i]]),
+                    y[i],
+                );
             }
         } else {
             // The step itself is summed apart and added once, which rounds less.
-            self.weights.combine((m, summation), step.h, None, slopes, end);
+            self.weights
+                .combine((m, summation), step.h, None, slopes, end);
             for i in 0..n {
                 end[i] = y[i] + end[i];
             }
@@ -102,7 +120,8 @@ impl RungeKutta {
 
     /// Writes what the step with these slopes adds to the state.
     pub fn increment(&self, h: f64, slopes: &[f64], out: &mut [f64]) {
-        self.weights.combine((SCALAR, Summation::ScaledWeights), h, None, slopes, out);
+        self.weights
+            .combine((SCALAR, Summation::ScaledWeights), h, None, slopes, out);
     }
 }
 
@@ -134,7 +153,12 @@ pub fn six_times_rk4_rate<N: Copy + Add<Output = N>>([k1, k2, k3, k4]: [N; 4]) -
 
 impl Weights {
     pub fn new(row: &[f64]) -> Self {
-        Self((0..).zip(row.iter().copied()).filter(|&(_, weight)| weight != 0.0).collect())
+        Self(
+            (0..)
+                .zip(row.iter().copied())
+                .filter(|&(_, weight)| weight != 0.0)
+                .collect(),
+        )
     }
 
     /// Writes `base` + h·Σ wⱼkⱼ to `out`. A few components at a time keep their sums in registers.
@@ -175,8 +199,11 @@ impl Weights {
             }
             for &(stage, weight) in &self.0 {
                 let rates = &slopes[stage as usize * out.len() + done..][..BLOCK];
-                let weight =
-                    if summation == Summation::ScaledSum { m.splat(weight) } else { h * m.splat(weight) };
+                let weight = if summation == Summation::ScaledSum {
+                    m.splat(weight)
+                } else {
+                    h * m.splat(weight)
+                };
                 for k in 0..BLOCK {
                     sums[k] = match summation {
                         Summation::Fused => m.mul_add(rates[k], weight, sums[k]),
@@ -192,7 +219,8 @@ impl Weights {
                     _ => sums[k],
                 };
             }
-            // Stored whole: a vector read of values stored one by one would wait for them to reach the cache.
+            // Stored whole: a vector read of values stored one by one would wait for them to reach
+            // the cache.
             out[done..done + BLOCK].copy_from_slice(&sums);
             done += BLOCK;
         }

@@ -1,8 +1,9 @@
-//! The geometric methods, which alternate kicks v ← v + τ·a(t, q, v) with drifts q ← q + τ·v (Hairer, Lubich and
-//! Wanner, Geometric Numerical Integration, sections I.1 and II.4).
+//! The geometric methods, which alternate kicks v ← v + τ·a(t, q, v) with drifts q ← q + τ·v
+//! (Hairer, Lubich and Wanner, Geometric Numerical Integration, sections I.1 and II.4).
 //!
-//! Where the acceleration depends on velocity, an explicit kick followed by an implicit one is symmetric in
-//! time. That keeps Verlet second order, and lets three Verlet steps compose to fourth order.
+//! Where the acceleration depends on velocity, an explicit kick followed by an implicit one is
+//! symmetric in time. That keeps Verlet second order, and lets three Verlet steps compose to fourth
+//! order.
 
 use hooke_simd::{Mask, Math, Number};
 
@@ -14,14 +15,18 @@ const MOST_KICK_ITERATIONS: u64 = 200;
 const NOISE: f64 = 1e-10;
 
 /// w, 1 − 2w, w with w = 1/(2 − ∛2), whose cubes cancel (Yoshida, Physics Letters A 150, 1990).
-pub const TRIPLE_JUMP: [f64; 3] =
-    [1.351_207_191_959_657_8, -1.702_414_383_919_315_5, 1.351_207_191_959_657_8];
+pub const TRIPLE_JUMP: [f64; 3] = [
+    1.351_207_191_959_657_8,
+    -1.702_414_383_919_315_5,
+    1.351_207_191_959_657_8,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Splitting {
     /// Symplectic Euler: a kick of h, then a drift of h.
     KickDrift,
-    /// For each of these fractions w, a Verlet step: a kick of wh/2, a drift of wh, and a kick of wh/2.
+    /// For each of these fractions w, a Verlet step: a kick of wh/2, a drift of wh, and a kick of
+    /// wh/2.
     KickDriftKick(&'static [f64]),
     /// Position Verlet: a drift of h/2, a kick of h, and a drift of h/2.
     DriftKickDrift,
@@ -113,7 +118,11 @@ impl<N: Number> SplittingStep<N> {
                 }
                 let mut reached = 0.0;
                 for (index, &fraction) in fractions.iter().enumerate() {
-                    reached = if index + 1 == fractions.len() { 1.0 } else { reached + fraction };
+                    reached = if index + 1 == fractions.len() {
+                        1.0
+                    } else {
+                        reached + fraction
+                    };
                     let h = m.splat(fraction) * step.h;
                     add(v, h * half, &self.acceleration);
                     add(q, h, v);
@@ -148,7 +157,8 @@ impl<N: Number> SplittingStep<N> {
 
     /// Solves a = a(t, q, v + c·a). A lane that has converged stands still while the others go on.
     ///
-    /// Each round is Newton's method with the drag rates as the Jacobian, which is exact for linear drag.
+    /// Each round is Newton's method with the drag rates as the Jacobian, which is exact for linear
+    /// drag.
     #[inline(always)]
     fn solve<M: Math<N = N>>(
         &mut self,
@@ -168,8 +178,12 @@ impl<N: Number> SplittingStep<N> {
             kicks.evaluations += 1;
             return;
         }
-        let (ahead, fresh) = (&mut self.trial_velocity[..n], &mut self.trial_acceleration[..n]);
-        let (mut open, mut last_change, mut rounds) = (active & !kicks.failed, m.splat(f64::INFINITY), 0);
+        let (ahead, fresh) = (
+            &mut self.trial_velocity[..n],
+            &mut self.trial_acceleration[..n],
+        );
+        let (mut open, mut last_change, mut rounds) =
+            (active & !kicks.failed, m.splat(f64::INFINITY), 0);
         while open != 0 && rounds < MOST_KICK_ITERATIONS {
             rounds += 1;
             for i in 0..n {
@@ -186,7 +200,8 @@ impl<N: Number> SplittingStep<N> {
             let lost = open & !m.at_most(change, m.splat(f64::MAX));
             kicks.failed |= lost;
             kicks.diverged |= if rounds == 1 { lost } else { 0 };
-            let is_noise = m.at_most(last_change, change) & m.at_most(change, m.splat(NOISE) * size);
+            let is_noise =
+                m.at_most(last_change, change) & m.at_most(change, m.splat(NOISE) * size);
             open &= !(lost | is_noise | m.at_most(change, m.splat(f64::EPSILON) * size));
             last_change = change;
         }

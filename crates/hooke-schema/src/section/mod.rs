@@ -42,7 +42,11 @@ pub struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn root(node: &'a Node, remarks: Option<&'a RefCell<Remarks>>) -> Self {
-        let entries = if let Value::Table(entries) = &node.value { &entries[..] } else { &[] };
+        let entries = if let Value::Table(entries) = &node.value {
+            &entries[..]
+        } else {
+            &[]
+        };
         Self {
             parent: None,
             name: "",
@@ -57,7 +61,12 @@ impl<'a> Section<'a> {
     }
 
     pub fn of_draft(self, source: Option<&'a Path>, is_received: bool, memo: &'a Memo) -> Self {
-        Self { source, is_received, memo: Some(memo), ..self }
+        Self {
+            source,
+            is_received,
+            memo: Some(memo),
+            ..self
+        }
     }
 
     /// The whole scene.
@@ -67,12 +76,20 @@ impl<'a> Section<'a> {
 
     /// The same, for reading a key a second time without remarks.
     pub fn quietly(self) -> Self {
-        Self { remarks: None, ..self }
+        Self {
+            remarks: None,
+            ..self
+        }
     }
 
     pub fn path(&self, name: &str) -> String {
-        let Some(parent) = self.parent else { return name.to_owned() };
-        let index = self.index.map(|index| format!(".{index}")).unwrap_or_default();
+        let Some(parent) = self.parent else {
+            return name.to_owned();
+        };
+        let index = self
+            .index
+            .map(|index| format!(".{index}"))
+            .unwrap_or_default();
         format!("{}{index}.{name}", parent.path(self.name))
     }
 
@@ -91,7 +108,10 @@ impl<'a> Section<'a> {
     }
 
     pub fn node(&self, name: &str) -> &'a Node {
-        self.entries.iter().find(|entry| entry.name == name).map_or(&ABSENT, |entry| &entry.node)
+        self.entries
+            .iter()
+            .find(|entry| entry.name == name)
+            .map_or(&ABSENT, |entry| &entry.node)
     }
 
     pub fn has(&self, key: &Key) -> bool {
@@ -103,14 +123,28 @@ impl<'a> Section<'a> {
     }
 
     pub fn fault_at<T>(&self, name: &str, node: &Node, complaint: String) -> Checked<T> {
-        let origin = if node.is_absent() { self.origin } else { &node.origin };
-        Err(Box::new(Fault { key: self.path(name), complaint, origin: origin.clone(), place: None }))
+        let origin = if node.is_absent() {
+            self.origin
+        } else {
+            &node.origin
+        };
+        Err(Box::new(Fault {
+            key: self.path(name),
+            complaint,
+            origin: origin.clone(),
+            place: None,
+        }))
     }
 
     /// A fault of an entry's name, and not of its value.
     pub fn fault_of_name<T>(&self, entry: &Entry, complaint: String) -> Checked<T> {
         let key = self.path(&entry.name.escape_debug().to_string());
-        Err(Box::new(Fault { key, complaint, origin: entry.origin.clone(), place: None }))
+        Err(Box::new(Fault {
+            key,
+            complaint,
+            origin: entry.origin.clone(),
+            place: None,
+        }))
     }
 
     pub fn mistake<T>(
@@ -119,13 +153,28 @@ impl<'a> Section<'a> {
         node: &Node,
         ExpressionError { place, message }: ExpressionError,
     ) -> Checked<T> {
-        let complaint =
-            format!("has a mistake at character {} of {}: {message}", place.start + 1, node.describe());
-        self.fault_at(name, node, complaint).map_err(|fault| Box::new(Fault { place: Some(place), ..*fault }))
+        let complaint = format!(
+            "has a mistake at character {} of {}: {message}",
+            place.start + 1,
+            node.describe()
+        );
+        self.fault_at(name, node, complaint).map_err(|fault| {
+            Box::new(Fault {
+                place: Some(place),
+                ..*fault
+            })
+        })
     }
 
     pub fn mismatch<T>(&self, key: &Key) -> Checked<T> {
-        self.fault(key, format!("must be {}, but is {}", key.expectation(), self.node(key.name).describe()))
+        self.fault(
+            key,
+            format!(
+                "must be {}, but is {}",
+                key.expectation(),
+                self.node(key.name).describe()
+            ),
+        )
     }
 
     pub fn warn(&self, warning: impl FnOnce() -> Option<String>) {
@@ -154,7 +203,10 @@ impl<'a> Section<'a> {
 
     pub fn spell(&self, name: &str, value: impl FnOnce() -> Value) {
         if let Some(remarks) = self.remarks {
-            remarks.borrow_mut().spellings.push((self.path(name), Node::new(value())));
+            remarks
+                .borrow_mut()
+                .spellings
+                .push((self.path(name), Node::new(value())));
         }
     }
 
@@ -170,11 +222,17 @@ impl<'a> Section<'a> {
             keys.iter().any(|key| key.name == name)
                 || tag.is_some_and(|tag| name == tag || name == FORMER_WORD)
         };
-        let Some(stray) = self.entries.iter().find(|entry| !is_known(&entry.name) && !entry.node.is_absent())
+        let Some(stray) = self
+            .entries
+            .iter()
+            .find(|entry| !is_known(&entry.name) && !entry.node.is_absent())
         else {
             return Ok(());
         };
-        let choices = suggest(&stray.name, tag.into_iter().chain(keys.iter().map(|key| key.name)));
+        let choices = suggest(
+            &stray.name,
+            tag.into_iter().chain(keys.iter().map(|key| key.name)),
+        );
         self.fault_of_name(stray, format!("is not a key here. {choices}"))
     }
 
@@ -194,7 +252,9 @@ impl<'a> Section<'a> {
     pub fn table(&'a self, key: &Key) -> Checked<Section<'a>> {
         let node = self.node(key.name);
         let table = self.child(key, None, node);
-        if !matches!(node.value, Value::Table(_) | Value::Absent) || !table.node(FORMER_WORD).is_absent() {
+        if !matches!(node.value, Value::Table(_) | Value::Absent)
+            || !table.node(FORMER_WORD).is_absent()
+        {
             return self.mismatch(key);
         } else if let Form::Table(keys) = key.form {
             table.allow(keys, None)?;
@@ -205,9 +265,10 @@ impl<'a> Section<'a> {
     /// Refuses a list with more items.
     pub fn limit(&self, key: &Key, most: usize) -> Checked<()> {
         match self.list(key)?.len() {
-            count if count > most => {
-                self.fault(key, format!("is a list of {count}, and may have at most {most}"))
-            }
+            count if count > most => self.fault(
+                key,
+                format!("is a list of {count}, and may have at most {most}"),
+            ),
             _ => Ok(()),
         }
     }
@@ -228,26 +289,34 @@ impl<'a> Section<'a> {
         match &self.node(key.name).value {
             Value::Absent => Ok(&[]),
             Value::List(items) => Ok(items),
-            Value::Patched(_, patches) => {
-                self.fault_at(&item_name(key, Some(patches[0].0)), &patches[0].1, out_of_range(0))
-            }
+            Value::Patched(_, patches) => self.fault_at(
+                &item_name(key, Some(patches[0].0)),
+                &patches[0].1,
+                out_of_range(0),
+            ),
             _ => self.mismatch(key),
         }
     }
 
     /// The chosen variant's name, and the table of its keys.
     pub fn choice(&'a self, key: &'static Key) -> Checked<(&'static str, Section<'a>)> {
-        let Form::Choice(tag, variants) = key.form else { return self.mismatch(key) };
+        let Form::Choice(tag, variants) = key.form else {
+            return self.mismatch(key);
+        };
         let node = self.node(key.name);
         let table = self.child(key, None, node);
         let names = || variants.iter().map(|variant| variant.name);
         let variant: &Variant = &variants[match &node.value {
             Value::Absent => 0,
             Value::Text(_) => self.word(key.name, names())?,
-            Value::Table(_) if table.node(tag).is_absent() && !table.node(FORMER_WORD).is_absent() => {
+            Value::Table(_)
+                if table.node(tag).is_absent() && !table.node(FORMER_WORD).is_absent() =>
+            {
                 table.word(FORMER_WORD, names())?
             }
-            Value::Table(_) if table.node(tag).is_absent() && table.allow(variants[0].keys, None).is_ok() => {
+            Value::Table(_)
+                if table.node(tag).is_absent() && table.allow(variants[0].keys, None).is_ok() =>
+            {
                 0
             }
             Value::Table(_) => table.word(tag, names())?,
@@ -260,8 +329,13 @@ impl<'a> Section<'a> {
                 origin: None,
                 node: Node::new(Value::Text(variant.name.to_owned())),
             };
-            let others = table.present().filter(|entry| ![tag, FORMER_WORD].contains(&&*entry.name)).cloned();
-            self.spell(key.name, || Value::Table([named].into_iter().chain(others).collect()));
+            let others = table
+                .present()
+                .filter(|entry| ![tag, FORMER_WORD].contains(&&*entry.name))
+                .cloned();
+            self.spell(key.name, || {
+                Value::Table([named].into_iter().chain(others).collect())
+            });
         }
         self.offer(key, None, Setting::Choice(variant.name));
         Ok((variant.name, table))
@@ -272,8 +346,11 @@ impl<'a> Section<'a> {
         let read = |(index, node): (usize, &'a Node)| match (&node.value, key.form) {
             (Value::Table(_), Form::Choices(tag, variants)) => {
                 let table = self.child(key, Some(index), node);
-                let variant = &variants[table.word(tag, variants.iter().map(|variant| variant.name))?];
-                table.allow(variant.keys, Some(tag)).map(|()| (variant.name, table))
+                let variant =
+                    &variants[table.word(tag, variants.iter().map(|variant| variant.name))?];
+                table
+                    .allow(variant.keys, Some(tag))
+                    .map(|()| (variant.name, table))
             }
             _ => self.mismatch(key),
         };
@@ -283,22 +360,39 @@ impl<'a> Section<'a> {
     /// The path and the text of the file that a key names.
     pub fn file(&self, key: &Key) -> Checked<(PathBuf, String)> {
         if self.is_received || cfg!(target_family = "wasm") {
-            return self.fault(key, "names a file, which only a scene file on the desktop can read");
+            return self.fault(
+                key,
+                "names a file, which only a scene file on the desktop can read",
+            );
         }
         let folder = self.source.and_then(Path::parent).unwrap_or(Path::new(""));
         let path = folder.join(self.text(key)?.unwrap_or_default());
         match text::read(&path) {
             // Its comments and names may be in any encoding.
             Ok(bytes) => Ok((path, text::decode(&bytes).0)),
-            Err(why) => self.fault(key, format!("names {}, which cannot be read: {why}", path.display())),
+            Err(why) => self.fault(
+                key,
+                format!("names {}, which cannot be read: {why}", path.display()),
+            ),
         }
     }
 
     /// The place among `choices` of the word that stands under `name`, in any letter case.
-    pub fn word(&self, name: &str, choices: impl Iterator<Item = &'static str> + Clone) -> Checked<usize> {
+    pub fn word(
+        &self,
+        name: &str,
+        choices: impl Iterator<Item = &'static str> + Clone,
+    ) -> Checked<usize> {
         let node = self.node(name);
-        let typed = if let Value::Text(text) = &node.value { text.trim() } else { "" };
-        match choices.clone().position(|choice| choice.eq_ignore_ascii_case(typed)) {
+        let typed = if let Value::Text(text) = &node.value {
+            text.trim()
+        } else {
+            ""
+        };
+        match choices
+            .clone()
+            .position(|choice| choice.eq_ignore_ascii_case(typed))
+        {
             Some(place) => Ok(place),
             None if node.is_absent() => {
                 self.fault_at(name, node, format!("is missing. {}", suggest("", choices)))
@@ -311,9 +405,12 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// The place of a key's word among those that it declares. The first is the default, unless it is required.
+    /// The place of a key's word among those that it declares. The first is the default, unless it
+    /// is required.
     pub fn pick(&self, key: &Key) -> Checked<usize> {
-        let Form::Word(words) = key.form else { return self.mismatch(key) };
+        let Form::Word(words) = key.form else {
+            return self.mismatch(key);
+        };
         if self.has(key) || matches!(key.fallback, Fallback::Required) {
             self.word(key.name, words.iter().copied())
         } else {
@@ -339,5 +436,8 @@ impl<'a> Section<'a> {
 }
 
 fn item_name(key: &Key, index: Option<usize>) -> String {
-    index.map_or_else(|| key.name.to_owned(), |index| format!("{}.{index}", key.name))
+    index.map_or_else(
+        || key.name.to_owned(),
+        |index| format!("{}.{index}", key.name),
+    )
 }

@@ -24,7 +24,9 @@ impl Section<'_> {
     }
 
     pub fn number(&self, key: &'static Key) -> Checked<f64> {
-        let Some(value) = self.optional_number(key)? else { return self.mismatch(key) };
+        let Some(value) = self.optional_number(key)? else {
+            return self.mismatch(key);
+        };
         self.offer(key, None, Setting::Number(value));
         Ok(value)
     }
@@ -42,7 +44,13 @@ impl Section<'_> {
                 Ok(value) => value,
                 Err(error) => return self.mistake(&item_name(key, index), node, error),
             },
-            _ => return refuse(format!("must be {}, but is {}", key.allowed().describe(), node.describe())),
+            _ => {
+                return refuse(format!(
+                    "must be {}, but is {}",
+                    key.allowed().describe(),
+                    node.describe()
+                ));
+            }
         };
         // An expression or an even spread of whole numbers can miss them by rounding.
         let is_nearly_whole = || (value - value.round()).abs() <= 1e-14 * value.abs();
@@ -53,11 +61,25 @@ impl Section<'_> {
         };
         if !key.allowed().admits(value) {
             let is_huge = value.abs() > LARGEST
-                && !matches!(key.allowed(), Allowed::Whole(..) | Allowed::Between(..) | Allowed::Finite);
-            let limit = if is_huge { format!(", no larger than {LARGEST:e}") } else { String::new() };
-            return refuse(format!("must be {}{limit}, but is {}", key.allowed().describe(), exact(value)));
+                && !matches!(
+                    key.allowed(),
+                    Allowed::Whole(..) | Allowed::Between(..) | Allowed::Finite
+                );
+            let limit = if is_huge {
+                format!(", no larger than {LARGEST:e}")
+            } else {
+                String::new()
+            };
+            return refuse(format!(
+                "must be {}{limit}, but is {}",
+                key.allowed().describe(),
+                exact(value)
+            ));
         }
-        let is_first_warning = || self.remarks.is_some_and(|remarks| remarks.borrow().warnings.is_empty());
+        let is_first_warning = || {
+            self.remarks
+                .is_some_and(|remarks| remarks.borrow().warnings.is_empty())
+        };
         if key.unit == "rad"
             && value.abs() > TAU
             && matches!(node.value, Value::Number(_))
@@ -79,10 +101,15 @@ impl Section<'_> {
 
     /// How many parts a list speaks of: one, unless it is written out.
     pub fn parts(&self, key: &Key) -> usize {
-        if let Value::List(items) = &self.node(key.name).value { items.len() } else { 1 }
+        if let Value::List(items) = &self.node(key.name).value {
+            items.len()
+        } else {
+            1
+        }
     }
 
-    /// Reads a value for each part into `out`. `parts` is the key that their number comes from, if any.
+    /// Reads a value for each part into `out`. `parts` is the key that their number comes from, if
+    /// any.
     pub fn per_part(&self, key: &'static Key, parts: Option<&Key>, out: &mut [f64]) -> Checked<()> {
         let node = self.node(key.name);
         let (base, patches) = match &node.value {
@@ -93,11 +120,16 @@ impl Section<'_> {
             (Value::List(items), _) if items.len() != out.len() => {
                 let (given, wanted) = (items.len(), out.len());
                 let Some(source) = parts.map(|parts| self.path(parts.name)) else {
-                    return self.fault(key, format!("is a list of {given}, but must have {wanted} numbers"));
+                    return self.fault(
+                        key,
+                        format!("is a list of {given}, but must have {wanted} numbers"),
+                    );
                 };
                 let cure = format!("Give {wanted}, or one number for all");
-                return self
-                    .fault(key, format!("is a list of {given}, but {source} calls for {wanted}. {cure}"));
+                return self.fault(
+                    key,
+                    format!("is a list of {given}, but {source} calls for {wanted}. {cure}"),
+                );
             }
             (Value::List(items), _) => {
                 for (index, (item, out)) in items.iter().zip(&mut *out).enumerate() {
@@ -112,13 +144,21 @@ impl Section<'_> {
         }
         for (index, patch) in patches {
             if *index >= out.len() {
-                return self.fault_at(&item_name(key, Some(*index)), patch, out_of_range(out.len()));
+                return self.fault_at(
+                    &item_name(key, Some(*index)),
+                    patch,
+                    out_of_range(out.len()),
+                );
             }
             out[*index] = self.number_in(patch, key, Some(*index))?;
         }
         if !patches.is_empty() {
             self.spell(key.name, || {
-                Value::List(out.iter().map(|&value| Node::new(Value::Number(value))).collect())
+                Value::List(
+                    out.iter()
+                        .map(|&value| Node::new(Value::Number(value)))
+                        .collect(),
+                )
             });
         }
         if out.len() <= MOST_SEPARATE_CONTROLS {
@@ -153,7 +193,10 @@ impl Section<'_> {
             _ => self.fault_at(
                 name,
                 node,
-                format!("must be an expression in quotes, but is {}", node.describe()),
+                format!(
+                    "must be an expression in quotes, but is {}",
+                    node.describe()
+                ),
             ),
         }
     }

@@ -1,5 +1,5 @@
-//! The velocity of each part of a picture, and the net force on it, for any model: from the differences between
-//! three pictures a moment apart.
+//! The velocity of each part of a picture, and the net force on it, for any model: from the
+//! differences between three pictures a moment apart.
 
 use glam::DVec3;
 use hooke_models::picture::{Frame, Picture, Point};
@@ -32,7 +32,11 @@ impl Simulation {
     pub fn arrows(&self, frame: Frame) -> Vec<Arrow> {
         let mut scene = self.scene().clone();
         let scales = scene.model.timescales();
-        let fastest = scales.extremes.iter().map(|mode| mode.omega).fold(scales.main, f64::max);
+        let fastest = scales
+            .extremes
+            .iter()
+            .map(|mode| mode.omega)
+            .fold(scales.main, f64::max);
         if !scene.method().needs_links() {
             let dt = if fastest > 0.0 {
                 RADIANS / fastest
@@ -44,17 +48,29 @@ impl Simulation {
             } else {
                 Method::Rk4
             };
-            scene.settings = Settings { method, dt, ..scene.settings };
+            scene.settings = Settings {
+                method,
+                dt,
+                ..scene.settings
+            };
         }
         scene.events = [].into();
-        let (h, mut fork) = (scene.settings.dt * scene.timing.direction, self.fork_under(scene));
+        let (h, mut fork) = (
+            scene.settings.dt * scene.timing.direction,
+            self.fork_under(scene),
+        );
         let look = |steps: f64| {
-            let mut picture = Picture { frame, ..Picture::default() };
+            let mut picture = Picture {
+                frame,
+                ..Picture::default()
+            };
             fork.advance_to(self.time() + steps * h).ok()?;
             fork.draw(&mut picture);
             Some(picture.handles)
         };
-        let [Some(first), Some(second), Some(third)] = [0.0, 1.0, 2.0].map(look) else { return Vec::new() };
+        let [Some(first), Some(second), Some(third)] = [0.0, 1.0, 2.0].map(look) else {
+            return Vec::new();
+        };
         let arrow = |part: usize| {
             let [a, b, c] = [&first, &second, &third].map(|handles| {
                 handles
@@ -62,10 +78,15 @@ impl Simulation {
                     .ok()
                     .map(|index| DVec3::from(handles[index].at))
             });
-            let (at, (early, late), mass) =
-                (a?, (b? - a?, c? - b?), self.parts().and_then(|parts| parts.mass(part)));
-            let (velocity, force) =
-                ((1.5 * early - 0.5 * late) / h, mass.unwrap_or(1.0) * (late - early) / (h * h));
+            let (at, (early, late), mass) = (
+                a?,
+                (b? - a?, c? - b?),
+                self.parts().and_then(|parts| parts.mass(part)),
+            );
+            let (velocity, force) = (
+                (1.5 * early - 0.5 * late) / h,
+                mass.unwrap_or(1.0) * (late - early) / (h * h),
+            );
             Some(Arrow {
                 part,
                 at: at.into(),
@@ -74,6 +95,9 @@ impl Simulation {
                 has_mass: mass.is_some(),
             })
         };
-        first.iter().filter_map(|handle| arrow(handle.part)).collect()
+        first
+            .iter()
+            .filter_map(|handle| arrow(handle.part))
+            .collect()
     }
 }

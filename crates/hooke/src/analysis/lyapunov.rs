@@ -1,16 +1,19 @@
-//! The largest Lyapunov exponent, by Benettin's method: a twin starts very close by, and is brought back
-//! to that distance, along the same line, before it has drifted far. The exponent is the mean rate of its drift.
+//! The largest Lyapunov exponent, by Benettin's method: a twin starts very close by, and is brought
+//! back to that distance, along the same line, before it has drifted far. The exponent is the mean
+//! rate of its drift.
 
 use hooke_ode::engine::Halt;
 
 use super::AnalysisError;
 use crate::{Failure, Simulation};
 
-/// As a share of the state's size: far above the errors of the steps, and small enough for the drift to be linear.
+/// As a share of the state's size: far above the errors of the steps, and small enough for the
+/// drift to be linear.
 const SEPARATION: f64 = 1e-7;
 const TIGHTEST_NEEDED: f64 = 1e-11;
 const MOST_MARKS: usize = 2000;
-/// The share of the time in which the twin finds the direction of fastest growth, and which is left out.
+/// The share of the time in which the twin finds the direction of fastest growth, and which is left
+/// out.
 const SETTLING: f64 = 0.1;
 
 /// An estimate of how quickly neighbouring motions part. It sharpens as it is advanced.
@@ -32,7 +35,8 @@ pub struct Lyapunov {
     start: f64,
     /// When the twin was last brought back, and how long it then has.
     interval: (f64, f64),
-    /// The time elapsed and the logarithm of all the drift so far: now, and at evenly spread moments before.
+    /// The time elapsed and the logarithm of all the drift so far: now, and at evenly spread
+    /// moments before.
     latest: [f64; 2],
     marks: Vec<[f64; 2]>,
     spacing: f64,
@@ -43,11 +47,15 @@ impl Lyapunov {
     ///
     /// # Errors
     ///
-    /// If the motion has jumps: friction that sticks, contact, tearing, or an event that sets the state.
+    /// If the motion has jumps: friction that sticks, contact, tearing, or an event that sets the
+    /// state.
     pub fn new(simulation: &Simulation) -> Result<Self, AnalysisError> {
         let mut scene = simulation.scene().clone();
-        let sets =
-            scene.events.iter().any(|event| event.trigger.changes_state).then_some("an event sets its state");
+        let sets = scene
+            .events
+            .iter()
+            .any(|event| event.trigger.changes_state)
+            .then_some("an event sets its state");
         if let Some(why) = scene.model.facts().discontinuity.or(sets) {
             return Err(AnalysisError::Refused(format!(
                 "a Lyapunov exponent needs a smooth motion, and in this one {why}"
@@ -80,11 +88,26 @@ impl Lyapunov {
     fn push_twin_aside(&mut self) {
         let [base, twin] = &mut self.pair;
         let first = base.position().len() % self.sizes.len();
-        let push = |index: usize| if index < first { 0.0 } else { ((index * index + 1) as f64).sin() };
-        let length = (0..self.sizes.len()).map(|index| push(index).powi(2)).sum::<f64>().sqrt();
-        let pushed =
-            |index: usize| base.state()[index] + self.separation * self.sizes[index] * push(index) / length;
-        twin.edit(|state| state.iter_mut().enumerate().for_each(|(index, x)| *x = pushed(index)));
+        let push = |index: usize| {
+            if index < first {
+                0.0
+            } else {
+                ((index * index + 1) as f64).sin()
+            }
+        };
+        let length = (0..self.sizes.len())
+            .map(|index| push(index).powi(2))
+            .sum::<f64>()
+            .sqrt();
+        let pushed = |index: usize| {
+            base.state()[index] + self.separation * self.sizes[index] * push(index) / length
+        };
+        twin.edit(|state| {
+            state
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, x)| *x = pushed(index))
+        });
     }
 
     /// Runs on to the time `t`, or to a stopping event.
@@ -97,7 +120,8 @@ impl Lyapunov {
         Ok(())
     }
 
-    /// A slice of the work toward a time, in at most so many steps. Returns whether there is nothing left to do.
+    /// A slice of the work toward a time, in at most so many steps. Returns whether there is
+    /// nothing left to do.
     ///
     /// # Errors
     ///
@@ -126,21 +150,35 @@ impl Lyapunov {
 
     fn bring_twin_back(&mut self, now: f64) {
         let [base, twin] = &mut self.pair;
-        let gaps =
-            twin.state().iter().zip(base.state()).zip(&self.sizes).map(|((a, b), size)| (a - b) / size);
+        let gaps = twin
+            .state()
+            .iter()
+            .zip(base.state())
+            .zip(&self.sizes)
+            .map(|((a, b), size)| (a - b) / size);
         let ratio = gaps.map(|gap| gap * gap).sum::<f64>().sqrt() / self.separation;
         // A state that outgrows its start would lose the twin in its rounding.
-        let growth = base.state().iter().zip(&self.sizes).map(|(x, size)| x.abs() / size).fold(0.0, f64::max);
+        let growth = base
+            .state()
+            .iter()
+            .zip(&self.sizes)
+            .map(|(x, size)| x.abs() / size)
+            .fold(0.0, f64::max);
         let separation = SEPARATION * (growth / 10.0).max(1.0);
         let shrinkage = separation / std::mem::replace(&mut self.separation, separation) / ratio;
         // Both start afresh, so that they keep taking the same steps.
         base.edit(|_| {});
         twin.edit(|state| {
-            state.iter_mut().zip(base.state()).for_each(|(x, base)| *x = base + (*x - base) * shrinkage)
+            state
+                .iter_mut()
+                .zip(base.state())
+                .for_each(|(x, base)| *x = base + (*x - base) * shrinkage)
         });
         let (drift, scene) = (ratio.max(1e-9).ln(), base.scene());
         let length = match drift.abs() {
-            2.0.. => (self.interval.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration)),
+            2.0.. => {
+                (self.interval.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration))
+            }
             ..0.5 if 200.0 * self.interval.1 < scene.timing.duration.max(self.latest[0]) => {
                 2.0 * self.interval.1
             }
@@ -149,12 +187,21 @@ impl Lyapunov {
         if ratio < 1e-9 {
             self.push_twin_aside();
         }
-        (self.interval, self.latest) = ((now, length), [(now - self.start).abs(), self.latest[1] + drift]);
+        (self.interval, self.latest) = (
+            (now, length),
+            [(now - self.start).abs(), self.latest[1] + drift],
+        );
         if self.marks.len() == MOST_MARKS {
-            (self.marks, self.spacing) =
-                (self.marks.iter().copied().step_by(2).collect(), 2.0 * self.latest[0] / MOST_MARKS as f64);
+            (self.marks, self.spacing) = (
+                self.marks.iter().copied().step_by(2).collect(),
+                2.0 * self.latest[0] / MOST_MARKS as f64,
+            );
         }
-        if self.marks.last().is_none_or(|last| self.latest[0] - last[0] >= self.spacing) {
+        if self
+            .marks
+            .last()
+            .is_none_or(|last| self.latest[0] - last[0] >= self.spacing)
+        {
             self.marks.push(self.latest);
         }
     }
@@ -169,17 +216,20 @@ impl Lyapunov {
         (elapsed > 0.0).then(|| (drift - settled[1]) / (elapsed - settled[0]))
     }
 
-    /// In 1/s, once any time has passed. Above zero, the motion is chaotic; that of a regular one tends to zero as
-    /// ln t/t. The first tenth of the time is left out.
+    /// In 1/s, once any time has passed. Above zero, the motion is chaotic; that of a regular one
+    /// tends to zero as ln t/t. The first tenth of the time is left out.
     pub fn exponent(&self) -> Option<f64> {
         self.estimate_at(self.latest)
     }
 
     /// The exponent's standard error, from the scatter among nine stretches of the time.
     pub fn uncertainty(&self) -> Option<f64> {
-        let ends: [_; 10] = std::array::from_fn(|k| self.mark_at(self.latest[0] * (k + 1) as f64 / 10.0));
+        let ends: [_; 10] =
+            std::array::from_fn(|k| self.mark_at(self.latest[0] * (k + 1) as f64 / 10.0));
         let exponent = self.exponent()?;
-        let squares = ends.array_windows().map(|[a, b]| ((b[1] - a[1]) / (b[0] - a[0]) - exponent).powi(2));
+        let squares = ends
+            .array_windows()
+            .map(|[a, b]| ((b[1] - a[1]) / (b[0] - a[0]) - exponent).powi(2));
         Some((squares.sum::<f64>() / (8.0 * 9.0)).sqrt()).filter(|error| error.is_finite())
     }
 
@@ -195,7 +245,10 @@ impl Lyapunov {
 
     /// The estimate against the time elapsed, without the wild first fiftieth.
     pub fn points(&self) -> impl Iterator<Item = [f64; 2]> {
-        let calm = self.marks.iter().filter(|mark| 50.0 * mark[0] >= self.latest[0]);
+        let calm = self
+            .marks
+            .iter()
+            .filter(|mark| 50.0 * mark[0] >= self.latest[0]);
         calm.filter_map(|&mark| Some([mark[0], self.estimate_at(mark)?]))
     }
 }

@@ -27,13 +27,17 @@ pub struct Poincare {
 }
 
 impl Poincare {
-    /// It starts from the simulation's present, and runs on past the scene's end. Each quantity is a name from the
-    /// results, or an expression of them.
+    /// It starts from the simulation's present, and runs on past the scene's end. Each quantity is
+    /// a name from the results, or an expression of them.
     ///
     /// # Errors
     ///
     /// If a quantity is wrong, or `when` uses more than the state, the parameters and `t`.
-    pub fn new(simulation: &Simulation, when: &str, axes: [&str; 2]) -> Result<Self, AnalysisError> {
+    pub fn new(
+        simulation: &Simulation,
+        when: &str,
+        axes: [&str; 2],
+    ) -> Result<Self, AnalysisError> {
         let quantity = |text| simulation.scene().quantity(text);
         Self::crossing(
             simulation,
@@ -60,11 +64,19 @@ impl Poincare {
             )
         };
         let (event, mut scene) = (
-            Event::passive(&when.name, when.of_state().ok_or_else(refuse)?.clone(), crossing),
+            Event::passive(
+                &when.name,
+                when.of_state().ok_or_else(refuse)?.clone(),
+                crossing,
+            ),
             simulation.scene().clone(),
         );
         scene.events = scene.events.iter().cloned().chain([event]).collect();
-        Ok(Self { simulation: simulation.fork_under(scene), axes, points: Vec::new() })
+        Ok(Self {
+            simulation: simulation.fork_under(scene),
+            axes,
+            points: Vec::new(),
+        })
     }
 
     /// Runs on to the time `t`, or to a stopping event.
@@ -77,7 +89,8 @@ impl Poincare {
         Ok(())
     }
 
-    /// Finds at most one point, in at most so many steps. Returns whether there is nothing left to do.
+    /// Finds at most one point, in at most so many steps. Returns whether there is nothing left to
+    /// do.
     ///
     /// # Errors
     ///
@@ -85,13 +98,18 @@ impl Poincare {
     pub fn advance_steps(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
         let halt = self.simulation.advance_steps(until, max_steps)?;
         if halt == Halt::Event
-            && self.simulation.fired().contains(&(self.simulation.scene().events.len() - 1))
+            && self
+                .simulation
+                .fired()
+                .contains(&(self.simulation.scene().events.len() - 1))
         {
             self.simulation.refresh();
             let readout = Readout::new(&self.simulation);
-            self.points.push(self.axes.each_ref().map(|axis| match (axis.unit, readout.value(axis)) {
-                ("rad", angle) => (angle + PI).rem_euclid(TAU) - PI,
-                (_, value) => value,
+            self.points.push(self.axes.each_ref().map(|axis| {
+                match (axis.unit, readout.value(axis)) {
+                    ("rad", angle) => (angle + PI).rem_euclid(TAU) - PI,
+                    (_, value) => value,
+                }
             }));
         }
         Ok(matches!(halt, Halt::Reached | Halt::Stopped))

@@ -42,8 +42,8 @@ pub struct Spectrum {
 }
 
 impl Spectrum {
-    /// Of a quantity over a scene's whole run: a name from its results, or an expression of them. It is sampled at
-    /// `run.sample` or, if the scene gives none, finely enough for the model.
+    /// Of a quantity over a scene's whole run: a name from its results, or an expression of them.
+    /// It is sampled at `run.sample` or, if the scene gives none, finely enough for the model.
     ///
     /// # Errors
     ///
@@ -64,15 +64,29 @@ impl Spectrum {
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
         scene.timing.sample = Self::interval(&scene)?;
-        let Some((mut samples, run)) = sample(&scene, &quantity, observer)? else { return Ok(None) };
+        let Some((mut samples, run)) = sample(&scene, &quantity, observer)? else {
+            return Ok(None);
+        };
         // Where nothing is known of the model's frequencies, the steps that it took bound them.
-        let (main, steps) = (scene.model.timescales().main, run.simulation().stats().steps as f64);
-        let (span, mut longest) = ((run.simulation().time() - scene.start_time()).abs(), PI / main);
-        let needed = if scene.method().is_adaptive() { 4.0 * steps } else { steps };
+        let (main, steps) = (
+            scene.model.timescales().main,
+            run.simulation().stats().steps as f64,
+        );
+        let (span, mut longest) = (
+            (run.simulation().time() - scene.start_time()).abs(),
+            PI / main,
+        );
+        let needed = if scene.method().is_adaptive() {
+            4.0 * steps
+        } else {
+            steps
+        };
         if main == 0.0 && needed > samples.len() as f64 {
             let mut fine = scene.clone();
             fine.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
-            let Some((finer, _)) = sample(&fine, &quantity, observer)? else { return Ok(None) };
+            let Some((finer, _)) = sample(&fine, &quantity, observer)? else {
+                return Ok(None);
+            };
             if scene.timing.is_sample_given {
                 let highest = Self::from_samples(&finer, fine.timing.sample)?.highest_strong_peak();
                 longest = 0.5 / highest.unwrap_or(0.0);
@@ -84,7 +98,9 @@ impl Spectrum {
         spectrum.warnings.extend((scene.timing.sample > longest).then(|| {
             format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
         }));
-        spectrum.warnings.extend(run.simulation().is_stopped().then(|| {
+        spectrum
+            .warnings
+            .extend(run.simulation().is_stopped().then(|| {
             format!(
                 "an event stopped the run after {} s, so the peaks are good only to about {} Hz.",
                 figure(span, 3),
@@ -106,7 +122,11 @@ impl Spectrum {
     /// If they would be too few or too many.
     pub fn interval(scene: &Scene) -> Result<f64, AnalysisError> {
         let (timing, scales) = (&scene.timing, scene.model.timescales());
-        let fastest = scales.extremes.iter().map(|mode| mode.omega).fold(scales.main, f64::max);
+        let fastest = scales
+            .extremes
+            .iter()
+            .map(|mode| mode.omega)
+            .fold(scales.main, f64::max);
         let count = if scales.is_linear {
             fastest * timing.duration / 2.0
         } else {
@@ -135,16 +155,21 @@ impl Spectrum {
     pub fn from_samples(samples: &[f64], interval: f64) -> Result<Self, AnalysisError> {
         if samples.len() < FEWEST_SAMPLES {
             return Err(too_few());
-        } else if !(interval > 0.0 && interval.is_finite() && samples.iter().all(|x| x.is_finite())) {
+        } else if !(interval > 0.0 && interval.is_finite() && samples.iter().all(|x| x.is_finite()))
+        {
             let why = "a spectrum needs a quantity that always has a value, at an interval above 0";
             return Err(AnalysisError::Refused(why.to_owned()));
         }
         let count = samples.len() as f64;
         let window = |index: usize| 0.5 - 0.5 * (TAU * (index as f64 + 0.5) / count).cos();
-        let mean =
-            samples.iter().enumerate().map(|(index, x)| window(index) * x / (count / 2.0)).sum::<f64>();
+        let mean = samples
+            .iter()
+            .enumerate()
+            .map(|(index, x)| window(index) * x / (count / 2.0))
+            .sum::<f64>();
         // Zeros after the signal put several lines on each peak, for the interpolation.
-        let length = (samples.len() * if samples.len() < 1 << 20 { 3 } else { 1 }).next_power_of_two();
+        let length =
+            (samples.len() * if samples.len() < 1 << 20 { 3 } else { 1 }).next_power_of_two();
         let transform = RealFftPlanner::new().plan_fft_forward(length);
         let (mut signal, mut lines) = (transform.make_input_vec(), transform.make_output_vec());
         signal
@@ -156,7 +181,11 @@ impl Spectrum {
             .process(&mut signal, &mut lines)
             .map_err(|error| AnalysisError::Refused(error.to_string()))?;
         let amplitudes = lines.iter().map(|line| line.norm()).collect();
-        let mut spectrum = Self { spacing: 1.0 / (interval * length as f64), amplitudes, ..Self::default() };
+        let mut spectrum = Self {
+            spacing: 1.0 / (interval * length as f64),
+            amplitudes,
+            ..Self::default()
+        };
         spectrum.find_peaks(interval * count, 1e-12 * mean.abs());
         Ok(spectrum)
     }
@@ -167,11 +196,13 @@ impl Spectrum {
             .array_windows()
             .enumerate()
             .filter(|(_, [a, b, c])| b > a && b >= c && *b > rounding);
-        // The top of a peak is nearly a parabola in the logarithm, and under a fifth above its highest line.
+        // The top of a peak is nearly a parabola in the logarithm, and under a fifth above its
+        // highest line.
         let top = |(index, heights): (usize, &[f64; 3])| {
             let [a, b, c] = heights.map(|height| height.max(1e-3 * heights[1]).ln());
-            let shift =
-                Some(0.5 * (a - c) / (a - 2.0 * b + c)).filter(|shift| shift.is_finite()).unwrap_or(0.0);
+            let shift = Some(0.5 * (a - c) / (a - 2.0 * b + c))
+                .filter(|shift| shift.is_finite())
+                .unwrap_or(0.0);
             Peak {
                 frequency: (index as f64 + 1.0 + shift) * self.spacing,
                 amplitude: (b - 0.25 * (a - c) * shift).exp().min(1.2 * heights[1]),
@@ -179,10 +210,17 @@ impl Spectrum {
         };
         let mut maxima: Vec<Peak> = maxima.map(top).collect();
         maxima.sort_by(|a, b| b.amplitude.total_cmp(&a.amplitude));
-        let faintest = maxima.first().map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
-        for maximum in maxima.into_iter().take_while(|maximum| maximum.amplitude >= faintest) {
-            // The window gives each sinusoid side lobes, under 1/(πk(k² − 1)) of it at k cycles a duration away.
-            let lobe = |gap: f64| 1.0 / (PI * gap * duration * ((gap * duration).powi(2) - 1.0)).max(4.0);
+        let faintest = maxima
+            .first()
+            .map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
+        for maximum in maxima
+            .into_iter()
+            .take_while(|maximum| maximum.amplitude >= faintest)
+        {
+            // The window gives each sinusoid side lobes, under 1/(πk(k² − 1)) of it at k cycles a
+            // duration away.
+            let lobe =
+                |gap: f64| 1.0 / (PI * gap * duration * ((gap * duration).powi(2) - 1.0)).max(4.0);
             let lobes = |peak: &Peak| {
                 peak.amplitude
                     * (lobe((maximum.frequency - peak.frequency).abs())
@@ -203,11 +241,17 @@ impl Spectrum {
 
     /// The whole curve, as frequency and amplitude, from 0 Hz to half the rate of sampling.
     pub fn points(&self) -> impl Iterator<Item = [f64; 2]> {
-        self.amplitudes.iter().enumerate().map(|(index, &amplitude)| [index as f64 * self.spacing, amplitude])
+        self.amplitudes
+            .iter()
+            .enumerate()
+            .map(|(index, &amplitude)| [index as f64 * self.spacing, amplitude])
     }
 
     fn highest_strong_peak(&self) -> Option<f64> {
-        let strong = self.peaks.iter().filter(|peak| peak.amplitude > 0.015 * self.peaks[0].amplitude);
+        let strong = self
+            .peaks
+            .iter()
+            .filter(|peak| peak.amplitude > 0.015 * self.peaks[0].amplitude);
         strong.map(|peak| peak.frequency).reduce(f64::max)
     }
 
@@ -219,7 +263,8 @@ impl Spectrum {
     }
 }
 
-/// The quantity at each of the run's evenly spaced rows, and the ended run. None if the work was cancelled.
+/// The quantity at each of the run's evenly spaced rows, and the ended run. None if the work was
+/// cancelled.
 fn sample(
     scene: &Scene,
     quantity: &Quantity,

@@ -15,11 +15,14 @@ pub fn can_serve(scene: &Scene) -> bool {
     scene.model.extensions().vectorized.is_some()
         && scene.model.layout().dimension() <= LARGEST_STATE
         && !method.is_implicit()
-        && scene.events.iter().all(|event| !event.trigger.changes_state && !method.is_adaptive())
+        && scene
+            .events
+            .iter()
+            .all(|event| !event.trigger.changes_state && !method.is_adaptive())
 }
 
-/// Whether lanes are worth having for so few members. A stop in a lane differs from a single run's by rounding, so with
-/// events the answer must not depend on the threads.
+/// Whether lanes are worth having for so few members. A stop in a lane differs from a single run's
+/// by rounding, so with events the answer must not depend on the threads.
 pub fn are_worth(scene: &Scene, members_per_thread: u64) -> bool {
     members_per_thread as f64 >= PACK_COST || !scene.events.is_empty()
 }
@@ -36,21 +39,33 @@ fn describe<'a>(scene: &'a Scene, start: &'a [f64]) -> Option<Member<'a>> {
     Some(Member {
         equations: scene.model.extensions().vectorized?,
         settings: &scene.settings,
-        span: Span { start: scene.start_time(), end: scene.end_time() },
+        span: Span {
+            start: scene.start_time(),
+            end: scene.end_time(),
+        },
         start,
         conditions: scene.events.iter().map(|event| &event.when).collect(),
     })
 }
 
-/// Runs all the worker's members. The pattern is any of them: all have the same method, events and size.
+/// Runs all the worker's members. The pattern is any of them: all have the same method, events and
+/// size.
 pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     let start = pattern.model.start();
-    let Some(pattern) = describe(pattern, &start) else { return };
+    let Some(pattern) = describe(pattern, &start) else {
+        return;
+    };
     let stepper = pattern.equations.lane_stepper(level, &pattern);
     let members = (0..stepper.lanes()).map(|_| None).collect();
-    let mut scheduler = Scheduler { stepper, form: pattern.equations.form(), members, worker };
+    let mut scheduler = Scheduler {
+        stepper,
+        form: pattern.equations.form(),
+        members,
+        worker,
+    };
     (0..scheduler.members.len()).for_each(|lane| scheduler.fill(lane));
-    while scheduler.members.iter().any(Option::is_some) && !scheduler.worker.observer.is_cancelled() {
+    while scheduler.members.iter().any(Option::is_some) && !scheduler.worker.observer.is_cancelled()
+    {
         scheduler.advance();
     }
 }
@@ -61,8 +76,8 @@ impl Scheduler<'_, '_> {
         self.stepper.vacate(lane);
         self.members[lane] = None;
         while let Some(next) = self.worker.next_prepared() {
-            let member =
-                describe(&next.scene, &next.start).filter(|member| member.equations.form() == self.form);
+            let member = describe(&next.scene, &next.start)
+                .filter(|member| member.equations.form() == self.form);
             if member.is_some_and(|member| self.stepper.admit(lane, &member)) {
                 self.members[lane] = Some(next);
                 return;
@@ -75,17 +90,28 @@ impl Scheduler<'_, '_> {
         let (mut report, mut stopped) = (self.stepper.advance(), 0);
         // The one loop takes a suspect step again, and locates its events.
         for Suspect { lane, step, before } in report.suspects {
-            let Some(Prepared { member, scene, .. }) = &self.members[lane] else { continue };
-            let mut again = Simulation::resume(Scene::clone(scene), step.start, before, scene.end_time());
+            let Some(Prepared { member, scene, .. }) = &self.members[lane] else {
+                continue;
+            };
+            let mut again =
+                Simulation::resume(Scene::clone(scene), step.start, before, scene.end_time());
             if again.advance_to(step.end).is_err() {
                 report.given_up |= 1 << lane;
             } else if again.is_stopped() {
-                self.worker.deliver(*member, scene, Status::Stopped, again.time(), again.state().to_vec());
+                self.worker.deliver(
+                    *member,
+                    scene,
+                    Status::Stopped,
+                    again.time(),
+                    again.state().to_vec(),
+                );
                 stopped |= 1 << lane;
             }
         }
         for lane in lanes_in(report.given_up | report.finished | stopped) {
-            let Some(Prepared { member, scene, .. }) = &self.members[lane] else { continue };
+            let Some(Prepared { member, scene, .. }) = &self.members[lane] else {
+                continue;
+            };
             if report.given_up >> lane & 1 == 1 {
                 self.worker.run_singly(*member);
             } else if stopped >> lane & 1 == 0 {

@@ -50,10 +50,20 @@ impl Ensemble {
     /// If the scene is wrong, or a varied key cannot take its values.
     pub fn new(draft: &Draft) -> Result<Self, SceneError> {
         let scene = draft.check()?;
-        let mut ensemble = Self { draft: draft.clone(), largest: scene.clone(), scene };
+        let mut ensemble = Self {
+            draft: draft.clone(),
+            largest: scene.clone(),
+            scene,
+        };
         ensemble.largest = ensemble.builder().member(0)?;
         let mut stride = 1;
-        for count in ensemble.axes().iter().rev().map(|axis| axis.count).collect::<Vec<_>>() {
+        for count in ensemble
+            .axes()
+            .iter()
+            .rev()
+            .map(|axis| axis.count)
+            .collect::<Vec<_>>()
+        {
             for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
                 let member = ensemble.builder().member(place * stride)?;
                 if member.model.layout().dimension() > ensemble.largest.model.layout().dimension() {
@@ -97,7 +107,8 @@ impl Ensemble {
     /// The members of part `index`, from 0, of `parts` nearly equal ones.
     pub fn shard(&self, index: u64, parts: u64) -> Range<u64> {
         let boundary = |index: u64| {
-            (u128::from(self.count()) * u128::from(index.min(parts)) / u128::from(parts.max(1))) as u64
+            (u128::from(self.count()) * u128::from(index.min(parts)) / u128::from(parts.max(1)))
+                as u64
         };
         boundary(index)..boundary(index.saturating_add(1))
     }
@@ -108,7 +119,9 @@ impl Ensemble {
             *stride /= axis.count;
             Some(*stride * (axis.count - 1))
         });
-        [0].into_iter().chain(lasts).filter_map(|member| self.member(member).ok())
+        [0].into_iter()
+            .chain(lasts)
+            .filter_map(|member| self.member(member).ok())
     }
 
     /// The scene as written, without the variation.
@@ -116,7 +129,8 @@ impl Ensemble {
         &self.scene
     }
 
-    /// The names of an [`Outcome`]'s state. Where members differ in size, they are the largest one's.
+    /// The names of an [`Outcome`]'s state. Where members differ in size, they are the largest
+    /// one's.
     pub fn names(&self) -> impl Iterator<Item = String> + use<> {
         self.largest.names()
     }
@@ -141,18 +155,26 @@ impl Ensemble {
     }
 
     fn set_values(&self, draft: &mut Draft, member: u64) -> Result<(), SceneError> {
-        self.keys().zip(self.values(member)).try_for_each(|(key, value)| draft.set_number(key, value))
+        self.keys()
+            .zip(self.values(member))
+            .try_for_each(|(key, value)| draft.set_number(key, value))
     }
 
     /// The varied keys with a member's values, in words.
     pub fn describe(&self, member: u64) -> String {
-        let values =
-            self.keys().zip(self.values(member)).map(|(key, value)| format!("{key} = {}", exact(value)));
+        let values = self
+            .keys()
+            .zip(self.values(member))
+            .map(|(key, value)| format!("{key} = {}", exact(value)));
         values.collect::<Vec<_>>().join(", ")
     }
 
     fn builder(&self) -> SceneBuilder<'_> {
-        SceneBuilder { ensemble: self, draft: self.draft.clone(), sibling: None }
+        SceneBuilder {
+            ensemble: self,
+            draft: self.draft.clone(),
+            sibling: None,
+        }
     }
 }
 
@@ -166,12 +188,22 @@ struct SceneBuilder<'a> {
 
 impl SceneBuilder<'_> {
     fn member(&mut self, member: u64) -> Result<Scene, SceneError> {
-        let Self { ensemble, draft, sibling } = self;
-        let scene = ensemble.set_values(draft, member).and_then(|()| draft.check_quietly(sibling.as_ref()));
+        let Self {
+            ensemble,
+            draft,
+            sibling,
+        } = self;
+        let scene = ensemble
+            .set_values(draft, member)
+            .and_then(|()| draft.check_quietly(sibling.as_ref()));
         if sibling.is_none() && ensemble.keys().all(|key| key.starts_with("model.")) {
             *sibling = scene.as_ref().ok().cloned();
         }
-        scene
-            .map_err(|error| error.with_note(&format!(" (in the member with {})", ensemble.describe(member))))
+        scene.map_err(|error| {
+            error.with_note(&format!(
+                " (in the member with {})",
+                ensemble.describe(member)
+            ))
+        })
     }
 }

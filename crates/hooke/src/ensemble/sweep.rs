@@ -1,4 +1,5 @@
-//! Running an ensemble's members across threads, a block at a time, so that memory does not grow with them.
+//! Running an ensemble's members across threads, a block at a time, so that memory does not grow
+//! with them.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
@@ -16,8 +17,9 @@ const BLOCK_SECONDS: f64 = 1.0;
 const BLOCK_NUMBERS: u64 = 1 << 19;
 
 impl Ensemble {
-    /// Runs these members across rayon's threads, and hands each one's outcome to `visit`, in order. A member
-    /// that fails spoils no other. The results do not depend on the threads, or on how the members are divided.
+    /// Runs these members across rayon's threads, and hands each one's outcome to `visit`, in
+    /// order. A member that fails spoils no other. The results do not depend on the threads, or on
+    /// how the members are divided.
     ///
     /// # Errors
     ///
@@ -41,8 +43,8 @@ impl Ensemble {
         observer: &dyn Observer,
         visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
-        let share =
-            members.end.min(self.count()).saturating_sub(members.start) / rayon::current_num_threads() as u64;
+        let share = members.end.min(self.count()).saturating_sub(members.start)
+            / rayon::current_num_threads() as u64;
         let has_lanes = lanes::can_serve(&self.largest) && lanes::are_worth(&self.largest, share);
         self.sweep_on(has_lanes.then(hooke_simd::level), members, observer, visit)
     }
@@ -62,7 +64,10 @@ impl Ensemble {
         let mut block = threads * if level.is_some() { 256 } else { 8 };
         let (mut first, mut seconds) = (members.start, 0.0);
         while first < members.end {
-            let (started, end) = (Instant::now(), members.end.min(first + block.min(largest_block)));
+            let (started, end) = (
+                Instant::now(),
+                members.end.min(first + block.min(largest_block)),
+            );
             let next = AtomicU64::new(first);
             let work = |_| {
                 let mut worker = Worker::new(self, &next, end, &members, observer);
@@ -74,8 +79,11 @@ impl Ensemble {
                 }
                 worker.outcomes
             };
-            let shares: Vec<Vec<Outcome>> =
-                (0..threads.min(end - first) as usize).into_par_iter().with_max_len(1).map(work).collect();
+            let shares: Vec<Vec<Outcome>> = (0..threads.min(end - first) as usize)
+                .into_par_iter()
+                .with_max_len(1)
+                .map(work)
+                .collect();
             seconds += started.elapsed().as_secs_f64();
             if started.elapsed().as_secs_f64() < BLOCK_SECONDS {
                 block = (8 * block).min(largest_block);

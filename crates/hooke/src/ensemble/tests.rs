@@ -6,19 +6,34 @@ use hooke_simd::{Level, every_level};
 use crate::{Draft, Ensemble, Outcome, Status};
 
 const MODELS: [(&str, &str); 8] = [
-    (r#"{ kind = "pendulum", drive = { torque = 3, frequency = 0.4 } }"#, "model.drive.frequency"),
-    (r#"{ kind = "pendulum", angles = [2, -1], damping = 0.1 }"#, "model.lengths.1"),
+    (
+        r#"{ kind = "pendulum", drive = { torque = 3, frequency = 0.4 } }"#,
+        "model.drive.frequency",
+    ),
+    (
+        r#"{ kind = "pendulum", angles = [2, -1], damping = 0.1 }"#,
+        "model.lengths.1",
+    ),
     (
         r#"{ kind = "pendulum", angles = [1, 2, 0], drive = { torque = 3, frequency = 0.4 } }"#,
         "model.masses.0",
     ),
-    (r#"{ kind = "coupled-pendulums", angles = [1, 0, -2], coupling = 2 }"#, "model.damping"),
-    (r#"{ kind = "elastic-pendulum", angle = 1, stretch = 0.1 }"#, "model.mass"),
+    (
+        r#"{ kind = "coupled-pendulums", angles = [1, 0, -2], coupling = 2 }"#,
+        "model.damping",
+    ),
+    (
+        r#"{ kind = "elastic-pendulum", angle = 1, stretch = 0.1 }"#,
+        "model.mass",
+    ),
     (
         "{ kind = 'lagrangian', parameters.m = 1, start = { x = 0, a = 2 }, lagrangian = '(1 + m)*x_dot^2 + m*x_dot*a_dot*cos(a) + a_dot^2 + t*cos(a)' }",
         "model.parameters.m",
     ),
-    ("{ kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2 - max(x, 0.8)^2.5' }", "model.start.x.1"),
+    (
+        "{ kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2 - max(x, 0.8)^2.5' }",
+        "model.start.x.1",
+    ),
     (
         "{ kind = 'ode', parameters.k = 1, start = { x = 1, y = 2 }, rates = { x = 'exp(-y)/k', y = 'sin(k*t) - x^3' } }",
         "model.parameters.k",
@@ -26,8 +41,12 @@ const MODELS: [(&str, &str); 8] = [
 ];
 
 fn ensemble(model: &str, method: Method, rest: &str, vary: &[[&str; 4]]) -> Ensemble {
-    let mut draft = Draft::parse(&format!("model = {model}\nsolver.method = \"{method}\"\n{rest}")).unwrap();
-    vary.iter().for_each(|[key, from, to, count]| draft.vary(key, from, to, count).unwrap());
+    let mut draft = Draft::parse(&format!(
+        "model = {model}\nsolver.method = \"{method}\"\n{rest}"
+    ))
+    .unwrap();
+    vary.iter()
+        .for_each(|[key, from, to, count]| draft.vary(key, from, to, count).unwrap());
     let ensemble = Ensemble::new(&draft).unwrap();
     assert!(super::lanes::can_serve(ensemble.scene()));
     ensemble
@@ -39,22 +58,37 @@ fn outcomes(ensemble: &Ensemble, level: Option<Level>) -> Vec<Outcome> {
         outcomes.push(outcome.clone());
         Ok(())
     };
-    ensemble.sweep_on(level, 0..ensemble.count(), &(), keep).unwrap();
+    ensemble
+        .sweep_on(level, 0..ensemble.count(), &(), keep)
+        .unwrap();
     assert_eq!(outcomes.len() as u64, ensemble.count());
     outcomes
 }
 
-/// A member that fails is run again singly. So may the last few under an adaptive method be, where that is quicker. All
-/// the others must have run in lanes.
+/// A member that fails is run again singly. So may the last few under an adaptive method be, where
+/// that is quicker. All the others must have run in lanes.
 #[track_caller]
 fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcome> {
     let (alone, in_lanes) = (outcomes(ensemble, None), outcomes(ensemble, Some(level)));
     let is_failed = |outcome: &&Outcome| outcome.status == Status::Failed;
     let (failed, others): (Vec<_>, Vec<_>) = in_lanes.iter().partition(is_failed);
-    assert!(!alone.iter().chain(failed).any(|outcome| outcome.ran_in_lane));
-    let least = if ensemble.scene().method().is_adaptive() { others.len() / 2 + 1 } else { others.len() };
+    assert!(
+        !alone
+            .iter()
+            .chain(failed)
+            .any(|outcome| outcome.ran_in_lane)
+    );
+    let least = if ensemble.scene().method().is_adaptive() {
+        others.len() / 2 + 1
+    } else {
+        others.len()
+    };
     let count = others.iter().filter(|outcome| outcome.ran_in_lane).count();
-    assert!(count >= least, "{:?} on {level:?} had {count} members in lanes", ensemble.scene());
+    assert!(
+        count >= least,
+        "{:?} on {level:?} had {count} members in lanes",
+        ensemble.scene()
+    );
     for (a, b) in alone.iter().zip(&in_lanes) {
         assert_eq!(a.state.len(), b.state.len());
         let pairs = a.state.iter().zip(&b.state).chain([(&a.time, &b.time)]);
@@ -71,7 +105,10 @@ fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcom
 #[test]
 fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
     for (model, key) in MODELS {
-        for &method in Method::ALL.iter().filter(|method| !method.is_adaptive() && !method.is_implicit()) {
+        for &method in Method::ALL
+            .iter()
+            .filter(|method| !method.is_adaptive() && !method.is_implicit())
+        {
             if model.contains("'ode'") && method.needs_second_order() {
                 continue;
             }
@@ -86,22 +123,36 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
     }
 }
 
-const PAIRS: [Method; 6] =
-    [Method::Bs3, Method::Rkf45, Method::CashKarp, Method::Dopri5, Method::Tsit5, Method::Dop853];
+const PAIRS: [Method; 6] = [
+    Method::Bs3,
+    Method::Rkf45,
+    Method::CashKarp,
+    Method::Dopri5,
+    Method::Tsit5,
+    Method::Dop853,
+];
 
 #[test]
 fn a_member_in_a_lane_takes_the_adaptive_steps_of_its_own_run() {
     for (model, key) in MODELS {
-        for (method, rest) in PAIRS
-            .into_iter()
-            .zip(["run.start = 0.3", "run.backward = true", "solver.max_step = 0.1"].repeat(2))
-        {
+        for (method, rest) in PAIRS.into_iter().zip(
+            [
+                "run.start = 0.3",
+                "run.backward = true",
+                "solver.max_step = 0.1",
+            ]
+            .repeat(2),
+        ) {
             let vary = [
                 [key, "0.5", "2", "9"],
                 ["solver.rtol", "1e-3", "1e-7", "3"],
                 ["run.duration", "0.1", "1.5", "3"],
             ];
-            assert_agree(&ensemble(model, method, rest, &vary), hooke_simd::level(), 0.0);
+            assert_agree(
+                &ensemble(model, method, rest, &vary),
+                hooke_simd::level(),
+                0.0,
+            );
         }
     }
 }
@@ -117,13 +168,23 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
         // It takes a hundred times the others' steps, and is too stiff to finish.
         ("(cos(t) - x)/k", [1e-4, 1e-11], 1),
     ] {
-        let model = format!("{{ kind = 'ode', parameters.k = 9, start.x = 1, rates.x = '{rate}' }}");
-        let values = values.map(|value: f64| format!("{value:e}, {}", "5, 6, 7, ".repeat(7))).concat();
-        let rest =
-            format!("run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]");
+        let model =
+            format!("{{ kind = 'ode', parameters.k = 9, start.x = 1, rates.x = '{rate}' }}");
+        let values = values
+            .map(|value: f64| format!("{value:e}, {}", "5, 6, 7, ".repeat(7)))
+            .concat();
+        let rest = format!(
+            "run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]"
+        );
         for method in PAIRS {
-            let outcomes = assert_agree(&ensemble(&model, method, &rest, &[]), hooke_simd::level(), 0.0);
-            let failed = outcomes.iter().filter(|outcome| outcome.status == Status::Failed);
+            let outcomes = assert_agree(
+                &ensemble(&model, method, &rest, &[]),
+                hooke_simd::level(),
+                0.0,
+            );
+            let failed = outcomes
+                .iter()
+                .filter(|outcome| outcome.status == Status::Failed);
             assert_eq!(failed.count(), failures, "{rate} under {method}");
         }
     }
@@ -134,7 +195,11 @@ fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
     let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', values = [1, 3e5, 2, -1e7, 3] }]";
     for (model, _) in &MODELS[..4] {
         for method in [Method::Rk4, Method::Heun, Method::Verlet, Method::Dop853] {
-            assert_agree(&ensemble(model, method, rest, &[]), hooke_simd::level(), 0.0);
+            assert_agree(
+                &ensemble(model, method, rest, &[]),
+                hooke_simd::level(),
+                0.0,
+            );
         }
     }
 }
@@ -145,9 +210,14 @@ fn every_instruction_set_agrees() {
         for method in [
             Method::Rk4,
             Method::Dop853,
-            if model.contains("'ode'") { Method::Heun } else { Method::Yoshida4 },
+            if model.contains("'ode'") {
+                Method::Heun
+            } else {
+                Method::Yoshida4
+            },
         ] {
-            let rest = "solver.dt = 0.004\nsolver.rtol = 1e-13\nrun = { duration = 0.5, backward = true }";
+            let rest =
+                "solver.dt = 0.004\nsolver.rtol = 1e-13\nrun = { duration = 0.5, backward = true }";
             let ensemble = ensemble(model, method, rest, &[[key, "0.5", "2", "35"]]);
             every_level().for_each(|level| drop(assert_agree(&ensemble, level, 1e-11)));
         }
@@ -162,19 +232,31 @@ fn members_stop_one_by_one_even_on_a_graze() {
         event = [{ when = "theta0 - 1.2 + (gravity - 9.81)/1000", direction = "rising", stop = true }, { when = "omega0" }]
     "#;
     // The swing that just reaches 1.2 starts at 3.537 rad/s.
-    let vary = [["model.velocities", "3.53", "3.55", "101"], ["model.gravity", "9.81", "9.82", "2"]];
-    let ensemble = ensemble(r#"{ kind = "pendulum", angles = [0] }"#, Method::Rk4, rest, &vary);
+    let vary = [
+        ["model.velocities", "3.53", "3.55", "101"],
+        ["model.gravity", "9.81", "9.82", "2"],
+    ];
+    let ensemble = ensemble(
+        r#"{ kind = "pendulum", angles = [0] }"#,
+        Method::Rk4,
+        rest,
+        &vary,
+    );
     for level in every_level() {
         let outcomes = assert_agree(&ensemble, level, 1e-9);
-        assert_eq!((outcomes[0].status, outcomes[201].status), (Status::Finished, Status::Stopped));
+        assert_eq!(
+            (outcomes[0].status, outcomes[201].status),
+            (Status::Finished, Status::Stopped)
+        );
     }
 }
 
 #[test]
 fn a_member_that_fails_spoils_no_other() {
-    for (model, key, method) in
-        [(MODELS[3].0, "model.coupling", Method::Rk4), (MODELS[1].0, "model.velocities.0", Method::Verlet)]
-    {
+    for (model, key, method) in [
+        (MODELS[3].0, "model.coupling", Method::Rk4),
+        (MODELS[1].0, "model.velocities.0", Method::Verlet),
+    ] {
         let ensemble = ensemble(
             model,
             method,
@@ -182,25 +264,43 @@ fn a_member_that_fails_spoils_no_other() {
             &[[key, "1e5", "1", "2"], ["model.gravity", "9", "10", "20"]],
         );
         let outcomes = assert_agree(&ensemble, hooke_simd::level(), 0.0);
-        assert!(outcomes.iter().all(|outcome| (outcome.status == Status::Failed) == (outcome.member < 20)));
+        assert!(
+            outcomes
+                .iter()
+                .all(|outcome| (outcome.status == Status::Failed) == (outcome.member < 20))
+        );
     }
 }
 
 #[test]
 fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
-    let vary = [["model.velocities.0", "-3", "3", "9"], ["model.angles.1", "0", "2", "9"]];
+    let vary = [
+        ["model.velocities.0", "-3", "3", "9"],
+        ["model.angles.1", "0", "2", "9"],
+    ];
     for (model, _) in &MODELS[1..4] {
         // A default step depends on the start.
         for step in ["", "solver.dt = 0.01"] {
-            let ensemble = ensemble(model, Method::Rk4, &format!("run.duration = 0.3\n{step}"), &vary);
+            let ensemble = ensemble(
+                model,
+                Method::Rk4,
+                &format!("run.duration = 0.3\n{step}"),
+                &vary,
+            );
             assert_agree(&ensemble, hooke_simd::level(), 0.0);
         }
     }
     let values = format!("[{}1e31, 1e29, 0]", "1, ".repeat(70));
-    let rest = format!("solver.dt = 0.1\nvary = [{{ key = 'model.velocities.1', values = {values} }}]");
+    let rest =
+        format!("solver.dt = 0.1\nvary = [{{ key = 'model.velocities.1', values = {values} }}]");
     let ensemble = ensemble(MODELS[1].0, Method::Rk4, &rest, &[]);
     let [alone, in_lanes] = [None, Some(hooke_simd::level())].map(|level| {
-        outcomes(&ensemble, level).into_iter().map(|outcome| outcome.failure).collect::<Vec<_>>()
+        outcomes(&ensemble, level)
+            .into_iter()
+            .map(|outcome| outcome.failure)
+            .collect::<Vec<_>>()
     });
-    assert!(alone == in_lanes && alone[70].as_ref().unwrap().contains("1e31") && alone[71].is_some());
+    assert!(
+        alone == in_lanes && alone[70].as_ref().unwrap().contains("1e31") && alone[71].is_some()
+    );
 }

@@ -28,14 +28,17 @@ pub struct Outcome {
     pub measures: Vec<f64>,
     /// Why it failed, if it did.
     pub failure: Option<String>,
-    /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than running singly.
+    /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than
+    /// running singly.
     pub ran_in_lane: bool,
 }
 
 impl Outcome {
     /// Its values of [`Ensemble::columns`].
     pub fn row(&self, columns: &Columns) -> impl Iterator<Item = f64> {
-        columns.iter().map(|column| column.value(&self.state, self.energy, &self.measures))
+        columns
+            .iter()
+            .map(|column| column.value(&self.state, self.energy, &self.measures))
     }
 }
 
@@ -48,7 +51,8 @@ pub struct Worker<'a> {
     /// All the members of the sweep, for its progress.
     whole: &'a Range<u64>,
     pub observer: &'a dyn Observer,
-    /// Where members differ only in their start: one's scene, and the component that each varied key sets.
+    /// Where members differ only in their start: one's scene, and the component that each varied
+    /// key sets.
     common: Option<(Rc<Scene>, Vec<usize>)>,
     has_sought_common: bool,
     pub outcomes: Vec<Outcome>,
@@ -121,13 +125,22 @@ impl<'a> Worker<'a> {
             if let Some(prepared) = self.by_its_start(member) {
                 return Some(prepared);
             }
-            let Some(scene) = self.scene_of(member).map(Rc::new) else { continue };
+            let Some(scene) = self.scene_of(member).map(Rc::new) else {
+                continue;
+            };
             if !std::mem::replace(&mut self.has_sought_common, true) {
-                let components: Option<_> =
-                    self.ensemble.keys().map(|key| scene.start_component(key)).collect();
+                let components: Option<_> = self
+                    .ensemble
+                    .keys()
+                    .map(|key| scene.start_component(key))
+                    .collect();
                 self.common = components.map(|components| (scene.clone(), components));
             }
-            return Some(Prepared { member, start: scene.model.start(), scene });
+            return Some(Prepared {
+                member,
+                start: scene.model.start(),
+                scene,
+            });
         }
     }
 
@@ -137,11 +150,17 @@ impl<'a> Worker<'a> {
         for (&component, value) in components.iter().zip(self.ensemble.values(member)) {
             start[component] = Allowed::Any.admits(value).then_some(value)?;
         }
-        Some(Prepared { member, scene: scene.clone(), start })
+        Some(Prepared {
+            member,
+            scene: scene.clone(),
+            start,
+        })
     }
 
     pub fn run_singly(&mut self, member: u64) {
-        let Some(scene) = &self.scene_of(member) else { return };
+        let Some(scene) = &self.scene_of(member) else {
+            return;
+        };
         let mut run = Run::new(scene).without_rows();
         run.follow(self.observer, |_, _| true);
         let Some(status) = run.status() else { return };
@@ -153,7 +172,10 @@ impl<'a> Worker<'a> {
                 .map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i]))
                 .collect(),
         };
-        let (energy, failure) = (run.simulation().energy(), run.failure().map(ToString::to_string));
+        let (energy, failure) = (
+            run.simulation().energy(),
+            run.failure().map(ToString::to_string),
+        );
         self.outcomes.push(Outcome {
             member,
             status,
@@ -166,7 +188,14 @@ impl<'a> Worker<'a> {
         });
     }
 
-    pub fn deliver(&mut self, member: u64, scene: &Scene, status: Status, time: f64, state: Vec<f64>) {
+    pub fn deliver(
+        &mut self,
+        member: u64,
+        scene: &Scene,
+        status: Status,
+        time: f64,
+        state: Vec<f64>,
+    ) {
         let energy = scene.energy(time, &state);
         let measures = scene.measures(&state);
         self.outcomes.push(Outcome {

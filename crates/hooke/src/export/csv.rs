@@ -1,4 +1,5 @@
-//! Comma-separated values. A row is written cell by cell, since one can run to hundreds of megabytes.
+//! Comma-separated values. A row is written cell by cell, since one can run to hundreds of
+//! megabytes.
 
 use std::io::{self, BufWriter, Write};
 

@@ -23,7 +23,10 @@ pub enum Format {
 impl Format {
     /// By its extension. A name without one, such as `/dev/stdout`, is CSV.
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+        match path
+            .extension()
+            .map(|extension| extension.to_ascii_lowercase())
+        {
             None => Some(Self::Csv),
             Some(extension) if extension == "csv" => Some(Self::Csv),
             Some(extension) => (extension == "npz").then_some(Self::Npz),

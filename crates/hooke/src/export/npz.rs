@@ -1,7 +1,8 @@
 //! NumPy's NPZ: a ZIP archive of uncompressed NPY arrays.
 //!
-//! An array's header holds its length, which is known only when a run ends or is interrupted. ZIP libraries
-//! cannot go back into a member, so the few records needed are written here, in their 64-bit form.
+//! An array's header holds its length, which is known only when a run ends or is interrupted. ZIP
+//! libraries cannot go back into a member, so the few records needed are written here, in their
+//! 64-bit form.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
@@ -16,7 +17,10 @@ const FIRST_OF_1980: u64 = 0x21;
 
 /// Little-endian numbers, each of a given number of bytes.
 fn record(fields: &[(usize, u64)]) -> Vec<u8> {
-    fields.iter().flat_map(|&(width, value)| value.to_le_bytes().into_iter().take(width)).collect()
+    fields
+        .iter()
+        .flat_map(|&(width, value)| value.to_le_bytes().into_iter().take(width))
+        .collect()
 }
 
 #[derive(Default)]
@@ -31,18 +35,39 @@ impl Member {
     /// What its own header and its line in the directory have in common.
     fn description(&self, extra_length: u64) -> Vec<u8> {
         let checksum = u64::from(self.checksum.clone().finalize());
-        let sizes = [(4, ELSEWHERE), (4, ELSEWHERE), (2, self.name.len() as u64), (2, extra_length)];
-        [record(&[(2, ZIP_VERSION), (6, 0), (2, FIRST_OF_1980), (4, checksum)]), record(&sizes)].concat()
+        let sizes = [
+            (4, ELSEWHERE),
+            (4, ELSEWHERE),
+            (2, self.name.len() as u64),
+            (2, extra_length),
+        ];
+        [
+            record(&[(2, ZIP_VERSION), (6, 0), (2, FIRST_OF_1980), (4, checksum)]),
+            record(&sizes),
+        ]
+        .concat()
     }
 
     fn header(&self) -> Vec<u8> {
         let sizes = record(&[(2, 1), (2, 16), (8, self.size), (8, self.size)]);
-        [b"PK\x03\x04", &self.description(20)[..], self.name.as_bytes(), &sizes].concat()
+        [
+            b"PK\x03\x04",
+            &self.description(20)[..],
+            self.name.as_bytes(),
+            &sizes,
+        ]
+        .concat()
     }
 
     fn directory_line(&self) -> Vec<u8> {
         let place = record(&[(6, 0), (4, 0), (4, ELSEWHERE)]);
-        let sizes = record(&[(2, 1), (2, 24), (8, self.size), (8, self.size), (8, self.offset)]);
+        let sizes = record(&[
+            (2, 1),
+            (2, 24),
+            (8, self.size),
+            (8, self.size),
+            (8, self.offset),
+        ]);
         [
             b"PK\x01\x02",
             &record(&[(2, ZIP_VERSION)])[..],
@@ -67,10 +92,18 @@ pub struct Npz {
 
 impl Npz {
     pub fn new<I: Iterator<Item = String>>(file: File, names: impl Fn() -> I) -> io::Result<Self> {
-        let (columns, width) =
-            names().fold((0, 1), |(count, width), name| (count + 1, name.chars().count().max(width)));
+        let (columns, width) = names().fold((0, 1), |(count, width), name| {
+            (count + 1, name.chars().count().max(width))
+        });
         let (file, member) = (BufWriter::new(file), Member::default());
-        let mut npz = Self { file, member, pending: Vec::new(), directory: Vec::new(), columns, rows: 0 };
+        let mut npz = Self {
+            file,
+            member,
+            pending: Vec::new(),
+            directory: Vec::new(),
+            columns,
+            rows: 0,
+        };
         npz.open_member("columns.npy")?;
         for name in names() {
             for character in name.chars().chain(std::iter::repeat('\0')).take(width) {
@@ -101,17 +134,36 @@ impl Npz {
             (8, start),
         ]);
         let locator = record(&[(4, 0), (8, start + size), (4, 1)]);
-        let end = record(&[(4, 0), (2, 2), (2, 2), (4, size), (4, start.min(ELSEWHERE)), (2, 0)]);
+        let end = record(&[
+            (4, 0),
+            (2, 2),
+            (2, 2),
+            (4, size),
+            (4, start.min(ELSEWHERE)),
+            (2, 0),
+        ]);
         self.file.write_all(
-            &[&self.directory[..], b"PK\x06\x06", &summary, b"PK\x06\x07", &locator, b"PK\x05\x06", &end]
-                .concat(),
+            &[
+                &self.directory[..],
+                b"PK\x06\x06",
+                &summary,
+                b"PK\x06\x07",
+                &locator,
+                b"PK\x05\x06",
+                &end,
+            ]
+            .concat(),
         )?;
         self.file.flush()
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.pending.extend_from_slice(bytes);
-        if self.pending.len() >= 1 << 16 { self.write_pending() } else { Ok(()) }
+        if self.pending.len() >= 1 << 16 {
+            self.write_pending()
+        } else {
+            Ok(())
+        }
     }
 
     fn write_pending(&mut self) -> io::Result<()> {
@@ -123,24 +175,36 @@ impl Npz {
     }
 
     fn open_member(&mut self, name: &'static str) -> io::Result<()> {
-        self.member = Member { name, offset: self.file.stream_position()?, ..Member::default() };
-        self.file.write_all(&[&self.member.header()[..], &[0; ARRAY_HEADER]].concat())
+        self.member = Member {
+            name,
+            offset: self.file.stream_position()?,
+            ..Member::default()
+        };
+        self.file
+            .write_all(&[&self.member.header()[..], &[0; ARRAY_HEADER]].concat())
     }
 
     fn close_member(&mut self, element: &str, shape: &str) -> io::Result<()> {
         self.write_pending()?;
-        let fields = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape})}}");
+        let fields =
+            format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape})}}");
         let text = format!("{fields:0$}\n", ARRAY_HEADER - 11);
-        let array_header =
-            [b"\x93NUMPY\x01\x00", &record(&[(2, text.len() as u64)])[..], text.as_bytes()].concat();
+        let array_header = [
+            b"\x93NUMPY\x01\x00",
+            &record(&[(2, text.len() as u64)])[..],
+            text.as_bytes(),
+        ]
+        .concat();
         let mut checksum = Hasher::new();
         checksum.update(&array_header);
         checksum.combine(&self.member.checksum);
-        (self.member.checksum, self.member.size) = (checksum, self.member.size + ARRAY_HEADER as u64);
+        (self.member.checksum, self.member.size) =
+            (checksum, self.member.size + ARRAY_HEADER as u64);
         self.directory.extend(self.member.directory_line());
         let end = self.file.stream_position()?;
         self.file.seek(SeekFrom::Start(self.member.offset))?;
-        self.file.write_all(&[self.member.header(), array_header].concat())?;
+        self.file
+            .write_all(&[self.member.header(), array_header].concat())?;
         self.file.seek(SeekFrom::Start(end)).map(drop)
     }
 }

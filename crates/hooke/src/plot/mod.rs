@@ -54,7 +54,14 @@ struct Scale {
 
 impl Scale {
     fn new(name: &str, unit: &str, is_log: bool) -> Self {
-        Self { label: if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }, is_log }
+        Self {
+            label: if unit.is_empty() {
+                name.to_owned()
+            } else {
+                format!("{name} ({unit})")
+            },
+            is_log,
+        }
     }
 }
 
@@ -86,21 +93,33 @@ struct Map {
 
 /// Error against work, a line for each method.
 pub fn work_precision(title: &str, ladders: &[Ladder]) -> Figure {
-    let series = ladders.iter().map(|Ladder { method, rungs, order }| Series {
-        label: match order {
-            Some(slope) if method.is_adaptive() => format!("{method}, slope {slope:.1}"),
-            Some(order) => format!("{method}, order {order:.1}"),
-            None if rungs.is_empty() => format!("{method}, nothing to show"),
-            None => method.to_string(),
+    let series = ladders.iter().map(
+        |Ladder {
+             method,
+             rungs,
+             order,
+         }| Series {
+            label: match order {
+                Some(slope) if method.is_adaptive() => format!("{method}, slope {slope:.1}"),
+                Some(order) => format!("{method}, order {order:.1}"),
+                None if rungs.is_empty() => format!("{method}, nothing to show"),
+                None => method.to_string(),
+            },
+            points: rungs.clone(),
+            has_markers: true,
+            ..Series::default()
         },
-        points: rungs.clone(),
-        has_markers: true,
-        ..Series::default()
-    });
-    let (x, y) =
-        (Scale::new("evaluations", "", true), Scale::new("largest error in the final state", "", true));
+    );
+    let (x, y) = (
+        Scale::new("evaluations", "", true),
+        Scale::new("largest error in the final state", "", true),
+    );
     Figure {
         title: title.to_owned(),
-        panels: vec![Panel { x, y, content: Content::Lines(series.collect()) }],
+        panels: vec![Panel {
+            x,
+            y,
+            content: Content::Lines(series.collect()),
+        }],
     }
 }

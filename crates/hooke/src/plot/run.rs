@@ -28,19 +28,29 @@ impl RunPlot {
         let shown = positions.min(USUAL_CURVES);
         let is_energy = |column: &Variable| Variable::ENERGIES.contains(column);
         let mut all: Vec<Variable> = match columns.are_chosen {
-            true => columns.iter().filter(|column| !is_energy(column)).take(MOST_CURVES).collect(),
-            false => (0..shown).map(|k| Variable::State((2 * k + 1) * positions / (2 * shown))).collect(),
+            true => columns
+                .iter()
+                .filter(|column| !is_energy(column))
+                .take(MOST_CURVES)
+                .collect(),
+            false => (0..shown)
+                .map(|k| Variable::State((2 * k + 1) * positions / (2 * shown)))
+                .collect(),
         };
         all.extend(Variable::energies_of(&**model));
         Self {
             title: format!("{} ({})", scene.title(), scene.method()),
             statistics: None,
-            traces: all.iter().map(|&column| (column, Trace::default())).collect(),
+            traces: all
+                .iter()
+                .map(|&column| (column, Trace::default()))
+                .collect(),
             columns: Columns::new(model, Some(all)),
         }
     }
 
-    /// A `run.sample` that follows the main motion, if the scene's own would draw a false, slower one.
+    /// A `run.sample` that follows the main motion, if the scene's own would draw a false, slower
+    /// one.
     pub fn finer_sample(scene: &Scene) -> Option<f64> {
         let radian = 1.0 / scene.model.timescales().main;
         // Between earthquakes nothing oscillates.
@@ -57,7 +67,10 @@ impl RunPlot {
 
     /// Notes what is known only at the end.
     pub fn finish(&mut self, simulation: &Simulation) {
-        self.statistics = simulation.statistics().filter(|statistics| !statistics.latest.is_empty()).cloned();
+        self.statistics = simulation
+            .statistics()
+            .filter(|statistics| !statistics.latest.is_empty())
+            .cloned();
     }
 
     /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
@@ -71,7 +84,10 @@ impl RunPlot {
             groups.extend(Some(group(*column)).filter(|group| !groups.contains(group)));
         }
         let panel = |shown @ (unit, _)| {
-            let traces = self.traces.iter().filter(|(column, _)| group(*column) == shown);
+            let traces = self
+                .traces
+                .iter()
+                .filter(|(column, _)| group(*column) == shown);
             let series = traces.map(|(column, trace)| Series {
                 label: self.columns.name(*column),
                 points: trace.points(),
@@ -83,7 +99,9 @@ impl RunPlot {
             } else if unit.is_empty() {
                 &series[0].label
             } else {
-                series[0].label.trim_end_matches(|c: char| c.is_ascii_digit())
+                series[0]
+                    .label
+                    .trim_end_matches(|c: char| c.is_ascii_digit())
             };
             Panel {
                 x: Scale::new("t", "s", false),
@@ -103,7 +121,8 @@ impl RunPlot {
     }
 }
 
-/// The magnitude-frequency distribution with its fit, and where and when the latest earthquakes struck.
+/// The magnitude-frequency distribution with its fit, and where and when the latest earthquakes
+/// struck.
 fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
     let series = |label: &str, points, has_markers| Series {
         label: label.to_owned(),
@@ -113,7 +132,11 @@ fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
     };
     let mut counts = vec![series("counted", statistics.survivors(), true)];
     counts.extend(statistics.exponent().map(|[exponent, error]| {
-        series(&format!("B = {exponent:.3} ± {error:.3}"), statistics.fitted_curve(), false)
+        series(
+            &format!("B = {exponent:.3} ± {error:.3}"),
+            statistics.fitted_curve(),
+            false,
+        )
     }));
     let strokes = statistics.latest.iter().flat_map(|quake| {
         [

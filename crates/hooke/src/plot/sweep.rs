@@ -21,27 +21,44 @@ pub struct SweepPlot<'a> {
 }
 
 impl<'a> SweepPlot<'a> {
-    /// It shows the columns of `run.record`; or else the time of the stop, if an event stops members; or else
-    /// the first position. None unless one or two keys vary.
+    /// It shows the columns of `run.record`; or else the time of the stop, if an event stops
+    /// members; or else the first position. None unless one or two keys vary.
     pub fn new(ensemble: &'a Ensemble, format: ImageFormat) -> Option<Self> {
         let columns = ensemble.columns();
-        let mut shown: Vec<_> =
-            columns.iter().take(if columns.are_chosen { MOST_CURVES } else { 0 }).map(Some).collect();
+        let mut shown: Vec<_> = columns
+            .iter()
+            .take(if columns.are_chosen { MOST_CURVES } else { 0 })
+            .map(Some)
+            .collect();
         if shown.is_empty() {
             shown.push((!ensemble.scene().has_stopping_event()).then_some(Variable::State(0)));
         }
         // An SVG spells out every cell.
-        let most_cells = if format == ImageFormat::Svg { 256 } else { 1024 };
+        let most_cells = if format == ImageFormat::Svg {
+            256
+        } else {
+            1024
+        };
         let (strides, cells) = match ensemble.axes() {
             [_] => ([1; 2], 0),
             [x, y] => {
                 let strides = [x, y].map(|axis| axis.count.div_ceil(most_cells));
-                (strides, x.count.div_ceil(strides[0]) * y.count.div_ceil(strides[1]))
+                (
+                    strides,
+                    x.count.div_ceil(strides[0]) * y.count.div_ceil(strides[1]),
+                )
             }
             _ => return None,
         };
         let traces = vec![Trace::default(); shown.len()];
-        Some(Self { ensemble, columns, shown, traces, strides, cells: vec![f64::NAN; cells as usize] })
+        Some(Self {
+            ensemble,
+            columns,
+            shown,
+            traces,
+            strides,
+            cells: vec![f64::NAN; cells as usize],
+        })
     }
 
     /// Adds a member.
@@ -52,15 +69,21 @@ impl<'a> SweepPlot<'a> {
             (_, None) => outcome.time,
         };
         if let [_, y] = self.ensemble.axes() {
-            let (column, row, [across, up]) =
-                (outcome.member / y.count, outcome.member % y.count, self.strides);
+            let (column, row, [across, up]) = (
+                outcome.member / y.count,
+                outcome.member % y.count,
+                self.strides,
+            );
             if column % across == 0 && row % up == 0 {
                 self.cells[(column / across * y.count.div_ceil(up) + row / up) as usize] =
                     value(self.shown[0]);
             }
         } else {
             let x = self.ensemble.axes()[0].value(outcome.member);
-            self.traces.iter_mut().zip(&self.shown).for_each(|(trace, &shown)| trace.push([x, value(shown)]));
+            self.traces
+                .iter_mut()
+                .zip(&self.shown)
+                .for_each(|(trace, &shown)| trace.push([x, value(shown)]));
         }
     }
 
@@ -68,11 +91,18 @@ impl<'a> SweepPlot<'a> {
     pub fn figure(self) -> Figure {
         let unit = |key: &str| {
             let mut controls = self.ensemble.scene().controls().iter();
-            let control =
-                controls.find(|control| control.path == key || control.path.starts_with(&format!("{key}.")));
+            let control = controls.find(|control| {
+                control.path == key || control.path.starts_with(&format!("{key}."))
+            });
             control.map_or("", |control| control.key.unit)
         };
-        let along = |axis: &Axis| Scale::new(&axis.key, unit(&axis.key), axis.is_log && axis.value(0) > 0.0);
+        let along = |axis: &Axis| {
+            Scale::new(
+                &axis.key,
+                unit(&axis.key),
+                axis.is_log && axis.value(0) > 0.0,
+            )
+        };
         let of = |shown: Option<Variable>, is_log| match shown {
             Some(column) => Scale::new(
                 &format!("{} at the end", self.columns.name(column)),
@@ -84,7 +114,10 @@ impl<'a> SweepPlot<'a> {
         let panels = match self.ensemble.axes() {
             [x, y] => {
                 let centers = [(x, self.strides[0]), (y, self.strides[1])].map(|(axis, stride)| {
-                    (0..axis.count).step_by(stride as usize).map(|k| axis.value(k)).collect()
+                    (0..axis.count)
+                        .step_by(stride as usize)
+                        .map(|k| axis.value(k))
+                        .collect()
                 });
                 let least = self.cells.iter().copied().fold(f64::INFINITY, f64::min);
                 let is_wide = least > 0.0 && self.cells.iter().any(|&value| value > 20.0 * least);
@@ -94,18 +127,33 @@ impl<'a> SweepPlot<'a> {
                     values: self.cells,
                     is_reversed: self.shown[0].is_none(),
                 };
-                vec![Panel { x: along(x), y: along(y), content: Content::Map(map) }]
+                vec![Panel {
+                    x: along(x),
+                    y: along(y),
+                    content: Content::Map(map),
+                }]
             }
             axes => {
                 let curve = |(trace, &shown): (&Trace, _)| {
                     let mut points = trace.points();
                     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-                    let series = Series { points, has_markers: axes[0].count <= 60, ..Series::default() };
-                    Panel { x: along(&axes[0]), y: of(shown, false), content: Content::Lines(vec![series]) }
+                    let series = Series {
+                        points,
+                        has_markers: axes[0].count <= 60,
+                        ..Series::default()
+                    };
+                    Panel {
+                        x: along(&axes[0]),
+                        y: of(shown, false),
+                        content: Content::Lines(vec![series]),
+                    }
                 };
                 self.traces.iter().zip(&self.shown).map(curve).collect()
             }
         };
-        Figure { title: self.ensemble.scene().title().to_owned(), panels }
+        Figure {
+            title: self.ensemble.scene().title().to_owned(),
+            panels,
+        }
     }
 }

@@ -8,7 +8,8 @@ use super::Variable;
 
 /// The columns after `t`: those of `run.record`, or else the state and the energies.
 ///
-/// [`Simulation::row`](crate::Simulation::row) and [`Outcome::row`](crate::Outcome::row) give their values.
+/// [`Simulation::row`](crate::Simulation::row) and [`Outcome::row`](crate::Outcome::row) give their
+/// values.
 #[derive(Clone)]
 pub struct Columns {
     model: Arc<dyn Model>,
@@ -31,7 +32,8 @@ impl Columns {
     pub(crate) fn at_the_end(mut self) -> Self {
         if !self.are_chosen {
             self.listed.retain(|&column| column == Variable::Energy);
-            self.listed.extend((0..self.model.facts().measure_names.len()).map(Variable::Measure));
+            self.listed
+                .extend((0..self.model.facts().measure_names.len()).map(Variable::Measure));
         }
         self
     }
@@ -42,8 +44,14 @@ impl Columns {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Variable> {
-        let state = 0..if self.are_chosen { 0 } else { self.model.layout().dimension() };
-        state.map(Variable::State).chain(self.listed.iter().copied())
+        let state = 0..if self.are_chosen {
+            0
+        } else {
+            self.model.layout().dimension()
+        };
+        state
+            .map(Variable::State)
+            .chain(self.listed.iter().copied())
     }
 
     pub(crate) fn name(&self, column: Variable) -> String {

@@ -73,8 +73,9 @@ impl Variable {
     }
 }
 
-/// Something to measure: a name from a scene's results, or an expression of them. [`Scene::quantity`](crate::Scene::quantity)
-/// makes one, and a [`Readout`](crate::Readout) gives its value.
+/// Something to measure: a name from a scene's results, or an expression of them.
+/// [`Scene::quantity`](crate::Scene::quantity) makes one, and a [`Readout`](crate::Readout) gives
+/// its value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Quantity {
     /// Its text.
@@ -95,7 +96,12 @@ impl Quantity {
             Err(_) if name == "t" => "s",
             Err(_) => "",
         };
-        Ok(Self { name: name.to_owned(), unit, expression, derived: resolver.into_used() })
+        Ok(Self {
+            name: name.to_owned(),
+            unit,
+            expression,
+            derived: resolver.into_used(),
+        })
     }
 
     /// Its expression, if that reads only the time and the state.
@@ -105,6 +111,10 @@ impl Quantity {
 
     /// Its name, with its unit.
     pub fn label(&self) -> String {
-        if self.unit.is_empty() { self.name.clone() } else { format!("{} ({})", self.name, self.unit) }
+        if self.unit.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{} ({})", self.name, self.unit)
+        }
     }
 }

@@ -27,30 +27,62 @@ pub(crate) struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn for_state(model: &'a dyn Model) -> Self {
         let (parameters, used) = Default::default();
-        Self { model, derived: Vec::new(), is_in_expression: false, keys: None, parameters, used }
+        Self {
+            model,
+            derived: Vec::new(),
+            is_in_expression: false,
+            keys: None,
+            parameters,
+            used,
+        }
     }
 
     pub fn for_columns(model: &'a dyn Model) -> Self {
-        let derived = Variable::energies_of(model).iter().copied().chain(measures(model)).collect();
-        Self { derived, ..Self::for_state(model) }
+        let derived = Variable::energies_of(model)
+            .iter()
+            .copied()
+            .chain(measures(model))
+            .collect();
+        Self {
+            derived,
+            ..Self::for_state(model)
+        }
     }
 
     pub fn for_events(model: &'a dyn Model, table: &'a Section<'a>, kind: &'a Kind) -> Self {
-        Self { is_in_expression: true, keys: Some((table, kind)), ..Self::for_state(model) }
+        Self {
+            is_in_expression: true,
+            keys: Some((table, kind)),
+            ..Self::for_state(model)
+        }
     }
 
     pub fn for_quantities(model: &'a dyn Model) -> Self {
-        let energies = Variable::ENERGIES.iter().copied().filter(|_| model.facts().has_energy());
+        let energies = Variable::ENERGIES
+            .iter()
+            .copied()
+            .filter(|_| model.facts().has_energy());
         let loading = [Variable::Load, Variable::Driver]
             .into_iter()
             .filter(|_| model.extensions().earthquakes.is_some());
-        let derived = energies.chain(measures(model)).chain(loading).chain([Variable::Step]).collect();
-        Self { derived, is_in_expression: true, ..Self::for_state(model) }
+        let derived = energies
+            .chain(measures(model))
+            .chain(loading)
+            .chain([Variable::Step])
+            .collect();
+        Self {
+            derived,
+            is_in_expression: true,
+            ..Self::for_state(model)
+        }
     }
 
     /// Each of these fails with a sentence that lists the names that there are.
     pub fn component(&self, name: &str) -> Result<usize, String> {
-        self.model.layout().index_of(name).ok_or_else(|| self.unknown(name))
+        self.model
+            .layout()
+            .index_of(name)
+            .ok_or_else(|| self.unknown(name))
     }
 
     pub fn variable(&self, name: &str) -> Result<Variable, String> {
@@ -80,12 +112,24 @@ impl<'a> Resolver<'a> {
     }
 
     fn find_variable(&self, name: &str) -> Option<Variable> {
-        let derived = || self.derived.iter().copied().find(|variable| variable.name(self.model) == name);
-        self.model.layout().index_of(name).map(Variable::State).or_else(derived)
+        let derived = || {
+            self.derived
+                .iter()
+                .copied()
+                .find(|variable| variable.name(self.model) == name)
+        };
+        self.model
+            .layout()
+            .index_of(name)
+            .map(Variable::State)
+            .or_else(derived)
     }
 
     fn named_parameters(&self) -> Vec<(&'a str, f64)> {
-        self.model.extensions().parameters.map_or_else(Vec::new, |model| model.named_parameters())
+        self.model
+            .extensions()
+            .parameters
+            .map_or_else(Vec::new, |model| model.named_parameters())
     }
 
     fn parameter(&self, name: &str) -> Option<f64> {
@@ -94,7 +138,9 @@ impl<'a> Resolver<'a> {
         }
         let of_key = || {
             let (table, kind) = self.keys?;
-            kind.keys.iter().find_map(|key| numeric_key(table, key, name, self.model.layout().coordinates))
+            kind.keys
+                .iter()
+                .find_map(|key| numeric_key(table, key, name, self.model.layout().coordinates))
         };
         let value = self
             .named_parameters()
@@ -107,13 +153,23 @@ impl<'a> Resolver<'a> {
     }
 
     fn unknown(&self, name: &str) -> String {
-        let derived: Vec<String> = self.derived.iter().map(|variable| variable.name(self.model)).collect();
+        let derived: Vec<String> = self
+            .derived
+            .iter()
+            .map(|variable| variable.name(self.model))
+            .collect();
         let keys = self.keys.iter().flat_map(|(_, kind)| kind.keys);
-        let numeric =
-            keys.filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_))).map(|key| key.name);
+        let numeric = keys
+            .filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)))
+            .map(|key| key.name);
         let mut others: Vec<&str> = derived.iter().map(String::as_str).chain(numeric).collect();
         if self.is_in_expression {
-            others.extend(self.named_parameters().iter().map(|named| named.0).chain(["t", "pi"]));
+            others.extend(
+                self.named_parameters()
+                    .iter()
+                    .map(|named| named.0)
+                    .chain(["t", "pi"]),
+            );
         }
         self.model.layout().unknown_name(name, &others)
     }
@@ -123,15 +179,25 @@ fn measures(model: &dyn Model) -> impl Iterator<Item = Variable> + use<> {
     (0..model.facts().measure_names.len()).map(Variable::Measure)
 }
 
-/// The value of a numeric key called `name`. One part's value has its index after the name, as `lengths0`.
+/// The value of a numeric key called `name`. One part's value has its index after the name, as
+/// `lengths0`.
 fn numeric_key(model: &Section, key: &'static Key, name: &str, parts: usize) -> Option<f64> {
     match (key.form, name.strip_prefix(key.name)?) {
         (Form::Number(_), "") => model.optional_number(key).ok()?,
         (Form::PerPart(_), index) => {
-            let mut values = vec![0.0; if model.is_list(key) { model.parts(key) } else { parts }];
+            let mut values = vec![
+                0.0;
+                if model.is_list(key) {
+                    model.parts(key)
+                } else {
+                    parts
+                }
+            ];
             model.quietly().per_part(key, None, &mut values).ok()?;
             let is_shared = index.is_empty() && values.iter().all(|&value| value == values[0]);
-            values.get(if is_shared { 0 } else { index.parse().ok()? }).copied()
+            values
+                .get(if is_shared { 0 } else { index.parse().ok()? })
+                .copied()
         }
         _ => None,
     }

@@ -30,7 +30,10 @@ impl BuiltIn {
 
     /// The one with this name, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|scene| scene.name.eq_ignore_ascii_case(name))
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|scene| scene.name.eq_ignore_ascii_case(name))
     }
 
     /// Its name.

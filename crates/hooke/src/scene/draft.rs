@@ -36,7 +36,8 @@ struct Source {
 }
 
 impl Draft {
-    /// Reads a scene from the bytes of a file that someone else has sent. It can read no file of this machine.
+    /// Reads a scene from the bytes of a file that someone else has sent. It can read no file of
+    /// this machine.
     ///
     /// # Errors
     ///
@@ -56,8 +57,9 @@ impl Draft {
         let (text, damage) = text::decode(bytes);
         if let Some(place) = damage {
             let line = text[..place].matches('\n').count() + 1;
-            let message =
-                format!("{name} is not text in UTF-8, at line {line}. If it is a scene, save it as UTF-8.");
+            let message = format!(
+                "{name} is not text in UTF-8, at line {line}. If it is a scene, save it as UTF-8."
+            );
             return Err(SceneError::new(message).at(name, &text, Some(place..place)));
         }
         Self::new(name, path, &text, is_received)
@@ -132,13 +134,16 @@ impl Draft {
         &self.source.name
     }
 
-    /// Sets a key such as `model.angles.1` to a TOML value. A word or an expression needs no quotes.
+    /// Sets a key such as `model.angles.1` to a TOML value. A word or an expression needs no
+    /// quotes.
     ///
     /// # Errors
     ///
-    /// If the key cannot lie in this scene, as past a list's end. The value is judged by [`check`](Self::check).
+    /// If the key cannot lie in this scene, as past a list's end. The value is judged by
+    /// [`check`](Self::check).
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), SceneError> {
-        self.node_mut(key).map(|node| *node = Node::parse_value(value))
+        self.node_mut(key)
+            .map(|node| *node = Node::parse_value(value))
     }
 
     /// As [`set`](Self::set), for a number.
@@ -147,7 +152,8 @@ impl Draft {
     ///
     /// As for `set`.
     pub fn set_number(&mut self, key: &str, value: f64) -> Result<(), SceneError> {
-        self.node_mut(key).map(|node| *node = Node::new(Value::Number(value)))
+        self.node_mut(key)
+            .map(|node| *node = Node::new(Value::Number(value)))
     }
 
     /// Takes a key out, so that its default holds.
@@ -168,7 +174,9 @@ impl Draft {
                     "is not a key; one looks like solver.dt or model.angles.0",
                 ));
             }
-            node = node.child_mut(name).map_err(|complaint| SceneError::of_key(key, &complaint))?;
+            node = node
+                .child_mut(name)
+                .map_err(|complaint| SceneError::of_key(key, &complaint))?;
         }
         Ok(node)
     }
@@ -182,8 +190,8 @@ impl Draft {
         self.read(Some(&RefCell::default()))
     }
 
-    /// As `check`, and much quicker, without what only people need: warnings, controls, title and view.
-    /// `sibling` is a scene that differs from it only in its model, if one is at hand.
+    /// As `check`, and much quicker, without what only people need: warnings, controls, title and
+    /// view. `sibling` is a scene that differs from it only in its model, if one is at hand.
     pub(crate) fn check_quietly(&self, sibling: Option<&Scene>) -> Result<Scene, SceneError> {
         match sibling.map(|sibling| sibling.with_model_of(&self.section(None))) {
             Some(Ok(Some(scene))) => Ok(scene),
@@ -192,7 +200,11 @@ impl Draft {
     }
 
     fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
-        Section::root(&self.root, remarks).of_draft(self.path(), self.source.is_received, &self.memo)
+        Section::root(&self.root, remarks).of_draft(
+            self.path(),
+            self.source.is_received,
+            &self.memo,
+        )
     }
 
     pub(super) fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {

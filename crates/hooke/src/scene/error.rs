@@ -59,9 +59,20 @@ impl SceneError {
         self
     }
 
-    pub(crate) fn of_fault(Fault { key, complaint, origin, place }: Fault, file: &str, text: &str) -> Self {
-        let narrowed =
-            origin.as_ref().zip(place.as_ref()).and_then(|(string, place)| within(text, string, place));
+    pub(crate) fn of_fault(
+        Fault {
+            key,
+            complaint,
+            origin,
+            place,
+        }: Fault,
+        file: &str,
+        text: &str,
+    ) -> Self {
+        let narrowed = origin
+            .as_ref()
+            .zip(place.as_ref())
+            .and_then(|(string, place)| within(text, string, place));
         let mut error = Self::of_key(&key, &complaint).at(file, text, narrowed.or(origin));
         error.0.place = place;
         error
@@ -107,10 +118,22 @@ impl SceneError {
 fn within(text: &str, string: &Range<usize>, characters: &Range<usize>) -> Origin {
     let written = text.get(string.clone())?;
     let is_long = written.starts_with("\"\"\"") || written.starts_with("'''");
-    let opening = if is_long { 3 + usize::from(written[3..].starts_with('\n')) } else { 1 };
+    let opening = if is_long {
+        3 + usize::from(written[3..].starts_with('\n'))
+    } else {
+        1
+    };
     let content = written.get(opening..)?;
-    let byte = |index: usize| content.char_indices().nth(index).map_or(content.len(), |found| found.0);
-    let (first, bytes) = (string.start + opening, byte(characters.start)..byte(characters.end));
+    let byte = |index: usize| {
+        content
+            .char_indices()
+            .nth(index)
+            .map_or(content.len(), |found| found.0)
+    };
+    let (first, bytes) = (
+        string.start + opening,
+        byte(characters.start)..byte(characters.end),
+    );
     (!content[..bytes.start].contains('\\')).then_some(first + bytes.start..first + bytes.end)
 }
 
@@ -122,10 +145,18 @@ impl Excerpt {
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let column = text[line_start..start].chars().count();
         let skipped = column.saturating_sub(BEFORE);
-        let line = text[line_start..].lines().next().unwrap_or_default().chars().skip(skipped).take(WIDTH);
+        let line = text[line_start..]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .chars()
+            .skip(skipped)
+            .take(WIDTH);
         let shown: String = line.map(|c| if c.is_control() { ' ' } else { c }).collect();
         let first = column - skipped;
-        let length = text[start..text.floor_char_boundary(bytes.end).max(start)].chars().count();
+        let length = text[start..text.floor_char_boundary(bytes.end).max(start)]
+            .chars()
+            .count();
         Self {
             file: file.to_owned(),
             line: text[..start].matches('\n').count() + 1,
@@ -139,10 +170,22 @@ impl Excerpt {
 impl fmt::Display for SceneError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
-        let Some(Excerpt { file, line, column, text, marked }) = &self.0.excerpt else { return Ok(()) };
+        let Some(Excerpt {
+            file,
+            line,
+            column,
+            text,
+            marked,
+        }) = &self.0.excerpt
+        else {
+            return Ok(());
+        };
         let margin = " ".repeat(line.to_string().len());
         let (indent, carets) = (" ".repeat(marked.start), "^".repeat(marked.len()));
-        write!(f, "\n{margin}--> {file}:{line}:{column}\n{line} | {text}\n{margin} | {indent}{carets}")
+        write!(
+            f,
+            "\n{margin}--> {file}:{line}:{column}\n{line} | {text}\n{margin} | {indent}{carets}"
+        )
     }
 }
 

@@ -11,8 +11,11 @@ use hooke_schema::{Checked, Section};
 use crate::quantity::Resolver;
 
 const MOST_EVENTS: usize = 1000;
-pub const DIRECTIONS: [(&str, Crossing); 3] =
-    [("both", Crossing::Both), ("rising", Crossing::Rising), ("falling", Crossing::Falling)];
+pub const DIRECTIONS: [(&str, Crossing); 3] = [
+    ("both", Crossing::Both),
+    ("rising", Crossing::Rising),
+    ("falling", Crossing::Falling),
+];
 
 static NAME: Key =
     Key::new("name", Form::Other("text"), "What `--events` calls it.").or_else("event0, event1…");
@@ -51,8 +54,17 @@ pub struct Event {
 impl Event {
     /// One that is only noted, and leaves the motion alone.
     pub fn passive(name: &str, when: Expression, crossing: Crossing) -> Self {
-        let trigger = Trigger { crossing, stops: false, changes_state: false };
-        Self { name: name.to_owned(), when, trigger, assignments: Vec::new() }
+        let trigger = Trigger {
+            crossing,
+            stops: false,
+            changes_state: false,
+        };
+        Self {
+            name: name.to_owned(),
+            when,
+            trigger,
+            assignments: Vec::new(),
+        }
     }
 }
 
@@ -68,24 +80,48 @@ pub fn read(
     if tables.is_empty() {
         return Ok((Vec::new(), false));
     }
-    let (resolver, targets) = (Resolver::for_events(model, parameters, kind), Resolver::for_state(model));
+    let (resolver, targets) = (
+        Resolver::for_events(model, parameters, kind),
+        Resolver::for_state(model),
+    );
     let meaning = |name: &str| resolver.meaning(name);
     let read_one = |(index, table): (usize, &Section)| {
         let set = table.table(&SET)?;
-        let assignments = set.entries().iter().map(|entry| match targets.component(&entry.name) {
-            Ok(index) => Ok((index, set.expression_in(&entry.node, &entry.name, &meaning)?)),
-            Err(reason) => set.fault_at(&entry.name, &entry.node, format!("cannot be set: {reason}")),
-        });
+        let assignments = set
+            .entries()
+            .iter()
+            .map(|entry| match targets.component(&entry.name) {
+                Ok(index) => Ok((
+                    index,
+                    set.expression_in(&entry.node, &entry.name, &meaning)?,
+                )),
+                Err(reason) => {
+                    set.fault_at(&entry.name, &entry.node, format!("cannot be set: {reason}"))
+                }
+            });
         let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
-        let (crossing, changes_state) = (DIRECTIONS[table.pick(&DIRECTION)?].1, !assignments.is_empty());
+        let (crossing, changes_state) = (
+            DIRECTIONS[table.pick(&DIRECTION)?].1,
+            !assignments.is_empty(),
+        );
         Ok(Event {
-            name: table.text(&NAME)?.map_or_else(|| format!("event{index}"), str::to_owned),
+            name: table
+                .text(&NAME)?
+                .map_or_else(|| format!("event{index}"), str::to_owned),
             when: table.expression(WHEN.name, &meaning)?,
-            trigger: Trigger { crossing, stops: table.flag(&STOP)?, changes_state },
+            trigger: Trigger {
+                crossing,
+                stops: table.flag(&STOP)?,
+                changes_state,
+            },
             assignments,
         })
     };
-    let events = tables.iter().enumerate().map(read_one).collect::<Checked<_>>()?;
+    let events = tables
+        .iter()
+        .enumerate()
+        .map(read_one)
+        .collect::<Checked<_>>()?;
     Ok((events, resolver.has_used_parameters()))
 }
 
@@ -98,7 +134,11 @@ pub struct Events {
 
 impl Events {
     pub fn new(events: Arc<[Event]>) -> Self {
-        Self { events, work: Vec::new(), assigned: Vec::new() }
+        Self {
+            events,
+            work: Vec::new(),
+            assigned: Vec::new(),
+        }
     }
 }
 
@@ -118,7 +158,11 @@ impl Conditions for Events {
     fn change(&mut self, event: usize, t: f64, y: &mut [f64]) {
         let assignments = &self.events[event].assignments;
         self.assigned.clear();
-        self.assigned.extend(assignments.iter().map(|(_, value)| value.evaluate(t, y, &mut self.work)));
+        self.assigned.extend(
+            assignments
+                .iter()
+                .map(|(_, value)| value.evaluate(t, y, &mut self.work)),
+        );
         for (&(index, _), &value) in assignments.iter().zip(&self.assigned) {
             y[index] = value;
         }

@@ -4,7 +4,8 @@
 //! #v=1&scene=TEXT&example=NAME&embed
 //! ```
 //!
-//! TEXT is the scene's TOML, compressed by zlib, in URL-safe base 64. Scenes and examples may be repeated.
+//! TEXT is the scene's TOML, compressed by zlib, in URL-safe base 64. Scenes and examples may be
+//! repeated.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -39,17 +40,20 @@ pub struct Link {
 }
 
 fn damaged(how: &str) -> SceneError {
-    SceneError::new(format!("this link is damaged: {how}. Ask for it again, or for the scene's file."))
+    SceneError::new(format!(
+        "this link is damaged: {how}. Ask for it again, or for the scene's file."
+    ))
 }
 
 fn unpack(text: &str) -> Result<Draft, SceneError> {
     let cut = || damaged("its scene was cut short or altered");
     let packed = URL_SAFE_NO_PAD.decode(text).map_err(|_| cut())?;
-    let bytes =
-        decompress_to_vec_zlib_with_limit(&packed, LARGEST_SCENE).map_err(|error| match error.status {
+    let bytes = decompress_to_vec_zlib_with_limit(&packed, LARGEST_SCENE).map_err(|error| {
+        match error.status {
             TINFLStatus::HasMoreOutput => too_large(),
             _ => cut(),
-        })?;
+        }
+    })?;
     Draft::received("the link", &bytes)
 }
 
@@ -63,7 +67,10 @@ fn too_large() -> SceneError {
 impl Link {
     /// A link to the whole lab.
     pub fn new(drafts: Vec<Draft>) -> Self {
-        Self { drafts, is_embedded: false }
+        Self {
+            drafts,
+            is_embedded: false,
+        }
     }
 
     /// Reads a URL, or its fragment from the `#` on. Its scenes can read no file.
@@ -76,13 +83,27 @@ impl Link {
         if fragment.len() > LONGEST {
             return Err(too_large());
         }
-        // Mail programs wrap long lines, escape signs, and take the end of a sentence into the link.
-        let escapes = [("%26", "&"), ("%3D", "="), ("%3d", "="), ("&amp;", "&"), ("%20", "")];
-        let fragment =
-            escapes.iter().fold(fragment.replace(char::is_whitespace, ""), |text, (a, b)| text.replace(a, b));
+        // Mail programs wrap long lines, escape signs, and take the end of a sentence into the
+        // link.
+        let escapes = [
+            ("%26", "&"),
+            ("%3D", "="),
+            ("%3d", "="),
+            ("&amp;", "&"),
+            ("%20", ""),
+        ];
+        let fragment = escapes
+            .iter()
+            .fold(fragment.replace(char::is_whitespace, ""), |text, (a, b)| {
+                text.replace(a, b)
+            });
         let fields = fragment.trim_end_matches(['.', ',', ')', '>']).split('&');
         let mut fields = fields.map(|field| field.split_once('=').unwrap_or((field, "")));
-        match fields.next().filter(|field| field.0 == "v").and_then(|field| field.1.parse::<u32>().ok()) {
+        match fields
+            .next()
+            .filter(|field| field.0 == "v")
+            .and_then(|field| field.1.parse::<u32>().ok())
+        {
             Some(VERSION) => {}
             Some(2..) => {
                 return Err(SceneError::new(
@@ -96,14 +117,20 @@ impl Link {
             match name {
                 "scene" | "example" if link.drafts.len() == MOST_SCENES => return Err(too_large()),
                 "scene" => link.drafts.push(unpack(value)?),
-                "example" => link
-                    .drafts
-                    .push(BuiltIn::named(value).ok_or_else(|| damaged("no example has its name"))?.draft()),
+                "example" => link.drafts.push(
+                    BuiltIn::named(value)
+                        .ok_or_else(|| damaged("no example has its name"))?
+                        .draft(),
+                ),
                 "embed" => link.is_embedded = true,
                 _ => {}
             }
         }
-        if link.drafts.is_empty() { Err(damaged("it holds no scene")) } else { Ok(link) }
+        if link.drafts.is_empty() {
+            Err(damaged("it holds no scene"))
+        } else {
+            Ok(link)
+        }
     }
 
     /// The end of the URL, from its `#` on.
@@ -122,13 +149,21 @@ impl Link {
             }
             let text = draft.to_toml()?;
             fragment += "&scene=";
-            URL_SAFE_NO_PAD
-                .encode_string(miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 9), &mut fragment);
-            if text.len() > LARGEST_SCENE || fragment.len() > LONGEST - 16 || self.drafts.len() > MOST_SCENES
+            URL_SAFE_NO_PAD.encode_string(
+                miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 9),
+                &mut fragment,
+            );
+            if text.len() > LARGEST_SCENE
+                || fragment.len() > LONGEST - 16
+                || self.drafts.len() > MOST_SCENES
             {
                 return Err(too_large());
             }
         }
-        Ok(if self.is_embedded { fragment + "&embed" } else { fragment })
+        Ok(if self.is_embedded {
+            fragment + "&embed"
+        } else {
+            fragment
+        })
     }
 }

@@ -15,7 +15,10 @@ impl Scene {
     }
 
     pub(crate) fn can_use(&self, method: Method) -> bool {
-        self.model.facts().unsupported_reason(method, self.model.layout().dimension()).is_none()
+        self.model
+            .facts()
+            .unsupported_reason(method, self.model.layout().dimension())
+            .is_none()
     }
 
     /// The relative tolerance. A fixed-step method has none.
@@ -25,12 +28,22 @@ impl Scene {
 
     /// The scene under each method of `view.race`.
     pub fn racers(&self) -> Vec<Self> {
-        self.view().race.iter().map(|settings| self.under(settings.clone())).collect()
+        self.view()
+            .race
+            .iter()
+            .map(|settings| self.under(settings.clone()))
+            .collect()
     }
 
     /// Its step or tolerance, and its passes, in words.
     pub fn describe_step(&self) -> String {
-        let Settings { method, dt, rtol, iterations, .. } = self.settings;
+        let Settings {
+            method,
+            dt,
+            rtol,
+            iterations,
+            ..
+        } = self.settings;
         match (method.is_adaptive(), method.needs_links() && iterations > 1) {
             (true, _) => format!("rtol {rtol:e}"),
             (_, true) => format!("dt {}, {iterations} passes", figure(dt, 4)),
@@ -40,20 +53,26 @@ impl Scene {
 
     /// Says why its fixed steps will not hold, if they will not.
     pub fn stability_warning(&self) -> Option<String> {
-        self.dt().and_then(|_| stability_warning(&self.settings, &*self.model, self.timing.duration))
+        self.dt()
+            .and_then(|_| stability_warning(&self.settings, &*self.model, self.timing.duration))
     }
 
     /// Says so if its method is symplectic, but not on this model.
     pub fn symplectic_caveat(&self) -> Option<String> {
-        let reason = self.model.facts().symplectic_caveat.filter(|_| self.method().is_symplectic())?;
+        let reason = self
+            .model
+            .facts()
+            .symplectic_caveat
+            .filter(|_| self.method().is_symplectic())?;
         Some(format!("not symplectic on this model, where {reason}"))
     }
 
-    /// The longest step at which its method is stable on its model: 0 if none is, infinite if all are.
-    /// For a nonlinear model it is an estimate. None is known for typed equations, for an adaptive method, or for
-    /// one that corrects links.
+    /// The longest step at which its method is stable on its model: 0 if none is, infinite if all
+    /// are. For a nonlinear model it is an estimate. None is known for typed equations, for an
+    /// adaptive method, or for one that corrects links.
     pub fn stability_limit(&self) -> Option<f64> {
-        let is_known = self.dt().is_some() && self.has_default_step() && !self.method().needs_links();
+        let is_known =
+            self.dt().is_some() && self.has_default_step() && !self.method().needs_links();
         is_known.then(|| stability_limit(self.method(), &self.model.timescales()))
     }
 }

@@ -39,14 +39,30 @@ use crate::quantity::Columns;
 
 const NEWEST_FORMAT: f64 = 1.0;
 
-static FORMAT: Key =
-    Key::number("format", Allowed::Whole(1, 1_000_000), "", "The version of the scene format.").or(1.0);
-static TITLE: Key =
-    Key::new("title", Form::Other("text"), "A name for the lab and for figures.").or_else("none");
-static DESCRIPTION: Key =
-    Key::new("description", Form::Other("text"), "What to notice and try.").or_else("none");
-static MODEL: Key =
-    Key::new("model", Form::Other("a table"), "What is simulated. `model.kind` says which keys it has.");
+static FORMAT: Key = Key::number(
+    "format",
+    Allowed::Whole(1, 1_000_000),
+    "",
+    "The version of the scene format.",
+)
+.or(1.0);
+static TITLE: Key = Key::new(
+    "title",
+    Form::Other("text"),
+    "A name for the lab and for figures.",
+)
+.or_else("none");
+static DESCRIPTION: Key = Key::new(
+    "description",
+    Form::Other("text"),
+    "What to notice and try.",
+)
+.or_else("none");
+static MODEL: Key = Key::new(
+    "model",
+    Form::Other("a table"),
+    "What is simulated. `model.kind` says which keys it has.",
+);
 pub static KEYS: &[&Key] = &[
     &FORMAT,
     &TITLE,
@@ -128,7 +144,11 @@ impl Scene {
             scene.extras = Some(Arc::new(Extras {
                 axes: vary::read(root)?,
                 title: root.text(&TITLE)?.unwrap_or(kind.name).to_owned(),
-                description: root.text(&DESCRIPTION)?.unwrap_or_default().trim().to_owned(),
+                description: root
+                    .text(&DESCRIPTION)?
+                    .unwrap_or_default()
+                    .trim()
+                    .to_owned(),
                 view: View::read(root, &*scene.model, &scene.timing)?,
                 remarks: remarks.take(),
             }));
@@ -136,20 +156,29 @@ impl Scene {
         Ok(scene)
     }
 
-    /// This scene with the model of `root`, which must not differ from it otherwise. It is the quick way to an
-    /// ensemble's member, and is `None` where the rest of the scene would have to change too.
+    /// This scene with the model of `root`, which must not differ from it otherwise. It is the
+    /// quick way to an ensemble's member, and is `None` where the rest of the scene would have to
+    /// change too.
     fn with_model_of(&self, root: &Section) -> Checked<Option<Self>> {
         if self.is_fitted_to_model {
             return Ok(None);
         }
         let (.., model) = read_model(root)?;
-        Ok((model.layout().dimension() == self.model.layout().dimension())
-            .then(|| Self { model, ..self.clone() }))
+        Ok(
+            (model.layout().dimension() == self.model.layout().dimension()).then(|| Self {
+                model,
+                ..self.clone()
+            }),
+        )
     }
 
-    /// The component of the starting state that a key sets, if nothing else in the scene depends on it.
+    /// The component of the starting state that a key sets, if nothing else in the scene depends on
+    /// it.
     pub(crate) fn start_component(&self, key: &str) -> Option<usize> {
-        self.model.layout().start_component(key.strip_prefix("model.")?).filter(|_| !self.is_fitted_to_model)
+        self.model
+            .layout()
+            .start_component(key.strip_prefix("model.")?)
+            .filter(|_| !self.is_fitted_to_model)
     }
 
     fn extras(&self) -> &Extras {
@@ -191,7 +220,10 @@ impl Scene {
 
     /// The methods that can serve its model.
     pub fn methods(&self) -> impl Iterator<Item = Method> {
-        Method::WITH_LINK_METHODS.iter().copied().filter(|&method| self.can_use(method))
+        Method::WITH_LINK_METHODS
+            .iter()
+            .copied()
+            .filter(|&method| self.can_use(method))
     }
 
     /// Whether a fixed-step method can run it without `solver.dt`.
@@ -266,7 +298,10 @@ impl Scene {
     }
 
     pub(crate) fn measures(&self, state: &[f64]) -> Vec<f64> {
-        self.model.extensions().measures.map_or_else(Vec::new, |model| model.measures(state))
+        self.model
+            .extensions()
+            .measures
+            .map_or_else(Vec::new, |model| model.measures(state))
     }
 
     /// The columns of its rows.

@@ -9,8 +9,8 @@ use hooke_schema::text;
 use super::{BuiltIn, Draft, Link, SceneError};
 
 impl Draft {
-    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the one scene of
-    /// a [`Link`].
+    /// Reads a scene file or, if there is no such file, the built-in scene of that name, or the one
+    /// scene of a [`Link`].
     ///
     /// # Errors
     ///
@@ -21,9 +21,16 @@ impl Draft {
         if let Some(scene) = BuiltIn::named(&name).filter(|_| !path.is_file()) {
             return Ok(scene.draft());
         } else if name.contains("#v=") && !path.is_file() {
-            let several =
-                |_| SceneError::new("this link holds several scenes, which only the lab can open".to_owned());
-            return Link::parse(&name)?.drafts.try_into().map(|[only]: [Self; 1]| only).map_err(several);
+            let several = |_| {
+                SceneError::new(
+                    "this link holds several scenes, which only the lab can open".to_owned(),
+                )
+            };
+            return Link::parse(&name)?
+                .drafts
+                .try_into()
+                .map(|[only]: [Self; 1]| only)
+                .map_err(several);
         }
         let bytes = text::read(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(

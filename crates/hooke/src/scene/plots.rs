@@ -57,8 +57,12 @@ instruments! {
 }
 
 static KIND: Key = Key::new("kind", Form::Word(Instrument::NAMES), "The instrument.");
-static X: Key =
-    Key::new("x", Form::Other("a quantity"), "Across, in `phase` and `poincare`.").or_else("a position");
+static X: Key = Key::new(
+    "x",
+    Form::Other("a quantity"),
+    "Across, in `phase` and `poincare`.",
+)
+.or_else("a position");
 static Y: Key = Key::new(
     "y",
     Form::Other("a quantity, or a list of them"),
@@ -71,8 +75,10 @@ static WHEN: Key = Key::new(
     "A `poincare` section has a point where this crosses zero.",
 )
 .or_else("the drive's phase, or another position");
-static RISING: Key =
-    Key { help: "Which crossings count.", ..Key::new(DIRECTION.name, DIRECTION.form, "").or_else("rising") };
+static RISING: Key = Key {
+    help: "Which crossings count.",
+    ..Key::new(DIRECTION.name, DIRECTION.form, "").or_else("rising")
+};
 pub static PLOTS: Key = Key::new(
     "plots",
     Form::Tables(&[&KIND, &X, &Y, &WHEN, &RISING]),
@@ -92,11 +98,19 @@ impl Instrument {
     /// Why it cannot measure the model, if it cannot.
     pub(crate) fn unsupported_reason(self, model: &dyn Model) -> Option<&'static str> {
         match self {
-            Self::Energy | Self::Drift if !model.facts().has_energy() => Some("an ode has no energy"),
+            Self::Energy | Self::Drift if !model.facts().has_energy() => {
+                Some("an ode has no energy")
+            }
             Self::Slips | Self::Magnitudes if model.extensions().earthquakes.is_none() => {
                 Some("only blocks have earthquakes")
             }
-            Self::Theory if model.extensions().closed_form.and_then(|model| model.theory()).is_none() => {
+            Self::Theory
+                if model
+                    .extensions()
+                    .closed_form
+                    .and_then(|model| model.theory())
+                    .is_none() =>
+            {
                 Some(
                     "a closed form is known for a string, for one pendulum without a drive, and for one block with Coulomb's friction",
                 )
@@ -109,24 +123,54 @@ impl Instrument {
 impl Plot {
     /// With the quantities that tell most about the model.
     pub(crate) fn usual(instrument: Instrument, model: &dyn Model) -> Self {
-        let (names, count, main) = (model.layout(), model.layout().coordinates, model.layout().main_position);
+        let (names, count, main) = (
+            model.layout(),
+            model.layout().coordinates,
+            model.layout().main_position,
+        );
         let name = |index: usize| names.name(index % names.dimension());
-        let (position, other) =
-            (name(main), if count > 1 { name((main + count / 2 + count % 2) % count) } else { name(main) });
-        let position = if model.extensions().earthquakes.is_none_or(|model| model.driver(1.0) == 0.0) {
+        let (position, other) = (
+            name(main),
+            if count > 1 {
+                name((main + count / 2 + count % 2) % count)
+            } else {
+                name(main)
+            },
+        );
+        let position = if model
+            .extensions()
+            .earthquakes
+            .is_none_or(|model| model.driver(1.0) == 0.0)
+        {
             position
         } else {
             format!("{position} - driver")
         };
         let velocity = name(main + if names.dimension() > count { count } else { 1 });
-        let is_driven = model
-            .extensions()
-            .parameters
-            .is_some_and(|model| model.named_parameters().iter().any(|named| named.0 == "frequency"));
-        let when = if is_driven { "sin(2*pi*frequency*t)".to_owned() } else { other };
-        let quantity =
-            |key: &Key, text: &str| Quantity::new(model, text).ok().filter(|_| instrument.takes(key));
-        let y = quantity(&Y, if instrument.takes(&X) { &velocity } else { &position });
+        let is_driven = model.extensions().parameters.is_some_and(|model| {
+            model
+                .named_parameters()
+                .iter()
+                .any(|named| named.0 == "frequency")
+        });
+        let when = if is_driven {
+            "sin(2*pi*frequency*t)".to_owned()
+        } else {
+            other
+        };
+        let quantity = |key: &Key, text: &str| {
+            Quantity::new(model, text)
+                .ok()
+                .filter(|_| instrument.takes(key))
+        };
+        let y = quantity(
+            &Y,
+            if instrument.takes(&X) {
+                &velocity
+            } else {
+                &position
+            },
+        );
         Self {
             instrument,
             x: quantity(&X, &position),
@@ -139,13 +183,20 @@ impl Plot {
     fn read(table: &Section, model: &dyn Model) -> Checked<Self> {
         let instrument = Instrument::ALL[table.pick(&KIND)?];
         if let Some(reason) = instrument.unsupported_reason(model) {
-            return table.fault(&KIND, format!("cannot be {} here: {reason}", instrument.name()));
-        } else if let Some(key) =
-            [&X, &Y, &WHEN, &RISING].into_iter().find(|key| table.has(key) && !instrument.takes(key))
+            return table.fault(
+                &KIND,
+                format!("cannot be {} here: {reason}", instrument.name()),
+            );
+        } else if let Some(key) = [&X, &Y, &WHEN, &RISING]
+            .into_iter()
+            .find(|key| table.has(key) && !instrument.takes(key))
         {
             return table.fault(
                 key,
-                format!("means nothing to a plot of the kind {}; leave it out", instrument.name()),
+                format!(
+                    "means nothing to a plot of the kind {}; leave it out",
+                    instrument.name()
+                ),
             );
         }
         let quantity = |key: &Key, node: &Node| match &node.value {
@@ -155,23 +206,34 @@ impl Plot {
             _ => table.mismatch(key),
         };
         let mut plot = Self::usual(instrument, model);
-        for (key, slot) in
-            [(&X, &mut plot.x), (&WHEN, &mut plot.when)].into_iter().filter(|(key, _)| table.has(key))
+        for (key, slot) in [(&X, &mut plot.x), (&WHEN, &mut plot.when)]
+            .into_iter()
+            .filter(|(key, _)| table.has(key))
         {
             *slot = Some(quantity(key, table.node(key.name))?);
         }
         if table.has(&Y) {
-            let nodes =
-                if table.is_list(&Y) { table.list(&Y)? } else { std::slice::from_ref(table.node(Y.name)) };
+            let nodes = if table.is_list(&Y) {
+                table.list(&Y)?
+            } else {
+                std::slice::from_ref(table.node(Y.name))
+            };
             if !(1..=MOST_CURVES).contains(&nodes.len()) {
                 return table.fault(&Y, format!("must have from 1 to {MOST_CURVES} quantities"));
             }
-            plot.y = nodes.iter().map(|node| quantity(&Y, node)).collect::<Checked<_>>()?;
+            plot.y = nodes
+                .iter()
+                .map(|node| quantity(&Y, node))
+                .collect::<Checked<_>>()?;
         }
         if table.has(&RISING) {
             plot.crossing = DIRECTIONS[table.pick(&RISING)?].1;
         }
-        match plot.when.as_ref().is_some_and(|when| when.of_state().is_none()) {
+        match plot
+            .when
+            .as_ref()
+            .is_some_and(|when| when.of_state().is_none())
+        {
             true => table.fault(&WHEN, "can use only the state, the parameters and t"),
             false => Ok(plot),
         }
@@ -183,9 +245,16 @@ impl Plot {
         fields.extend(self.x.iter().map(|x| format!("x = {}", quoted(&x.name))));
         let names: Vec<String> = self.y.iter().map(|y| quoted(&y.name)).collect();
         fields.extend((!names.is_empty()).then(|| format!("y = [{}]", names.join(", "))));
-        for (when, named) in self.when.iter().zip(DIRECTIONS.iter().filter(|named| named.1 == self.crossing))
+        for (when, named) in self
+            .when
+            .iter()
+            .zip(DIRECTIONS.iter().filter(|named| named.1 == self.crossing))
         {
-            fields.push(format!("when = {}, direction = {}", quoted(&when.name), quoted(named.0)));
+            fields.push(format!(
+                "when = {}, direction = {}",
+                quoted(&when.name),
+                quoted(named.0)
+            ));
         }
         format!("{{ {} }}", fields.join(", "))
     }
@@ -211,7 +280,9 @@ pub fn read(view: &Section, model: &dyn Model, is_race: bool) -> Checked<Vec<Plo
 fn usual(model: &dyn Model, is_race: bool) -> Vec<Plot> {
     let plot = |instrument| Plot::usual(instrument, model);
     let against_time = |names: &mut dyn Iterator<Item = String>| Plot {
-        y: names.filter_map(|name| Quantity::new(model, &name).ok()).collect(),
+        y: names
+            .filter_map(|name| Quantity::new(model, &name).ok())
+            .collect(),
         ..plot(Instrument::Time)
     };
     let named = |names: &[&str]| against_time(&mut names.iter().map(|&name| name.to_owned()));
@@ -219,8 +290,15 @@ fn usual(model: &dyn Model, is_race: bool) -> Vec<Plot> {
     match (is_race, model.extensions().earthquakes, has_energy) {
         (true, _, true) => vec![plot(Instrument::Error), plot(Instrument::Drift)],
         (true, _, false) => vec![plot(Instrument::Error), plot(Instrument::Time)],
-        (_, Some(_), _) => vec![named(&["load"]), plot(Instrument::Slips), plot(Instrument::Magnitudes)],
-        (.., true) => vec![named(&["kinetic", "potential", "energy"]), plot(Instrument::Phase)],
+        (_, Some(_), _) => vec![
+            named(&["load"]),
+            plot(Instrument::Slips),
+            plot(Instrument::Magnitudes),
+        ],
+        (.., true) => vec![
+            named(&["kinetic", "potential", "energy"]),
+            plot(Instrument::Phase),
+        ],
         (.., false) => {
             vec![against_time(
                 &mut (0..model.layout().dimension().min(3)).map(|index| model.layout().name(index)),

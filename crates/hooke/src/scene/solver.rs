@@ -16,21 +16,47 @@ pub const MOST_RACERS: usize = 6;
 
 static METHOD: Key = Key::new(
     "method",
-    Form::Name("a method's name", || METHODS.iter().map(|method| method.name()).collect()),
+    Form::Name("a method's name", || {
+        METHODS.iter().map(|method| method.name()).collect()
+    }),
     "The integrator.",
 )
 .or_else("the best for the model");
-static DT: Key = Key::number("dt", Allowed::Positive, "s", "The step of a fixed-step method.")
-    .or_else("a safe and accurate one; required for typed equations");
-static RTOL: Key =
-    Key::number("rtol", Allowed::Between(0.0, 1.0), "", "An adaptive method's relative tolerance.").or(1e-9);
-static ATOL: Key =
-    Key::number("atol", Allowed::NotNegative, "", "An adaptive method's absolute tolerance.").or(1e-12);
-static MAX_STEP: Key =
-    Key::number("max_step", Allowed::Positive, "s", "An adaptive method's longest step.").or_else("none");
-static ITERATIONS: Key =
-    Key::number("iterations", Allowed::Whole(1, 100_000), "", "Passes over the links in a step.")
-        .or_else("20 for pbd, 1 for xpbd");
+static DT: Key = Key::number(
+    "dt",
+    Allowed::Positive,
+    "s",
+    "The step of a fixed-step method.",
+)
+.or_else("a safe and accurate one; required for typed equations");
+static RTOL: Key = Key::number(
+    "rtol",
+    Allowed::Between(0.0, 1.0),
+    "",
+    "An adaptive method's relative tolerance.",
+)
+.or(1e-9);
+static ATOL: Key = Key::number(
+    "atol",
+    Allowed::NotNegative,
+    "",
+    "An adaptive method's absolute tolerance.",
+)
+.or(1e-12);
+static MAX_STEP: Key = Key::number(
+    "max_step",
+    Allowed::Positive,
+    "s",
+    "An adaptive method's longest step.",
+)
+.or_else("none");
+static ITERATIONS: Key = Key::number(
+    "iterations",
+    Allowed::Whole(1, 100_000),
+    "",
+    "Passes over the links in a step.",
+)
+.or_else("20 for pbd, 1 for xpbd");
 pub static SOLVER: Key = Key::new("solver", Form::Table(KEYS), "The integrator.");
 pub static RACE: Key = Key::new(
     "race",
@@ -40,19 +66,35 @@ pub static RACE: Key = Key::new(
 static KEYS: &[&Key] = &[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS];
 
 /// Returns the settings, and whether their step was chosen for the model.
-pub(super) fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<(Settings, bool)> {
+pub(super) fn read(
+    root: &Section,
+    model: &dyn Model,
+    timing: &Timing,
+) -> Checked<(Settings, bool)> {
     let solver = root.table(&SOLVER)?;
     read_over(&solver, &solver, model, timing)
 }
 
 /// The settings of each method in the race.
-pub(super) fn read_race(view: &Section, model: &dyn Model, timing: &Timing) -> Checked<Vec<Settings>> {
+pub(super) fn read_race(
+    view: &Section,
+    model: &dyn Model,
+    timing: &Timing,
+) -> Checked<Vec<Settings>> {
     let (racers, beneath) = (view.tables(&RACE)?, view.top().table(&SOLVER)?.quietly());
     if racers.len() == 1 || racers.len() > MOST_RACERS {
-        return view
-            .fault(&RACE, format!("must have from 2 to {MOST_RACERS} methods, but has {}", racers.len()));
+        return view.fault(
+            &RACE,
+            format!(
+                "must have from 2 to {MOST_RACERS} methods, but has {}",
+                racers.len()
+            ),
+        );
     }
-    racers.iter().map(|racer| Ok(read_over(&racer.quietly(), &beneath, model, timing)?.0)).collect()
+    racers
+        .iter()
+        .map(|racer| Ok(read_over(&racer.quietly(), &beneath, model, timing)?.0))
+        .collect()
 }
 
 /// A key that `solver` lacks is looked for `beneath` it.
@@ -62,22 +104,41 @@ fn read_over(
     model: &dyn Model,
     timing: &Timing,
 ) -> Checked<(Settings, bool)> {
-    let with = |key: &Key| if solver.has(key) || !beneath.has(key) { solver } else { beneath };
+    let with = |key: &Key| {
+        if solver.has(key) || !beneath.has(key) {
+            solver
+        } else {
+            beneath
+        }
+    };
     let given_dt = with(&DT).optional_number(&DT)?;
     let method = match with(&METHOD).has(&METHOD) {
-        true => METHODS[with(&METHOD).word(METHOD.name, METHODS.iter().map(|method| method.name()))?],
+        true => {
+            METHODS[with(&METHOD).word(METHOD.name, METHODS.iter().map(|method| method.name()))?]
+        }
         false if given_dt.is_some() && model.facts().default_method.is_adaptive() => Method::Rk4,
         false => model.facts().default_method,
     };
-    if let Some(reason) = model.facts().unsupported_reason(method, model.layout().dimension()) {
+    if let Some(reason) = model
+        .facts()
+        .unsupported_reason(method, model.layout().dimension())
+    {
         let able: Vec<&str> = METHODS
             .iter()
-            .filter(|&&other| model.facts().unsupported_reason(other, model.layout().dimension()).is_none())
+            .filter(|&&other| {
+                model
+                    .facts()
+                    .unsupported_reason(other, model.layout().dimension())
+                    .is_none()
+            })
             .map(|other| other.name())
             .collect();
         return solver.fault(
             &METHOD,
-            format!("cannot be {method} for this model: {reason}. These can serve it: {}.", able.join(", ")),
+            format!(
+                "cannot be {method} for this model: {reason}. These can serve it: {}.",
+                able.join(", ")
+            ),
         );
     }
     let usual_iterations = if method == Method::Pbd { 20 } else { 1 };
@@ -86,7 +147,9 @@ fn read_over(
         dt: f64::NAN,
         rtol: with(&RTOL).number(&RTOL)?,
         atol: vec![with(&ATOL).number(&ATOL)?],
-        max_step: with(&MAX_STEP).optional_number(&MAX_STEP)?.unwrap_or(f64::INFINITY),
+        max_step: with(&MAX_STEP)
+            .optional_number(&MAX_STEP)?
+            .unwrap_or(f64::INFINITY),
         iterations: with(&ITERATIONS)
             .optional_number(&ITERATIONS)?
             .map_or(usual_iterations, |count| count as u32),
@@ -98,8 +161,9 @@ fn read_over(
             return solver.fault(&ATOL, "must be above 0 where solver.rtol is 0");
         }
         let is_too_tight = settings.rtol > 0.0 && settings.rtol < 1e-15;
-        solver
-            .note(|| is_too_tight.then(|| "solver.rtol is below rounding, and counts as 1e-15.".to_owned()));
+        solver.note(|| {
+            is_too_tight.then(|| "solver.rtol is below rounding, and counts as 1e-15.".to_owned())
+        });
         check_step(with(&MAX_STEP), &MAX_STEP, settings.max_step, timing)?;
         solver.note(|| {
             given_dt.map(|_| {
@@ -109,8 +173,10 @@ fn read_over(
     } else {
         if given_dt.is_none() && !model.facts().has_default_step {
             let cure = "Give a step, such as 0.01, or choose an adaptive method, such as dop853";
-            return solver
-                .fault(&DT, format!("is missing, and {method} needs it for typed equations. {cure}."));
+            return solver.fault(
+                &DT,
+                format!("is missing, and {method} needs it for typed equations. {cure}."),
+            );
         }
         settings.dt = given_dt.unwrap_or_else(|| stability::default_step(method, model));
         check_step(with(&DT), &DT, settings.dt, timing)?;

@@ -18,7 +18,8 @@ static DURATION: Key = Key::number(
     "How long it runs. The last step is shortened to land on the end.",
 )
 .or(10.0);
-static BACKWARD: Key = Key::new("backward", Form::Flag, "Runs to start − duration.").or_else("false");
+static BACKWARD: Key =
+    Key::new("backward", Form::Flag, "Runs to start − duration.").or_else("false");
 static SAMPLE: Key = Key::number(
     "sample",
     Allowed::Positive,
@@ -26,8 +27,12 @@ static SAMPLE: Key = Key::number(
     "The time between rows. Sampling never changes the motion.",
 )
 .or_else("duration / 1000");
-static RECORD: Key =
-    Key::new("record", Form::Other("a list of names"), "The columns to write after `t`.").or_else("all");
+static RECORD: Key = Key::new(
+    "record",
+    Form::Other("a list of names"),
+    "The columns to write after `t`.",
+)
+.or_else("all");
 pub static RUN: Key = Key::new(
     "run",
     Form::Table(&[&START_TIME, &DURATION, &BACKWARD, &SAMPLE, &RECORD]),
@@ -55,19 +60,33 @@ impl Timing {
             direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
             sample: given_sample.unwrap_or(duration / 1000.0),
             is_sample_given: given_sample.is_some(),
-            record: if run.has(&RECORD) { Some(read_record(&run, model)?) } else { None },
+            record: if run.has(&RECORD) {
+                Some(read_record(&run, model)?)
+            } else {
+                None
+            },
         };
         if timing.direction < 0.0 && !model.facts().is_reversible {
-            return run
-                .fault(&BACKWARD, "cannot be true for this model: friction forgets where a block came from");
+            return run.fault(
+                &BACKWARD,
+                "cannot be true for this model: friction forgets where a block came from",
+            );
         } else if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
             let least = figure(duration / MOST_ROWS, 3);
-            return run
-                .fault(&SAMPLE, format!("gives more than {MOST_ROWS:e} rows; make it at least {least}"));
+            return run.fault(
+                &SAMPLE,
+                format!("gives more than {MOST_ROWS:e} rows; make it at least {least}"),
+            );
         } else if !timing.can_resolve(timing.sample) {
-            let key = if given_sample.is_some() { &SAMPLE } else { &DURATION };
-            return run
-                .fault(key, "is too small to advance the clock; make it larger, or run.start nearer to 0");
+            let key = if given_sample.is_some() {
+                &SAMPLE
+            } else {
+                &DURATION
+            };
+            return run.fault(
+                key,
+                "is too small to advance the clock; make it larger, or run.start nearer to 0",
+            );
         }
         Ok(timing)
     }
@@ -85,8 +104,8 @@ impl Timing {
     /// The time of row `index`. From the last row on, it is the end.
     pub fn row_time(&self, index: u64) -> f64 {
         let elapsed = index as f64 * self.sample;
-        let rounding =
-            4.0 * f64::EPSILON * (self.start.abs() + self.duration) + 1e-9 * self.sample.min(self.duration);
+        let rounding = 4.0 * f64::EPSILON * (self.start.abs() + self.duration)
+            + 1e-9 * self.sample.min(self.duration);
         if index > 0 && elapsed >= self.duration - rounding {
             self.end()
         } else {
@@ -98,18 +117,25 @@ impl Timing {
 fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Variable>> {
     let resolver = Resolver::for_columns(model);
     let node = run.node(RECORD.name);
-    let items = if let Value::Text(_) = node.value { std::slice::from_ref(node) } else { run.list(&RECORD)? };
+    let items = if let Value::Text(_) = node.value {
+        std::slice::from_ref(node)
+    } else {
+        run.list(&RECORD)?
+    };
     let mut columns = Vec::new();
     for item in items {
-        let Value::Text(list) = &item.value else { return run.mismatch(&RECORD) };
+        let Value::Text(list) = &item.value else {
+            return run.mismatch(&RECORD);
+        };
         // `--set run.record=[y0,v0]` arrives as one text.
-        for name in list.split(',').map(|name| name.trim_matches([' ', '[', ']'])).filter(|&name| name != "t")
+        for name in list
+            .split(',')
+            .map(|name| name.trim_matches([' ', '[', ']']))
+            .filter(|&name| name != "t")
         {
-            columns.push(
-                resolver
-                    .variable(name)
-                    .or_else(|reason| run.fault_at(RECORD.name, item, format!("is wrong: {reason}")))?,
-            );
+            columns.push(resolver.variable(name).or_else(|reason| {
+                run.fault_at(RECORD.name, item, format!("is wrong: {reason}"))
+            })?);
         }
     }
     Ok(columns)

@@ -9,12 +9,19 @@ use super::{Draft, SceneError};
 const MOST_KEYS: usize = 100;
 const MOST_MEMBERS: u64 = 1_000_000_000;
 
-static KEY: Key =
-    Key::new("key", Form::Other("a key in quotes"), "The numeric key to vary, as `\"model.angles.0\"`.");
+static KEY: Key = Key::new(
+    "key",
+    Form::Other("a key in quotes"),
+    "The numeric key to vary, as `\"model.angles.0\"`.",
+);
 static FROM: Key = Key::number("from", Allowed::Finite, "", "The first value.");
 static TO: Key = Key::number("to", Allowed::Finite, "", "The last value.");
-static COUNT: Key =
-    Key::number("count", Allowed::Whole(1, MOST_MEMBERS), "", "How many values, both ends included.");
+static COUNT: Key = Key::number(
+    "count",
+    Allowed::Whole(1, MOST_MEMBERS),
+    "",
+    "How many values, both ends included.",
+);
 static SCALE: Key = Key::new(
     "scale",
     Form::Word(&["linear", "log"]),
@@ -54,7 +61,8 @@ impl Axis {
         match (index == last, self.is_log) {
             (true, _) => to,
             (false, true) => {
-                from.signum() * 10.0_f64.powf(from.abs().log10() + (to / from).log10() * passed / steps)
+                from.signum()
+                    * 10.0_f64.powf(from.abs().log10() + (to / from).log10() * passed / steps)
             }
             (false, false) => from + (to - from) * passed / steps,
         }
@@ -63,27 +71,53 @@ impl Axis {
     fn read(table: &Section) -> Checked<Self> {
         let key = table.text(&KEY)?.unwrap_or_default().trim().to_owned();
         let is_log = table.pick(&SCALE)? == 1;
-        if !["model.", "solver.", "run.", "event."].iter().any(|section| key.starts_with(section)) {
-            return table
-                .fault(&KEY, format!("is `{key:.60}`, but must start with model., solver., run. or event."));
+        if !["model.", "solver.", "run.", "event."]
+            .iter()
+            .any(|section| key.starts_with(section))
+        {
+            return table.fault(
+                &KEY,
+                format!("is `{key:.60}`, but must start with model., solver., run. or event."),
+            );
         }
         if !table.has(&VALUES) {
-            let (from, to, count) = (table.number(&FROM)?, table.number(&TO)?, table.number(&COUNT)? as u64);
+            let (from, to, count) = (
+                table.number(&FROM)?,
+                table.number(&TO)?,
+                table.number(&COUNT)? as u64,
+            );
             if is_log && !((to / from).is_normal() && to / from > 0.0) {
-                return table
-                    .fault(&SCALE, "is log, so `from` and `to` must have the same sign and not be 0");
+                return table.fault(
+                    &SCALE,
+                    "is log, so `from` and `to` must have the same sign and not be 0",
+                );
             }
-            return Ok(Self { key, count, is_log, values: vec![from, to] });
+            return Ok(Self {
+                key,
+                count,
+                is_log,
+                values: vec![from, to],
+            });
         }
         let items = table.list(&VALUES)?;
-        if let Some(other) = [&FROM, &TO, &COUNT].into_iter().find(|other| table.has(other)) {
+        if let Some(other) = [&FROM, &TO, &COUNT]
+            .into_iter()
+            .find(|other| table.has(other))
+        {
             return table.fault(other, "cannot stand beside `values`; give one or the other");
         } else if items.is_empty() {
             return table.fault(&VALUES, "is empty; give at least one value");
         }
-        let values =
-            items.iter().enumerate().map(|(index, item)| table.number_in(item, &VALUES, Some(index)));
-        Ok(Self { key, count: items.len() as u64, is_log, values: values.collect::<Checked<_>>()? })
+        let values = items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| table.number_in(item, &VALUES, Some(index)));
+        Ok(Self {
+            key,
+            count: items.len() as u64,
+            is_log,
+            values: values.collect::<Checked<_>>()?,
+        })
     }
 }
 
@@ -100,11 +134,16 @@ pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
         let axis = Axis::read(&table)?;
         members *= axis.count as f64;
         if axes.iter().any(|earlier| overlap(&earlier.key, &axis.key)) {
-            return table.fault(&KEY, format!("varies {}, or a part of it, a second time", axis.key));
+            return table.fault(
+                &KEY,
+                format!("varies {}, or a part of it, a second time", axis.key),
+            );
         } else if members > MOST_MEMBERS as f64 {
             let key = if table.has(&VALUES) { &VALUES } else { &COUNT };
-            return table
-                .fault(key, format!("makes {members:e} members, and an ensemble may have {MOST_MEMBERS:e}"));
+            return table.fault(
+                key,
+                format!("makes {members:e} members, and an ensemble may have {MOST_MEMBERS:e}"),
+            );
         }
         axes.push(axis);
     }
@@ -112,13 +151,18 @@ pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
 }
 
 impl Draft {
-    /// Adds a `[[vary]]` table, in place of any over the same key. The values are read as by [`set`](Self::set).
+    /// Adds a `[[vary]]` table, in place of any over the same key. The values are read as by
+    /// [`set`](Self::set).
     ///
     /// # Errors
     ///
     /// If the scene's `vary` is not a list.
     pub fn vary(&mut self, key: &str, from: &str, to: &str, count: &str) -> Result<(), SceneError> {
-        let entry = |key: &Key, node| Entry { name: key.name.to_owned(), origin: None, node };
+        let entry = |key: &Key, node| Entry {
+            name: key.name.to_owned(),
+            origin: None,
+            node,
+        };
         let table = Node::new(Value::Table(vec![
             entry(&KEY, Node::new(Value::Text(key.trim().to_owned()))),
             entry(&FROM, Node::parse_value(from)),
@@ -132,7 +176,12 @@ impl Draft {
                 None => tables.push(table),
             },
             absent @ Value::Absent => *absent = Value::List(vec![table]),
-            _ => return Err(SceneError::of_key(VARY.name, &format!("must be {}", VARY.expectation()))),
+            _ => {
+                return Err(SceneError::of_key(
+                    VARY.name,
+                    &format!("must be {}", VARY.expectation()),
+                ));
+            }
         }
         Ok(())
     }

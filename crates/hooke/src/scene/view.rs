@@ -21,27 +21,57 @@ pub const COLORS: [(&str, [u8; 3]); 8] = [
     ("gray", [0x99, 0x99, 0x99]),
 ];
 
-static SPEED: Key =
-    Key::number("speed", Allowed::Positive, "", "Simulated seconds for each real one.").or(1.0);
-static DELAY: Key =
-    Key::number("delay", Allowed::NotNegative, "s", "How long it stands frozen at the start.").or(0.0);
-static TRAIL: Key =
-    Key::number("trail", Allowed::NotNegative, "s", "How long a trail lasts, in simulated time.")
-        .or_else("per kind");
+static SPEED: Key = Key::number(
+    "speed",
+    Allowed::Positive,
+    "",
+    "Simulated seconds for each real one.",
+)
+.or(1.0);
+static DELAY: Key = Key::number(
+    "delay",
+    Allowed::NotNegative,
+    "s",
+    "How long it stands frozen at the start.",
+)
+.or(0.0);
+static TRAIL: Key = Key::number(
+    "trail",
+    Allowed::NotNegative,
+    "s",
+    "How long a trail lasts, in simulated time.",
+)
+.or_else("per kind");
 static COLOR: Key = Key::new(
     "color",
     Form::Other("\"#rrggbb\", or blue, orange, green, red, purple, sky, yellow or gray"),
     "The colour of the bodies.",
 )
 .or_else("the lab's choice");
-static SKIP_WAITING: Key =
-    Key::new("skip_waiting", Form::Flag, "Blocks go straight from one earthquake to the next.")
-        .or_else("false");
-static SIDE_BY_SIDE: Key =
-    Key::new("side_by_side", Form::Flag, "Each method of a race has a view of its own.").or_else("false");
+static SKIP_WAITING: Key = Key::new(
+    "skip_waiting",
+    Form::Flag,
+    "Blocks go straight from one earthquake to the next.",
+)
+.or_else("false");
+static SIDE_BY_SIDE: Key = Key::new(
+    "side_by_side",
+    Form::Flag,
+    "Each method of a race has a view of its own.",
+)
+.or_else("false");
 pub static VIEW: Key = Key::new(
     "view",
-    Form::Table(&[&SPEED, &DELAY, &TRAIL, &COLOR, &SKIP_WAITING, &PLOTS, &RACE, &SIDE_BY_SIDE]),
+    Form::Table(&[
+        &SPEED,
+        &DELAY,
+        &TRAIL,
+        &COLOR,
+        &SKIP_WAITING,
+        &PLOTS,
+        &RACE,
+        &SIDE_BY_SIDE,
+    ]),
     "How the lab shows the scene.",
 );
 
@@ -81,10 +111,15 @@ impl View {
 fn parse_color(text: &str) -> Option<[u8; 3]> {
     let text = text.trim().to_lowercase().replace("grey", "gray");
     let Some(digits) = text.strip_prefix('#') else {
-        return COLORS.iter().find(|(name, _)| *name == text).map(|&(_, color)| color);
+        return COLORS
+            .iter()
+            .find(|(name, _)| *name == text)
+            .map(|&(_, color)| color);
     };
-    let digits: Vec<u8> =
-        digits.chars().map(|c| c.to_digit(16).map(|digit| digit as u8)).collect::<Option<_>>()?;
+    let digits: Vec<u8> = digits
+        .chars()
+        .map(|c| c.to_digit(16).map(|digit| digit as u8))
+        .collect::<Option<_>>()?;
     match digits[..] {
         [r, g, b] => Some([r, g, b].map(|digit| 17 * digit)),
         [r1, r0, g1, g0, b1, b0] => Some([16 * r1 + r0, 16 * g1 + g0, 16 * b1 + b0]),

@@ -38,7 +38,11 @@ impl Draft {
 }
 
 fn find<'a>(entries: &'a [Entry], name: &str) -> Option<&'a Node> {
-    entries.iter().find(|entry| entry.name == name).map(|entry| &entry.node).filter(|node| !node.is_absent())
+    entries
+        .iter()
+        .find(|entry| entry.name == name)
+        .map(|entry| &entry.node)
+        .filter(|node| !node.is_absent())
 }
 
 fn update_table(table: &mut dyn TableLike, old: &[Entry], new: &[Entry], is_root: bool) {
@@ -57,27 +61,36 @@ fn update_table(table: &mut dyn TableLike, old: &[Entry], new: &[Entry], is_root
 fn update(item: &mut Item, old: &Node, new: &Node) {
     match (&old.value, &new.value) {
         _ if old.says_the_same_as(new) => {}
-        // The order of a table's names is that of a typed model's state, so one that was set whole is replaced.
+        // The order of a table's names is that of a typed model's state, so one that was set whole
+        // is replaced.
         (Value::Table(old), Value::Table(entries)) if new.origin.is_some() => {
             if let Some(table) = item.as_table_like_mut() {
                 update_table(table, old, entries, false);
             }
-            item.as_inline_table_mut().filter(|_| old.len() != entries.len()).into_iter().for_each(tidy);
+            item.as_inline_table_mut()
+                .filter(|_| old.len() != entries.len())
+                .into_iter()
+                .for_each(tidy);
         }
-        (Value::List(old), Value::List(new)) if old.len() <= new.len() && item.is_array_of_tables() => {
+        (Value::List(old), Value::List(new))
+            if old.len() <= new.len() && item.is_array_of_tables() =>
+        {
             for (index, node) in new.iter().enumerate() {
                 match (item.get_mut(index), as_sections(node)) {
                     (Some(item), _) => update(item, &old[index], node),
-                    (None, Item::Table(table)) => {
-                        item.as_array_of_tables_mut().into_iter().for_each(|all| all.push(table.clone()))
-                    }
+                    (None, Item::Table(table)) => item
+                        .as_array_of_tables_mut()
+                        .into_iter()
+                        .for_each(|all| all.push(table.clone())),
                     _ => {}
                 }
             }
         }
         (Value::List(old), Value::List(new)) if old.len() == new.len() => {
             for (index, (old, new)) in old.iter().zip(new).enumerate() {
-                item.get_mut(index).into_iter().for_each(|item| update(item, old, new));
+                item.get_mut(index)
+                    .into_iter()
+                    .for_each(|item| update(item, old, new));
             }
         }
         _ => match item {
@@ -101,7 +114,14 @@ fn update(item: &mut Item, old: &Node, new: &Node) {
 
 /// Evens out the spaces, unless there are comments among them.
 fn tidy(table: &mut InlineTable) {
-    if !table.to_string().trim_start().lines().rev().skip(1).any(|line| line.contains('#')) {
+    if !table
+        .to_string()
+        .trim_start()
+        .lines()
+        .rev()
+        .skip(1)
+        .any(|line| line.contains('#'))
+    {
         table.fmt();
     }
 }
@@ -110,12 +130,15 @@ fn tidy(table: &mut InlineTable) {
 fn as_sections(node: &Node) -> Item {
     let item = Item::Value(inline(node));
     let item = item.into_table().map_or_else(|item| item, Item::Table);
-    item.into_array_of_tables().map_or_else(|item| item, Item::ArrayOfTables)
+    item.into_array_of_tables()
+        .map_or_else(|item| item, Item::ArrayOfTables)
 }
 
 fn inline(node: &Node) -> toml_edit::Value {
     match &node.value {
-        Value::Number(x) if x.fract() == 0.0 && x.abs() < 1e9 && (*x != 0.0 || x.is_sign_positive()) => {
+        Value::Number(x)
+            if x.fract() == 0.0 && x.abs() < 1e9 && (*x != 0.0 || x.is_sign_positive()) =>
+        {
             (*x as i64).into()
         }
         Value::Number(x) => format!("{x:?}").parse().unwrap_or_else(|_| (*x).into()),
@@ -124,9 +147,11 @@ fn inline(node: &Node) -> toml_edit::Value {
         Value::List(items) => Array::from_iter(items.iter().map(inline)).into(),
         Value::Table(entries) => {
             let present = entries.iter().filter(|entry| !entry.node.is_absent());
-            InlineTable::from_iter(present.map(|entry| (entry.name.as_str(), inline(&entry.node)))).into()
+            InlineTable::from_iter(present.map(|entry| (entry.name.as_str(), inline(&entry.node))))
+                .into()
         }
-        // Reading has spelt out every list that was set in part, so these stand only in what nothing reads.
+        // Reading has spelt out every list that was set in part, so these stand only in what
+        // nothing reads.
         Value::Patched(base, _) => inline(base),
         Value::Absent => Array::new().into(),
     }

@@ -17,7 +17,11 @@ pub struct Failure {
 
 impl Failure {
     pub(super) fn new(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> Self {
-        Self { cause, time, message: explain(scene, cause, time, state) }
+        Self {
+            cause,
+            time,
+            message: explain(scene, cause, time, state),
+        }
     }
 
     /// What the integrator met.
@@ -37,7 +41,10 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
         .extensions()
         .diagnosis
         .and_then(|model| model.diagnose(cause, &scene.settings, time, state));
-    let digits = 6 + (time.abs() / scene.timing.duration).log10().clamp(0.0, 10.0) as usize;
+    let digits = 6
+        + (time.abs() / scene.timing.duration)
+            .log10()
+            .clamp(0.0, 10.0) as usize;
     let (settings, method, time) = (&scene.settings, scene.method(), figure(time, digits));
     let event = |index: usize| format!("event.{index} ({:?})", scene.events[index].name);
     let smaller = || {
@@ -50,18 +57,28 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
     match cause {
         ErrorKind::Diverged | ErrorKind::OutsideDomain => {
             let cure = scene.stability_warning().unwrap_or_else(|| {
-                match (settings.backward && !scene.model.facts().is_conservative, method.is_adaptive()) {
+                match (
+                    settings.backward && !scene.model.facts().is_conservative,
+                    method.is_adaptive(),
+                ) {
                     (true, _) => {
-                        "Backward in time, damping feeds the motion; shorten run.duration.".to_owned()
+                        "Backward in time, damping feeds the motion; shorten run.duration."
+                            .to_owned()
                     }
                     (false, true) => "The model itself runs away; check its parameters.".to_owned(),
                     (false, false) => smaller(),
                 }
             });
-            format!("the run blew up at t = {time} s, where a value passed {:.0e}. {cure}", settings.bound)
+            format!(
+                "the run blew up at t = {time} s, where a value passed {:.0e}. {cure}",
+                settings.bound
+            )
         }
         ErrorKind::NoConvergence => {
-            format!("at t = {time} s, the implicit equations of {method} did not converge. {}", smaller())
+            format!(
+                "at t = {time} s, the implicit equations of {method} did not converge. {}",
+                smaller()
+            )
         }
         ErrorKind::EventsPileUp(index) => format!(
             "{} piles up at t = {time} s: it fires ever faster, so time cannot pass. End the run before that, or add an event that stops it.",

@@ -29,6 +29,11 @@ impl Simulation {
             true => (start == old.model.start()).then(|| self.state.clone())?,
             false => new.model.extensions().resampling?.resample(&self.state),
         };
-        Some(Self::resume(new.clone(), self.time(), state, self.driver.end()))
+        Some(Self::resume(
+            new.clone(),
+            self.time(),
+            state,
+            self.driver.end(),
+        ))
     }
 }

@@ -15,19 +15,33 @@ const MOST_WORK: u64 = 12_000;
 fn widen(corners: &mut Option<[Point; 2]>, point: Point) {
     if point.iter().all(|x| x.abs() < 1e100) {
         let [low, high] = corners.get_or_insert([point; 2]);
-        (*low, *high) =
-            (DVec3::from(*low).min(point.into()).into(), DVec3::from(*high).max(point.into()).into());
+        (*low, *high) = (
+            DVec3::from(*low).min(point.into()).into(),
+            DVec3::from(*high).max(point.into()).into(),
+        );
     }
 }
 
 impl Simulation {
-    /// The frame that its picture needs from now on, and that holds `earlier` too. None if its model knows its
-    /// bounds, and needs none.
+    /// The frame that its picture needs from now on, and that holds `earlier` too. None if its
+    /// model knows its bounds, and needs none.
     pub fn find_frame(&self, earlier: Option<Frame>) -> Option<Frame> {
-        let Extent::Unknown { axes } = self.scene().model.extent() else { return None };
-        let (mut corners, mut scene, mut picture) = (None, self.scene().clone(), Picture::default());
-        let method = if scene.method().is_implicit() { Method::Radau5 } else { Method::Dopri5 };
-        scene.settings = Settings { method, rtol: 1e-6, max_step: f64::INFINITY, ..scene.settings };
+        let Extent::Unknown { axes } = self.scene().model.extent() else {
+            return None;
+        };
+        let (mut corners, mut scene, mut picture) =
+            (None, self.scene().clone(), Picture::default());
+        let method = if scene.method().is_implicit() {
+            Method::Radau5
+        } else {
+            Method::Dopri5
+        };
+        scene.settings = Settings {
+            method,
+            rtol: 1e-6,
+            max_step: f64::INFINITY,
+            ..scene.settings
+        };
         let (start, span) = (self.time(), scene.end_time() - scene.start_time());
         let most_steps = MOST_WORK / self.state().len() as u64 + 2;
         let mut ahead = Self::resume(scene, start, self.state().to_vec(), start + span);
@@ -43,12 +57,17 @@ impl Simulation {
         let mut samples = 1;
         while samples <= SAMPLES && ahead.stats().steps < most_steps {
             let target = start + span * f64::from(samples) / f64::from(SAMPLES);
-            let Ok(halt) = ahead.advance(target, most_steps - ahead.stats().steps) else { break };
+            let Ok(halt) = ahead.advance(target, most_steps - ahead.stats().steps) else {
+                break;
+            };
             ahead.refresh();
             sample(&ahead);
             samples += u32::from(halt != Halt::Event);
         }
-        earlier.iter().flat_map(|frame| frame.seen()).for_each(|corner| widen(&mut corners, corner));
+        earlier
+            .iter()
+            .flat_map(|frame| frame.seen())
+            .for_each(|corner| widen(&mut corners, corner));
         Some(Frame::around(corners.unwrap_or_default(), axes))
     }
 }

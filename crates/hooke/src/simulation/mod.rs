@@ -36,7 +36,12 @@ pub struct Simulation {
 impl Simulation {
     /// The scene at its start. It goes no farther than the scene's end.
     pub fn new(scene: &Scene) -> Self {
-        Self::resume(scene.clone(), scene.start_time(), scene.model.start(), scene.end_time())
+        Self::resume(
+            scene.clone(),
+            scene.start_time(),
+            scene.model.start(),
+            scene.end_time(),
+        )
     }
 
     /// As [`new`](Self::new), but it runs on past the scene's end, as in the lab.
@@ -51,7 +56,11 @@ impl Simulation {
 
     pub(crate) fn resume(scene: Scene, t: f64, state: Vec<f64>, end: f64) -> Self {
         let stepper = scene.model.stepper(&scene.settings, t, &state);
-        let statistics = scene.model.extensions().earthquakes.map(|model| Statistics::new(model.catalog()));
+        let statistics = scene
+            .model
+            .extensions()
+            .earthquakes
+            .map(|model| Statistics::new(model.catalog()));
         Self {
             driver: Driver::new(stepper, Events::new(scene.events.clone()), end),
             scene,
@@ -61,8 +70,8 @@ impl Simulation {
         }
     }
 
-    /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between steps is
-    /// interpolated. A time that has passed moves nothing.
+    /// Moves to the time `t`, or to the end or a stopping event if that comes first. A time between
+    /// steps is interpolated. A time that has passed moves nothing.
     ///
     /// # Errors
     ///
@@ -79,8 +88,9 @@ impl Simulation {
         Ok(())
     }
 
-    /// Takes at most `max_steps` toward the time `t`, and stops at events too: a slice of work, for a program that has
-    /// other things to do. Only the time is then current, until [`refresh`](Self::refresh).
+    /// Takes at most `max_steps` toward the time `t`, and stops at events too: a slice of work, for
+    /// a program that has other things to do. Only the time is then current, until
+    /// [`refresh`](Self::refresh).
     ///
     /// # Errors
     ///
@@ -156,7 +166,9 @@ impl Simulation {
 
     /// The present values of [`Scene::measure_names`].
     pub fn measures(&self) -> Vec<f64> {
-        self.statistics.as_ref().map_or_else(|| self.scene.measures(&self.state), Statistics::measures)
+        self.statistics
+            .as_ref()
+            .map_or_else(|| self.scene.measures(&self.state), Statistics::measures)
     }
 
     /// The work done so far.

@@ -19,10 +19,15 @@ impl Simulation {
 
     /// The ways in which it can be drawn.
     pub fn looks(&self) -> &'static [Look] {
-        self.scene.model.extensions().particles.map_or(&[Look::Usual], |model| model.looks())
+        self.scene
+            .model
+            .extensions()
+            .particles
+            .map_or(&[Look::Usual], |model| model.looks())
     }
 
-    /// The box that its motion is expected to fill. Typed equations have none, and need [`find_frame`](Self::find_frame).
+    /// The box that its motion is expected to fill. Typed equations have none, and need
+    /// [`find_frame`](Self::find_frame).
     pub fn bounds(&self) -> Bounds {
         let Extent::Known(mut bounds) = self.scene.model.extent() else {
             return Bounds::new([-1.0, -1.0, 0.0], [1.0, 1.0, 0.0]);
@@ -43,22 +48,31 @@ impl Simulation {
 
     /// The points that leave trails, unstretched.
     pub fn tracers(&self) -> Vec<Point> {
-        self.parts().map_or_else(Vec::new, |parts| parts.tracers(self.time(), &self.state))
+        self.parts()
+            .map_or_else(Vec::new, |parts| parts.tracers(self.time(), &self.state))
     }
 
     /// The names of the state that belong to a part, its chief position first.
     pub fn names_of_part(&self, part: usize) -> Vec<String> {
         let layout = self.scene.model.layout();
-        let components = self.parts().map_or_else(Vec::new, |parts| parts.components(layout, part));
-        components.into_iter().map(|index| layout.name(index)).collect()
+        let components = self
+            .parts()
+            .map_or_else(Vec::new, |parts| parts.components(layout, part));
+        components
+            .into_iter()
+            .map(|index| layout.name(index))
+            .collect()
     }
 
     /// The forces on a part by name, in newtons, where the model can tell them apart.
     pub fn forces(&self, part: usize) -> Vec<(&'static str, f64)> {
-        self.parts().map_or_else(Vec::new, |parts| parts.forces(part, self.time(), &self.state))
+        self.parts().map_or_else(Vec::new, |parts| {
+            parts.forces(part, self.time(), &self.state)
+        })
     }
 
-    /// Whether a dragged part is moved by [`pull`](Self::pull) while time runs, and not by [`pose`](Self::pose).
+    /// Whether a dragged part is moved by [`pull`](Self::pull) while time runs, and not by
+    /// [`pose`](Self::pose).
     pub fn is_pulled(&self) -> bool {
         self.scene.model.extensions().particles.is_some()
     }
@@ -78,7 +92,11 @@ impl Simulation {
     pub fn pose(&mut self, part: usize, target: Point) {
         let (model, t) = (self.scene.model.clone(), self.time());
         self.edit(|state| {
-            model.extensions().pose.into_iter().for_each(|model| model.pose(part, target, t, state))
+            model
+                .extensions()
+                .pose
+                .into_iter()
+                .for_each(|model| model.pose(part, target, t, state))
         });
     }
 }

@@ -26,7 +26,12 @@ pub struct Readout<'a> {
 impl<'a> Readout<'a> {
     /// Nothing is worked out until it is asked for.
     pub fn new(simulation: &'a Simulation) -> Self {
-        Self { simulation, energy: OnceCell::new(), measures: OnceCell::new(), work: RefCell::default() }
+        Self {
+            simulation,
+            energy: OnceCell::new(),
+            measures: OnceCell::new(),
+            work: RefCell::default(),
+        }
     }
 
     /// As [`Simulation::energy`].
@@ -36,9 +41,15 @@ impl<'a> Readout<'a> {
 
     /// The quantity must be of the simulation's scene.
     pub fn value(&self, quantity: &Quantity) -> f64 {
-        let derived: Vec<f64> = quantity.derived.iter().map(|&variable| self.variable(variable)).collect();
+        let derived: Vec<f64> = quantity
+            .derived
+            .iter()
+            .map(|&variable| self.variable(variable))
+            .collect();
         let (t, state) = (self.simulation.time(), self.simulation.state());
-        quantity.expression.evaluate_with(t, state, &derived, &mut self.work.borrow_mut())
+        quantity
+            .expression
+            .evaluate_with(t, state, &derived, &mut self.work.borrow_mut())
     }
 
     #[inline]
@@ -49,12 +60,17 @@ impl<'a> Readout<'a> {
             Variable::Kinetic | Variable::Potential | Variable::Energy => {
                 variable.value(&[], self.energy(), &[])
             }
-            Variable::Measure(_) => {
-                variable.value(&[], None, self.measures.get_or_init(|| simulation.measures()))
-            }
+            Variable::Measure(_) => variable.value(
+                &[],
+                None,
+                self.measures.get_or_init(|| simulation.measures()),
+            ),
             Variable::Load => simulation.load().unwrap_or(f64::NAN),
             Variable::Driver => simulation.driver_position(),
-            Variable::Step => simulation.scene.dt().unwrap_or_else(|| simulation.last_step()),
+            Variable::Step => simulation
+                .scene
+                .dt()
+                .unwrap_or_else(|| simulation.last_step()),
         }
     }
 }

@@ -31,13 +31,24 @@ impl Simulation {
     /// Its present. Earthquakes that have not been taken are left out.
     pub fn save(&self) -> Snapshot {
         let (scene, statistics) = (self.scene.clone(), self.statistics.clone());
-        Snapshot { scene, end: self.driver.end(), driver: self.driver.save(), statistics }
+        Snapshot {
+            scene,
+            end: self.driver.end(),
+            driver: self.driver.save(),
+            statistics,
+        }
     }
 
     /// A simulation that goes on from a snapshot, to the same bits as the one that was saved.
     pub fn restore(snapshot: &Snapshot) -> Self {
-        let Snapshot { scene, end, driver, statistics } = snapshot;
-        let mut simulation = Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
+        let Snapshot {
+            scene,
+            end,
+            driver,
+            statistics,
+        } = snapshot;
+        let mut simulation =
+            Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
         simulation.driver.restore(driver);
         simulation.statistics.clone_from(statistics);
         simulation.refresh();

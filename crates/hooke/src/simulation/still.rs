@@ -1,4 +1,5 @@
-//! A simulation's present without its integrator, to be looked at while the simulation is at work elsewhere.
+//! A simulation's present without its integrator, to be looked at while the simulation is at work
+//! elsewhere.
 
 use hooke_models::stepper::ModelStepper;
 use hooke_ode::engine::{Driver, Span, StepRequest, Stepper, StepperState};
@@ -11,7 +12,10 @@ impl Simulation {
     /// A copy of the present that can be read, drawn and forked, but not advanced.
     pub(crate) fn still_copy(&self) -> Self {
         let still = Still {
-            span: Span { start: self.time() - self.last_step(), end: self.time() },
+            span: Span {
+                start: self.time() - self.last_step(),
+                end: self.time(),
+            },
             stats: self.stats(),
         };
         Self {

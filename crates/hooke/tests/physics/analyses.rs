@@ -18,14 +18,33 @@ fn exponent(scene: &Scene, duration: f64) -> f64 {
 fn a_spectrum_finds_each_tone_between_its_lines_and_no_side_lobe() {
     let tones = [(3.137, 2.0), (11.05, 0.3), (4.02, 0.05), (27.777, 0.001)];
     let signal = |k: u32| {
-        tones.iter().map(|(f, a)| a * (TAU * f * f64::from(k) / 100.0 + f).sin()).sum::<f64>() + 40.0
+        tones
+            .iter()
+            .map(|(f, a)| a * (TAU * f * f64::from(k) / 100.0 + f).sin())
+            .sum::<f64>()
+            + 40.0
     };
-    let spectrum = Spectrum::from_samples(&(0..1237).map(signal).collect::<Vec<_>>(), 0.01).unwrap();
-    assert_eq!(spectrum.peaks().len(), tones.len(), "{:?}", spectrum.peaks());
+    let spectrum =
+        Spectrum::from_samples(&(0..1237).map(signal).collect::<Vec<_>>(), 0.01).unwrap();
+    assert_eq!(
+        spectrum.peaks().len(),
+        tones.len(),
+        "{:?}",
+        spectrum.peaks()
+    );
     for (peak, (frequency, amplitude)) in spectrum.peaks().iter().zip(tones) {
-        assert_close(&[peak.frequency, peak.amplitude / amplitude], [frequency, 1.0], 0.01);
+        assert_close(
+            &[peak.frequency, peak.amplitude / amplitude],
+            [frequency, 1.0],
+            0.01,
+        );
     }
-    assert!(Spectrum::from_samples(&[0.1; 100], 1.0).unwrap().peaks().is_empty());
+    assert!(
+        Spectrum::from_samples(&[0.1; 100], 1.0)
+            .unwrap()
+            .peaks()
+            .is_empty()
+    );
     assert!(
         Spectrum::from_samples(&[f64::NAN; 100], 1.0).is_err()
             && Spectrum::from_samples(&[1.0], 1.0).is_err()
@@ -39,11 +58,15 @@ fn a_strings_spectrum_has_its_harmonics_with_every_kind_of_end() {
             &format!("kind = 'string', beads = 12{ends}"),
             &[("model.position.1", "0.1"), ("run.duration", "30")],
         );
-        let Some(Theory::Harmonics(harmonics)) = internal::theory(&scene) else { panic!() };
+        let Some(Theory::Harmonics(harmonics)) = internal::theory(&scene) else {
+            panic!()
+        };
         let peaks = Spectrum::of(&scene, "y0").unwrap().peaks().to_vec();
         for [frequency, ideal] in &harmonics[..2] {
             assert!(
-                peaks.iter().any(|peak| (peak.frequency - frequency).abs() < 1e-3),
+                peaks
+                    .iter()
+                    .any(|peak| (peak.frequency - frequency).abs() < 1e-3),
                 "{ends}: {frequency} in {peaks:?}"
             );
             assert!((ideal / frequency - 1.0).abs() < 0.08);
@@ -53,13 +76,27 @@ fn a_strings_spectrum_has_its_harmonics_with_every_kind_of_end() {
 
 #[test]
 fn lyapunov_exponents_have_their_known_values() {
-    assert_close(&[exponent(&Scene::open("lorenz").unwrap(), 3000.0)], [0.9056], 0.015);
+    assert_close(
+        &[exponent(&Scene::open("lorenz").unwrap(), 3000.0)],
+        [0.9056],
+        0.015,
+    );
     for method in ["dop853", "verlet", "radau5"] {
-        let damped = scene("kind = 'pendulum', angles = [0.1], damping = 0.4", &[("solver.method", method)]);
+        let damped = scene(
+            "kind = 'pendulum', angles = [0.1], damping = 0.4",
+            &[("solver.method", method)],
+        );
         assert_close(&[exponent(&damped, 300.0)], [-0.2], 0.005);
     }
-    assert_close(&[exponent(&Scene::open("large-swing").unwrap(), 2000.0)], [0.0], 0.005);
-    let saddle = scene("kind = 'ode', start = { x = 0, y = 0 }, rates = { x = '-300*x', y = '70*y' }", &[]);
+    assert_close(
+        &[exponent(&Scene::open("large-swing").unwrap(), 2000.0)],
+        [0.0],
+        0.005,
+    );
+    let saddle = scene(
+        "kind = 'ode', start = { x = 0, y = 0 }, rates = { x = '-300*x', y = '70*y' }",
+        &[],
+    );
     assert_close(&[exponent(&saddle, 10.0)], [70.0], 0.01);
     let hanging = "kind = 'springs', damping = 1, particle = [{ position = [0, 0, 0], pinned = true }, { position = [0, -1, 0] }], link = [{ between = [0, 1], stiffness = 50 }]";
     assert_close(&[exponent(&scene(hanging, &[]), 200.0)], [-0.5], 0.02);
@@ -75,8 +112,14 @@ fn an_exponent_holds_when_the_state_outgrows_its_start() {
         assert_close(&[exponent(&growth, 100.0)], [2.0], 1e-5);
     }
     let mut nudged = hooke::Draft::open("lorenz").unwrap();
-    nudged.set("model.start", "{ x = 1e-9, y = 0, z = 0 }").unwrap();
-    assert_close(&[exponent(&nudged.check().unwrap(), 1000.0)], [0.9056], 0.03);
+    nudged
+        .set("model.start", "{ x = 1e-9, y = 0, z = 0 }")
+        .unwrap();
+    assert_close(
+        &[exponent(&nudged.check().unwrap(), 1000.0)],
+        [0.9056],
+        0.03,
+    );
 }
 
 #[test]
@@ -85,12 +128,20 @@ fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_war
         let model = format!(
             "kind = 'ode', start = {{ x = 1, v = 0 }}, rates = {{ x = 'v', v = '-(2*pi*{frequency})^2*x' }}"
         );
-        Spectrum::of(&scene(&model, &[&[("solver.rtol", "1e-7")], sample].concat()), "x").unwrap()
+        Spectrum::of(
+            &scene(&model, &[&[("solver.rtol", "1e-7")], sample].concat()),
+            "x",
+        )
+        .unwrap()
     };
     for frequency in [1.0, 1.05, 50.0, 2000.0] {
         let spectrum = of(frequency, &[]);
         assert_close(
-            &spectrum.peaks().iter().map(|peak| peak.frequency).collect::<Vec<_>>(),
+            &spectrum
+                .peaks()
+                .iter()
+                .map(|peak| peak.frequency)
+                .collect::<Vec<_>>(),
             [frequency],
             1e-3,
         );
@@ -102,7 +153,11 @@ fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_war
 
 #[test]
 fn a_motion_with_jumps_has_no_exponent() {
-    for (name, why) in [("one-block", "stick"), ("drape", "collide"), ("bouncing-ball", "event")] {
+    for (name, why) in [
+        ("one-block", "stick"),
+        ("drape", "collide"),
+        ("bouncing-ball", "event"),
+    ] {
         let refusal = Lyapunov::new(&Simulation::new(&Scene::open(name).unwrap())).err();
         assert!(matches!(refusal, Some(AnalysisError::Refused(text)) if text.contains(why)));
     }
@@ -111,8 +166,12 @@ fn a_motion_with_jumps_has_no_exponent() {
 #[test]
 fn the_section_of_two_oscillators_turns_by_the_ratio_of_their_frequencies() {
     let model = "kind = 'lagrangian', start = { x = [0, 1], y = 1 }, lagrangian = '(x_dot^2 + y_dot^2 - x^2 - 2*y^2)/2'";
-    let mut section =
-        Poincare::new(&Simulation::new(&scene(model, &[])), "x", ["y", "y_dot/sqrt(2)"]).unwrap();
+    let mut section = Poincare::new(
+        &Simulation::new(&scene(model, &[])),
+        "x",
+        ["y", "y_dot/sqrt(2)"],
+    )
+    .unwrap();
     section.advance_to(20.5 * TAU).unwrap();
     let turn = |k: u32| f64::from(k) * TAU * 2.0_f64.sqrt();
     assert_close(
@@ -125,9 +184,15 @@ fn the_section_of_two_oscillators_turns_by_the_ratio_of_their_frequencies() {
 #[test]
 fn a_pendulums_measured_period_is_the_exact_one_when_it_swings_and_when_it_whirls() {
     for start in [[0.01, 0.0], [170.0_f64.to_radians(), 0.0], [1.0, -7.0]] {
-        let scene =
-            scene(&format!("kind = 'pendulum', angles = [{}], velocities = {}", start[0], start[1]), &[]);
-        let (Some(Theory::Pendulum(swing)), mut stopwatch) = (internal::theory(&scene), Stopwatch::default())
+        let scene = scene(
+            &format!(
+                "kind = 'pendulum', angles = [{}], velocities = {}",
+                start[0], start[1]
+            ),
+            &[],
+        );
+        let (Some(Theory::Pendulum(swing)), mut stopwatch) =
+            (internal::theory(&scene), Stopwatch::default())
         else {
             panic!()
         };
@@ -136,7 +201,11 @@ fn a_pendulums_measured_period_is_the_exact_one_when_it_swings_and_when_it_whirl
             simulation.advance_to(t).unwrap();
             stopwatch.record(t, simulation.state()[0]);
         }
-        assert_close(&[stopwatch.period.unwrap()], [swing.exact_period(start)], 1e-6);
+        assert_close(
+            &[stopwatch.period.unwrap()],
+            [swing.exact_period(start)],
+            1e-6,
+        );
         // 4K(sin 85°).
         assert_close(
             &[swing.exact_period([170.0_f64.to_radians(), 0.0]) * swing.omega],
@@ -153,14 +222,23 @@ fn the_ghost_is_the_motion_of_a_small_swing_under_any_damping() {
             &format!("kind = 'pendulum', angles = [1e-4], velocities = 3e-4, damping = {damping}"),
             &[],
         );
-        let Some(Theory::Pendulum(swing)) = internal::theory(&scene) else { panic!() };
-        assert_close(at(&scene, 1.3).position(), [swing.small_angle_motion([1e-4, 3e-4], 1.3)], 1e-11);
+        let Some(Theory::Pendulum(swing)) = internal::theory(&scene) else {
+            panic!()
+        };
+        assert_close(
+            at(&scene, 1.3).position(),
+            [swing.small_angle_motion([1e-4, 3e-4], 1.3)],
+            1e-11,
+        );
     }
 }
 
 #[test]
 fn one_block_runs_round_its_closed_form_cycle() {
-    let scene = scene("kind = 'blocks', mass = 2, driver_stiffness = 3, driver_speed = 0.2", &[]);
+    let scene = scene(
+        "kind = 'blocks', mass = 2, driver_stiffness = 3, driver_speed = 0.2",
+        &[],
+    );
     let (Some(Theory::Block(cycle)), mut simulation) =
         (internal::theory(&scene), Simulation::endless(&scene))
     else {
@@ -168,14 +246,20 @@ fn one_block_runs_round_its_closed_form_cycle() {
     };
     simulation.take_earthquakes();
     simulation.advance_to(30.0).unwrap();
-    let [.., a, b] = simulation.take_earthquakes()[..] else { panic!() };
+    let [.., a, b] = simulation.take_earthquakes()[..] else {
+        panic!()
+    };
     assert_close(
         &[b.start - a.start, b.duration, b.moment],
         [cycle.period(), cycle.slip_duration(), cycle.slip()],
         1e-6,
     );
     let midway = at(&scene, b.start + 0.3 * b.duration);
-    assert_close(&[midway.load().unwrap(), midway.velocity()[0]], cycle.points()[30], 1e-6);
+    assert_close(
+        &[midway.load().unwrap(), midway.velocity()[0]],
+        cycle.points()[30],
+        1e-6,
+    );
 }
 
 #[test]
@@ -187,19 +271,40 @@ fn arrows_are_the_velocity_and_the_net_force() {
     let arrow = bob.arrows(Frame::default())[0];
     assert_close(&arrow.velocity, [0.0, 1.0, 0.0], 1e-3);
     assert_close(&arrow.force, [-3.0 * 2.0, -3.0 * 9.81, 0.0], 0.1);
-    let falling = Simulation::new(&scene("kind = 'cloth', particles = 4, mass = 16, pins = 'none'", &[]));
-    assert_close(&falling.arrows(Frame::default())[5].force, [0.0, -9.81, 0.0], 1e-6);
+    let falling = Simulation::new(&scene(
+        "kind = 'cloth', particles = 4, mass = 16, pins = 'none'",
+        &[],
+    ));
+    assert_close(
+        &falling.arrows(Frame::default())[5].force,
+        [0.0, -9.81, 0.0],
+        1e-6,
+    );
     let typed = Simulation::new(&scene(
         "kind = 'ode', start = { x = 1, y = 0 }, rates = { x = '-pi*y', y = 'pi*x' }",
         &[],
     ));
     let arrow = typed.arrows(Frame::default())[0];
-    assert_close(&[arrow.velocity, arrow.force].concat(), [0.0, PI, 0.0, -PI * PI, 0.0, 0.0], 0.01);
+    assert_close(
+        &[arrow.velocity, arrow.force].concat(),
+        [0.0, PI, 0.0, -PI * PI, 0.0, 0.0],
+        0.01,
+    );
 }
 
 #[test]
 fn a_typed_run_that_stops_long_before_its_end_still_has_a_spectrum() {
     let model = "kind = 'ode', start = { x = 1, v = 0 }, rates = { x = 'v', v = '-(2*pi)^2*x' }";
-    let scene = scene(model, &[("run.duration", "1e6"), ("event", "[{ when = 't - 20', stop = true }]")]);
-    assert_close(&[Spectrum::of(&scene, "x").unwrap().peaks()[0].frequency], [1.0], 1e-3);
+    let scene = scene(
+        model,
+        &[
+            ("run.duration", "1e6"),
+            ("event", "[{ when = 't - 20', stop = true }]"),
+        ],
+    );
+    assert_close(
+        &[Spectrum::of(&scene, "x").unwrap().peaks()[0].frequency],
+        [1.0],
+        1e-3,
+    );
 }

@@ -33,12 +33,24 @@ fn one_block_follows_the_closed_form_even_after_a_billion_seconds() {
             );
             let (quakes, _) = catalogue(&scene(
                 &model,
-                &[("solver.method", method), ("solver.dt", dt), ("run.duration", &end)],
+                &[
+                    ("solver.method", method),
+                    ("solver.dt", dt),
+                    ("run.duration", &end),
+                ],
             ));
             assert_eq!(quakes.len(), 3, "{method}");
             for (n, quake) in (0..).zip(quakes) {
-                let expected = [1.0 + f64::from(n) * speed * period, duration, speed * period];
-                assert_close(&[quake.start * speed, quake.duration, quake.moment], expected, tolerance);
+                let expected = [
+                    1.0 + f64::from(n) * speed * period,
+                    duration,
+                    speed * period,
+                ];
+                assert_close(
+                    &[quake.start * speed, quake.duration, quake.moment],
+                    expected,
+                    tolerance,
+                );
             }
         }
     }
@@ -47,17 +59,27 @@ fn one_block_follows_the_closed_form_even_after_a_billion_seconds() {
 #[test]
 fn samples_are_right_inside_a_wait_and_inside_a_slip() {
     for method in ["rk4", "dop853", "leapfrog"] {
-        let scene = scene(r#"kind = "blocks""#, &[("solver.method", method), ("solver.dt", "7e-4")]);
+        let scene = scene(
+            r#"kind = "blocks""#,
+            &[("solver.method", method), ("solver.dt", "7e-4")],
+        );
         let waiting = at(&scene, 73.0);
         assert_close(
-            &[waiting.state()[0], waiting.state()[1], crate::energy(&waiting)],
+            &[
+                waiting.state()[0],
+                waiting.state()[1],
+                crate::energy(&waiting),
+            ],
             [0.0, 0.0, 0.73 * 0.73 / 2.0],
             1e-15,
         );
         let (sin, cos) = 1.5_f64.sin_cos();
         assert_close(
             at(&scene, 101.5).state(),
-            [0.4 * (1.0 - cos) + 0.01 * (1.5 - sin), 0.4 * sin + 0.01 * (1.0 - cos)],
+            [
+                0.4 * (1.0 - cos) + 0.01 * (1.5 - sin),
+                0.4 * sin + 0.01 * (1.0 - cos),
+            ],
             1e-7,
         );
     }
@@ -66,18 +88,39 @@ fn samples_are_right_inside_a_wait_and_inside_a_slip() {
 #[test]
 fn every_method_keeps_its_order_through_starts_stops_and_a_backward_slip() {
     let exact = at(
-        &scene(TWO, &[("solver.method", "dop853"), ("solver.rtol", "1e-13"), ("solver.atol", "1e-15")]),
+        &scene(
+            TWO,
+            &[
+                ("solver.method", "dop853"),
+                ("solver.rtol", "1e-13"),
+                ("solver.atol", "1e-15"),
+            ],
+        ),
         100.0,
     );
-    for method in Method::ALL.iter().filter(|method| !method.is_adaptive() && **method != Method::Leapfrog) {
+    for method in Method::ALL
+        .iter()
+        .filter(|method| !method.is_adaptive() && **method != Method::Leapfrog)
+    {
         let error = |dt: f64| {
-            let end =
-                at(&scene(TWO, &[("solver.method", method.name()), ("solver.dt", &dt.to_string())]), 100.0);
+            let end = at(
+                &scene(
+                    TWO,
+                    &[
+                        ("solver.method", method.name()),
+                        ("solver.dt", &dt.to_string()),
+                    ],
+                ),
+                100.0,
+            );
             (end.state()[0] - exact.state()[0]).abs() + (end.state()[1] - exact.state()[1]).abs()
         };
         // Where a switch falls within its step scatters the error, so the steps lie far apart.
         let order = (error(0.016) / error(0.001)).log2() / 4.0;
-        assert!(order > f64::from(method.order()) - 0.3, "{method} has order {order}");
+        assert!(
+            order > f64::from(method.order()) - 0.3,
+            "{method} has order {order}"
+        );
     }
 }
 
@@ -87,22 +130,38 @@ fn a_coasting_block_stops_dead_and_back_slip_and_periodic_ends_matter() {
         let with = |keys: &str| {
             scene(
                 &format!(r#"kind = "blocks", {keys}"#),
-                &[("solver.method", method), ("solver.dt", "1e-4"), ("run.duration", "45")],
+                &[
+                    ("solver.method", method),
+                    ("solver.dt", "1e-4"),
+                    ("run.duration", "45"),
+                ],
             )
         };
-        let coasted = at(&with("driver_stiffness = 0, driver_speed = 0, velocity = -3"), 100.0);
-        assert!((coasted.position()[0] + 7.5).abs() < tolerance && coasted.velocity() == [0.0], "{method}");
+        let coasted = at(
+            &with("driver_stiffness = 0, driver_speed = 0, velocity = -3"),
+            100.0,
+        );
+        assert!(
+            (coasted.position()[0] + 7.5).abs() < tolerance && coasted.velocity() == [0.0],
+            "{method}"
+        );
         for (back_slip, end) in [(true, 0.6), (false, 3.0)] {
             assert_close(
-                at(&with(&format!("position = 3, driver_speed = 0, back_slip = {back_slip}")), 20.0)
-                    .position(),
+                at(
+                    &with(&format!(
+                        "position = 3, driver_speed = 0, back_slip = {back_slip}"
+                    )),
+                    20.0,
+                )
+                .position(),
                 [end],
                 tolerance,
             );
         }
         for (ends, start) in [("periodic", 10.0), ("free", 40.0)] {
-            let (quakes, _) =
-                catalogue(&with(&format!(r#"count = 3, ends = "{ends}", position = [0, 0, -0.3]"#)));
+            let (quakes, _) = catalogue(&with(&format!(
+                r#"count = 3, ends = "{ends}", position = [0, 0, -0.3]"#
+            )));
             assert!(
                 (quakes[0].start - start).abs() < 1e-9 && quakes[0].first_block == 2,
                 "{method}: {quakes:?}"
@@ -142,10 +201,16 @@ fn a_chains_statistics_do_not_move_with_the_step_or_the_scheme() {
         draft.unset("solver.dt").unwrap();
         draft.set("model.catalog.after", "1e7").unwrap();
         let dt = draft.check().unwrap().dt().unwrap() / 2.0_f64.powi(halvings);
-        draft.set("solver", &format!("{{ method = '{method}', dt = {dt} }}")).unwrap();
+        draft
+            .set("solver", &format!("{{ method = '{method}', dt = {dt} }}"))
+            .unwrap();
         let (quakes, measures) = catalogue(&draft.check().unwrap());
         // All the driver's travel is paid out in slip.
-        assert_close(&[quakes.iter().map(|quake| quake.moment).sum::<f64>() / (200.0 * 30.0)], [1.0], 0.02);
+        assert_close(
+            &[quakes.iter().map(|quake| quake.moment).sum::<f64>() / (200.0 * 30.0)],
+            [1.0],
+            0.02,
+        );
         (measures[1], measures[2])
     };
     let (usual, error) = statistics("rk4", 0);
@@ -162,9 +227,11 @@ fn rate_and_state_turns_unstable_at_the_critical_stiffness() {
     for evolution in ["aging", "slip"] {
         for (stiffness, grows) in [("6.95", true), ("7.05", false)] {
             let mut draft = Draft::open("rate-state-stable").unwrap();
-            for (key, value) in
-                [("driver_stiffness", stiffness), ("velocity", "0.02002"), ("friction.evolution", evolution)]
-            {
+            for (key, value) in [
+                ("driver_stiffness", stiffness),
+                ("velocity", "0.02002"),
+                ("friction.evolution", evolution),
+            ] {
                 draft.set(&format!("model.{key}"), value).unwrap();
             }
             let mut simulation = Simulation::new(&draft.check().unwrap());
@@ -177,7 +244,11 @@ fn rate_and_state_turns_unstable_at_the_critical_stiffness() {
                 };
                 (0..300).map(deviation).fold(0.0, f64::max)
             };
-            assert_eq!(swing(20.0) < swing(90.0), grows, "{evolution} at {stiffness}");
+            assert_eq!(
+                swing(20.0) < swing(90.0),
+                grows,
+                "{evolution} at {stiffness}"
+            );
         }
     }
 }
@@ -187,6 +258,8 @@ fn unequal_rate_and_state_blocks_start_in_steady_sliding_and_leave_their_range_w
     let model = r#"kind = "blocks", count = 3, driver_stiffness = [9, 20, 12], driver_speed = 0.02,
         friction = { law = "rate-state", normal = 10, a = 0.01, b = 0.015, dc = 0.01 }"#;
     assert_close(at(&scene(model, &[]), 5.0).velocity(), [0.02; 3], 1e-9);
-    let failure = Simulation::new(&scene(model, &[("model.position", "1")])).advance_to(10.0).unwrap_err();
+    let failure = Simulation::new(&scene(model, &[("model.position", "1")]))
+        .advance_to(10.0)
+        .unwrap_err();
     assert!(failure.to_string().contains("valid range"), "{failure}");
 }

@@ -12,7 +12,9 @@ use hooke::{Draft, Scene, Simulation};
 /// A scene from the inside of its `model` table, and keys to set.
 fn scene(model: &str, settings: &[(&str, &str)]) -> Scene {
     let mut draft = Draft::parse(&format!("model = {{ {model} }}")).unwrap();
-    settings.iter().for_each(|(key, value)| draft.set(key, value).unwrap());
+    settings
+        .iter()
+        .for_each(|(key, value)| draft.set(key, value).unwrap());
     draft.check().unwrap()
 }
 

@@ -1,4 +1,5 @@
-//! What was saved in format 1 must open, and mean the same, in every later version. Never edit its fixtures.
+//! What was saved in format 1 must open, and mean the same, in every later version. Never edit its
+//! fixtures.
 
 use std::path::{Path, PathBuf};
 
@@ -10,19 +11,30 @@ fn folder() -> PathBuf {
 
 /// A sum over the state, in which every component has its own weight.
 fn fingerprint(simulation: &Simulation) -> f64 {
-    simulation.state().iter().zip(1..).map(|(x, index)| x * f64::from(index).sin()).sum()
+    simulation
+        .state()
+        .iter()
+        .zip(1..)
+        .map(|(x, index)| x * f64::from(index).sin())
+        .sum()
 }
 
 #[track_caller]
 fn assert_same(actual: f64, expected: f64, source: &str) {
     let is_close = (actual - expected).abs() <= 1e-5 * expected.abs().max(1e-3);
-    assert!(is_close, "{source:.40} gives {actual:.9e}, and gave {expected:e}");
+    assert!(
+        is_close,
+        "{source:.40} gives {actual:.9e}, and gave {expected:e}"
+    );
 }
 
 #[test]
 fn the_scenes_and_links_of_format_1_open_and_start_as_they_did() {
     let list = std::fs::read_to_string(folder().join("fingerprints.txt")).unwrap();
-    let entries: Vec<_> = list.lines().map(|line| line.split_once(' ').unwrap()).collect();
+    let entries: Vec<_> = list
+        .lines()
+        .map(|line| line.split_once(' ').unwrap())
+        .collect();
     for &(expected, source) in &entries {
         let draft = if source.starts_with('#') {
             Link::parse(source).unwrap().drafts.remove(0)
@@ -32,13 +44,18 @@ fn the_scenes_and_links_of_format_1_open_and_start_as_they_did() {
         let ensemble = Ensemble::new(&draft).unwrap();
         let scene = ensemble.member(ensemble.count() - 1).unwrap();
         let (mut simulation, start) = (Simulation::new(&scene), scene.start_time());
-        simulation.advance_to(start + 0.2_f64.copysign(scene.end_time() - start)).unwrap();
+        simulation
+            .advance_to(start + 0.2_f64.copysign(scene.end_time() - start))
+            .unwrap();
         assert_same(fingerprint(&simulation), expected.parse().unwrap(), source);
     }
     for file in std::fs::read_dir(folder()).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         let is_listed = entries.iter().any(|&(_, source)| source == name);
-        assert!(is_listed || !name.ends_with(".toml"), "{name} has no fingerprint");
+        assert!(
+            is_listed || !name.ends_with(".toml"),
+            "{name} has no fingerprint"
+        );
     }
 }
 
@@ -51,18 +68,59 @@ enum Reached {
     BrokenLinks(f64),
 }
 
-/// A duration, and the fingerprint that the release gave then. Each is short enough that changing a parameter by 1e-14
-/// moves the fingerprint by under 1e-8, so the processor's rounding does not matter.
+/// A duration, and the fingerprint that the release gave then. Each is short enough that changing a
+/// parameter by 1e-14 moves the fingerprint by under 1e-8, so the processor's rounding does not
+/// matter.
 const LATER: &[(&str, f64, Reached, f64)] = &[
-    ("ten-blocks.toml", 30.0, Reached::Earthquakes(1), 1.094226886e1),
-    ("carlson-langer.toml", 1.01e6, Reached::Earthquakes(3), 1.493660427e-1),
-    ("rate-state-unstable.toml", 100.0, Reached::Earthquakes(11), 9.424521274e-1),
-    ("bouncing-ball.toml", 10.0, Reached::Events(21), -1.146216591),
+    (
+        "ten-blocks.toml",
+        30.0,
+        Reached::Earthquakes(1),
+        1.094226886e1,
+    ),
+    (
+        "carlson-langer.toml",
+        1.01e6,
+        Reached::Earthquakes(3),
+        1.493660427e-1,
+    ),
+    (
+        "rate-state-unstable.toml",
+        100.0,
+        Reached::Earthquakes(11),
+        9.424521274e-1,
+    ),
+    (
+        "bouncing-ball.toml",
+        10.0,
+        Reached::Events(21),
+        -1.146216591,
+    ),
     ("other-keys.toml", 0.5, Reached::Events(2), -1.497835051e2),
-    ("jelly.toml", 1.0, Reached::EffectOf("model.obstacle"), -6.081601882e-1),
-    ("drape.toml", 0.3, Reached::EffectOf("model.obstacle"), 2.292412477),
-    ("mesh.toml", 1.0, Reached::EffectOf("model.obstacle"), 2.707388386e-1),
-    ("heap.toml", 0.3, Reached::EffectOf("model.self_collision"), 1.077098325e1),
+    (
+        "jelly.toml",
+        1.0,
+        Reached::EffectOf("model.obstacle"),
+        -6.081601882e-1,
+    ),
+    (
+        "drape.toml",
+        0.3,
+        Reached::EffectOf("model.obstacle"),
+        2.292412477,
+    ),
+    (
+        "mesh.toml",
+        1.0,
+        Reached::EffectOf("model.obstacle"),
+        2.707388386e-1,
+    ),
+    (
+        "heap.toml",
+        0.3,
+        Reached::EffectOf("model.self_collision"),
+        1.077098325e1,
+    ),
     ("tearing.toml", 0.5, Reached::BrokenLinks(66.0), 1.891069023),
 ];
 
@@ -89,11 +147,16 @@ fn they_go_through_friction_events_contact_and_tearing_as_they_did() {
         match *reached {
             Reached::Earthquakes(count) => assert_eq!(earthquakes, count, "{file}"),
             Reached::Events(count) => assert_eq!(events, count, "{file}"),
-            Reached::BrokenLinks(count) => assert_eq!(run.simulation().measures()[2], count, "{file}"),
+            Reached::BrokenLinks(count) => {
+                assert_eq!(run.simulation().measures()[2], count, "{file}")
+            }
             Reached::EffectOf(key) => {
                 draft.unset(key).unwrap();
                 let without = fingerprint(finished(&draft).0.simulation());
-                assert!((without / actual - 1.0).abs() > 1e-3, "{key} has had no effect in {file}");
+                assert!(
+                    (without / actual - 1.0).abs() > 1e-3,
+                    "{key} has had no effect in {file}"
+                );
             }
         }
     }

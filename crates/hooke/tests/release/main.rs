@@ -1,4 +1,5 @@
-//! What a release promises: its names, its saved scenes and states, and the work that its methods do.
+//! What a release promises: its names, its saved scenes and states, and the work that its methods
+//! do.
 
 mod api;
 mod formats;

@@ -1,4 +1,5 @@
-//! A restored simulation goes on to the same bits, under every method on every model, and so in every kernel.
+//! A restored simulation goes on to the same bits, under every method on every model, and so in
+//! every kernel.
 
 use hooke::{Draft, Simulation, Stats};
 use proptest::prelude::*;
@@ -11,11 +12,20 @@ const CRUMPLING: &str = "kind = 'cloth', particles = [5, 12], size = [0.2, 0.5],
 
 fn bits_at(simulation: &mut Simulation, t: f64) -> (u64, Vec<u64>, Stats) {
     simulation.advance_to(t).unwrap();
-    let numbers = simulation.state().iter().copied().chain(simulation.measures());
-    (simulation.time().to_bits(), numbers.map(f64::to_bits).collect(), simulation.stats())
+    let numbers = simulation
+        .state()
+        .iter()
+        .copied()
+        .chain(simulation.measures());
+    (
+        simulation.time().to_bits(),
+        numbers.map(f64::to_bits).collect(),
+        simulation.stats(),
+    )
 }
 
-/// It looks within the step that was saved too, and again from a second restoring of the same snapshot.
+/// It looks within the step that was saved too, and again from a second restoring of the same
+/// snapshot.
 fn assert_goes_on(draft: &Draft, saved_at: f64) {
     let scene = draft.check().unwrap();
     let (mut original, end) = (Simulation::new(&scene), scene.end_time());
@@ -24,7 +34,11 @@ fn assert_goes_on(draft: &Draft, saved_at: f64) {
     let times = [saved_at, saved_at + 1e-4, (saved_at + 1.0) / 2.0, 1.0].map(|share| share * end);
     let expected = times.map(|t| bits_at(&mut original, t));
     let mut restored = Simulation::restore(&Simulation::restore(&snapshot.clone()).save());
-    assert!(times.map(|t| bits_at(&mut restored, t)) == expected, "{}", draft.to_toml().unwrap());
+    assert!(
+        times.map(|t| bits_at(&mut restored, t)) == expected,
+        "{}",
+        draft.to_toml().unwrap()
+    );
 }
 
 proptest! {

@@ -42,24 +42,57 @@ pub struct Chart {
 }
 
 impl Chart {
-    /// A column for each curve if they share their places across, and otherwise a row for each point.
+    /// A column for each curve if they share their places across, and otherwise a row for each
+    /// point.
     pub fn to_csv(&self) -> std::io::Result<Vec<u8>> {
-        let across = |curve: &Curve| curve.points.iter().map(|point| point[0].to_bits()).collect::<Vec<_>>();
+        let across = |curve: &Curve| {
+            curve
+                .points
+                .iter()
+                .map(|point| point[0].to_bits())
+                .collect::<Vec<_>>()
+        };
         let first = self.curves.first().map(across).unwrap_or_default();
         if self.curves.iter().all(|curve| across(curve) == first) {
-            let name =
-                |curve: &Curve| if self.curves.len() == 1 { self.y.clone() } else { curve.name.clone() };
+            let name = |curve: &Curve| {
+                if self.curves.len() == 1 {
+                    self.y.clone()
+                } else {
+                    curve.name.clone()
+                }
+            };
             let row = |index: usize| {
                 let values = self.curves.iter().map(move |curve| curve.points[index][1]);
-                [f64::from_bits(first[index])].into_iter().chain(values).map(Cell::Number)
+                [f64::from_bits(first[index])]
+                    .into_iter()
+                    .chain(values)
+                    .map(Cell::Number)
             };
-            let rows = (0..first.len()).filter(|&index| !f64::from_bits(first[index]).is_nan()).map(row);
-            return csv([self.x.clone()].into_iter().chain(self.curves.iter().map(name)).collect(), rows);
+            let rows = (0..first.len())
+                .filter(|&index| !f64::from_bits(first[index]).is_nan())
+                .map(row);
+            return csv(
+                [self.x.clone()]
+                    .into_iter()
+                    .chain(self.curves.iter().map(name))
+                    .collect(),
+                rows,
+            );
         }
         let rows = self.curves.iter().flat_map(|curve| {
             let points = curve.points.iter().filter(|point| !point[0].is_nan());
-            points.map(|&[x, y]| [Cell::Word(&curve.name, 0.0), Cell::Number(x), Cell::Number(y)].into_iter())
+            points.map(|&[x, y]| {
+                [
+                    Cell::Word(&curve.name, 0.0),
+                    Cell::Number(x),
+                    Cell::Number(y),
+                ]
+                .into_iter()
+            })
         });
-        csv(vec!["curve".to_owned(), self.x.clone(), self.y.clone()], rows)
+        csv(
+            vec!["curve".to_owned(), self.x.clone(), self.y.clone()],
+            rows,
+        )
     }
 }

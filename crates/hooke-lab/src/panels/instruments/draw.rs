@@ -2,7 +2,9 @@
 
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Align2, Color32, Label, RichText, TextStyle, Ui};
-use egui_plot::{Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotUi, Points, Text, VLine};
+use egui_plot::{
+    Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotUi, Points, Text, VLine,
+};
 use hooke::internal::{figure, round_step};
 
 use super::chart::{Chart, Curve, Style};
@@ -18,27 +20,47 @@ const AXIS_WIDTH: f64 = 64.0;
 
 fn color(ui: &Ui, curve: &Curve) -> Color32 {
     let colors = Palette::of(ui).bodies;
-    curve.color.map_or(ui.visuals().text_color(), |index| paint(colors[index % colors.len()]))
+    curve.color.map_or(ui.visuals().text_color(), |index| {
+        paint(colors[index % colors.len()])
+    })
 }
 
 /// The title, and the curves' names in their colours.
 pub fn show_title(ui: &mut Ui, chart: &Chart) {
     let (mut job, font) = (LayoutJob::default(), TextStyle::Body.resolve(ui.style()));
-    job.append(&chart.title, 0.0, TextFormat::simple(font.clone(), ui.visuals().strong_text_color()));
+    job.append(
+        &chart.title,
+        0.0,
+        TextFormat::simple(font.clone(), ui.visuals().strong_text_color()),
+    );
     for curve in chart.curves.iter().filter(|_| chart.has_legend) {
-        job.append(&format!("  {}", curve.name), 4.0, TextFormat::simple(font.clone(), color(ui, curve)));
+        job.append(
+            &format!("  {}", curve.name),
+            4.0,
+            TextFormat::simple(font.clone(), color(ui, curve)),
+        );
     }
     ui.add(Label::new(job).truncate());
 }
 
 /// At least `count` grid lines at round values, all of them labelled.
-fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, least: f64) -> Vec<GridMark> {
+fn round_marks(
+    GridInput {
+        bounds: (low, high),
+        ..
+    }: GridInput,
+    count: f64,
+    least: f64,
+) -> Vec<GridMark> {
     let step = round_step((high - low) / count).max(least);
     let values = (0..30).map(|k| ((low / step).ceil() + f64::from(k)) * step + 0.0);
     // A label at the very end would be cut in half.
     values
         .take_while(|&value| value <= high - 0.06 * (high - low))
-        .map(|value| GridMark { value, step_size: high - low })
+        .map(|value| GridMark {
+            value,
+            step_size: high - low,
+        })
         .collect()
 }
 
@@ -46,7 +68,11 @@ fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, count: f64, lea
 fn marks_across(input: GridInput, width: f64) -> Vec<GridMark> {
     let (low, high) = input.bounds;
     let mut marks = round_marks(input, (width / 170.0).clamp(2.1, 6.0), 0.0);
-    let letters = marks.iter().map(|mark| tick(mark.value, &(low..=high)).len()).max().unwrap_or(0);
+    let letters = marks
+        .iter()
+        .map(|mark| tick(mark.value, &(low..=high)).len())
+        .max()
+        .unwrap_or(0);
     let label = letters as f64 * LETTER_WIDTH / width * (high - low);
     marks.retain(|mark| mark.value + label / 2.0 <= high);
     if let [first, second, ..] = marks[..] {
@@ -58,7 +84,10 @@ fn marks_across(input: GridInput, width: f64) -> Vec<GridMark> {
 }
 
 fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
-    let digits = (value.abs() / (range.end() - range.start())).log10().clamp(0.0, 12.0) as usize + 3;
+    let digits = (value.abs() / (range.end() - range.start()))
+        .log10()
+        .clamp(0.0, 12.0) as usize
+        + 3;
     if value != 0.0 && !(1e-3..1e6).contains(&value.abs()) && digits < 5 {
         format!("{:e}", figure(value, digits).parse().unwrap_or(value))
     } else {
@@ -66,11 +95,14 @@ fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
     }
 }
 
-/// The least and the greatest, kept apart so that a constant is drawn flat, and not as its rounding.
+/// The least and the greatest, kept apart so that a constant is drawn flat, and not as its
+/// rounding.
 fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
     let finite = values.filter(|value| value.is_finite());
-    let [low, high] =
-        finite.map(|x| [x, x]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0]);
+    let [low, high] = finite
+        .map(|x| [x, x])
+        .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        .unwrap_or([0.0, 1.0]);
     match low.abs().max(high.abs()) {
         ..1e-30 => [-1.0, 1.0],
         size if high - low < 1e-7 * size => [low - 0.1 * size, high + 0.1 * size],
@@ -85,7 +117,11 @@ fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color
             plot.points(
                 Points::new(
                     &curve.name,
-                    points.iter().copied().filter(|point| point[1].is_finite()).collect::<Vec<_>>(),
+                    points
+                        .iter()
+                        .copied()
+                        .filter(|point| point[1].is_finite())
+                        .collect::<Vec<_>>(),
                 )
                 .color(color)
                 .radius(radius),
@@ -100,13 +136,25 @@ fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color
         }
         style => {
             for stretch in points.split(|point| !(point[0].is_finite() && point[1].is_finite())) {
-                let dashes =
-                    if style == Style::Dashed { LineStyle::dashed_dense() } else { LineStyle::Solid };
-                plot.line(Line::new(&curve.name, stretch.to_vec()).color(color).width(1.5_f32).style(dashes));
+                let dashes = if style == Style::Dashed {
+                    LineStyle::dashed_dense()
+                } else {
+                    LineStyle::Solid
+                };
+                plot.line(
+                    Line::new(&curve.name, stretch.to_vec())
+                        .color(color)
+                        .width(1.5_f32)
+                        .style(dashes),
+                );
             }
-            let present = points.last().filter(|point| style == Style::Path && point[1].is_finite());
+            let present = points
+                .last()
+                .filter(|point| style == Style::Path && point[1].is_finite());
             plot.points(
-                Points::new(&curve.name, Vec::from_iter(present.copied())).color(color).radius(3.5_f32),
+                Points::new(&curve.name, Vec::from_iter(present.copied()))
+                    .color(color)
+                    .radius(3.5_f32),
             );
         }
     }
@@ -129,14 +177,24 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
     };
     let floor = heights().fold(0.0, f64::max) * 10.0_f64.powf(-MOST_DECADES);
     let place = |[x, y]: [f64; 2]| match chart.is_log {
-        _ if x.abs() > LARGEST || y.abs() > LARGEST || (chart.is_log && y <= floor) => [f64::NAN; 2],
+        _ if x.abs() > LARGEST || y.abs() > LARGEST || (chart.is_log && y <= floor) => {
+            [f64::NAN; 2]
+        }
         true => [x, y.log10()],
         false => [x, y],
     };
-    let (has_bars, is_log) = (chart.curves.iter().any(|curve| curve.style == Style::Bar), chart.is_log);
-    let is_scatter = chart.curves.iter().any(|curve| matches!(curve.style, Style::Dots | Style::Path));
-    let (width, grid) =
-        ((f64::from(ui.available_width()) - AXIS_WIDTH).max(1.0), paint(Palette::of(ui).grid));
+    let (has_bars, is_log) = (
+        chart.curves.iter().any(|curve| curve.style == Style::Bar),
+        chart.is_log,
+    );
+    let is_scatter = chart
+        .curves
+        .iter()
+        .any(|curve| matches!(curve.style, Style::Dots | Style::Path));
+    let (width, grid) = (
+        (f64::from(ui.available_width()) - AXIS_WIDTH).max(1.0),
+        paint(Palette::of(ui).grid),
+    );
     let mut plot = Plot::new("chart")
         .x_axis_label(&chart.x)
         .y_axis_label(&chart.y)
@@ -151,14 +209,20 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         .set_margin_fraction([if is_scatter || has_bars { 0.05 } else { 0.0 }, 0.08].into())
         .show_background(false)
         .grid_color(grid.gamma_multiply(0.7))
-        .x_grid_spacer(
-            move |input| {
-                if has_bars { round_marks(input, 2.0, 1.0) } else { marks_across(input, width) }
-            },
-        )
+        .x_grid_spacer(move |input| {
+            if has_bars {
+                round_marks(input, 2.0, 1.0)
+            } else {
+                marks_across(input, width)
+            }
+        })
         .y_grid_spacer(move |input| round_marks(input, 2.6, f64::from(is_log)))
         .x_axis_formatter(|mark, range| match has_bars {
-            true => chart.curves.get(mark.value as usize).map(|curve| curve.name.clone()).unwrap_or_default(),
+            true => chart
+                .curves
+                .get(mark.value as usize)
+                .map(|curve| curve.name.clone())
+                .unwrap_or_default(),
             false => tick(mark.value, range),
         })
         .y_axis_formatter(move |mark, range| match is_log {
@@ -166,28 +230,64 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
             true => figure(10.0_f64.powf(mark.value), 2),
             false => tick(mark.value, range),
         });
-    let placed: Vec<Vec<[f64; 2]>> =
-        chart.curves.iter().map(|curve| curve.points.iter().copied().map(place).collect()).collect();
-    let reach: Vec<[f64; 2]> = chart.reach.iter().map(|&[x, y]| [x, place([0.0, y])[1]]).collect();
-    let [[left, right], [low, high]] =
-        [0, 1].map(|axis| extent(placed.iter().flatten().chain(&reach).map(|point| point[axis])));
-    let (low, high) = if is_log { (low.floor(), high.ceil()) } else { (low, high) };
-    plot = plot.include_x(left).include_x(right).include_y(low).include_y(high);
-    let (colors, ink): (Vec<Color32>, _) =
-        (chart.curves.iter().map(|curve| color(ui, curve)).collect(), ui.visuals().text_color());
+    let placed: Vec<Vec<[f64; 2]>> = chart
+        .curves
+        .iter()
+        .map(|curve| curve.points.iter().copied().map(place).collect())
+        .collect();
+    let reach: Vec<[f64; 2]> = chart
+        .reach
+        .iter()
+        .map(|&[x, y]| [x, place([0.0, y])[1]])
+        .collect();
+    let [[left, right], [low, high]] = [0, 1].map(|axis| {
+        extent(
+            placed
+                .iter()
+                .flatten()
+                .chain(&reach)
+                .map(|point| point[axis]),
+        )
+    });
+    let (low, high) = if is_log {
+        (low.floor(), high.ceil())
+    } else {
+        (low, high)
+    };
+    plot = plot
+        .include_x(left)
+        .include_x(right)
+        .include_y(low)
+        .include_y(high);
+    let (colors, ink): (Vec<Color32>, _) = (
+        chart.curves.iter().map(|curve| color(ui, curve)).collect(),
+        ui.visuals().text_color(),
+    );
     plot.show(ui, |plot| {
         chart.rules.iter().for_each(|&x| {
-            plot.vline(VLine::new("", x).color(ink.gamma_multiply(0.3)).style(LineStyle::dotted_dense()))
+            plot.vline(
+                VLine::new("", x)
+                    .color(ink.gamma_multiply(0.3))
+                    .style(LineStyle::dotted_dense()),
+            )
         });
         for ((curve, points), &color) in chart.curves.iter().zip(&placed).zip(&colors) {
             add_curve(plot, curve, points, color);
         }
-        for (point, words) in chart.labels.iter().filter(|label| place(label.0)[1].is_finite()) {
+        for (point, words) in chart
+            .labels
+            .iter()
+            .filter(|label| place(label.0)[1].is_finite())
+        {
             let is_at_the_edge = point[0] - left < 0.06 * (right - left);
             plot.text(
                 Text::new("", place(*point).into(), RichText::new(words).small())
                     .color(ink)
-                    .anchor(if is_at_the_edge { Align2::LEFT_BOTTOM } else { Align2::CENTER_BOTTOM }),
+                    .anchor(if is_at_the_edge {
+                        Align2::LEFT_BOTTOM
+                    } else {
+                        Align2::CENTER_BOTTOM
+                    }),
             );
         }
     });

@@ -18,7 +18,17 @@ const NARROWEST: f32 = 270.0;
 const MOST_SUGGESTED: usize = 12;
 
 fn replace(plots: &[Plot]) -> Action {
-    Action::set("view.plots", format!("[{}]", plots.iter().map(Plot::to_toml).collect::<Vec<_>>().join(", ")))
+    Action::set(
+        "view.plots",
+        format!(
+            "[{}]",
+            plots
+                .iter()
+                .map(Plot::to_toml)
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
+    )
 }
 
 pub fn add(experiment: &Experiment, plot: Plot) -> Action {
@@ -27,7 +37,10 @@ pub fn add(experiment: &Experiment, plot: Plot) -> Action {
 
 /// How many rows the plots take at this width.
 pub fn rows(experiment: &Experiment, width: f32) -> usize {
-    internal::view(experiment.scene()).plots.len().div_ceil(((width / NARROWEST) as usize).max(1))
+    internal::view(experiment.scene())
+        .plots
+        .len()
+        .div_ceil(((width / NARROWEST) as usize).max(1))
 }
 
 pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
@@ -37,15 +50,28 @@ pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<A
             .filter(|&&instrument| instrument != Instrument::Error || experiment.is_race())
         {
             if let Ok(plot) = internal::usual_plot(experiment.scene(), instrument) {
-                actions.extend(ui.button(instrument.title()).clicked().then(|| add(experiment, plot)));
+                actions.extend(
+                    ui.button(instrument.title())
+                        .clicked()
+                        .then(|| add(experiment, plot)),
+                );
             }
         }
     });
 }
 
 /// Fills a rectangle with the plots. With `has_menus` false they can only be looked at.
-pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, has_menus: bool, actions: &mut Vec<Action>) {
-    let (plots, rows) = (&internal::view(experiment.scene()).plots, rows(experiment, rect.width()).max(1));
+pub fn show(
+    ui: &mut Ui,
+    rect: Rect,
+    experiment: &Experiment,
+    has_menus: bool,
+    actions: &mut Vec<Action>,
+) {
+    let (plots, rows) = (
+        &internal::view(experiment.scene()).plots,
+        rows(experiment, rect.width()).max(1),
+    );
     let columns = plots.len().div_ceil(rows);
     let size = (rect.size() + vec2(16.0, 8.0)) / vec2(columns as f32, rows as f32);
     for (index, plot) in plots.iter().enumerate() {
@@ -61,14 +87,17 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, has_menus: bool, a
         let chart = measure::chart(experiment, plot);
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+                let stays_open =
+                    MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
                 let show_menu = |ui: &mut Ui| show_menu(ui, experiment, index, &chart, actions);
                 has_menus.then(|| {
                     MenuButton::from_button(Button::new("Options").small())
                         .config(stays_open)
                         .ui(ui, show_menu)
                 });
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| draw::show_title(ui, &chart));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    draw::show_title(ui, &chart)
+                });
             });
         });
         draw::show(&mut ui, &chart);
@@ -91,7 +120,10 @@ fn show_menu(
     }
     if ui.button("Export as CSV").clicked() {
         actions.push(match chart.to_csv() {
-            Ok(bytes) => Action::Export { name: format!("{}.csv", before.instrument.name()), bytes },
+            Ok(bytes) => Action::Export {
+                name: format!("{}.csv", before.instrument.name()),
+                bytes,
+            },
             Err(error) => Action::Refuse(error.to_string()),
         });
         ui.close();
@@ -103,7 +135,8 @@ fn show_menu(
     actions.extend((plots != internal::view(experiment.scene()).plots).then(|| replace(&plots)));
 }
 
-/// A small state whole, or else the plot's own names and the probed part's; and whatever else the model has.
+/// A small state whole, or else the plot's own names and the probed part's; and whatever else the
+/// model has.
 fn suggestions(experiment: &Experiment, plot: &Plot) -> Vec<Quantity> {
     let scene = experiment.scene();
     let mut names: Vec<String> = scene.names().take(MOST_SUGGESTED + 1).collect();
@@ -113,7 +146,12 @@ fn suggestions(experiment: &Experiment, plot: &Plot) -> Vec<Quantity> {
             .flat_map(|usual| usual.x.into_iter().chain(usual.y));
         names = usual
             .map(|quantity| quantity.name)
-            .chain(experiment.probe.into_iter().flat_map(|part| experiment.leader().names_of_part(part)))
+            .chain(
+                experiment
+                    .probe
+                    .into_iter()
+                    .flat_map(|part| experiment.leader().names_of_part(part)),
+            )
             .collect();
     }
     let others = ["kinetic", "potential", "energy", "load"]
@@ -122,42 +160,71 @@ fn suggestions(experiment: &Experiment, plot: &Plot) -> Vec<Quantity> {
         .map(|&name| name.to_owned());
     let own = plot.x.iter().chain(&plot.y).cloned();
     let mut all: Vec<Quantity> = Vec::new();
-    for quantity in names.into_iter().chain(others).filter_map(|name| scene.quantity(&name).ok()).chain(own) {
+    for quantity in names
+        .into_iter()
+        .chain(others)
+        .filter_map(|name| scene.quantity(&name).ok())
+        .chain(own)
+    {
         all.extend(Some(quantity).filter(|quantity| !all.contains(quantity)));
     }
     all
 }
 
 fn choose_quantities(ui: &mut Ui, experiment: &Experiment, plot: &mut Plot) -> Result<(), String> {
-    let (suggested, takes_several) = (suggestions(experiment, plot), plot.instrument == Instrument::Time);
+    let (suggested, takes_several) = (
+        suggestions(experiment, plot),
+        plot.instrument == Instrument::Time,
+    );
     let field = |ui: &mut Ui, label: &str, shown: &str| {
         let row = ui.horizontal(|ui| {
             let label = ui.label(label);
             let (field, typed) = text_field(ui, label.id, shown, 170.0);
-            field.labelled_by(label.id).on_hover_text("A name, or an expression of names and t.");
+            field
+                .labelled_by(label.id)
+                .on_hover_text("A name, or an expression of names and t.");
             typed
         });
         let typed = row.inner.filter(|text| !text.trim().is_empty());
-        typed.map(|text| experiment.scene().quantity(&text).map_err(|error| error.to_string())).transpose()
+        typed
+            .map(|text| {
+                experiment
+                    .scene()
+                    .quantity(&text)
+                    .map_err(|error| error.to_string())
+            })
+            .transpose()
     };
-    let pick = |ui: &mut Ui, label: &str, chosen: &[Quantity]| -> Result<Option<Quantity>, String> {
-        let typed = field(ui, label, "")?;
-        let chip = |ui: &mut Ui, quantity: &Quantity| {
-            ui.selectable_label(chosen.contains(quantity), &quantity.name).clicked()
+    let pick =
+        |ui: &mut Ui, label: &str, chosen: &[Quantity]| -> Result<Option<Quantity>, String> {
+            let typed = field(ui, label, "")?;
+            let chip = |ui: &mut Ui, quantity: &Quantity| {
+                ui.selectable_label(chosen.contains(quantity), &quantity.name)
+                    .clicked()
+            };
+            let clicked = ui
+                .horizontal_wrapped(|ui| {
+                    suggested
+                        .iter()
+                        .filter(|quantity| chip(ui, quantity))
+                        .last()
+                        .cloned()
+                })
+                .inner;
+            ui.separator();
+            Ok(typed.or(clicked))
         };
-        let clicked = ui
-            .horizontal_wrapped(|ui| suggested.iter().filter(|quantity| chip(ui, quantity)).last().cloned())
-            .inner;
-        ui.separator();
-        Ok(typed.or(clicked))
-    };
     if let Some(x) = &mut plot.x {
         *x = pick(ui, "across", std::slice::from_ref(x))?.unwrap_or_else(|| x.clone());
     }
     let picked = if plot.y.is_empty() {
         None
     } else {
-        pick(ui, if plot.x.is_some() { "up" } else { "quantity" }, &plot.y)?
+        pick(
+            ui,
+            if plot.x.is_some() { "up" } else { "quantity" },
+            &plot.y,
+        )?
     };
     match picked {
         Some(picked) if !takes_several => plot.y = vec![picked],
@@ -168,9 +235,11 @@ fn choose_quantities(ui: &mut Ui, experiment: &Experiment, plot: &mut Plot) -> R
     if let Some(when) = &mut plot.when {
         *when = field(ui, "at a zero of", &when.name)?.unwrap_or_else(|| when.clone());
         ui.horizontal(|ui| {
-            for (name, crossing) in
-                [("rising", Crossing::Rising), ("falling", Crossing::Falling), ("both", Crossing::Both)]
-            {
+            for (name, crossing) in [
+                ("rising", Crossing::Rising),
+                ("falling", Crossing::Falling),
+                ("both", Crossing::Both),
+            ] {
                 ui.selectable_value(&mut plot.crossing, crossing, name);
             }
         });

@@ -17,8 +17,18 @@ pub fn chart(experiment: &Experiment) -> Chart {
 
 fn pair(names: [&str; 2], style: Style, [measured, expected]: [Vec<[f64; 2]>; 2]) -> Vec<Curve> {
     vec![
-        Curve { name: names[0].to_owned(), color: Some(0), style, points: measured },
-        Curve { name: names[1].to_owned(), color: Some(1), style: Style::Dashed, points: expected },
+        Curve {
+            name: names[0].to_owned(),
+            color: Some(0),
+            style,
+            points: measured,
+        },
+        Curve {
+            name: names[1].to_owned(),
+            color: Some(1),
+            style: Style::Dashed,
+            points: expected,
+        },
     ]
 }
 
@@ -31,13 +41,24 @@ fn pendulum(experiment: &Experiment, swing: Swing) -> Chart {
     let measured = against_time(history, history.values("theta0"), RECENT);
     let is_since_edit = |time: f64| (time - since) * experiment.rate() >= 0.0;
     let small = measured.iter().map(|&[time, _]| {
-        [time, if is_since_edit(time) { swing.small_angle_motion(start, time - since) } else { f64::NAN }]
+        [
+            time,
+            if is_since_edit(time) {
+                swing.small_angle_motion(start, time - since)
+            } else {
+                f64::NAN
+            },
+        ]
     });
     let remark = format!(
         "Period: measured {}, exact {}{}, for small angles {}",
         seconds(history.stopwatch.period),
         seconds(Some(swing.exact_period(start))),
-        if swing.damping > 0.0 { " without damping" } else { "" },
+        if swing.damping > 0.0 {
+            " without damping"
+        } else {
+            ""
+        },
         seconds(Some(swing.small_angle_period())),
     );
     let small = small.collect();
@@ -49,27 +70,49 @@ fn pendulum(experiment: &Experiment, swing: Swing) -> Chart {
 }
 
 fn block(experiment: &Experiment, cycle: Cycle) -> Chart {
-    let quakes = experiment.leader().statistics().map_or(&[][..], |statistics| &statistics.latest);
+    let quakes = experiment
+        .leader()
+        .statistics()
+        .map_or(&[][..], |statistics| &statistics.latest);
     let remark = format!(
         "Measured and exact: period {} and {}, slip {} and {} m",
         seconds(quakes.last_chunk().map(|[a, b]| b.start - a.start)),
         seconds(Some(cycle.period())),
-        quakes.last().map_or_else(|| "…".to_owned(), |quake| figure(quake.moment, 5)),
+        quakes
+            .last()
+            .map_or_else(|| "…".to_owned(), |quake| figure(quake.moment, 5)),
         figure(cycle.slip(), 5),
     );
     let curves = pair(
         ["simulated", "closed form"],
         Style::Path,
-        [against(&experiment.members[0].history, "load", "v0"), cycle.points()],
+        [
+            against(&experiment.members[0].history, "load", "v0"),
+            cycle.points(),
+        ],
     );
-    Chart { x: "load (N)".to_owned(), y: "v0 (m/s)".to_owned(), curves, remark, ..Chart::default() }
+    Chart {
+        x: "load (N)".to_owned(),
+        y: "v0 (m/s)".to_owned(),
+        curves,
+        remark,
+        ..Chart::default()
+    }
 }
 
 fn string(harmonics: &[[f64; 2]]) -> Chart {
     let points = [0, 1].map(|kind| {
-        harmonics.iter().zip(1..).map(|(harmonic, number)| [f64::from(number), harmonic[kind]]).collect()
+        harmonics
+            .iter()
+            .zip(1..)
+            .map(|(harmonic, number)| [f64::from(number), harmonic[kind]])
+            .collect()
     });
-    let lowest: Vec<String> = harmonics.iter().take(4).map(|harmonic| figure(harmonic[0], 4)).collect();
+    let lowest: Vec<String> = harmonics
+        .iter()
+        .take(4)
+        .map(|harmonic| figure(harmonic[0], 4))
+        .collect();
     Chart {
         x: "harmonic".to_owned(),
         y: "frequency (Hz)".to_owned(),

@@ -15,47 +15,106 @@ use crate::{Family, Kind, Layout};
 
 const SIZE: Allowed = Between(1e-30, 1e30);
 
-static COUNT: Key =
-    Key::number("count", Whole(1, most_parts(10_000_000, 1_000_000)), "", "The blocks in the row.")
-        .or(1.0)
-        .slider(1.0, 500.0);
+static COUNT: Key = Key::number(
+    "count",
+    Whole(1, most_parts(10_000_000, 1_000_000)),
+    "",
+    "The blocks in the row.",
+)
+.or(1.0)
+.slider(1.0, 500.0);
 static ENDS: Key = Key::new(
     "ends",
     Form::Choice(
         "kind",
         &[
-            Variant { name: "free", help: "an end block has one neighbour.", keys: &[] },
-            Variant { name: "periodic", help: "the last block is joined to the first.", keys: &[] },
+            Variant {
+                name: "free",
+                help: "an end block has one neighbour.",
+                keys: &[],
+            },
+            Variant {
+                name: "periodic",
+                help: "the last block is joined to the first.",
+                keys: &[],
+            },
         ],
     ),
     "How the row ends.",
 );
-static MASS: Key = Key::per_part("mass", SIZE, "kg", "Of each block.").or(1.0).slider(0.1, 10.0);
-static DRIVER_STIFFNESS: Key =
-    Key::per_part("driver_stiffness", NotNegative, "N/m", "Of the spring from the driver to each block.")
-        .or(1.0)
-        .slider(0.1, 10.0);
-static COUPLING: Key = Key::number("coupling", NotNegative, "N/m", "Of the springs between neighbours.")
+static MASS: Key = Key::per_part("mass", SIZE, "kg", "Of each block.")
     .or(1.0)
-    .slider(0.0, 20.0);
-static DRIVER_SPEED: Key =
-    Key::number("driver_speed", Any, "m/s", "The driver is at driver_speed·t.").or(0.01).slider(1e-6, 1.0);
-static POSITION: Key =
-    Key::per_part("position", Any, "m", "At the start. Under rate-and-state, that of steady sliding.")
-        .or(0.0);
-static VELOCITY: Key =
-    Key::per_part("velocity", Any, "m/s", "At the start. Under rate-and-state, the driver's.").or(0.0);
-static JITTER: Key =
-    Key::number("jitter", NotNegative, "m", "Adds a uniform random ±jitter to each position.").or(0.0);
-static SEED: Key = Key::number("seed", Whole(0, 1 << 53), "", "For `jitter` and `scatter`.").or(0.0);
-static BACK_SLIP: Key =
-    Key::new("back_slip", Form::Flag, "Whether a block may slide backwards.").or_else("true");
+    .slider(0.1, 10.0);
+static DRIVER_STIFFNESS: Key = Key::per_part(
+    "driver_stiffness",
+    NotNegative,
+    "N/m",
+    "Of the spring from the driver to each block.",
+)
+.or(1.0)
+.slider(0.1, 10.0);
+static COUPLING: Key = Key::number(
+    "coupling",
+    NotNegative,
+    "N/m",
+    "Of the springs between neighbours.",
+)
+.or(1.0)
+.slider(0.0, 20.0);
+static DRIVER_SPEED: Key = Key::number(
+    "driver_speed",
+    Any,
+    "m/s",
+    "The driver is at driver_speed·t.",
+)
+.or(0.01)
+.slider(1e-6, 1.0);
+static POSITION: Key = Key::per_part(
+    "position",
+    Any,
+    "m",
+    "At the start. Under rate-and-state, that of steady sliding.",
+)
+.or(0.0);
+static VELOCITY: Key = Key::per_part(
+    "velocity",
+    Any,
+    "m/s",
+    "At the start. Under rate-and-state, the driver's.",
+)
+.or(0.0);
+static JITTER: Key = Key::number(
+    "jitter",
+    NotNegative,
+    "m",
+    "Adds a uniform random ±jitter to each position.",
+)
+.or(0.0);
+static SEED: Key =
+    Key::number("seed", Whole(0, 1 << 53), "", "For `jitter` and `scatter`.").or(0.0);
+static BACK_SLIP: Key = Key::new(
+    "back_slip",
+    Form::Flag,
+    "Whether a block may slide backwards.",
+)
+.or_else("true");
 
-static STATIC: Key = Key::per_part("static", NotNegative, "N", "The pull that a stuck block withstands.")
-    .or(1.0)
-    .slider(0.0, 20.0);
-static DYNAMIC: Key =
-    Key::per_part("dynamic", NotNegative, "N", "The friction on a sliding block.").or(0.6).slider(0.0, 20.0);
+static STATIC: Key = Key::per_part(
+    "static",
+    NotNegative,
+    "N",
+    "The pull that a stuck block withstands.",
+)
+.or(1.0)
+.slider(0.0, 20.0);
+static DYNAMIC: Key = Key::per_part(
+    "dynamic",
+    NotNegative,
+    "N",
+    "The friction on a sliding block.",
+)
+.or(0.6)
+.slider(0.0, 20.0);
 static SCATTER: Key = Key::number(
     "scatter",
     Between(0.0, 1.0),
@@ -63,25 +122,47 @@ static SCATTER: Key = Key::number(
     "Multiplies each block's `static` by a uniform random 1 ± scatter.",
 )
 .or(0.0);
-static DROP: Key = Key::number("drop", Between(0.0, 1.0), "", "The share of `static` lost at once.")
-    .or(0.01)
-    .slider(0.0, 0.5);
-static SPEED: Key =
-    Key::number("speed", SIZE, "m/s", "At which the friction has halved.").or(0.5).slider(0.02, 5.0);
-static NORMAL: Key = Key::number("normal", Positive, "N", "The force on the floor.").slider(1.0, 100.0);
-static MU0: Key =
-    Key::number("mu0", NotNegative, "", "The coefficient in steady sliding at `v_ref`.").or(0.6);
+static DROP: Key = Key::number(
+    "drop",
+    Between(0.0, 1.0),
+    "",
+    "The share of `static` lost at once.",
+)
+.or(0.01)
+.slider(0.0, 0.5);
+static SPEED: Key = Key::number("speed", SIZE, "m/s", "At which the friction has halved.")
+    .or(0.5)
+    .slider(0.02, 5.0);
+static NORMAL: Key =
+    Key::number("normal", Positive, "N", "The force on the floor.").slider(1.0, 100.0);
+static MU0: Key = Key::number(
+    "mu0",
+    NotNegative,
+    "",
+    "The coefficient in steady sliding at `v_ref`.",
+)
+.or(0.6);
 static A: Key = Key::number("a", Positive, "", "The direct effect of speed.").slider(0.001, 0.05);
-static B: Key = Key::number("b", NotNegative, "", "The effect of the contacts' age.").slider(0.001, 0.05);
-static DC: Key = Key::number("dc", SIZE, "m", "The slip that renews the contacts.").slider(0.001, 0.1);
+static B: Key =
+    Key::number("b", NotNegative, "", "The effect of the contacts' age.").slider(0.001, 0.05);
+static DC: Key =
+    Key::number("dc", SIZE, "m", "The slip that renews the contacts.").slider(0.001, 0.1);
 static V_REF: Key = Key::number("v_ref", SIZE, "m/s", "The reference speed.").or(1e-6);
 static EVOLUTION: Key = Key::new(
     "evolution",
     Form::Choice(
         "law",
         &[
-            Variant { name: "aging", help: "θ̇ = 1 − vθ/dc.", keys: &[] },
-            Variant { name: "slip", help: "θ̇ = −(vθ/dc)·ln(vθ/dc).", keys: &[] },
+            Variant {
+                name: "aging",
+                help: "θ̇ = 1 − vθ/dc.",
+                keys: &[],
+            },
+            Variant {
+                name: "slip",
+                help: "θ̇ = −(vθ/dc)·ln(vθ/dc).",
+                keys: &[],
+            },
         ],
     ),
     "How the contacts' age θ changes.",
@@ -111,15 +192,32 @@ static FRICTION: Key = Key::new(
     "The floor's friction.",
 );
 
-static AFTER: Key =
-    Key::number("after", Any, "s", "Earthquakes that start sooner are left out.").or_else("the start");
-static FIT: Key =
-    Key::per_part("fit", Positive, "m", "The least and greatest moment for the exponent.").or_else("none");
-static SPEED_THRESHOLD: Key =
-    Key::number("speed_threshold", Positive, "m/s", "A rate-and-state block slides while it is faster.")
-        .or_else("10 × driver_speed");
-static CATALOG: Key =
-    Key::new("catalog", Form::Table(&[&AFTER, &FIT, &SPEED_THRESHOLD]), "Which earthquakes count.");
+static AFTER: Key = Key::number(
+    "after",
+    Any,
+    "s",
+    "Earthquakes that start sooner are left out.",
+)
+.or_else("the start");
+static FIT: Key = Key::per_part(
+    "fit",
+    Positive,
+    "m",
+    "The least and greatest moment for the exponent.",
+)
+.or_else("none");
+static SPEED_THRESHOLD: Key = Key::number(
+    "speed_threshold",
+    Positive,
+    "m/s",
+    "A rate-and-state block slides while it is faster.",
+)
+.or_else("10 × driver_speed");
+static CATALOG: Key = Key::new(
+    "catalog",
+    Form::Table(&[&AFTER, &FIT, &SPEED_THRESHOLD]),
+    "Which earthquakes count.",
+);
 
 pub static KIND: Kind = Kind {
     name: "blocks",
@@ -141,7 +239,8 @@ pub static KIND: Kind = Kind {
     read: |model| Ok(Arc::new(read(model)?)),
 };
 
-/// Uniform on ±1, and the same on every machine: SplitMix64's mixing of the seed, then of the place in its stream.
+/// Uniform on ±1, and the same on every machine: SplitMix64's mixing of the seed, then of the place
+/// in its stream.
 fn random(seed: u64, place: usize) -> f64 {
     let mix = |x: u64| {
         let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -166,7 +265,10 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         coupling: model.number(&COUPLING)?,
         speed: model.number(&DRIVER_SPEED)?,
     };
-    let (mut position, mut velocity) = (listed(model, &POSITION, count)?, listed(model, &VELOCITY, count)?);
+    let (mut position, mut velocity) = (
+        listed(model, &POSITION, count)?,
+        listed(model, &VELOCITY, count)?,
+    );
     let (table, mut ages) = (model.table(&CATALOG)?, Vec::new());
     let friction = match model.choice(&FRICTION)? {
         ("rate-state", friction) => {
@@ -188,19 +290,32 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         (law, friction) => {
             let sticking = read_sticking(model, &friction, law, count, seed)?;
             if !sticking.slips_back && velocity.iter().any(|&v| v < 0.0) {
-                return model.fault(&VELOCITY, "is backwards, which model.back_slip = false forbids");
+                return model.fault(
+                    &VELOCITY,
+                    "is backwards, which model.back_slip = false forbids",
+                );
             }
             Friction::Sticking(sticking)
         }
     };
     let jitter = model.number(&JITTER)?;
-    position.iter_mut().enumerate().for_each(|(block, x)| *x += jitter * random(seed, 2 * block));
+    position
+        .iter_mut()
+        .enumerate()
+        .for_each(|(block, x)| *x += jitter * random(seed, 2 * block));
     let catalog = read_catalog(&table)?;
     let start = [position, velocity, ages].concat();
-    let families =
-        [("x", "m"), ("v", "m/s"), ("state", "s")].map(|(stem, unit)| Family::numbered(stem, unit, count));
-    let layout = Layout::new(families[..start.len() / count].to_vec()).with_positions(count, count / 2);
-    Ok(Blocks { layout, springs: Arc::new(springs), friction, catalog, start })
+    let families = [("x", "m"), ("v", "m/s"), ("state", "s")]
+        .map(|(stem, unit)| Family::numbered(stem, unit, count));
+    let layout =
+        Layout::new(families[..start.len() / count].to_vec()).with_positions(count, count / 2);
+    Ok(Blocks {
+        layout,
+        springs: Arc::new(springs),
+        friction,
+        catalog,
+        start,
+    })
 }
 
 fn read_sticking(
@@ -210,29 +325,47 @@ fn read_sticking(
     count: usize,
     seed: u64,
 ) -> Checked<Arc<Sticking>> {
-    let (mut holding, scatter) = (listed(friction, &STATIC, count)?, friction.number(&SCATTER)?);
-    let least: Vec<f64> = holding.iter().map(|holding| holding * (1.0 - scatter)).collect();
+    let (mut holding, scatter) = (
+        listed(friction, &STATIC, count)?,
+        friction.number(&SCATTER)?,
+    );
+    let least: Vec<f64> = holding
+        .iter()
+        .map(|holding| holding * (1.0 - scatter))
+        .collect();
     holding
         .iter_mut()
         .enumerate()
         .for_each(|(block, holding)| *holding *= 1.0 + scatter * random(seed, 2 * block + 1));
     let (sliding, weakening) = if law == "weakening" {
         let kept = 1.0 - friction.number(&DROP)?;
-        (holding.iter().map(|holding| holding * kept).collect(), 1.0 / friction.number(&SPEED)?)
+        (
+            holding.iter().map(|holding| holding * kept).collect(),
+            1.0 / friction.number(&SPEED)?,
+        )
     } else {
         let sliding = listed(friction, &DYNAMIC, count)?;
-        if let Some((sliding, least)) =
-            sliding.iter().zip(&least).find(|(sliding, least)| **sliding > **least * (1.0 + 1e-12))
+        if let Some((sliding, least)) = sliding
+            .iter()
+            .zip(&least)
+            .find(|(sliding, least)| **sliding > **least * (1.0 + 1e-12))
         {
             let (sliding, least) = (figure(*sliding, 6), figure(*least, 6));
             let cure = "such a block could never start. Lower it, or raise model.friction.static";
-            return friction
-                .fault(&DYNAMIC, format!("is {sliding}, above a static friction of {least}: {cure}"));
+            return friction.fault(
+                &DYNAMIC,
+                format!("is {sliding}, above a static friction of {least}: {cure}"),
+            );
         }
         (sliding, 0.0)
     };
     let slips_back = !model.has(&BACK_SLIP) || model.flag(&BACK_SLIP)?;
-    Ok(Arc::new(Sticking { holding, sliding, weakening, slips_back }))
+    Ok(Arc::new(Sticking {
+        holding,
+        sliding,
+        weakening,
+        slips_back,
+    }))
 }
 
 fn read_rate_state(
@@ -242,8 +375,10 @@ fn read_rate_state(
     springs: &Springs,
 ) -> Checked<RateState> {
     if springs.speed <= 0.0 {
-        return model
-            .fault(&DRIVER_SPEED, "must be above 0 under rate-and-state friction, whose blocks never stop");
+        return model.fault(
+            &DRIVER_SPEED,
+            "must be above 0 under rate-and-state friction, whose blocks never stop",
+        );
     } else if springs.stiffness.contains(&0.0) && !model.has(&POSITION) {
         return model.fault(
             &DRIVER_STIFFNESS,
@@ -258,14 +393,23 @@ fn read_rate_state(
         dc: friction.number(&DC)?,
         v_ref: friction.number(&V_REF)?,
         is_aging: friction.choice(&EVOLUTION)?.0 == "aging",
-        threshold: catalog.optional_number(&SPEED_THRESHOLD)?.unwrap_or(10.0 * springs.speed),
+        threshold: catalog
+            .optional_number(&SPEED_THRESHOLD)?
+            .unwrap_or(10.0 * springs.speed),
     })
 }
 
 fn read_catalog(table: &Section) -> Checked<Catalog> {
-    let fit = table.has(&FIT).then(|| listed(table, &FIT, 2)).transpose()?.map(|fit| [fit[0], fit[1]]);
+    let fit = table
+        .has(&FIT)
+        .then(|| listed(table, &FIT, 2))
+        .transpose()?
+        .map(|fit| [fit[0], fit[1]]);
     if fit.is_some_and(|[low, high]| low >= high) {
         return table.fault(&FIT, "must be [low, high], with low below high");
     }
-    Ok(Catalog { after: table.optional_number(&AFTER)?.unwrap_or(f64::NEG_INFINITY), fit })
+    Ok(Catalog {
+        after: table.optional_number(&AFTER)?.unwrap_or(f64::NEG_INFINITY),
+        fit,
+    })
 }

@@ -1,4 +1,5 @@
-//! The classic scheme, in which blocks start and stop at whole steps, on vectors with masks and no branches.
+//! The classic scheme, in which blocks start and stop at whole steps, on vectors with masks and no
+//! branches.
 //!
 //! The row is cut into patches. Only those that hold or touch a moving block are awake and stepped.
 
@@ -16,7 +17,8 @@ use super::stick_slip::Sliding;
 /// A multiple of every vector's width.
 const PATCH: usize = 16;
 const STEPS_BETWEEN_SLEEP_CHECKS: u64 = 128;
-/// A block that the driver has just pulled loose is given this speed, so that rounding cannot leave it stuck.
+/// A block that the driver has just pulled loose is given this speed, so that rounding cannot leave
+/// it stuck.
 const BREAKAWAY_SPEED: f64 = 1e-100;
 
 /// A patch's stiffness, inverse mass, static friction and sliding friction.
@@ -51,7 +53,11 @@ pub struct Leapfrog<S> {
 
 impl<S: Simd> Leapfrog<S> {
     pub fn new(simd: S, schedule: &SlipSchedule, dt: f64) -> Self {
-        let (springs, friction, count) = (&schedule.springs, &schedule.friction, schedule.springs.count());
+        let (springs, friction, count) = (
+            &schedule.springs,
+            &schedule.friction,
+            schedule.springs.count(),
+        );
         let patches = count.div_ceil(PATCH);
         let of = |block: usize| {
             let real = block.min(count - 1);
@@ -59,12 +65,16 @@ impl<S: Simd> Leapfrog<S> {
             [
                 springs.stiffness[real],
                 1.0 / springs.masses[real],
-                if block < count { friction.holding[real] } else { f64::INFINITY },
+                if block < count {
+                    friction.holding[real]
+                } else {
+                    f64::INFINITY
+                },
                 friction.sliding[real],
             ]
         };
-        let constants =
-            (0..patches).map(|patch| [0, 1, 2, 3].map(|k| std::array::from_fn(|i| of(patch * PATCH + i)[k])));
+        let constants = (0..patches)
+            .map(|patch| [0, 1, 2, 3].map(|k| std::array::from_fn(|i| of(patch * PATCH + i)[k])));
         let state = State {
             grid: Grid::new(0.0, dt),
             x: Aligned::zeros((patches + 2) * PATCH),
@@ -100,18 +110,25 @@ impl<S: Simd> Leapfrog<S> {
             schedule.moved_blocks.touch(block, self.places()[block]);
         }
         self.state.is_awake[patch] = true;
-        self.state.awake.insert(self.state.awake.partition_point(|&other| other < patch), patch);
+        self.state.awake.insert(
+            self.state.awake.partition_point(|&other| other < patch),
+            patch,
+        );
         self.list_stretches();
     }
 
     fn list_stretches(&mut self) {
         self.state.stretches.clear();
-        self.state
-            .stretches
-            .extend(self.state.awake.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[run.len() - 1] + 1));
+        self.state.stretches.extend(
+            self.state
+                .awake
+                .chunk_by(|a, b| a + 1 == *b)
+                .map(|run| run[0]..run[run.len() - 1] + 1),
+        );
     }
 
-    /// Lets the patches in which nothing moves or is about to, and beside which nothing moves, wait on the driver.
+    /// Lets the patches in which nothing moves or is about to, and beside which nothing moves, wait
+    /// on the driver.
     #[inline(never)]
     fn put_to_sleep(&mut self, schedule: &mut SlipSchedule) {
         let mut awake = std::mem::take(&mut self.state.awake);
@@ -124,10 +141,15 @@ impl<S: Simd> Leapfrog<S> {
             let is_loose = |block| {
                 schedule.friction.margin(
                     block,
-                    schedule.springs.pull(block, schedule.driver(self.state.elapsed), |i| x[i]),
+                    schedule
+                        .springs
+                        .pull(block, schedule.driver(self.state.elapsed), |i| x[i]),
                 ) < 0.0
             };
-            let is_busy = blocks.clone().chain(beside).any(|block| self.state.w[block] != 0.0)
+            let is_busy = blocks
+                .clone()
+                .chain(beside)
+                .any(|block| self.state.w[block] != 0.0)
                 || (self.state.is_moving && blocks.clone().any(is_loose));
             if !is_busy {
                 blocks.for_each(|block| schedule.enqueue(block, x));
@@ -152,7 +174,10 @@ impl<S: Simd> Leapfrog<S> {
     fn spread(&mut self, schedule: &mut SlipSchedule) {
         let mut index = 0;
         while let Some(stretch) = self.state.stretches.get(index) {
-            let ends = [stretch.start * PATCH, self.count.min(stretch.end * PATCH) - 1];
+            let ends = [
+                stretch.start * PATCH,
+                self.count.min(stretch.end * PATCH) - 1,
+            ];
             let reached = |side: usize| {
                 Some(schedule.springs.neighbours(ends[side])[side] / PATCH)
                     .filter(|&patch| self.state.w[ends[side]] != 0.0 && !self.state.is_awake[patch])
@@ -174,14 +199,21 @@ impl<S: Simd> Leapfrog<S> {
     /// Kicks and drifts the patches that are awake. Returns the sum of the speeds' squares.
     #[inline(always)]
     fn step(&mut self, schedule: &SlipSchedule, h: f64) -> f64 {
-        let (simd, width, springs, friction) =
-            (self.simd, S::f64s::LEN, &*schedule.springs, &*schedule.friction);
+        let (simd, width, springs, friction) = (
+            self.simd,
+            S::f64s::LEN,
+            &*schedule.springs,
+            &*schedule.friction,
+        );
         self.state.x[PATCH - 1] = self.places()[springs.neighbours(0)[0]];
         self.state.x[PATCH + self.count] = self.places()[springs.neighbours(self.count - 1)[1]];
-        let (zero, driver) =
-            (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, schedule.driver(self.state.elapsed)));
+        let (zero, driver) = (
+            S::f64s::splat(simd, 0.0),
+            S::f64s::splat(simd, schedule.driver(self.state.elapsed)),
+        );
         let (kick, lag) = ((self.state.last_step + h) / 2.0, self.state.last_step / 2.0);
-        let (coupling, weakening, slips_back) = (springs.coupling, friction.weakening, friction.slips_back);
+        let (coupling, weakening, slips_back) =
+            (springs.coupling, friction.weakening, friction.slips_back);
         let mut squares = zero;
         let (places, speeds) = (&mut *self.state.x, &mut *self.state.w);
         for stretch in &self.state.stretches {
@@ -193,29 +225,40 @@ impl<S: Simd> Leapfrog<S> {
                     &mut places[(patch + 1) * PATCH..][..PATCH + width],
                     &mut speeds[patch * PATCH..][..PATCH],
                 );
-                let (shared, own) =
-                    (&self.constants[if self.is_uniform { 0 } else { patch }].0, &self.constants[patch].0);
+                let (shared, own) = (
+                    &self.constants[if self.is_uniform { 0 } else { patch }].0,
+                    &self.constants[patch].0,
+                );
                 for first in (0..PATCH / width).map(|k| k * width) {
                     let ahead = load(simd, x, first + width);
                     let (left, right) = (one_back::<S>(behind, here), here.slide::<1>(ahead));
-                    let (inverse_mass, holding) = (load(simd, &shared[1], first), load(simd, &own[2], first));
+                    let (inverse_mass, holding) =
+                        (load(simd, &shared[1], first), load(simd, &own[2], first));
                     let pull = here
                         .mul_add(-2.0, left + right)
                         .mul_add(coupling, load(simd, &shared[0], first) * (driver - here));
                     let old = load(simd, w, first);
-                    let (was_moving, is_loose) =
-                        (old.simd_ne(0.0), if slips_back { pull.abs() } else { pull }.simd_gt(holding));
-                    let mut drag = load(simd, &shared[3], first).copysign(was_moving.select(old, pull));
+                    let (was_moving, is_loose) = (
+                        old.simd_ne(0.0),
+                        if slips_back { pull.abs() } else { pull }.simd_gt(holding),
+                    );
+                    let mut drag =
+                        load(simd, &shared[3], first).copysign(was_moving.select(old, pull));
                     if weakening != 0.0 {
-                        // Friction at the lagging velocity would make the scheme first order, and bias the statistics.
-                        let present = ((pull - drag / old.abs().mul_add(weakening, 1.0)) * inverse_mass)
+                        // Friction at the lagging velocity would make the scheme first order, and
+                        // bias the statistics.
+                        let present = ((pull - drag / old.abs().mul_add(weakening, 1.0))
+                            * inverse_mass)
                             .mul_add(lag, old);
-                        drag /= was_moving.select(present.abs(), zero).mul_add(weakening, 1.0);
+                        drag /= was_moving
+                            .select(present.abs(), zero)
+                            .mul_add(weakening, 1.0);
                     }
                     let new = ((pull - drag) * inverse_mass).mul_add(kick, old);
                     let new = (is_loose | (new * old).simd_gt(0.0)).select(new, zero);
                     new.store_slice(&mut w[first..first + width]);
-                    new.mul_add(h, here).store_slice(&mut x[first..first + width]);
+                    new.mul_add(h, here)
+                        .store_slice(&mut x[first..first + width]);
                     (squares, behind, here) = (new.mul_add(new, squares), here, ahead);
                 }
             }
@@ -253,26 +296,46 @@ impl<S: Simd> Sliding for Leapfrog<S> {
     fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool {
         let (x, v) = state.split_at(self.count);
         self.state.x[PATCH..][..self.count].copy_from_slice(x);
-        self.state
-            .w
-            .iter_mut()
-            .zip(v)
-            .for_each(|(w, &v)| *w = if schedule.friction.slips_back { v } else { v.max(0.0) });
+        self.state.w.iter_mut().zip(v).for_each(|(w, &v)| {
+            *w = if schedule.friction.slips_back {
+                v
+            } else {
+                v.max(0.0)
+            }
+        });
         let is_loose = |block: usize| {
-            schedule.friction.margin(block, schedule.springs.pull(block, schedule.driver(0.0), |i| x[i]))
-                < 0.0
+            schedule.friction.margin(
+                block,
+                schedule.springs.pull(block, schedule.driver(0.0), |i| x[i]),
+            ) < 0.0
         };
         let first = (0..self.count).find(|&block| self.state.w[block] != 0.0 || is_loose(block));
-        first.into_iter().chain(0..self.count).for_each(|block| schedule.moved_blocks.touch(block, x[block]));
-        (self.state.awake, self.state.elapsed, self.state.last_step, self.state.is_moving) =
-            ((0..self.state.is_awake.len()).collect(), 0.0, 0.0, first.is_some());
+        first
+            .into_iter()
+            .chain(0..self.count)
+            .for_each(|block| schedule.moved_blocks.touch(block, x[block]));
+        (
+            self.state.awake,
+            self.state.elapsed,
+            self.state.last_step,
+            self.state.is_moving,
+        ) = (
+            (0..self.state.is_awake.len()).collect(),
+            0.0,
+            0.0,
+            first.is_some(),
+        );
         self.state.grid.reset(0.0);
         self.put_to_sleep(schedule);
         self.state.is_moving
     }
 
     fn begin(&mut self, schedule: &mut SlipSchedule, block: usize) {
-        (self.state.elapsed, self.state.last_step, self.state.is_moving) = (0.0, 0.0, true);
+        (
+            self.state.elapsed,
+            self.state.last_step,
+            self.state.is_moving,
+        ) = (0.0, 0.0, true);
         self.state.grid.reset(0.0);
         self.start(schedule, block);
     }
@@ -289,8 +352,15 @@ impl<S: Simd> Sliding for Leapfrog<S> {
             return Ok(None);
         }
         // The clock's rounding can put the target just behind.
-        let wanted = StepRequest { until: request.until.max(self.state.elapsed.next_up()), ..*request };
-        let batch = self.state.grid.plan(wanted).ok_or(ErrorKind::StepVanished)?;
+        let wanted = StepRequest {
+            until: request.until.max(self.state.elapsed.next_up()),
+            ..*request
+        };
+        let batch = self
+            .state
+            .grid
+            .plan(wanted)
+            .ok_or(ErrorKind::StepVanished)?;
         let (mut done, mut is_good) = (0, true);
         self.simd.vectorize(
             #[inline(always)]
@@ -301,7 +371,8 @@ impl<S: Simd> Sliding for Leapfrog<S> {
                     (self.state.is_moving, is_good) = (squares > 0.0, squares <= LARGEST * LARGEST);
                     done += 1;
                     (self.state.last_step, self.state.elapsed) = (batch.dt, batch.time(done));
-                    if (batch.first + done).is_multiple_of(STEPS_BETWEEN_SLEEP_CHECKS) && self.state.is_moving
+                    if (batch.first + done).is_multiple_of(STEPS_BETWEEN_SLEEP_CHECKS)
+                        && self.state.is_moving
                     {
                         self.put_to_sleep(schedule);
                     }
@@ -311,7 +382,11 @@ impl<S: Simd> Sliding for Leapfrog<S> {
         self.state.grid.commit(&batch, done, request);
         stats.steps += done;
         stats.evaluations += done;
-        if is_good { Ok(Some(self.state.grid.span())) } else { Err(ErrorKind::Diverged) }
+        if is_good {
+            Ok(Some(self.state.grid.span()))
+        } else {
+            Err(ErrorKind::Diverged)
+        }
     }
 
     fn elapsed(&self) -> f64 {
@@ -320,16 +395,23 @@ impl<S: Simd> Sliding for Leapfrog<S> {
 
     fn read(&mut self, schedule: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
         let (x, v) = out.split_at_mut(self.count);
-        let (springs, friction, early) =
-            (&*schedule.springs, &*schedule.friction, self.state.elapsed - elapsed);
+        let (springs, friction, early) = (
+            &*schedule.springs,
+            &*schedule.friction,
+            self.state.elapsed - elapsed,
+        );
         for (block, &w) in self.state.w[..self.count].iter().enumerate() {
             (x[block], v[block]) = (self.places()[block], 0.0);
             if w != 0.0 {
-                let pull = springs.pull(block, schedule.driver(self.state.elapsed), |i| self.places()[i]);
-                let acceleration = (pull - friction.sliding[block].copysign(w) * friction.share(w.abs()))
+                let pull = springs.pull(block, schedule.driver(self.state.elapsed), |i| {
+                    self.places()[i]
+                });
+                let acceleration = (pull
+                    - friction.sliding[block].copysign(w) * friction.share(w.abs()))
                     / springs.masses[block];
                 let now = w + (self.state.last_step / 2.0 - early) * acceleration;
-                (x[block], v[block]) = (x[block] - early * w, if now * w > 0.0 { now } else { 0.0 });
+                (x[block], v[block]) =
+                    (x[block] - early * w, if now * w > 0.0 { now } else { 0.0 });
             }
         }
     }

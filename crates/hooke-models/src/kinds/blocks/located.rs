@@ -1,11 +1,13 @@
 //! Sliding under any method, with every start and stop located on its dense output.
 //!
-//! Between two such switches the sliding blocks obey smooth equations, so the method keeps its order. Only they are
-//! stepped, and only their stuck neighbours are watched.
+//! Between two such switches the sliding blocks obey smooth equations, so the method keeps its
+//! order. Only they are stepped, and only their stuck neighbours are watched.
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch};
+use hooke_ode::engine::{
+    Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch,
+};
 use hooke_ode::{Drag, ErrorKind, SecondOrder, Stats};
 
 use super::schedule::SlipSchedule;
@@ -16,12 +18,14 @@ const STUCK: u32 = u32::MAX;
 /// Switches in a row that take no time, for each block, before the run is given up.
 const MOST_IDLE_SWITCHES: usize = 100;
 
-/// A sliding block. Its acceleration is load + ramp·t − spring·x + coupling·(its neighbours' x) − friction.
+/// A sliding block. Its acceleration is load + ramp·t − spring·x + coupling·(its neighbours'
+/// x) − friction.
 #[derive(Clone, Copy, Default)]
 struct Slider {
     block: usize,
     direction: f64,
-    /// Places in the list of sliders. A stuck neighbour's pull is part of `load`, and its place is the slider's own.
+    /// Places in the list of sliders. A stuck neighbour's pull is part of `load`, and its place is
+    /// the slider's own.
     neighbours: [usize; 2],
     load: f64,
     ramp: f64,
@@ -41,12 +45,17 @@ impl SecondOrder for Sliders {
         for (((slider, &here), v), out) in self.list.iter().zip(x).zip(v).zip(out) {
             let bend = (x[slider.neighbours[0]] - here) + (x[slider.neighbours[1]] - here);
             let friction = slider.friction * self.friction.share(slider.direction * v);
-            *out = slider.load + slider.ramp * t - slider.spring * here + slider.coupling * bend - friction;
+            *out = slider.load + slider.ramp * t - slider.spring * here + slider.coupling * bend
+                - friction;
         }
     }
 
     fn drag(&self, _rates: &mut [f64]) -> Drag {
-        if self.friction.weakening == 0.0 { Drag::Linear } else { Drag::General }
+        if self.friction.weakening == 0.0 {
+            Drag::Linear
+        } else {
+            Drag::General
+        }
     }
 }
 
@@ -106,21 +115,31 @@ impl Located {
             idle_switches: 0,
         };
         Self {
-            settings: Settings { max_step: settings.max_step.min(longest_adaptive_step), ..settings.clone() },
+            settings: Settings {
+                max_step: settings.max_step.min(longest_adaptive_step),
+                ..settings.clone()
+            },
             friction,
-            steppers: (0..=count.next_power_of_two().ilog2()).map(|_| None).collect(),
+            steppers: (0..=count.next_power_of_two().ilog2())
+                .map(|_| None)
+                .collect(),
             search: ZeroSearch::default(),
             state,
         }
     }
 
     fn new_stepper(&self, size: usize) -> SystemStepper<Sliders> {
-        let sliders = Sliders { list: Vec::new(), friction: self.friction.clone() };
+        let sliders = Sliders {
+            list: Vec::new(),
+            friction: self.friction.clone(),
+        };
         SystemStepper::new(sliders, &self.settings, 0.0, &vec![0.0; 2 << size])
     }
 
     fn stepper(&mut self) -> &mut SystemStepper<Sliders> {
-        self.steppers[self.state.size].as_mut().expect("it is made when the sliders are listed")
+        self.steppers[self.state.size]
+            .as_mut()
+            .expect("it is made when the sliders are listed")
     }
 
     fn start(&mut self, schedule: &mut SlipSchedule, block: usize, direction: f64) {
@@ -132,9 +151,23 @@ impl Located {
 
     /// Starts a stuck block if the springs pull it loose, or in any case if it is `forced`.
     fn try_start(&mut self, schedule: &mut SlipSchedule, block: usize, is_forced: bool) {
-        let pull = schedule.springs.pull(block, schedule.driver(self.state.elapsed), |i| self.state.x[i]);
-        if self.state.places[block] == STUCK && (is_forced || schedule.friction.margin(block, pull) < 0.0) {
-            self.start(schedule, block, if schedule.friction.slips_back { pull.signum() } else { 1.0 });
+        let pull = schedule
+            .springs
+            .pull(block, schedule.driver(self.state.elapsed), |i| {
+                self.state.x[i]
+            });
+        if self.state.places[block] == STUCK
+            && (is_forced || schedule.friction.margin(block, pull) < 0.0)
+        {
+            self.start(
+                schedule,
+                block,
+                if schedule.friction.slips_back {
+                    pull.signum()
+                } else {
+                    1.0
+                },
+            );
         }
     }
 
@@ -143,7 +176,10 @@ impl Located {
         let springs = schedule.springs.clone();
         for &block in &self.state.watched {
             let is_alone = self.state.places[block] == STUCK
-                && springs.neighbours(block).iter().all(|&other| self.state.places[other] == STUCK);
+                && springs
+                    .neighbours(block)
+                    .iter()
+                    .all(|&other| self.state.places[other] == STUCK);
             if is_alone {
                 schedule.enqueue(block, &self.state.x);
             }
@@ -152,18 +188,26 @@ impl Located {
         if self.state.sliding.is_empty() {
             return;
         }
-        (0..).zip(&self.state.sliding).for_each(|(place, &(block, _))| self.state.places[block] = place);
-        let (width, driver) = (self.state.sliding.len().next_power_of_two(), schedule.driver(0.0));
+        (0..)
+            .zip(&self.state.sliding)
+            .for_each(|(place, &(block, _))| self.state.places[block] = place);
+        let (width, driver) = (
+            self.state.sliding.len().next_power_of_two(),
+            schedule.driver(0.0),
+        );
         self.state.size = width.ilog2() as usize;
         self.state.packed.clear();
         self.state.packed.resize(2 * width, 0.0);
         if self.steppers[self.state.size].is_none() {
             self.steppers[self.state.size] = Some(self.new_stepper(self.state.size));
         }
-        let Some(stepper) = &mut self.steppers[self.state.size] else { return };
+        let Some(stepper) = &mut self.steppers[self.state.size] else {
+            return;
+        };
         stepper.system.list.clear();
         for (place, &(block, direction)) in self.state.sliding.iter().enumerate() {
-            let (inverse_mass, mut spring) = (1.0 / springs.masses[block], springs.stiffness[block]);
+            let (inverse_mass, mut spring) =
+                (1.0 / springs.masses[block], springs.stiffness[block]);
             let neighbours = springs.neighbours(block).map(|other| {
                 if self.state.places[other] != STUCK {
                     return self.state.places[other] as usize;
@@ -203,9 +247,11 @@ impl Located {
         let (moves, speeds) = packed.split_at(packed.len() / 2);
         let mut place = 0;
         self.state.sliding.retain(|&(block, direction)| {
-            (self.state.x[block], self.state.v[block]) = (self.state.x[block] + moves[place], speeds[place]);
+            (self.state.x[block], self.state.v[block]) =
+                (self.state.x[block] + moves[place], speeds[place]);
             place += 1;
-            let has_stopped = switch == Switch::Stop(block) || direction * self.state.v[block] < 0.0;
+            let has_stopped =
+                switch == Switch::Stop(block) || direction * self.state.v[block] < 0.0;
             if has_stopped {
                 (self.state.v[block], self.state.places[block]) = (0.0, STUCK);
                 self.state.watched.push(block);
@@ -231,22 +277,50 @@ impl Located {
         }
     }
 
-    /// The first switch within a stretch of the last step, given the sliders' state at its end in `packed`.
+    /// The first switch within a stretch of the last step, given the sliders' state at its end in
+    /// `packed`.
     fn first_switch(&mut self, schedule: &SlipSchedule, span: Span) -> Option<(f64, Switch)> {
-        let Self { steppers, search, state: State { size, x, places, watched, packed, .. }, .. } = self;
-        let (stepper, width, Span { start, end }) = (steppers[*size].as_mut()?, packed.len() / 2, span);
+        let Self {
+            steppers,
+            search,
+            state:
+                State {
+                    size,
+                    x,
+                    places,
+                    watched,
+                    packed,
+                    ..
+                },
+            ..
+        } = self;
+        let (stepper, width, Span { start, end }) =
+            (steppers[*size].as_mut()?, packed.len() / 2, span);
         search.begin(span);
         if schedule.due().max(start) <= end {
             search.add(Switch::Due, schedule.due().max(start));
         }
         let mut consider = |switch, guard: &dyn Fn(f64) -> f64, at_end: f64| {
-            // A block that never gathers speed stops at the end, and one that is loose already starts at once.
-            if search.locate(switch, guard, [guard(start), at_end]).is_none() {
-                search.add(switch, if matches!(switch, Switch::Start(_)) { start } else { end });
+            // A block that never gathers speed stops at the end, and one that is loose already
+            // starts at once.
+            if search
+                .locate(switch, guard, [guard(start), at_end])
+                .is_none()
+            {
+                search.add(
+                    switch,
+                    if matches!(switch, Switch::Start(_)) {
+                        start
+                    } else {
+                        end
+                    },
+                );
             }
         };
         for place in 0..stepper.system.list.len() {
-            let Slider { block, direction, .. } = stepper.system.list[place];
+            let Slider {
+                block, direction, ..
+            } = stepper.system.list[place];
             if direction * packed[width + place] <= 0.0 {
                 let curve = stepper.interpolant();
                 consider(
@@ -258,13 +332,25 @@ impl Located {
         }
         for &block in watched.iter() {
             let margin = |t: f64, moved: &dyn Fn(usize) -> f64| {
-                let at = |i: usize| if places[i] == STUCK { x[i] } else { x[i] + moved(places[i] as usize) };
-                schedule.friction.margin(block, schedule.springs.pull(block, schedule.driver(t), at))
+                let at = |i: usize| {
+                    if places[i] == STUCK {
+                        x[i]
+                    } else {
+                        x[i] + moved(places[i] as usize)
+                    }
+                };
+                schedule
+                    .friction
+                    .margin(block, schedule.springs.pull(block, schedule.driver(t), at))
             };
             let at_end = margin(end, &|place| packed[place]);
             if at_end < 0.0 {
                 let curve = stepper.interpolant();
-                consider(Switch::Start(block), &|t| margin(t, &|place| curve.component(t, place)), at_end);
+                consider(
+                    Switch::Start(block),
+                    &|t| margin(t, &|place| curve.component(t, place)),
+                    at_end,
+                );
             }
         }
         search.zeros().first().copied()
@@ -278,7 +364,11 @@ impl Sliding for Located {
         let save = |stepper: &SystemStepper<Sliders>| (stepper.system.list.clone(), stepper.save());
         Saved {
             state: self.state.clone(),
-            steppers: self.steppers.iter().map(|stepper| stepper.as_ref().map(save)).collect(),
+            steppers: self
+                .steppers
+                .iter()
+                .map(|stepper| stepper.as_ref().map(save))
+                .collect(),
         }
     }
 
@@ -300,9 +390,12 @@ impl Sliding for Located {
         self.state.v.copy_from_slice(&state[count..]);
         self.state.places.fill(STUCK);
         self.state.sliding.clear();
-        (self.state.elapsed, self.state.pending, self.state.watched) = (0.0, None, (0..count).collect());
+        (self.state.elapsed, self.state.pending, self.state.watched) =
+            (0.0, None, (0..count).collect());
         for block in 0..count {
-            if self.state.v[block] > 0.0 || (self.state.v[block] < 0.0 && schedule.friction.slips_back) {
+            if self.state.v[block] > 0.0
+                || (self.state.v[block] < 0.0 && schedule.friction.slips_back)
+            {
                 self.start(schedule, block, self.state.v[block].signum());
             } else {
                 self.state.v[block] = 0.0;
@@ -334,33 +427,56 @@ impl Sliding for Located {
             }
         }
         let (start, before) = (self.state.elapsed, self.stepper().stats());
-        self.stepper().advance(StepRequest { until: request.end, end: request.end, max_steps: 1 })?;
+        self.stepper().advance(StepRequest {
+            until: request.end,
+            end: request.end,
+            max_steps: 1,
+        })?;
         let (end, after) = (self.stepper().span().end, self.stepper().stats());
         stats.steps += after.steps - before.steps;
         stats.rejected += after.rejected - before.rejected;
         stats.evaluations += after.evaluations - before.evaluations;
         request.max_steps -= 1;
         // An adaptive step can be long enough for a speed to dip through zero and come back.
-        let parts = if self.settings.method.is_adaptive() { 6 } else { 1 };
+        let parts = if self.settings.method.is_adaptive() {
+            6
+        } else {
+            1
+        };
         for part in 1..=parts {
-            let until =
-                if part == parts { end } else { start + (end - start) * f64::from(part) / f64::from(parts) };
+            let until = if part == parts {
+                end
+            } else {
+                start + (end - start) * f64::from(part) / f64::from(parts)
+            };
             let mut packed = std::mem::take(&mut self.state.packed);
             self.stepper().read(until, &mut packed);
             self.state.packed = packed;
-            let switch = self.first_switch(schedule, Span { start: self.state.elapsed, end: until });
+            let switch = self.first_switch(
+                schedule,
+                Span {
+                    start: self.state.elapsed,
+                    end: until,
+                },
+            );
             (self.state.elapsed, self.state.pending) =
                 switch.map_or((until, None), |(time, switch)| (time, Some(switch)));
             if self.state.pending.is_some() {
                 break;
             }
         }
-        self.state.idle_switches =
-            if self.state.elapsed - start > 1e-12 * (end - start) { 0 } else { self.state.idle_switches + 1 };
+        self.state.idle_switches = if self.state.elapsed - start > 1e-12 * (end - start) {
+            0
+        } else {
+            self.state.idle_switches + 1
+        };
         if self.state.idle_switches > MOST_IDLE_SWITCHES * self.state.x.len() {
             return Err(ErrorKind::StepVanished);
         }
-        Ok(Some(Span { start, end: self.state.elapsed }))
+        Ok(Some(Span {
+            start,
+            end: self.state.elapsed,
+        }))
     }
 
     fn elapsed(&self) -> f64 {
@@ -371,15 +487,21 @@ impl Sliding for Located {
         let (x, v) = out.split_at_mut(self.state.x.len());
         x.copy_from_slice(&self.state.x);
         v.fill(0.0);
-        let Some(stepper) =
-            self.steppers[self.state.size].as_mut().filter(|_| !self.state.sliding.is_empty())
+        let Some(stepper) = self.steppers[self.state.size]
+            .as_mut()
+            .filter(|_| !self.state.sliding.is_empty())
         else {
             return;
         };
-        stepper.read(elapsed.max(stepper.span().start).min(stepper.span().end), &mut self.state.packed);
+        stepper.read(
+            elapsed.max(stepper.span().start).min(stepper.span().end),
+            &mut self.state.packed,
+        );
         for (place, &(block, _)) in self.state.sliding.iter().enumerate() {
-            (x[block], v[block]) =
-                (x[block] + self.state.packed[place], self.state.packed[self.state.packed.len() / 2 + place]);
+            (x[block], v[block]) = (
+                x[block] + self.state.packed[place],
+                self.state.packed[self.state.packed.len() / 2 + place],
+            );
         }
     }
 }

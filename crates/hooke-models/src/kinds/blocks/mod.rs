@@ -1,4 +1,5 @@
-//! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and Knopoff).
+//! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and
+//! Knopoff).
 
 mod keys;
 mod leapfrog;
@@ -45,7 +46,8 @@ struct Blocks {
 }
 
 impl Blocks {
-    /// An upper bound on the angular frequency of sliding blocks, and on the rate at which weakening speeds them up.
+    /// An upper bound on the angular frequency of sliding blocks, and on the rate at which
+    /// weakening speeds them up.
     fn fastest(&self) -> f64 {
         let springs = &*self.springs;
         let coupling = springs.coupling * (2 * (springs.count() - 1)).min(4) as f64;
@@ -98,7 +100,11 @@ impl Model for Blocks {
     fn facts(&self) -> Facts {
         let is_sticking = matches!(self.friction, Friction::Sticking(_));
         Facts {
-            default_method: if is_sticking { Method::Rk4 } else { Method::Radau5 },
+            default_method: if is_sticking {
+                Method::Rk4
+            } else {
+                Method::Radau5
+            },
             measure_names: self.catalog.measure_names(),
             is_conservative: false,
             is_driven: true,
@@ -122,27 +128,42 @@ impl Model for Blocks {
                 (law.normal * law.a / (lightest * springs.speed)).max(springs.speed / law.dc)
             }
         };
-        // One or two blocks are followed closely. A long row is chaotic, and only its statistics can be right.
+        // One or two blocks are followed closely. A long row is chaotic, and only its statistics
+        // can be right.
         let main = omega / (springs.count() as f64).min(4.0);
-        Timescales { extremes: vec![Mode { omega, damping }], main, is_linear: damping == 0.0 }
+        Timescales {
+            extremes: vec![Mode { omega, damping }],
+            main,
+            is_linear: damping == 0.0,
+        }
     }
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy {
         let (springs, mut energy) = (&*self.springs, Energy::default());
         for block in 0..springs.count() {
-            let (lag, gap) = (springs.speed * t - y[block], y[springs.neighbours(block)[1]] - y[block]);
+            let (lag, gap) = (
+                springs.speed * t - y[block],
+                y[springs.neighbours(block)[1]] - y[block],
+            );
             energy.kinetic += springs.masses[block] * y[springs.count() + block].powi(2) / 2.0;
-            energy.potential += (springs.stiffness[block] * lag * lag + springs.coupling * gap * gap) / 2.0;
+            energy.potential +=
+                (springs.stiffness[block] * lag * lag + springs.coupling * gap * gap) / 2.0;
         }
         energy
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
         match &self.friction {
-            Friction::Sticking(friction) => self.stick_slip(hooke_simd::level(), friction, settings, t, y),
-            Friction::RateState(law) => {
-                Box::new(RateStateStepper::new(self.springs.clone(), *law, settings, t, y))
+            Friction::Sticking(friction) => {
+                self.stick_slip(hooke_simd::level(), friction, settings, t, y)
             }
+            Friction::RateState(law) => Box::new(RateStateStepper::new(
+                self.springs.clone(),
+                *law,
+                settings,
+                t,
+                y,
+            )),
         }
     }
 
@@ -176,16 +197,27 @@ impl Parts for Blocks {
         if block >= count {
             return Vec::new();
         }
-        let (pull, v) = (springs.pull(block, springs.speed * t, |i| y[i]), y[count + block]);
+        let (pull, v) = (
+            springs.pull(block, springs.speed * t, |i| y[i]),
+            y[count + block],
+        );
         let driver = springs.stiffness[block] * (springs.speed * t - y[block]);
-        let mut forces = vec![("driver's spring", driver), ("neighbours' springs", pull - driver)];
+        let mut forces = vec![
+            ("driver's spring", driver),
+            ("neighbours' springs", pull - driver),
+        ];
         match &self.friction {
-            Friction::RateState(law) => forces.push(("friction", -law.friction(v, y[2 * count + block]))),
-            Friction::Sticking(friction) if v == 0.0 => {
-                forces.extend([("static friction", -pull), ("its limit", friction.holding[block])])
+            Friction::RateState(law) => {
+                forces.push(("friction", -law.friction(v, y[2 * count + block])))
             }
-            Friction::Sticking(friction) => forces
-                .push(("sliding friction", -friction.sliding[block].copysign(v) * friction.share(v.abs()))),
+            Friction::Sticking(friction) if v == 0.0 => forces.extend([
+                ("static friction", -pull),
+                ("its limit", friction.holding[block]),
+            ]),
+            Friction::Sticking(friction) => forces.push((
+                "sliding friction",
+                -friction.sliding[block].copysign(v) * friction.share(v.abs()),
+            )),
         }
         forces
     }
@@ -202,8 +234,14 @@ impl Pose for Blocks {
 
 impl ClosedForm for Blocks {
     fn theory(&self) -> Option<Theory> {
-        let (springs, Friction::Sticking(friction)) = (&self.springs, &self.friction) else { return None };
-        let (stiffness, holding, sliding) = (springs.stiffness[0], friction.holding[0], friction.sliding[0]);
+        let (springs, Friction::Sticking(friction)) = (&self.springs, &self.friction) else {
+            return None;
+        };
+        let (stiffness, holding, sliding) = (
+            springs.stiffness[0],
+            friction.holding[0],
+            friction.sliding[0],
+        );
         let cycle = Cycle {
             omega: (stiffness / springs.masses[0]).sqrt(),
             stiffness,
@@ -212,14 +250,23 @@ impl ClosedForm for Blocks {
             sliding,
         };
         let is_plain = springs.count() == 1 && friction.weakening == 0.0 && holding > sliding;
-        (is_plain && cycle.period().is_normal() && springs.speed > 0.0).then_some(Theory::Block(cycle))
+        (is_plain && cycle.period().is_normal() && springs.speed > 0.0)
+            .then_some(Theory::Block(cycle))
     }
 }
 
 impl Diagnosis for Blocks {
-    fn diagnose(&self, cause: ErrorKind, _settings: &Settings, _t: f64, _y: &[f64]) -> Option<String> {
-        let has_stalled =
-            matches!(cause, ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny);
+    fn diagnose(
+        &self,
+        cause: ErrorKind,
+        _settings: &Settings,
+        _t: f64,
+        _y: &[f64],
+    ) -> Option<String> {
+        let has_stalled = matches!(
+            cause,
+            ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny
+        );
         let rule = "the model left its valid range: rate-and-state friction needs every speed above 0, and a block has all but stopped or would turn back. Use radau5 with a smaller solver.atol, or stiffer driver springs";
         (has_stalled && matches!(self.friction, Friction::RateState(_))).then(|| rule.to_owned())
     }
@@ -235,6 +282,11 @@ impl Earthquakes for Blocks {
     }
 
     fn load(&self, t: f64, y: &[f64]) -> f64 {
-        self.springs.stiffness.iter().zip(y).map(|(stiffness, x)| stiffness * (self.driver(t) - x)).sum()
+        self.springs
+            .stiffness
+            .iter()
+            .zip(y)
+            .map(|(stiffness, x)| stiffness * (self.driver(t) - x))
+            .sum()
     }
 }

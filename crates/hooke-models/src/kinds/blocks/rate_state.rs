@@ -1,8 +1,11 @@
-//! Rate-and-state friction, under which blocks never stick. The state is the positions, velocities and contact ages.
+//! Rate-and-state friction, under which blocks never stick. The state is the positions, velocities
+//! and contact ages.
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch};
+use hooke_ode::engine::{
+    Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch,
+};
 use hooke_ode::{ErrorKind, Jacobian, Stats, System};
 
 use super::springs::Springs;
@@ -24,30 +27,50 @@ pub struct RateState {
 
 impl RateState {
     pub fn friction(&self, v: f64, age: f64) -> f64 {
-        self.normal * (self.mu0 + self.a * (v / self.v_ref).ln() + self.b * (self.v_ref * age / self.dc).ln())
+        self.normal
+            * (self.mu0
+                + self.a * (v / self.v_ref).ln()
+                + self.b * (self.v_ref * age / self.dc).ln())
     }
 
-    /// Where the springs, at t = 0, just balance the friction of steady sliding. Unequal springs take conjugate gradients.
+    /// Where the springs, at t = 0, just balance the friction of steady sliding. Unequal springs
+    /// take conjugate gradients.
     pub fn steady_positions(&self, springs: &Springs) -> Vec<f64> {
-        let (friction, blocks) = (self.friction(springs.speed, self.dc / springs.speed), 0..springs.count());
+        let (friction, blocks) = (
+            self.friction(springs.speed, self.dc / springs.speed),
+            0..springs.count(),
+        );
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let mut x: Vec<f64> = springs.stiffness.iter().map(|stiffness| -friction / stiffness).collect();
-        let mut residual: Vec<f64> =
-            blocks.clone().map(|block| springs.pull(block, 0.0, |i| x[i]) - friction).collect();
+        let mut x: Vec<f64> = springs
+            .stiffness
+            .iter()
+            .map(|stiffness| -friction / stiffness)
+            .collect();
+        let mut residual: Vec<f64> = blocks
+            .clone()
+            .map(|block| springs.pull(block, 0.0, |i| x[i]) - friction)
+            .collect();
         let mut direction = residual.clone();
         for _ in 0..10_000 {
             let size = dot(&residual, &residual);
             if size <= (1e-14 * friction).powi(2) * springs.count() as f64 {
                 break;
             }
-            let product: Vec<f64> =
-                blocks.clone().map(|block| -springs.pull(block, 0.0, |i| direction[i])).collect();
+            let product: Vec<f64> = blocks
+                .clone()
+                .map(|block| -springs.pull(block, 0.0, |i| direction[i]))
+                .collect();
             let length = size / dot(&direction, &product);
             blocks.clone().for_each(|i| {
-                (x[i], residual[i]) = (x[i] + length * direction[i], residual[i] - length * product[i])
+                (x[i], residual[i]) = (
+                    x[i] + length * direction[i],
+                    residual[i] - length * product[i],
+                )
             });
             let kept = dot(&residual, &residual) / size;
-            blocks.clone().for_each(|i| direction[i] = residual[i] + kept * direction[i]);
+            blocks
+                .clone()
+                .for_each(|i| direction[i] = residual[i] + kept * direction[i]);
         }
         x
     }
@@ -68,7 +91,11 @@ impl System for RateStateSystem {
             out[n + block] = (self.springs.pull(block, self.springs.speed * t, |i| y[i])
                 - law.friction(v, age))
                 / self.springs.masses[block];
-            out[2 * n + block] = if law.is_aging { 1.0 - renewal } else { -renewal * renewal.ln() };
+            out[2 * n + block] = if law.is_aging {
+                1.0 - renewal
+            } else {
+                -renewal * renewal.ln()
+            };
         }
     }
 
@@ -76,9 +103,17 @@ impl System for RateStateSystem {
         let (n, springs, law) = (self.springs.count(), &*self.springs, &self.law);
         for block in 0..n {
             let (v, age, mass) = (y[n + block], y[2 * n + block], springs.masses[block]);
-            let slope = if law.is_aging { -1.0 } else { -1.0 - (v * age / law.dc).ln() } / law.dc;
+            let slope = if law.is_aging {
+                -1.0
+            } else {
+                -1.0 - (v * age / law.dc).ln()
+            } / law.dc;
             out.add(block, n + block, 1.0);
-            out.add(n + block, block, -(springs.stiffness[block] + 2.0 * springs.coupling) / mass);
+            out.add(
+                n + block,
+                block,
+                -(springs.stiffness[block] + 2.0 * springs.coupling) / mass,
+            );
             springs
                 .neighbours(block)
                 .into_iter()
@@ -92,7 +127,8 @@ impl System for RateStateSystem {
     }
 }
 
-/// The general stepper, with a search after each step for blocks that have crossed the catalogue's threshold.
+/// The general stepper, with a search after each step for blocks that have crossed the catalogue's
+/// threshold.
 pub struct RateStateStepper {
     inner: SystemStepper<RateStateSystem>,
     tally: Tally,
@@ -122,18 +158,35 @@ impl Tally {
         } else {
             self.fast_blocks -= 1;
             if self.fast_blocks == 0 {
-                self.log.quakes.extend(self.moved_blocks.close(self.began, t - self.began, state));
+                self.log
+                    .quakes
+                    .extend(self.moved_blocks.close(self.began, t - self.began, state));
             }
         }
     }
 }
 
 impl RateStateStepper {
-    pub fn new(springs: Arc<Springs>, law: RateState, settings: &Settings, t: f64, y: &[f64]) -> Self {
-        let (is_fast, moved_blocks) = (vec![false; springs.count()], MovedBlocks::new(springs.count()));
+    pub fn new(
+        springs: Arc<Springs>,
+        law: RateState,
+        settings: &Settings,
+        t: f64,
+        y: &[f64],
+    ) -> Self {
+        let (is_fast, moved_blocks) = (
+            vec![false; springs.count()],
+            MovedBlocks::new(springs.count()),
+        );
         let mut stepper = Self {
             inner: SystemStepper::new(RateStateSystem { springs, law }, settings, t, y),
-            tally: Tally { is_fast, fast_blocks: 0, began: t, moved_blocks, log: EarthquakeLog::default() },
+            tally: Tally {
+                is_fast,
+                fast_blocks: 0,
+                began: t,
+                moved_blocks,
+                log: EarthquakeLog::default(),
+            },
             search: ZeroSearch::default(),
             state: y.to_vec(),
         };
@@ -142,14 +195,30 @@ impl RateStateStepper {
     }
 
     fn find_crossings(&mut self) {
-        let Self { inner, tally, search, state } = self;
-        let (span, n, threshold) = (inner.span(), tally.is_fast.len(), inner.system.law.threshold);
+        let Self {
+            inner,
+            tally,
+            search,
+            state,
+        } = self;
+        let (span, n, threshold) = (
+            inner.span(),
+            tally.is_fast.len(),
+            inner.system.law.threshold,
+        );
         inner.read(span.end, state);
         search.begin(span);
-        for block in (0..n).filter(|&block| (state[n + block] > threshold) != tally.is_fast[block]) {
-            let (curve, side) = (inner.interpolant(), if tally.is_fast[block] { 1.0 } else { -1.0 });
+        for block in (0..n).filter(|&block| (state[n + block] > threshold) != tally.is_fast[block])
+        {
+            let (curve, side) = (
+                inner.interpolant(),
+                if tally.is_fast[block] { 1.0 } else { -1.0 },
+            );
             let gap = |t| side * (curve.component(t, n + block) - threshold);
-            if search.locate(block, gap, [span.start, span.end].map(gap)).is_none() {
+            if search
+                .locate(block, gap, [span.start, span.end].map(gap))
+                .is_none()
+            {
                 search.add(block, span.start);
             }
         }
@@ -172,7 +241,9 @@ impl Stepper for RateStateStepper {
         tally.is_fast.fill(false);
         tally.fast_blocks = 0;
         let n = tally.is_fast.len();
-        (0..n).filter(|&block| y[n + block] > threshold).for_each(|block| tally.cross(t, block, y));
+        (0..n)
+            .filter(|&block| y[n + block] > threshold)
+            .for_each(|block| tally.cross(t, block, y));
     }
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
@@ -181,9 +252,18 @@ impl Stepper for RateStateStepper {
                 break;
             }
             // A fixed step that reaches a negative speed gives NaN, which is no blow-up.
-            self.inner.advance(StepRequest { max_steps: 1, ..request }).map_err(|cause| {
-                if cause == ErrorKind::Diverged { ErrorKind::OutsideDomain } else { cause }
-            })?;
+            self.inner
+                .advance(StepRequest {
+                    max_steps: 1,
+                    ..request
+                })
+                .map_err(|cause| {
+                    if cause == ErrorKind::Diverged {
+                        ErrorKind::OutsideDomain
+                    } else {
+                        cause
+                    }
+                })?;
             self.find_crossings();
         }
         Ok(())

@@ -1,14 +1,16 @@
-//! What both ways of sliding share: the blocks' places, when each stuck one is due to slip, and the catalogue.
+//! What both ways of sliding share: the blocks' places, when each stuck one is due to slip, and the
+//! catalogue.
 //!
-//! During an earthquake, time and the driver's travel are counted from its start, so that a slip of a microsecond keeps
-//! its digits after a billion seconds.
+//! During an earthquake, time and the driver's travel are counted from its start, so that a slip of
+//! a microsecond keeps its digits after a billion seconds.
 
 use std::sync::Arc;
 
 use super::springs::{Springs, Sticking};
 use crate::catalog::{EarthquakeLog, MovedBlocks};
 
-/// A tournament between the blocks: changing one's value, and finding the least, cost the logarithm of their number.
+/// A tournament between the blocks: changing one's value, and finding the least, cost the logarithm
+/// of their number.
 #[derive(Clone)]
 struct TournamentTree {
     /// The leaves are the second half; each other node holds the lesser of its two children.
@@ -49,7 +51,9 @@ pub struct SlipSchedule {
 
 impl SlipSchedule {
     pub fn new(springs: Arc<Springs>, friction: Arc<Sticking>) -> Self {
-        let queue = TournamentTree { nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()] };
+        let queue = TournamentTree {
+            nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()],
+        };
         Self {
             moved_blocks: MovedBlocks::new(springs.count()),
             springs,
@@ -84,10 +88,15 @@ impl SlipSchedule {
         let can_slip = springs.speed != 0.0
             && springs.stiffness[block] > 0.0
             && (direction > 0.0 || self.friction.slips_back);
-        let lacking = self.friction.holding[block] - direction * springs.pull(block, x[block], |i| x[i]);
+        let lacking =
+            self.friction.holding[block] - direction * springs.pull(block, x[block], |i| x[i]);
         self.queue.set(
             block,
-            if can_slip { direction * x[block] + lacking / springs.stiffness[block] } else { f64::INFINITY },
+            if can_slip {
+                direction * x[block] + lacking / springs.stiffness[block]
+            } else {
+                f64::INFINITY
+            },
         );
     }
 
@@ -115,15 +124,20 @@ impl SlipSchedule {
 
     /// Moves the epoch to the start of the next earthquake, and returns its first block.
     pub fn jump(&mut self, elapsed: f64) -> usize {
-        let driver =
-            if self.due() > elapsed { self.direction() * self.queue.nodes[1] } else { self.driver(elapsed) };
+        let driver = if self.due() > elapsed {
+            self.direction() * self.queue.nodes[1]
+        } else {
+            self.driver(elapsed)
+        };
         (self.epoch, self.driver, self.log.waits_until) = (self.next_start(elapsed), driver, None);
         self.take_due()
     }
 
     /// Ends the earthquake, so long after the epoch.
     pub fn close(&mut self, elapsed: f64, x: &[f64]) {
-        self.log.quakes.extend(self.moved_blocks.close(self.epoch, elapsed, x));
+        self.log
+            .quakes
+            .extend(self.moved_blocks.close(self.epoch, elapsed, x));
         self.log.waits_until = Some(self.next_start(elapsed));
     }
 }

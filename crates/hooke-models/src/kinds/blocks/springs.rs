@@ -18,7 +18,11 @@ impl Springs {
     #[inline]
     pub fn neighbours(&self, block: usize) -> [usize; 2] {
         let last = self.count() - 1;
-        let [before_first, after_last] = if self.is_periodic { [last, 0] } else { [0, last] };
+        let [before_first, after_last] = if self.is_periodic {
+            [last, 0]
+        } else {
+            [0, last]
+        };
         [
             if block == 0 { before_first } else { block - 1 },
             if block == last { after_last } else { block + 1 },
@@ -29,7 +33,8 @@ impl Springs {
     #[inline]
     pub fn pull(&self, block: usize, driver: f64, x: impl Fn(usize) -> f64) -> f64 {
         let (here, [left, right]) = (x(block), self.neighbours(block));
-        self.stiffness[block] * (driver - here) + self.coupling * ((x(left) - here) + (x(right) - here))
+        self.stiffness[block] * (driver - here)
+            + self.coupling * ((x(left) - here) + (x(right) - here))
     }
 }
 
@@ -50,11 +55,15 @@ impl Sticking {
         self.holding[block] - if self.slips_back { pull.abs() } else { pull }
     }
 
-    /// The share of `sliding` left at a speed along the slide. A trial stage can reach a negative one, where the law
-    /// has a pole; there it goes on along its tangent.
+    /// The share of `sliding` left at a speed along the slide. A trial stage can reach a negative
+    /// one, where the law has a pole; there it goes on along its tangent.
     #[inline]
     pub fn share(&self, speed: f64) -> f64 {
         let scaled = speed * self.weakening;
-        if scaled > 0.0 { 1.0 / (1.0 + scaled) } else { 1.0 - scaled }
+        if scaled > 0.0 {
+            1.0 / (1.0 + scaled)
+        } else {
+            1.0 - scaled
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Stepping blocks that stick: earthquakes under some way of sliding, and a jump over each wait between them.
+//! Stepping blocks that stick: earthquakes under some way of sliding, and a jump over each wait
+//! between them.
 
 use hooke_ode::engine::{Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Stats};
@@ -17,8 +18,9 @@ pub trait Sliding: Send {
     /// Starts an earthquake at a new epoch, with this block.
     fn begin(&mut self, schedule: &mut SlipSchedule, block: usize);
 
-    /// Takes at least one step and at most `request.max_steps`, and counts them off. It ends the schedule's earthquake, without
-    /// a step, if all the blocks are stuck. Returns the last step's span, or none at such an end.
+    /// Takes at least one step and at most `request.max_steps`, and counts them off. It ends the
+    /// schedule's earthquake, without a step, if all the blocks are stuck. Returns the last step's
+    /// span, or none at such an end.
     fn slide(
         &mut self,
         schedule: &mut SlipSchedule,
@@ -46,7 +48,12 @@ pub struct StickSlip<S> {
 
 impl<S: Sliding> StickSlip<S> {
     pub fn new(schedule: SlipSchedule, sliding: S, t: f64, y: &[f64]) -> Self {
-        let mut stepper = Self { schedule, sliding, span: Span::at(t), stats: Stats::default() };
+        let mut stepper = Self {
+            schedule,
+            sliding,
+            span: Span::at(t),
+            stats: Stats::default(),
+        };
         stepper.reset(t, y);
         stepper
     }
@@ -69,11 +76,15 @@ impl<S: Sliding> Stepper for StickSlip<S> {
         while request.max_steps > 0 && self.span.end < request.until {
             match self.schedule.log.waits_until {
                 Some(start) if start > self.span.end => {
-                    // If no slip ever comes and the run has no end, any finite stretch of the wait will do.
+                    // If no slip ever comes and the run has no end, any finite stretch of the wait
+                    // will do.
                     let end = Some(start.min(request.end))
                         .filter(|end| end.is_finite())
                         .unwrap_or(request.until.min(self.span.end + 1e9));
-                    self.span = Span { start: self.span.end, end };
+                    self.span = Span {
+                        start: self.span.end,
+                        end,
+                    };
                     request.max_steps -= 1;
                 }
                 Some(_) => {
@@ -82,15 +93,28 @@ impl<S: Sliding> Stepper for StickSlip<S> {
                 }
                 None => {
                     let epoch = self.schedule.epoch;
-                    let mut local =
-                        StepRequest { until: request.until - epoch, end: request.end - epoch, ..request };
-                    let outcome = self.sliding.slide(&mut self.schedule, &mut local, &mut self.stats);
-                    let to_time =
-                        |elapsed: f64| if elapsed >= local.end { request.end } else { epoch + elapsed };
-                    if let Some(Span { start, end }) =
-                        outcome.inspect_err(|_| self.span = Span::at(to_time(self.sliding.elapsed())))?
+                    let mut local = StepRequest {
+                        until: request.until - epoch,
+                        end: request.end - epoch,
+                        ..request
+                    };
+                    let outcome =
+                        self.sliding
+                            .slide(&mut self.schedule, &mut local, &mut self.stats);
+                    let to_time = |elapsed: f64| {
+                        if elapsed >= local.end {
+                            request.end
+                        } else {
+                            epoch + elapsed
+                        }
+                    };
+                    if let Some(Span { start, end }) = outcome
+                        .inspect_err(|_| self.span = Span::at(to_time(self.sliding.elapsed())))?
                     {
-                        self.span = Span { start: to_time(start), end: to_time(end) };
+                        self.span = Span {
+                            start: to_time(start),
+                            end: to_time(end),
+                        };
                     }
                     request.max_steps = local.max_steps;
                 }
@@ -104,7 +128,11 @@ impl<S: Sliding> Stepper for StickSlip<S> {
     }
 
     fn read(&mut self, t: f64, out: &mut [f64]) {
-        let elapsed = if t == self.span.end { self.sliding.elapsed() } else { t - self.schedule.epoch };
+        let elapsed = if t == self.span.end {
+            self.sliding.elapsed()
+        } else {
+            t - self.schedule.epoch
+        };
         self.sliding.read(&self.schedule, elapsed, out);
     }
 
@@ -113,7 +141,12 @@ impl<S: Sliding> Stepper for StickSlip<S> {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((self.schedule.clone(), self.sliding.save(), self.span, self.stats))
+        StepperState::new((
+            self.schedule.clone(),
+            self.sliding.save(),
+            self.span,
+            self.stats,
+        ))
     }
 
     fn restore(&mut self, saved: &StepperState) {

@@ -32,37 +32,60 @@ static PARTICLES: Key = Key::per_part(
 )
 .or(32.0)
 .slider(2.0, 128.0);
-static SIZE: Key =
-    Key::per_part("size", EXTENT, "m", "Across the columns, and across the rows.").or(1.0).slider(0.2, 3.0);
-static UPRIGHT: Key =
-    Key::new("upright", Form::Flag, "The rows run downward, as a flag's do, and not along z.")
-        .or_else("false");
-static ORIGIN: Key =
-    Key::new("origin", Form::Vector, "Where particle 0 starts, or how far a mesh is moved.").or(0.0);
+static SIZE: Key = Key::per_part(
+    "size",
+    EXTENT,
+    "m",
+    "Across the columns, and across the rows.",
+)
+.or(1.0)
+.slider(0.2, 3.0);
+static UPRIGHT: Key = Key::new(
+    "upright",
+    Form::Flag,
+    "The rows run downward, as a flag's do, and not along z.",
+)
+.or_else("false");
+static ORIGIN: Key = Key::new(
+    "origin",
+    Form::Vector,
+    "Where particle 0 starts, or how far a mesh is moved.",
+)
+.or(0.0);
 static MESH: Key = Key::new(
     "mesh",
     Form::Other("a file's name"),
     "A Wavefront OBJ file in place of the grid, relative to the scene.",
 )
 .or_else("none");
-static MASS: Key =
-    Key::number("mass", EXTENT, "kg", "Of the whole cloth, shared equally.").or(0.2).slider(0.02, 20.0);
+static MASS: Key = Key::number("mass", EXTENT, "kg", "Of the whole cloth, shared equally.")
+    .or(0.2)
+    .slider(0.02, 20.0);
 static PINS: Key = Key::new(
     "pins",
     Form::Other("corners, edge, side, none, or a list of indices"),
     "`corners` are particles 0 and columns − 1, `edge` is row 0, and `side` is column 0.",
 )
 .or_else("corners; none for a mesh");
-static STRUCTURAL: Key =
-    Key::number("structural", Stiffness, "N/m", "To the next particle in a row or column.")
-        .or(f64::INFINITY)
-        .slider(10.0, 1e5);
-static SHEAR: Key =
-    Key::number("shear", Stiffness, "N/m", "Across both diagonals.").or(100.0).slider(0.01, 1000.0);
-static BEND: Key =
-    Key::number("bend", Stiffness, "N/m", "To the next particle but one.").or(1.0).slider(0.01, 1000.0);
-static STIFFNESS: Key =
-    Key::new("stiffness", Form::Table(&[&STRUCTURAL, &SHEAR, &BEND]), "Of each link. 0 leaves a family out.");
+static STRUCTURAL: Key = Key::number(
+    "structural",
+    Stiffness,
+    "N/m",
+    "To the next particle in a row or column.",
+)
+.or(f64::INFINITY)
+.slider(10.0, 1e5);
+static SHEAR: Key = Key::number("shear", Stiffness, "N/m", "Across both diagonals.")
+    .or(100.0)
+    .slider(0.01, 1000.0);
+static BEND: Key = Key::number("bend", Stiffness, "N/m", "To the next particle but one.")
+    .or(1.0)
+    .slider(0.01, 1000.0);
+static STIFFNESS: Key = Key::new(
+    "stiffness",
+    Form::Table(&[&STRUCTURAL, &SHEAR, &BEND]),
+    "Of each link. 0 leaves a family out.",
+);
 static TETHERS: Key = Key::new(
     "tethers",
     Form::Flag,
@@ -71,14 +94,22 @@ static TETHERS: Key = Key::new(
 .or_else("true");
 static WIND: Key = Key {
     unit: "m/s",
-    ..Key::new("wind", Form::Vector, "The air's velocity. Each triangle then feels drag and lift.")
+    ..Key::new(
+        "wind",
+        Form::Vector,
+        "The air's velocity. Each triangle then feels drag and lift.",
+    )
 }
 .or_else("none")
 .slider(-15.0, 15.0);
-static GUSTS: Key =
-    Key::number("gusts", NotNegative, "", "Eddies that the wind carries, as a share of its speed.")
-        .or(0.0)
-        .slider(0.0, 1.0);
+static GUSTS: Key = Key::number(
+    "gusts",
+    NotNegative,
+    "",
+    "Eddies that the wind carries, as a share of its speed.",
+)
+.or(0.0)
+.slider(0.0, 1.0);
 static SELF_COLLISION: Key = Key::new(
     "self_collision",
     Form::Flag,
@@ -113,9 +144,18 @@ pub static KIND: Kind = Kind {
 
 pub fn read(model: &Section) -> Checked<Network> {
     let table = model.table(&STIFFNESS)?;
-    let stiffness = [table.number(&STRUCTURAL)?, table.number(&SHEAR)?, table.number(&BEND)?];
-    let (properties, origin) =
-        (LinkProperties { stiffness, damping: model.number(&LINK_DAMPING)? }, read_vector(model, &ORIGIN)?);
+    let stiffness = [
+        table.number(&STRUCTURAL)?,
+        table.number(&SHEAR)?,
+        table.number(&BEND)?,
+    ];
+    let (properties, origin) = (
+        LinkProperties {
+            stiffness,
+            damping: model.number(&LINK_DAMPING)?,
+        },
+        read_vector(model, &ORIGIN)?,
+    );
     let mut network = if model.has(&MESH) {
         read_mesh(model, origin, properties)?
     } else {
@@ -134,7 +174,10 @@ pub fn read(model: &Section) -> Checked<Network> {
         && network.tear.is_none()
         && network.pinned.contains(&true);
     if model.has(&WIND) {
-        network.wind = Some(Wind { velocity: read_vector(model, &WIND)?, gusts: model.number(&GUSTS)? });
+        network.wind = Some(Wind {
+            velocity: read_vector(model, &WIND)?,
+            gusts: model.number(&GUSTS)?,
+        });
     } else if model.has(&GUSTS) {
         return model.fault(&GUSTS, "needs a model.wind to carry them");
     }
@@ -142,8 +185,10 @@ pub fn read(model: &Section) -> Checked<Network> {
     let thickest = THICKEST * network.usual_link();
     if network.self_collision && network.thickness > thickest {
         let most = figure(thickest, 2);
-        return model
-            .fault(&THICKNESS, format!("spans too many links for self_collision; make it at most {most}"));
+        return model.fault(
+            &THICKNESS,
+            format!("spans too many links for self_collision; make it at most {most}"),
+        );
     }
     Ok(network)
 }
@@ -155,23 +200,44 @@ fn read_grid(model: &Section, origin: DVec3, properties: LinkProperties) -> Chec
     if counts[0] * counts[1] > MOST_PARTICLES as f64 {
         return model.fault(
             &PARTICLES,
-            format!("makes {} particles, and a cloth may have {MOST_PARTICLES}", counts[0] * counts[1]),
+            format!(
+                "makes {} particles, and a cloth may have {MOST_PARTICLES}",
+                counts[0] * counts[1]
+            ),
         );
     }
-    let down = if model.flag(&UPRIGHT)? { DVec3::NEG_Y } else { DVec3::Z };
-    let steps = [DVec3::X * (size[0] / (counts[0] - 1.0)), down * (size[1] / (counts[1] - 1.0))];
-    Ok(weave::grid(counts.map(|count| count as usize), origin, steps, properties))
+    let down = if model.flag(&UPRIGHT)? {
+        DVec3::NEG_Y
+    } else {
+        DVec3::Z
+    };
+    let steps = [
+        DVec3::X * (size[0] / (counts[0] - 1.0)),
+        down * (size[1] / (counts[1] - 1.0)),
+    ];
+    Ok(weave::grid(
+        counts.map(|count| count as usize),
+        origin,
+        steps,
+        properties,
+    ))
 }
 
 fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
-    if let Some(key) = [&PARTICLES, &SIZE, &UPRIGHT].into_iter().find(|key| model.has(key)) {
-        return model
-            .fault(key, "describes a grid, and cannot stand beside model.mesh; take one of them out");
+    if let Some(key) = [&PARTICLES, &SIZE, &UPRIGHT]
+        .into_iter()
+        .find(|key| model.has(key))
+    {
+        return model.fault(
+            key,
+            "describes a grid, and cannot stand beside model.mesh; take one of them out",
+        );
     }
     let (path, text) = model.file(&MESH)?;
     let name = path.display();
-    let mesh = obj::parse(&text)
-        .or_else(|(line, why)| model.fault(&MESH, format!("is broken at {name}, line {line}: {why}")))?;
+    let mesh = obj::parse(&text).or_else(|(line, why)| {
+        model.fault(&MESH, format!("is broken at {name}, line {line}: {why}"))
+    })?;
     let network = weave::mesh(mesh, origin, properties);
     if network.triangles.is_empty() {
         return model.fault(
@@ -179,7 +245,10 @@ fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Chec
             format!("has no face with an area in {name}; export the mesh as Wavefront OBJ, with its faces"),
         );
     }
-    Ok(Network { source: Some(path), ..network })
+    Ok(Network {
+        source: Some(path),
+        ..network
+    })
 }
 
 fn read_pins(model: &Section, network: &Network) -> Checked<Vec<bool>> {
@@ -192,14 +261,24 @@ fn read_pins(model: &Section, network: &Network) -> Checked<Vec<bool>> {
         }
         return Ok(pinned);
     }
-    let word = if model.has(&PINS) { WORDS[model.word(PINS.name, WORDS.into_iter())?] } else { "" };
+    let word = if model.has(&PINS) {
+        WORDS[model.word(PINS.name, WORDS.into_iter())?]
+    } else {
+        ""
+    };
     match (word, &network.sheet) {
         ("none", _) | ("", None) => {}
         (_, None) => {
-            return model.fault(&PINS, "must be a list of vertices, from 0, or none: a mesh has no rows");
+            return model.fault(
+                &PINS,
+                "must be a list of vertices, from 0, or none: a mesh has no rows",
+            );
         }
         ("edge", Some(sheet)) => pinned[..sheet.columns].fill(true),
-        ("side", Some(sheet)) => pinned.iter_mut().step_by(sheet.columns).for_each(|pin| *pin = true),
+        ("side", Some(sheet)) => pinned
+            .iter_mut()
+            .step_by(sheet.columns)
+            .for_each(|pin| *pin = true),
         (_, Some(sheet)) => (pinned[0], pinned[sheet.columns - 1]) = (true, true),
     }
     Ok(pinned)

@@ -33,7 +33,15 @@ static COUPLING: Key = Key::number(
 
 pub static KIND: Kind = Kind {
     name: "coupled-pendulums",
-    keys: &[&ANGLES, &VELOCITIES, &LENGTHS, &MASSES, &COUPLING, &GRAVITY, &DAMPING],
+    keys: &[
+        &ANGLES,
+        &VELOCITIES,
+        &LENGTHS,
+        &MASSES,
+        &COUPLING,
+        &GRAVITY,
+        &DAMPING,
+    ],
     read,
 };
 
@@ -58,7 +66,8 @@ impl Equations for Torsion {
         _work: &mut [M::N],
     ) {
         let last = at.q.len() - 1;
-        for (i, (&[weight, spring], out)) in at.parameters.as_chunks().0.iter().zip(out).enumerate() {
+        for (i, (&[weight, spring], out)) in at.parameters.as_chunks().0.iter().zip(out).enumerate()
+        {
             let twist = (at.q[i.saturating_sub(1)] - at.q[i]) + (at.q[last.min(i + 1)] - at.q[i]);
             *out = m.mul_add(weight, sines.of(at.q[i]).0, spring * twist);
         }
@@ -67,7 +76,10 @@ impl Equations for Torsion {
     fn stiffness(self, parameters: &[f64], q: &[f64], out: &mut Jacobian) -> bool {
         for (i, &[weight, spring]) in parameters.as_chunks().0.iter().enumerate() {
             out.add(i, i, weight * q[i].cos());
-            for neighbour in [i.wrapping_sub(1), i + 1].into_iter().filter(|&neighbour| neighbour < q.len()) {
+            for neighbour in [i.wrapping_sub(1), i + 1]
+                .into_iter()
+                .filter(|&neighbour| neighbour < q.len())
+            {
                 out.add(i, neighbour, spring);
                 out.add(i, i, -spring);
             }
@@ -85,22 +97,47 @@ struct Coupled {
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
-    let (rods, coupling, gravity) = (Rods::read(model)?, model.number(&COUPLING)?, model.number(&GRAVITY)?);
+    let (rods, coupling, gravity) = (
+        Rods::read(model)?,
+        model.number(&COUPLING)?,
+        model.number(&GRAVITY)?,
+    );
     let each = rods.lengths().iter().zip(rods.masses());
-    let parameters =
-        each.flat_map(|(length, mass)| [-gravity / length, coupling / (mass * length * length)]).collect();
-    let mechanism = Mechanism { equations: Torsion, parameters, damping: model.number(&DAMPING)? };
-    Ok(Arc::new(Coupled { layout: rods.layout(), rods, gravity, coupling, mechanism }))
+    let parameters = each
+        .flat_map(|(length, mass)| [-gravity / length, coupling / (mass * length * length)])
+        .collect();
+    let mechanism = Mechanism {
+        equations: Torsion,
+        parameters,
+        damping: model.number(&DAMPING)?,
+    };
+    Ok(Arc::new(Coupled {
+        layout: rods.layout(),
+        rods,
+        gravity,
+        coupling,
+        mechanism,
+    }))
 }
 
 impl Coupled {
     fn bounds(&self) -> Bounds {
-        let (unit, half_axle) = (self.longest(), self.spacing() * self.rods.count() as f64 / 2.0);
+        let (unit, half_axle) = (
+            self.longest(),
+            self.spacing() * self.rods.count() as f64 / 2.0,
+        );
         let (angles, rates) = self.rods.start().split_at(self.rods.count());
-        let swings =
-            angles.iter().zip(rates).map(|(angle, rate)| angle.hypot(rate * (unit / self.gravity).sqrt()));
-        let swing = swings.map(|swing| if swing.is_nan() { 3.0 } else { swing.min(3.0) }).fold(0.6, f64::max);
-        let (width, top) = (unit * (swing.min(1.57).sin() + 0.08), unit * ((-swing.cos()).max(0.0) + 0.08));
+        let swings = angles
+            .iter()
+            .zip(rates)
+            .map(|(angle, rate)| angle.hypot(rate * (unit / self.gravity).sqrt()));
+        let swing = swings
+            .map(|swing| if swing.is_nan() { 3.0 } else { swing.min(3.0) })
+            .fold(0.6, f64::max);
+        let (width, top) = (
+            unit * (swing.min(1.57).sin() + 0.08),
+            unit * ((-swing.cos()).max(0.0) + 0.08),
+        );
         Bounds::new([-width, -1.2 * unit, -half_axle], [width, top, half_axle])
     }
 
@@ -134,12 +171,25 @@ impl Model for Coupled {
     }
 
     fn timescales(&self) -> Timescales {
-        let (lengths, masses, damping) = (self.rods.lengths(), self.rods.masses(), self.mechanism.damping);
-        let inertias: Vec<f64> =
-            lengths.iter().zip(masses).map(|(length, mass)| mass * length * length).collect();
-        let omega =
-            highest_frequency(&inertias, |i| masses[i] * self.gravity.abs() * lengths[i], |_| self.coupling);
-        let slowest = Mode { omega: (self.gravity.abs() / self.longest()).sqrt(), damping };
+        let (lengths, masses, damping) = (
+            self.rods.lengths(),
+            self.rods.masses(),
+            self.mechanism.damping,
+        );
+        let inertias: Vec<f64> = lengths
+            .iter()
+            .zip(masses)
+            .map(|(length, mass)| mass * length * length)
+            .collect();
+        let omega = highest_frequency(
+            &inertias,
+            |i| masses[i] * self.gravity.abs() * lengths[i],
+            |_| self.coupling,
+        );
+        let slowest = Mode {
+            omega: (self.gravity.abs() / self.longest()).sqrt(),
+            damping,
+        };
         Timescales {
             is_linear: false,
             extremes: vec![Mode { omega, damping }, slowest],
@@ -149,9 +199,21 @@ impl Model for Coupled {
 
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
         let (angles, rates) = y.split_at(self.rods.count());
-        let twists: f64 = angles.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-        let mut energy = Energy { kinetic: 0.0, potential: self.coupling * twists / 2.0 };
-        for (i, (length, mass)) in self.rods.lengths().iter().zip(self.rods.masses()).enumerate() {
+        let twists: f64 = angles
+            .windows(2)
+            .map(|pair| (pair[1] - pair[0]).powi(2))
+            .sum();
+        let mut energy = Energy {
+            kinetic: 0.0,
+            potential: self.coupling * twists / 2.0,
+        };
+        for (i, (length, mass)) in self
+            .rods
+            .lengths()
+            .iter()
+            .zip(self.rods.masses())
+            .enumerate()
+        {
             energy.kinetic += mass * (length * rates[i]).powi(2) / 2.0;
             energy.potential -= mass * self.gravity * length * angles[i].cos();
         }
@@ -163,14 +225,25 @@ impl Model for Coupled {
     }
 
     fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
-        let (Bounds { low, high, .. }, spacing, unit) = (self.bounds(), self.spacing(), self.longest());
+        let (Bounds { low, high, .. }, spacing, unit) =
+            (self.bounds(), self.spacing(), self.longest());
         let (usual, thickness) = ((0.42 * spacing).min(0.075 * unit), 0.012 * unit);
-        picture.rod([0.0, 0.0, low[2]], [0.0, 0.0, high[2]], thickness, Role::Support);
+        picture.rod(
+            [0.0, 0.0, low[2]],
+            [0.0, 0.0, high[2]],
+            thickness,
+            Role::Support,
+        );
         for z in [low[2], high[2]] {
             picture.rod([0.0, 0.0, z], [0.0, low[1], z], thickness, Role::Support);
         }
         let has_springs = self.coupling > 0.0 && self.rods.count() <= MOST_SPRINGS_DRAWN;
-        for (part, (length, radius)) in self.rods.lengths().iter().zip(self.rods.bob_radii(usual)).enumerate()
+        for (part, (length, radius)) in self
+            .rods
+            .lengths()
+            .iter()
+            .zip(self.rods.bob_radii(usual))
+            .enumerate()
         {
             let pivot = [0.0, 0.0, high[2] - (part as f64 + 0.5) * spacing];
             let bob = hang(pivot, *length, y[part]);

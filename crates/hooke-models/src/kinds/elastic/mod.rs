@@ -19,17 +19,27 @@ use crate::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
 use crate::stepper::ModelStepper;
 use crate::{Energy, Extent, Facts, Family, Kind, Layout, Mode, Model, Timescales};
 
-static LENGTH: Key = Key::number("length", SIZE, "m", "Of the spring at rest.").or(1.0).slider(0.3, 3.0);
-static MASS: Key = Key::number("mass", SIZE, "kg", "Of the bob.").or(1.0).slider(0.1, 10.0);
-static STIFFNESS: Key =
-    Key::number("stiffness", NotNegative, "N/m", "Of the spring.").or(40.0).slider(5.0, 500.0);
-static STRETCH: Key =
-    Key::number("stretch", Any, "m", "Past the rest length, at the start.").or(0.0).slider(-0.25, 1.5);
-static ANGLE: Key =
-    Key::number("angle", Any, "rad", "From straight down, at the start.").or(0.0).slider(-PI, PI);
-static STRETCH_RATE: Key = Key::number("stretch_rate", Any, "m/s", "At the start.").or(0.0).slider(-5.0, 5.0);
-static ANGULAR_VELOCITY: Key =
-    Key::number("angular_velocity", Any, "rad/s", "At the start.").or(0.0).slider(-10.0, 10.0);
+static LENGTH: Key = Key::number("length", SIZE, "m", "Of the spring at rest.")
+    .or(1.0)
+    .slider(0.3, 3.0);
+static MASS: Key = Key::number("mass", SIZE, "kg", "Of the bob.")
+    .or(1.0)
+    .slider(0.1, 10.0);
+static STIFFNESS: Key = Key::number("stiffness", NotNegative, "N/m", "Of the spring.")
+    .or(40.0)
+    .slider(5.0, 500.0);
+static STRETCH: Key = Key::number("stretch", Any, "m", "Past the rest length, at the start.")
+    .or(0.0)
+    .slider(-0.25, 1.5);
+static ANGLE: Key = Key::number("angle", Any, "rad", "From straight down, at the start.")
+    .or(0.0)
+    .slider(-PI, PI);
+static STRETCH_RATE: Key = Key::number("stretch_rate", Any, "m/s", "At the start.")
+    .or(0.0)
+    .slider(-5.0, 5.0);
+static ANGULAR_VELOCITY: Key = Key::number("angular_velocity", Any, "rad/s", "At the start.")
+    .or(0.0)
+    .slider(-10.0, 10.0);
 
 pub static KIND: Kind = Kind {
     name: "elastic-pendulum",
@@ -63,9 +73,14 @@ impl Equations for Polar {
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
-        let (length, rate_squared, gravity) = (at.parameters[0], at.parameters[1], at.parameters[2]);
+        let (length, rate_squared, gravity) =
+            (at.parameters[0], at.parameters[1], at.parameters[2]);
         let (r, (sin, cos)) = (length + at.q[0], sines.of(at.q[1]));
-        out[0] = m.mul_add(gravity, cos, m.mul_add(r * at.v[1], at.v[1], -(rate_squared * at.q[0])));
+        out[0] = m.mul_add(
+            gravity,
+            cos,
+            m.mul_add(r * at.v[1], at.v[1], -(rate_squared * at.q[0])),
+        );
         out[1] = m.mul_add(gravity, sin, (at.v[0] + at.v[0]) * at.v[1]) / -r;
     }
 }
@@ -81,7 +96,11 @@ struct Elastic {
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
-    let (length, mass, stiffness) = (model.number(&LENGTH)?, model.number(&MASS)?, model.number(&STIFFNESS)?);
+    let (length, mass, stiffness) = (
+        model.number(&LENGTH)?,
+        model.number(&MASS)?,
+        model.number(&STIFFNESS)?,
+    );
     let start = [
         model.number(&STRETCH)?,
         model.number(&ANGLE)?,
@@ -89,23 +108,51 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
         model.number(&ANGULAR_VELOCITY)?,
     ];
     if length + start[0] <= 0.0 {
-        return model
-            .fault(&STRETCH, format!("leaves the spring no length; it must be above {}", exact(-length)));
+        return model.fault(
+            &STRETCH,
+            format!(
+                "leaves the spring no length; it must be above {}",
+                exact(-length)
+            ),
+        );
     }
     let (gravity, damping) = (model.number(&GRAVITY)?, model.number(&DAMPING)?);
-    let mechanism =
-        Mechanism { equations: Polar, parameters: vec![length, stiffness / mass, gravity], damping };
-    let names = [("stretch", "m"), ("theta", "rad"), ("stretch_rate", "m/s"), ("omega", "rad/s")];
-    let layout = Layout::new(names.map(|(name, unit)| Family::single(name, unit)).to_vec());
-    Ok(Arc::new(Elastic { layout, length, mass, stiffness, gravity, start, mechanism }))
+    let mechanism = Mechanism {
+        equations: Polar,
+        parameters: vec![length, stiffness / mass, gravity],
+        damping,
+    };
+    let names = [
+        ("stretch", "m"),
+        ("theta", "rad"),
+        ("stretch_rate", "m/s"),
+        ("omega", "rad/s"),
+    ];
+    let layout = Layout::new(
+        names
+            .map(|(name, unit)| Family::single(name, unit))
+            .to_vec(),
+    );
+    Ok(Arc::new(Elastic {
+        layout,
+        length,
+        mass,
+        stiffness,
+        gravity,
+        start,
+        mechanism,
+    }))
 }
 
 impl Elastic {
     fn bounds(&self) -> Bounds {
         let reach = self.reach();
-        let top =
-            (self.energy(0.0, &self.start).total() / (self.mass * self.gravity.max(1e-30))).clamp(0.0, reach);
-        Bounds::new([-0.7 * reach, -1.15 * reach, 0.0], [0.7 * reach, top + 0.05 * reach, 0.0])
+        let top = (self.energy(0.0, &self.start).total() / (self.mass * self.gravity.max(1e-30)))
+            .clamp(0.0, reach);
+        Bounds::new(
+            [-0.7 * reach, -1.15 * reach, 0.0],
+            [0.7 * reach, top + 0.05 * reach, 0.0],
+        )
     }
 
     fn bob(&self, y: &[f64]) -> Point {
@@ -114,7 +161,10 @@ impl Elastic {
 
     /// The stretch at rest, and the greatest speed that the starting energy allows.
     fn sag_and_speed(&self) -> (f64, f64) {
-        let (weight, energy) = (self.mass * self.gravity.abs(), self.energy(0.0, &self.start).total());
+        let (weight, energy) = (
+            self.mass * self.gravity.abs(),
+            self.energy(0.0, &self.start).total(),
+        );
         let sag = (weight / self.stiffness).min(10.0 * self.length);
         let lowest = self.stiffness * sag * sag / 2.0 - weight * (self.length + sag);
         (sag, (2.0 * (energy - lowest).max(0.0) / self.mass).sqrt())
@@ -146,17 +196,33 @@ impl Model for Elastic {
 
     fn timescales(&self) -> Timescales {
         let ((sag, speed), damping) = (self.sag_and_speed(), self.mechanism.damping);
-        let (bounce, swing) =
-            ((self.stiffness / self.mass).sqrt(), (self.gravity.abs() / (self.length + sag)).sqrt());
+        let (bounce, swing) = (
+            (self.stiffness / self.mass).sqrt(),
+            (self.gravity.abs() / (self.length + sag)).sqrt(),
+        );
         let whirl = speed / (self.length + self.start[0].min(0.0));
-        let extremes = vec![Mode { omega: bounce, damping }, Mode { omega: swing, damping }];
-        Timescales { is_linear: false, extremes, main: bounce.max(swing).max(whirl) }
+        let extremes = vec![
+            Mode {
+                omega: bounce,
+                damping,
+            },
+            Mode {
+                omega: swing,
+                damping,
+            },
+        ];
+        Timescales {
+            is_linear: false,
+            extremes,
+            main: bounce.max(swing).max(whirl),
+        }
     }
 
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
         Energy {
             kinetic: self.mass * (y[2].powi(2) + ((self.length + y[0]) * y[3]).powi(2)) / 2.0,
-            potential: self.stiffness * y[0] * y[0] / 2.0 + self.mass * self.gravity * self.bob(y)[1],
+            potential: self.stiffness * y[0] * y[0] / 2.0
+                + self.mass * self.gravity * self.bob(y)[1],
         }
     }
 
@@ -168,7 +234,11 @@ impl Model for Elastic {
         let (reach, bob) = (self.reach(), self.bob(y));
         draw_stand(reach, self.bounds().low[1], picture);
         picture.spring([0.0; 3], bob, 14, 0.045 * self.length);
-        picture.body(0, bob, 0.08 * self.length * self.mass.clamp(0.1, 10.0).cbrt());
+        picture.body(
+            0,
+            bob,
+            0.08 * self.length * self.mass.clamp(0.1, 10.0).cbrt(),
+        );
     }
 
     fn extent(&self) -> Extent {

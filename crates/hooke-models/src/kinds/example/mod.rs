@@ -12,10 +12,15 @@ use crate::stepper::ModelStepper;
 use crate::{Energy, Extent, Facts, Family, Kind, Layout, Mode, Model, Timescales};
 
 static MASS: Key = Key::number("mass", Allowed::Positive, "kg", "Of the bob.").or(1.0);
-static STIFFNESS: Key =
-    Key::number("stiffness", Allowed::Positive, "N/m", "Of the spring.").or(10.0).slider(1.0, 100.0);
+static STIFFNESS: Key = Key::number("stiffness", Allowed::Positive, "N/m", "Of the spring.")
+    .or(10.0)
+    .slider(1.0, 100.0);
 
-pub static KIND: Kind = Kind { name: "oscillator", keys: &[&MASS, &STIFFNESS], read };
+pub static KIND: Kind = Kind {
+    name: "oscillator",
+    keys: &[&MASS, &STIFFNESS],
+    read,
+};
 
 #[derive(Clone)]
 struct Oscillator {
@@ -53,11 +58,18 @@ impl Model for Oscillator {
 
     fn timescales(&self) -> Timescales {
         let (omega, damping) = ((self.stiffness / self.mass).sqrt(), 0.0);
-        Timescales { extremes: vec![Mode { omega, damping }], main: omega, is_linear: true }
+        Timescales {
+            extremes: vec![Mode { omega, damping }],
+            main: omega,
+            is_linear: true,
+        }
     }
 
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
-        Energy { kinetic: self.mass * y[1] * y[1] / 2.0, potential: self.stiffness * y[0] * y[0] / 2.0 }
+        Energy {
+            kinetic: self.mass * y[1] * y[1] / 2.0,
+            potential: self.stiffness * y[0] * y[0] / 2.0,
+        }
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {

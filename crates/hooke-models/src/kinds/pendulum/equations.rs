@@ -1,4 +1,5 @@
-//! The equations of a chain of pendulums: closed forms for one and two links, and a linear-time solve for more.
+//! The equations of a chain of pendulums: closed forms for one and two links, and a linear-time
+//! solve for more.
 //!
 //! The first two parameters of each are the drive's angular frequency and its torque, scaled.
 
@@ -20,14 +21,33 @@ pub fn mechanism(
     match (lengths, masses) {
         (&[length], &[mass]) => {
             let parameters = vec![omega, torque / (mass * length * length), -gravity / length];
-            Box::new(Mechanism { equations: Simple { is_driven }, parameters, damping })
+            Box::new(Mechanism {
+                equations: Simple { is_driven },
+                parameters,
+                damping,
+            })
         }
         (&[upper, lower], &[first, second]) => {
             let (push, ratio) = (torque / (second * upper * upper), lower / upper);
-            let parameters = vec![omega, push, -gravity / upper, ratio, 1.0 / ratio, first / second];
+            let parameters = vec![
+                omega,
+                push,
+                -gravity / upper,
+                ratio,
+                1.0 / ratio,
+                first / second,
+            ];
             match is_driven {
-                true => Box::new(Mechanism { equations: Double::<true>, parameters, damping }),
-                false => Box::new(Mechanism { equations: Double::<false>, parameters, damping }),
+                true => Box::new(Mechanism {
+                    equations: Double::<true>,
+                    parameters,
+                    damping,
+                }),
+                false => Box::new(Mechanism {
+                    equations: Double::<false>,
+                    parameters,
+                    damping,
+                }),
             }
         }
         _ => Box::new(chain(lengths, masses, gravity, damping, drive)),
@@ -42,15 +62,37 @@ pub fn chain(
     drive: Option<Drive>,
 ) -> Mechanism<Chain> {
     let Drive { torque, omega } = drive.unwrap_or_default();
-    let links = lengths.iter().zip(masses).flat_map(|(length, mass)| [*length, 1.0 / length, 1.0 / mass]);
-    let parameters = [omega, torque / (masses[0] * lengths[0]), gravity].into_iter().chain(links).collect();
-    Mechanism { equations: Chain { is_driven: drive.is_some() }, parameters, damping }
+    let links = lengths
+        .iter()
+        .zip(masses)
+        .flat_map(|(length, mass)| [*length, 1.0 / length, 1.0 / mass]);
+    let parameters = [omega, torque / (masses[0] * lengths[0]), gravity]
+        .into_iter()
+        .chain(links)
+        .collect();
+    Mechanism {
+        equations: Chain {
+            is_driven: drive.is_some(),
+        },
+        parameters,
+        damping,
+    }
 }
 
 /// `base` plus the drive's present push.
 #[inline(always)]
-fn driven<M: Math>(m: M, sines: &mut Sines<M>, is_driven: bool, at: &Arguments<M::N>, base: M::N) -> M::N {
-    if is_driven { m.mul_add(at.parameters[1], sines.of(at.parameters[0] * at.t).0, base) } else { base }
+fn driven<M: Math>(
+    m: M,
+    sines: &mut Sines<M>,
+    is_driven: bool,
+    at: &Arguments<M::N>,
+    base: M::N,
+) -> M::N {
+    if is_driven {
+        m.mul_add(at.parameters[1], sines.of(at.parameters[0] * at.t).0, base)
+    } else {
+        base
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -118,7 +160,9 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         _work: &mut [M::N],
     ) {
         // By reference, so that each is loaded where it is used and holds no register meanwhile.
-        let [_, _, gravity, ratio, inverse_ratio, masses, ..] = at.parameters else { return };
+        let [_, _, gravity, ratio, inverse_ratio, masses, ..] = at.parameters else {
+            return;
+        };
         let (s, c) = sines_of_rounded(m, at.q[0] - at.q[1]);
         let divisor = m.mul_add(s, s, *masses);
         let share = s / divisor;
@@ -134,8 +178,8 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
     }
 }
 
-/// The rods' tensions T keep their lengths. With w = 1/m, and sᵢ and cᵢ the sine and cosine of θᵢ₊₁ − θᵢ, that is
-/// a tridiagonal system, and the tensions then give the angular accelerations:
+/// The rods' tensions T keep their lengths. With w = 1/m, and sᵢ and cᵢ the sine and cosine of
+/// θᵢ₊₁ − θᵢ, that is a tridiagonal system, and the tensions then give the angular accelerations:
 ///
 /// ```text
 /// (wᵢ + wᵢ₋₁)·Tᵢ − wᵢcᵢ·Tᵢ₊₁ − wᵢ₋₁cᵢ₋₁·Tᵢ₋₁ = lᵢωᵢ²         (+ g·cos θ₀ for the first rod)
@@ -168,26 +212,43 @@ impl Equations for Chain {
         let (n, zero, gravity) = (at.q.len(), m.splat(0.0), at.parameters[2]);
         let links = &at.parameters[3..].as_chunks::<3>().0[..n];
         let rows = &mut work.as_chunks_mut::<4>().0[..n];
-        // Row i starts with the sine and cosine of the bend above rod i; the first, of its own angle.
+        // Row i starts with the sine and cosine of the bend above rod i; the first, of its own
+        // angle.
         for (i, row) in rows.iter_mut().enumerate() {
-            (row[0], row[1]) = sines.of(if i == 0 { at.q[0] } else { at.q[i] - at.q[i - 1] });
+            (row[0], row[1]) = sines.of(if i == 0 {
+                at.q[0]
+            } else {
+                at.q[i] - at.q[i - 1]
+            });
         }
         let push = driven(m, sines, self.is_driven, &at, zero);
-        // Elimination leaves Tᵢ = known + share·Tᵢ₊₁. `slack` is wᵢ₋₁ less what the rods above take of it.
+        // Elimination leaves Tᵢ = known + share·Tᵢ₊₁. `slack` is wᵢ₋₁ less what the rods above take
+        // of it.
         let (mut carried, mut slack) = (gravity * rows[0][1], zero);
         for i in 0..n {
             let ([length, _, w], [s, c, ..]) = (links[i], rows[(i + 1).min(n - 1)]);
             let inverse = m.splat(1.0) / (w + slack);
-            let (known, share) = (m.mul_add(length * at.v[i], at.v[i], carried) * inverse, w * c * inverse);
+            let (known, share) = (
+                m.mul_add(length * at.v[i], at.v[i], carried) * inverse,
+                w * c * inverse,
+            );
             (rows[i][2], rows[i][3]) = (known, share);
-            carried = if i == 0 { w * c * known - push * s } else { w * c * known };
+            carried = if i == 0 {
+                w * c * known - push * s
+            } else {
+                w * c * known
+            };
             slack = w * m.mul_add(w * s, s, slack) * inverse;
         }
         for i in (0..n - 1).rev() {
             rows[i][2] = m.mul_add(rows[i][3], rows[i + 1][2], rows[i][2]);
         }
         for i in 0..n {
-            let below = if i + 1 < n { links[i][2] * rows[i + 1][0] * rows[i + 1][2] } else { zero };
+            let below = if i + 1 < n {
+                links[i][2] * rows[i + 1][0] * rows[i + 1][2]
+            } else {
+                zero
+            };
             let above = match i {
                 0 => gravity * rows[0][0] - push,
                 1 => links[0][2] * rows[1][0] * rows[0][2] + push * rows[1][1],
@@ -207,14 +268,30 @@ mod tests {
 
     #[test]
     fn the_chain_agrees_with_the_closed_forms() {
-        let drive = Some(Drive { torque: 3.0, omega: 2.0 });
-        for (lengths, masses, start) in
-            [(&[0.7][..], &[2.5][..], &[1.2, 0.5][..]), (&[0.7, 1.3], &[2.5, 0.4], &[1.2, -0.7, 0.5, -1.0])]
-        {
+        let drive = Some(Drive {
+            torque: 3.0,
+            omega: 2.0,
+        });
+        for (lengths, masses, start) in [
+            (&[0.7][..], &[2.5][..], &[1.2, 0.5][..]),
+            (&[0.7, 1.3], &[2.5, 0.4], &[1.2, -0.7, 0.5, -1.0]),
+        ] {
             let end = |mechanism: &dyn AnyMechanism| {
-                let mut stepper =
-                    mechanism.stepper(&Settings { dt: 0.01, ..Settings::new(Method::Rk4) }, 0.0, start);
-                stepper.advance(StepRequest { until: 1.0, end: 1.0, max_steps: 100 }).unwrap();
+                let mut stepper = mechanism.stepper(
+                    &Settings {
+                        dt: 0.01,
+                        ..Settings::new(Method::Rk4)
+                    },
+                    0.0,
+                    start,
+                );
+                stepper
+                    .advance(StepRequest {
+                        until: 1.0,
+                        end: 1.0,
+                        max_steps: 100,
+                    })
+                    .unwrap();
                 let mut state = start.to_vec();
                 stepper.read(1.0, &mut state);
                 state
@@ -222,7 +299,10 @@ mod tests {
             let closed = end(&*mechanism(lengths, masses, 9.81, 0.3, drive));
             let general = end(&chain(lengths, masses, 9.81, 0.3, drive));
             assert!(
-                closed.iter().zip(&general).all(|(a, b)| (a - b).abs() < 1e-12),
+                closed
+                    .iter()
+                    .zip(&general)
+                    .all(|(a, b)| (a - b).abs() < 1e-12),
                 "{closed:?}, {general:?}"
             );
         }

@@ -16,13 +16,16 @@ use crate::keys::DAMPING;
 use crate::mechanism::AnyMechanism;
 use crate::modes::highest_frequency;
 use crate::picture::{Bounds, Picture, Point, Role};
-use crate::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, draw_stand, hang};
+use crate::rods::{
+    ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, draw_stand, hang,
+};
 use crate::stepper::ModelStepper;
 use crate::theory::{Swing, Theory};
 use crate::{Energy, Extent, Facts, Kind, Layout, Mode, Model, Timescales};
 
 static TORQUE: Key = Key::number("torque", Any, "N·m", "The torque's amplitude.").slider(0.0, 20.0);
-static FREQUENCY: Key = Key::number("frequency", NotNegative, "Hz", "Cycles a second.").slider(0.0, 2.0);
+static FREQUENCY: Key =
+    Key::number("frequency", NotNegative, "Hz", "Cycles a second.").slider(0.0, 2.0);
 static DRIVE: Key = Key::new(
     "drive",
     Form::Table(&[&TORQUE, &FREQUENCY]),
@@ -31,7 +34,15 @@ static DRIVE: Key = Key::new(
 
 pub static KIND: Kind = Kind {
     name: "pendulum",
-    keys: &[&ANGLES, &VELOCITIES, &LENGTHS, &MASSES, &GRAVITY, &DAMPING, &DRIVE],
+    keys: &[
+        &ANGLES,
+        &VELOCITIES,
+        &LENGTHS,
+        &MASSES,
+        &GRAVITY,
+        &DAMPING,
+        &DRIVE,
+    ],
     read,
 };
 
@@ -50,10 +61,17 @@ struct Pendulum {
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
-    let (rods, gravity, damping) = (Rods::read(model)?, model.number(&GRAVITY)?, model.number(&DAMPING)?);
+    let (rods, gravity, damping) = (
+        Rods::read(model)?,
+        model.number(&GRAVITY)?,
+        model.number(&DAMPING)?,
+    );
     let table = model.table(&DRIVE)?;
     let drive = match model.has(&DRIVE) {
-        true => Some(Drive { torque: table.number(&TORQUE)?, omega: TAU * table.number(&FREQUENCY)? }),
+        true => Some(Drive {
+            torque: table.number(&TORQUE)?,
+            omega: TAU * table.number(&FREQUENCY)?,
+        }),
         false => None,
     };
     let mechanism = equations::mechanism(rods.lengths(), rods.masses(), gravity, damping, drive);
@@ -72,15 +90,26 @@ impl Pendulum {
         let last_mass = self.rods.masses()[self.rods.count() - 1];
         let rise = self.free_energy() / (last_mass * self.gravity);
         let is_tame = self.drive.torque == 0.0 && self.gravity > 0.0;
-        let top = if is_tame { (rise - reach).clamp(0.0, reach) } else { reach };
-        Bounds::new([-1.08 * reach, -1.15 * reach, 0.0], [1.08 * reach, top + 0.08 * reach, 0.0])
+        let top = if is_tame {
+            (rise - reach).clamp(0.0, reach)
+        } else {
+            reach
+        };
+        Bounds::new(
+            [-1.08 * reach, -1.15 * reach, 0.0],
+            [1.08 * reach, top + 0.08 * reach, 0.0],
+        )
     }
 
     fn bobs(&self, angles: &[f64]) -> impl Iterator<Item = Point> {
-        self.rods.lengths().iter().zip(angles).scan([0.0; 3], |at, (&length, &angle)| {
-            *at = hang(*at, length, angle);
-            Some(*at)
-        })
+        self.rods
+            .lengths()
+            .iter()
+            .zip(angles)
+            .scan([0.0; 3], |at, (&length, &angle)| {
+                *at = hang(*at, length, angle);
+                Some(*at)
+            })
     }
 
     fn reach(&self) -> f64 {
@@ -93,8 +122,10 @@ impl Pendulum {
             *depth += length;
             Some(*depth)
         });
-        let lowest: f64 =
-            depths.zip(self.rods.masses()).map(|(depth, mass)| -mass * self.gravity.abs() * depth).sum();
+        let lowest: f64 = depths
+            .zip(self.rods.masses())
+            .map(|(depth, mass)| -mass * self.gravity.abs() * depth)
+            .sum();
         (self.energy(0.0, self.rods.start()).total() - lowest).max(0.0)
     }
 }
@@ -122,30 +153,57 @@ impl Model for Pendulum {
     }
 
     fn timescales(&self) -> Timescales {
-        let (lengths, masses, damping) = (self.rods.lengths(), self.rods.masses(), self.mechanism.damping());
+        let (lengths, masses, damping) = (
+            self.rods.lengths(),
+            self.rods.masses(),
+            self.mechanism.damping(),
+        );
         // Hanging still, each rod is a sideways spring of stiffness tension/length.
         let (mut stiffness, mut carried) = (vec![0.0; lengths.len()], 0.0);
         for i in (0..lengths.len()).rev() {
             carried += masses[i];
             stiffness[i] = carried * self.gravity.abs() / lengths[i];
         }
-        let omega =
-            highest_frequency(masses, |i| if i == 0 { stiffness[0] } else { 0.0 }, |i| stiffness[i + 1]);
+        let omega = highest_frequency(
+            masses,
+            |i| if i == 0 { stiffness[0] } else { 0.0 },
+            |i| stiffness[i + 1],
+        );
         let shortest = lengths.iter().copied().fold(f64::INFINITY, f64::min);
         let whirl = (2.0 * self.free_energy() / carried).sqrt() / shortest;
         let pushed = (self.drive.torque.abs() / (masses[0] * lengths[0] * lengths[0])).sqrt();
-        let slowest = Mode { omega: (self.gravity.abs() / self.reach()).sqrt(), damping };
-        let main = omega.max(whirl).max(pushed).max(self.drive.omega).max(self.rods.fastest_start());
-        Timescales { is_linear: false, extremes: vec![Mode { omega, damping }, slowest], main }
+        let slowest = Mode {
+            omega: (self.gravity.abs() / self.reach()).sqrt(),
+            damping,
+        };
+        let main = omega
+            .max(whirl)
+            .max(pushed)
+            .max(self.drive.omega)
+            .max(self.rods.fastest_start());
+        Timescales {
+            is_linear: false,
+            extremes: vec![Mode { omega, damping }, slowest],
+            main,
+        }
     }
 
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {
         let (angles, rates) = y.split_at(self.rods.count());
         let (mut energy, mut height, mut velocity) = (Energy::default(), 0.0, [0.0; 2]);
-        for (i, (length, mass)) in self.rods.lengths().iter().zip(self.rods.masses()).enumerate() {
+        for (i, (length, mass)) in self
+            .rods
+            .lengths()
+            .iter()
+            .zip(self.rods.masses())
+            .enumerate()
+        {
             let (sin, cos) = angles[i].sin_cos();
             height -= length * cos;
-            velocity = [velocity[0] + length * rates[i] * cos, velocity[1] + length * rates[i] * sin];
+            velocity = [
+                velocity[0] + length * rates[i] * cos,
+                velocity[1] + length * rates[i] * sin,
+            ];
             energy.kinetic += mass * (velocity[0].powi(2) + velocity[1].powi(2)) / 2.0;
             energy.potential += mass * self.gravity * height;
         }
@@ -162,7 +220,12 @@ impl Model for Pendulum {
         draw_stand(reach, self.bounds().low[1], picture);
         let mut above = [0.0; 3];
         for (part, (at, radius)) in self.bobs(y).zip(self.rods.bob_radii(usual)).enumerate() {
-            picture.rod(std::mem::replace(&mut above, at), at, (0.17 * usual).max(0.002 * reach), Role::Link);
+            picture.rod(
+                std::mem::replace(&mut above, at),
+                at,
+                (0.17 * usual).max(0.002 * reach),
+                Role::Link,
+            );
             picture.body(part, at, radius);
         }
     }
@@ -194,7 +257,8 @@ impl Parts for Pendulum {
 }
 
 impl Pose for Pendulum {
-    /// The rods above the held bob reach for the target, from the bob up and then from the pivot down, in turn.
+    /// The rods above the held bob reach for the target, from the bob up and then from the pivot
+    /// down, in turn.
     fn pose(&self, part: usize, target: Point, _t: f64, y: &mut [f64]) {
         let lengths = self.rods.lengths();
         let (angles, rates) = y.split_at_mut(lengths.len());
@@ -203,7 +267,11 @@ impl Pose for Pendulum {
         for _ in 0..20 {
             joints[part] = target;
             for i in (0..part).rev() {
-                joints[i] = hang(joints[i + 1], -lengths[i + 1], angle_toward(joints[i], joints[i + 1], 0.0));
+                joints[i] = hang(
+                    joints[i + 1],
+                    -lengths[i + 1],
+                    angle_toward(joints[i], joints[i + 1], 0.0),
+                );
             }
             let mut above = [0.0; 3];
             for i in 0..=part {
@@ -223,7 +291,10 @@ impl NamedParameters for Pendulum {
 
 impl ClosedForm for Pendulum {
     fn theory(&self) -> Option<Theory> {
-        let swing = Swing { omega: (self.gravity / self.reach()).sqrt(), damping: self.mechanism.damping() };
+        let swing = Swing {
+            omega: (self.gravity / self.reach()).sqrt(),
+            damping: self.mechanism.damping(),
+        };
         (self.rods.count() == 1 && self.drive.torque == 0.0 && self.gravity > 0.0)
             .then_some(Theory::Pendulum(swing))
     }

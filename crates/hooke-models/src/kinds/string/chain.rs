@@ -1,4 +1,5 @@
-//! The string's equations: ÿᵢ = K·(yᵢ₋₁ − 2yᵢ + yᵢ₊₁) − gravity − damping·ẏᵢ, with K = tension/(mass·spacing).
+//! The string's equations: ÿᵢ = K·(yᵢ₋₁ − 2yᵢ + yᵢ₊₁) − gravity − damping·ẏᵢ, with
+//! K = tension/(mass·spacing).
 
 use hooke_ode::{Drag, Jacobian, SecondOrder};
 
@@ -32,7 +33,11 @@ impl Chain {
     /// A bead's mass, as a share of the usual.
     #[inline]
     pub fn mass_share(&self, bead: usize) -> f64 {
-        if !self.is_inner(bead) && self.beads > 1 && self.dashpots(bead) > 0 { 0.5 } else { 1.0 }
+        if !self.is_inner(bead) && self.beads > 1 && self.dashpots(bead) > 0 {
+            0.5
+        } else {
+            1.0
+        }
     }
 
     #[inline]
@@ -40,17 +45,31 @@ impl Chain {
         if self.is_inner(bead) {
             return self.damping;
         }
-        self.damping + f64::from(self.dashpots(bead)) * self.stiffness.sqrt() / self.mass_share(bead)
+        self.damping
+            + f64::from(self.dashpots(bead)) * self.stiffness.sqrt() / self.mass_share(bead)
     }
 
     /// How far the neighbours on each side stand above a bead: 0 where there is no link.
     #[inline]
     pub fn rises(&self, bead: usize, y: &[f64], end_heights: [f64; 2]) -> [f64; 2] {
-        let to_end =
-            |side: usize| if self.ends[side].is_linked() { end_heights[side] - y[bead] } else { 0.0 };
+        let to_end = |side: usize| {
+            if self.ends[side].is_linked() {
+                end_heights[side] - y[bead]
+            } else {
+                0.0
+            }
+        };
         [
-            if bead == 0 { to_end(0) } else { y[bead - 1] - y[bead] },
-            if bead == self.beads - 1 { to_end(1) } else { y[bead + 1] - y[bead] },
+            if bead == 0 {
+                to_end(0)
+            } else {
+                y[bead - 1] - y[bead]
+            },
+            if bead == self.beads - 1 {
+                to_end(1)
+            } else {
+                y[bead + 1] - y[bead]
+            },
         ]
     }
 
@@ -58,8 +77,11 @@ impl Chain {
     #[inline]
     pub fn pull(&self, bead: usize, y: &[f64], end_heights: [f64; 2]) -> f64 {
         let [left, right] = self.rises(bead, y, end_heights);
-        let stiffness =
-            if self.is_inner(bead) { self.stiffness } else { self.stiffness / self.mass_share(bead) };
+        let stiffness = if self.is_inner(bead) {
+            self.stiffness
+        } else {
+            self.stiffness / self.mass_share(bead)
+        };
         stiffness * (left + right) - self.gravity
     }
 }
@@ -78,7 +100,10 @@ impl SecondOrder for Chain {
     }
 
     fn drag(&self, rates: &mut [f64]) -> Drag {
-        rates.iter_mut().enumerate().for_each(|(bead, rate)| *rate = self.drag_rate(bead));
+        rates
+            .iter_mut()
+            .enumerate()
+            .for_each(|(bead, rate)| *rate = self.drag_rate(bead));
         Drag::Linear
     }
 

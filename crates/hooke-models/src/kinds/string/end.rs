@@ -8,8 +8,9 @@ use hooke_simd::Math;
 pub enum End {
     Fixed,
     Free,
-    /// A dashpot of the string's own impedance, on a last bead of half mass. The half makes the reflection of a
-    /// long wave second order in the spacing; a whole bead would leave it first order.
+    /// A dashpot of the string's own impedance, on a last bead of half mass. The half makes the
+    /// reflection of a long wave second order in the spacing; a whole bead would leave it first
+    /// order.
     Absorbing,
     Sine {
         amplitude: f64,
@@ -57,7 +58,8 @@ impl End {
         }
     }
 
-    /// `height` at several times. Only a sine goes on for long enough to be worth vector instructions.
+    /// `height` at several times. Only a sine goes on for long enough to be worth vector
+    /// instructions.
     #[inline(always)]
     pub fn heights<M: Math>(self, m: M, times: M::N) -> M::N {
         match self {

@@ -6,30 +6,42 @@ use crate::picture::{Bounds, Handle, Picture, Point, Role};
 
 /// More beads than this are drawn as a line.
 const MOST_SPHERES: usize = 120;
-/// The line is cut into at most this many stretches, each drawn through its lowest and highest bead.
+/// The line is cut into at most this many stretches, each drawn through its lowest and highest
+/// bead.
 const MOST_STRETCHES: usize = 1000;
 
 impl TautString {
     fn place(&self, bead: usize, y: &[f64]) -> Point {
-        [self.length * (bead + 1) as f64 / (y.len() + 1) as f64, y[bead], 0.0]
+        [
+            self.length * (bead + 1) as f64 / (y.len() + 1) as f64,
+            y[bead],
+            0.0,
+        ]
     }
 
     pub(super) fn expected_bounds(&self) -> Bounds {
         let chain = &self.chain;
         let linked = chain.ends.iter().filter(|end| end.is_linked()).count();
-        let sag =
-            chain.gravity / chain.stiffness * ((chain.beads + 1) as f64).powi(2) * [0.0, 0.5, 0.125][linked];
+        let sag = chain.gravity / chain.stiffness
+            * ((chain.beads + 1) as f64).powi(2)
+            * [0.0, 0.5, 0.125][linked];
         let [low, high] = self.shape.range();
         let driven = 2.0 * (chain.ends[0].amplitude().abs() + chain.ends[1].amplitude().abs());
         let swing = high.max(-low).max(driven).max(0.1 * self.length);
-        Bounds::new([0.0, -swing - 2.0 * sag.max(0.0), 0.0], [self.length, swing - 2.0 * sag.min(0.0), 0.0])
+        Bounds::new(
+            [0.0, -swing - 2.0 * sag.max(0.0), 0.0],
+            [self.length, swing - 2.0 * sag.min(0.0), 0.0],
+        )
     }
 
     pub(super) fn draw_beads(&self, t: f64, y: &[f64], picture: &mut Picture) {
         let is_line = y.len() > MOST_SPHERES;
         let radius = self.length * (0.42 / (y.len() + 1) as f64).min(0.028);
-        let (cord, role) =
-            if is_line { (0.0035 * self.length, Role::Body) } else { (0.25 * radius, Role::Link) };
+        let (cord, role) = if is_line {
+            (0.0035 * self.length, Role::Body)
+        } else {
+            (0.25 * radius, Role::Link)
+        };
         let end_heights = self.chain.end_heights(t);
         let tip = |side: usize| match self.chain.ends[side].is_linked() {
             true => [side as f64 * self.length, end_heights[side], 0.0],
@@ -40,8 +52,16 @@ impl TautString {
         for (index, stretch) in y.chunks(stride).enumerate() {
             let (mut lowest, mut highest, mut low, mut high) = (0, 0, stretch[0], stretch[0]);
             for (k, &height) in stretch.iter().enumerate() {
-                (lowest, low) = if height < low { (k, height) } else { (lowest, low) };
-                (highest, high) = if height > high { (k, height) } else { (highest, high) };
+                (lowest, low) = if height < low {
+                    (k, height)
+                } else {
+                    (lowest, low)
+                };
+                (highest, high) = if height > high {
+                    (k, height)
+                } else {
+                    (highest, high)
+                };
             }
             for k in [lowest.min(highest), lowest.max(highest)]
                 .into_iter()
@@ -51,7 +71,11 @@ impl TautString {
                 let at = self.place(bead, y);
                 picture.rod(std::mem::replace(&mut last, at), at, cord, role);
                 match is_line {
-                    true => picture.handles.push(Handle { part: bead, at, radius: cord }),
+                    true => picture.handles.push(Handle {
+                        part: bead,
+                        at,
+                        radius: cord,
+                    }),
                     false => picture.body(bead, at, radius),
                 }
             }
@@ -72,11 +96,19 @@ impl TautString {
             picture.sphere(tip, 3.0 * unit, Role::Support);
             return;
         }
-        picture.rod(at(low[1].min(tip[1])), at(high[1].max(tip[1])), 0.6 * unit, Role::Support);
+        picture.rod(
+            at(low[1].min(tip[1])),
+            at(high[1].max(tip[1])),
+            0.6 * unit,
+            Role::Support,
+        );
         match end {
-            End::Absorbing => {
-                picture.rod(at(tip[1] - 5.0 * unit), at(tip[1] + 5.0 * unit), 2.4 * unit, Role::Actuator)
-            }
+            End::Absorbing => picture.rod(
+                at(tip[1] - 5.0 * unit),
+                at(tip[1] + 5.0 * unit),
+                2.4 * unit,
+                Role::Actuator,
+            ),
             End::Free => picture.sphere(tip, 2.2 * unit, Role::Support),
             _ => picture.sphere(tip, 3.4 * unit, Role::Actuator),
         }
@@ -90,10 +122,17 @@ impl TautString {
         v.fill(0.0);
         for (bead, y) in y.iter_mut().enumerate() {
             let side = usize::from(bead > held);
-            let span = if side == 0 { held + 1 } else { chain.beads - held } as f64;
+            let span = if side == 0 {
+                held + 1
+            } else {
+                chain.beads - held
+            } as f64;
             let away = bead.abs_diff(held) as f64;
             *y = match chain.ends[side].is_linked() {
-                true => height + (end_heights[side] - height) * away / span - droop * away * (span - away),
+                true => {
+                    height + (end_heights[side] - height) * away / span
+                        - droop * away * (span - away)
+                }
                 false => height - droop * away * (2.0 * span - 1.0 - away),
             };
         }

@@ -37,24 +37,42 @@ struct TautString {
 impl TautString {
     /// The angular frequency of the mode with this number, from 1.
     fn omega(&self, number: usize) -> f64 {
-        // A mode is a sine with a node at a linked end, and a crest half a spacing past a free bead.
-        let Chain { beads, ends, stiffness, .. } = self.chain;
-        let overhang =
-            |end: End| if end.is_linked() { 1.0 } else { f64::from(end == End::Free || beads == 1) / 2.0 };
+        // A mode is a sine with a node at a linked end, and a crest half a spacing past a free
+        // bead.
+        let Chain {
+            beads,
+            ends,
+            stiffness,
+            ..
+        } = self.chain;
+        let overhang = |end: End| {
+            if end.is_linked() {
+                1.0
+            } else {
+                f64::from(end == End::Free || beads == 1) / 2.0
+            }
+        };
         let span = (beads - 1) as f64 + overhang(ends[0]) + overhang(ends[1]);
-        let half_waves = number as f64 - ends.iter().filter(|end| !end.is_linked()).count() as f64 / 2.0;
+        let half_waves =
+            number as f64 - ends.iter().filter(|end| !end.is_linked()).count() as f64 / 2.0;
         2.0 * stiffness.sqrt() * (half_waves * PI / span / 2.0).sin()
     }
 }
 
-/// Over all of `a`, in eight sums at once: the lab asks for the energy of a million beads at every frame.
+/// Over all of `a`, in eight sums at once: the lab asks for the energy of a million beads at every
+/// frame.
 fn sum_of_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|k| sums[k] + term(a[k], b[k]));
     }
-    a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).chain(sums).sum()
+    a_rest
+        .iter()
+        .zip(b_rest)
+        .map(|(&a, &b)| term(a, b))
+        .chain(sums)
+        .sum()
 }
 
 impl Model for TautString {
@@ -74,8 +92,10 @@ impl Model for TautString {
 
     fn facts(&self) -> Facts {
         let Chain { damping, ends, .. } = self.chain;
-        let (is_damped, is_driven) =
-            (damping > 0.0 || ends.contains(&End::Absorbing), ends.iter().any(|end| end.is_driven()));
+        let (is_damped, is_driven) = (
+            damping > 0.0 || ends.contains(&End::Absorbing),
+            ends.iter().any(|end| end.is_driven()),
+        );
         Facts {
             default_method: Method::Rk4,
             is_conservative: !is_damped && !is_driven,
@@ -86,15 +106,36 @@ impl Model for TautString {
     }
 
     fn timescales(&self) -> Timescales {
-        let Chain { beads, damping, ends, stiffness, .. } = self.chain;
-        let mut extremes =
-            vec![Mode { omega: self.omega(beads), damping }, Mode { omega: self.omega(1), damping }];
+        let Chain {
+            beads,
+            damping,
+            ends,
+            stiffness,
+            ..
+        } = self.chain;
+        let mut extremes = vec![
+            Mode {
+                omega: self.omega(beads),
+                damping,
+            },
+            Mode {
+                omega: self.omega(1),
+                damping,
+            },
+        ];
         if ends.contains(&End::Absorbing) {
             // The dashpot's drag on its bead, as if all beads had it. That errs on the safe side.
             let rate = 2.0 * stiffness.sqrt();
-            extremes.push(Mode { omega: rate, damping: damping + rate });
+            extremes.push(Mode {
+                omega: rate,
+                damping: damping + rate,
+            });
         }
-        let lowest = if self.omega(1) > 0.0 { self.omega(1) } else { self.omega(2.min(beads)) };
+        let lowest = if self.omega(1) > 0.0 {
+            self.omega(1)
+        } else {
+            self.omega(2.min(beads))
+        };
         let started = if let Shape::Mode { number, .. } = self.shape {
             self.omega((number as usize).min(beads))
         } else {
@@ -103,7 +144,10 @@ impl Model for TautString {
         Timescales {
             is_linear: true,
             extremes,
-            main: lowest.max(started).max(ends[0].omega()).max(ends[1].omega()),
+            main: lowest
+                .max(started)
+                .max(ends[0].omega())
+                .max(ends[1].omega()),
         }
     }
 
@@ -111,7 +155,10 @@ impl Model for TautString {
         let chain = &self.chain;
         let (y, v) = state.split_at(chain.beads);
         let end_heights = chain.end_heights(t);
-        let (mut motion, mut height) = (sum_of_pairs(v, v, |v, _| v * v), sum_of_pairs(y, y, |y, _| y));
+        let (mut motion, mut height) = (
+            sum_of_pairs(v, v, |v, _| v * v),
+            sum_of_pairs(y, y, |y, _| y),
+        );
         let mut stretch = sum_of_pairs(&y[1..], y, |right, left| (right - left).powi(2));
         for (side, bead) in [0, chain.beads - 1].into_iter().enumerate() {
             let missing_mass = 1.0 - chain.mass_share(bead);
@@ -120,7 +167,10 @@ impl Model for TautString {
             stretch += chain.rises(bead, y, end_heights)[side].powi(2);
         }
         let potential = self.mass * (chain.stiffness * stretch / 2.0 + chain.gravity * height);
-        Energy { kinetic: self.mass * motion / 2.0, potential }
+        Energy {
+            kinetic: self.mass * motion / 2.0,
+            potential,
+        }
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
@@ -163,7 +213,12 @@ impl Pose for TautString {
 
 impl ClosedForm for TautString {
     fn theory(&self) -> Option<Theory> {
-        let Chain { beads, ends, stiffness, .. } = self.chain;
+        let Chain {
+            beads,
+            ends,
+            stiffness,
+            ..
+        } = self.chain;
         let free_ends = ends.iter().filter(|end| !end.is_linked()).count();
         let ideal = |number: usize| {
             stiffness.sqrt() * (number as f64 - free_ends as f64 / 2.0) / (2 * (beads + 1)) as f64

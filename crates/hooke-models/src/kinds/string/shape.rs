@@ -18,9 +18,18 @@ impl Shape {
             let x = (bead + 1) as f64 / intervals;
             *y = match *self {
                 Self::Flat => 0.0,
-                Self::Pluck { at, height } => height * if x <= at { x / at } else { (1.0 - x) / (1.0 - at) },
+                Self::Pluck { at, height } => {
+                    height
+                        * if x <= at {
+                            x / at
+                        } else {
+                            (1.0 - x) / (1.0 - at)
+                        }
+                }
                 Self::Mode { number, height } => height * (number * PI * x).sin(),
-                Self::Gaussian { at, width, height } => height * (-((x - at) / width).powi(2)).exp(),
+                Self::Gaussian { at, width, height } => {
+                    height * (-((x - at) / width).powi(2)).exp()
+                }
                 Self::Listed(ref listed) => listed[bead],
             };
         }
@@ -30,11 +39,13 @@ impl Shape {
     pub fn range(&self) -> [f64; 2] {
         match *self {
             Self::Flat => [0.0; 2],
-            Self::Pluck { height, .. } | Self::Gaussian { height, .. } => [height.min(0.0), height.max(0.0)],
-            Self::Mode { height, .. } => [-height.abs(), height.abs()],
-            Self::Listed(ref listed) => {
-                listed.iter().fold([0.0; 2], |[low, high], y| [y.min(low), y.max(high)])
+            Self::Pluck { height, .. } | Self::Gaussian { height, .. } => {
+                [height.min(0.0), height.max(0.0)]
             }
+            Self::Mode { height, .. } => [-height.abs(), height.abs()],
+            Self::Listed(ref listed) => listed
+                .iter()
+                .fold([0.0; 2], |[low, high], y| [y.min(low), y.max(high)]),
         }
     }
 }

@@ -15,8 +15,11 @@ pub static VARIABLES: Key = Key::new(
     Form::Other("a table of numbers"),
     "Each variable's starting value, in the order of the state. It may be an expression of the parameters.",
 );
-pub static RATES: Key =
-    Key::new("rates", Form::Other("a table of expressions"), "Each variable's rate of change.");
+pub static RATES: Key = Key::new(
+    "rates",
+    Form::Other("a table of expressions"),
+    "Each variable's rate of change.",
+);
 pub static COORDINATES: Key = Key::new(
     "start",
     Form::Other("a table of [value, rate]"),
@@ -45,11 +48,19 @@ pub static LINK: Key = Key::new(
     "What joins it to the body before it, or the first body to the origin.",
 )
 .or_else("rod");
-pub static SHAPE: Key =
-    Key::new("shape", Form::Word(&["ball", "box", "pivot"]), "A ball at the end of a chain leaves a trail.")
-        .or_else("ball");
-pub static SIZE: Key =
-    Key::number("size", Allowed::Between(0.0, 100.0), "", "As a multiple of the usual size.").or(1.0);
+pub static SHAPE: Key = Key::new(
+    "shape",
+    Form::Word(&["ball", "box", "pivot"]),
+    "A ball at the end of a chain leaves a trail.",
+)
+.or_else("ball");
+pub static SIZE: Key = Key::number(
+    "size",
+    Allowed::Between(0.0, 100.0),
+    "",
+    "As a multiple of the usual size.",
+)
+.or(1.0);
 pub static BODIES: Key = Key::new(
     "bodies",
     Form::Tables(&[&PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE]),

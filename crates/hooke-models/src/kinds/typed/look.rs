@@ -52,14 +52,19 @@ fn read_body(table: &Section) -> Checked<Body> {
     })
 }
 
-/// The variables or the coordinates, as far as three. One alone goes against the time, or with its rate.
+/// The variables or the coordinates, as far as three. One alone goes against the time, or with its
+/// rate.
 fn usual_path(symbols: &Symbols, order: Order) -> Vec<Node> {
     let names = match (order, &symbols.state[..]) {
         (Order::First, [only]) => vec!["t".to_owned(), only.clone()],
         (Order::Second, all) if all.len() > 2 => all[..all.len() / 2].to_vec(),
         (_, all) => all.to_vec(),
     };
-    names.into_iter().take(3).map(|name| Node::new(Value::Text(name))).collect()
+    names
+        .into_iter()
+        .take(3)
+        .map(|name| Node::new(Value::Text(name)))
+        .collect()
 }
 
 impl Drawing {
@@ -68,9 +73,15 @@ impl Drawing {
         let (tables, meaning) = (model.tables(&BODIES)?, |name: &str| symbols.meaning(name));
         model.limit(&BODIES, MOST_BODIES)?;
         if model.has(&PATH) && !tables.is_empty() {
-            return model.fault(&PATH, "cannot stand beside model.bodies; give one or the other");
+            return model.fault(
+                &PATH,
+                "cannot stand beside model.bodies; give one or the other",
+            );
         }
-        for (table, key) in tables.iter().flat_map(|table| PLACE.iter().map(move |key| (table, key))) {
+        for (table, key) in tables
+            .iter()
+            .flat_map(|table| PLACE.iter().map(move |key| (table, key)))
+        {
             places.push(if table.has(key) {
                 graph.add_expression(&table.expression(key.name, &meaning)?)
             } else {
@@ -79,10 +90,16 @@ impl Drawing {
         }
         let mut bodies = tables.iter().map(read_body).collect::<Checked<Vec<_>>>()?;
         if bodies.is_empty() {
-            let path =
-                if model.has(&PATH) { model.list(&PATH)?.to_vec() } else { usual_path(symbols, order) };
+            let path = if model.has(&PATH) {
+                model.list(&PATH)?.to_vec()
+            } else {
+                usual_path(symbols, order)
+            };
             if !(2..=3).contains(&path.len()) {
-                return model.fault(&PATH, format!("must have 2 or 3 expressions, but has {}", path.len()));
+                return model.fault(
+                    &PATH,
+                    format!("must have 2 or 3 expressions, but has {}", path.len()),
+                );
             }
             for (index, node) in path.iter().enumerate() {
                 places.push(graph.add_expression(&model.expression_in(
@@ -90,26 +107,54 @@ impl Drawing {
                     &format!("path.{index}"),
                     &meaning,
                 )?));
-                axes.push(if let Value::Text(text) = &node.value { text.clone() } else { node.describe() });
+                axes.push(if let Value::Text(text) = &node.value {
+                    text.clone()
+                } else {
+                    node.describe()
+                });
             }
             places.resize(3, ZERO);
-            bodies.push(Body { link: Link::None, shape: Shape::Ball, size: 0.5 });
+            bodies.push(Body {
+                link: Link::None,
+                shape: Shape::Ball,
+                size: 0.5,
+            });
         }
         match graph.is_overfull() {
-            true => model.fault(&BODIES, "has more operations than can be drawn; shorten its expressions"),
-            false => Ok(Self { places: graph.formulas(&places), bodies, axes }),
+            true => model.fault(
+                &BODIES,
+                "has more operations than can be drawn; shorten its expressions",
+            ),
+            false => Ok(Self {
+                places: graph.formulas(&places),
+                bodies,
+                axes,
+            }),
         }
     }
 
     pub fn places(&self, t: f64, y: &[f64], parameters: &[f64]) -> Vec<Point> {
-        self.places.evaluate(t, y, parameters).as_chunks().0.to_vec()
+        self.places
+            .evaluate(t, y, parameters)
+            .as_chunks()
+            .0
+            .to_vec()
     }
 
     /// Of all the bodies' places, those of the balls that nothing hangs from.
     pub fn tracers(&self, places: Vec<Point>) -> Vec<Point> {
-        let is_last = |index: usize| self.bodies.get(index + 1).is_none_or(|next| next.link == Link::None);
+        let is_last = |index: usize| {
+            self.bodies
+                .get(index + 1)
+                .is_none_or(|next| next.link == Link::None)
+        };
         let leaves_trail = |index: usize| self.bodies[index].shape == Shape::Ball && is_last(index);
-        places.into_iter().enumerate().filter(|(index, _)| leaves_trail(*index)).map(|(_, at)| at).collect()
+        places
+            .into_iter()
+            .enumerate()
+            .filter(|(index, _)| leaves_trail(*index))
+            .map(|(_, at)| at)
+            .collect()
     }
 
     pub fn draw(&self, places: &[Point], picture: &mut Picture) {
@@ -133,18 +178,34 @@ impl Drawing {
                 Shape::Ball => picture.body(part, at, radius),
                 Shape::Box => {
                     picture.cuboid(at, [1.5 * radius, radius, radius], Role::Body);
-                    picture.handles.push(Handle { part, at, radius: 1.3 * radius });
+                    picture.handles.push(Handle {
+                        part,
+                        at,
+                        radius: 1.3 * radius,
+                    });
                 }
                 Shape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
             }
             from = at;
         }
-        self.axes.iter().enumerate().for_each(|(axis, name)| draw_axis(&frame, axis, name, picture));
+        self.axes
+            .iter()
+            .enumerate()
+            .for_each(|(axis, name)| draw_axis(&frame, axis, name, picture));
     }
 
-    /// Moves the first `free` components of the state as little as it can, to bring a body to the target. It takes
-    /// Gauss-Newton steps, damped so that they stay short where the body cannot follow.
-    pub fn reach(&self, part: usize, target: Point, t: f64, y: &mut [f64], free: usize, parameters: &[f64]) {
+    /// Moves the first `free` components of the state as little as it can, to bring a body to the
+    /// target. It takes Gauss-Newton steps, damped so that they stay short where the body cannot
+    /// follow.
+    pub fn reach(
+        &self,
+        part: usize,
+        target: Point,
+        t: f64,
+        y: &mut [f64],
+        free: usize,
+        parameters: &[f64],
+    ) {
         let place = |y: &[f64]| DVec3::from(self.places(t, y, parameters)[part]);
         let (target, mut damping) = (DVec3::from(target), 1e-6);
         for _ in 0..(2000 / free).clamp(2, 40) {
@@ -157,10 +218,17 @@ impl Drawing {
                 (moved - here) / nudge
             };
             let slopes: Vec<DVec3> = (0..free).map(slope).collect();
-            let normal: DMat3 = slopes.iter().map(|&s| DMat3::from_cols(s * s.x, s * s.y, s * s.z)).sum();
+            let normal: DMat3 = slopes
+                .iter()
+                .map(|&s| DMat3::from_cols(s * s.x, s * s.y, s * s.z))
+                .sum();
             let size: f64 = slopes.iter().map(|slope| slope.length_squared()).sum();
-            let pull = (normal * size.recip() + DMat3::IDENTITY * damping).inverse() * (target - here) / size;
-            y.iter_mut().zip(&slopes).for_each(|(value, slope)| *value += slope.dot(pull));
+            let pull = (normal * size.recip() + DMat3::IDENTITY * damping).inverse()
+                * (target - here)
+                / size;
+            y.iter_mut()
+                .zip(&slopes)
+                .for_each(|(value, slope)| *value += slope.dot(pull));
             if place(y).distance(target) < here.distance(target) {
                 damping = (damping / 4.0).max(1e-6);
             } else {
@@ -185,9 +253,17 @@ fn draw_axis(frame: &Frame, axis: usize, name: &str, picture: &mut Picture) {
     let (low, high, radius) = (frame.low[axis], frame.high[axis], 0.0015 * size);
     picture.rod(at(low, 0.0), at(high, 0.0), radius, Role::Support);
     let step = round_step((high - low) / 2.5);
-    for value in (0..8).map(|k| ((low / step).ceil() + f64::from(k)) * step).filter(|&value| value <= high) {
+    for value in (0..8)
+        .map(|k| ((low / step).ceil() + f64::from(k)) * step)
+        .filter(|&value| value <= high)
+    {
         picture.rod(at(value, 0.0), at(value, 0.012), radius, Role::Support);
-        picture.labels.push((at(value, 0.04), figure(value + 0.0, 6)));
+        picture
+            .labels
+            .push((at(value, 0.04), figure(value + 0.0, 6)));
     }
-    picture.labels.push((at(high + 0.05 * size / frame.stretch[axis], 0.0), format!("{name:.24}")));
+    picture.labels.push((
+        at(high + 0.05 * size / frame.stretch[axis], 0.0),
+        format!("{name:.24}"),
+    ));
 }

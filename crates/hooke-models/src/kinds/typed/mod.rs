@@ -23,7 +23,13 @@ use crate::{Energy, EnergyForm, Extent, Facts, Kind, Layout, Model, Timescales};
 
 pub static ODE: Kind = Kind {
     name: "ode",
-    keys: &[&keys::PARAMETERS, &keys::VARIABLES, &keys::RATES, &keys::PATH, &keys::BODIES],
+    keys: &[
+        &keys::PARAMETERS,
+        &keys::VARIABLES,
+        &keys::RATES,
+        &keys::PATH,
+        &keys::BODIES,
+    ],
     read: |model| read::read(model, Order::First),
 };
 
@@ -48,7 +54,11 @@ enum Order {
 
 impl Order {
     fn start_key(self) -> &'static Key {
-        if self == Self::First { &keys::VARIABLES } else { &keys::COORDINATES }
+        if self == Self::First {
+            &keys::VARIABLES
+        } else {
+            &keys::COORDINATES
+        }
     }
 }
 
@@ -60,7 +70,11 @@ struct Typed {
 
 impl Typed {
     fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
-        let rates = self.compiled.motion.formulas.evaluate(t, y, &self.compiled.values);
+        let rates = self
+            .compiled
+            .motion
+            .formulas
+            .evaluate(t, y, &self.compiled.values);
         [&y[rates.len()..], &rates].concat()
     }
 
@@ -71,13 +85,21 @@ impl Typed {
     /// The first rate that has no value, here or a little way on.
     fn rate_without_value(&self, t: f64, y: &[f64], settings: &Settings) -> Option<usize> {
         let (rates, rounding) = (self.rates(t, y), 1e-12 * t.abs().max(1e-3));
-        let reach = if settings.method.is_adaptive() { 1e3 * rounding } else { settings.dt };
+        let reach = if settings.method.is_adaptive() {
+            1e3 * rounding
+        } else {
+            settings.dt
+        };
         let first_lost = |rates: &[f64]| rates.iter().position(|rate| !rate.is_finite());
         first_lost(&rates).or_else(|| {
-            [0.5, 1.0].map(|share| share * reach * settings.direction()).into_iter().find_map(|h| {
-                let ahead: Vec<f64> = y.iter().zip(&rates).map(|(y, rate)| y + h * rate).collect();
-                first_lost(&self.rates(t + h, &ahead))
-            })
+            [0.5, 1.0]
+                .map(|share| share * reach * settings.direction())
+                .into_iter()
+                .find_map(|h| {
+                    let ahead: Vec<f64> =
+                        y.iter().zip(&rates).map(|(y, rate)| y + h * rate).collect();
+                    first_lost(&self.rates(t + h, &ahead))
+                })
         })
     }
 }
@@ -96,7 +118,11 @@ impl Model for Typed {
         let is_conservative = mechanics.is_some_and(|mechanics| mechanics.is_conservative);
         Facts {
             has_default_step: false,
-            energy: if mechanics.is_some() { EnergyForm::Total } else { EnergyForm::None },
+            energy: if mechanics.is_some() {
+                EnergyForm::Total
+            } else {
+                EnergyForm::None
+            },
             is_conservative,
             is_driven: !is_conservative,
             has_unknown_timing: motion.reads_time,
@@ -113,18 +139,31 @@ impl Model for Typed {
     }
 
     fn timescales(&self) -> Timescales {
-        Timescales { extremes: Vec::new(), main: 0.0, is_linear: false }
+        Timescales {
+            extremes: Vec::new(),
+            main: 0.0,
+            is_linear: false,
+        }
     }
 
     /// The potential is −L at rest, and the rest of the energy counts as kinetic.
     fn energy(&self, t: f64, y: &[f64]) -> Energy {
-        let Some(mechanics) = &self.program.mechanics else { return Energy::default() };
+        let Some(mechanics) = &self.program.mechanics else {
+            return Energy::default();
+        };
         let mut at_rest = y.to_vec();
         at_rest[self.layout().coordinates..].fill(0.0);
         let [moving, resting] =
             [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.values));
-        let potential = if resting[0].is_finite() { -resting[0] } else { 0.0 };
-        Energy { kinetic: moving[1] - potential, potential }
+        let potential = if resting[0].is_finite() {
+            -resting[0]
+        } else {
+            0.0
+        };
+        Energy {
+            kinetic: moving[1] - potential,
+            potential,
+        }
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
@@ -136,7 +175,9 @@ impl Model for Typed {
     }
 
     fn extent(&self) -> Extent {
-        Extent::Unknown { axes: self.program.drawing.axes.len() }
+        Extent::Unknown {
+            axes: self.program.drawing.axes.len(),
+        }
     }
 
     fn extensions(&self) -> Extensions<'_> {
@@ -170,7 +211,11 @@ impl Pose for Typed {
     /// Bodies are let go at rest. A point of a path may stand for a velocity too.
     fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
         let drawing = &self.program.drawing;
-        let free = if drawing.axes.is_empty() { self.layout().coordinates } else { y.len() };
+        let free = if drawing.axes.is_empty() {
+            self.layout().coordinates
+        } else {
+            y.len()
+        };
         y[free..].fill(0.0);
         drawing.reach(part, target, t, y, free, &self.compiled.values);
     }
@@ -178,14 +223,23 @@ impl Pose for Typed {
 
 impl NamedParameters for Typed {
     fn named_parameters(&self) -> Vec<(&str, f64)> {
-        self.program.symbols.parameters.iter().map(String::as_str).zip(self.compiled.values.clone()).collect()
+        self.program
+            .symbols
+            .parameters
+            .iter()
+            .map(String::as_str)
+            .zip(self.compiled.values.clone())
+            .collect()
     }
 }
 
 impl Diagnosis for Typed {
     fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String> {
         use ErrorKind::{Diverged, NoConvergence, OutsideDomain, StepVanished};
-        if !matches!(cause, Diverged | OutsideDomain | StepVanished | NoConvergence) {
+        if !matches!(
+            cause,
+            Diverged | OutsideDomain | StepVanished | NoConvergence
+        ) {
             return None;
         }
         let (names, size) = (&self.program.symbols.state, |index: &usize| y[*index].abs());
@@ -211,7 +265,10 @@ impl Diagnosis for Typed {
         let subject = match (self.rate_without_value(t, y, settings)?, motion.order) {
             (index, Order::First) => format!("model.rates.{}", names[index]),
             (index, Order::Second) => {
-                format!("the acceleration of `{}`", names[index % self.layout().coordinates])
+                format!(
+                    "the acceleration of `{}`",
+                    names[index % self.layout().coordinates]
+                )
             }
         };
         Some(format!(

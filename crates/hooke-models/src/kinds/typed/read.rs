@@ -26,8 +26,9 @@ fn is_same_source(a: &[Entry], b: &[Entry]) -> bool {
     let is_same = |(a, b): (&Entry, &Entry)| match (&*a.name, &a.node.value, &b.node.value) {
         _ if a.name != b.name => false,
         ("parameters" | "start", Value::Table(a), Value::Table(b)) => {
-            let is_same =
-                |(a, b): (&Entry, &Entry)| a.name == b.name && a.node.is_absent() == b.node.is_absent();
+            let is_same = |(a, b): (&Entry, &Entry)| {
+                a.name == b.name && a.node.is_absent() == b.node.is_absent()
+            };
             a.len() == b.len() && a.iter().zip(b).all(is_same)
         }
         _ => a.node.says_the_same_as(&b.node),
@@ -44,7 +45,10 @@ fn program(model: &Section, order: Order) -> Checked<Arc<Program>> {
     }
     let program = Arc::new(Program::compile(model, order)?);
     if let Some(memo) = model.memo {
-        memo.keep(Arc::new(Remembered { source: model.entries().to_vec(), program: program.clone() }));
+        memo.keep(Arc::new(Remembered {
+            source: model.entries().to_vec(),
+            program: program.clone(),
+        }));
     }
     Ok(program)
 }
@@ -58,7 +62,12 @@ pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
     let table = model.table(&PARAMETERS)?;
     for entry in table.present() {
         check_use(model, &table, entry)?;
-        let number = Number { table: &table, key: &PARAMETERS, name: &entry.name, index: None };
+        let number = Number {
+            table: &table,
+            key: &PARAMETERS,
+            name: &entry.name,
+            index: None,
+        };
         parameters.push(number.read(&entry.node, &program, &parameters)?);
     }
     let start = read_start(model, &program, &parameters)?;
@@ -66,7 +75,11 @@ pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
     if model.has_remarks() {
         offer_drawing(model, &program)?;
     }
-    Ok(Arc::new(Typed { compiled: Compiled::new(motion, parameters), program, start }))
+    Ok(Arc::new(Typed {
+        compiled: Compiled::new(motion, parameters),
+        program,
+        start,
+    }))
 }
 
 /// A number that the user has named.
@@ -79,13 +92,21 @@ struct Number<'a> {
 
 impl Number<'_> {
     fn read(&self, node: &Node, program: &Program, parameters: &[f64]) -> Checked<f64> {
-        let name =
-            || self.index.map_or_else(|| self.name.to_owned(), |index| format!("{}.{index}", self.name));
+        let name = || {
+            self.index.map_or_else(
+                || self.name.to_owned(),
+                |index| format!("{}.{index}", self.name),
+            )
+        };
         let value = match &node.value {
             Value::Number(value) => *value,
             Value::Text(_) => {
                 let meaning = |name: &str| program.symbols.value(name, parameters);
-                self.table.expression_in(node, &name(), &meaning)?.evaluate(0.0, &[], &mut Vec::new())
+                self.table.expression_in(node, &name(), &meaning)?.evaluate(
+                    0.0,
+                    &[],
+                    &mut Vec::new(),
+                )
             }
             _ => {
                 return self.table.fault_at(
@@ -105,7 +126,11 @@ impl Number<'_> {
         self.table.offer_control(|| Control {
             path: self.table.path(&name()),
             key: self.key,
-            label: Some(format!("{}{}", self.name, if self.index == Some(1) { "_dot" } else { "" })),
+            label: Some(format!(
+                "{}{}",
+                self.name,
+                if self.index == Some(1) { "_dot" } else { "" }
+            )),
             setting: match &node.value {
                 Value::Text(text) if Expression::evaluate_constant(text).is_err() => {
                     Setting::Formula(text.clone())
@@ -122,7 +147,12 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
     let (key, count) = (program.order.start_key(), program.symbols.state.len());
     let (table, mut start) = (model.table(key)?, vec![0.0; count]);
     for (place, Entry { name, node, .. }) in table.present().enumerate() {
-        let number = |index| Number { table: &table, key, name, index };
+        let number = |index| Number {
+            table: &table,
+            key,
+            name,
+            index,
+        };
         if program.order == Order::First {
             start[place] = number(None).read(node, program, parameters)?;
             continue;
@@ -131,17 +161,27 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
             Value::List(items) if items.len() == 2 => [&items[0], &items[1]],
             Value::Patched(base, patches) if patches.iter().all(|patch| patch.0 < 2) => {
                 [(0, &**base), (1, &AT_REST)].map(|(index, node)| {
-                    patches.iter().find(|patch| patch.0 == index).map_or(node, |patch| &patch.1)
+                    patches
+                        .iter()
+                        .find(|patch| patch.0 == index)
+                        .map_or(node, |patch| &patch.1)
                 })
             }
             Value::Number(_) | Value::Text(_) => [node, &AT_REST],
-            _ => return table.fault_at(name, node, "must be a value and a rate, as [1, 0]".to_owned()),
+            _ => {
+                return table.fault_at(
+                    name,
+                    node,
+                    "must be a value and a rate, as [1, 0]".to_owned(),
+                );
+            }
         };
         if let Value::Patched(..) = node.value {
             table.spell(name, || Value::List(pair.map(Node::clone).to_vec()));
         }
         for (index, node) in pair.into_iter().enumerate() {
-            start[place + index * count / 2] = number(Some(index)).read(node, program, parameters)?;
+            start[place + index * count / 2] =
+                number(Some(index)).read(node, program, parameters)?;
         }
     }
     Ok(start)
@@ -161,15 +201,24 @@ fn mentions(node: &Node, name: &str) -> bool {
 
 /// A misspelt `--set` or `--vary` would otherwise add a parameter, and change nothing.
 fn check_use(model: &Section, table: &Section, entry: &Entry) -> Checked<()> {
-    let is_used = || ["model", "event"].iter().any(|part| mentions(model.top().node(part), &entry.name));
+    let is_used = || {
+        ["model", "event"]
+            .iter()
+            .any(|part| mentions(model.top().node(part), &entry.name))
+    };
     if entry.origin.is_some() || is_used() {
         return Ok(());
     }
-    let others = table.present().map(|other| other.name.as_str()).filter(|&other| other != entry.name);
+    let others = table
+        .present()
+        .map(|other| other.name.as_str())
+        .filter(|&other| other != entry.name);
     let hint = did_you_mean(&entry.name, others);
     table.fault_of_name(
         entry,
-        format!("is not in the scene, and no expression uses it. {hint}").trim_end().to_owned(),
+        format!("is not in the scene, and no expression uses it. {hint}")
+            .trim_end()
+            .to_owned(),
     )
 }
 
@@ -191,7 +240,9 @@ fn offer_equations(model: &Section, program: &Program) -> Checked<()> {
     let names = &program.symbols.state;
     if program.order == Order::First {
         let rates = model.table(&RATES)?;
-        names.iter().for_each(|name| offer_formula(&rates, &RATES, name, format!("d{name}/dt"), ""));
+        names
+            .iter()
+            .for_each(|name| offer_formula(&rates, &RATES, name, format!("d{name}/dt"), ""));
     } else {
         offer_formula(model, &LAGRANGIAN, LAGRANGIAN.name, "L".to_owned(), "");
         let forces = model.table(&FORCES)?;
@@ -205,12 +256,23 @@ fn offer_equations(model: &Section, program: &Program) -> Checked<()> {
 fn offer_drawing(model: &Section, program: &Program) -> Checked<()> {
     for (index, body) in model.tables(&BODIES)?.iter().enumerate() {
         for key in PLACE.iter().filter(|key| body.has(key)) {
-            offer_formula(body, &BODIES, key.name, format!("{} of {index}", key.name), "");
+            offer_formula(
+                body,
+                &BODIES,
+                key.name,
+                format!("{} of {index}", key.name),
+                "",
+            );
         }
     }
     if !program.drawing.axes.is_empty() {
         let setting = Setting::Formulas(program.drawing.axes.clone());
-        model.offer_control(|| Control { path: model.path(PATH.name), key: &PATH, label: None, setting });
+        model.offer_control(|| Control {
+            path: model.path(PATH.name),
+            key: &PATH,
+            label: None,
+            setting,
+        });
     }
     Ok(())
 }

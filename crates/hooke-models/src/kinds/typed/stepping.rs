@@ -25,7 +25,11 @@ pub struct Compiled {
 
 impl Compiled {
     pub fn new(motion: Arc<Motion>, parameters: Vec<f64>) -> Self {
-        Self { steady_values: motion.tape.steady_values(&parameters), motion, values: parameters }
+        Self {
+            steady_values: motion.tape.steady_values(&parameters),
+            motion,
+            values: parameters,
+        }
     }
 
     pub fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
@@ -38,7 +42,12 @@ impl Compiled {
         };
         match self.motion.order {
             Order::First => Box::new(SystemStepper::new(Rates(interpreter), settings, t, y)),
-            Order::Second => Box::new(SystemStepper::new(Accelerations(interpreter), settings, t, y)),
+            Order::Second => Box::new(SystemStepper::new(
+                Accelerations(interpreter),
+                settings,
+                t,
+                y,
+            )),
         }
     }
 }
@@ -71,7 +80,11 @@ fn loaded(tape: &Tape, steady_values: &[f64]) -> Vec<f64> {
 }
 
 fn drag(motion: &Motion) -> Drag {
-    if motion.reads_velocity { Drag::General } else { Drag::Linear }
+    if motion.reads_velocity {
+        Drag::General
+    } else {
+        Drag::Linear
+    }
 }
 
 struct Interpreter {
@@ -89,19 +102,35 @@ impl Interpreter {
     }
 
     fn rates(&self, t: f64, state: [&[f64]; 2], out: &mut [f64]) {
-        self.run(&self.compiled.motion.tape, t, state, &mut self.registers.borrow_mut(), out);
+        self.run(
+            &self.compiled.motion.tape,
+            t,
+            state,
+            &mut self.registers.borrow_mut(),
+            out,
+        );
     }
 
-    /// Where a slope is infinite, as that of a root at zero, the method does better with differences.
+    /// Where a slope is infinite, as that of a root at zero, the method does better with
+    /// differences.
     fn jacobian(&self, t: f64, state: [&[f64]; 2], out: &mut Jacobian) -> bool {
-        let Some(slopes) = self.compiled.motion.jacobian() else { return false };
+        let Some(slopes) = self.compiled.motion.jacobian() else {
+            return false;
+        };
         let mut space = self.slopes.borrow_mut();
         let [registers, entries] = space.get_or_insert_with(|| {
             let steady_values = slopes.tape.steady_values(&self.compiled.values);
-            [loaded(&slopes.tape, &steady_values), vec![0.0; slopes.places.len()]]
+            [
+                loaded(&slopes.tape, &steady_values),
+                vec![0.0; slopes.places.len()],
+            ]
         });
         self.run(&slopes.tape, t, state, registers, entries);
-        slopes.places.iter().zip(&*entries).for_each(|(&[row, column], &slope)| out.add(row, column, slope));
+        slopes
+            .places
+            .iter()
+            .zip(&*entries)
+            .for_each(|(&[row, column], &slope)| out.add(row, column, slope));
         entries.iter().all(|slope| slope.is_finite())
     }
 }

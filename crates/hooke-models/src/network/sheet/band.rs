@@ -51,7 +51,13 @@ pub struct Band<'a, S: Simd> {
 impl<S: Simd> Plan<S> {
     /// Ends a step for one vector of particles: returns their places and velocities.
     #[inline(always)]
-    fn settle(&self, cell: usize, freedom: Pack<S>, mut x: Cell<S>, before: Cell<S>) -> [Cell<S>; 2] {
+    fn settle(
+        &self,
+        cell: usize,
+        freedom: Pack<S>,
+        mut x: Cell<S>,
+        before: Cell<S>,
+    ) -> [Cell<S>; 2] {
         let m = self.m;
         if let Some(&[a, b, c, d, e, f, g, h]) = self.tethers.get(cell) {
             x = limit_to_tether(m, limit_to_tether(m, x, [e, f, g, h]), [a, b, c, d]);
@@ -69,11 +75,19 @@ impl<S: Simd> Plan<S> {
 #[inline(always)]
 fn excess<S: Simd>(m: Vector<S, 1>, a: Cell<S>, b: Cell<S>, rest: Pack<S>) -> (Cell<S>, Pack<S>) {
     let span = less::<Vector<S, 1>>(a, b);
-    (span, m.mul_add(-rest, m.inverse_sqrt(dot(m, span, span, TINY)), m.splat(1.0)))
+    (
+        span,
+        m.mul_add(
+            -rest,
+            m.inverse_sqrt(dot(m, span, span, TINY)),
+            m.splat(1.0),
+        ),
+    )
 }
 
 impl<S: Simd> Band<'_, S> {
-    /// Ends the last step, if `is_under_way`, and takes all of the next but the links between bands and its end.
+    /// Ends the last step, if `is_under_way`, and takes all of the next but the links between bands
+    /// and its end.
     pub fn sweep(mut self, is_under_way: bool) {
         self.plan.m.0.vectorize(
             #[inline(always)]
@@ -109,14 +123,21 @@ impl<S: Simd> Band<'_, S> {
     }
 
     pub fn finish(self) {
-        let Self { plan, first_row, x, other } = self;
+        let Self {
+            plan,
+            first_row,
+            x,
+            other,
+        } = self;
         plan.m.0.vectorize(
             #[inline(always)]
             || {
                 for (row, (x, other)) in
                     (first_row..).zip(x.chunks_mut(plan.slots).zip(other.chunks_mut(plan.slots)))
                 {
-                    for (slot, &[freedom]) in plan.freedoms[plan.rows[row].freedom].iter().enumerate() {
+                    for (slot, &[freedom]) in
+                        plan.freedoms[plan.rows[row].freedom].iter().enumerate()
+                    {
                         [x[slot], other[slot]] =
                             plan.settle(row * plan.slots + slot, freedom, x[slot], other[slot]);
                     }
@@ -128,11 +149,25 @@ impl<S: Simd> Band<'_, S> {
     /// Moves a row as if it had no links.
     #[inline(always)]
     fn advance(&mut self, row: usize, is_under_way: bool) {
-        let Plan { m, slots, h, ref network, .. } = *self.plan;
-        let (x, other) = (&mut self.x[row * slots..][..slots], &mut self.other[row * slots..][..slots]);
+        let Plan {
+            m,
+            slots,
+            h,
+            ref network,
+            ..
+        } = *self.plan;
+        let (x, other) = (
+            &mut self.x[row * slots..][..slots],
+            &mut self.other[row * slots..][..slots],
+        );
         let row = self.first_row + row;
-        let (fall, flight) = (m.splat(network.gravity * h), m.splat(h / (1.0 + network.damping * h)));
-        for (slot, &[freedom]) in self.plan.freedoms[self.plan.rows[row].freedom][..slots].iter().enumerate()
+        let (fall, flight) = (
+            m.splat(network.gravity * h),
+            m.splat(h / (1.0 + network.damping * h)),
+        );
+        for (slot, &[freedom]) in self.plan.freedoms[self.plan.rows[row].freedom][..slots]
+            .iter()
+            .enumerate()
         {
             let cell = row * slots + slot;
             let [place, mut v] = if is_under_way {
@@ -143,25 +178,44 @@ impl<S: Simd> Band<'_, S> {
             if let Some(&air) = self.plan.air.get(cell) {
                 v = moved(m, v, m.splat(h), air);
             }
-            (other[slot], x[slot]) = (place, moved(m, place, flight * freedom, [v[0], v[1] - fall, v[2]]));
+            (other[slot], x[slot]) = (
+                place,
+                moved(m, place, flight * freedom, [v[0], v[1] - fall, v[2]]),
+            );
         }
         let columns = self.plan.sheet.columns;
         if let Some(grab) = self.plan.grab.filter(|grab| grab.particle / columns == row) {
-            let (slot, lane) = (grab.particle % columns % slots, grab.particle % columns / slots);
-            let [before, after] =
-                [&other[slot], &x[slot]].map(|cell| DVec3::from(cell.each_ref().map(|pack| pack.get(lane))));
-            let steered = before + grab.steer(before, after - before, h, network.inverse_mass(grab.particle));
+            let (slot, lane) = (
+                grab.particle % columns % slots,
+                grab.particle % columns / slots,
+            );
+            let [before, after] = [&other[slot], &x[slot]]
+                .map(|cell| DVec3::from(cell.each_ref().map(|pack| pack.get(lane))));
+            let steered = before
+                + grab.steer(
+                    before,
+                    after - before,
+                    h,
+                    network.inverse_mass(grab.particle),
+                );
             (0..3).for_each(|axis| x[slot][axis].set(lane, steered[axis]));
         }
     }
 
-    /// Corrects a pattern's links from one row. Where they lie along it, every other one goes first.
+    /// Corrects a pattern's links from one row. Where they lie along it, every other one goes
+    /// first.
     #[inline(always)]
     fn correct(&mut self, pattern: usize, row: usize) {
         let Plan { m, slots, .. } = *self.plan;
-        let Some(table) = self.plan.rows[self.first_row + row].shares[pattern] else { return };
-        let (shares, rest) = (&self.plan.shares[table][..slots], m.splat(self.plan.sheet.rests[pattern]));
-        let (reach, [first, second]) = (LINK_PATTERNS[pattern].columns, LINK_PATTERNS[pattern].rows);
+        let Some(table) = self.plan.rows[self.first_row + row].shares[pattern] else {
+            return;
+        };
+        let (shares, rest) = (
+            &self.plan.shares[table][..slots],
+            m.splat(self.plan.sheet.rests[pattern]),
+        );
+        let (reach, [first, second]) =
+            (LINK_PATTERNS[pattern].columns, LINK_PATTERNS[pattern].rows);
         let (first, second) = ((row + first) * slots, (row + second) * slots);
         let x = &mut *self.x;
         // Bit `reach` of a slot is its colour, among the links that lie along a row.
@@ -178,12 +232,27 @@ impl<S: Simd> Band<'_, S> {
             }
         }
         for slot in slots - reach..slots {
-            let (a, b, [share_a, share_b]) =
-                (x[first + slot], x[second + slot + reach - slots], shares[slot]);
-            let (span, excess) =
-                excess(m, a, [from_next_lane(b[0]), from_next_lane(b[1]), from_next_lane(b[2])], rest);
+            let (a, b, [share_a, share_b]) = (
+                x[first + slot],
+                x[second + slot + reach - slots],
+                shares[slot],
+            );
+            let (span, excess) = excess(
+                m,
+                a,
+                [
+                    from_next_lane(b[0]),
+                    from_next_lane(b[1]),
+                    from_next_lane(b[2]),
+                ],
+                rest,
+            );
             x[first + slot] = moved(m, a, -(excess * share_a), span);
-            let span = [from_last_lane(span[0]), from_last_lane(span[1]), from_last_lane(span[2])];
+            let span = [
+                from_last_lane(span[0]),
+                from_last_lane(span[1]),
+                from_last_lane(span[2]),
+            ];
             x[second + slot + reach - slots] = moved(m, b, from_last_lane(excess * share_b), span);
         }
     }

@@ -1,9 +1,10 @@
 //! XPBD on a regular grid, without gathers.
 //!
-//! Each lane owns a strip of columns: column c stands in slot c % slots and lane c / slots of its row. A link then joins
-//! two whole vectors, and only the last slots need a shuffle. One sweep down the rows moves the particles and corrects all
-//! their links while a few rows are in the cache. A large sheet is cut into fixed bands of rows, which threads share, and
-//! the links between bands come last. So neither the threads nor the vectors' width change the order of the corrections.
+//! Each lane owns a strip of columns: column c stands in slot c % slots and lane c / slots of its
+//! row. A link then joins two whole vectors, and only the last slots need a shuffle. One sweep down
+//! the rows moves the particles and corrects all their links while a few rows are in the cache. A
+//! large sheet is cut into fixed bands of rows, which threads share, and the links between bands
+//! come last. So neither the threads nor the vectors' width change the order of the corrections.
 
 mod band;
 #[cfg(test)]
@@ -30,7 +31,8 @@ const ROWS_IN_A_BAND: usize = 32;
 
 type Pack<S> = Lanes<S, 1>;
 
-/// The links that join (row + `rows[0]`, column) to (row + `rows[1]`, column + `columns`), for every row and column.
+/// The links that join (row + `rows[0]`, column) to (row + `rows[1]`, column + `columns`), for
+/// every row and column.
 #[derive(Clone, Copy)]
 pub struct LinkPattern {
     pub family: LinkFamily,
@@ -46,12 +48,36 @@ impl LinkPattern {
 
 /// In the order of their correction. The structural ones come last, and so end truest.
 pub const LINK_PATTERNS: [LinkPattern; 6] = [
-    LinkPattern { family: LinkFamily::Bend, rows: [0, 0], columns: 2 },
-    LinkPattern { family: LinkFamily::Bend, rows: [0, 2], columns: 0 },
-    LinkPattern { family: LinkFamily::Shear, rows: [0, 1], columns: 1 },
-    LinkPattern { family: LinkFamily::Shear, rows: [1, 0], columns: 1 },
-    LinkPattern { family: LinkFamily::Structural, rows: [0, 0], columns: 1 },
-    LinkPattern { family: LinkFamily::Structural, rows: [0, 1], columns: 0 },
+    LinkPattern {
+        family: LinkFamily::Bend,
+        rows: [0, 0],
+        columns: 2,
+    },
+    LinkPattern {
+        family: LinkFamily::Bend,
+        rows: [0, 2],
+        columns: 0,
+    },
+    LinkPattern {
+        family: LinkFamily::Shear,
+        rows: [0, 1],
+        columns: 1,
+    },
+    LinkPattern {
+        family: LinkFamily::Shear,
+        rows: [1, 0],
+        columns: 1,
+    },
+    LinkPattern {
+        family: LinkFamily::Structural,
+        rows: [0, 0],
+        columns: 1,
+    },
+    LinkPattern {
+        family: LinkFamily::Structural,
+        rows: [0, 1],
+        columns: 0,
+    },
 ];
 
 #[derive(Clone, Copy)]
@@ -66,7 +92,11 @@ pub struct Sheet {
 
 impl Sheet {
     fn band_height(&self) -> usize {
-        if self.columns * self.rows < PARTICLES_FOR_BANDS { self.rows } else { ROWS_IN_A_BAND }
+        if self.columns * self.rows < PARTICLES_FOR_BANDS {
+            self.rows
+        } else {
+            ROWS_IN_A_BAND
+        }
     }
 
     /// The patterns and first rows of the links between bands.
@@ -74,7 +104,8 @@ impl Sheet {
         let rows = self.rows;
         let across = |boundary: usize| {
             (0..6).flat_map(move |pattern| {
-                (boundary - LINK_PATTERNS[pattern].height()..boundary).map(move |row| (pattern, row))
+                (boundary - LINK_PATTERNS[pattern].height()..boundary)
+                    .map(move |row| (pattern, row))
             })
         };
         (0..rows)
@@ -86,17 +117,24 @@ impl Sheet {
 }
 
 /// None where the network needs what only the general scheme has.
-pub fn kernel(level: Level, network: &Arc<Network>, settings: &Settings) -> Option<Box<dyn Scheme>> {
+pub fn kernel(
+    level: Level,
+    network: &Arc<Network>,
+    settings: &Settings,
+) -> Option<Box<dyn Scheme>> {
     let is_undamped = network.links.first().is_none_or(|link| link.damping == 0.0);
     let sheet = network.sheet.filter(|_| {
         settings.iterations == 1 && is_undamped && network.tear.is_none() && !network.self_collision
     })?;
-    Some(match_level!(level, simd => Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>))
+    Some(
+        match_level!(level, simd => Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>),
+    )
 }
 
 struct Kernel<S: Simd> {
     plan: Plan<S>,
-    /// RowTables by row, each particle's place; and its velocity between passes, or its last place within one.
+    /// RowTables by row, each particle's place; and its velocity between passes, or its last place
+    /// within one.
     x: Vec<[Pack<S>; 3]>,
     other: Vec<[Pack<S>; 3]>,
 }
@@ -126,11 +164,21 @@ impl<S: Simd> Kernel<S> {
         }
     }
 
-    /// Works out each end's share of a link's correction. Rows with the same pins share their tables.
+    /// Works out each end's share of a link's correction. Rows with the same pins share their
+    /// tables.
     fn set_step(&mut self, h: f64) {
-        let Plan { m, ref network, sheet, slots, ref mut rows, ref mut shares, ref mut freedoms, .. } =
-            self.plan;
-        let inverse_mass = |row: usize, column: usize| network.inverse_mass(row * sheet.columns + column);
+        let Plan {
+            m,
+            ref network,
+            sheet,
+            slots,
+            ref mut rows,
+            ref mut shares,
+            ref mut freedoms,
+            ..
+        } = self.plan;
+        let inverse_mass =
+            |row: usize, column: usize| network.inverse_mass(row * sheet.columns + column);
         let mut by_pins = HashMap::new();
         freedoms.clear();
         let freedom_table = |(row, pins)| {
@@ -143,28 +191,55 @@ impl<S: Simd> Kernel<S> {
                 freedoms.len() - 1
             })
         };
-        let pinnings: Vec<usize> =
-            network.pinned.chunks(sheet.columns).enumerate().map(freedom_table).collect();
+        let pinnings: Vec<usize> = network
+            .pinned
+            .chunks(sheet.columns)
+            .enumerate()
+            .map(freedom_table)
+            .collect();
         let mut known = HashMap::new();
         shares.clear();
-        *rows = pinnings.iter().map(|&freedom| RowTables { freedom, shares: [None; 6] }).collect();
+        *rows = pinnings
+            .iter()
+            .map(|&freedom| RowTables {
+                freedom,
+                shares: [None; 6],
+            })
+            .collect();
         for (index, pattern) in LINK_PATTERNS.into_iter().enumerate() {
             let stiffness = sheet.stiffness[pattern.family as usize];
-            for row in (0..sheet.rows.saturating_sub(pattern.height())).filter(|_| stiffness > 0.0) {
+            for row in (0..sheet.rows.saturating_sub(pattern.height())).filter(|_| stiffness > 0.0)
+            {
                 let [first, second] = pattern.rows.map(|offset| row + offset);
-                rows[row].shares[index] =
-                    Some(*known.entry((index, pinnings[first], pinnings[second])).or_insert_with(|| {
-                        let mut table = vec![[m.splat(0.0); 2]; slots];
-                        scatter(&mut table, slots, sheet.columns.saturating_sub(pattern.columns), |column| {
-                            let ends =
-                                [inverse_mass(first, column), inverse_mass(second, column + pattern.columns)];
-                            ends.map(|end| {
-                                end * factors(stiffness, 0.0, network.damping, ends[0] + ends[1], h)[0]
-                            })
-                        });
-                        shares.push(table);
-                        shares.len() - 1
-                    }));
+                rows[row].shares[index] = Some(
+                    *known
+                        .entry((index, pinnings[first], pinnings[second]))
+                        .or_insert_with(|| {
+                            let mut table = vec![[m.splat(0.0); 2]; slots];
+                            scatter(
+                                &mut table,
+                                slots,
+                                sheet.columns.saturating_sub(pattern.columns),
+                                |column| {
+                                    let ends = [
+                                        inverse_mass(first, column),
+                                        inverse_mass(second, column + pattern.columns),
+                                    ];
+                                    ends.map(|end| {
+                                        end * factors(
+                                            stiffness,
+                                            0.0,
+                                            network.damping,
+                                            ends[0] + ends[1],
+                                            h,
+                                        )[0]
+                                    })
+                                },
+                            );
+                            shares.push(table);
+                            shares.len() - 1
+                        }),
+                );
             }
         }
         self.plan.h = h;
@@ -174,13 +249,25 @@ impl<S: Simd> Kernel<S> {
     fn each_band(&mut self, work: impl Fn(Band<S>) + Sync) {
         let (plan, height) = (&self.plan, self.plan.sheet.band_height());
         if height == plan.sheet.rows {
-            return work(Band { plan, first_row: 0, x: &mut self.x, other: &mut self.other });
+            return work(Band {
+                plan,
+                first_row: 0,
+                x: &mut self.x,
+                other: &mut self.other,
+            });
         }
-        let bands =
-            self.x.par_chunks_mut(height * plan.slots).zip(self.other.par_chunks_mut(height * plan.slots));
-        bands
-            .enumerate()
-            .for_each(|(index, (x, other))| work(Band { plan, first_row: index * height, x, other }));
+        let bands = self
+            .x
+            .par_chunks_mut(height * plan.slots)
+            .zip(self.other.par_chunks_mut(height * plan.slots));
+        bands.enumerate().for_each(|(index, (x, other))| {
+            work(Band {
+                plan,
+                first_row: index * height,
+                x,
+                other,
+            })
+        });
     }
 }
 
@@ -203,23 +290,42 @@ fn scatter<S: Simd, const N: usize>(
 }
 
 impl<S: Simd> Plan<S> {
-    /// A value for every particle, laid out as the places are. With no `values`, it leaves `cells` empty.
+    /// A value for every particle, laid out as the places are. With no `values`, it leaves `cells`
+    /// empty.
     fn lay_out<T: Copy, const N: usize>(
         &self,
         cells: &mut Vec<[Pack<S>; N]>,
         values: &[T],
         convert: impl Fn(T) -> [f64; N],
     ) {
-        cells
-            .resize(if values.is_empty() { 0 } else { self.slots * self.sheet.rows }, [self.m.splat(0.0); N]);
-        for (row, values) in cells.chunks_mut(self.slots).zip(values.chunks(self.sheet.columns)) {
-            scatter(row, self.slots, values.len(), |column| convert(values[column]));
+        cells.resize(
+            if values.is_empty() {
+                0
+            } else {
+                self.slots * self.sheet.rows
+            },
+            [self.m.splat(0.0); N],
+        );
+        for (row, values) in cells
+            .chunks_mut(self.slots)
+            .zip(values.chunks(self.sheet.columns))
+        {
+            scatter(row, self.slots, values.len(), |column| {
+                convert(values[column])
+            });
         }
     }
 
     fn gather(&self, cells: &[[Pack<S>; 3]], values: &mut [[f64; 3]]) {
-        for (row, values) in cells.chunks(self.slots).zip(values.chunks_mut(self.sheet.columns)) {
-            for (lane, strip) in values.chunks_mut(self.slots).enumerate().take(Pack::<S>::COUNT) {
+        for (row, values) in cells
+            .chunks(self.slots)
+            .zip(values.chunks_mut(self.sheet.columns))
+        {
+            for (lane, strip) in values
+                .chunks_mut(self.slots)
+                .enumerate()
+                .take(Pack::<S>::COUNT)
+            {
                 strip
                     .iter_mut()
                     .zip(row)
@@ -233,10 +339,17 @@ impl<S: Simd> Scheme for Kernel<S> {
     fn reset(&mut self, _t: f64, state: &[f64]) {
         let (network, mut cells) = (&self.plan.network, Vec::new());
         let flatten = |two: [[f64; 4]; 2]| std::array::from_fn(|k| two[k / 4][k % 4]);
-        self.plan.lay_out(&mut cells, &tethers(network, network.parts(state).x), flatten);
+        self.plan.lay_out(
+            &mut cells,
+            &tethers(network, network.parts(state).x),
+            flatten,
+        );
         self.plan.tethers = cells;
         // The spare lanes too, in case a failed step has filled them with NaN.
-        self.x.iter_mut().chain(&mut self.other).for_each(|cell| *cell = [self.plan.m.splat(0.0); 3]);
+        self.x
+            .iter_mut()
+            .chain(&mut self.other)
+            .for_each(|cell| *cell = [self.plan.m.splat(0.0); 3]);
     }
 
     /// Each pass lays the state out anew.
@@ -246,7 +359,12 @@ impl<S: Simd> Scheme for Kernel<S> {
 
     fn restore(&mut self, _saved: &StepperState) {}
 
-    fn run(&mut self, pass: &Pass, external: External, state: &mut [f64]) -> Result<u64, ErrorKind> {
+    fn run(
+        &mut self,
+        pass: &Pass,
+        external: External,
+        state: &mut [f64],
+    ) -> Result<u64, ErrorKind> {
         if self.plan.h != pass.batch.dt {
             self.set_step(pass.batch.dt);
         }
@@ -254,12 +372,18 @@ impl<S: Simd> Scheme for Kernel<S> {
         self.plan.lay_out(&mut self.x, x, |x| x);
         self.plan.lay_out(&mut self.other, v, |v| v);
         let mut air = std::mem::take(&mut self.plan.air);
-        self.plan.lay_out(&mut air, external.air, |air| air.to_array());
+        self.plan
+            .lay_out(&mut air, external.air, |air| air.to_array());
         (self.plan.air, self.plan.grab) = (air, external.grab);
         for step in 0..pass.steps {
             self.each_band(|band| band.sweep(step > 0));
-            Band { plan: &self.plan, first_row: 0, x: &mut self.x, other: &mut self.other }
-                .correct_between_bands();
+            Band {
+                plan: &self.plan,
+                first_row: 0,
+                x: &mut self.x,
+                other: &mut self.other,
+            }
+            .correct_between_bands();
         }
         self.each_band(|band| band.finish());
         self.plan.gather(&self.x, x);

@@ -3,7 +3,9 @@
 use super::monitor::Monitor;
 use super::{Scheme, States};
 use crate::engine::controller::Attempt;
-use crate::engine::{Interpolant, Settings, StepController, StepRequest, StepSize, StepperState, within};
+use crate::engine::{
+    Interpolant, Settings, StepController, StepRequest, StepSize, StepperState, within,
+};
 use crate::formula::{Step, Tolerance};
 use crate::{ErrorKind, System};
 
@@ -33,7 +35,12 @@ pub(super) trait AdaptiveMethod: Send {
     }
 
     /// Whether this step is as long as stability allows, at the state just accepted.
-    fn is_at_stability_limit<S: System>(&mut self, _system: &S, _track: &mut States, _step: f64) -> bool {
+    fn is_at_stability_limit<S: System>(
+        &mut self,
+        _system: &S,
+        _track: &mut States,
+        _step: f64,
+    ) -> bool {
         false
     }
 
@@ -54,10 +61,20 @@ pub(super) struct Adaptive<M> {
 impl<M: AdaptiveMethod> Adaptive<M> {
     pub fn new(method: M, settings: &Settings, dimension: usize) -> Self {
         let controller = StepController::new(settings, method.error_power(), dimension);
-        Self { method, controller, has_begun: false, monitor: Monitor::default() }
+        Self {
+            method,
+            controller,
+            has_begun: false,
+            monitor: Monitor::default(),
+        }
     }
 
-    fn begin<S: System>(&mut self, system: &S, states: &mut States, end: f64) -> Result<(), ErrorKind> {
+    fn begin<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        end: f64,
+    ) -> Result<(), ErrorKind> {
         let rate = self.method.begin(system, states);
         if !within(rate, f64::MAX) {
             return Err(ErrorKind::OutsideDomain);
@@ -77,11 +94,21 @@ impl<M: AdaptiveMethod> Adaptive<M> {
 
     /// Takes one step, trying again until its error passes.
     #[inline(always)]
-    fn step<S: System>(&mut self, system: &S, states: &mut States, end: f64) -> Result<(), ErrorKind> {
+    fn step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        end: f64,
+    ) -> Result<(), ErrorKind> {
         loop {
             let step = self.controller.propose(states.span.end, end)?;
-            let attempt = self.method.attempt(system, states, step, &self.controller.tolerance);
-            if self.controller.judge(step.h, attempt, |factor| self.method.adjust_factor(factor))? {
+            let attempt = self
+                .method
+                .attempt(system, states, step, &self.controller.tolerance);
+            if self
+                .controller
+                .judge(step.h, attempt, |factor| self.method.adjust_factor(factor))?
+            {
                 return states.accept(system, step.end);
             }
             states.stats.rejected += 1;
@@ -94,7 +121,12 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
         self.has_begun = false;
     }
 
-    fn advance(&mut self, system: &S, states: &mut States, request: StepRequest) -> Result<(), ErrorKind> {
+    fn advance(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        request: StepRequest,
+    ) -> Result<(), ErrorKind> {
         for _ in 0..request.max_steps {
             if self.controller.has_reached(states.span.end, request.until) {
                 break;
@@ -116,7 +148,12 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((self.controller.size, self.has_begun, self.monitor, self.method.save()))
+        StepperState::new((
+            self.controller.size,
+            self.has_begun,
+            self.monitor,
+            self.method.save(),
+        ))
     }
 
     fn restore(&mut self, saved: &StepperState) {

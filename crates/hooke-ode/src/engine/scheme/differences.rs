@@ -3,8 +3,9 @@
 use crate::{Jacobian, System};
 
 impl Jacobian {
-    /// Takes the system's own entries, or else finite differences, and returns the evaluations spent. Those of
-    /// a second-order system cover its accelerations only. Below `typical(i)`, component i counts as zero.
+    /// Takes the system's own entries, or else finite differences, and returns the evaluations
+    /// spent. Those of a second-order system cover its accelerations only. Below `typical(i)`,
+    /// component i counts as zero.
     pub(crate) fn fill(
         &mut self,
         system: &dyn System,
@@ -13,7 +14,11 @@ impl Jacobian {
         typical: impl Fn(usize) -> f64,
         work: &mut Vec<f64>,
     ) -> u64 {
-        if self.ask(system, t, y) { 0 } else { self.difference(system, t, y, typical, work) }
+        if self.ask(system, t, y) {
+            0
+        } else {
+            self.difference(system, t, y, typical, work)
+        }
     }
 
     fn ask(&mut self, system: &dyn System, t: f64, y: &[f64]) -> bool {
@@ -39,7 +44,11 @@ impl Jacobian {
         work.resize(3 * n, 0.0);
         let (moved, rates) = work.split_at_mut(n);
         let (base, shifted) = rates.split_at_mut(n);
-        let first_row = if system.as_second_order().is_some() { n / 2 } else { 0 };
+        let first_row = if system.as_second_order().is_some() {
+            n / 2
+        } else {
+            0
+        };
         self.entries.clear();
         moved.copy_from_slice(y);
         system.derivative(t, y, base);

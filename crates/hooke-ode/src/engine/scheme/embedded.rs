@@ -8,7 +8,8 @@ use crate::engine::Interpolant;
 use crate::engine::controller::Attempt;
 use crate::formula::{EmbeddedPair, Pair, SCALAR, Step, Summation, Tolerance, Trial};
 
-/// The controller's steps swing about the limit of stability, so their mean counts as there from this share of it.
+/// The controller's steps swing about the limit of stability, so their mean counts as there from
+/// this share of it.
 const AT_THE_LIMIT: f64 = 0.75;
 
 pub(super) struct Embedded {
@@ -24,7 +25,13 @@ impl Embedded {
     pub fn new(coefficients: &'static Pair, n: usize) -> Self {
         let pair = EmbeddedPair::new(coefficients);
         let slopes = vec![0.0; (pair.end_slope() + 1 + coefficients.dense_stages.len()) * n];
-        Self { coefficients, pair, slopes, was_accepted: false, work: vec![0.0; 2 * n] }
+        Self {
+            coefficients,
+            pair,
+            slopes,
+            was_accepted: false,
+            work: vec![0.0; 2 * n],
+        }
     }
 }
 
@@ -51,14 +58,31 @@ impl AdaptiveMethod for Embedded {
         step: Step,
         tolerance: &Tolerance,
     ) -> Attempt {
-        let (n, pair, slopes, work) =
-            (states.dimension(system), &self.pair, &mut self.slopes, &mut self.work);
+        let (n, pair, slopes, work) = (
+            states.dimension(system),
+            &self.pair,
+            &mut self.slopes,
+            &mut self.work,
+        );
         if self.was_accepted {
             slopes.copy_within(pair.end_slope() * n..(pair.end_slope() + 1) * n, 0);
         }
-        let (y, end, evaluations) =
-            (&states.current[..n], &mut states.trial[..n], &mut states.stats.evaluations);
-        take_trial(system, Summation::ScaledSum, Trial { formula: &pair.formula, step, y, slopes, end });
+        let (y, end, evaluations) = (
+            &states.current[..n],
+            &mut states.trial[..n],
+            &mut states.stats.evaluations,
+        );
+        take_trial(
+            system,
+            Summation::ScaledSum,
+            Trial {
+                formula: &pair.formula,
+                step,
+                y,
+                slopes,
+                end,
+            },
+        );
         *evaluations += pair.formula.stages() as u64 - 1;
         let error = pair.judge(
             (SCALAR, tolerance),
@@ -76,9 +100,15 @@ impl AdaptiveMethod for Embedded {
         Attempt::Measured(error)
     }
 
-    /// At the limit, the error estimate lies along the fastest mode. Two rounds of the power method from
-    /// there measure that mode's rate; two, because one swaps an oscillator's positions and velocities.
-    fn is_at_stability_limit<S: System>(&mut self, system: &S, states: &mut States, step: f64) -> bool {
+    /// At the limit, the error estimate lies along the fastest mode. Two rounds of the power method
+    /// from there measure that mode's rate; two, because one swaps an oscillator's positions and
+    /// velocities.
+    fn is_at_stability_limit<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: f64,
+    ) -> bool {
         let n = states.dimension(system);
         let length = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>().sqrt();
         let direction = &mut self.work[..n];
@@ -90,7 +120,12 @@ impl AdaptiveMethod for Embedded {
             if !scale.is_normal() {
                 return false;
             }
-            for ((trial, y), direction) in states.trial.iter_mut().zip(&states.current).zip(&*direction) {
+            for ((trial, y), direction) in states
+                .trial
+                .iter_mut()
+                .zip(&states.current)
+                .zip(&*direction)
+            {
                 *trial = y + scale * direction;
             }
             system.derivative(states.span.end, &states.trial, direction);
@@ -106,10 +141,17 @@ impl AdaptiveMethod for Embedded {
 
     fn refine<S: System>(&mut self, system: &S, states: &States, chord: &mut Interpolant) {
         let (n, span) = (states.dimension(system), states.span);
-        let (start, end) = (&self.slopes[..n], &self.slopes[self.pair.end_slope() * n..][..n]);
+        let (start, end) = (
+            &self.slopes[..n],
+            &self.slopes[self.pair.end_slope() * n..][..n],
+        );
         chord.match_slopes(|i| [start[i], end[i]]);
         self.pair.dense_terms(
-            &Step { start: span.start, end: span.end, h: span.length() },
+            &Step {
+                start: span.start,
+                end: span.end,
+                h: span.length(),
+            },
             &states.previous,
             &mut self.slopes,
             &mut self.work,

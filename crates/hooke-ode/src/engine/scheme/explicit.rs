@@ -2,7 +2,9 @@
 
 use super::States;
 use super::fixed::FixedMethod;
-use crate::formula::{RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau, Trial};
+use crate::formula::{
+    RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau, Trial,
+};
 use crate::{ErrorKind, SecondOrder, System};
 
 pub(super) struct Explicit {
@@ -12,16 +14,32 @@ pub(super) struct Explicit {
 
 impl Explicit {
     pub fn new(tableau: &Tableau, n: usize) -> Self {
-        Self { formula: RungeKutta::new(tableau), slopes: vec![0.0; tableau.weights.len() * n] }
+        Self {
+            formula: RungeKutta::new(tableau),
+            slopes: vec![0.0; tableau.weights.len() * n],
+        }
     }
 }
 
-/// Takes the stages after the first: in the system's own kernel if it has one, and else with this summation.
+/// Takes the stages after the first: in the system's own kernel if it has one, and else with this
+/// summation.
 #[inline(always)]
 pub(super) fn take_trial(system: &impl System, summation: Summation, trial: Trial) {
-    let Trial { formula, step, y, slopes, end } = trial;
+    let Trial {
+        formula,
+        step,
+        y,
+        slopes,
+        end,
+    } = trial;
     let is_taken = match system.as_second_order() {
-        Some(system) => system.take_stages(Trial { formula, step, y, slopes, end }),
+        Some(system) => system.take_stages(Trial {
+            formula,
+            step,
+            y,
+            slopes,
+            end,
+        }),
         None => false,
     };
     if !is_taken {
@@ -41,11 +59,22 @@ impl FixedMethod for Explicit {
     type State = ();
 
     #[inline(always)]
-    fn step<S: System>(&mut self, system: &S, states: &mut States, step: Step) -> Result<(), ErrorKind> {
+    fn step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+    ) -> Result<(), ErrorKind> {
         let n = states.dimension(system);
         let (y, end) = (&states.current[..n], &mut states.trial[..n]);
         system.derivative(step.start, y, &mut self.slopes[..n]);
-        let trial = Trial { formula: &self.formula, step, y, slopes: &mut self.slopes, end };
+        let trial = Trial {
+            formula: &self.formula,
+            step,
+            y,
+            slopes: &mut self.slopes,
+            end,
+        };
         take_trial(system, Summation::ScaledWeights, trial);
         states.stats.evaluations += self.formula.stages() as u64;
         Ok(())
@@ -60,7 +89,12 @@ impl FixedMethod for Explicit {
 
 pub(super) fn splitting(form: Splitting, system: &dyn System, n: usize) -> SplittingStep<f64> {
     let mut drag_rates = vec![0.0; n / 2];
-    SplittingStep::new(SCALAR, form, second_order(system).drag(&mut drag_rates), drag_rates)
+    SplittingStep::new(
+        SCALAR,
+        form,
+        second_order(system).drag(&mut drag_rates),
+        drag_rates,
+    )
 }
 
 impl FixedMethod for SplittingStep<f64> {
@@ -68,7 +102,12 @@ impl FixedMethod for SplittingStep<f64> {
     type State = (Vec<f64>, bool);
 
     #[inline(always)]
-    fn step<S: System>(&mut self, system: &S, states: &mut States, step: Step) -> Result<(), ErrorKind> {
+    fn step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+    ) -> Result<(), ErrorKind> {
         let (n, system) = (states.dimension(system), second_order(system));
         states.trial[..n].copy_from_slice(&states.current[..n]);
         let kicks = self.step(
@@ -102,5 +141,7 @@ impl FixedMethod for SplittingStep<f64> {
 
 #[inline(always)]
 fn second_order(system: &(impl System + ?Sized)) -> &dyn SecondOrder {
-    system.as_second_order().expect("a geometric method is only ever given a second-order system")
+    system
+        .as_second_order()
+        .expect("a geometric method is only ever given a second-order system")
 }

@@ -11,7 +11,12 @@ pub(super) trait FixedMethod: Send {
     type State: Send + Sync + 'static;
 
     /// Steps from the current state to the trial state.
-    fn step<S: System>(&mut self, system: &S, states: &mut States, step: Step) -> Result<(), ErrorKind>;
+    fn step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+    ) -> Result<(), ErrorKind>;
 
     fn reset(&mut self);
 
@@ -56,9 +61,15 @@ impl<S: System, M: FixedMethod> Scheme<S> for Fixed<M> {
             let mut done = 0;
             let mut outcome = Ok(());
             while done < batch.count && outcome.is_ok() {
-                let step = Step { start: states.span.end, end: batch.time(done + 1), h: batch.dt };
-                outcome =
-                    self.method.step(system, states, step).and_then(|()| states.accept(system, step.end));
+                let step = Step {
+                    start: states.span.end,
+                    end: batch.time(done + 1),
+                    h: batch.dt,
+                };
+                outcome = self
+                    .method
+                    .step(system, states, step)
+                    .and_then(|()| states.accept(system, step.end));
                 done += u64::from(outcome.is_ok());
             }
             self.grid.commit(&batch, done, &mut request);
@@ -79,8 +90,13 @@ impl<S: System, M: FixedMethod> Scheme<S> for Fixed<M> {
         system.derivative(states.span.end, &states.current, after);
         chord.match_slopes(|i| [before[i], after[i]]);
         if self.may_be_stiff {
-            // Over a step much longer than the fastest motion, the slopes would swing the cubic wide.
-            let size = states.previous.iter().chain(&states.current).fold(0.0, |size, x| x.abs().max(size));
+            // Over a step much longer than the fastest motion, the slopes would swing the cubic
+            // wide.
+            let size = states
+                .previous
+                .iter()
+                .chain(&states.current)
+                .fold(0.0, |size, x| x.abs().max(size));
             chord.straighten_beyond(2.0 * size);
         }
     }

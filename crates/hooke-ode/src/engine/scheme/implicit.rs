@@ -1,7 +1,9 @@
-//! Implicit Euler and the implicit midpoint rule (Hairer, Nørsett and Wanner, Solving ODEs I, section II.7).
+//! Implicit Euler and the implicit midpoint rule (Hairer, Nørsett and Wanner, Solving ODEs I,
+//! section II.7).
 //!
-//! Both solve z = θh·f(t + θh, y + z) and step to y + z/θ. Newton's method runs to rounding, because the
-//! midpoint rule's conservation laws hold only for the exact root. A factorisation is kept while it serves.
+//! Both solve z = θh·f(t + θh, y + z) and step to y + z/θ. Newton's method runs to rounding,
+//! because the midpoint rule's conservation laws hold only for the exact root. A factorisation is
+//! kept while it serves.
 
 use super::States;
 use super::fixed::FixedMethod;
@@ -38,32 +40,49 @@ impl OneLeg {
         }
     }
 
-    fn linearise(&mut self, system: &dyn System, states: &mut States, step: Step) -> Result<(), ErrorKind> {
+    fn linearise(
+        &mut self,
+        system: &dyn System,
+        states: &mut States,
+        step: Step,
+    ) -> Result<(), ErrorKind> {
         let typical = match largest(&states.trial) {
             0.0 => 1.0,
             size => 1e-3 * size,
         };
         let t = step.time(SCALAR, self.theta);
-        states.stats.evaluations += self.jacobian.fill(system, t, &states.trial, |_| typical, &mut self.work);
+        states.stats.evaluations +=
+            self.jacobian
+                .fill(system, t, &states.trial, |_| typical, &mut self.work);
         self.factorise(step.h)
     }
 
     fn factorise(&mut self, h: f64) -> Result<(), ErrorKind> {
         self.factorised_for = None;
-        self.matrix.factorise(&self.jacobian, 1.0 / (self.theta * h))?;
+        self.matrix
+            .factorise(&self.jacobian, 1.0 / (self.theta * h))?;
         self.factorised_for = Some(h);
         Ok(())
     }
 
-    /// The last correction, relative to the state. A component far below the largest is held less tightly.
+    /// The last correction, relative to the state. A component far below the largest is held less
+    /// tightly.
     fn relative_correction(&self, y: &[f64]) -> f64 {
-        let floor =
-            (1e-3 * largest(y).max(largest(&self.z)).max(largest(&self.correction))).max(f64::MIN_POSITIVE);
-        let sizes = y.iter().zip(&self.z).map(|(y, z)| y.abs() + z.abs() + floor);
+        let floor = (1e-3
+            * largest(y)
+                .max(largest(&self.z))
+                .max(largest(&self.correction)))
+        .max(f64::MIN_POSITIVE);
+        let sizes = y
+            .iter()
+            .zip(&self.z)
+            .map(|(y, z)| y.abs() + z.abs() + floor);
         self.correction
             .iter()
             .zip(sizes)
-            .fold(0.0, |worst, (correction, size)| (correction.abs() / size).max(worst))
+            .fold(0.0, |worst, (correction, size)| {
+                (correction.abs() / size).max(worst)
+            })
     }
 
     /// With `is_full`, every iteration takes a new Jacobian.
@@ -96,7 +115,10 @@ impl OneLeg {
             if is_fresh {
                 self.linearise(system, states, step)?;
             }
-            self.correction.iter_mut().zip(&self.z).for_each(|(rate, z)| *rate -= shift * z);
+            self.correction
+                .iter_mut()
+                .zip(&self.z)
+                .for_each(|(rate, z)| *rate -= shift * z);
             self.matrix.solve(&self.jacobian, &mut self.correction);
             if !within(&self.correction, f64::MAX) {
                 break;
@@ -105,11 +127,16 @@ impl OneLeg {
             let rate = last_size.map(|last| size / last);
             needs_jacobian = rate.is_some_and(|rate| rate > SLOW) && size > 1e-11;
             if needs_jacobian && !is_fresh {
-                // A correction from a Jacobian this stale could throw the iterate toward a false root.
+                // A correction from a Jacobian this stale could throw the iterate toward a false
+                // root.
                 continue;
             }
-            self.z.iter_mut().zip(&self.correction).for_each(|(z, correction)| *z += correction);
-            let is_noise = rate.is_some_and(|rate| rate > 0.5) && size < if is_fresh { 1e-7 } else { 1e-11 };
+            self.z
+                .iter_mut()
+                .zip(&self.correction)
+                .for_each(|(z, correction)| *z += correction);
+            let is_noise =
+                rate.is_some_and(|rate| rate > 0.5) && size < if is_fresh { 1e-7 } else { 1e-11 };
             if size * rate.unwrap_or(1.0).min(1.0) <= f64::EPSILON || is_noise {
                 return Ok(());
             }
@@ -139,7 +166,12 @@ impl FixedMethod for OneLeg {
         self.factorised_for = None;
     }
 
-    fn step<S: System>(&mut self, system: &S, states: &mut States, step: Step) -> Result<(), ErrorKind> {
+    fn step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+    ) -> Result<(), ErrorKind> {
         match self.newton(system, states, step, false) {
             Err(ErrorKind::NoConvergence) => self.newton(system, states, step, true),
             outcome => outcome,

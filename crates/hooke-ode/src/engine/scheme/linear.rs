@@ -1,7 +1,8 @@
 //! Solving (σI − J)x = r by sparse LU, for a real or a complex shift σ.
 //!
-//! For a second-order system, J = [[0, I], [Jq, Jv]]. Putting x_q = (r_q + x_v)/σ into the lower rows leaves
-//! (σI − Jv − Jq/σ)x_v = r_v + Jq·r_q/σ, which is half the size and keeps the band of the forces.
+//! For a second-order system, J = [[0, I], [Jq, Jv]]. Putting x_q = (r_q + x_v)/σ into the lower
+//! rows leaves (σI − Jv − Jq/σ)x_v = r_v + Jq·r_q/σ, which is half the size and keeps the band of
+//! the forces.
 
 use std::ops::{AddAssign, Div, Mul, MulAssign, Neg};
 
@@ -44,7 +45,8 @@ impl Order {
     }
 }
 
-/// Where a Jacobian's entries fall in a matrix stored by columns, and an order of columns that limits fill.
+/// Where a Jacobian's entries fall in a matrix stored by columns, and an order of columns that
+/// limits fill.
 struct Pattern {
     size: usize,
     /// The row, column and slot of each of the Jacobian's entries, then of each diagonal entry.
@@ -56,7 +58,10 @@ struct Pattern {
 
 impl Pattern {
     fn new(jacobian: &Jacobian, size: usize) -> Option<Self> {
-        let entries = jacobian.entries.iter().map(|entry| [entry.row, entry.column % size, 0]);
+        let entries = jacobian
+            .entries
+            .iter()
+            .map(|entry| [entry.row, entry.column % size, 0]);
         let mut places: Vec<_> = entries.chain((0..size).map(|i| [i, i, 0])).collect();
         let mut sorted: Vec<&mut [usize; 3]> = places.iter_mut().collect();
         sorted.sort_unstable_by_key(|&&mut [row, column, _]| (column, row));
@@ -76,9 +81,21 @@ impl Pattern {
         let [forward, inverse] = &mut columns.0;
         let matrix = SymbolicSparseColMatRef::new_checked(size, size, &column_starts, None, &rows);
         let mut scratch = MemBuffer::new(colamd::order_scratch::<usize>(size, size, rows.len()));
-        colamd::order(forward, inverse, matrix, colamd::Control::default(), MemStack::new(&mut scratch))
-            .ok()?;
-        Some(Self { size, places, column_starts, rows, columns })
+        colamd::order(
+            forward,
+            inverse,
+            matrix,
+            colamd::Control::default(),
+            MemStack::new(&mut scratch),
+        )
+        .ok()?;
+        Some(Self {
+            size,
+            places,
+            column_starts,
+            rows,
+            columns,
+        })
     }
 
     fn fits(&self, jacobian: &Jacobian) -> bool {
@@ -88,7 +105,12 @@ impl Pattern {
     }
 
     fn matrix<'a, T>(&'a self, values: &'a [T]) -> SparseColMatRef<'a, usize, T> {
-        let Self { size, column_starts, rows, .. } = self;
+        let Self {
+            size,
+            column_starts,
+            rows,
+            ..
+        } = self;
         SparseColMatRef::new(
             SymbolicSparseColMatRef::new_checked(*size, *size, column_starts, None, rows),
             values,
@@ -132,37 +154,62 @@ impl<T: Number> Shifted<T> {
     pub fn factorise(&mut self, jacobian: &Jacobian, shift: T) -> Result<(), ErrorKind> {
         for entry in &jacobian.entries {
             if entry.row >= self.size || entry.column >= self.size + self.eliminated {
-                return Err(ErrorKind::Invalid("the Jacobian has an entry outside the system's dimension"));
+                return Err(ErrorKind::Invalid(
+                    "the Jacobian has an entry outside the system's dimension",
+                ));
             } else if !entry.value.is_finite() {
                 return Err(ErrorKind::NoConvergence);
             }
         }
-        if !self.pattern.as_ref().is_some_and(|pattern| pattern.fits(jacobian)) {
+        if !self
+            .pattern
+            .as_ref()
+            .is_some_and(|pattern| pattern.fits(jacobian))
+        {
             self.pattern = Pattern::new(jacobian, self.size);
         }
         let pattern = self.pattern.as_ref().ok_or(ErrorKind::NoConvergence)?;
         self.inverse_shift = T::from(1.0) / shift;
         let entries = jacobian.entries.iter().map(|entry| {
             T::from(-entry.value)
-                * if entry.column < self.eliminated { self.inverse_shift } else { T::from(1.0) }
+                * if entry.column < self.eliminated {
+                    self.inverse_shift
+                } else {
+                    T::from(1.0)
+                }
         });
         self.values.clear();
         self.values.resize(pattern.rows.len(), T::from(0.0));
-        for (place, value) in pattern.places.iter().zip(entries.chain(std::iter::repeat(shift))) {
+        for (place, value) in pattern
+            .places
+            .iter()
+            .zip(entries.chain(std::iter::repeat(shift)))
+        {
             self.values[place[2]] += value;
         }
         let [forward, inverse] = &mut self.pivots.0;
         let (matrix, columns) = (pattern.matrix(&self.values), pattern.columns.as_ref());
         let stack = MemStack::new(&mut self.scratch);
-        simplicial::factorize_simplicial_numeric_lu(forward, inverse, &mut self.lu, matrix, columns, stack)
-            .map_err(|_| ErrorKind::NoConvergence)
+        simplicial::factorize_simplicial_numeric_lu(
+            forward,
+            inverse,
+            &mut self.lu,
+            matrix,
+            columns,
+            stack,
+        )
+        .map_err(|_| ErrorKind::NoConvergence)
     }
 
     /// Replaces r by x. The Jacobian must be the one that was last factorised.
     pub fn solve(&mut self, jacobian: &Jacobian, r: &mut [T]) {
         let Some(pattern) = &self.pattern else { return };
         let (positions, rest) = r.split_at_mut(self.eliminated);
-        for entry in jacobian.entries.iter().filter(|entry| entry.column < self.eliminated) {
+        for entry in jacobian
+            .entries
+            .iter()
+            .filter(|entry| entry.column < self.eliminated)
+        {
             rest[entry.row] += T::from(entry.value) * self.inverse_shift * positions[entry.column];
         }
         self.lu.solve_in_place_with_conj(

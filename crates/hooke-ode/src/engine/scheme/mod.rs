@@ -22,7 +22,12 @@ use crate::{ErrorKind, System};
 pub(super) trait Scheme<S>: Send {
     fn reset(&mut self, t: f64);
 
-    fn advance(&mut self, system: &S, states: &mut States, request: StepRequest) -> Result<(), ErrorKind>;
+    fn advance(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        request: StepRequest,
+    ) -> Result<(), ErrorKind>;
 
     /// Adds higher terms to the last step's chord. What it evaluates is not counted.
     fn refine(&mut self, system: &S, states: &States, chord: &mut Interpolant);
@@ -34,12 +39,23 @@ pub(super) trait Scheme<S>: Send {
 
 pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<dyn Scheme<S>> {
     match Algorithm::of(settings.method) {
-        Algorithm::RungeKutta(tableau) => Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings)),
-        Algorithm::Splitting(form) => Box::new(Fixed::new(explicit::splitting(form, system, n), settings)),
-        Algorithm::OneLeg(theta) => Box::new(Fixed::new(implicit::OneLeg::new(theta, system, n), settings)),
-        Algorithm::Embedded(pair) => Box::new(Adaptive::new(embedded::Embedded::new(pair, n), settings, n)),
+        Algorithm::RungeKutta(tableau) => {
+            Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings))
+        }
+        Algorithm::Splitting(form) => {
+            Box::new(Fixed::new(explicit::splitting(form, system, n), settings))
+        }
+        Algorithm::OneLeg(theta) => Box::new(Fixed::new(
+            implicit::OneLeg::new(theta, system, n),
+            settings,
+        )),
+        Algorithm::Embedded(pair) => {
+            Box::new(Adaptive::new(embedded::Embedded::new(pair, n), settings, n))
+        }
         Algorithm::Radau => Box::new(Adaptive::new(radau::Radau::new(system, n), settings, n)),
-        Algorithm::Projection => unreachable!("a method that needs links is refused before it gets here"),
+        Algorithm::Projection => {
+            unreachable!("a method that needs links is refused before it gets here")
+        }
     }
 }
 
@@ -68,7 +84,10 @@ impl States {
         }
         std::mem::swap(&mut self.previous, &mut self.current);
         std::mem::swap(&mut self.current, &mut self.trial);
-        self.span = Span { start: self.span.end, end: t };
+        self.span = Span {
+            start: self.span.end,
+            end: t,
+        };
         self.stats.steps += 1;
         Ok(())
     }

@@ -8,8 +8,9 @@ const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
 const INSPECTIONS_TO_CALL_STIFF: u32 = 5;
 /// The pace is judged over this many steps, so that a fast transient does not end a run.
 const WINDOW: u64 = 20_000;
-/// How many steps may remain: when `radau5` would do better, when the step has collapsed, and at all. At
-/// ten million steps a second, which is as fast as they go, that is ten seconds, two minutes and twelve days.
+/// How many steps may remain: when `radau5` would do better, when the step has collapsed, and at
+/// all. At ten million steps a second, which is as fast as they go, that is ten seconds, two
+/// minutes and twelve days.
 const MOST_REMAINING_WHEN_STIFF: f64 = 1e8;
 const MOST_REMAINING_WHEN_COLLAPSED: f64 = 1e9;
 const MOST_REMAINING: f64 = 1e13;
@@ -25,8 +26,8 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    /// When an inspection is due, the mean step since the last. Steps at the limit of stability can run in a short
-    /// cycle, of which the latest alone would always be the same one.
+    /// When an inspection is due, the mean step since the last. Steps at the limit of stability can
+    /// run in a short cycle, of which the latest alone would always be the same one.
     #[inline(always)]
     pub fn note_step(&mut self, states: &States) -> Option<f64> {
         self.longest_step = self.longest_step.max(states.span.length().abs());
@@ -61,7 +62,13 @@ impl Monitor {
             mean_step < 1e-4 * self.longest_step || states.stats.rejected - rejected > WINDOW / 2;
         if is_stiff && remaining > MOST_REMAINING_WHEN_STIFF {
             Err(ErrorKind::Stiff)
-        } else if remaining > if has_collapsed { MOST_REMAINING_WHEN_COLLAPSED } else { MOST_REMAINING } {
+        } else if remaining
+            > if has_collapsed {
+                MOST_REMAINING_WHEN_COLLAPSED
+            } else {
+                MOST_REMAINING
+            }
+        {
             Err(ErrorKind::StepStaysTiny)
         } else {
             Ok(())
@@ -69,8 +76,8 @@ impl Monitor {
     }
 }
 
-/// For a run that is not inspected, with the pace of some hundreds of its trials. If a `Monitor` would end the run,
-/// some such stretch is at least as slow as its window, and this is true of it.
+/// For a run that is not inspected, with the pace of some hundreds of its trials. If a `Monitor`
+/// would end the run, some such stretch is at least as slow as its window, and this is true of it.
 pub fn may_never_finish(remaining_steps: f64) -> bool {
     remaining_steps > MOST_REMAINING_WHEN_STIFF / 2.0
 }

@@ -1,7 +1,8 @@
 //! The three-stage Radau IIA method (Hairer and Wanner, Solving ODEs II, section IV.8).
 //!
-//! The stages' offsets z from the step's start solve A⁻¹z/h = f(y + z). In the eigenvectors of A⁻¹, a
-//! simplified Newton iteration for them splits into one real and one complex system of the state's size.
+//! The stages' offsets z from the step's start solve A⁻¹z/h = f(y + z). In the eigenvectors of A⁻¹,
+//! a simplified Newton iteration for them splits into one real and one complex system of the
+//! state's size.
 
 use faer::c64;
 
@@ -18,18 +19,39 @@ const NODES: [f64; 3] = [0.155_051_025_721_682_22, 0.644_948_974_278_317_8, 1.0]
 const REAL_EIGENVALUE: f64 = 3.637_834_252_744_496;
 const COMPLEX_EIGENVALUE: c64 = c64::new(2.681_082_873_627_752_3, -3.050_430_199_247_411);
 const FROM_EIGENBASIS: [[f64; 3]; 3] = [
-    [0.094_438_762_488_975_24, -0.141_255_295_020_954_2, 0.030_029_194_105_147_42],
-    [0.250_213_122_965_333_3, 0.204_129_352_293_799_94, -0.382_942_112_757_261_9],
+    [
+        0.094_438_762_488_975_24,
+        -0.141_255_295_020_954_2,
+        0.030_029_194_105_147_42,
+    ],
+    [
+        0.250_213_122_965_333_3,
+        0.204_129_352_293_799_94,
+        -0.382_942_112_757_261_9,
+    ],
     [1.0, 1.0, 0.0],
 ];
 const TO_EIGENBASIS: [[f64; 3]; 3] = [
-    [4.178_718_591_551_904, 0.327_682_820_761_062_37, 0.523_376_445_499_449_5],
-    [-4.178_718_591_551_904, -0.327_682_820_761_062_37, 0.476_623_554_500_550_44],
-    [0.502_872_634_945_786_8, -2.571_926_949_855_605, 0.596_039_204_828_224_9],
+    [
+        4.178_718_591_551_904,
+        0.327_682_820_761_062_37,
+        0.523_376_445_499_449_5,
+    ],
+    [
+        -4.178_718_591_551_904,
+        -0.327_682_820_761_062_37,
+        0.476_623_554_500_550_44,
+    ],
+    [
+        0.502_872_634_945_786_8,
+        -2.571_926_949_855_605,
+        0.596_039_204_828_224_9,
+    ],
 ];
 /// (−13 ∓ 7√6)/3 and −1/3.
 const ERROR_WEIGHTS: [f64; 3] = [-10.048_809_399_827_414, 1.382_142_733_160_748, -1.0 / 3.0];
-/// This limit, the goal of the iteration and the rule for a new Jacobian are those of the book's RADAU5.
+/// This limit, the goal of the iteration and the rule for a new Jacobian are those of the book's
+/// RADAU5.
 const MOST_ITERATIONS: i32 = 7;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -108,11 +130,20 @@ impl Radau {
     ) -> Result<(), ErrorKind> {
         if self.carried.age == Age::Due {
             let typical = |i: usize| (tolerance.atol[i] / tolerance.rtol).clamp(1e-30, 1.0);
-            states.stats.evaluations +=
-                self.carried.jacobian.fill(system, states.span.end, &states.current, typical, &mut self.work);
+            states.stats.evaluations += self.carried.jacobian.fill(
+                system,
+                states.span.end,
+                &states.current,
+                typical,
+                &mut self.work,
+            );
             (self.carried.age, self.carried.factorised_for) = (Age::Fresh, None);
         }
-        if !self.carried.factorised_for.is_some_and(|factorised| (h / factorised - 1.0).abs() < 1e-6) {
+        if !self
+            .carried
+            .factorised_for
+            .is_some_and(|factorised| (h / factorised - 1.0).abs() < 1e-6)
+        {
             self.factorise(h)?;
         }
         Ok(())
@@ -120,8 +151,10 @@ impl Radau {
 
     fn factorise(&mut self, h: f64) -> Result<(), ErrorKind> {
         self.carried.factorised_for = None;
-        self.real.factorise(&self.carried.jacobian, REAL_EIGENVALUE / h)?;
-        self.complex.factorise(&self.carried.jacobian, COMPLEX_EIGENVALUE / h)?;
+        self.real
+            .factorise(&self.carried.jacobian, REAL_EIGENVALUE / h)?;
+        self.complex
+            .factorise(&self.carried.jacobian, COMPLEX_EIGENVALUE / h)?;
         self.carried.factorised_for = Some(h);
         Ok(())
     }
@@ -163,12 +196,22 @@ impl Radau {
             self.complex_part[i] = c64::new(f[1], f[2]) - COMPLEX_EIGENVALUE * c64::new(w[1], w[2]);
         }
         self.real.solve(&self.carried.jacobian, &mut self.real_part);
-        self.complex.solve(&self.carried.jacobian, &mut self.complex_part);
+        self.complex
+            .solve(&self.carried.jacobian, &mut self.complex_part);
         let mut total = 0.0;
         for (i, z) in self.z.iter_mut().enumerate() {
-            let correction = [self.real_part[i], self.complex_part[i].re, self.complex_part[i].im];
+            let correction = [
+                self.real_part[i],
+                self.complex_part[i].re,
+                self.complex_part[i].im,
+            ];
             *z = [0, 1, 2].map(|stage| z[stage] + dot(FROM_EIGENBASIS[stage], correction));
-            let scale = tolerance.scale(i, states.current[i].abs().max((states.current[i] + z[2]).abs()));
+            let scale = tolerance.scale(
+                i,
+                states.current[i]
+                    .abs()
+                    .max((states.current[i] + z[2]).abs()),
+            );
             total += dot(correction, correction) / (scale * scale);
         }
         Ok((total / (3 * self.z.len()) as f64).sqrt())
@@ -205,13 +248,20 @@ impl Radau {
         Err(ErrorKind::NoConvergence)
     }
 
-    /// Filters the raw estimate, whose rate is in `real_part`, through the real matrix: unfiltered, it would
-    /// grow with the stiffness.
+    /// Filters the raw estimate, whose rate is in `real_part`, through the real matrix: unfiltered,
+    /// it would grow with the stiffness.
     fn squared_error(&mut self, y: &[f64], h: f64, tolerance: &Tolerance) -> f64 {
-        self.real_part.iter_mut().zip(&self.z).for_each(|(rate, &z)| *rate += dot(ERROR_WEIGHTS, z) / h);
+        self.real_part
+            .iter_mut()
+            .zip(&self.z)
+            .for_each(|(rate, &z)| *rate += dot(ERROR_WEIGHTS, z) / h);
         self.real.solve(&self.carried.jacobian, &mut self.real_part);
         let scale = |i: usize| tolerance.scale(i, y[i].abs().max((y[i] + self.z[i][2]).abs()));
-        self.real_part.iter().enumerate().map(|(i, error)| (error / scale(i)).powi(2)).sum::<f64>()
+        self.real_part
+            .iter()
+            .enumerate()
+            .map(|(i, error)| (error / scale(i)).powi(2))
+            .sum::<f64>()
             / y.len() as f64
     }
 }
@@ -236,7 +286,11 @@ impl AdaptiveMethod for Radau {
 
     fn begin<S: System>(&mut self, system: &S, states: &mut States) -> &[f64] {
         (self.carried.age, self.carried.last_passed) = (Age::Due, None);
-        system.derivative(states.span.end, &states.current, &mut self.carried.start_rate);
+        system.derivative(
+            states.span.end,
+            &states.current,
+            &mut self.carried.start_rate,
+        );
         states.stats.evaluations += 1;
         &self.carried.start_rate
     }
@@ -263,8 +317,14 @@ impl AdaptiveMethod for Radau {
         self.real_part.copy_from_slice(&self.carried.start_rate);
         let mut error = self.squared_error(&states.current, step.h, tolerance);
         if error > 1.0 && !last_passed {
-            // Off the slow manifold, one filtering leaves a stiff component that no smaller step removes.
-            for ((trial, y), error) in states.trial.iter_mut().zip(&states.current).zip(&self.real_part) {
+            // Off the slow manifold, one filtering leaves a stiff component that no smaller step
+            // removes.
+            for ((trial, y), error) in states
+                .trial
+                .iter_mut()
+                .zip(&states.current)
+                .zip(&self.real_part)
+            {
                 *trial = y + error;
             }
             system.derivative(step.start, &states.trial, &mut self.real_part);
@@ -290,7 +350,11 @@ impl AdaptiveMethod for Radau {
 
     /// A small change of step is not worth new factorisations.
     fn adjust_factor(&self, factor: f64) -> f64 {
-        if self.carried.age == Age::Old && (0.95..1.2).contains(&factor) { 1.0 } else { factor }
+        if self.carried.age == Age::Old && (0.95..1.2).contains(&factor) {
+            1.0
+        } else {
+            factor
+        }
     }
 
     fn refine<S: System>(&mut self, _system: &S, _track: &States, chord: &mut Interpolant) {

@@ -1,5 +1,5 @@
-//! Dormand and Prince's eighth-order method, with the error estimate and dense output of Hairer's DOP853
-//! (Hairer, Nørsett and Wanner, Solving ODEs I, sections II.5 and II.10).
+//! Dormand and Prince's eighth-order method, with the error estimate and dense output of Hairer's
+//! DOP853 (Hairer, Nørsett and Wanner, Solving ODEs I, sections II.5 and II.10).
 
 use crate::formula::{Pair, Tableau};
 

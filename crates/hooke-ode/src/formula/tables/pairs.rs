@@ -1,7 +1,8 @@
 //! The embedded pairs of orders three and five.
 //!
-//! A fifth-order pair's dense output adds θ²(1 − θ)²·h·Σ dⱼkⱼ to Hermite's cubic. The fourth-order conditions
-//! fix d up to a multiple of the error weights, and that multiple makes the fifth-order error least at θ = ½.
+//! A fifth-order pair's dense output adds θ²(1 − θ)²·h·Σ dⱼkⱼ to Hermite's cubic. The fourth-order
+//! conditions fix d up to a multiple of the error weights, and that multiple makes the fifth-order
+//! error least at θ = ½.
 
 use crate::formula::{Pair, Tableau};
 
@@ -31,11 +32,31 @@ pub static RKF45: Pair = Pair {
             &[3.0 / 32.0, 9.0 / 32.0],
             &[1932.0 / 2197.0, -7200.0 / 2197.0, 7296.0 / 2197.0],
             &[439.0 / 216.0, -8.0, 3680.0 / 513.0, -845.0 / 4104.0],
-            &[-8.0 / 27.0, 2.0, -3544.0 / 2565.0, 1859.0 / 4104.0, -11.0 / 40.0],
+            &[
+                -8.0 / 27.0,
+                2.0,
+                -3544.0 / 2565.0,
+                1859.0 / 4104.0,
+                -11.0 / 40.0,
+            ],
         ],
-        weights: &[16.0 / 135.0, 0.0, 6656.0 / 12825.0, 28561.0 / 56430.0, -9.0 / 50.0, 2.0 / 55.0],
+        weights: &[
+            16.0 / 135.0,
+            0.0,
+            6656.0 / 12825.0,
+            28561.0 / 56430.0,
+            -9.0 / 50.0,
+            2.0 / 55.0,
+        ],
     },
-    error: &[1.0 / 360.0, 0.0, -128.0 / 4275.0, -2197.0 / 75240.0, 1.0 / 50.0, 2.0 / 55.0],
+    error: &[
+        1.0 / 360.0,
+        0.0,
+        -128.0 / 4275.0,
+        -2197.0 / 75240.0,
+        1.0 / 50.0,
+        2.0 / 55.0,
+    ],
     error_order: 4,
     coarse_error: None,
     dense_stages: &[],
@@ -51,8 +72,8 @@ pub static RKF45: Pair = Pair {
     stability_reach: 3.68,
 };
 
-/// Cash and Karp, "A variable order Runge-Kutta method for initial value problems with rapidly varying right-hand
-/// sides" (1990).
+/// Cash and Karp, "A variable order Runge-Kutta method for initial value problems with rapidly
+/// varying right-hand sides" (1990).
 pub static CASH_KARP: Pair = Pair {
     tableau: Tableau {
         nodes: &[0.0, 1.0 / 5.0, 3.0 / 10.0, 3.0 / 5.0, 1.0, 7.0 / 8.0],
@@ -62,11 +83,31 @@ pub static CASH_KARP: Pair = Pair {
             &[3.0 / 40.0, 9.0 / 40.0],
             &[3.0 / 10.0, -9.0 / 10.0, 6.0 / 5.0],
             &[-11.0 / 54.0, 5.0 / 2.0, -70.0 / 27.0, 35.0 / 27.0],
-            &[1631.0 / 55296.0, 175.0 / 512.0, 575.0 / 13824.0, 44275.0 / 110592.0, 253.0 / 4096.0],
+            &[
+                1631.0 / 55296.0,
+                175.0 / 512.0,
+                575.0 / 13824.0,
+                44275.0 / 110592.0,
+                253.0 / 4096.0,
+            ],
         ],
-        weights: &[37.0 / 378.0, 0.0, 250.0 / 621.0, 125.0 / 594.0, 0.0, 512.0 / 1771.0],
+        weights: &[
+            37.0 / 378.0,
+            0.0,
+            250.0 / 621.0,
+            125.0 / 594.0,
+            0.0,
+            512.0 / 1771.0,
+        ],
     },
-    error: &[-277.0 / 64512.0, 0.0, 6925.0 / 370944.0, -6925.0 / 202752.0, -277.0 / 14336.0, 277.0 / 7084.0],
+    error: &[
+        -277.0 / 64512.0,
+        0.0,
+        6925.0 / 370944.0,
+        -6925.0 / 202752.0,
+        -277.0 / 14336.0,
+        277.0 / 7084.0,
+    ],
     error_order: 4,
     coarse_error: None,
     dense_stages: &[],
@@ -91,10 +132,28 @@ pub static DOPRI5: Pair = Pair {
             &[1.0 / 5.0],
             &[3.0 / 40.0, 9.0 / 40.0],
             &[44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0],
-            &[19372.0 / 6561.0, -25360.0 / 2187.0, 64448.0 / 6561.0, -212.0 / 729.0],
-            &[9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0],
+            &[
+                19372.0 / 6561.0,
+                -25360.0 / 2187.0,
+                64448.0 / 6561.0,
+                -212.0 / 729.0,
+            ],
+            &[
+                9017.0 / 3168.0,
+                -355.0 / 33.0,
+                46732.0 / 5247.0,
+                49.0 / 176.0,
+                -5103.0 / 18656.0,
+            ],
         ],
-        weights: &[35.0 / 384.0, 0.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0],
+        weights: &[
+            35.0 / 384.0,
+            0.0,
+            500.0 / 1113.0,
+            125.0 / 192.0,
+            -2187.0 / 6784.0,
+            11.0 / 84.0,
+        ],
     },
     error: &[
         71.0 / 57600.0,
@@ -120,7 +179,8 @@ pub static DOPRI5: Pair = Pair {
     stability_reach: 3.31,
 };
 
-/// Tsitouras, "Runge-Kutta pairs of order 5(4) satisfying only the first column simplifying assumption" (2011).
+/// Tsitouras, "Runge-Kutta pairs of order 5(4) satisfying only the first column simplifying
+/// assumption" (2011).
 pub static TSIT5: Pair = Pair {
     tableau: Tableau {
         nodes: &[0.0, 0.161, 0.327, 0.9, 0.9800255409045097, 1.0],
@@ -129,7 +189,12 @@ pub static TSIT5: Pair = Pair {
             &[0.161],
             &[-0.008480655492356989, 0.335480655492357],
             &[2.8971530571054935, -6.359448489975075, 4.3622954328695815],
-            &[5.325864828439257, -11.748883564062828, 7.4955393428898365, -0.09249506636175525],
+            &[
+                5.325864828439257,
+                -11.748883564062828,
+                7.4955393428898365,
+                -0.09249506636175525,
+            ],
             &[
                 5.86145544294642,
                 -12.92096931784711,

@@ -16,7 +16,16 @@ impl Drives {
         // With room for the last vector to overrun.
         Self {
             ends,
-            heights: ends.map(|end| vec![0.0; if end.is_driven() { 2 * most_steps + 32 } else { 0 }]),
+            heights: ends.map(|end| {
+                vec![
+                    0.0;
+                    if end.is_driven() {
+                        2 * most_steps + 32
+                    } else {
+                        0
+                    }
+                ]
+            }),
         }
     }
 
@@ -30,10 +39,13 @@ impl Drives {
             offsets.set(lane, lane as f64 / 2.0);
         }
         for (end, heights) in self.ends.iter().zip(&mut self.heights) {
-            for (index, out) in
-                heights.chunks_exact_mut(width).take((2 * steps + 1).div_ceil(width)).enumerate()
+            for (index, out) in heights
+                .chunks_exact_mut(width)
+                .take((2 * steps + 1).div_ceil(width))
+                .enumerate()
             {
-                let count = m.splat((batch.first + done + (index * width / 2) as u64) as f64) + offsets;
+                let count =
+                    m.splat((batch.first + done + (index * width / 2) as u64) as f64) + offsets;
                 let values = end.heights(m, m.splat(batch.epoch) + count * m.splat(batch.dt));
                 values.0[0].store_slice(&mut out[..width / 2]);
                 values.0[1].store_slice(&mut out[width / 2..]);

@@ -1,8 +1,9 @@
 //! One step of a method on the string, multiplied out.
 //!
-//! The string is linear, so all the stages of a step add up to one linear map from the nearest beads to a bead's
-//! increments. Its coefficients are found by stepping unit states. They are kept as increments because in
-//! 1 + small, the rounding of the small part would act the same way at every step, and add up.
+//! The string is linear, so all the stages of a step add up to one linear map from the nearest
+//! beads to a bead's increments. Its coefficients are found by stepping unit states. They are kept
+//! as increments because in 1 + small, the rounding of the small part would act the same way at
+//! every step, and add up.
 
 use hooke_ode::Method;
 use hooke_ode::engine::{Algorithm, RungeKutta, SCALAR, Splitting, Step, Summation, Tableau};
@@ -43,8 +44,8 @@ impl Formula {
     pub fn of(method: Method) -> Option<Self> {
         match Algorithm::of(method) {
             Algorithm::RungeKutta(tableau) => {
-                let fits =
-                    tableau.nodes.len() <= 4 && tableau.nodes.iter().all(|node| MOMENTS.contains(node));
+                let fits = tableau.nodes.len() <= 4
+                    && tableau.nodes.iter().all(|node| MOMENTS.contains(node));
                 fits.then_some(Self::RungeKutta(tableau))
             }
             Algorithm::Splitting(Splitting::KickDrift) => Some(Self::SymplecticEuler),
@@ -55,7 +56,11 @@ impl Formula {
     }
 
     pub fn evaluations(self) -> u64 {
-        if let Self::RungeKutta(tableau) = self { tableau.nodes.len() as u64 } else { 1 }
+        if let Self::RungeKutta(tableau) = self {
+            tableau.nodes.len() as u64
+        } else {
+            1
+        }
     }
 
     /// `pull(fraction, y)` is the acceleration without the drag.
@@ -66,12 +71,16 @@ impl Formula {
         drag: &[f64],
         pull: impl Fn(f64, &[f64]) -> Vec<f64>,
     ) -> Increments {
-        let add = |a: &[f64], c: f64, b: &[f64]| a.iter().zip(b).map(|(a, b)| a + c * b).collect::<Vec<_>>();
+        let add = |a: &[f64], c: f64, b: &[f64]| {
+            a.iter().zip(b).map(|(a, b)| a + c * b).collect::<Vec<_>>()
+        };
         let zero = vec![0.0; y.len()];
         // The acceleration at the velocity that it leads to after the time `ahead`.
         let accelerate = |fraction: f64, y: &[f64], v: &[f64], ahead: f64| -> Vec<f64> {
             let pulls = pull(fraction, y).into_iter().enumerate();
-            pulls.map(|(i, pull)| (pull - drag[i] * v[i]) / (1.0 + ahead * drag[i])).collect()
+            pulls
+                .map(|(i, pull)| (pull - drag[i] * v[i]) / (1.0 + ahead * drag[i]))
+                .collect()
         };
         // A drift at the velocity left by a kick `a` of the length `time`.
         let drift = |time: f64, a: &[f64]| add(&zero, h, &add(v, time, a));
@@ -84,7 +93,11 @@ impl Formula {
                 };
                 let (mut slopes, mut out) = (vec![0.0; formula.stages() * 2 * n], vec![0.0; 2 * n]);
                 derivative(0.0, &start, &mut slopes[..2 * n]);
-                let step = Step { start: 0.0, end: h, h };
+                let step = Step {
+                    start: 0.0,
+                    end: h,
+                    h,
+                };
                 formula.step(
                     (SCALAR, Summation::ScaledWeights),
                     &step,
@@ -107,7 +120,16 @@ impl Formula {
                 [drift(h / 2.0, &a), add(&zero, h, &a)]
             }
             Self::SymplecticEuler | Self::Staggered => {
-                let a = accelerate(0.0, y, v, if let Self::Staggered = self { h / 2.0 } else { 0.0 });
+                let a = accelerate(
+                    0.0,
+                    y,
+                    v,
+                    if let Self::Staggered = self {
+                        h / 2.0
+                    } else {
+                        0.0
+                    },
+                );
                 [drift(h, &a), add(&zero, h, &a)]
             }
         }
@@ -117,9 +139,19 @@ impl Formula {
     pub fn response(self, chain: &Chain, h: f64, cause: Cause) -> Increments {
         let beads = 0..chain.beads;
         let unit = |of: fn(usize) -> Cause| {
-            beads.clone().map(|bead| f64::from(of(bead) == cause)).collect::<Vec<_>>()
+            beads
+                .clone()
+                .map(|bead| f64::from(of(bead) == cause))
+                .collect::<Vec<_>>()
         };
-        let chain = Chain { gravity: if cause == Cause::Gravity { chain.gravity } else { 0.0 }, ..*chain };
+        let chain = Chain {
+            gravity: if cause == Cause::Gravity {
+                chain.gravity
+            } else {
+                0.0
+            },
+            ..*chain
+        };
         let drag: Vec<f64> = beads.clone().map(|bead| chain.drag_rate(bead)).collect();
         self.increments(h, [&unit(Cause::Height), &unit(Cause::Velocity)], &drag, |fraction, y| {
             let is_driving = |at| matches!(cause, Cause::Drive { side, moment } if side == at && MOMENTS[moment] == fraction);
@@ -127,12 +159,15 @@ impl Formula {
         })
     }
 
-    /// The map of a bead far from the ends. The same steps are taken on polynomials in the second difference D.
+    /// The map of a bead far from the ends. The same steps are taken on polynomials in the second
+    /// difference D.
     pub fn stencil(self, chain: &Chain, h: f64) -> [Stencil; 2] {
         let (one, zero) = ([1.0, 0.0, 0.0], [0.0; 3]);
         let step = |start: [&[f64]; 2], gravity: f64| {
             let k = chain.stiffness;
-            self.increments(h, start, &[chain.damping; 3], |_, y| vec![-gravity, k * y[0], k * y[1]])
+            self.increments(h, start, &[chain.damping; 3], |_, y| {
+                vec![-gravity, k * y[0], k * y[1]]
+            })
         };
         let (of_y, of_v, of_gravity) = (
             step([&one, &zero], 0.0),

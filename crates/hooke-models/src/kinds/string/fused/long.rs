@@ -1,7 +1,7 @@
 //! The kernel for all other strings: tile by tile, many steps on each while it is in the cache.
 //!
-//! A tile takes along a halo of its neighbours' beads, as wide as its steps will spoil. A bead's arithmetic
-//! is the same in any tile, so neither the tiles nor the threads change a bit.
+//! A tile takes along a halo of its neighbours' beads, as wide as its steps will spoil. A bead's
+//! arithmetic is the same in any tile, so neither the tiles nor the threads change a bit.
 
 use hooke_simd::prelude::*;
 use rayon::prelude::*;
@@ -33,7 +33,11 @@ pub struct Long<S: Simd> {
 
 impl<S: Simd> Long<S> {
     pub fn new(simd: S, chain: Chain, formula: Formula) -> Self {
-        let count = if chain.beads <= CORE + 2 * HALO { 1 } else { chain.beads.div_ceil(CORE) };
+        let count = if chain.beads <= CORE + 2 * HALO {
+            1
+        } else {
+            chain.beads.div_ceil(CORE)
+        };
         let bands = (count / TILES_IN_A_BAND).clamp(1, MOST_BANDS);
         Self {
             simd,
@@ -42,14 +46,20 @@ impl<S: Simd> Long<S> {
             map: StepMap::default(),
             drives: Drives::new(chain.ends, LONGEST_PASS),
             core: chain.beads.div_ceil(count),
-            tiles: (0..bands).map(|_| Tile::new(simd, chain.beads.min(CORE + 2 * HALO))).collect(),
+            tiles: (0..bands)
+                .map(|_| Tile::new(simd, chain.beads.min(CORE + 2 * HALO)))
+                .collect(),
         }
     }
 }
 
 impl<S: Simd> Kernel for Long<S> {
     fn longest_pass(&self) -> usize {
-        if self.core == self.chain.beads { LONGEST_PASS } else { HALO / reach(self.formula) }
+        if self.core == self.chain.beads {
+            LONGEST_PASS
+        } else {
+            HALO / reach(self.formula)
+        }
     }
 
     fn set_step(&mut self, h: f64) {
@@ -57,7 +67,14 @@ impl<S: Simd> Kernel for Long<S> {
     }
 
     fn run(&mut self, pass: &Pass, from: &[f64], to: &mut [f64]) -> bool {
-        let Self { simd, core, ref map, ref mut drives, ref mut tiles, .. } = *self;
+        let Self {
+            simd,
+            core,
+            ref map,
+            ref mut drives,
+            ref mut tiles,
+            ..
+        } = *self;
         simd.vectorize(
             #[inline(always)]
             || drives.fill(simd, &pass.batch, pass.done, pass.steps),
@@ -72,7 +89,10 @@ impl<S: Simd> Kernel for Long<S> {
                     let mut is_good = true;
                     for (k, (y, v)) in y.chunks_mut(core).zip(v.chunks_mut(core)).enumerate() {
                         let first = index * band + k * core;
-                        let (low, high) = (first.saturating_sub(halo), (first + y.len() + halo).min(beads));
+                        let (low, high) = (
+                            first.saturating_sub(halo),
+                            (first + y.len() + halo).min(beads),
+                        );
                         // A last tile of a few beads is widened to fill its lanes.
                         let low = low.min(high.saturating_sub(HALO));
                         tile.load(&from[low..high], &from[beads + low..beads + high]);
@@ -88,7 +108,11 @@ impl<S: Simd> Kernel for Long<S> {
         if let [tile] = &mut tiles[..] {
             return run_band(0, tile, y, v);
         }
-        let bands = tiles.par_iter_mut().zip(y.par_chunks_mut(band).zip(v.par_chunks_mut(band)));
-        bands.enumerate().all(|(index, (tile, (y, v)))| run_band(index, tile, y, v))
+        let bands = tiles
+            .par_iter_mut()
+            .zip(y.par_chunks_mut(band).zip(v.par_chunks_mut(band)));
+        bands
+            .enumerate()
+            .all(|(index, (tile, (y, v)))| run_band(index, tile, y, v))
     }
 }

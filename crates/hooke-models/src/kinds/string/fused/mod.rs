@@ -1,4 +1,5 @@
-//! The string's fast path: all the stages of a step in one pass of vector instructions, chosen at run time.
+//! The string's fast path: all the stages of a step in one pass of vector instructions, chosen at
+//! run time.
 
 // Indexed loops over small fixed arrays are what unrolls into registers.
 #![allow(clippy::needless_range_loop)]
@@ -13,7 +14,9 @@ mod tests;
 mod tile;
 
 use formula::Formula;
-use hooke_ode::engine::{Grid, Settings, Span, StepRequest, Stepper, StepperState, hermite, within};
+use hooke_ode::engine::{
+    Grid, Settings, Span, StepRequest, Stepper, StepperState, hermite, within,
+};
 use hooke_ode::{ErrorKind, Stats};
 use hooke_simd::prelude::*;
 use hooke_simd::{Level, match_level};
@@ -24,8 +27,9 @@ use super::chain::Chain;
 use crate::passes::{self, Pass};
 use crate::stepper::ModelStepper;
 
-/// No pass crosses a multiple of this many steps. There, values below `NEGLIGIBLE` are set to zero: a string
-/// that has died away would otherwise sink into subnormal numbers, which are many times slower.
+/// No pass crosses a multiple of this many steps. There, values below `NEGLIGIBLE` are set to zero:
+/// a string that has died away would otherwise sink into subnormal numbers, which are many times
+/// slower.
 const LONGEST_PASS: usize = 1024;
 const NEGLIGIBLE: f64 = 1e-200;
 
@@ -34,7 +38,11 @@ const NEGLIGIBLE: f64 = 1e-200;
 fn finish(pass: &Pass, values: &mut [f64]) -> bool {
     if (pass.first() + pass.steps as u64).is_multiple_of(LONGEST_PASS as u64) {
         for value in &mut *values {
-            *value = if value.abs() < NEGLIGIBLE { 0.0 } else { *value };
+            *value = if value.abs() < NEGLIGIBLE {
+                0.0
+            } else {
+                *value
+            };
         }
     }
     within(values, pass.bound)
@@ -55,7 +63,10 @@ fn kernel<S: Simd>(simd: S, chain: Chain, formula: Formula) -> (Box<dyn Kernel>,
         (..=2, _) => (Box::new(Short::<S, 2>::new(simd, chain, formula)), formula),
         (3, _) => (Box::new(Short::<S, 3>::new(simd, chain, formula)), formula),
         (4 | 5, _) => (Box::new(Short::<S, 5>::new(simd, chain, formula)), formula),
-        (_, Formula::Verlet) => (Box::new(Long::new(simd, chain, Formula::Staggered)), Formula::Staggered),
+        (_, Formula::Verlet) => (
+            Box::new(Long::new(simd, chain, Formula::Staggered)),
+            Formula::Staggered,
+        ),
         _ => (Box::new(Long::new(simd, chain, formula)), formula),
     }
 }
@@ -111,7 +122,10 @@ impl Fused {
     /// A bead's velocity and acceleration at the time of its height.
     #[inline(always)]
     fn motion(&self, bead: usize, state: &[f64], end_heights: [f64; 2]) -> [f64; 2] {
-        let (pull, drag) = (self.chain.pull(bead, state, end_heights), self.chain.drag_rate(bead));
+        let (pull, drag) = (
+            self.chain.pull(bead, state, end_heights),
+            self.chain.drag_rate(bead),
+        );
         let stored = state[self.chain.beads + bead];
         let v = if self.state.lag == 0.0 {
             stored
@@ -156,13 +170,21 @@ impl Stepper for Fused {
     fn advance(&mut self, mut request: StepRequest) -> Result<(), ErrorKind> {
         while let Some(batch) = self.state.grid.plan(request) {
             self.prepare(batch.dt);
-            let done = passes::run(batch, request, self.kernel.longest_pass() as u64, self.bound, |pass| {
-                let is_good = self.kernel.run(pass, &self.state.current, &mut self.state.previous);
-                if is_good {
-                    std::mem::swap(&mut self.state.current, &mut self.state.previous);
-                }
-                is_good
-            });
+            let done = passes::run(
+                batch,
+                request,
+                self.kernel.longest_pass() as u64,
+                self.bound,
+                |pass| {
+                    let is_good =
+                        self.kernel
+                            .run(pass, &self.state.current, &mut self.state.previous);
+                    if is_good {
+                        std::mem::swap(&mut self.state.current, &mut self.state.previous);
+                    }
+                    is_good
+                },
+            );
             self.state.grid.commit(&batch, done, &mut request);
             self.state.stats.steps += done;
             self.state.stats.evaluations += done * self.formula.evaluations();
@@ -197,7 +219,12 @@ impl Stepper for Fused {
         for bead in 0..beads {
             let [v0, a0] = self.motion(bead, &self.state.previous, start_heights);
             let [v1, a1] = self.motion(bead, &self.state.current, end_heights);
-            out[bead] = hermite(theta, h, [self.state.previous[bead], self.state.current[bead]], [v0, v1]);
+            out[bead] = hermite(
+                theta,
+                h,
+                [self.state.previous[bead], self.state.current[bead]],
+                [v0, v1],
+            );
             out[beads + bead] = hermite(theta, h, [v0, v1], [a0, a1]);
         }
     }

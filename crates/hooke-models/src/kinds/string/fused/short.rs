@@ -1,6 +1,7 @@
 //! The kernel for a string so short that its whole state stays in registers.
 //!
-//! Bead b stands in row b % ROWS and lane b / ROWS. Every bead has its own coefficients, so the ends need no care.
+//! Bead b stands in row b % ROWS and lane b / ROWS. Every bead has its own coefficients, so the
+//! ends need no care.
 
 use hooke_simd::prelude::*;
 
@@ -13,7 +14,8 @@ use crate::kinds::string::chain::Chain;
 #[derive(Clone, Copy)]
 struct Weights<V> {
     constant: V,
-    /// For the heights and for the velocities, from the second neighbour on the left to that on the right.
+    /// For the heights and for the velocities, from the second neighbour on the left to that on the
+    /// right.
     near: [[V; 5]; 2],
     drives: [[V; 3]; 2],
 }
@@ -29,12 +31,22 @@ pub struct Short<S: Simd, const ROWS: usize> {
 impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
     pub fn new(simd: S, chain: Chain, formula: Formula) -> Self {
         let drives = Drives::new(chain.ends, super::LONGEST_PASS);
-        Self { simd, chain, formula, weights: Self::no_weights(simd), drives }
+        Self {
+            simd,
+            chain,
+            formula,
+            weights: Self::no_weights(simd),
+            drives,
+        }
     }
 
     fn no_weights(simd: S) -> [[Weights<S::f64s>; 2]; ROWS] {
         let zero = S::f64s::splat(simd, 0.0);
-        [[Weights { constant: zero, near: [[zero; 5]; 2], drives: [[zero; 3]; 2] }; 2]; ROWS]
+        [[Weights {
+            constant: zero,
+            near: [[zero; 5]; 2],
+            drives: [[zero; 3]; 2],
+        }; 2]; ROWS]
     }
 
     /// The row that holds the neighbours at `offset` − 2 of the beads in `row`.
@@ -56,7 +68,9 @@ impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
             }
         }
         for side in 0..2 {
-            let Some(heights) = self.drives.during(side, step) else { continue };
+            let Some(heights) = self.drives.during(side, step) else {
+                continue;
+            };
             for row in 0..ROWS {
                 for half in 0..2 {
                     for moment in 0..3 {
@@ -68,7 +82,8 @@ impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
         }
         for row in 0..ROWS {
             for half in 0..2 {
-                // Two chains halve the wait. Each starts on the bead itself, which needs no shuffle.
+                // Two chains halve the wait. Each starts on the bead itself, which needs no
+                // shuffle.
                 let [of_y, of_v] = &self.weights[row][half].near;
                 let mut from_y = of_y[2].mul_add(state[0][row], sums[half][row]);
                 let mut from_v = of_v[2] * state[1][row];
@@ -90,14 +105,27 @@ impl<S: Simd, const ROWS: usize> Kernel for Short<S, ROWS> {
 
     fn set_step(&mut self, h: f64) {
         self.weights = Self::no_weights(self.simd);
-        let near = (0..self.chain.beads).flat_map(|bead| [Cause::Height(bead), Cause::Velocity(bead)]);
-        let drives = (0..6).map(|k| Cause::Drive { side: k / 3, moment: k % 3 });
+        let near =
+            (0..self.chain.beads).flat_map(|bead| [Cause::Height(bead), Cause::Velocity(bead)]);
+        let drives = (0..6).map(|k| Cause::Drive {
+            side: k / 3,
+            moment: k % 3,
+        });
         for cause in near.chain(drives).chain([Cause::Gravity]) {
-            for (half, increments) in self.formula.response(&self.chain, h, cause).into_iter().enumerate() {
+            for (half, increments) in self
+                .formula
+                .response(&self.chain, h, cause)
+                .into_iter()
+                .enumerate()
+            {
                 for (bead, increment) in increments.into_iter().enumerate() {
                     let weights = &mut self.weights[bead % ROWS][half];
                     let weight = match cause {
-                        Cause::Height(other) | Cause::Velocity(other) if other.abs_diff(bead) > 2 => continue,
+                        Cause::Height(other) | Cause::Velocity(other)
+                            if other.abs_diff(bead) > 2 =>
+                        {
+                            continue;
+                        }
                         Cause::Height(other) => &mut weights.near[0][other + 2 - bead],
                         Cause::Velocity(other) => &mut weights.near[1][other + 2 - bead],
                         Cause::Drive { side, moment } => &mut weights.drives[side][moment],

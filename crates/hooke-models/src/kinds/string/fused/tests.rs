@@ -7,12 +7,24 @@ use hooke_simd::every_level;
 use super::*;
 use crate::kinds::string::end::End;
 
-const SINE: End = End::Sine { amplitude: 0.3, frequency: 0.17 };
-const PULSE: End = End::Pulse { amplitude: -0.4, width: 1.3 };
+const SINE: End = End::Sine {
+    amplitude: 0.3,
+    frequency: 0.17,
+};
+const PULSE: End = End::Pulse {
+    amplitude: -0.4,
+    width: 1.3,
+};
 
 fn chain(beads: usize, ends: [End; 2], is_ideal: bool) -> Chain {
     let (gravity, damping) = if is_ideal { (0.0, 0.0) } else { (0.7, 0.3) };
-    Chain { beads, stiffness: 4.0, gravity, damping, ends }
+    Chain {
+        beads,
+        stiffness: 4.0,
+        gravity,
+        damping,
+        ends,
+    }
 }
 
 fn rough(beads: usize) -> Vec<f64> {
@@ -20,42 +32,70 @@ fn rough(beads: usize) -> Vec<f64> {
 }
 
 fn settings(method: Method, dt: f64) -> Settings {
-    Settings { dt, bound: 1e30, ..Settings::new(method) }
+    Settings {
+        dt,
+        bound: 1e30,
+        ..Settings::new(method)
+    }
 }
 
 fn state_at(stepper: &mut dyn Stepper, t: f64, end: f64) -> Vec<f64> {
-    stepper.advance(StepRequest { until: t, end, max_steps: u64::MAX }).unwrap();
+    stepper
+        .advance(StepRequest {
+            until: t,
+            end,
+            max_steps: u64::MAX,
+        })
+        .unwrap();
     let mut state = vec![0.0; stepper.dimension()];
     stepper.read(t, &mut state);
     state
 }
 
 fn fused_methods() -> impl Iterator<Item = Method> {
-    Method::ALL.iter().copied().filter(|&method| Formula::of(method).is_some())
+    Method::ALL
+        .iter()
+        .copied()
+        .filter(|&method| Formula::of(method).is_some())
 }
 
 #[test]
 fn every_kernel_agrees_with_the_plain_path() {
     use End::*;
-    let all_ends =
-        [[Fixed, Fixed], [SINE, Free], [Absorbing, PULSE], [Free, Absorbing], [PULSE, SINE], [Absorbing; 2]];
-    let sizes = [1, 2, 3, 4, 7, 9, 11, 16, 17, 21, 25, 40, 41, 43, 64, 65, 257, 2304, 2305, 4100];
+    let all_ends = [
+        [Fixed, Fixed],
+        [SINE, Free],
+        [Absorbing, PULSE],
+        [Free, Absorbing],
+        [PULSE, SINE],
+        [Absorbing; 2],
+    ];
+    let sizes = [
+        1, 2, 3, 4, 7, 9, 11, 16, 17, 21, 25, 40, 41, 43, 64, 65, 257, 2304, 2305, 4100,
+    ];
     assert_eq!(fused_methods().count(), 9);
     for (size, beads) in sizes.into_iter().enumerate() {
         for (variety, ends) in all_ends.into_iter().enumerate() {
             for method in fused_methods() {
                 let chain = chain(beads, ends, (size + variety) % 3 == 0);
                 let backward = (size + variety) % 4 == 1 && !ends.contains(&Absorbing);
-                let settings = Settings { backward, ..settings(method, 0.02) };
+                let settings = Settings {
+                    backward,
+                    ..settings(method, 0.02)
+                };
                 // Between steps, past the longest pass of a tile, and after a shortened last step.
                 let times = [0.111, 2.9, 3.005].map(|elapsed| 0.2 + settings.direction() * elapsed);
                 let mut plain = SystemStepper::new(chain, &settings, 0.2, &rough(beads));
                 let expected = times.map(|t| state_at(&mut plain, t, times[2]));
                 for level in every_level() {
-                    let mut fused = Fused::new(level, chain, &settings, 0.2, &rough(beads)).unwrap();
+                    let mut fused =
+                        Fused::new(level, chain, &settings, 0.2, &rough(beads)).unwrap();
                     for (t, expected) in times.into_iter().zip(&expected) {
                         let state = state_at(&mut fused, t, times[2]);
-                        let is_close = state.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-12);
+                        let is_close = state
+                            .iter()
+                            .zip(expected)
+                            .all(|(a, b)| (a - b).abs() < 1e-12);
                         assert!(is_close, "{method} on {level:?} at {t}: {chain:?}");
                     }
                     assert_eq!(fused.stats(), plain.stats(), "{method}");
@@ -72,13 +112,23 @@ fn neither_passes_nor_threads_change_a_bit() {
             every_level().flat_map(|level| [(Method::Rk4, level), (Method::Leapfrog, level)])
         {
             let run = |threads: usize, interval: f64| {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                let pool = rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads)
+                    .build()
+                    .unwrap();
                 let chain = chain(beads, [SINE, End::Absorbing], false);
-                let mut fused = Fused::new(level, chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
-                let times = (1..).map(|k| f64::from(k) * interval).take_while(|&t| t < end).chain([end]);
+                let mut fused =
+                    Fused::new(level, chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
+                let times = (1..)
+                    .map(|k| f64::from(k) * interval)
+                    .take_while(|&t| t < end)
+                    .chain([end]);
                 pool.install(|| times.map(|t| state_at(&mut fused, t, end)).last())
             };
-            assert!(run(1, end) == run(3, 0.77), "{method} on {level:?}, {beads} beads");
+            assert!(
+                run(1, end) == run(3, 0.77),
+                "{method} on {level:?}, {beads} beads"
+            );
         }
     }
 }
@@ -86,11 +136,22 @@ fn neither_passes_nor_threads_change_a_bit() {
 #[test]
 fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
     for beads in [9, 300, 5000] {
-        let (chain, settings) = (chain(beads, [End::Fixed; 2], true), settings(Method::Euler, 0.1));
-        let request = StepRequest { until: 1e4, end: 1e4, max_steps: u64::MAX };
+        let (chain, settings) = (
+            chain(beads, [End::Fixed; 2], true),
+            settings(Method::Euler, 0.1),
+        );
+        let request = StepRequest {
+            until: 1e4,
+            end: 1e4,
+            max_steps: u64::MAX,
+        };
         let mut plain = SystemStepper::new(chain, &settings, 0.0, &rough(beads));
-        let mut fused = Fused::new(hooke_simd::level(), chain, &settings, 0.0, &rough(beads)).unwrap();
-        assert_eq!([plain.advance(request), fused.advance(request)], [Err(ErrorKind::Diverged); 2]);
+        let mut fused =
+            Fused::new(hooke_simd::level(), chain, &settings, 0.0, &rough(beads)).unwrap();
+        assert_eq!(
+            [plain.advance(request), fused.advance(request)],
+            [Err(ErrorKind::Diverged); 2]
+        );
         assert_eq!(fused.span(), plain.span());
         assert!(within(&fused.state.current, 1e30) && !within(&fused.state.current, 1e29));
     }
@@ -98,8 +159,18 @@ fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
 
 #[test]
 fn a_string_that_has_died_away_holds_no_subnormal_numbers() {
-    let chain = Chain { gravity: 0.0, damping: 1.0, ..chain(9, [End::Fixed; 2], true) };
-    let mut fused =
-        Fused::new(hooke_simd::level(), chain, &settings(Method::Rk4, 0.1), 0.0, &rough(9)).unwrap();
+    let chain = Chain {
+        gravity: 0.0,
+        damping: 1.0,
+        ..chain(9, [End::Fixed; 2], true)
+    };
+    let mut fused = Fused::new(
+        hooke_simd::level(),
+        chain,
+        &settings(Method::Rk4, 0.1),
+        0.0,
+        &rough(9),
+    )
+    .unwrap();
     assert_eq!(state_at(&mut fused, 1450.0, 1450.0), [0.0; 18]);
 }

@@ -1,7 +1,7 @@
 //! Stepping a stretch of the string that fits the first-level cache.
 //!
-//! Each lane owns a run of neighbouring beads, so a bead's neighbours stand in the rows above and below it, and
-//! only the first and last rows need shuffles.
+//! Each lane owns a run of neighbouring beads, so a bead's neighbours stand in the rows above and
+//! below it, and only the first and last rows need shuffles.
 
 use hooke_simd::prelude::*;
 use hooke_simd::{Lanes, Vector};
@@ -25,7 +25,11 @@ pub struct Tile<S: Simd> {
 impl<S: Simd> Tile<S> {
     pub fn new(simd: S, most_beads: usize) -> Self {
         let rows = most_beads.div_ceil(S::f64s::LEN) + 2 * MARGIN;
-        Self { simd, rows: vec![[S::f64s::splat(simd, 0.0); 2]; rows], beads: 0 }
+        Self {
+            simd,
+            rows: vec![[S::f64s::splat(simd, 0.0); 2]; rows],
+            beads: 0,
+        }
     }
 
     #[inline(always)]
@@ -33,7 +37,8 @@ impl<S: Simd> Tile<S> {
         self.beads.div_ceil(S::f64s::LEN)
     }
 
-    /// This and `store` stay out of the vector code, whose scatters and gathers are slower than plain moves.
+    /// This and `store` stay out of the vector code, whose scatters and gathers are slower than
+    /// plain moves.
     #[inline(never)]
     pub fn load(&mut self, y: &[f64], v: &[f64]) {
         self.beads = y.len();
@@ -64,17 +69,26 @@ impl<S: Simd> Tile<S> {
         }
     }
 
-    /// Where the tile does not hold an end of the string, each step spoils `reach` more beads on that side.
+    /// Where the tile does not hold an end of the string, each step spoils `reach` more beads on
+    /// that side.
     #[inline(always)]
     pub fn advance(&mut self, map: &StepMap, has_ends: [bool; 2], drives: &Drives, steps: usize) {
         let (simd, height, last) = (self.simd, self.height(), self.beads - 1);
         let place = |bead: usize| [MARGIN + bead % height, bead / height];
-        let places = [[0, 1, 2, 3].map(place), [last, last - 1, last - 2, last - 3].map(place)];
+        let places = [
+            [0, 1, 2, 3].map(place),
+            [last, last - 1, last - 2, last - 3].map(place),
+        ];
         let rows = &mut self.rows[..height + 2 * MARGIN];
         let mut step = 0;
         while step < steps {
-            // A kick and a drift are so cheap that storing them is what takes the time, so they go in pairs.
-            let count = if map.is_kick_drift { (steps - step).min(2) } else { 1 };
+            // A kick and a drift are so cheap that storing them is what takes the time, so they go
+            // in pairs.
+            let count = if map.is_kick_drift {
+                (steps - step).min(2)
+            } else {
+                1
+            };
             let mut ends = [[[0.0; 4]; 2]; 2];
             for side in 0..2 {
                 if !has_ends[side] {
@@ -91,14 +105,29 @@ impl<S: Simd> Tile<S> {
             for k in 0..MARGIN {
                 for half in 0..2 {
                     rows[k][half] = rows[height + k][half].shift_elements_right::<1>(0.0);
-                    rows[MARGIN + height + k][half] = rows[MARGIN + k][half].shift_elements_left::<1>(0.0);
+                    rows[MARGIN + height + k][half] =
+                        rows[MARGIN + k][half].shift_elements_left::<1>(0.0);
                 }
             }
             match (map.is_kick_drift, count, map.is_ideal) {
                 (false, ..) => sweep_stencil(simd, rows, &map.stencil),
                 (true, 1, _) => sweep_once(simd, rows, map),
-                (true, _, true) => sweep_twice(simd, rows, StepMap { is_ideal: true, ..*map }),
-                (true, _, false) => sweep_twice(simd, rows, StepMap { is_ideal: false, ..*map }),
+                (true, _, true) => sweep_twice(
+                    simd,
+                    rows,
+                    StepMap {
+                        is_ideal: true,
+                        ..*map
+                    },
+                ),
+                (true, _, false) => sweep_twice(
+                    simd,
+                    rows,
+                    StepMap {
+                        is_ideal: false,
+                        ..*map
+                    },
+                ),
             }
             for side in 0..2 {
                 for k in 0..if has_ends[side] { 2 } else { 0 } {
@@ -120,21 +149,33 @@ fn rise<S: Simd>(from: Beads<S>, to: Beads<S>) -> Beads<S> {
 /// A kick and drift on its way down the rows.
 struct Front<S: Simd> {
     here: Beads<S>,
-    /// The rise in height from the row before. Carrying it leaves the multipliers to the coefficients.
+    /// The rise in height from the row before. Carrying it leaves the multipliers to the
+    /// coefficients.
     slope: S::f64s,
 }
 
 impl<S: Simd> Front<S> {
     #[inline(always)]
     fn new(before: Beads<S>, here: Beads<S>) -> Self {
-        Self { here, slope: here[0] - before[0] }
+        Self {
+            here,
+            slope: here[0] - before[0],
+        }
     }
 
     /// Moves on to `next`, and returns the row that it leaves, stepped.
     #[inline(always)]
     fn move_to(&mut self, simd: S, map: &StepMap, next: Beads<S>) -> Beads<S> {
-        let Self { here: [y, v], slope } = std::mem::replace(self, Self::new(self.here, next));
-        let [y, v] = map.kick_and_drift(Vector(simd), Lanes([self.slope - slope]), Lanes([y]), Lanes([v]));
+        let Self {
+            here: [y, v],
+            slope,
+        } = std::mem::replace(self, Self::new(self.here, next));
+        let [y, v] = map.kick_and_drift(
+            Vector(simd),
+            Lanes([self.slope - slope]),
+            Lanes([y]),
+            Lanes([v]),
+        );
         [y.0[0], v.0[0]]
     }
 }
@@ -147,11 +188,15 @@ fn sweep_once<S: Simd>(simd: S, rows: &mut [Beads<S>], map: &StepMap) {
     }
 }
 
-/// The first step's results stay in registers. The second follows two rows behind, so it need not wait for them.
+/// The first step's results stay in registers. The second follows two rows behind, so it need not
+/// wait for them.
 #[inline(always)]
 fn sweep_twice<S: Simd>(simd: S, rows: &mut [Beads<S>], map: StepMap) {
     let mut first = Front::new(rows[0], rows[1]);
-    let mut second = Front::new(first.move_to(simd, &map, rows[2]), first.move_to(simd, &map, rows[3]));
+    let mut second = Front::new(
+        first.move_to(simd, &map, rows[2]),
+        first.move_to(simd, &map, rows[3]),
+    );
     let mut between = first.move_to(simd, &map, rows[4]);
     let last = rows.len() - MARGIN - 1;
     for row in MARGIN..last {
@@ -165,11 +210,18 @@ fn sweep_twice<S: Simd>(simd: S, rows: &mut [Beads<S>], map: StepMap) {
 fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Beads<S>], [dy, dv]: &[Stencil; 2]) {
     let height = rows.len() - 2 * MARGIN;
     let (dy, dv) = (*dy, *dv);
-    let (y_constant, v_constant) = (S::f64s::splat(simd, dy.constant), S::f64s::splat(simd, dv.constant));
+    let (y_constant, v_constant) = (
+        S::f64s::splat(simd, dy.constant),
+        S::f64s::splat(simd, dv.constant),
+    );
     let (mut here, mut next) = (rows[2], rows[3]);
-    // Second differences are differences of the first, which leaves the multipliers to the coefficients.
-    let (first, second, mut slope) =
-        (rise::<S>(rows[0], rows[1]), rise::<S>(rows[1], here), rise::<S>(here, next));
+    // Second differences are differences of the first, which leaves the multipliers to the
+    // coefficients.
+    let (first, second, mut slope) = (
+        rise::<S>(rows[0], rows[1]),
+        rise::<S>(rows[1], here),
+        rise::<S>(here, next),
+    );
     let mut bend = rise::<S>(second, slope);
     let mut third = rise::<S>(rise::<S>(first, second), bend);
     for row in MARGIN..MARGIN + height {
@@ -182,7 +234,10 @@ fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Beads<S>], [dy, dv]: &[Stencil; 2
         let y = here[1].mul_add(dy.of_v[0], bend[1].mul_add(dy.of_v[1], y_constant));
         let y = twice[0].mul_add(dy.of_y[1], bend[0].mul_add(dy.of_y[0], y));
         let v = here[1].mul_add(dv.of_v[0], bend[1].mul_add(dv.of_v[1], v_constant));
-        let v = twice[1].mul_add(dv.of_v[2], twice[0].mul_add(dv.of_y[1], bend[0].mul_add(dv.of_y[0], v)));
+        let v = twice[1].mul_add(
+            dv.of_v[2],
+            twice[0].mul_add(dv.of_y[1], bend[0].mul_add(dv.of_y[0], v)),
+        );
         rows[row] = [here[0] + y, here[1] + v];
         (here, next, slope, bend, third) = (next, beyond, slope_after, bend_after, third_after);
     }
