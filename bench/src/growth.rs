@@ -32,7 +32,8 @@ const ALL: &[Series] = &[
     ("`elastic-pendulum`: steps", 1_000_000, |n| {
         let solver = "solver = { method = 'rk4', dt = 1e-3 }";
         format!(
-            "model = {{ kind = 'elastic-pendulum', angle = 1 }}\n{solver}\nrun.duration = '{n}/1000'"
+            "model = {{ kind = 'elastic-pendulum', angle = 1 }}\n{solver}\n\
+             run.duration = '{n}/1000'"
         )
     }),
     ("`cloth`, XPBD: particles", 100_000, |n| {
@@ -67,7 +68,8 @@ const ALL: &[Series] = &[
             format!("x{i}_dot^2/2 + cos(x{} - x{i})", (i + 1) % n)
         });
         format!(
-            "model = {{ kind = 'lagrangian', start = {{ {start} }}, lagrangian = '{sum}' }}\n{STEPS}"
+            "model = {{ kind = 'lagrangian', start = {{ {start} }}, lagrangian = '{sum}' }}\n\
+             {STEPS}"
         )
     }),
     ("a sweep of pendulums: members", 100_000, |n| {

@@ -10,7 +10,8 @@ fn output(command: &mut Command) -> Outcome<String> {
     let output = command.stderr(Stdio::inherit()).output()?;
     if !output.status.success() {
         return Err(format!(
-            "{command:?} failed; the peers need g++, Debian's libboost-dev and libgsl-dev, and Python with SciPy and heyoka"
+            "{command:?} failed; the peers need g++, Debian's libboost-dev and libgsl-dev, and \
+             Python with SciPy and heyoka"
         )
         .into());
     }

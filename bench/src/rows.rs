@@ -134,7 +134,8 @@ pub const ALL: &[Benchmark] = &[
         "100 ms",
         || {
             pause_or_reset(
-                "model = { kind = 'cloth', particles = 256, stiffness.structural = 1e3 }\nsolver = { method = 'implicit-euler', dt = 0.01 }",
+                "model = { kind = 'cloth', particles = 256, stiffness.structural = 1e3 }\n\
+                 solver = { method = 'implicit-euler', dt = 0.01 }",
             )
         },
     ),
@@ -152,8 +153,10 @@ const BUILT_IN: Pendulum = (
     ["model.angles.0", "model.angles.1"],
 );
 const TYPED: Pendulum = (
-    "model = { kind = 'lagrangian', parameters = { m1 = 1, m2 = 1, l1 = 1, l2 = 1, g = 9.81 }, start = { a = [0, 0], b = [0, 0] }, lagrangian = '''
-        (m1 + m2)*l1^2*a_dot^2/2 + m2*l2^2*b_dot^2/2 + m2*l1*l2*a_dot*b_dot*cos(a - b) + (m1 + m2)*g*l1*cos(a) + m2*g*l2*cos(b)''' }",
+    "model = { kind = 'lagrangian', parameters = { m1 = 1, m2 = 1, l1 = 1, l2 = 1, g = 9.81 },
+        start = { a = [0, 0], b = [0, 0] }, lagrangian = '''
+        (m1 + m2)*l1^2*a_dot^2/2 + m2*l2^2*b_dot^2/2 + m2*l1*l2*a_dot*b_dot*cos(a - b)
+        + (m1 + m2)*g*l1*cos(a) + m2*g*l2*cos(b)''' }",
     ["model.start.a.0", "model.start.b.0"],
 );
 
@@ -217,7 +220,8 @@ fn nine_beads() -> Times {
 
 fn string(beads: usize, method: &str, steps: usize) -> Times {
     let scene = format!(
-        "model = {{ kind = 'string', beads = {beads}, length = '({beads} + 1)*2/11', start = {{ shape = 'mode', number = {}, height = 1 }} }}
+        "model = {{ kind = 'string', beads = {beads}, length = '({beads} + 1)*2/11',
+            start = {{ shape = 'mode', number = {}, height = 1 }} }}
         solver = {{ method = '{method}', dt = 0.01 }}
         run.duration = '{steps}/100'",
         beads / 1000
@@ -364,7 +368,8 @@ fn ten_links() -> Times {
         joined(10, "+", &bob),
     );
     let model = format!(
-        "kind = 'lagrangian', parameters = {{ l = 1, g = 9.81 }}, start = {{ {start} }}, lagrangian = '{lagrangian}'"
+        "kind = 'lagrangian', parameters = {{ l = 1, g = 9.81 }}, start = {{ {start} }}, \
+         lagrangian = '{lagrangian}'"
     );
     let started = Instant::now();
     Run::new(&Scene::parse(&format!(
@@ -427,7 +432,8 @@ fn busy_blocks() -> Times {
         .map(|i| 0.1 * (i * i * 2_654_435_761 % (1 << 32)) as f64 / 2.0_f64.powi(32) - 0.7)
         .collect();
     let model = format!(
-        "{{ kind = 'blocks', count = 1000, coupling = 4, driver_speed = 0.02, position = {position:?} }}"
+        "{{ kind = 'blocks', count = 1000, coupling = 4, driver_speed = 0.02, \
+         position = {position:?} }}"
     );
     let scene = format!(
         "model = {model}\nsolver = {{ method = 'leapfrog', dt = 1e-3 }}\nrun.duration = 200"
@@ -445,7 +451,8 @@ fn busy_blocks() -> Times {
 /// Without coupling, each block slips alone, once in every 0.8 m of the driver's travel.
 fn small_earthquakes(count: u32) -> Outcome<f64> {
     let model = format!(
-        "{{ kind = 'blocks', count = {count}, coupling = 0, driver_speed = 1e-9, position = -0.6, jitter = 0.4 }}"
+        "{{ kind = 'blocks', count = {count}, coupling = 0, driver_speed = 1e-9, position = -0.6, \
+         jitter = 0.4 }}"
     );
     Ok(ours(
         &format!("model = {model}\nsolver.dt = 0.03\nrun.duration = '0.8e9*20000/{count}'"),

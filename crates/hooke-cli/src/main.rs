@@ -22,7 +22,8 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// How many threads to use. Results are the same for any number [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
 

@@ -87,9 +87,11 @@ fn formula() -> impl Strategy<Value = String> {
         let unary = "-|sin|cos|tan|asin|acos|atan|sinh|cosh|tanh|exp|ln|sqrt|abs|sign";
         prop_oneof![
             2 => (unary, inner.clone()).prop_map(|(function, a)| format!("{function}({a})")),
-            4 => (inner.clone(), "[-+*/^*]", inner.clone()).prop_map(|(a, sign, b)| format!("({a}){sign}({b})")),
+            4 => (inner.clone(), "[-+*/^*]", inner.clone())
+                .prop_map(|(a, sign, b)| format!("({a}){sign}({b})")),
             1 => (inner.clone(), "-?[1-5](\\.5)?").prop_map(|(a, power)| format!("({a})^{power}")),
-            1 => ("atan2|min|max", inner.clone(), inner).prop_map(|(function, a, b)| format!("{function}({a}, {b})")),
+            1 => ("atan2|min|max", inner.clone(), inner)
+                .prop_map(|(function, a, b)| format!("{function}({a}, {b})")),
         ]
     })
 }
@@ -116,12 +118,24 @@ fn tame_value(expression: &Expression, [x, y, t]: [f64; 3]) -> Option<f64> {
 fn run(tape: &Tape, level: Level, [x, y, t]: [f64; 3]) -> [f64; 4] {
     let (mut registers, mut out) = (vec![0.0; tape.registers()], [0.0; 4]);
     tape.load(&tape.steady_values(&[1.7]), &mut registers);
-    dispatch!(level, simd => tape.run((Scalar(simd), &mut Sines::new(Scalar(simd), true)), t, [&[x], &[y]], &mut registers, &mut out));
+    dispatch!(level, |simd| tape.run(
+        (Scalar(simd), &mut Sines::new(Scalar(simd), true)),
+        t,
+        [&[x], &[y]],
+        &mut registers,
+        &mut out
+    ));
     out
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4000, max_global_rejects: 20_000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 4000,
+        max_global_rejects: 20_000,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn compiled_values_and_derivatives_agree_with_the_text_and_its_differences(
@@ -130,21 +144,39 @@ proptest! {
         rearranges: bool,
     ) {
         let expression = Expression::parse(&text, &names).unwrap();
-        let moved = |k: usize, by: f64| tame_value(&expression, std::array::from_fn(|i| at[i] + if i == k { by } else { 0.0 }));
+        let moved = |k: usize, by: f64| {
+            tame_value(
+                &expression,
+                std::array::from_fn(|i| at[i] + if i == k { by } else { 0.0 }),
+            )
+        };
         let slope = |k: usize| Some((moved(k, 1e-7)? - moved(k, -1e-7)?) / 2e-7);
         let expected = [moved(0, 0.0), slope(0), slope(1), slope(2)];
         prop_assume!(expected.iter().all(Option::is_some));
         let mut graph = Graph::default();
-        let value = if rearranges { graph.add_rearranged(&expression) } else { graph.add_expression(&expression) };
+        let value = if rearranges {
+            graph.add_rearranged(&expression)
+        } else {
+            graph.add_expression(&expression)
+        };
         let mut outputs = [value, ZERO, ZERO, ZERO];
-        for &(direction, term) in &graph.gradients(&[value], Some((2, ONE)), |index| Some((index, ONE)))[0] {
+        for &(direction, term) in
+            &graph.gradients(&[value], Some((2, ONE)), |index| Some((index, ONE)))[0]
+        {
             outputs[1 + direction] = term;
         }
         let tape = Tape::new(&graph.formulas(&outputs), 2, rearranges).unwrap();
         for level in every_level() {
-            for (k, (actual, expected)) in run(&tape, level, at).into_iter().zip(expected.map(Option::unwrap)).enumerate() {
+            for (k, (actual, expected)) in run(&tape, level, at)
+                .into_iter()
+                .zip(expected.map(Option::unwrap))
+                .enumerate()
+            {
                 let tolerance = if k == 0 { 1e-10 } else { 1e-5 } * (1.0 + expected.abs());
-                prop_assert!((actual - expected).abs() < tolerance, "output {k} is {actual}, not {expected}");
+                prop_assert!(
+                    (actual - expected).abs() < tolerance,
+                    "output {k} is {actual}, not {expected}"
+                );
             }
         }
     }
@@ -154,7 +186,9 @@ proptest! {
         text in "\\PC{0,12}|(x|k|sin|max|deg|°|−|1e|[0-9]|[-+*/^(),. _']){0,14}",
     ) {
         match Expression::parse(&text, &names) {
-            Err(error) => prop_assert!(error.place.start <= text.chars().count() && !error.message.is_empty()),
+            Err(error) => {
+                prop_assert!(error.place.start <= text.chars().count() && !error.message.is_empty())
+            }
             Ok(expression) => {
                 let mut graph = Graph::default();
                 let value = graph.add_rearranged(&expression);

@@ -28,7 +28,8 @@ pub enum Error {
     NoDisplay(String),
     /// There is nothing to draw with.
     #[error(
-        "there is no graphics adapter. A software one will do: on Debian or Ubuntu, install mesa-vulkan-drivers and libvulkan1 ({0})"
+        "there is no graphics adapter. A software one will do: on Debian or Ubuntu, install \
+         mesa-vulkan-drivers and libvulkan1 ({0})"
     )]
     NoGraphics(String),
 }

@@ -91,7 +91,8 @@ impl Facts {
         let by_kind = match (self.links, method.needs_links()) {
             (Links::None, true) => Some("it has no links to correct, as cloth and springs have"),
             (Links::Rigid, false) => Some(
-                "it has rigid links (stiffness = inf), which exert no force that a method could integrate",
+                "it has rigid links (stiffness = inf), which exert no force that a method could \
+                 integrate",
             ),
             _ if method.needs_second_order() => self.first_order_reason,
             _ => self.fixed_step_reason.filter(|_| method.is_adaptive()),

@@ -66,12 +66,31 @@ impl<E: Equations> Single<E> {
         v: &[f64],
         out: &mut [f64],
     ) -> bool {
-        dispatch!(self.level, simd => {
-            let Mechanism { equations, ref parameters, ref damping } = self.mechanism;
-            let (at, mut sines) = (Arguments { parameters, damping: Some(damping), t, q, v }, Sines::new(Scalar(simd), LARGE_ANGLES));
+        dispatch!(self.level, |simd| {
+            let Mechanism {
+                equations,
+                ref parameters,
+                ref damping,
+            } = self.mechanism;
+            let (at, mut sines) = (
+                Arguments {
+                    parameters,
+                    damping: Some(damping),
+                    t,
+                    q,
+                    v,
+                },
+                Sines::new(Scalar(simd), LARGE_ANGLES),
+            );
             match E::WORK {
                 0 => at.accelerate(equations, Scalar(simd), &mut sines, out, &mut []),
-                _ => at.accelerate(equations, Scalar(simd), &mut sines, out, &mut self.work.borrow_mut()),
+                _ => at.accelerate(
+                    equations,
+                    Scalar(simd),
+                    &mut sines,
+                    out,
+                    &mut self.work.borrow_mut(),
+                ),
             }
             sines.are_within_reach()
         })
@@ -126,7 +145,8 @@ impl<E: Equations> Single<E> {
     #[cold]
     #[inline(never)]
     fn take_small_stages_at_large_angles(&self, mut trial: Trial) {
-        dispatch!(self.level, simd => self.take_small_stages::<true>(simd, &mut trial));
+        dispatch!(self.level, |simd| self
+            .take_small_stages::<true>(simd, &mut trial));
     }
 
     #[cold]
@@ -152,7 +172,8 @@ impl<E: Equations> SecondOrder for Single<E> {
     #[inline(always)]
     fn take_stages(&self, mut trial: Trial) -> bool {
         if E::IS_SMALL
-            && !dispatch!(self.level, simd => self.take_small_stages::<false>(simd, &mut trial))
+            && !dispatch!(self.level, |simd| self
+                .take_small_stages::<false>(simd, &mut trial))
         {
             self.take_small_stages_at_large_angles(trial);
         }

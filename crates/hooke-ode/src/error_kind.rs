@@ -17,12 +17,14 @@ pub enum ErrorKind {
     OutsideDomain,
     /// The step needed is too small to advance the time.
     #[error(
-        "the step shrank to nothing; the solution has a singularity here, or the tolerance is too tight"
+        "the step shrank to nothing; the solution has a singularity here, or the tolerance is too \
+         tight"
     )]
     StepVanished,
     /// The steps stay so small that the end would never be reached.
     #[error(
-        "the step stays too small ever to finish; the equations may chatter across a jump, or atol is too small"
+        "the step stays too small ever to finish; the equations may chatter across a jump, or \
+         atol is too small"
     )]
     StepStaysTiny,
     /// As `StepStaysTiny`, because an explicit method is held back by its stability.

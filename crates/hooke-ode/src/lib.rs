@@ -7,7 +7,8 @@
 //! use hooke_ode::{Method, Solver, from_array_fn};
 //!
 //! let oscillator = from_array_fn(|_t, &[x, v]| [v, -x]);
-//! let solution = Solver::new(Method::Dop853).rtol(1e-10).solve(oscillator, 0.0..10.0, &[1.0, 0.0])?;
+//! let solver = Solver::new(Method::Dop853).rtol(1e-10);
+//! let solution = solver.solve(oscillator, 0.0..10.0, &[1.0, 0.0])?;
 //! let x = solution.at(2.5).unwrap()[0];
 //! assert!((x - 2.5_f64.cos()).abs() < 1e-9);
 //! # Ok::<(), hooke_ode::Error>(())

@@ -60,27 +60,48 @@ macro_rules! methods {
 }
 
 methods! {
-    Euler, "euler", 1, RungeKutta(&tables::EULER), "Explicit Euler. Every undamped oscillation grows.";
-    Midpoint, "midpoint", 2, RungeKutta(&tables::MIDPOINT), "The explicit midpoint rule. Oscillations grow slowly.";
-    Heun, "heun", 2, RungeKutta(&tables::HEUN), "The explicit trapezoid method. Oscillations grow slowly.";
-    Rk4, "rk4", 4, RungeKutta(&tables::RK4), "The classic Runge-Kutta method. Accurate; slowly loses energy.";
-    SymplecticEuler, "symplectic-euler", 1, Splitting(KickDrift), "Velocity first, then position. Energy does not drift.";
-    Verlet, "verlet", 2, Splitting(KickDriftKick(&[1.0])), "Velocity Verlet: kick, drift, kick. Energy does not drift.";
-    Leapfrog, "leapfrog", 2, Splitting(KickDriftKick(&[1.0])), "Verlet with velocities at half steps, reported at whole ones.";
-    PositionVerlet, "position-verlet", 2, Splitting(DriftKickDrift), "Drift, kick, drift. Energy does not drift.";
-    Yoshida4, "yoshida4", 4, Splitting(KickDriftKick(&TRIPLE_JUMP)), "Three Verlet steps, the middle one backward. For long, accurate runs.";
-    ImplicitEuler, "implicit-euler", 1, OneLeg(1.0), "Stable on any spring; damps all that it cannot resolve.";
-    ImplicitMidpoint, "implicit-midpoint", 2, OneLeg(0.5), "Stable on any linear spring, and damps nothing.";
-    Radau5, "radau5", 5, Radau, "Radau IIA. The choice for stiff equations.";
-    Bs3, "bs3", 3, Embedded(&tables::BS3), "Bogacki and Shampine's 3(2) pair. For loose tolerances.";
-    Rkf45, "rkf45", 5, Embedded(&tables::RKF45), "Fehlberg's pair, advancing with its fifth order.";
-    CashKarp, "cash-karp", 5, Embedded(&tables::CASH_KARP), "Cash and Karp's 5(4) pair.";
-    Dopri5, "dopri5", 5, Embedded(&tables::DOPRI5), "Dormand and Prince's 5(4) pair. A sound first choice.";
-    Tsit5, "tsit5", 5, Embedded(&tables::TSIT5), "Tsitouras's 5(4) pair. A little cheaper than dopri5.";
-    Dop853, "dop853", 8, Embedded(&tables::DOP853), "Dormand and Prince's eighth order. For tight tolerances.";
-    MidpointStale, "midpoint-stale", 1, RungeKutta(&tables::STALE_MIDPOINT), "For teaching: midpoint on stale derivatives, which is Euler at twice the cost.";
-    Pbd, "pbd", 1, Projection, "For cloth and springs only: Verlet, then passes that restore each link's length.";
-    Xpbd, "xpbd", 1, Projection, "For cloth and springs only: small steps with one pass each, and true stiffness.";
+    Euler, "euler", 1, RungeKutta(&tables::EULER),
+        "Explicit Euler. Every undamped oscillation grows.";
+    Midpoint, "midpoint", 2, RungeKutta(&tables::MIDPOINT),
+        "The explicit midpoint rule. Oscillations grow slowly.";
+    Heun, "heun", 2, RungeKutta(&tables::HEUN),
+        "The explicit trapezoid rule. Oscillations grow slowly.";
+    Rk4, "rk4", 4, RungeKutta(&tables::RK4),
+        "The classic Runge-Kutta method. Accurate; slowly loses energy.";
+    SymplecticEuler, "symplectic-euler", 1, Splitting(KickDrift),
+        "Velocity first, then position. Energy does not drift.";
+    Verlet, "verlet", 2, Splitting(KickDriftKick(&[1.0])),
+        "Velocity Verlet: kick, drift, kick. Energy does not drift.";
+    Leapfrog, "leapfrog", 2, Splitting(KickDriftKick(&[1.0])),
+        "Verlet with velocities at half steps, reported at whole ones.";
+    PositionVerlet, "position-verlet", 2, Splitting(DriftKickDrift),
+        "Drift, kick, drift. Energy does not drift.";
+    Yoshida4, "yoshida4", 4, Splitting(KickDriftKick(&TRIPLE_JUMP)),
+        "Three Verlet steps, the middle one backward. For long, accurate runs.";
+    ImplicitEuler, "implicit-euler", 1, OneLeg(1.0),
+        "Stable on any spring; damps all that it cannot resolve.";
+    ImplicitMidpoint, "implicit-midpoint", 2, OneLeg(0.5),
+        "Stable on any linear spring, and damps nothing.";
+    Radau5, "radau5", 5, Radau,
+        "Radau IIA. The choice for stiff equations.";
+    Bs3, "bs3", 3, Embedded(&tables::BS3),
+        "Bogacki and Shampine's 3(2) pair. For loose tolerances.";
+    Rkf45, "rkf45", 5, Embedded(&tables::RKF45),
+        "Fehlberg's pair, advancing with its fifth order.";
+    CashKarp, "cash-karp", 5, Embedded(&tables::CASH_KARP),
+        "Cash and Karp's 5(4) pair.";
+    Dopri5, "dopri5", 5, Embedded(&tables::DOPRI5),
+        "Dormand and Prince's 5(4) pair. A sound first choice.";
+    Tsit5, "tsit5", 5, Embedded(&tables::TSIT5),
+        "Tsitouras's 5(4) pair. A little cheaper than dopri5.";
+    Dop853, "dop853", 8, Embedded(&tables::DOP853),
+        "Dormand and Prince's eighth order. For tight tolerances.";
+    MidpointStale, "midpoint-stale", 1, RungeKutta(&tables::STALE_MIDPOINT),
+        "For teaching: midpoint on stale derivatives, which is Euler at twice the cost.";
+    Pbd, "pbd", 1, Projection,
+        "For cloth and springs only: Verlet, then passes that restore each link's length.";
+    Xpbd, "xpbd", 1, Projection,
+        "For cloth and springs only: small steps with one pass each, and true stiffness.";
 }
 
 impl Method {
@@ -127,7 +148,10 @@ impl fmt::Display for Method {
 
 /// The error of parsing a name that no [`Method`] has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no method is called `{0}`; there are {all}", all = Method::ALL.iter().map(|m| m.name()).collect::<Vec<_>>().join(", "))]
+#[error(
+    "no method is called `{0}`; there are {all}",
+    all = Method::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ")
+)]
 pub struct UnknownMethod(String);
 
 impl FromStr for Method {

@@ -11,7 +11,10 @@ pub fn schema(keys: &[&Key], kinds: &[(&str, &[&Key])]) -> String {
     let by_kind = kinds().map(|(name, keys)| {
         let mut model = table(keys);
         model["properties"]["kind"] = json!(true);
-        json!({ "if": { "properties": { "kind": { "const": name } }, "required": ["kind"] }, "then": model })
+        json!({
+            "if": { "properties": { "kind": { "const": name } }, "required": ["kind"] },
+            "then": model
+        })
     });
     schema["properties"]["model"] = json!({
         "type": "object",
@@ -59,7 +62,8 @@ fn describe(key: &Key) -> Value {
         Form::Vector => list(number),
         Form::Flag => json!({ "type": "boolean" }),
         Form::Choice(tag, variants) => {
-            json!({ "anyOf": [one_of(variants.iter().map(|variant| variant.name)), tagged(tag, variants)] })
+            let names = one_of(variants.iter().map(|variant| variant.name));
+            json!({ "anyOf": [names, tagged(tag, variants)] })
         }
         Form::Choices(tag, variants) => list(tagged(tag, variants)),
         Form::Table(keys) => table(keys),

@@ -68,15 +68,19 @@ pub fn every_level() -> impl Iterator<Item = Level> {
 /// loses the instruction set.
 #[macro_export]
 macro_rules! dispatch {
-    ($level:expr, $simd:ident => $body:expr) => {
-        $crate::match_level!($level, $simd => $crate::Simd::vectorize($simd, #[inline(always)] || $body))
+    ($level:expr, |$simd:ident| $body:expr) => {
+        $crate::match_level!($level, |$simd| $crate::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || $body
+        ))
     };
 }
 
 /// As `dispatch!`, for a body that only builds a kernel, and need not be compiled for the level.
 #[macro_export]
 macro_rules! match_level {
-    ($level:expr, $simd:ident => $body:expr) => {
+    ($level:expr, |$simd:ident| $body:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
             $crate::Level::Avx512($simd) => $body,

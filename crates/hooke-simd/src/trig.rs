@@ -194,10 +194,13 @@ mod tests {
             .collect();
         for level in every_level() {
             for &angle in &angles {
-                let ((sin, cos), in_lane) = dispatch!(level, simd => {
+                let ((sin, cos), in_lane) = dispatch!(level, |simd| {
                     let vector = Vector::<_, 2>(simd);
                     let (sin, cos) = sines_of_rounded(vector, vector.splat(angle));
-                    (sines_of_rounded(Scalar(simd), angle), (sin.get(3), cos.get(3)))
+                    (
+                        sines_of_rounded(Scalar(simd), angle),
+                        (sin.get(3), cos.get(3)),
+                    )
                 });
                 assert_eq!((sin, cos), in_lane, "{level:?} at {angle}");
                 for (ours, exact) in [(sin, angle.sin()), (cos, angle.cos())] {
@@ -221,7 +224,7 @@ mod tests {
             .collect();
         for level in every_level() {
             for &angle in &angles {
-                let (alone, in_lane) = dispatch!(level, simd => {
+                let (alone, in_lane) = dispatch!(level, |simd| {
                     let vector = Vector::<_, 2>(simd);
                     let mut angles = vector.splat(0.5);
                     angles.set(3, angle);

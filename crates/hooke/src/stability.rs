@@ -109,7 +109,8 @@ pub fn stability_warning(settings: &Settings, model: &dyn Model, duration: f64) 
     let instead = alternative(settings, model, scales);
     if limit > 0.0 {
         return Some(format!(
-            "solver.dt = {} is past the stability limit of {method} on this model, {}{}. Set solver.dt = {} or less; or {instead}.",
+            "solver.dt = {} is past the stability limit of {method} on this model, {}{}. Set \
+             solver.dt = {} or less; or {instead}.",
             figure(dt, 4),
             figure(limit, 4),
             if scales.is_linear {
@@ -133,7 +134,8 @@ pub fn stability_warning(settings: &Settings, model: &dyn Model, duration: f64) 
         ),
     };
     Some(format!(
-        "{method} is unstable at every step without damping: at solver.dt = {} the fastest motion {amount}. In its place, {instead}.",
+        "{method} is unstable at every step without damping: at solver.dt = {} the fastest motion \
+         {amount}. In its place, {instead}.",
         figure(dt, 4)
     ))
 }

@@ -21,7 +21,8 @@ impl Run {
         let of_fit = unfitted.map(|statistics| {
             let (found, cure) = (statistics.fitted, "Widen it, or lengthen run.duration");
             format!(
-                "model.catalog.fit holds {found} earthquakes, and an exponent needs {FEWEST_FITTED}. {cure}."
+                "model.catalog.fit holds {found} earthquakes, and an exponent needs \
+                 {FEWEST_FITTED}. {cure}."
             )
         });
         of_energy.into_iter().chain(of_fit).collect()
@@ -33,13 +34,18 @@ impl Run {
         let (method, steps) = (scene.method(), stats.steps);
         let of_stiffness = stats.stiff.then(|| {
             format!(
-                "the model is stiff: stability, not accuracy, held back the steps of {method}. Try radau5."
+                "the model is stiff: stability, not accuracy, held back the steps of {method}. \
+                 Try radau5."
             )
         });
         let is_free = method.is_adaptive() && scene.settings.max_step.is_infinite();
-        let of_steps = (is_free && scene.model.facts().has_unknown_timing && steps < FEW_STEPS).then(|| {
-            format!("the equations have `t` in them, and {steps} steps can miss a brief force. If there is one, set solver.max_step to its length.")
-        });
+        let of_steps = (is_free && scene.model.facts().has_unknown_timing && steps < FEW_STEPS)
+            .then(|| {
+                format!(
+                    "the equations have `t` in them, and {steps} steps can miss a brief force. If \
+                     there is one, set solver.max_step to its length."
+                )
+            });
         of_stiffness.into_iter().chain(of_steps).collect()
     }
 }
@@ -54,7 +60,11 @@ fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
         || scene.settings.backward
         || scene.events.iter().any(|event| event.trigger.changes_state);
     if !gain.is_finite() {
-        return Some("the energy has no value: the motion lies outside the domain of model.lagrangian, and is not to be trusted.".to_owned());
+        return Some(
+            "the energy has no value: the motion lies outside the domain of model.lagrangian, and \
+             is not to be trusted."
+                .to_owned(),
+        );
     }
     let key = if scene.dt().is_some() {
         "solver.dt"
@@ -70,7 +80,13 @@ fn energy_warning(scene: &Scene, start: Energy, end: Energy) -> Option<String> {
     } else {
         ("fell", "damps")
     };
-    (!is_fed && (gain > 0.0 || !may_lose) && gain.abs() > size(start).max(0.25 * size(end))).then(|| {
-        format!("the energy {change} by {} J though nothing {cause} the model, so the motion is not to be trusted. Lower {key}.", figure(gain.abs(), 3))
-    })
+    (!is_fed && (gain > 0.0 || !may_lose) && gain.abs() > size(start).max(0.25 * size(end))).then(
+        || {
+            format!(
+                "the energy {change} by {} J though nothing {cause} the model, so the motion is \
+                 not to be trusted. Lower {key}.",
+                figure(gain.abs(), 3)
+            )
+        },
+    )
 }

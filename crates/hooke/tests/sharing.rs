@@ -185,10 +185,19 @@ fn a_link_cannot_read_a_file() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 1000,
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
-    fn a_damaged_link_is_refused_or_opens_the_same_scene(place in 0..2000_usize, cut in 0..4_usize, noise in "\\PC{0,2}|[A-Za-z0-9&=#%_-]{1,3}") {
+    fn a_damaged_link_is_refused_or_opens_the_same_scene(
+        place in 0..2000_usize,
+        cut in 0..4_usize,
+        noise in "\\PC{0,2}|[A-Za-z0-9&=#%_-]{1,3}",
+    ) {
         let mut link: Vec<char> = link_to(BuiltIn::ALL[0].text().as_bytes()).chars().collect();
         let place = place % link.len();
         link.splice(place..link.len().min(place + cut), noise.chars());

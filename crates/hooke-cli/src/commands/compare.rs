@@ -202,7 +202,8 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
         print::remark(
             "warning",
             format!(
-                "the motion is chaotic, rough or very long, and {uncertainty}, so errors near that mean nothing. Shorten run.duration, or judge by energy drift."
+                "the motion is chaotic, rough or very long, and {uncertainty}, so errors near \
+                 that mean nothing. Shorten run.duration, or judge by energy drift."
             ),
         );
     } else if entries.iter().any(|entry| {

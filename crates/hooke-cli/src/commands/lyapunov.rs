@@ -85,7 +85,8 @@ pub fn execute(options: &Options) -> Outcome {
     } else if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
         print::remark(
             "note",
-            "over this time the exponent cannot be told from zero; if the motion may be chaotic, lengthen run.duration",
+            "over this time the exponent cannot be told from zero; if the motion may be chaotic, \
+             lengthen run.duration",
         );
     }
     if options.json {

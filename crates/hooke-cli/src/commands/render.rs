@@ -64,7 +64,8 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
 #[cfg(not(feature = "lab"))]
 pub fn execute(_options: &Options) -> Outcome {
     Err(Problem::Device(
-        "this hooke was built without the lab, which draws the pictures; build it with the default features"
+        "this hooke was built without the lab, which draws the pictures; build it with the \
+         default features"
             .to_owned(),
     ))
 }
@@ -111,7 +112,8 @@ pub fn execute(options: &Options) -> Outcome {
             .is_some_and(|seconds| seconds * rate > f64::from(MOST_FRAMES))
     {
         return Err(Problem::Refused(format!(
-            "the clip would have more than {MOST_FRAMES} frames; shorten run.duration, raise view.speed, or lower --fps"
+            "the clip would have more than {MOST_FRAMES} frames; shorten run.duration, raise \
+             view.speed, or lower --fps"
         )));
     } else if let Some(lack) = format.lack() {
         return Err(Problem::Device(lack.to_owned()));

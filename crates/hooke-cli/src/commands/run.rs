@@ -49,7 +49,8 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     /// Do the work N times and report the least seconds
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
 }
 

@@ -27,7 +27,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Do only part I, from 0, of N. The parts' rows, joined in order, are the whole
-    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = parse_shard, hide_default_value = true)]
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    #[arg(value_parser = parse_shard, hide_default_value = true)]
     shard: (u64, u64),
     /// Print the counts as JSON
     #[arg(long)]
@@ -124,7 +125,8 @@ pub fn execute(options: &Options) -> Outcome {
         print::remark(
             "warning",
             format!(
-                "in {unfitted} members, model.catalog.fit holds too few earthquakes for an exponent. {cure}."
+                "in {unfitted} members, model.catalog.fit holds too few earthquakes for an \
+                 exponent. {cure}."
             ),
         );
     }
@@ -137,7 +139,8 @@ pub fn execute(options: &Options) -> Outcome {
         print::duration(seconds),
     );
     let summary = format!(
-        "{title}: {count} members in {time}; {finished} finished, {stopped} stopped, {failed} failed"
+        "{title}: {count} members in {time}; {finished} finished, {stopped} stopped, {failed} \
+         failed"
     );
     print::lines(
         [summary]

@@ -26,7 +26,8 @@ impl Format {
 
     /// What it needs and this machine lacks, if anything.
     pub fn lack(self) -> Option<&'static str> {
-        let cure = "an .mp4 is made by ffmpeg, which is not on the PATH. Install it (on Debian or Ubuntu, the package ffmpeg), or write a .gif";
+        let cure = "an .mp4 is made by ffmpeg, which is not on the PATH. Install it (on Debian or \
+            Ubuntu, the package ffmpeg), or write a .gif";
         (self == Self::Mp4 && !mp4::is_ffmpeg_there()).then_some(cure)
     }
 

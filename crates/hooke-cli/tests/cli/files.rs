@@ -91,8 +91,10 @@ fn a_refused_run_leaves_every_file_alone() {
 }
 
 /// Two quads, as an exporter writes them: a seam, every form of index, and faces without area.
-const MESH: &str = "mtllib absent.mtl\r\no sheet\r\nv 0 0 0\r\nv 1 0 0\r\nv 1 0 1\r\nv 0 0 1 1.0\r\nvt 0 0\r\nvn 0 1 0\r\n\
-    f 1/1/1 2/1/1 3//1 4/1\r\nv 0 0 1\r\nv 1 0 1\r\nv 1 0 2 # hem\r\nv 0 0 2\r\nf -4 -3 \\\r\n -2 -1\r\nf 1 1 2\r\nf 1 4 8\r\n";
+const MESH: &str = "mtllib absent.mtl\r\no sheet\r\n\
+    v 0 0 0\r\nv 1 0 0\r\nv 1 0 1\r\nv 0 0 1 1.0\r\nvt 0 0\r\nvn 0 1 0\r\n\
+    f 1/1/1 2/1/1 3//1 4/1\r\nv 0 0 1\r\nv 1 0 1\r\nv 1 0 2 # hem\r\nv 0 0 2\r\n\
+    f -4 -3 \\\r\n -2 -1\r\nf 1 1 2\r\nf 1 4 8\r\n";
 
 #[test]
 fn a_mesh_beside_its_scene_hangs_together_and_is_written_back() {

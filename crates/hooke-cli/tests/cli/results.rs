@@ -65,7 +65,9 @@ fn every_listed_scene_survives_show() {
         folder.run("show pluk", 2)[1].contains("`pluck`")
             && folder.run("run pluk", 2)[1].contains("`pluck`")
     );
-    let verlet = json!({ "name": "verlet", "order": 2, "adaptive": false, "implicit": false, "symplectic": true });
+    let verlet = json!({
+        "name": "verlet", "order": 2, "adaptive": false, "implicit": false, "symplectic": true
+    });
     assert!(
         folder
             .json("methods", 0)
@@ -100,7 +102,11 @@ fn an_explicit_method_that_meets_stiffness_names_radau5() {
 #[test]
 fn an_events_name_stays_text() {
     let folder = Folder::new();
-    folder.write("s.toml", "title = '<b>&'\nmodel.kind = 'pendulum'\nevent = [{ name = '=1,\"2\"', when = 't - 1', stop = true }]");
+    folder.write(
+        "s.toml",
+        "title = '<b>&'\nmodel.kind = 'pendulum'\nevent = [{ name = '=1,\"2\"', when = 't - 1', \
+         stop = true }]",
+    );
     assert_eq!(
         folder.json("run s.toml --events events.csv --plot p.svg", 0)["status"],
         "stopped"
@@ -119,7 +125,8 @@ fn compare_reports_true_errors_measured_orders_and_failures() {
     // Its one bead moves as cos t.
     folder.write(
         "s.toml",
-        "model = { kind = 'string', beads = 1, length = 2, density = 2, position = 1 }\nsolver.dt = 0.01",
+        "model = { kind = 'string', beads = 1, length = 2, density = 2, position = 1 }\n\
+         solver.dt = 0.01",
     );
     let rows = folder.json("compare s.toml --methods euler,verlet,rk4 --plot p.svg", 0);
     assert_eq!(rows.as_array().unwrap().len(), 3);
@@ -195,7 +202,8 @@ fn a_sweeps_rows_do_not_depend_on_threads_or_shards() {
             .starts_with(b"\x89PNG")
     );
     let counts = folder.json(
-        "sweep coupled-pendulums --set solver.dt=0.01 --vary model.coupling=1:1e6:2 --plot curve.svg",
+        "sweep coupled-pendulums --set solver.dt=0.01 --vary model.coupling=1:1e6:2 --plot \
+         curve.svg",
         0,
     );
     assert_eq!(
@@ -305,7 +313,11 @@ fn the_catalogue_lists_what_the_measures_count() {
     let [output, warning] = folder.run("run one-block --set model.catalog.fit=[1,9] --json", 0);
     assert!(output.contains("\"exponent\":null") && warning.contains("model.catalog.fit"));
     assert!(!folder.run("run one-block --set model.catalog.fit=[1,9]", 0)[0].contains("NaN"));
-    folder.run("sweep carlson-langer --set run.duration=3e6 --set run.record=exponent --vary model.seed=1:2:2 -o rows.csv", 0);
+    folder.run(
+        "sweep carlson-langer --set run.duration=3e6 --set run.record=exponent --vary \
+         model.seed=1:2:2 -o rows.csv",
+        0,
+    );
     assert!(folder.read("rows.csv").contains(&format!(
         "1.0,finished,3000000.0,{}\n2.0,",
         result["measures"]["exponent"]
@@ -415,7 +427,8 @@ fn shells_and_editors_are_told_what_to_complete() {
 #[test]
 fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
     let folder = Folder::new();
-    let model = "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', forces.x = 'exp(-((t - 5)/0.1)^2)'";
+    let model = "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', \
+        forces.x = 'exp(-((t - 5)/0.1)^2)'";
     folder.write("s.toml", format!("model = {{ {model} }}"));
     assert!(folder.run("run s.toml", 0)[1].contains("solver.max_step"));
     let impulse = state(&folder.json("run s.toml --set solver.max_step=0.1", 0))[1];

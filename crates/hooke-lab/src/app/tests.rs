@@ -293,9 +293,15 @@ fn an_instrument_is_added_aimed_exported_and_closed() {
 #[test]
 fn a_section_and_an_exponent_run_ahead_of_the_lab() {
     let mut user = User::opens("lorenz");
-    while user.experiment().analyses.iter().any(
-        |analysis| matches!(&analysis.result, AnalysisResult::Exponent(found) if found.elapsed() < 500.0),
-    ) {
+    while user
+        .experiment()
+        .analyses
+        .iter()
+        .any(|analysis| match &analysis.result {
+            AnalysisResult::Exponent(found) => found.elapsed() < 500.0,
+            _ => false,
+        })
+    {
         user.harness.state_mut().session.experiments[0].run_analyses(Duration::from_millis(50));
     }
     let [

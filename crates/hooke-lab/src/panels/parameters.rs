@@ -77,7 +77,8 @@ impl Parameters {
             }
             ui.label(
                 RichText::new(
-                    "Drag a body to move it, click it to measure it, and drag the background to orbit.",
+                    "Drag a body to move it, click it to measure it, and drag the background to \
+                     orbit.",
                 )
                 .small()
                 .weak(),

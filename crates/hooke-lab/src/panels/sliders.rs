@@ -117,10 +117,12 @@ pub fn show_harmonics(
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.label("    harmonic ");
         for (number, &frequency) in (1..).zip(frequencies) {
-            let is_tuned =
-                matches!(control.setting, Setting::Number(value) if (value / frequency - 1.0).abs() < 2e-3);
+            let is_tuned = matches!(control.setting, Setting::Number(value)
+                if (value / frequency - 1.0).abs() < 2e-3);
             let button = ui.add(eframe::egui::Button::new(format!("{number}")).selected(is_tuned));
-            let is_clicked = button.on_hover_text(format!("Tune to {} Hz", figure(frequency, 5))).clicked();
+            let is_clicked = button
+                .on_hover_text(format!("Tune to {} Hz", figure(frequency, 5)))
+                .clicked();
             actions.extend(is_clicked.then(|| Action::set(&control.path, figure(frequency, 8))));
         }
     });

@@ -32,7 +32,9 @@ impl Pipelines {
         let corners = [Some(wgpu::VertexBufferLayout {
             array_stride: size_of::<Corner>() as u64,
             step_mode: wgpu::VertexStepMode::Vertex,
-            attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4],
+            attributes: &wgpu::vertex_attr_array![
+                0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4
+            ],
         })];
         let (cards, triangles) = (
             (&capsules[..], PrimitiveTopology::TriangleStrip),

@@ -96,7 +96,11 @@ pub fn stepper<'a, E: Equations + 'a>(
     equations: E,
     pattern: &Member,
 ) -> Box<dyn LaneStepper + 'a> {
-    match_level!(level, simd => with_forces(simd, Box::new(Packed::new(simd, equations, pattern)), pattern))
+    match_level!(level, |simd| with_forces(
+        simd,
+        Box::new(Packed::new(simd, equations, pattern)),
+        pattern
+    ))
 }
 
 fn with_forces<'a, S: Simd>(

@@ -42,10 +42,17 @@ impl Contacts {
         if let Some(self_collision) = &mut self.self_collision {
             self_collision.separate(network, &self.inverse_masses, x, moves);
         }
-        dispatch!(hooke_simd::level(), simd => {
+        dispatch!(hooke_simd::level(), |simd| {
             for obstacle in &network.obstacles {
-                for ((x, step), &inverse_mass) in x.iter_mut().zip(&mut *moves).zip(&self.inverse_masses) {
-                    [*x, *step] = obstacle.repel(Scalar(simd), network.thickness, f64::from(inverse_mass > 0.0), [*x, *step]);
+                for ((x, step), &inverse_mass) in
+                    x.iter_mut().zip(&mut *moves).zip(&self.inverse_masses)
+                {
+                    [*x, *step] = obstacle.repel(
+                        Scalar(simd),
+                        network.thickness,
+                        f64::from(inverse_mass > 0.0),
+                        [*x, *step],
+                    );
                 }
             }
         });

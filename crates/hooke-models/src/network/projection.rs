@@ -290,7 +290,7 @@ impl Scheme for Projection {
             if self.step != h {
                 self.set_factors(h, broken);
             }
-            dispatch!(self.level, simd => self.step(simd, h, external, x, v));
+            dispatch!(self.level, |simd| self.step(simd, h, external, x, v));
             if self.network.break_links(x, broken) {
                 self.step = f64::NAN;
             }

@@ -88,7 +88,8 @@ impl Section<'_> {
             let (path, value) = (self.path(&item_name(key, index)), exact(value));
             self.warn(|| {
                 Some(format!(
-                    "{path} is {value} radians, more than a turn. For degrees, write \"{value} deg\"."
+                    "{path} is {value} radians, more than a turn. For degrees, write \"{value} \
+                     deg\"."
                 ))
             });
         }

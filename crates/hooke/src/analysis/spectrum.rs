@@ -95,9 +95,15 @@ impl Spectrum {
             }
         }
         let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
-        spectrum.warnings.extend((scene.timing.sample > longest).then(|| {
-            format!("the samples are too far apart for the motion, so the peaks may be false. Set run.sample = {} or less.", figure(longest / 4.0, 2))
-        }));
+        spectrum
+            .warnings
+            .extend((scene.timing.sample > longest).then(|| {
+                format!(
+                    "the samples are too far apart for the motion, so the peaks may be false. Set \
+                     run.sample = {} or less.",
+                    figure(longest / 4.0, 2)
+                )
+            }));
         spectrum
             .warnings
             .extend(run.simulation().is_stopped().then(|| {
@@ -139,7 +145,8 @@ impl Spectrum {
         };
         match timing.duration / interval {
             count if count > MOST_SAMPLES as f64 => Err(AnalysisError::Refused(format!(
-                "run.sample gives more than the {MOST_SAMPLES} samples that a spectrum may have; make it at least {}",
+                "run.sample gives more than the {MOST_SAMPLES} samples that a spectrum may have; \
+                 make it at least {}",
                 figure(1.01 * timing.duration / MOST_SAMPLES as f64, 3)
             ))),
             count if count < FEWEST_SAMPLES as f64 => Err(too_few()),

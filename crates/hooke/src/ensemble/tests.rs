@@ -27,7 +27,8 @@ const MODELS: [(&str, &str); 8] = [
         "model.mass",
     ),
     (
-        "{ kind = 'lagrangian', parameters.m = 1, start = { x = 0, a = 2 }, lagrangian = '(1 + m)*x_dot^2 + m*x_dot*a_dot*cos(a) + a_dot^2 + t*cos(a)' }",
+        "{ kind = 'lagrangian', parameters.m = 1, start = { x = 0, a = 2 }, \
+         lagrangian = '(1 + m)*x_dot^2 + m*x_dot*a_dot*cos(a) + a_dot^2 + t*cos(a)' }",
         "model.parameters.m",
     ),
     (
@@ -35,7 +36,8 @@ const MODELS: [(&str, &str); 8] = [
         "model.start.x.1",
     ),
     (
-        "{ kind = 'ode', parameters.k = 1, start = { x = 1, y = 2 }, rates = { x = 'exp(-y)/k', y = 'sin(k*t) - x^3' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 1, y = 2 }, rates = { x = 'exp(-y)/k', \
+         y = 'sin(k*t) - x^3' } }",
         "model.parameters.k",
     ),
 ];
@@ -192,7 +194,8 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
 
 #[test]
 fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
-    let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', values = [1, 3e5, 2, -1e7, 3] }]";
+    let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', \
+        values = [1, 3e5, 2, -1e7, 3] }]";
     for (model, _) in &MODELS[..4] {
         for method in [Method::Rk4, Method::Heun, Method::Verlet, Method::Dop853] {
             assert_agree(
@@ -229,7 +232,8 @@ fn members_stop_one_by_one_even_on_a_graze() {
     let rest = r#"
         solver.dt = 0.05
         run.duration = 3
-        event = [{ when = "theta0 - 1.2 + (gravity - 9.81)/1000", direction = "rising", stop = true }, { when = "omega0" }]
+        event = [{ when = "theta0 - 1.2 + (gravity - 9.81)/1000", direction = "rising",
+            stop = true }, { when = "omega0" }]
     "#;
     // The swing that just reaches 1.2 starts at 3.537 rad/s.
     let vary = [

@@ -12,20 +12,34 @@ pub struct BuiltIn {
 
 macro_rules! scenes {
     ($($subject:literal: $($name:literal)*;)*) => {
-        &[$($(BuiltIn { name: $name, subject: $subject, text: include_str!(concat!("../../scenes/", $name, ".toml")) },)*)*]
+        &[$($(BuiltIn {
+            name: $name,
+            subject: $subject,
+            text: include_str!(concat!("../../scenes/", $name, ".toml")),
+        },)*)*]
     };
 }
 
 impl BuiltIn {
     /// All of them, by subject.
     pub const ALL: &[Self] = scenes![
-        "Strings": "pluck" "standing-wave" "pulse" "nine-beads";
-        "Pendulums": "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave" "soliton";
-        "Chaos": "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz";
-        "Cloth and springs": "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly";
-        "Earthquakes": "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable" "rate-state-unstable";
-        "Typed equations": "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza" "spherical-pendulum";
-        "Races of methods": "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
+        "Strings":
+            "pluck" "standing-wave" "pulse" "nine-beads";
+        "Pendulums":
+            "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave"
+            "soliton";
+        "Chaos":
+            "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz";
+        "Cloth and springs":
+            "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly";
+        "Earthquakes":
+            "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable"
+            "rate-state-unstable";
+        "Typed equations":
+            "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza"
+            "spherical-pendulum";
+        "Races of methods":
+            "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
     ];
 
     /// The one with this name, in any letter case.

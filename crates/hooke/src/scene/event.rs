@@ -34,7 +34,8 @@ static STOP: Key = Key::new("stop", Form::Flag, "Ends the run.").or_else("false"
 static SET: Key = Key::new(
     "set",
     Form::Other("a table of expressions"),
-    "Changes the state, as `{ v0 = \"-0.9*v0\" }`. Every right side is read before any is assigned.",
+    "Changes the state, as `{ v0 = \"-0.9*v0\" }`. Every right side is read before any is \
+     assigned.",
 )
 .or_else("none");
 pub static EVENT: Key = Key::new(

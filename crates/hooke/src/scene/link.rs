@@ -59,7 +59,8 @@ fn unpack(text: &str) -> Result<Draft, SceneError> {
 
 fn too_large() -> SceneError {
     SceneError::new(format!(
-        "the scene is too large for a link, which may have {LONGEST} characters, {MOST_SCENES} scenes, and {} MiB in each. Share the scene's file instead.",
+        "the scene is too large for a link, which may have {LONGEST} characters, {MOST_SCENES} \
+         scenes, and {} MiB in each. Share the scene's file instead.",
         LARGEST_SCENE >> 20
     ))
 }

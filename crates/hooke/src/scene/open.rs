@@ -34,12 +34,13 @@ impl Draft {
         }
         let bytes = text::read(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound if !name.contains(['.', '/', '\\']) => SceneError::new(format!(
-                "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the built-in ones.",
+                "no file or built-in scene is called `{name}`. {}`hooke scenes` lists the \
+                 built-in ones.",
                 did_you_mean(&name, BuiltIn::ALL.iter().map(|scene| scene.name()))
             )),
-            ErrorKind::FileTooLarge => {
-                SceneError::new(format!("{name} is not a scene: {error}. `hooke show pluck` prints one."))
-            }
+            ErrorKind::FileTooLarge => SceneError::new(format!(
+                "{name} is not a scene: {error}. `hooke show pluck` prints one."
+            )),
             _ => SceneError::unreadable(format!("cannot read {name}: {error}")),
         })?;
         Self::decode(&name, Some(path), &bytes, false)

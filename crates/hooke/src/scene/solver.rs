@@ -61,7 +61,8 @@ pub static SOLVER: Key = Key::new("solver", Form::Table(KEYS), "The integrator."
 pub static RACE: Key = Key::new(
     "race",
     Form::Tables(KEYS),
-    "Two to six methods that race in the lab, and that `compare` takes. Each has keys of `solver`, over those.",
+    "Two to six methods that race in the lab, and that `compare` takes. Each has keys of \
+     `solver`, over those.",
 );
 static KEYS: &[&Key] = &[&METHOD, &DT, &RTOL, &ATOL, &MAX_STEP, &ITERATIONS];
 
@@ -167,7 +168,10 @@ fn read_over(
         check_step(with(&MAX_STEP), &MAX_STEP, settings.max_step, timing)?;
         solver.note(|| {
             given_dt.map(|_| {
-                format!("{method} picks its own steps and ignores solver.dt; solver.rtol sets its accuracy.")
+                format!(
+                    "{method} picks its own steps and ignores solver.dt; solver.rtol sets its \
+                     accuracy."
+                )
             })
         });
     } else {
@@ -182,7 +186,13 @@ fn read_over(
         check_step(with(&DT), &DT, settings.dt, timing)?;
         solver.warn(|| stability::stability_warning(&settings, model, timing.duration));
         let is_coarse = !timing.can_resolve(settings.dt / 1e3);
-        solver.warn(|| is_coarse.then(|| "run.start is so large that the clock can hardly tell the steps apart, and times are off by a part of a step. Start nearer to 0.".to_owned()));
+        solver.warn(|| {
+            is_coarse.then(|| {
+                "run.start is so large that the clock can hardly tell the steps apart, and times \
+                 are off by a part of a step. Start nearer to 0."
+                    .to_owned()
+            })
+        });
     }
     Ok((settings, !method.is_adaptive() && given_dt.is_none()))
 }
@@ -204,7 +214,8 @@ fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checke
         false => solver.fault(
             key,
             format!(
-                "must be {} for the model's fastest motion, which {cause}; soften the model, or use radau5",
+                "must be {} for the model's fastest motion, which {cause}; soften the model, or \
+                 use radau5",
                 figure(step, 2)
             ),
         ),

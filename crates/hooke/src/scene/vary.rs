@@ -169,7 +169,10 @@ impl Draft {
             entry(&TO, Node::parse_value(to)),
             entry(&COUNT, Node::parse_value(count)),
         ]));
-        let is_same = |other: &&mut Node| matches!(&Section::root(other, None).node(KEY.name).value, Value::Text(text) if text.trim() == key.trim());
+        let is_same = |other: &&mut Node| match &Section::root(other, None).node(KEY.name).value {
+            Value::Text(text) => text.trim() == key.trim(),
+            _ => false,
+        };
         match &mut self.node_mut(VARY.name)?.value {
             Value::List(tables) => match tables.iter_mut().find(is_same) {
                 Some(earlier) => *earlier = table,

@@ -81,18 +81,21 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
             )
         }
         ErrorKind::EventsPileUp(index) => format!(
-            "{} piles up at t = {time} s: it fires ever faster, so time cannot pass. End the run before that, or add an event that stops it.",
+            "{} piles up at t = {time} s: it fires ever faster, so time cannot pass. End the run \
+             before that, or add an event that stops it.",
             event(index)
         ),
         ErrorKind::EventNotANumber(index) => {
             format!(
-                "at t = {time} s, {} gave a value that is not a number. Check its `when` and `set`.",
+                "at t = {time} s, {} gave a value that is not a number. Check its `when` and \
+                 `set`.",
                 event(index)
             )
         }
         ErrorKind::StepVanished | ErrorKind::StepStaysTiny if settings.atol[0] < 1e-30 => {
             format!(
-                "at t = {time} s, the step shrank to nothing, since a value near zero may have no error at all. Raise solver.atol."
+                "at t = {time} s, the step shrank to nothing, since a value near zero may have no \
+                 error at all. Raise solver.atol."
             )
         }
         _ => format!("at t = {time} s, {cause}."),

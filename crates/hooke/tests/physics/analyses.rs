@@ -98,7 +98,9 @@ fn lyapunov_exponents_have_their_known_values() {
         &[],
     );
     assert_close(&[exponent(&saddle, 10.0)], [70.0], 0.01);
-    let hanging = "kind = 'springs', damping = 1, particle = [{ position = [0, 0, 0], pinned = true }, { position = [0, -1, 0] }], link = [{ between = [0, 1], stiffness = 50 }]";
+    let hanging = "kind = 'springs', damping = 1, particle = [{ position = [0, 0, 0], \
+        pinned = true }, { position = [0, -1, 0] }], link = [{ between = [0, 1], \
+        stiffness = 50 }]";
     assert_close(&[exponent(&scene(hanging, &[]), 200.0)], [-0.5], 0.02);
 }
 
@@ -126,7 +128,8 @@ fn an_exponent_holds_when_the_state_outgrows_its_start() {
 fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_warned_of() {
     let of = |frequency: f64, sample: &[(&str, &str)]| {
         let model = format!(
-            "kind = 'ode', start = {{ x = 1, v = 0 }}, rates = {{ x = 'v', v = '-(2*pi*{frequency})^2*x' }}"
+            "kind = 'ode', start = {{ x = 1, v = 0 }}, rates = {{ x = 'v', \
+             v = '-(2*pi*{frequency})^2*x' }}"
         );
         Spectrum::of(
             &scene(&model, &[&[("solver.rtol", "1e-7")], sample].concat()),
@@ -165,7 +168,8 @@ fn a_motion_with_jumps_has_no_exponent() {
 
 #[test]
 fn the_section_of_two_oscillators_turns_by_the_ratio_of_their_frequencies() {
-    let model = "kind = 'lagrangian', start = { x = [0, 1], y = 1 }, lagrangian = '(x_dot^2 + y_dot^2 - x^2 - 2*y^2)/2'";
+    let model = "kind = 'lagrangian', start = { x = [0, 1], y = 1 }, \
+        lagrangian = '(x_dot^2 + y_dot^2 - x^2 - 2*y^2)/2'";
     let mut section = Poincare::new(
         &Simulation::new(&scene(model, &[])),
         "x",

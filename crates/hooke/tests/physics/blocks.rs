@@ -4,7 +4,8 @@ use hooke::{Draft, Earthquake, Method, Run, Scene, Simulation};
 
 use crate::{assert_close, at, scene};
 
-const TWO: &str = r#"kind = "blocks", count = 2, mass = [0.5, 2], driver_stiffness = [4, 2], coupling = 2, driver_speed = 0.02,
+const TWO: &str = r#"kind = "blocks", count = 2, mass = [0.5, 2], driver_stiffness = [4, 2],
+    coupling = 2, driver_speed = 0.02,
     friction = { static = [1, 5], dynamic = [0.2, 1.5] }"#;
 
 fn catalogue(scene: &Scene) -> (Vec<Earthquake>, Vec<f64>) {

@@ -5,8 +5,11 @@ use crate::{assert_close, at, energy, scene};
 const SPRINGY: &str =
     r#"kind = "cloth", particles = 10, stiffness = { structural = 500, shear = 50, bend = 5 }"#;
 const TRIANGLE: &str = r#"kind = "springs", particle = [{ position = [0, 0, 0], pinned = true },
-    { position = [1, 0, 0], mass = 0.5, velocity = [0, 0, 1] }, { position = [0.5, -0.8, 0.2], mass = 2 }],
-    link = [{ between = [0, 1], stiffness = 80 }, { between = [1, 2], stiffness = 50, length = 1.2 }, { between = [0, 2], stiffness = 120 }]"#;
+    { position = [1, 0, 0], mass = 0.5, velocity = [0, 0, 1] },
+        { position = [0.5, -0.8, 0.2], mass = 2 }],
+    link = [{ between = [0, 1], stiffness = 80 },
+        { between = [1, 2], stiffness = 50, length = 1.2 },
+        { between = [0, 2], stiffness = 120 }]"#;
 
 fn under(model: &str, method: &str, dt: f64) -> Scene {
     scene(
@@ -25,8 +28,10 @@ fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 
 #[test]
 fn a_chain_settles_where_hookes_law_says() {
-    let model = r#"kind = "springs", damping = 5, link = [{ between = [0, 1], stiffness = 40 }, { between = [1, 2], stiffness = 40 }],
-        particle = [{ position = [0, 0, 0], pinned = true }, { position = [0, -1, 0], mass = 0.1 }, { position = [0, -2, 0], mass = 0.1 }]"#;
+    let model = r#"kind = "springs", damping = 5,
+        link = [{ between = [0, 1], stiffness = 40 }, { between = [1, 2], stiffness = 40 }],
+        particle = [{ position = [0, 0, 0], pinned = true },
+            { position = [0, -1, 0], mass = 0.1 }, { position = [0, -2, 0], mass = 0.1 }]"#;
     for (method, dt, tolerance) in [
         ("verlet", 1e-3, 1e-9),
         ("implicit-euler", 0.1, 1e-9),
@@ -82,7 +87,8 @@ fn springs_keep_their_energy_and_every_method_converges_on_their_damped_motion()
 
 #[test]
 fn a_rigid_link_swings_as_a_pendulum_does() {
-    let rod = r#"kind = "springs", particle = [{ position = [0, 0, 0], pinned = true }, { position = [1, 0, 0] }],
+    let rod = r#"kind = "springs",
+        particle = [{ position = [0, 0, 0], pinned = true }, { position = [1, 0, 0] }],
         link = [{ between = [0, 1], stiffness = inf }]"#;
     let angle = at(&scene(r#"kind = "pendulum", angles = "90 deg""#, &[]), 1.5).position()[0];
     for method in ["pbd", "xpbd"] {
@@ -165,7 +171,9 @@ fn a_cloths_stability_limit_is_near_the_truth() {
 
 #[test]
 fn friction_stops_a_sliding_particle_where_coulomb_says() {
-    let model = r#"kind = "springs", particle = [{ position = [0, 0.005, 0], velocity = [1.2, 0, 1.6] }], obstacle = [{ shape = "floor", friction = 0.5 }]"#;
+    let model = r#"kind = "springs",
+        particle = [{ position = [0, 0.005, 0], velocity = [1.2, 0, 1.6] }],
+        obstacle = [{ shape = "floor", friction = 0.5 }]"#;
     for method in [
         "xpbd",
         "pbd",
@@ -190,7 +198,9 @@ fn a_particle_stays_on_a_sphere_only_within_the_angle_of_friction() {
     ] {
         let start = [1.005 * angle.sin(), 1.005 * angle.cos(), 0.0];
         let model = format!(
-            r#"kind = "springs", particle = [{{ position = {start:?} }}], obstacle = [{{ shape = "sphere", center = [0, 0, 0], radius = 1, friction = 0.5 }}]"#
+            r#"kind = "springs", particle = [{{ position = {start:?} }}],
+                obstacle = [{{ shape = "sphere", center = [0, 0, 0], radius = 1,
+                friction = 0.5 }}]"#
         );
         assert_eq!(
             distance(points(&at(&scene(&model, &[]), 3.0))[0], start) < 1e-4,
@@ -201,7 +211,8 @@ fn a_particle_stays_on_a_sphere_only_within_the_angle_of_friction() {
 
 #[test]
 fn a_particle_that_starts_inside_an_obstacle_is_not_shot_out() {
-    let model = r#"kind = "springs", particle = [{ position = [0, -1, 0] }], obstacle = [{ shape = "floor" }]"#;
+    let model = r#"kind = "springs", particle = [{ position = [0, -1, 0] }],
+        obstacle = [{ shape = "floor" }]"#;
     assert_close(
         at(&scene(model, &[]), 0.1).state(),
         [0.0, 0.005, 0.0, 0.0, 0.0, 0.0],
@@ -212,7 +223,8 @@ fn a_particle_that_starts_inside_an_obstacle_is_not_shot_out() {
 #[test]
 fn a_cloth_hung_by_its_middle_does_not_pass_through_itself() {
     let nearest = |collides| {
-        let model = r#"kind = "cloth", particles = 16, pins = [136], damping = 1, stiffness = { shear = 1, bend = 0 }"#;
+        let model = r#"kind = "cloth", particles = 16, pins = [136], damping = 1,
+            stiffness = { shear = 1, bend = 0 }"#;
         let simulation = at(&scene(model, &[("model.self_collision", collides)]), 1.5);
         let all = points(&simulation);
         (0..256)
@@ -249,7 +261,9 @@ fn an_updraught_at_a_plates_terminal_speed_carries_a_level_sheet() {
 #[test]
 fn a_link_tears_when_its_strain_passes_the_limit_and_then_pulls_no_more() {
     // Let go unstretched, the weight reaches twice its sag: a strain of 0.1962.
-    let model = r#"kind = "springs", particle = [{ position = [0, 0, 0], pinned = true }, { position = [0, -1, 0] }], link = [{ between = [0, 1], stiffness = 100 }]"#;
+    let model = r#"kind = "springs",
+        particle = [{ position = [0, 0, 0], pinned = true }, { position = [0, -1, 0] }],
+        link = [{ between = [0, 1], stiffness = 100 }]"#;
     for method in ["rk4", "xpbd", "implicit-euler"] {
         let with_limit = |tear| {
             at(
@@ -274,7 +288,8 @@ fn a_link_tears_when_its_strain_passes_the_limit_and_then_pulls_no_more() {
 
 #[test]
 fn particles_in_one_spot_and_a_gale_give_no_nan() {
-    let heap = r#"kind = "springs", gravity = 0, damping = 5, particle = [{ position = [1, 1, 1] }, { position = [1, 1, 1] }],
+    let heap = r#"kind = "springs", gravity = 0, damping = 5,
+        particle = [{ position = [1, 1, 1] }, { position = [1, 1, 1] }],
         link = [{ between = [0, 1], stiffness = 50, length = 0.5 }]"#;
     for method in ["rk4", "xpbd", "implicit-euler", "dop853"] {
         let simulation = at(&scene(heap, &[("solver.method", method)]), 10.0);

@@ -35,10 +35,14 @@ fn the_period_is_the_elliptic_integral() {
 #[test]
 fn every_kind_keeps_its_energy_and_every_method_converges_on_its_motion() {
     for model in [
-        r#"kind = "pendulum", angles = [1.2, -0.7], lengths = [0.7, 1.3], masses = [2.5, 0.4], velocities = [0.5, -1]"#,
-        r#"kind = "pendulum", angles = [1.5, 1.2, 0.9, 1, 0.2], lengths = [0.3, 0.5, 0.4, 0.3, 0.6], masses = [1, 2, 0.5, 1, 3]"#,
-        r#"kind = "coupled-pendulums", angles = [0.9, 0, -2], lengths = [1, 1.1, 0.8], masses = [1, 0.5, 2], coupling = 0.6"#,
-        r#"kind = "elastic-pendulum", stiffness = 75, mass = 1.5, length = 0.8, stretch = 0.2, angle = 1"#,
+        r#"kind = "pendulum", angles = [1.2, -0.7], lengths = [0.7, 1.3], masses = [2.5, 0.4],
+            velocities = [0.5, -1]"#,
+        r#"kind = "pendulum", angles = [1.5, 1.2, 0.9, 1, 0.2],
+            lengths = [0.3, 0.5, 0.4, 0.3, 0.6], masses = [1, 2, 0.5, 1, 3]"#,
+        r#"kind = "coupled-pendulums", angles = [0.9, 0, -2], lengths = [1, 1.1, 0.8],
+            masses = [1, 0.5, 2], coupling = 0.6"#,
+        r#"kind = "elastic-pendulum", stiffness = 75, mass = 1.5, length = 0.8, stretch = 0.2,
+            angle = 1"#,
     ] {
         let tight = scene(model, TIGHT);
         assert_close(
@@ -131,7 +135,8 @@ fn a_long_chain_swings_at_a_hanging_ropes_frequency() {
 
 #[test]
 fn a_drive_gives_a_weightless_chain_the_angular_momentum_of_its_impulse() {
-    let model = r#"kind = "pendulum", angles = [0, 1, 2], gravity = 0, drive = { torque = 2, frequency = 0.25 }"#;
+    let model = r#"kind = "pendulum", angles = [0, 1, 2], gravity = 0,
+        drive = { torque = 2, frequency = 0.25 }"#;
     let simulation = at(&scene(model, TIGHT), 2.0);
     let ([mut x, mut y, mut vx, mut vy], mut momentum) = ([0.0; 4], 0.0);
     for (angle, rate) in simulation.position().iter().zip(simulation.velocity()) {

@@ -4,7 +4,8 @@ use hooke::{Method, Simulation};
 
 use crate::{assert_close, at, energy, scene};
 
-const MODE: &str = r#"kind = "string", beads = 50, tension = 5, start = { shape = "mode", number = 3, height = 1 }"#;
+const MODE: &str = r#"kind = "string", beads = 50, tension = 5,
+    start = { shape = "mode", number = 3, height = 1 }"#;
 
 fn mode_at(t: f64) -> impl Iterator<Item = f64> {
     let omega = 2.0 * (5.0_f64 / 0.05).sqrt() * 51.0 * (3.0 * PI / 102.0).sin();
@@ -71,7 +72,8 @@ fn it_sags_into_a_parabola_from_fixed_and_free_ends() {
 fn a_pulse_returns_inverted_from_a_fixed_end_upright_from_a_free_one_and_not_from_an_absorbing_one()
 {
     for (right, echo) in [("fixed", -0.1), ("free", 0.1), ("absorbing", 0.0)] {
-        let model = r#"kind = "string", beads = 999, density = 1, left = { drive = "pulse", amplitude = 0.1, width = 0.4 }"#;
+        let model = r#"kind = "string", beads = 999, density = 1,
+            left = { drive = "pulse", amplitude = 0.1, width = 0.4 }"#;
         let simulation = at(&scene(model, &[("model.right", right)]), 1.7);
         let shape = (1..1000)
             .map(|i| (f64::from(i) / 1000.0 - 0.3).clamp(0.0, 0.4))
@@ -103,7 +105,8 @@ fn a_sine_drive_sends_a_travelling_wave_into_an_absorbing_end() {
 
 #[test]
 fn a_pluck_starts_with_the_energy_of_its_stretch_and_keeps_it() {
-    let model = r#"kind = "string", beads = 9, tension = 3, start = { shape = "pluck", at = 0.2, height = 0.1 }"#;
+    let model = r#"kind = "string", beads = 9, tension = 3,
+        start = { shape = "pluck", at = 0.2, height = 0.1 }"#;
     assert_close(
         &[energy(&at(&scene(model, &[]), 0.0))],
         [3.0 * 0.01 / 2.0 * (1.0 / 0.2 + 1.0 / 0.8)],
@@ -167,7 +170,8 @@ fn no_step_within_the_limit_blows_up_at_an_absorbing_end() {
             "yoshida4",
         ] {
             let with_step = |dt: &str| {
-                let model = r#"kind = "string", left = "absorbing", right = "absorbing", start = { shape = "pluck", at = 0.3 }"#;
+                let model = r#"kind = "string", left = "absorbing", right = "absorbing",
+                    start = { shape = "pluck", at = 0.3 }"#;
                 scene(
                     model,
                     &[

@@ -147,7 +147,8 @@ fn an_exact_jacobian_spares_the_evaluations_of_differences() {
 
 #[test]
 fn the_earth_goes_round_the_sun_in_si_units() {
-    let parameters = ", parameters = { G = 6.674e-11, M = 1.989e30, m = 5.972e24, a = 1.496e11, w = 'sqrt(G*M/a^3)' }";
+    let parameters = ", parameters = { G = 6.674e-11, M = 1.989e30, m = 5.972e24, a = 1.496e11, \
+        w = 'sqrt(G*M/a^3)' }";
     let model = lagrangian(
         "r = 'a', phi = [0, 'w']",
         "m*(r_dot^2 + r^2*phi_dot^2)/2 + G*M*m/r",
@@ -217,10 +218,13 @@ fn the_built_in_scenes_do_what_they_say() {
 #[test]
 fn a_sweep_varies_parameters_in_rates_and_events_and_survives_a_member_without_a_value() {
     let text = "
-        model = { kind = 'ode', parameters = { k = 1, top = 4 }, start.y = 1, rates.y = 'k*sqrt(y)' }
+        model = { kind = 'ode', parameters = { k = 1, top = 4 }, start.y = 1,
+            rates.y = 'k*sqrt(y)' }
         solver = { method = 'rk4', dt = 0.001 }
         event = [{ when = 'y - top', stop = true }]
-        vary = [{ key = 'model.start.y', values = [1, -1] }, { key = 'model.parameters.k', values = [1, 2] }, { key = 'model.parameters.top', values = [4, 9] }]";
+        vary = [{ key = 'model.start.y', values = [1, -1] },
+            { key = 'model.parameters.k', values = [1, 2] },
+            { key = 'model.parameters.top', values = [4, 9] }]";
     let (ensemble, mut outcomes) = (
         Ensemble::new(&Draft::parse(text).unwrap()).unwrap(),
         Vec::new(),

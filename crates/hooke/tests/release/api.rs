@@ -221,9 +221,8 @@ fn analyses() -> Tested {
     ): (Peak, &[String]) = (spectrum.peaks()[0], spectrum.warnings());
     assert!(frequency > 0.0_f64 && amplitude > 0.0_f64 && warnings.is_empty());
     assert!(spectrum.points().any(|[at, _]: [f64; 2]| at > frequency));
-    assert!(
-        matches!(Spectrum::from_samples(&[1.0], 1.0), Err(AnalysisError::Refused(why)) if !why.is_empty())
-    );
+    assert!(matches!(Spectrum::from_samples(&[1.0], 1.0),
+            Err(AnalysisError::Refused(why)) if !why.is_empty()));
 
     let simulation = Simulation::new(&scene);
     let mut lyapunov: Lyapunov = Lyapunov::new(&simulation)?;

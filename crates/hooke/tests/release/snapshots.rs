@@ -8,7 +8,9 @@ use proptest::test_runner::RngSeed;
 use crate::work::{MODELS, under_every_method};
 
 /// A crumpling cloth, whose list of near pairs changes often.
-const CRUMPLING: &str = "kind = 'cloth', particles = [5, 12], size = [0.2, 0.5], upright = true, pins = 'none', origin = [0, 0.51, 0], self_collision = true, wind = [0, 0, 2], stiffness = { structural = 20, shear = 1, bend = 0.01 }, obstacle = [{ shape = 'floor' }]";
+const CRUMPLING: &str = "kind = 'cloth', particles = [5, 12], size = [0.2, 0.5], upright = true, \
+    pins = 'none', origin = [0, 0.51, 0], self_collision = true, wind = [0, 0, 2], \
+    stiffness = { structural = 20, shear = 1, bend = 0.01 }, obstacle = [{ shape = 'floor' }]";
 
 fn bits_at(simulation: &mut Simulation, t: f64) -> (u64, Vec<u64>, Stats) {
     simulation.advance_to(t).unwrap();
@@ -42,16 +44,30 @@ fn assert_goes_on(draft: &Draft, saved_at: f64) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 4,
+        max_shrink_iters: 0,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
-    fn a_restored_simulation_goes_on_to_the_same_bits(saved_at in 0.0..1.0, event_at in 0.0..1.0_f64) {
+    fn a_restored_simulation_goes_on_to_the_same_bits(
+        saved_at in 0.0..1.0,
+        event_at in 0.0..1.0_f64,
+    ) {
         for &(_, model, duration) in MODELS.iter().chain(&[("", CRUMPLING, 0.5)]) {
             for mut draft in under_every_method(model, duration) {
                 assert_goes_on(&draft, saved_at);
                 let last = draft.check().unwrap().names().last().unwrap();
                 let when = format!("sin(9*(t/{duration} - {event_at}))");
-                draft.set("event", &format!("[{{ when = '{when}', set.{last} = '0.99*{last}' }}]")).unwrap();
+                draft
+                    .set(
+                        "event",
+                        &format!("[{{ when = '{when}', set.{last} = '0.99*{last}' }}]"),
+                    )
+                    .unwrap();
                 assert_goes_on(&draft, saved_at);
             }
         }

@@ -54,12 +54,15 @@ pub const MODELS: &[(&str, &str, f64)] = &[
     ),
     (
         "torn-cloth",
-        "kind = 'cloth', particles = [4, 4], stiffness = { structural = 3, shear = 1 }, tear = 0.3, self_collision = true, obstacle = [{ shape = 'floor', height = -0.4 }]",
+        "kind = 'cloth', particles = [4, 4], stiffness = { structural = 3, shear = 1 }, \
+         tear = 0.3, self_collision = true, obstacle = [{ shape = 'floor', height = -0.4 }]",
         0.5,
     ),
     (
         "springs",
-        "kind = 'springs', link_damping = 0.1, particle = [{ position = [0, 0, 0], pinned = true }, { position = [1, 0, 0] }, { position = [1, 0, 1] }], link = [{ between = [0, 1], stiffness = 50 }, { between = [1, 2], stiffness = 30 }]",
+        "kind = 'springs', link_damping = 0.1, particle = [{ position = [0, 0, 0], \
+         pinned = true }, { position = [1, 0, 0] }, { position = [1, 0, 1] }], \
+         link = [{ between = [0, 1], stiffness = 50 }, { between = [1, 2], stiffness = 30 }]",
         2.0,
     ),
     (
@@ -74,7 +77,9 @@ pub const MODELS: &[(&str, &str, f64)] = &[
     ),
     (
         "rate-state-blocks",
-        "kind = 'blocks', count = 2, driver_stiffness = 6, driver_speed = 0.02, velocity = 0.03, friction = { law = 'rate-state', normal = 10, a = 0.01, b = 0.015, dc = 0.01 }, catalog.speed_threshold = 0.025",
+        "kind = 'blocks', count = 2, driver_stiffness = 6, driver_speed = 0.02, velocity = 0.03, \
+         friction = { law = 'rate-state', normal = 10, a = 0.01, b = 0.015, dc = 0.01 }, \
+         catalog.speed_threshold = 0.025",
         4.0,
     ),
     (
@@ -84,7 +89,8 @@ pub const MODELS: &[(&str, &str, f64)] = &[
     ),
     (
         "lagrangian",
-        "kind = 'lagrangian', start = { x = 0, a = 2 }, lagrangian = '2*x_dot^2 + x_dot*a_dot*cos(a) + a_dot^2 + 5*cos(a)'",
+        "kind = 'lagrangian', start = { x = 0, a = 2 }, \
+         lagrangian = '2*x_dot^2 + x_dot*a_dot*cos(a) + a_dot^2 + 5*cos(a)'",
         2.0,
     ),
 ];

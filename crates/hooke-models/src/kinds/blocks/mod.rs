@@ -81,7 +81,7 @@ impl Blocks {
                 y,
             ));
         }
-        match_level!(level, simd => {
+        match_level!(level, |simd| {
             let sliding = Leapfrog::new(simd, &schedule, settings.dt);
             Box::new(StickSlip::new(schedule, sliding, t, y)) as Box<dyn ModelStepper>
         })
@@ -267,7 +267,9 @@ impl Diagnosis for Blocks {
             cause,
             ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny
         );
-        let rule = "the model left its valid range: rate-and-state friction needs every speed above 0, and a block has all but stopped or would turn back. Use radau5 with a smaller solver.atol, or stiffer driver springs";
+        let rule = "the model left its valid range: rate-and-state friction needs every speed \
+            above 0, and a block has all but stopped or would turn back. Use radau5 with a \
+            smaller solver.atol, or stiffer driver springs";
         (has_stalled && matches!(self.friction, Friction::RateState(_))).then(|| rule.to_owned())
     }
 }

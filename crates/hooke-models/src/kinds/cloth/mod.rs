@@ -89,7 +89,8 @@ static STIFFNESS: Key = Key::new(
 static TETHERS: Key = Key::new(
     "tethers",
     Form::Flag,
-    "With rigid structural links and no `tear`, keeps each particle within reach of its two nearest pins.",
+    "With rigid structural links and no `tear`, keeps each particle within reach of its two \
+     nearest pins.",
 )
 .or_else("true");
 static WIND: Key = Key {
@@ -113,7 +114,8 @@ static GUSTS: Key = Key::number(
 static SELF_COLLISION: Key = Key::new(
     "self_collision",
     Form::Flag,
-    "Particles keep max(thickness, 0.7 × the usual link) apart, or their distance at rest if that is less.",
+    "Particles keep max(thickness, 0.7 × the usual link) apart, or their distance at rest if that \
+     is less.",
 )
 .or_else("false");
 
@@ -242,7 +244,10 @@ fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Chec
     if network.triangles.is_empty() {
         return model.fault(
             &MESH,
-            format!("has no face with an area in {name}; export the mesh as Wavefront OBJ, with its faces"),
+            format!(
+                "has no face with an area in {name}; export the mesh as Wavefront OBJ, with its \
+                 faces"
+            ),
         );
     }
     Ok(Network {

@@ -13,7 +13,8 @@ pub static PARAMETERS: Key = Key::new(
 pub static VARIABLES: Key = Key::new(
     "start",
     Form::Other("a table of numbers"),
-    "Each variable's starting value, in the order of the state. It may be an expression of the parameters.",
+    "Each variable's starting value, in the order of the state. It may be an expression of the \
+     parameters.",
 );
 pub static RATES: Key = Key::new(
     "rates",
@@ -23,12 +24,14 @@ pub static RATES: Key = Key::new(
 pub static COORDINATES: Key = Key::new(
     "start",
     Form::Other("a table of [value, rate]"),
-    "Each coordinate's starting value and rate, which may be expressions of the parameters. A value alone starts at rest.",
+    "Each coordinate's starting value and rate, which may be expressions of the parameters. A \
+     value alone starts at rest.",
 );
 pub static LAGRANGIAN: Key = Key::new(
     "lagrangian",
     EXPRESSION,
-    "Kinetic less potential energy, in the coordinates, their rates (`x_dot`), the parameters and `t`.",
+    "Kinetic less potential energy, in the coordinates, their rates (`x_dot`), the parameters and \
+     `t`.",
 );
 pub static FORCES: Key = Key::new(
     "forces",

@@ -259,7 +259,8 @@ impl Diagnosis for Typed {
         if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.values) {
             let name = &names[weak];
             return Some(format!(
-                "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. Choose coordinates that hold there"
+                "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. \
+                 Choose coordinates that hold there"
             ));
         }
         let subject = match (self.rate_without_value(t, y, settings)?, motion.order) {
@@ -272,7 +273,8 @@ impl Diagnosis for Typed {
             }
         };
         Some(format!(
-            "{subject} has no value, as after a division by zero, an overflow or the root of a negative number. Check the equations, or stop the run before it with an event"
+            "{subject} has no value, as after a division by zero, an overflow or the root of a \
+             negative number. Check the equations, or stop the run before it with an event"
         ))
     }
 }

@@ -122,7 +122,8 @@ fn too_large<T>(model: &Section, order: Order) -> Checked<T> {
     model.fault(
         key,
         format!(
-            "comes to more than {MOST_OPERATIONS} operations; shorten it, or write it in Rust with hooke-ode"
+            "comes to more than {MOST_OPERATIONS} operations; shorten it, or write it in Rust \
+             with hooke-ode"
         ),
     )
 }
@@ -180,7 +181,8 @@ impl Program {
             .zip(&symbols.state)
         {
             let Some(rate) = rate else {
-                let complaint = "is missing. Each variable of model.start needs a rate; a constant goes in model.parameters.";
+                let complaint = "is missing. Each variable of model.start needs a rate; a \
+                    constant goes in model.parameters.";
                 return table.fault_at(name, table.node(name), complaint.to_owned());
             };
             rates.push(graph.add_expression(rate));
@@ -214,7 +216,8 @@ impl Program {
             .formulas(&mechanics.lagrange.mass.concat())
             .evaluate(t, start, parameters);
         if !masses.iter().all(|mass| mass.is_finite()) {
-            let complaint = "has no value at the start, as after a division by zero or the root of a negative number; check it, and model.start";
+            let complaint = "has no value at the start, as after a division by zero or the root \
+                of a negative number; check it, and model.start";
             return model.fault(&LAGRANGIAN, complaint);
         }
         let count = start.len() / 2;
@@ -232,7 +235,9 @@ impl Program {
         }
         let name = &self.symbols.state[weak.unwrap_or(0)];
         model.fault(&LAGRANGIAN, format!(
-            "has a singular mass matrix at the start, where `{name}` has no inertia of its own. Give it a term such as {name}_dot^2/2, leave out a coordinate that the others fix, or start elsewhere."
+            "has a singular mass matrix at the start, where `{name}` has no inertia of its own. \
+             Give it a term such as {name}_dot^2/2, leave out a coordinate that the others fix, \
+             or start elsewhere."
         ))
     }
 }

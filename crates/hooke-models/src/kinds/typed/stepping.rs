@@ -98,7 +98,13 @@ struct Interpreter {
 impl Interpreter {
     #[inline(never)]
     fn run(&self, tape: &Tape, t: f64, state: [&[f64]; 2], registers: &mut [f64], out: &mut [f64]) {
-        dispatch!(self.level, simd => tape.run((Scalar(simd), &mut Sines::new(Scalar(simd), true)), t, state, registers, out));
+        dispatch!(self.level, |simd| tape.run(
+            (Scalar(simd), &mut Sines::new(Scalar(simd), true)),
+            t,
+            state,
+            registers,
+            out
+        ));
     }
 
     fn rates(&self, t: f64, state: [&[f64]; 2], out: &mut [f64]) {

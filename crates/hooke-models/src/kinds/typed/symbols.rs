@@ -110,7 +110,8 @@ impl Symbols {
             }
             (None, Some(_)) => {
                 format!(
-                    "clashes with another name: model.start gives `{name}` a meaning too. Rename one"
+                    "clashes with another name: model.start gives `{name}` a meaning too. Rename \
+                     one"
                 )
             }
             (None, None) => return Ok(()),

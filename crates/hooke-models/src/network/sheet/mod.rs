@@ -126,9 +126,10 @@ pub fn kernel(
     let sheet = network.sheet.filter(|_| {
         settings.iterations == 1 && is_undamped && network.tear.is_none() && !network.self_collision
     })?;
-    Some(
-        match_level!(level, simd => Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>),
-    )
+    Some(match_level!(
+        level,
+        |simd| Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>
+    ))
 }
 
 struct Kernel<S: Simd> {

@@ -14,7 +14,8 @@ use crate::network::stepping::Stepping;
 use crate::stepper::Pullable;
 
 const ROUGH: &str = r#"wind = [2, 1, -3], gusts = 0.5, damping = 0.4, obstacle = [
-    { shape = "sphere", center = [0.5, -0.3, 0.5], radius = 0.3 }, { shape = "floor", height = -0.02, friction = 0.6 }]"#;
+    { shape = "sphere", center = [0.5, -0.3, 0.5], radius = 0.3 },
+        { shape = "floor", height = -0.02, friction = 0.6 }]"#;
 
 fn cloth(keys: &str) -> NetworkModel {
     NetworkModel::new(read_for_test(keys, cloth::read))

@@ -153,10 +153,21 @@ impl Formula {
             ..*chain
         };
         let drag: Vec<f64> = beads.clone().map(|bead| chain.drag_rate(bead)).collect();
-        self.increments(h, [&unit(Cause::Height), &unit(Cause::Velocity)], &drag, |fraction, y| {
-            let is_driving = |at| matches!(cause, Cause::Drive { side, moment } if side == at && MOMENTS[moment] == fraction);
-            beads.clone().map(|bead| chain.pull(bead, y, [0, 1].map(|side| f64::from(is_driving(side))))).collect()
-        })
+        self.increments(
+            h,
+            [&unit(Cause::Height), &unit(Cause::Velocity)],
+            &drag,
+            |fraction, y| {
+                let is_driving = |at| match cause {
+                    Cause::Drive { side, moment } => side == at && MOMENTS[moment] == fraction,
+                    _ => false,
+                };
+                beads
+                    .clone()
+                    .map(|bead| chain.pull(bead, y, [0, 1].map(|side| f64::from(is_driving(side)))))
+                    .collect()
+            },
+        )
     }
 
     /// The map of a bead far from the ends. The same steps are taken on polynomials in the second

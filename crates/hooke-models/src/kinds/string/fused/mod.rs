@@ -99,7 +99,7 @@ impl Fused {
     /// None if the method has no fused form.
     pub fn new(level: Level, chain: Chain, settings: &Settings, t: f64, y: &[f64]) -> Option<Self> {
         let formula = Formula::of(settings.method)?;
-        let (kernel, formula) = match_level!(level, simd => kernel(simd, chain, formula));
+        let (kernel, formula) = match_level!(level, |simd| kernel(simd, chain, formula));
         let state = State {
             grid: Grid::new(t, settings.direction() * settings.dt),
             current: y.to_vec(),
