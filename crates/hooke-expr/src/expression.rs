@@ -72,13 +72,17 @@ impl Expression {
         values: &mut [M::N],
     ) -> M::N {
         for (place, operation) in self.0.iter().enumerate() {
-            values[place] = match *operation {
-                Operation::Constant(_) | Operation::Parameter(_) => continue,
-                Operation::Time => t,
-                Operation::State(index) => state[index],
-                Operation::Unary(function, a) => function.apply_lanes(m, values[a]),
-                Operation::Binary(function, a, b) => function.apply_lanes(m, values[a], values[b]),
-            };
+            match *operation {
+                Operation::Constant(_) | Operation::Parameter(_) => {}
+                Operation::Time => values[place] = t,
+                Operation::State(index) => values[place] = state[index],
+                Operation::Unary(function, a) => {
+                    function.apply_lanes(m, values[a], &mut values[place])
+                }
+                Operation::Binary(function, a, b) => {
+                    function.apply_lanes(m, values[a], values[b], &mut values[place])
+                }
+            }
         }
         values[self.0.len() - 1]
     }

@@ -47,17 +47,18 @@ fn sign(x: f64) -> f64 {
 }
 
 impl Unary {
+    /// Each case stores its own result: one returned from all of them would go through the stack.
     #[inline(always)]
-    pub fn apply_lanes<M: Math>(self, m: M, x: M::N) -> M::N {
+    pub fn apply_lanes<M: Math>(self, m: M, x: M::N, out: &mut M::N) {
         match self {
-            Self::Negate => -x,
-            Self::Abs => m.abs(x),
-            Self::Sqrt => m.sqrt(x),
+            Self::Negate => *out = -x,
+            Self::Abs => *out = m.abs(x),
+            Self::Sqrt => *out = m.sqrt(x),
             Self::Sin | Self::Cos => {
                 let (sin, cos) = sin_cos(m, x);
-                if self == Self::Sin { sin } else { cos }
+                *out = if self == Self::Sin { sin } else { cos };
             }
-            _ => m.each(x, x, |x, _| self.apply(x)),
+            _ => *out = m.each(x, x, |x, _| self.apply(x)),
         }
     }
 }
@@ -103,16 +104,16 @@ impl Binary {
     }
 
     #[inline(always)]
-    pub fn apply_lanes<M: Math>(self, m: M, a: M::N, b: M::N) -> M::N {
+    pub fn apply_lanes<M: Math>(self, m: M, a: M::N, b: M::N, out: &mut M::N) {
         match self {
-            Self::Add => a + b,
-            Self::Subtract => a - b,
-            Self::Multiply => a * b,
-            Self::Divide => a / b,
-            Self::Min => m.each(a, b, |a, b| Self::Min.apply(a, b)),
-            Self::Max => m.each(a, b, |a, b| Self::Max.apply(a, b)),
-            Self::Gate => m.where_positive(a, b),
-            _ => m.each(a, b, |a, b| self.apply(a, b)),
+            Self::Add => *out = a + b,
+            Self::Subtract => *out = a - b,
+            Self::Multiply => *out = a * b,
+            Self::Divide => *out = a / b,
+            Self::Min => *out = m.each(a, b, |a, b| Self::Min.apply(a, b)),
+            Self::Max => *out = m.each(a, b, |a, b| Self::Max.apply(a, b)),
+            Self::Gate => *out = m.where_positive(a, b),
+            _ => *out = m.each(a, b, |a, b| self.apply(a, b)),
         }
     }
 }

@@ -161,8 +161,8 @@ impl Tape {
                 Code::AddProducts => r[out] = m.mul_add(r[a], r[b], r[c] * r[d]),
                 Code::Sine => r[out] = sines.of(r[a]).0,
                 Code::SineAndCosine => (r[out], r[c]) = sines.of(r[a]),
-                Code::Unary(function) => r[out] = function.apply_lanes(m, r[a]),
-                Code::Binary(function) => r[out] = function.apply_lanes(m, r[a], r[b]),
+                Code::Unary(function) => function.apply_lanes(m, r[a], &mut r[out]),
+                Code::Binary(function) => function.apply_lanes(m, r[a], r[b], &mut r[out]),
             }
         }
         for (out, &register) in out.iter_mut().zip(&self.outputs) {

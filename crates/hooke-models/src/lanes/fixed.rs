@@ -61,14 +61,11 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
         let (zero, n, properties) = (m.splat(0.0), pattern.start.len(), forces.properties());
         let formula = match Algorithm::of(pattern.settings.method) {
             _ if properties.has_rk4_kernel => Formula::Rk4Kernel,
-            Algorithm::RungeKutta(tableau) => {
-                let slopes = vec![zero; tableau.weights.len() * n];
-                Formula::RungeKutta {
-                    formula: RungeKutta::new(tableau),
-                    slopes,
-                    end: vec![zero; n],
-                }
-            }
+            Algorithm::RungeKutta(tableau) => Formula::RungeKutta {
+                formula: RungeKutta::new(tableau),
+                slopes: vec![zero; tableau.weights.len() * n],
+                end: vec![zero; n],
+            },
             Algorithm::Splitting(form) => Formula::Splitting(SplittingStep::new(
                 m,
                 form,
@@ -152,13 +149,17 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
     /// Returns the lanes in which an implicit kick was not solved.
     #[inline(always)]
     fn take_step(&mut self, step: &Step<Pack<S>>) -> Mask {
-        let Self {
-            m,
-            ref mut forces,
-            ref mut state,
-            busy,
-            ..
-        } = *self;
+        // With a length that the compiler knows, a double pendulum's loops are unrolled.
+        match (self.properties.is_small, self.state.len()) {
+            (true, 4) => self.take_step_of(4, Summation::Fused, step),
+            (true, n) => self.take_step_of(n, Summation::Fused, step),
+            (false, n) => self.take_step_of(n, Summation::ScaledWeights, step),
+        }
+    }
+
+    #[inline(always)]
+    fn take_step_of(&mut self, n: usize, summation: Summation, step: &Step<Pack<S>>) -> Mask {
+        let (forces, state) = (&mut self.forces, &mut self.state[..n]);
         match &mut self.formula {
             Formula::Rk4Kernel => forces.take_rk4_steps(step, 1, state),
             Formula::RungeKutta {
@@ -166,14 +167,9 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
                 slopes,
                 end,
             } => {
-                let summation = if self.properties.is_small {
-                    Summation::Fused
-                } else {
-                    Summation::ScaledWeights
-                };
-                forces.differentiate(&step.start, state, &mut slopes[..state.len()]);
+                forces.differentiate(&step.start, state, &mut slopes[..n]);
                 formula.step(
-                    (m, summation),
+                    (self.m, summation),
                     step,
                     state,
                     slopes,
@@ -181,18 +177,17 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
                     #[inline(always)]
                     |t, y, rates| forces.differentiate(&t, y, rates),
                 );
-                std::mem::swap(state, end);
+                std::mem::swap(&mut self.state, end);
             }
             Formula::Splitting(splitting) => {
-                return splitting
-                    .step(
-                        (m, busy),
-                        step,
-                        state,
-                        #[inline(always)]
-                        |t, q, v, out| forces.accelerate(&t, q, v, out),
-                    )
-                    .failed;
+                let kicks = splitting.step(
+                    (self.m, self.busy),
+                    step,
+                    state,
+                    #[inline(always)]
+                    |t, q, v, out| forces.accelerate(&t, q, v, out),
+                );
+                return kicks.failed;
             }
         }
         0

@@ -63,6 +63,7 @@ impl<S: Simd, E: Equations> Packed<S, E> {
         }
     }
 
+    /// Writes the accelerations to the end of `out`, and the velocities before them if there is room.
     /// Returns false if it must be done again, for large angles.
     #[inline(always)]
     fn attempt<const LARGE_ANGLES: bool>(
@@ -75,13 +76,15 @@ impl<S: Simd, E: Equations> Packed<S, E> {
         self.m.0.vectorize(
             #[inline(always)]
             || {
-                let (damping, mut sines) = (
-                    self.is_damped.then_some(&self.damping),
-                    Sines::new(self.m, LARGE_ANGLES),
-                );
+                let n = E::FIXED.unwrap_or(q.len());
+                let (velocities, out) = out.split_at_mut(out.len() - n);
+                if !velocities.is_empty() {
+                    velocities[..n].copy_from_slice(&v[..n]);
+                }
+                let mut sines = Sines::new(self.m, LARGE_ANGLES);
                 let at = Arguments {
                     parameters: &self.parameters,
-                    damping,
+                    damping: self.is_damped.then_some(&self.damping),
                     t: *t,
                     q,
                     v,
@@ -92,9 +95,16 @@ impl<S: Simd, E: Equations> Packed<S, E> {
         )
     }
 
+    #[inline(always)]
+    fn evaluate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
+        if !self.attempt::<false>(t, q, v, out) {
+            self.evaluate_at_large_angles(t, q, v, out);
+        }
+    }
+
     #[cold]
     #[inline(never)]
-    fn accelerate_at_large_angles(
+    fn evaluate_at_large_angles(
         &mut self,
         t: &Pack<S>,
         q: &[Pack<S>],
@@ -127,24 +137,17 @@ impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
         }
     }
 
-    #[inline(never)]
     fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {
-        if !self.attempt::<false>(t, q, v, out) {
-            self.accelerate_at_large_angles(t, q, v, out);
-        }
+        self.evaluate(t, q, v, out);
     }
 
     fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]) {
-        if E::IS_FIRST_ORDER {
-            return self.accelerate(t, state, &[], rates);
-        }
-        let n = E::FIXED.unwrap_or(state.len() / 2);
-        let ((q, v), (velocities, accelerations)) = (state.split_at(n), rates.split_at_mut(n));
-        self.m.0.vectorize(
-            #[inline(always)]
-            || velocities.copy_from_slice(&v[..n]),
-        );
-        self.accelerate(t, q, v, accelerations);
+        let (q, v) = state.split_at(if E::IS_FIRST_ORDER {
+            state.len()
+        } else {
+            state.len() / 2
+        });
+        self.evaluate(t, q, v, &mut rates[..state.len()]);
     }
 
     fn take_rk4_steps(&mut self, step: &Step<Pack<S>>, count: u64, state: &mut [Pack<S>]) {
