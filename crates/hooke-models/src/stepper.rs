@@ -19,7 +19,7 @@ pub trait ModelStepper: Stepper + Send {
 impl<S: System + Send> ModelStepper for SystemStepper<S> {}
 
 pub trait Pullable {
-    /// Pulls a part toward a point from now on, or lets go. The pull is the user's, and no part of
-    /// a saved state.
+    /// Pulls a part toward a point from now on, or lets go. The pull is an input, which the
+    /// caller gives again before it restores a saved state.
     fn pull(&mut self, grab: Option<(usize, Point)>);
 }

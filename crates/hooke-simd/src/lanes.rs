@@ -52,7 +52,7 @@ impl<S: Simd, const K: usize> Lanes<S, K> {
     }
 }
 
-// SystemStepper loops throughout: a closure that is not inlined would lose the instruction set.
+// Plain loops throughout: a closure that is not inlined would lose the instruction set.
 macro_rules! operator {
     ($($trait:ident $method:ident),*) => {$(
         impl<S: Simd, const K: usize> $trait for Lanes<S, K> {

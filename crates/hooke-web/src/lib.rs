@@ -24,7 +24,7 @@ struct Browser;
 
 impl Host for Browser {
     /// The page answers through `Page::open_file`.
-    fn pick_scene(&self, _post: MessageSender) {
+    fn pick_scene(&self, _sender: MessageSender) {
         pickScene();
     }
 

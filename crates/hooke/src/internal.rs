@@ -14,7 +14,7 @@ pub use crate::scene::plots::{Instrument, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
 use crate::scene::view::View;
-use crate::{Scene, Simulation};
+use crate::{Failure, Halt, Scene, Simulation};
 
 pub fn view(scene: &Scene) -> &View {
     scene.view()
@@ -39,12 +39,21 @@ pub fn usual_plot(scene: &Scene, instrument: Instrument) -> Result<Plot, &'stati
         .map_or_else(|| Ok(Plot::usual(instrument, &*scene.model)), Err)
 }
 
+/// As `Simulation::advance_steps`, but only the time is then current, until `refresh`.
+pub fn advance_unread(simulation: &mut Simulation, t: f64, steps: u64) -> Result<Halt, Failure> {
+    simulation.advance_unread(t, steps)
+}
+
+pub fn refresh(simulation: &mut Simulation) {
+    simulation.refresh();
+}
+
 /// Draws its model in another state.
 pub fn draw_as(simulation: &Simulation, state: &[f64], picture: &mut Picture) {
     simulation.draw_as(state, picture);
 }
 
-/// A copy of the present that can be read, drawn and forked, but not advanced. It costs no stepper.
+/// A copy of the present that can be read, drawn and forked, but not advanced or saved.
 pub fn still_copy(simulation: &Simulation) -> Simulation {
     simulation.still_copy()
 }

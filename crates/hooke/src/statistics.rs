@@ -14,13 +14,11 @@ const MOST_REMEMBERED: usize = 3000;
 pub struct Statistics {
     catalog: Catalog,
     count: u64,
-    /// How many lie in the range of the fit.
-    pub fitted: u64,
+    fitted: u64,
     /// The sum of their ln(moment/low).
     excess: f64,
     bins: BTreeMap<i32, u64>,
-    /// The latest earthquakes, in order.
-    pub latest: Vec<Earthquake>,
+    latest: Vec<Earthquake>,
 }
 
 impl Statistics {
@@ -33,6 +31,16 @@ impl Statistics {
             bins: BTreeMap::new(),
             latest: Vec::new(),
         }
+    }
+
+    /// How many lie in the range of the fit.
+    pub fn fitted(&self) -> u64 {
+        self.fitted
+    }
+
+    /// The last two or three thousand earthquakes, in order.
+    pub fn latest(&self) -> &[Earthquake] {
+        &self.latest
     }
 
     /// Returns whether it counts.

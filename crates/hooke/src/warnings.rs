@@ -19,7 +19,7 @@ impl Run {
             .statistics()
             .filter(|_| simulation.measures().iter().any(|x| x.is_nan()));
         let of_fit = unfitted.map(|statistics| {
-            let (found, cure) = (statistics.fitted, "Widen it, or lengthen run.duration");
+            let (found, cure) = (statistics.fitted(), "Widen it, or lengthen run.duration");
             format!(
                 "model.catalog.fit holds {found} earthquakes, and an exponent needs \
                  {FEWEST_FITTED}. {cure}."

@@ -49,7 +49,8 @@ pub fn execute(options: &Options) -> Outcome {
         (scene.end_time() - scene.start_time()).abs(),
     );
     loop {
-        // A call may end early, at the end of a leg, so its steps are not let grow without limit.
+        // A call may end early, at the end of an interval, so its steps are not let grow without
+        // limit.
         let (started, steps) = (Instant::now(), pacer.steps().min(4096));
         if lyapunov
             .advance_steps(scene.end_time(), steps)

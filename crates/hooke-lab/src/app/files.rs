@@ -1,4 +1,4 @@
-//! Scenes coming and going: files, links, and the host's letters.
+//! Scenes coming and going: files, links, and the host's messages.
 
 use std::path::Path;
 use std::time::Duration;

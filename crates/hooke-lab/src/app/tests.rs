@@ -30,7 +30,7 @@ impl Host for Recorder {
         sender.send(HostMessage::Scene(Draft::open(file.path())));
     }
 
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, _post: MessageSender) {
+    fn offer_file(&self, name: &str, bytes: Vec<u8>, _sender: MessageSender) {
         self.offered
             .replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
     }

@@ -42,7 +42,7 @@ impl BackgroundAnalysis {
                 ))
             }
             (Some(when), Some(x), Some(y)) => {
-                Poincare::crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
+                Poincare::with_crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
                     .map(Box::new)
                     .map(AnalysisResult::Section)
             }
@@ -67,8 +67,8 @@ impl BackgroundAnalysis {
     pub fn work(&mut self, deadline: Instant) -> bool {
         let mut now = Instant::now();
         while !self.is_done && now < deadline {
-            // A call may end early, at a point or a leg, so its steps are not let grow without
-            // limit.
+            // A call may end early, at a point or an interval's end, so its steps are not let grow
+            // without limit.
             let steps = self.pacer.steps().min(512);
             let outcome = match &mut self.result {
                 AnalysisResult::Section(section) => section

@@ -360,7 +360,7 @@ impl Experiment {
             if Instant::now() > deadline {
                 self.members
                     .iter_mut()
-                    .for_each(|member| member.simulation.refresh());
+                    .for_each(|member| internal::refresh(&mut member.simulation));
                 self.record(false);
                 return self.clock_at(self.time());
             }
@@ -421,7 +421,7 @@ impl Experiment {
         {
             self.record(false);
             self.members[0].advance(next, 2);
-            self.members[0].simulation.refresh();
+            internal::refresh(&mut self.members[0].simulation);
             self.record(false);
             self.anchor.1 += self.leader().time() - now;
         }
@@ -438,7 +438,7 @@ impl Experiment {
             far,
             u64::from((end - now).abs() <= 1e-6 * member.simulation.last_step()),
         );
-        member.simulation.refresh();
+        internal::refresh(&mut member.simulation);
         let time = member.simulation.time();
         self.record(false);
         Some(self.clock_at(time))

@@ -101,7 +101,7 @@ impl Member {
             return self.advance_in_background(t);
         }
         let started = self.seconds.map(|_| Instant::now());
-        let outcome = self.simulation.advance_steps(t, max_steps);
+        let outcome = internal::advance_unread(&mut self.simulation, t, max_steps);
         if let Some(elapsed) = started.map(|started| started.elapsed()) {
             self.seconds = self.seconds.map(|seconds| seconds + elapsed.as_secs_f64());
             self.is_expensive |= HAS_THREADS && max_steps == 1 && elapsed > LONGEST_FOREGROUND_STEP;
@@ -109,7 +109,7 @@ impl Member {
         if matches!(outcome, Ok(Halt::Paused | Halt::Event)) {
             return false;
         }
-        self.simulation.refresh();
+        internal::refresh(&mut self.simulation);
         self.failure = outcome.err();
         true
     }

@@ -4,6 +4,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hooke::internal;
 use hooke::{Failure, Halt, Simulation};
 use web_time::Instant;
 
@@ -34,13 +35,13 @@ impl BackgroundTask {
         std::thread::spawn(move || {
             let (_turn, started, mut outcome) = (TURN.lock(), Instant::now(), Ok(Halt::Paused));
             while matches!(outcome, Ok(Halt::Paused | Halt::Event)) && wanted.strong_count() > 0 {
-                outcome = simulation.advance_steps(target, 1);
+                outcome = internal::advance_unread(&mut simulation, target, 1);
                 if target.is_infinite() || started.elapsed() > LONGEST {
                     break;
                 }
             }
             let seconds = started.elapsed().as_secs_f64();
-            simulation.refresh();
+            internal::refresh(&mut simulation);
             let reached = matches!(outcome, Ok(Halt::Reached)).then_some(target);
             // Nobody listens to a background task that was given up.
             let _ = sender.send(Report {

@@ -218,7 +218,7 @@ fn waiting_is_skipped_to_the_next_earthquake() {
             .leader()
             .statistics()
             .unwrap()
-            .latest
+            .latest()
             .len()
             > 10
     );
@@ -257,7 +257,7 @@ fn typed_bodies_and_paths_are_framed_and_can_be_dragged() {
 }
 
 #[test]
-fn dear_steps_are_taken_elsewhere_with_the_same_bits_and_a_reset_does_not_wait_for_them() {
+fn slow_steps_are_taken_elsewhere_with_the_same_bits_and_a_reset_does_not_wait_for_them() {
     let mut session = session(&["pluck"]);
     session.change(0, "model.beads", Some("2000")).unwrap();
     session

@@ -175,7 +175,7 @@ impl Stage {
                 .small_angle_motion(experiment.origin.1, experiment.time() - experiment.origin.0);
             internal::draw_as(experiment.leader(), &[angle, 0.0], &mut self.ghost);
         }
-        // A camera that moved under the hand would drag the part farther still.
+        // A camera that moved during a drag would drag the part farther still.
         if !self.is_held() {
             let is_followed =
                 |picture: &&Picture| !experiment.is_race() || self.camera.can_follow(picture);

@@ -5,7 +5,7 @@ use hooke_simd::Simd;
 
 use super::{Pack, Packs, VECTORS};
 
-/// SystemStepper arrays, as long as the widest vectors need: the compiler makes vectors of a single
+/// Plain arrays, as long as the widest vectors need: the compiler makes vectors of a single
 /// run's own arithmetic.
 type Numbers = [f64; 8 * VECTORS];
 

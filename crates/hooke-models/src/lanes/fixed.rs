@@ -14,7 +14,7 @@ const STEPS_BETWEEN_CHECKS: u64 = 256;
 /// A share of the bound so small that no member passes the bound unseen between checks.
 const RUNNING_AWAY: f64 = 1e-10;
 
-enum Formula<S: Simd> {
+enum LaneMethod<S: Simd> {
     Rk4Kernel,
     RungeKutta {
         formula: RungeKutta,
@@ -37,7 +37,7 @@ pub struct FixedLanes<'a, S: Simd> {
     m: Packs<S>,
     forces: Box<dyn Forces<S> + 'a>,
     properties: Properties,
-    formula: Formula<S>,
+    formula: LaneMethod<S>,
     screen: EventScreen<S>,
     bound: f64,
     state: Vec<Pack<S>>,
@@ -60,13 +60,13 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
     pub fn new(m: Packs<S>, forces: Box<dyn Forces<S> + 'a>, pattern: &Member) -> Self {
         let (zero, n, properties) = (m.splat(0.0), pattern.start.len(), forces.properties());
         let formula = match Algorithm::of(pattern.settings.method) {
-            _ if properties.has_rk4_kernel => Formula::Rk4Kernel,
-            Algorithm::RungeKutta(tableau) => Formula::RungeKutta {
+            _ if properties.has_rk4_kernel => LaneMethod::Rk4Kernel,
+            Algorithm::RungeKutta(tableau) => LaneMethod::RungeKutta {
                 formula: RungeKutta::new(tableau),
                 slopes: vec![zero; tableau.weights.len() * n],
                 end: vec![zero; n],
             },
-            Algorithm::Splitting(form) => Formula::Splitting(SplittingStep::new(
+            Algorithm::Splitting(form) => LaneMethod::Splitting(SplittingStep::new(
                 m,
                 form,
                 properties.drag,
@@ -161,8 +161,8 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
     fn take_step_of(&mut self, n: usize, summation: Summation, step: &Step<Pack<S>>) -> Mask {
         let (forces, state) = (&mut self.forces, &mut self.state[..n]);
         match &mut self.formula {
-            Formula::Rk4Kernel => forces.take_rk4_steps(step, 1, state),
-            Formula::RungeKutta {
+            LaneMethod::Rk4Kernel => forces.take_rk4_steps(step, 1, state),
+            LaneMethod::RungeKutta {
                 formula,
                 slopes,
                 end,
@@ -179,7 +179,7 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
                 );
                 std::mem::swap(&mut self.state, end);
             }
-            Formula::Splitting(splitting) => {
+            LaneMethod::Splitting(splitting) => {
                 let kicks = splitting.step(
                     (self.m, self.busy),
                     step,
@@ -227,7 +227,7 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
         self.forces.admit(lane, equations);
         self.screen.admit(lane, member);
         write_lane(lane, &mut self.state, start.iter().copied());
-        if let Formula::Splitting(splitting) = &mut self.formula {
+        if let LaneMethod::Splitting(splitting) = &mut self.formula {
             write_lane(
                 lane,
                 &mut splitting.drag_rates,

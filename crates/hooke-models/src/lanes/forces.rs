@@ -63,8 +63,8 @@ impl<S: Simd, E: Equations> Packed<S, E> {
         }
     }
 
-    /// Writes the accelerations to the end of `out`, and the velocities before them if there is room.
-    /// Returns false if it must be done again, for large angles.
+    /// Writes the accelerations to the end of `out`, and the velocities before them if there is
+    /// room. Returns false if it must be done again, for large angles.
     #[inline(always)]
     fn attempt<const LARGE_ANGLES: bool>(
         &mut self,

@@ -6,7 +6,7 @@ use hooke_simd::{Mask, Math, Simd};
 
 use super::{Member, Pack, Packs, write_lane};
 
-struct Condition<S: Simd> {
+struct LaneCondition<S: Simd> {
     formula: Expression,
     values: Vec<Pack<S>>,
     /// Its value after the last step, and after the one before.
@@ -16,14 +16,14 @@ struct Condition<S: Simd> {
 
 pub struct EventScreen<S: Simd> {
     m: Packs<S>,
-    conditions: Vec<Condition<S>>,
+    conditions: Vec<LaneCondition<S>>,
     work: Vec<f64>,
 }
 
 impl<S: Simd> EventScreen<S> {
     pub fn new(m: Packs<S>, formulas: &[&Expression]) -> Self {
         let zero = m.splat(0.0);
-        let conditions = formulas.iter().map(|&formula| Condition {
+        let conditions = formulas.iter().map(|&formula| LaneCondition {
             values: vec![zero; formula.constants().count()],
             formula: formula.clone(),
             last: zero,
@@ -55,7 +55,7 @@ impl<S: Simd> EventScreen<S> {
     #[inline(always)]
     pub fn suspects(&mut self, t: Pack<S>, state: &[Pack<S>]) -> Mask {
         let mut suspects = 0;
-        for Condition {
+        for LaneCondition {
             formula,
             values,
             last,

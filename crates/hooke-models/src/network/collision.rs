@@ -9,8 +9,12 @@ use super::{Network, Triple, add_to};
 
 /// Between layers. It is the obstacles' default.
 const FRICTION: f64 = 0.3;
-/// As a share of the gap.
+/// As a share of the gap. Then pairs are listed to 0.7 × 1.6 = 1.12 links apart, short of the
+/// diagonal neighbours at 1.41.
 const MARGIN: f64 = 0.6;
+/// The least gap, in links. The middle of a square of particles is 1/√2 from each, so another
+/// particle can hardly pass through it.
+const LEAST_GAP: f64 = 0.7;
 
 /// The order of the pairs is that of the pushes, so the list is state.
 #[derive(Clone, Default)]
@@ -31,7 +35,7 @@ pub struct SelfCollision {
 
 impl SelfCollision {
     pub fn new(network: &Network) -> Self {
-        let gap = network.thickness.max(0.7 * network.usual_link());
+        let gap = network.thickness.max(LEAST_GAP * network.usual_link());
         let starts = vec![0; (2 * network.count()).next_power_of_two() + 1];
         Self {
             gap,

@@ -8,9 +8,9 @@ use hooke_ode::{Drag, Jacobian, SecondOrder};
 
 use super::grab::PointerGrab;
 use super::wind::Airflow;
-use super::{Network, State, add_to};
+use super::{Network, StateView, add_to};
 
-pub struct Forces {
+pub struct NetworkForces {
     pub network: Arc<Network>,
     pub broken: Vec<f64>,
     pub grab: Option<PointerGrab>,
@@ -18,7 +18,7 @@ pub struct Forces {
     flow: RefCell<Airflow>,
 }
 
-impl Forces {
+impl NetworkForces {
     pub fn new(network: Arc<Network>) -> Self {
         Self {
             inverse_masses: network.inverse_masses(),
@@ -29,8 +29,8 @@ impl Forces {
         }
     }
 
-    fn state<'a>(&'a self, q: &'a [f64], v: &'a [f64]) -> State<'a> {
-        State {
+    fn state<'a>(&'a self, q: &'a [f64], v: &'a [f64]) -> StateView<'a> {
+        StateView {
             x: q.as_chunks().0,
             v: v.as_chunks().0,
             broken: &self.broken,
@@ -52,7 +52,7 @@ pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
     )
 }
 
-impl SecondOrder for Forces {
+impl SecondOrder for NetworkForces {
     fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         let (network, state) = (&*self.network, self.state(q, v));
         out.fill(0.0);

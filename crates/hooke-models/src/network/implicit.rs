@@ -1,4 +1,5 @@
-//! Implicit Euler on a network, as the least of an energy.
+//! Implicit Euler on a network, as the least of an energy (Gast and others, Optimization
+//! Integrator for Large Time Steps, 2015).
 //!
 //! The new places minimise Σ weight·|x − aim|²/2 + Σ stiffness·(length − rest)²/2, where a
 //! particle's aim is where it would go without links, and its weight is mass·(1 + damping·h)/h². A
@@ -16,14 +17,19 @@ use hooke_ode::engine::StepperState;
 use super::contacts::Contacts;
 use super::forces::length_and_direction;
 use super::scheme::{External, Scheme};
-use super::{Network, State};
+use super::{Network, StateView};
 use crate::passes::Pass;
 
+/// With `FORCING`, a round gains about a factor of 30, so three reach `CLOSE_ENOUGH` where the
+/// energy is nearly quadratic. The rest are for buckling.
 const MOST_NEWTON_ROUNDS: u64 = 10;
+/// A round carries a change one link farther, so these cross a sheet of 256 × 256 in every solve.
 const MOST_GRADIENT_ROUNDS: usize = 400;
-/// Newton's method ends on a correction this small beside the step's largest move.
+/// Newton's method ends on a correction this small beside the step's largest move. The method's
+/// own error is a share ωh/2 of that move, which is more wherever ωh > 0.0002.
 const CLOSE_ENOUGH: f64 = 1e-4;
-/// Conjugate gradients end when the residual has fallen by this factor.
+/// Conjugate gradients end when the residual has fallen by this factor, which takes about
+/// 2·√(condition number) rounds. Each further digit would cost half as much again.
 const FORCING: f64 = 0.03;
 
 struct Spring {
@@ -61,7 +67,7 @@ fn inner(a: &[DVec3], b: impl Iterator<Item = DVec3>) -> f64 {
 }
 
 impl Problem {
-    fn pose(&mut self, network: &Network, state: State, external: External, h: f64) {
+    fn pose(&mut self, network: &Network, state: StateView, external: External, h: f64) {
         self.springs.clear();
         self.springs.extend(network.whole_links(state).map(|link| {
             let damper = link.damping / h.abs();

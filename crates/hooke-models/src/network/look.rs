@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec3;
 
 use super::obstacle::Solid;
-use super::{Network, State};
+use super::{Network, StateView};
 use crate::picture::{Bounds, Handle, Look, Picture, Role, Surface};
 
 /// Links beyond this many are thinned out.
@@ -13,7 +13,7 @@ const MOST_RODS: usize = 100_000;
 const CHECKS_ACROSS: f64 = 8.0;
 
 impl Network {
-    pub(super) fn draw_parts(&self, state: State, picture: &mut Picture) {
+    pub(super) fn draw_parts(&self, state: StateView, picture: &mut Picture) {
         let (extent, is_cloth) = (self.extent(), !self.triangles.is_empty());
         let usual = if is_cloth {
             extent / (self.count() as f64).sqrt()
@@ -88,7 +88,7 @@ impl Network {
     }
 
     /// The checks lie across the two longest sides of the starting box.
-    fn surface(&self, state: State) -> Surface {
+    fn surface(&self, state: StateView) -> Surface {
         let [low, high] = self.starting_box();
         let (thinnest, scale) = ((high - low).min_position(), CHECKS_ACROSS / self.extent());
         let pattern = |at: &DVec3| [1, 2].map(|k| ((at - low)[(thinnest + k) % 3] * scale) as f32);

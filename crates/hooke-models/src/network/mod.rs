@@ -95,13 +95,13 @@ type Triple = [f64; 3];
 
 /// A state, by its parts.
 #[derive(Clone, Copy)]
-struct State<'a> {
+struct StateView<'a> {
     x: &'a [Triple],
     v: &'a [Triple],
     broken: &'a [f64],
 }
 
-impl State<'_> {
+impl StateView<'_> {
     /// While a link breaks, between two steps, it counts as whole.
     #[inline(always)]
     fn is_whole(&self, link: usize) -> bool {
@@ -127,10 +127,10 @@ impl Network {
         self.rest.len()
     }
 
-    fn parts<'a>(&self, state: &'a [f64]) -> State<'a> {
+    fn parts<'a>(&self, state: &'a [f64]) -> StateView<'a> {
         let (motion, broken) = state.split_at(6 * self.count());
         let (x, v) = motion.as_chunks().0.split_at(self.count());
-        State { x, v, broken }
+        StateView { x, v, broken }
     }
 
     fn parts_mut<'a>(
@@ -158,7 +158,7 @@ impl Network {
             .collect()
     }
 
-    fn whole_links(&self, state: State) -> impl Iterator<Item = &Link> {
+    fn whole_links(&self, state: StateView) -> impl Iterator<Item = &Link> {
         self.links
             .iter()
             .enumerate()
@@ -167,7 +167,7 @@ impl Network {
     }
 
     /// The triangles none of whose sides is torn.
-    fn whole_triangles(&self, state: State) -> impl Iterator<Item = [u32; 3]> {
+    fn whole_triangles(&self, state: StateView) -> impl Iterator<Item = [u32; 3]> {
         let sides = (!state.broken.is_empty())
             .then(|| self.derived.sides.get_or_init(|| self.find_sides()));
         let is_whole = move |index: usize| {

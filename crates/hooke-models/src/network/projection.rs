@@ -3,8 +3,8 @@
 //!
 //! With C a link's excess length, w its ends' inverse masses summed, K = stiffness·h² and
 //! D = damping·h, XPBD changes the link's impulse λ by −(K·C + λ + D·(its stretching in this
-//! step))/((K + D)·w + 1) (Macklin, Müller and Chentanez, 2016). PBD is the same with λ forgotten,
-//! so that more passes make a link stiffer.
+//! step))/((K + D)·w + 1) (Macklin, Müller and Chentanez, 2016). PBD (Müller and others, 2007) is
+//! the same with λ forgotten, so that more passes make a link stiffer.
 
 use std::sync::Arc;
 
@@ -17,22 +17,22 @@ use super::contacts::Contacts;
 use super::obstacle::limit_to_tether;
 use super::scheme::{External, Scheme};
 use super::tethers::tethers;
-use super::{Link, Network, State, Triple};
+use super::{Link, Network, StateView, Triple};
 use crate::passes::Pass;
 
 const WIDTH: usize = 8;
-type Lanes = [f64; WIDTH];
+type PerLink = [f64; WIDTH];
 
 /// Links that share no particle, and so can be corrected at once. A spare lane has factors of zero.
 #[derive(Clone, Default)]
 struct Group {
     links: [Option<u32>; WIDTH],
     ends: [[u32; WIDTH]; 2],
-    inverse_masses: [Lanes; 2],
-    rest: Lanes,
+    inverse_masses: [PerLink; 2],
+    rest: PerLink,
     /// Of C, of λ and of the stretching.
-    factors: [Lanes; 3],
-    impulse: Lanes,
+    factors: [PerLink; 3],
+    impulse: PerLink,
 }
 
 pub struct Projection {
@@ -143,7 +143,7 @@ impl Projection {
                 let Link {
                     stiffness, damping, ..
                 } = self.network.links[index as usize];
-                let is_whole = State {
+                let is_whole = StateView {
                     x: &[],
                     v: &[],
                     broken,
@@ -210,7 +210,7 @@ impl Projection {
 
 impl Group {
     #[inline(always)]
-    fn spans(&self, points: &[Triple]) -> [Lanes; 3] {
+    fn spans(&self, points: &[Triple]) -> [PerLink; 3] {
         let mut spans = [[0.0; WIDTH]; 3];
         for lane in 0..WIDTH {
             let (a, b) = (

@@ -9,8 +9,8 @@ use crate::{Mode, Timescales};
 /// power method fall short by d/4k: 3% for a solid. The margin is over twice that.
 const POWER_ROUNDS: usize = 24;
 const POWER_MARGIN: f64 = 1.08;
-/// The share of a link that a particle may move in a step. It bounds the error that the step's one
-/// pass must remove.
+/// The share of a link that a particle may move in a step. A sideways move of this share s
+/// stretches the link by s²/2, or 0.5%, which the step's one pass must remove.
 const LINKS_IN_A_STEP: f64 = 0.1;
 /// Twenty steps in a frame of 1/60 s, so that a coarse network's swing keeps its energy too.
 const LONGEST_PROJECTION_STEP: f64 = 1.0 / 1200.0;

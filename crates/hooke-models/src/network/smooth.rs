@@ -7,7 +7,7 @@ use hooke_ode::{ErrorKind, Stats};
 
 use super::Network;
 use super::contacts::Contacts;
-use super::forces::Forces;
+use super::forces::NetworkForces;
 use super::grab::PointerGrab;
 use super::scheme::{External, Scheme};
 use crate::passes::Pass;
@@ -15,13 +15,13 @@ use crate::picture::Point;
 use crate::stepper::{ModelStepper, Pullable};
 
 /// Forces alone, under any method that integrates them.
-pub struct Smooth(SystemStepper<Forces>);
+pub struct Smooth(SystemStepper<NetworkForces>);
 
 impl Smooth {
     pub fn new(network: Arc<Network>, settings: &Settings, t: f64, y: &[f64]) -> Self {
         let motion = &y[..6 * network.count()];
         let mut smooth = Self(SystemStepper::new(
-            Forces::new(network),
+            NetworkForces::new(network),
             settings,
             t,
             motion,
@@ -114,7 +114,7 @@ impl Scheme for Interrupted {
     fn run(
         &mut self,
         pass: &Pass,
-        _outside: External,
+        _external: External,
         state: &mut [f64],
     ) -> Result<u64, ErrorKind> {
         let (network, h, spent) = (

@@ -19,6 +19,7 @@ const LONGEST_PASS: u64 = 128;
 /// Under small steps the wind is worked out this often, and held in between: 250 times a second,
 /// well above the frequencies of flutter.
 const WIND_INTERVAL: f64 = 0.004;
+/// By then each step bears an eighth of its cost, and a longer hold would save little.
 const MOST_STEPS_IN_ONE_WIND: u64 = 8;
 
 pub struct Stepping {

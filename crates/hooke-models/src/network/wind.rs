@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Network, State};
+use super::{Network, StateView};
 
 const AIR_DENSITY: f64 = 1.2;
 /// A plate face on to the air has their sum as its drag coefficient.
@@ -73,7 +73,7 @@ impl Wind {
         &self,
         network: &Network,
         t: f64,
-        state: State,
+        state: StateView,
         held: f64,
         flow: &mut Airflow,
     ) {

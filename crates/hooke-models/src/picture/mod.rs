@@ -40,6 +40,7 @@ pub enum Look {
 
 /// Triangles, lit smoothly on both sides.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Surface {
     /// The corners.
     pub points: Vec<Point>,
@@ -53,6 +54,7 @@ pub struct Surface {
 
 /// A model's geometry, for other programs.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Shape {
     /// The corners.
     pub points: Vec<Point>,
@@ -64,6 +66,7 @@ pub struct Shape {
 
 /// A ball.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Sphere {
     /// Its middle.
     pub center: Point,
@@ -75,6 +78,7 @@ pub struct Sphere {
 
 /// A cylinder with round ends.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Rod {
     /// The ends of its axis.
     pub ends: [Point; 2],
@@ -86,6 +90,7 @@ pub struct Rod {
 
 /// A place at which the model can be taken hold of.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Handle {
     /// The number of the part that it holds.
     pub part: usize,
@@ -97,6 +102,7 @@ pub struct Handle {
 
 /// The shapes of a model at one moment.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Picture {
     /// What the viewer has asked for.
     pub look: Look,

@@ -60,10 +60,8 @@ impl Simulation {
             self.fork_under(scene),
         );
         let look = |steps: f64| {
-            let mut picture = Picture {
-                frame,
-                ..Picture::default()
-            };
+            let mut picture = Picture::default();
+            picture.frame = frame;
             fork.advance_to(self.time() + steps * h).ok()?;
             fork.draw(&mut picture);
             Some(picture.handles)

@@ -10,7 +10,9 @@ use crate::{Failure, Simulation};
 /// As a share of the state's size: far above the errors of the steps, and small enough for the
 /// drift to be linear.
 const SEPARATION: f64 = 1e-7;
+/// A tolerance that leaves four digits of the separation.
 const TIGHTEST_NEEDED: f64 = 1e-11;
+/// The points kept of the estimate's history: a half of them still fill a plot's width.
 const MOST_MARKS: usize = 2000;
 /// The share of the time in which the twin finds the direction of fastest growth, and which is left
 /// out.
@@ -138,7 +140,7 @@ impl Lyapunov {
             since + direction * length.max(8.0 * f64::EPSILON * since.abs())
         };
         for simulation in &mut self.pair {
-            match simulation.advance_steps(target, max_steps)? {
+            match simulation.advance_unread(target, max_steps)? {
                 Halt::Reached => simulation.refresh(),
                 Halt::Stopped => return Ok(true),
                 _ => return Ok(false),

@@ -39,7 +39,7 @@ impl Poincare {
         axes: [&str; 2],
     ) -> Result<Self, AnalysisError> {
         let quantity = |text| simulation.scene().quantity(text);
-        Self::crossing(
+        Self::with_crossing(
             simulation,
             &quantity(when)?,
             Crossing::Rising,
@@ -52,7 +52,7 @@ impl Poincare {
     /// # Errors
     ///
     /// If `when` uses more than the state, the parameters and `t`.
-    pub fn crossing(
+    pub fn with_crossing(
         simulation: &Simulation,
         when: &Quantity,
         crossing: Crossing,
@@ -96,7 +96,7 @@ impl Poincare {
     ///
     /// If the simulation fails.
     pub fn advance_steps(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
-        let halt = self.simulation.advance_steps(until, max_steps)?;
+        let halt = self.simulation.advance_unread(until, max_steps)?;
         if halt == Halt::Event
             && self
                 .simulation

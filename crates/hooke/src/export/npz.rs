@@ -24,14 +24,14 @@ fn record(fields: &[(usize, u64)]) -> Vec<u8> {
 }
 
 #[derive(Default)]
-struct Member {
+struct Array {
     name: &'static str,
     offset: u64,
     size: u64,
     checksum: Hasher,
 }
 
-impl Member {
+impl Array {
     /// What its own header and its line in the directory have in common.
     fn description(&self, extra_length: u64) -> Vec<u8> {
         let checksum = u64::from(self.checksum.clone().finalize());
@@ -82,7 +82,7 @@ impl Member {
 
 pub struct Npz {
     file: BufWriter<File>,
-    member: Member,
+    member: Array,
     /// Bytes not yet in the checksum, which is far quicker on long stretches.
     pending: Vec<u8>,
     directory: Vec<u8>,
@@ -95,7 +95,7 @@ impl Npz {
         let (columns, width) = names().fold((0, 1), |(count, width), name| {
             (count + 1, name.chars().count().max(width))
         });
-        let (file, member) = (BufWriter::new(file), Member::default());
+        let (file, member) = (BufWriter::new(file), Array::default());
         let mut npz = Self {
             file,
             member,
@@ -175,10 +175,10 @@ impl Npz {
     }
 
     fn open_member(&mut self, name: &'static str) -> io::Result<()> {
-        self.member = Member {
+        self.member = Array {
             name,
             offset: self.file.stream_position()?,
-            ..Member::default()
+            ..Array::default()
         };
         self.file
             .write_all(&[&self.member.header()[..], &[0; ARRAY_HEADER]].concat())

@@ -69,7 +69,7 @@ impl RunPlot {
     pub fn finish(&mut self, simulation: &Simulation) {
         self.statistics = simulation
             .statistics()
-            .filter(|statistics| !statistics.latest.is_empty())
+            .filter(|statistics| !statistics.latest().is_empty())
             .cloned();
     }
 
@@ -138,7 +138,7 @@ fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
             false,
         )
     }));
-    let strokes = statistics.latest.iter().flat_map(|quake| {
+    let strokes = statistics.latest().iter().flat_map(|quake| {
         [
             [quake.start, quake.extent[0] as f64 - 0.5],
             [quake.start, quake.extent[1] as f64 + 0.5],

@@ -34,7 +34,7 @@ impl Simulation {
     }
 
     /// The driver's whole force on its blocks.
-    pub fn load(&self) -> Option<f64> {
+    pub fn driver_force(&self) -> Option<f64> {
         Some(
             self.scene
                 .model

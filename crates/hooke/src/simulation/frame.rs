@@ -8,8 +8,10 @@ use hooke_ode::engine::{Halt, Settings};
 
 use crate::Simulation;
 
+/// A swing's extreme is missed by under 5% with ten samples in a period, and so over 60 periods.
 const SAMPLES: u32 = 600;
-/// The steps of the search, times the size of the state.
+/// The steps of the search, times the size of the state. It runs when a scene opens, and a
+/// frame that proves too small is found again.
 const MOST_WORK: u64 = 12_000;
 
 fn widen(corners: &mut Option<[Point; 2]>, point: Point) {

@@ -10,6 +10,7 @@ mod snapshot;
 mod still;
 
 use hooke_models::catalog::Earthquake;
+use hooke_models::picture::Point;
 use hooke_models::stepper::ModelStepper;
 use hooke_ode::engine::{Driver, Halt};
 use hooke_ode::{ErrorKind, Stats};
@@ -31,6 +32,8 @@ pub struct Simulation {
     statistics: Option<Statistics>,
     /// The earthquakes that have not been taken, if anyone has asked for them.
     earthquakes: Option<Vec<Earthquake>>,
+    /// The part that is being pulled, and toward where.
+    grab: Option<(usize, Point)>,
 }
 
 impl Simulation {
@@ -67,6 +70,7 @@ impl Simulation {
             state,
             statistics,
             earthquakes: None,
+            grab: None,
         }
     }
 
@@ -89,13 +93,18 @@ impl Simulation {
     }
 
     /// Takes at most `max_steps` toward the time `t`, and stops at events too: a slice of work, for
-    /// a program that has other things to do. Only the time is then current, until
-    /// [`refresh`](Self::refresh).
+    /// a program that has other things to do.
     ///
     /// # Errors
     ///
     /// As [`advance_to`](Self::advance_to).
     pub fn advance_steps(&mut self, t: f64, max_steps: u64) -> Result<Halt, Failure> {
+        self.advance_unread(t, max_steps)
+            .inspect(|_| self.refresh())
+    }
+
+    /// As `advance_steps`, but only the time is then current, until `refresh`.
+    pub(crate) fn advance_unread(&mut self, t: f64, max_steps: u64) -> Result<Halt, Failure> {
         self.advance(t, max_steps).map_err(|cause| {
             self.refresh();
             self.explain(cause)
@@ -103,7 +112,7 @@ impl Simulation {
     }
 
     /// Makes the state current. That takes a pass over it, which a slice of work can spare.
-    pub fn refresh(&mut self) {
+    pub(crate) fn refresh(&mut self) {
         self.driver.read(&mut self.state);
     }
 
@@ -183,6 +192,7 @@ impl Simulation {
 
     /// Changes the state. The method starts afresh from there, after a stop or a failure too.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
+        self.refresh();
         change(&mut self.state[..self.scene.model.layout().dimension()]);
         self.driver.restart(&self.state);
     }

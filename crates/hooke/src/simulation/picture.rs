@@ -79,6 +79,7 @@ impl Simulation {
 
     /// Pulls a part toward a point from now on, or lets go.
     pub fn pull(&mut self, grab: Option<(usize, Point)>) {
+        self.grab = grab;
         if let Some(stepper) = self.driver.stepper_mut().as_pullable() {
             stepper.pull(grab);
         }

@@ -65,7 +65,7 @@ impl<'a> Readout<'a> {
                 None,
                 self.measures.get_or_init(|| simulation.measures()),
             ),
-            Variable::Load => simulation.load().unwrap_or(f64::NAN),
+            Variable::Load => simulation.driver_force().unwrap_or(f64::NAN),
             Variable::Driver => simulation.driver_position(),
             Variable::Step => simulation
                 .scene

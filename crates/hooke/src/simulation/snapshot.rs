@@ -4,6 +4,7 @@ use hooke_ode::engine::DriverState;
 
 use super::Simulation;
 use crate::Scene;
+use crate::picture::Point;
 use crate::statistics::Statistics;
 
 /// A simulation at one moment, with all that its method carries from step to step.
@@ -25,6 +26,7 @@ pub struct Snapshot {
     end: f64,
     driver: DriverState,
     statistics: Option<Statistics>,
+    grab: Option<(usize, Point)>,
 }
 
 impl Simulation {
@@ -35,6 +37,7 @@ impl Simulation {
             scene,
             end: self.driver.end(),
             driver: self.driver.save(),
+            grab: self.grab,
             statistics,
         }
     }
@@ -46,9 +49,11 @@ impl Simulation {
             end,
             driver,
             statistics,
+            grab,
         } = snapshot;
         let mut simulation =
             Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
+        simulation.pull(*grab);
         simulation.driver.restore(driver);
         simulation.statistics.clone_from(statistics);
         simulation.refresh();

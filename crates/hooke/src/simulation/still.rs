@@ -9,7 +9,7 @@ use super::Simulation;
 use crate::scene::event::Events;
 
 impl Simulation {
-    /// A copy of the present that can be read, drawn and forked, but not advanced.
+    /// A copy of the present that can be read, drawn and forked, but not advanced or saved.
     pub(crate) fn still_copy(&self) -> Self {
         let still = Still {
             span: Span {
@@ -24,6 +24,7 @@ impl Simulation {
             state: self.state.clone(),
             statistics: self.statistics.clone(),
             earthquakes: None,
+            grab: None,
         }
     }
 }
@@ -40,7 +41,7 @@ impl Stepper for Still {
 
     fn reset(&mut self, _t: f64, _y: &[f64]) {}
 
-    fn advance(&mut self, _leg: StepRequest) -> Result<(), ErrorKind> {
+    fn advance(&mut self, _request: StepRequest) -> Result<(), ErrorKind> {
         Err(ErrorKind::Invalid("a still copy cannot move"))
     }
 

@@ -260,7 +260,7 @@ fn one_block_runs_round_its_closed_form_cycle() {
     );
     let midway = at(&scene, b.start + 0.3 * b.duration);
     assert_close(
-        &[midway.load().unwrap(), midway.velocity()[0]],
+        &[midway.driver_force().unwrap(), midway.velocity()[0]],
         cycle.points()[30],
         1e-6,
     );

@@ -43,6 +43,36 @@ fn assert_goes_on(draft: &Draft, saved_at: f64) {
     );
 }
 
+#[test]
+fn a_pull_and_a_sheet_in_bands_are_restored() {
+    let large = "kind = 'cloth', particles = 112, wind = [0, 0, 2]";
+    let large = Draft::parse(&format!("model = {{ {large} }}\nrun.duration = 0.01")).unwrap();
+    for draft in under_every_method(CRUMPLING, 0.1)
+        .into_iter()
+        .chain([large])
+    {
+        let scene = draft.check().unwrap();
+        let (mut original, end) = (Simulation::new(&scene), scene.end_time());
+        original.pull(Some((7, [1.0, 1.0, 1.0])));
+        original.advance_to(end / 2.0).unwrap();
+        let mut restored = Simulation::restore(&original.save());
+        assert!(
+            bits_at(&mut restored, end) == bits_at(&mut original, end),
+            "{}",
+            scene.method()
+        );
+    }
+}
+
+#[test]
+fn a_slice_of_steps_leaves_the_state_current() {
+    let scene = Draft::open("double-pendulum").unwrap().check().unwrap();
+    let [mut sliced, mut whole] = [(); 2].map(|()| Simulation::new(&scene));
+    sliced.advance_steps(scene.end_time(), 20).unwrap();
+    whole.advance_to(sliced.time()).unwrap();
+    assert!(sliced.time() > 0.0 && sliced.state() == whole.state());
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 4,

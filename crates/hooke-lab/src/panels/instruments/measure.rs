@@ -406,7 +406,7 @@ fn slips(experiment: &Experiment) -> Chart {
     let latest = experiment
         .leader()
         .statistics()
-        .map_or(&[][..], |statistics| &statistics.latest);
+        .map_or(&[][..], |statistics| statistics.latest());
     let strokes = latest[latest.len().saturating_sub(MOST_STROKES)..]
         .iter()
         .flat_map(|quake| {
@@ -453,7 +453,7 @@ fn magnitudes(experiment: &Experiment) -> Chart {
     }));
     let remark = match statistics.exponent() {
         Some([b, error]) => format!("B = {b:.2} ± {error:.2}"),
-        None if statistics.latest.is_empty() => NO_EARTHQUAKE.to_owned(),
+        None if statistics.latest().is_empty() => NO_EARTHQUAKE.to_owned(),
         None if curves[0].points.is_empty() => "Warming up: these do not count.".to_owned(),
         None => String::new(),
     };

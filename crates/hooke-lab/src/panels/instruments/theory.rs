@@ -73,7 +73,7 @@ fn block(experiment: &Experiment, cycle: Cycle) -> Chart {
     let quakes = experiment
         .leader()
         .statistics()
-        .map_or(&[][..], |statistics| &statistics.latest);
+        .map_or(&[][..], |statistics| statistics.latest());
     let remark = format!(
         "Measured and exact: period {} and {}, slip {} and {} m",
         seconds(quakes.last_chunk().map(|[a, b]| b.start - a.start)),

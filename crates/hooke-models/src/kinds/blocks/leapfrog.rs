@@ -16,6 +16,7 @@ use super::stick_slip::Sliding;
 
 /// A multiple of every vector's width.
 const PATCH: usize = 16;
+/// A check is a pass over the patches that are awake, as a step is, so it adds about 1%.
 const STEPS_BETWEEN_SLEEP_CHECKS: u64 = 128;
 /// A block that the driver has just pulled loose is given this speed, so that rounding cannot leave
 /// it stuck.

@@ -17,6 +17,12 @@ use super::stick_slip::Sliding;
 const STUCK: u32 = u32::MAX;
 /// Switches in a row that take no time, for each block, before the run is given up.
 const MOST_IDLE_SWITCHES: usize = 100;
+/// A switch that comes within this share of a step has let no time pass, to rounding.
+const IDLE_SHARE: f64 = 1e-12;
+/// An adaptive step can be long enough for a speed to dip through zero and come back. It spans at
+/// most a radian of the fastest mode, so a dip that escapes its sixths is within 1 − cos(1/12), or
+/// 0.35%, of that mode's amplitude.
+const PARTS_OF_AN_ADAPTIVE_STEP: u32 = 6;
 
 /// A sliding block. Its acceleration is load + ramp·t − spring·x + coupling·(its neighbours'
 /// x) − friction.
@@ -149,7 +155,7 @@ impl Located {
         self.state.sliding.push((block, direction));
     }
 
-    /// Starts a stuck block if the springs pull it loose, or in any case if it is `forced`.
+    /// Starts a stuck block if the springs pull it loose, or in any case if it is `is_forced`.
     fn try_start(&mut self, schedule: &mut SlipSchedule, block: usize, is_forced: bool) {
         let pull = schedule
             .springs
@@ -437,9 +443,8 @@ impl Sliding for Located {
         stats.rejected += after.rejected - before.rejected;
         stats.evaluations += after.evaluations - before.evaluations;
         request.max_steps -= 1;
-        // An adaptive step can be long enough for a speed to dip through zero and come back.
         let parts = if self.settings.method.is_adaptive() {
-            6
+            PARTS_OF_AN_ADAPTIVE_STEP
         } else {
             1
         };
@@ -465,7 +470,7 @@ impl Sliding for Located {
                 break;
             }
         }
-        self.state.idle_switches = if self.state.elapsed - start > 1e-12 * (end - start) {
+        self.state.idle_switches = if self.state.elapsed - start > IDLE_SHARE * (end - start) {
             0
         } else {
             self.state.idle_switches + 1
@@ -483,7 +488,7 @@ impl Sliding for Located {
         self.state.elapsed
     }
 
-    fn read(&mut self, _fault: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
+    fn read(&mut self, _schedule: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
         let (x, v) = out.split_at_mut(self.state.x.len());
         x.copy_from_slice(&self.state.x);
         v.fill(0.0);

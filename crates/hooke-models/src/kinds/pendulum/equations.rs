@@ -60,7 +60,7 @@ pub fn chain(
     gravity: f64,
     damping: f64,
     drive: Option<Drive>,
-) -> Mechanism<Chain> {
+) -> Mechanism<RodChain> {
     let Drive { torque, omega } = drive.unwrap_or_default();
     let links = lengths
         .iter()
@@ -71,7 +71,7 @@ pub fn chain(
         .chain(links)
         .collect();
     Mechanism {
-        equations: Chain {
+        equations: RodChain {
             is_driven: drive.is_some(),
         },
         parameters,
@@ -188,11 +188,11 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
 ///
 /// The drive is a force across the first rod, on its bob, which the second rod feels too.
 #[derive(Clone, Copy)]
-pub struct Chain {
+pub struct RodChain {
     is_driven: bool,
 }
 
-impl Equations for Chain {
+impl Equations for RodChain {
     const FIXED: Option<usize> = None;
     const WORK: usize = 4;
 

@@ -9,7 +9,7 @@ use hooke_schema::{Checked, Section};
 use super::TautString;
 use super::chain::Chain;
 use super::end::End;
-use super::shape::Shape;
+use super::shape::StartShape;
 use crate::keys::DAMPING;
 use crate::{Family, Kind, Layout, Model};
 
@@ -171,7 +171,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
             .map(|()| values)
     };
     let shape = match (read_shape(model)?, model.has(&POSITION)) {
-        (Shape::Flat, true) => Shape::Listed(listed(&POSITION)?),
+        (StartShape::Flat, true) => StartShape::Listed(listed(&POSITION)?),
         (_, true) => {
             return model.fault(
                 &POSITION,
@@ -216,21 +216,21 @@ fn read_end(model: &Section, key: &'static Key) -> Checked<End> {
     })
 }
 
-fn read_shape(model: &Section) -> Checked<Shape> {
+fn read_shape(model: &Section) -> Checked<StartShape> {
     Ok(match model.choice(&START)? {
-        ("pluck", start) => Shape::Pluck {
+        ("pluck", start) => StartShape::Pluck {
             at: start.number(&AT)?,
             height: start.number(&HEIGHT)?,
         },
-        ("mode", start) => Shape::Mode {
+        ("mode", start) => StartShape::Mode {
             number: start.number(&NUMBER)?,
             height: start.number(&HEIGHT)?,
         },
-        ("gaussian", start) => Shape::Gaussian {
+        ("gaussian", start) => StartShape::Gaussian {
             at: start.number(&AT)?,
             width: start.number(&WIDTH)?,
             height: start.number(&HEIGHT)?,
         },
-        _ => Shape::Flat,
+        _ => StartShape::Flat,
     })
 }

@@ -15,7 +15,7 @@ use fused::Fused;
 use hooke_ode::Method;
 use hooke_ode::engine::{Settings, SystemStepper};
 pub use keys::KIND;
-use shape::Shape;
+use shape::StartShape;
 
 use crate::extensions::{ClosedForm, Extensions, Parts, Pose, Resampling};
 use crate::facts::DAMPED;
@@ -30,7 +30,7 @@ struct TautString {
     length: f64,
     /// Of one bead.
     mass: f64,
-    shape: Shape,
+    shape: StartShape,
     velocity: Option<Vec<f64>>,
 }
 
@@ -136,7 +136,7 @@ impl Model for TautString {
         } else {
             self.omega(2.min(beads))
         };
-        let started = if let Shape::Mode { number, .. } = self.shape {
+        let started = if let StartShape::Mode { number, .. } = self.shape {
             self.omega((number as usize).min(beads))
         } else {
             0.0

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 #[derive(Clone, Debug)]
-pub enum Shape {
+pub enum StartShape {
     Flat,
     Pluck { at: f64, height: f64 },
     Mode { number: f64, height: f64 },
@@ -11,7 +11,7 @@ pub enum Shape {
     Listed(Vec<f64>),
 }
 
-impl Shape {
+impl StartShape {
     pub fn fill(&self, heights: &mut [f64]) {
         let intervals = (heights.len() + 1) as f64;
         for (bead, y) in heights.iter_mut().enumerate() {

@@ -17,22 +17,22 @@ const MOST_BODIES: usize = 10_000;
 const RADIUS: f64 = 0.028;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
+enum Connector {
     Rod,
     Spring,
     None,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+enum BodyShape {
     Ball,
     Box,
     Pivot,
 }
 
 struct Body {
-    link: Link,
-    shape: Shape,
+    link: Connector,
+    shape: BodyShape,
     size: f64,
 }
 
@@ -46,8 +46,8 @@ pub struct Drawing {
 
 fn read_body(table: &Section) -> Checked<Body> {
     Ok(Body {
-        link: [Link::Rod, Link::Spring, Link::None][table.pick(&LINK)?],
-        shape: [Shape::Ball, Shape::Box, Shape::Pivot][table.pick(&SHAPE)?],
+        link: [Connector::Rod, Connector::Spring, Connector::None][table.pick(&LINK)?],
+        shape: [BodyShape::Ball, BodyShape::Box, BodyShape::Pivot][table.pick(&SHAPE)?],
         size: table.number(&SIZE)?,
     })
 }
@@ -115,8 +115,8 @@ impl Drawing {
             }
             places.resize(3, ZERO);
             bodies.push(Body {
-                link: Link::None,
-                shape: Shape::Ball,
+                link: Connector::None,
+                shape: BodyShape::Ball,
                 size: 0.5,
             });
         }
@@ -146,9 +146,10 @@ impl Drawing {
         let is_last = |index: usize| {
             self.bodies
                 .get(index + 1)
-                .is_none_or(|next| next.link == Link::None)
+                .is_none_or(|next| next.link == Connector::None)
         };
-        let leaves_trail = |index: usize| self.bodies[index].shape == Shape::Ball && is_last(index);
+        let leaves_trail =
+            |index: usize| self.bodies[index].shape == BodyShape::Ball && is_last(index);
         places
             .into_iter()
             .enumerate()
@@ -161,7 +162,7 @@ impl Drawing {
         let frame = picture.frame;
         let crowding = (4.0 / self.bodies.len() as f64).min(1.0).sqrt();
         let (usual, mut from) = (RADIUS * frame.size() * crowding, [0.0; 3]);
-        if self.bodies[0].link != Link::None {
+        if self.bodies[0].link != Connector::None {
             picture.sphere(from, 0.4 * usual, Role::Support);
         }
         for (part, (body, &place)) in self.bodies.iter().zip(places).enumerate() {
@@ -170,13 +171,13 @@ impl Drawing {
                 continue;
             }
             match body.link {
-                Link::Rod => picture.rod(from, at, 0.14 * usual, Role::Link),
-                Link::Spring => picture.spring(from, at, 12, 0.55 * usual),
-                Link::None => {}
+                Connector::Rod => picture.rod(from, at, 0.14 * usual, Role::Link),
+                Connector::Spring => picture.spring(from, at, 12, 0.55 * usual),
+                Connector::None => {}
             }
             match body.shape {
-                Shape::Ball => picture.body(part, at, radius),
-                Shape::Box => {
+                BodyShape::Ball => picture.body(part, at, radius),
+                BodyShape::Box => {
                     picture.cuboid(at, [1.5 * radius, radius, radius], Role::Body);
                     picture.handles.push(Handle {
                         part,
@@ -184,7 +185,7 @@ impl Drawing {
                         radius: 1.3 * radius,
                     });
                 }
-                Shape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
+                BodyShape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
             }
             from = at;
         }

@@ -6,7 +6,7 @@ use glam::DVec3;
 use hooke_simd::prelude::*;
 use hooke_simd::{Lanes, Math, Vector};
 
-use super::{LINK_PATTERNS, Pack, Sheet};
+use super::{LINK_PATTERNS, Sheet, Strips};
 use crate::network::Network;
 use crate::network::grab::PointerGrab;
 use crate::network::obstacle::{TINY, dot, less, limit_to_tether, moved};
@@ -14,7 +14,7 @@ use crate::network::obstacle::{TINY, dot, less, limit_to_tether, moved};
 /// How far behind the row that is being moved each pattern's first row is corrected.
 pub const LAGS: [usize; 6] = [0, 2, 1, 1, 2, 3];
 
-type Cell<S> = [Pack<S>; 3];
+type Cell<S> = [Strips<S>; 3];
 
 /// Which of the plan's tables serve a row.
 pub struct RowTables {
@@ -32,11 +32,11 @@ pub struct Plan<S: Simd> {
     pub h: f64,
     pub rows: Vec<RowTables>,
     /// Each end's share of a link's correction.
-    pub shares: Vec<Vec<[Pack<S>; 2]>>,
+    pub shares: Vec<Vec<[Strips<S>; 2]>>,
     /// 1, or 0 for a pin and a spare lane.
-    pub freedoms: Vec<Vec<[Pack<S>; 1]>>,
+    pub freedoms: Vec<Vec<[Strips<S>; 1]>>,
     /// These are empty if there are none.
-    pub tethers: Vec<[Pack<S>; 8]>,
+    pub tethers: Vec<[Strips<S>; 8]>,
     pub air: Vec<Cell<S>>,
     pub grab: Option<PointerGrab>,
 }
@@ -54,7 +54,7 @@ impl<S: Simd> Plan<S> {
     fn settle(
         &self,
         cell: usize,
-        freedom: Pack<S>,
+        freedom: Strips<S>,
         mut x: Cell<S>,
         before: Cell<S>,
     ) -> [Cell<S>; 2] {
@@ -73,7 +73,12 @@ impl<S: Simd> Plan<S> {
 
 /// The link's span, and the part of it that is too much.
 #[inline(always)]
-fn excess<S: Simd>(m: Vector<S, 1>, a: Cell<S>, b: Cell<S>, rest: Pack<S>) -> (Cell<S>, Pack<S>) {
+fn excess<S: Simd>(
+    m: Vector<S, 1>,
+    a: Cell<S>,
+    b: Cell<S>,
+    rest: Strips<S>,
+) -> (Cell<S>, Strips<S>) {
     let span = less::<Vector<S, 1>>(a, b);
     (
         span,
@@ -259,11 +264,11 @@ impl<S: Simd> Band<'_, S> {
 }
 
 #[inline(always)]
-fn from_next_lane<S: Simd>(pack: Pack<S>) -> Pack<S> {
+fn from_next_lane<S: Simd>(pack: Strips<S>) -> Strips<S> {
     Lanes([pack.0[0].shift_elements_left::<1>(0.0)])
 }
 
 #[inline(always)]
-fn from_last_lane<S: Simd>(pack: Pack<S>) -> Pack<S> {
+fn from_last_lane<S: Simd>(pack: Strips<S>) -> Strips<S> {
     Lanes([pack.0[0].shift_elements_right::<1>(0.0)])
 }

@@ -27,9 +27,11 @@ use crate::passes::Pass;
 
 /// A sheet with fewer particles is one band: waking a thread would take longer than its step.
 const PARTICLES_FOR_BANDS: usize = 12_000;
+/// The smallest square sheet in bands, of 110 rows, then has work for four threads. The number is
+/// fixed, so that the threads change no bit.
 const ROWS_IN_A_BAND: usize = 32;
 
-type Pack<S> = Lanes<S, 1>;
+type Strips<S> = Lanes<S, 1>;
 
 /// The links that join (row + `rows[0]`, column) to (row + `rows[1]`, column + `columns`), for
 /// every row and column.
@@ -128,22 +130,25 @@ pub fn kernel(
     })?;
     Some(match_level!(
         level,
-        |simd| Box::new(Kernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>
+        |simd| Box::new(SheetKernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>
     ))
 }
 
-struct Kernel<S: Simd> {
+struct SheetKernel<S: Simd> {
     plan: Plan<S>,
-    /// RowTables by row, each particle's place; and its velocity between passes, or its last place
+    /// Row by row, each particle's place; and its velocity between passes, or its last place
     /// within one.
-    x: Vec<[Pack<S>; 3]>,
-    other: Vec<[Pack<S>; 3]>,
+    x: Vec<[Strips<S>; 3]>,
+    other: Vec<[Strips<S>; 3]>,
 }
 
-impl<S: Simd> Kernel<S> {
+impl<S: Simd> SheetKernel<S> {
     fn new(simd: S, network: Arc<Network>, sheet: Sheet) -> Self {
         // In fours, a slot's place in the colouring is its columns' too.
-        let slots = sheet.columns.div_ceil(Pack::<S>::COUNT).next_multiple_of(4);
+        let slots = sheet
+            .columns
+            .div_ceil(Strips::<S>::COUNT)
+            .next_multiple_of(4);
         let (m, (rows, shares, freedoms, tethers, air)) = (Vector(simd), Default::default());
         let cells = vec![[m.splat(0.0); 3]; slots * sheet.rows];
         Self {
@@ -275,12 +280,12 @@ impl<S: Simd> Kernel<S> {
 /// Puts the values of one row's columns in their slots and lanes.
 #[inline(always)]
 fn scatter<S: Simd, const N: usize>(
-    row: &mut [[Pack<S>; N]],
+    row: &mut [[Strips<S>; N]],
     slots: usize,
     columns: usize,
     value: impl Fn(usize) -> [f64; N],
 ) {
-    for lane in 0..Pack::<S>::COUNT {
+    for lane in 0..Strips::<S>::COUNT {
         for (cell, column) in row[..slots].iter_mut().zip(lane * slots..columns) {
             let values = value(column);
             for k in 0..N {
@@ -295,7 +300,7 @@ impl<S: Simd> Plan<S> {
     /// empty.
     fn lay_out<T: Copy, const N: usize>(
         &self,
-        cells: &mut Vec<[Pack<S>; N]>,
+        cells: &mut Vec<[Strips<S>; N]>,
         values: &[T],
         convert: impl Fn(T) -> [f64; N],
     ) {
@@ -317,7 +322,7 @@ impl<S: Simd> Plan<S> {
         }
     }
 
-    fn gather(&self, cells: &[[Pack<S>; 3]], values: &mut [[f64; 3]]) {
+    fn gather(&self, cells: &[[Strips<S>; 3]], values: &mut [[f64; 3]]) {
         for (row, values) in cells
             .chunks(self.slots)
             .zip(values.chunks_mut(self.sheet.columns))
@@ -325,7 +330,7 @@ impl<S: Simd> Plan<S> {
             for (lane, strip) in values
                 .chunks_mut(self.slots)
                 .enumerate()
-                .take(Pack::<S>::COUNT)
+                .take(Strips::<S>::COUNT)
             {
                 strip
                     .iter_mut()
@@ -336,7 +341,7 @@ impl<S: Simd> Plan<S> {
     }
 }
 
-impl<S: Simd> Scheme for Kernel<S> {
+impl<S: Simd> Scheme for SheetKernel<S> {
     fn reset(&mut self, _t: f64, state: &[f64]) {
         let (network, mut cells) = (&self.plan.network, Vec::new());
         let flatten = |two: [[f64; 4]; 2]| std::array::from_fn(|k| two[k / 4][k % 4]);

@@ -38,7 +38,7 @@ pub(super) trait AdaptiveMethod: Send {
     fn is_at_stability_limit<S: System>(
         &mut self,
         _system: &S,
-        _track: &mut States,
+        _states: &mut States,
         _step: f64,
     ) -> bool {
         false

@@ -12,9 +12,17 @@ use crate::engine::within;
 use crate::formula::{SCALAR, Step};
 use crate::{ErrorKind, Jacobian, System};
 
+/// Far from a root, Newton's method may gain only a third a round, as on a cubic: 16 digits in 91.
 const MOST_ITERATIONS: usize = 100;
-/// A contraction slower than this calls for a new Jacobian.
+/// A contraction slower than this calls for a new Jacobian: rounding would be over 16 rounds away.
 const SLOW: f64 = 0.1;
+/// A component counts as at least this share of the largest, whose rounding it inherits.
+const SMALL_COMPONENT: f64 = 1e-3;
+/// Corrections that have stopped falling are rounding if they are below these. The first allows for
+/// a condition number of 5·10⁴. With a fresh Jacobian nothing else can stall them, and the second
+/// allows for the loss of nine digits.
+const NOISE: f64 = 1e-11;
+const NOISE_WITH_FRESH_JACOBIAN: f64 = 1e-7;
 
 pub(super) struct OneLeg {
     theta: f64,
@@ -48,7 +56,7 @@ impl OneLeg {
     ) -> Result<(), ErrorKind> {
         let typical = match largest(&states.trial) {
             0.0 => 1.0,
-            size => 1e-3 * size,
+            size => SMALL_COMPONENT * size,
         };
         let t = step.time(SCALAR, self.theta);
         states.stats.evaluations +=
@@ -68,7 +76,7 @@ impl OneLeg {
     /// The last correction, relative to the state. A component far below the largest is held less
     /// tightly.
     fn relative_correction(&self, y: &[f64]) -> f64 {
-        let floor = (1e-3
+        let floor = (SMALL_COMPONENT
             * largest(y)
                 .max(largest(&self.z))
                 .max(largest(&self.correction)))
@@ -125,7 +133,7 @@ impl OneLeg {
             }
             let size = self.relative_correction(&states.current);
             let rate = last_size.map(|last| size / last);
-            needs_jacobian = rate.is_some_and(|rate| rate > SLOW) && size > 1e-11;
+            needs_jacobian = rate.is_some_and(|rate| rate > SLOW) && size > NOISE;
             if needs_jacobian && !is_fresh {
                 // A correction from a Jacobian this stale could throw the iterate toward a false
                 // root.
@@ -135,8 +143,12 @@ impl OneLeg {
                 .iter_mut()
                 .zip(&self.correction)
                 .for_each(|(z, correction)| *z += correction);
-            let is_noise =
-                rate.is_some_and(|rate| rate > 0.5) && size < if is_fresh { 1e-7 } else { 1e-11 };
+            let noise = if is_fresh {
+                NOISE_WITH_FRESH_JACOBIAN
+            } else {
+                NOISE
+            };
+            let is_noise = rate.is_some_and(|rate| rate > 0.5) && size < noise;
             if size * rate.unwrap_or(1.0).min(1.0) <= f64::EPSILON || is_noise {
                 return Ok(());
             }

@@ -16,7 +16,7 @@ use faer::{Conj, MatMut, Par};
 
 use crate::{ErrorKind, Jacobian};
 
-pub(super) trait Number:
+pub(super) trait Field:
     ComplexField
     + Copy
     + Send
@@ -29,8 +29,8 @@ pub(super) trait Number:
 {
 }
 
-impl Number for f64 {}
-impl Number for faer::c64 {}
+impl Field for f64 {}
+impl Field for faer::c64 {}
 
 /// A permutation and its inverse.
 struct Order([Vec<usize>; 2]);
@@ -130,7 +130,7 @@ pub(super) struct Shifted<T> {
     scratch: MemBuffer,
 }
 
-impl<T: Number> Shifted<T> {
+impl<T: Field> Shifted<T> {
     pub fn new(n: usize, is_second_order: bool) -> Self {
         let eliminated = if is_second_order { n / 2 } else { 0 };
         let size = n - eliminated;

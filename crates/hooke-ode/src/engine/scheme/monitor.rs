@@ -5,6 +5,7 @@ use crate::ErrorKind;
 
 /// An inspection costs two evaluations, which is under 1% of so many steps.
 const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
+/// That is 500 steps at the limit of stability, so that a brief stiff stretch raises no warning.
 const INSPECTIONS_TO_CALL_STIFF: u32 = 5;
 /// The pace is judged over this many steps, so that a fast transient does not end a run.
 const WINDOW: u64 = 20_000;

@@ -348,7 +348,8 @@ impl AdaptiveMethod for Radau {
         Attempt::Measured(error)
     }
 
-    /// A small change of step is not worth new factorisations.
+    /// A small change of step is not worth new factorisations. Hairer's RADAU5 keeps its step from
+    /// 1 to 1.2; a cut of 5% lies within the controller's safety factor.
     fn adjust_factor(&self, factor: f64) -> f64 {
         if self.carried.age == Age::Old && (0.95..1.2).contains(&factor) {
             1.0
@@ -357,7 +358,7 @@ impl AdaptiveMethod for Radau {
         }
     }
 
-    fn refine<S: System>(&mut self, _system: &S, _track: &States, chord: &mut Interpolant) {
+    fn refine<S: System>(&mut self, _system: &S, _states: &States, chord: &mut Interpolant) {
         for term in 0..2 {
             chord.push_term(self.carried.accepted_z.iter().map(|&z| bends(z)[term]));
         }

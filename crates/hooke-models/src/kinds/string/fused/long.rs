@@ -16,8 +16,10 @@ use crate::kinds::string::chain::Chain;
 /// With both halos, a tile takes 36 KiB.
 const CORE: usize = 2048;
 const HALO: usize = 128;
-/// A band of tiles is what one thread takes at a time.
+/// A band of tiles is what one thread takes at a time: some 8,000 beads, whose pass outlasts the
+/// waking of a thread.
 const TILES_IN_A_BAND: usize = 4;
+/// Each band has working space of its own, and these are work for 128 threads.
 const MOST_BANDS: usize = 128;
 
 pub struct Long<S: Simd> {
