@@ -3,7 +3,8 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let scene = "model = { kind = 'lagrangian', parameters.k = 2, start = { x = [1, 2], y = 0.5 } }\nsolver.method = 'radau5'";
+    let scene = "model = { kind = 'lagrangian', parameters.k = 2, start = { x = [1, 2], \
+        y = 0.5 } }\nsolver.method = 'radau5'";
     let mut draft = hooke::Draft::parse(scene).unwrap();
     draft
         .set(
