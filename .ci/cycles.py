@@ -9,7 +9,9 @@ from pathlib import Path
 
 Module = tuple[str, ...]
 
-COMMENT_OR_STRING = re.compile(r'//[^\n]*|\'(?:\\.|[^\\\'])\'|r(#+)".*?"\1|"(?:\\.|[^"\\])*"', re.DOTALL)
+COMMENT_OR_STRING = re.compile(
+    r'//[^\n]*|\'(?:\\.|[^\\\'])\'|r(#+)".*?"\1|"(?:\\.|[^"\\])*"', re.DOTALL
+)
 USE = re.compile(r"\buse\s+([\w:{}*,\s]+);")
 PATH = re.compile(r"\b(?:crate|super)(?:::\w+)+")
 
@@ -26,7 +28,9 @@ def imports(code: str) -> Iterator[tuple[str, Module]]:
         prefixes: list[Module] = [()]
         for text, delimiter in re.findall(r"([^{},]*)([{},]|$)", tree):
             written, _, alias = " ".join(text.split()).partition(" as ")
-            path = prefixes[-1] + tuple(part for part in written.split("::") if part not in ("", "self"))
+            path = prefixes[-1] + tuple(
+                part for part in written.split("::") if part not in ("", "self")
+            )
             if delimiter == "{":
                 prefixes.append(path)
             elif written:
@@ -41,8 +45,12 @@ class Crate:
         for file in sorted(source.rglob("*.rs")):
             parts = file.relative_to(source).with_suffix("").parts
             if "tests" not in parts:
-                self.code[parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts] = code_of(file)
-        self.imports = {module: dict(imports(code)) for module, code in self.code.items()}
+                self.code[
+                    parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
+                ] = code_of(file)
+        self.imports = {
+            module: dict(imports(code)) for module, code in self.code.items()
+        }
 
     def owner(self, module: Module, path: Module) -> Module:
         """The module that defines what `path` names within `module`, through any re-exports."""
@@ -55,7 +63,11 @@ class Crate:
                 module = (*module, part)
             else:
                 onward = self.imports[module].get(part)
-                return self.owner(module, onward) if onward and onward[0] != part else module
+                return (
+                    self.owner(module, onward)
+                    if onward and onward[0] != part
+                    else module
+                )
         return module
 
     def cycle(self) -> list[Module] | None:
@@ -65,7 +77,9 @@ class Crate:
             written = (tuple(path.split("::")) for path in PATH.findall(code))
             for path in (*(path for _, path in imports(code)), *written):
                 used = self.owner(module, path)
-                depth = next((k for k, (a, b) in enumerate(zip(module, used)) if a != b), None)
+                depth = next(
+                    (k for k, (a, b) in enumerate(zip(module, used)) if a != b), None
+                )
                 if depth is not None:
                     order.add(module[: depth + 1], used[: depth + 1])
         try:
@@ -76,9 +90,14 @@ class Crate:
 
 
 def main(sources: list[str]) -> int:
-    cycles = {source: cycle for source in sources if (cycle := Crate(Path(source)).cycle())}
+    cycles = {
+        source: cycle for source in sources if (cycle := Crate(Path(source)).cycle())
+    }
     for source, cycle in cycles.items():
-        print(f"{source}: {' uses '.join('::'.join(module) for module in cycle)}", file=sys.stderr)
+        print(
+            f"{source}: {' uses '.join('::'.join(module) for module in cycle)}",
+            file=sys.stderr,
+        )
     return int(bool(cycles))
 
 
