@@ -1,6 +1,6 @@
 //! One number, with the arithmetic of a lane.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Simd;
 
 use crate::math::{Mask, Math, SIXTEENTHS};
 
@@ -14,9 +14,9 @@ impl<S: Simd> Fusing for S {
     fn is_fused(self) -> bool {
         match self.level() {
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_) | Level::Avx512(_) => true,
+            fearless_simd::Level::Avx2(_) | fearless_simd::Level::Avx512(_) => true,
             #[cfg(target_arch = "aarch64")]
-            Level::Neon(_) => true,
+            fearless_simd::Level::Neon(_) => true,
             _ => false,
         }
     }
