@@ -11,7 +11,12 @@ use crate::problem::{Outcome, Problem};
 /// An error, a warning or a note, on standard error.
 pub fn remark(kind: &str, message: impl Display) {
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr(), "{kind}: {message}");
+    let _ = writeln!(io::stderr(), "{kind}: {}", harmless(&message.to_string()));
+}
+
+/// Text that a user typed cannot command the terminal.
+fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 fn to_standard_output(
@@ -23,13 +28,11 @@ fn to_standard_output(
         .map_err(|error| Problem::writing("to standard output", &error))
 }
 
-/// A title that a user typed cannot command the terminal.
 pub fn lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Outcome {
-    let harmless = |line: &str| line.replace(char::is_control, " ");
     to_standard_output(|out| {
         lines
             .into_iter()
-            .try_for_each(|line| writeln!(out, "{}", harmless(line.as_ref())))
+            .try_for_each(|line| writeln!(out, "{}", harmless(line.as_ref()).replace('\n', " ")))
     })
 }
 

@@ -18,6 +18,42 @@ impl Graph {
         }
     }
 
+    /// Whether it adds up even powers, each times anything.
+    pub(crate) fn is_sum_of_squares(&self, term: Term) -> bool {
+        // Shared terms could make the search very long.
+        const MOST_VISITS: usize = 1000;
+        let (mut open, mut visits) = (vec![term], 0);
+        while let Some(term) = open.pop() {
+            let is_square = |term: Term| match self.operation(self.factors(term).1) {
+                Operation::Binary(Binary::Multiply, a, b) => a == b,
+                Operation::Binary(Binary::Power, _, b) => {
+                    matches!(self.operation(b), Operation::Constant(p) if p > 0.0 && p % 2.0 == 0.0)
+                }
+                _ => false,
+            };
+            visits += 1;
+            match self.operation(self.factors(term).1) {
+                _ if is_square(term) => {}
+                Operation::Binary(Binary::Add, a, b) if visits < MOST_VISITS => open.extend([a, b]),
+                Operation::Binary(Binary::Multiply, a, b) if is_square(a) || is_square(b) => {}
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// A power of a distance is taken of its square, which is smooth at zero.
+    fn power(&mut self, base: Term, exponent: Term) -> Term {
+        match self.operation(base) {
+            Operation::Unary(Unary::Sqrt, square) if self.is_sum_of_squares(square) => {
+                let half = self.constant(0.5);
+                let exponent = self.times(half, exponent);
+                self.binary(Binary::Power, square, exponent)
+            }
+            _ => self.binary(Binary::Power, base, exponent),
+        }
+    }
+
     fn by_factors(&mut self, function: Binary, a: Term, b: Term) -> Term {
         let (a, b) = (self.factors(a), self.factors(b));
         let (coefficient, rest) = (
@@ -87,6 +123,7 @@ impl Graph {
             Binary::Subtract => graph.minus(a, b),
             Binary::Multiply => graph.times(a, b),
             Binary::Divide => graph.over(a, b),
+            Binary::Power => graph.power(a, b),
             _ => graph.binary(function, a, b),
         };
         self.add_with(&expression.0, unary, binary)

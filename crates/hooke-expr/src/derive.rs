@@ -90,7 +90,7 @@ impl Graph {
             Unary::Sqrt => {
                 let half = self.constant(0.5);
                 let slope = self.over(half, value);
-                return self.unless_clipped(x, slope);
+                return self.unless_still(x, slope);
             }
             Unary::Abs => return self.unary(Unary::Sign, x),
             Unary::Sign => return ZERO,
@@ -119,7 +119,7 @@ impl Graph {
             Binary::Power => {
                 let (lower, logarithm) = (self.minus(b, ONE), self.unary(Unary::Ln, a));
                 let lowered = self.binary(Binary::Power, a, lower);
-                let lowered = self.unless_clipped(a, lowered);
+                let lowered = self.unless_still(a, lowered);
                 let slopes = [self.times(b, lowered), self.times(value, logarithm)];
                 self.dot([(slopes[0], da), (slopes[1], db)])
             }
@@ -144,13 +144,16 @@ impl Graph {
         }
     }
 
-    /// A root of `max(0, x)`, as in a contact force, has an infinite slope where that stands still
-    /// at zero. The slope then counts as zero, so that their product has a value.
-    fn unless_clipped(&mut self, base: Term, slope: Term) -> Term {
-        if !matches!(
-            self.operation(self.factors(base).1),
+    /// A root has an infinite slope at zero. Where its base stands still there, as `max(0, x)` does
+    /// in a contact force and x² + y² in a distance, the slope counts as zero, so that their product
+    /// has a value.
+    fn unless_still(&mut self, base: Term, slope: Term) -> Term {
+        let rest = self.factors(base).1;
+        let is_clipped = matches!(
+            self.operation(rest),
             Operation::Binary(Binary::Min | Binary::Max, ..)
-        ) {
+        );
+        if !is_clipped && !self.is_sum_of_squares(rest) {
             return slope;
         }
         let size = self.unary(Unary::Abs, base);

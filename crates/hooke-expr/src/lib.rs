@@ -9,11 +9,13 @@
 
 mod algebra;
 mod derive;
+mod enclose;
 mod expression;
 mod formulas;
 mod function;
 pub mod graph;
 mod instruction;
+mod interval;
 mod operation;
 mod parse;
 pub mod spelling;
@@ -21,8 +23,10 @@ mod tape;
 #[cfg(test)]
 mod tests;
 
+pub use enclose::Bounds;
 pub use expression::Expression;
 pub use formulas::Formulas;
 pub use function::Unary;
+pub use interval::Interval;
 pub use parse::{ExpressionError, Meaning, invalid_name_reason, words};
 pub use tape::Tape;

@@ -86,6 +86,11 @@ impl Film {
         failures?.first().copied()
     }
 
+    /// Says so if the energy of the motion so far is false.
+    pub fn energy_warning(&self) -> Option<String> {
+        self.experiment.energy_warning()
+    }
+
     pub fn time(&self) -> f64 {
         self.experiment.time()
     }

@@ -1,6 +1,7 @@
 //! Recording earthquakes.
 
-/// One earthquake: from a first slip until all the blocks are stuck.
+/// One earthquake: a connected patch of blocks, from its first slip until all of them are stuck. A
+/// block joins one if it starts while a neighbour in it slides.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Earthquake {
@@ -33,55 +34,136 @@ pub struct EarthquakeLog {
     pub waits_until: Option<f64>,
 }
 
-/// Where each block that may have moved in the present earthquake was before it.
-#[derive(Clone)]
-pub struct MovedBlocks {
-    is_touched: Vec<bool>,
-    touched: Vec<(usize, f64)>,
+/// An earthquake in progress.
+#[derive(Clone, Copy)]
+struct Patch {
+    start: f64,
+    first_block: usize,
+    /// Its blocks are so many in a row, from this one up and, on a ring, round.
+    low: usize,
+    length: usize,
+    sliding: usize,
+    /// Of the slips that have ended.
+    moment: f64,
 }
 
-impl MovedBlocks {
-    pub fn new(blocks: usize) -> Self {
+/// The earthquakes in progress along a row of blocks.
+#[derive(Clone)]
+pub struct Patches {
+    is_ring: bool,
+    /// Each sliding block's patch, and where it started from.
+    slips: Vec<Option<(usize, f64)>>,
+    patches: Vec<Patch>,
+    /// The places among the patches that are not in use.
+    vacant: Vec<usize>,
+}
+
+impl Patches {
+    pub fn new(blocks: usize, is_ring: bool) -> Self {
         Self {
-            is_touched: vec![false; blocks],
-            touched: Vec::new(),
+            is_ring,
+            slips: vec![None; blocks],
+            patches: Vec::new(),
+            vacant: Vec::new(),
         }
     }
 
-    /// The first block touched is the earthquake's first.
-    pub fn touch(&mut self, block: usize, x: f64) {
-        if !std::mem::replace(&mut self.is_touched[block], true) {
-            self.touched.push((block, x));
-        }
+    #[inline]
+    pub fn is_sliding(&self, block: usize) -> bool {
+        self.slips[block].is_some()
     }
 
     pub fn abandon(&mut self) {
-        self.touched
-            .drain(..)
-            .for_each(|(block, _)| self.is_touched[block] = false);
+        self.slips.fill(None);
+        self.patches.clear();
+        self.vacant.clear();
     }
 
-    /// None if nothing moved after all.
-    pub fn close(&mut self, start: f64, duration: f64, x: &[f64]) -> Option<Earthquake> {
-        let first_block = self.touched.first()?.0;
-        let mut quake = Earthquake {
-            start,
-            duration,
-            first_block,
-            blocks: 0,
-            extent: [first_block; 2],
+    /// Notes that a block starts from `x`, unless it slides already.
+    pub fn start(&mut self, block: usize, t: f64, x: f64) {
+        if self.is_sliding(block) {
+            return;
+        }
+        let count = self.slips.len();
+        let mut own = Patch {
+            start: t,
+            first_block: block,
+            low: block,
+            length: 1,
+            sliding: 1,
             moment: 0.0,
         };
-        for &(block, before) in self
-            .touched
-            .iter()
-            .filter(|&&(block, before)| x[block] != before)
-        {
-            (quake.blocks, quake.moment) = (quake.blocks + 1, quake.moment + (x[block] - before));
-            quake.extent = [quake.extent[0].min(block), quake.extent[1].max(block)];
+        // The patch's ends, counted from the block.
+        let (mut low, mut high, mut place) = (0, 0, None::<usize>);
+        for side in [-1, 1] {
+            let beside = block as isize + side;
+            let neighbour = beside.rem_euclid(count as isize) as usize;
+            let slip =
+                self.slips[neighbour].filter(|_| self.is_ring || neighbour as isize == beside);
+            let Some((found, _)) = slip.filter(|slip| Some(slip.0) != place) else {
+                continue;
+            };
+            let other = self.patches[found];
+            let first = side - ((neighbour + count - other.low) % count) as isize;
+            (low, high) = (low.min(first), high.max(first + other.length as isize - 1));
+            if other.start <= own.start && (place.is_none() || other.start < own.start) {
+                (own.start, own.first_block) = (other.start, other.first_block);
+            }
+            (own.sliding, own.moment) = (own.sliding + other.sliding, own.moment + other.moment);
+            place = Some(place.map_or(found, |place| self.merge(place, found)));
         }
-        self.abandon();
-        (quake.blocks > 0).then_some(quake)
+        own.low = (block as isize + low).rem_euclid(count as isize) as usize;
+        own.length = count.min((high - low + 1) as usize);
+        let place = place
+            .or_else(|| self.vacant.pop())
+            .unwrap_or(self.patches.len());
+        self.patches.resize(self.patches.len().max(place + 1), own);
+        (self.patches[place], self.slips[block]) = (own, Some((place, x)));
+    }
+
+    /// Gives the shorter patch's blocks to the longer, and returns the place of that.
+    fn merge(&mut self, a: usize, b: usize) -> usize {
+        let (kept, gone) = if self.patches[a].length < self.patches[b].length {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let (Patch { low, length, .. }, count) = (self.patches[gone], self.slips.len());
+        for block in low..low + length {
+            if let Some((place, _)) = self.slips[block % count]
+                .as_mut()
+                .filter(|slip| slip.0 == gone)
+            {
+                *place = kept;
+            }
+        }
+        self.vacant.push(gone);
+        kept
+    }
+
+    /// Notes that a block stops at `x`. Returns its earthquake if that ends with it, and anything
+    /// has moved. Times count from `epoch`.
+    pub fn stop(&mut self, block: usize, [epoch, t]: [f64; 2], x: f64) -> Option<Earthquake> {
+        let (place, from) = self.slips[block].take()?;
+        let (patch, count) = (&mut self.patches[place], self.slips.len());
+        (patch.sliding, patch.moment) = (patch.sliding - 1, patch.moment + (x - from));
+        if patch.sliding > 0 {
+            return None;
+        }
+        self.vacant.push(place);
+        let high = patch.low + patch.length - 1;
+        (patch.moment != 0.0).then_some(Earthquake {
+            start: epoch + patch.start,
+            duration: t - patch.start,
+            first_block: patch.first_block,
+            blocks: patch.length,
+            extent: if high < count {
+                [patch.low, high]
+            } else {
+                [0, count - 1]
+            },
+            moment: patch.moment,
+        })
     }
 }
 
@@ -96,5 +178,34 @@ pub struct Catalog {
 impl Catalog {
     pub fn measure_names(&self) -> &'static [&'static str] {
         &["earthquakes", "exponent", "exponent_error"][..if self.fit.is_some() { 3 } else { 1 }]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patches_that_meet_are_one_earthquake_and_a_ring_joins_its_ends() {
+        for is_ring in [false, true] {
+            let mut patches = Patches::new(8, is_ring);
+            for (t, block) in [7, 0, 4, 2, 3].into_iter().enumerate() {
+                patches.start(block, t as f64, 0.0);
+            }
+            let stops = [3, 2, 4, 0, 7].map(|block| patches.stop(block, [10.0, 9.0], 0.5));
+            let ended = stops.iter().flatten().map(|quake| {
+                assert_eq!(quake.moment, 0.5 * quake.blocks as f64);
+                assert_eq!(quake.start + quake.duration, 19.0);
+                (quake.start, quake.first_block, quake.blocks, quake.extent)
+            });
+            let ends: &[_] = match is_ring {
+                true => &[(10.0, 7, 2, [0, 7])],
+                false => &[(11.0, 0, 1, [0, 0]), (10.0, 7, 1, [7, 7])],
+            };
+            assert_eq!(
+                ended.collect::<Vec<_>>(),
+                [&[(12.0, 4, 3, [2, 4])], ends].concat()
+            );
+        }
     }
 }

@@ -26,4 +26,4 @@ pub mod theory;
 pub use facts::{EnergyForm, Facts, Links};
 pub use kinds::KINDS;
 pub use layout::{Family, Layout};
-pub use model::{Energy, Extent, Kind, Mode, Model, Timescales};
+pub use model::{ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales};

@@ -42,6 +42,11 @@ pub struct Mode {
     pub damping: f64,
 }
 
+/// The radians that a default step may turn a motion by, which RK4 then gets wrong by
+/// (ωh)⁴/120 = 7e-9 of a radian for each. A motion that is not excited gets 25 steps a cycle.
+pub const ACCURATE_TURN: f64 = 0.03;
+pub const STABLE_TURN: f64 = 0.25;
+
 #[derive(Clone, Debug)]
 pub struct Timescales {
     /// A method that is stable on these is stable on the model.
@@ -49,6 +54,9 @@ pub struct Timescales {
     /// The angular frequency of the motion that should stay in phase for long: the fundamental, or
     /// the drive.
     pub main: f64,
+    /// That of the fast motions which its start or its drive excites, by their share of the
+    /// energy; or else the highest that it has.
+    pub excited: f64,
     /// If not, the extremes are those of small motions.
     pub is_linear: bool,
 }

@@ -1,7 +1,7 @@
 //! A stepper of a model, with what only some of them can do.
 
-use hooke_ode::System;
 use hooke_ode::engine::{Stepper, SystemStepper};
+use hooke_ode::{Stats, System};
 
 use crate::catalog::EarthquakeLog;
 use crate::picture::Point;
@@ -22,4 +22,13 @@ pub trait Pullable {
     /// Pulls a part toward a point from now on, or lets go. The pull is an input, which the
     /// caller gives again before it restores a saved state.
     fn pull(&mut self, grab: Option<(usize, Point)>);
+}
+
+/// The work of two steppers that take turns.
+pub(crate) fn total(mut first: Stats, second: Stats) -> Stats {
+    first.steps += second.steps;
+    first.rejected += second.rejected;
+    first.evaluations += second.evaluations;
+    first.stiff |= second.stiff;
+    first
 }

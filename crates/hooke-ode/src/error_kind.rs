@@ -24,7 +24,7 @@ pub enum ErrorKind {
     /// The steps stay so small that the end would never be reached.
     #[error(
         "the step stays too small ever to finish; the equations may chatter across a jump, or \
-         atol is too small"
+         need a larger atol"
     )]
     StepStaysTiny,
     /// As `StepStaysTiny`, because an explicit method is held back by its stability.
@@ -42,4 +42,7 @@ pub enum ErrorKind {
     /// The closure of [`try_from_fn`](crate::try_from_fn) failed. Its error is the source.
     #[error("the derivative failed")]
     Derivative,
+    /// The event with this index sets a value beyond the bound that a model has on its state.
+    #[error("event {0} set a value that is too large")]
+    EventOutOfBounds(usize),
 }

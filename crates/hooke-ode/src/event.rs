@@ -8,8 +8,9 @@ type Change<'a> = Box<dyn FnMut(f64, &mut [f64]) + 'a>;
 /// Something that happens where a function of the time and state crosses zero.
 ///
 /// Crossings are located on the dense output to rounding, several within one step too. Reaching
-/// zero exactly counts as crossing it, and a zero at the very start does not. An event that neither
-/// stops nor sets leaves the motion as it would have been.
+/// zero exactly counts as crossing it, and so does leaving it after a rest there. A zero at the
+/// very start does not, nor does a pole, or the jump by 2π of an angle. An event that neither stops
+/// nor sets leaves the motion as it would have been.
 pub struct Event<'a> {
     condition: Condition<'a>,
     change: Option<Change<'a>>,
@@ -52,7 +53,8 @@ impl<'a> Event<'a> {
         }
     }
 
-    /// Changes the state when it fires. The method starts afresh from there.
+    /// Changes the state when it fires. The method starts afresh from there. If the change carries
+    /// another event's condition across zero, that event fires at the same time.
     pub fn set(self, change: impl FnMut(f64, &mut [f64]) + 'a) -> Self {
         Self {
             change: Some(Box::new(change)),

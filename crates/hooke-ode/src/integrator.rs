@@ -120,7 +120,7 @@ impl<'a, S: System> Integrator<'a, S> {
         if outcome.is_ok() {
             visit(self.driver.stepper_mut());
         }
-        if outcome == Ok(Halt::Event) {
+        while outcome == Ok(Halt::Event) && !self.driver.fired().is_empty() {
             let (time, state) = (self.driver.time(), &self.state);
             let firings = self.driver.fired().iter().map(|&event| Firing {
                 event,

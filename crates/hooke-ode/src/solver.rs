@@ -15,7 +15,7 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    /// A solver with `rtol` 1e-9 and `atol` 1e-12. A fixed-step method also needs [`dt`](Self::dt).
+    /// A solver with `rtol` 1e-9, which holds each component to its own size. A fixed-step method also needs [`dt`](Self::dt).
     pub fn new(method: Method) -> Self {
         Self {
             settings: Settings::new(method),
@@ -39,14 +39,16 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// The absolute tolerance of an adaptive method, the same for all components.
+    /// The absolute tolerance of an adaptive method, the same for all components. Without one, a
+    /// component is held to `rtol` of its present size however small that is, as far as rounding
+    /// allows. With `rtol` 0, the default is 1e-12.
     pub fn atol(self, atol: f64) -> Self {
         self.atol_each(&[atol])
     }
 
     /// An absolute tolerance for each component.
     pub fn atol_each(mut self, atol: &[f64]) -> Self {
-        self.settings.atol = atol.to_vec();
+        self.settings.atol = atol.iter().copied().map(Some).collect();
         self
     }
 
@@ -195,13 +197,14 @@ fn invalid_reason(
             "rtol must be finite and not negative",
         ),
         (
-            adaptive && ![1, start.len()].contains(&atol.len()),
+            adaptive && ![0, 1, start.len()].contains(&atol.len()),
             "atol needs one value, or one for each component",
         ),
         (
             adaptive
                 && !atol
                     .iter()
+                    .flatten()
                     .all(|&a| positive(a) || (a == 0.0 && *rtol > 0.0)),
             "atol must be finite and not negative, and positive if rtol is 0",
         ),

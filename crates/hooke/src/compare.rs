@@ -16,6 +16,7 @@ pub struct Reference {
     /// Its method and setting, in words.
     pub name: String,
     state: Vec<f64>,
+    start_size: f64,
     /// How far a run at ten times the tolerance, or twice the step, ends from it.
     pub uncertainty: f64,
 }
@@ -31,6 +32,8 @@ pub struct Entry {
     pub error: Option<f64>,
     /// The greatest change of energy at any row, for a model that has one.
     pub energy_drift: Option<f64>,
+    /// Whether that is so much that its motion is not to be trusted.
+    pub has_false_energy: bool,
     /// The work of its run.
     pub stats: Stats,
     /// The least wall time of a few runs.
@@ -114,6 +117,7 @@ impl Reference {
         Self {
             name,
             state,
+            start_size: size(&scene.model.start()),
             uncertainty,
         }
     }
@@ -121,7 +125,7 @@ impl Reference {
     /// Whether the motion magnifies differences so much that the reference has lost most of its
     /// digits.
     pub fn is_chaotic(&self) -> bool {
-        self.uncertainty > 1e-7 * size(&self.state).max(1e-3)
+        self.uncertainty > 1e-7 * size(&self.state).max(1e-3 * self.start_size)
     }
 
     fn error_of(&self, run: &Run) -> Option<f64> {
@@ -155,7 +159,7 @@ impl Reference {
                 Settings {
                     dt,
                     rtol,
-                    atol: vec![1e-3 * rtol],
+                    atol: Vec::new(),
                     ..scene.settings.clone()
                 },
             );
@@ -218,6 +222,7 @@ impl Entry {
             failure: run.failure().cloned(),
             error: reference.and_then(|reference| reference.error_of(&run)),
             energy_drift: start.and(drift),
+            has_false_energy: run.simulation().energy_warning().is_some(),
             stats: run.simulation().stats(),
             seconds,
         })

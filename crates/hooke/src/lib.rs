@@ -39,10 +39,9 @@ pub mod schema;
 mod simulation;
 mod stability;
 mod statistics;
-mod warnings;
 
 pub use analysis::{AnalysisError, Arrow, Lyapunov, Peak, Poincare, Spectrum};
-pub use ensemble::{Ensemble, Outcome};
+pub use ensemble::{Ensemble, Outcome, SweepWarnings};
 #[doc(inline)]
 pub use hooke_models::{Energy, catalog::Earthquake, picture};
 #[doc(inline)]

@@ -40,7 +40,9 @@ impl Scene {
             Method::Dop853
         };
         if !self.can_use(method) {
-            let dt = default_step(facts.default_method, &*self.model).min(step) / parts;
+            let dt = default_step(facts.default_method, &*self.model, self.timing.duration)
+                .min(step)
+                / parts;
             return self.under(Settings {
                 method: facts.default_method,
                 dt,
@@ -48,12 +50,6 @@ impl Scene {
                 ..settings
             });
         }
-        let scale = self
-            .model
-            .start()
-            .iter()
-            .fold(0.0, |size, x| x.abs().max(size))
-            .clamp(1e-12, 1.0);
         let longest = if facts.has_unknown_timing {
             self.timing.duration / FEWEST_DRIVEN_STEPS
         } else {
@@ -63,7 +59,7 @@ impl Scene {
         self.under(Settings {
             method,
             rtol,
-            atol: vec![0.1 * rtol * scale],
+            atol: Vec::new(),
             max_step,
             ..settings
         })

@@ -6,6 +6,13 @@ use web_time::Instant;
 use crate::pacer::Pacer;
 use crate::{Earthquake, Energy, Failure, Observer, Scene, Simulation};
 
+/// A run in detail stops at least so many times, which is a few for each pixel of a figure.
+const FEWEST_DETAILS: f64 = 4096.0;
+/// It also stops each time that the fastest motion has turned by this many radians, which misses a
+/// peak by under 1%. An adaptive step turns it by two at most.
+const DETAIL_TURN: f64 = 0.25;
+const PARTS_OF_AN_ADAPTIVE_STEP: f64 = 8.0;
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -40,6 +47,8 @@ pub enum Moment {
     /// Nothing yet, after some hundredths of a second: a chance to show progress or to give up.
     /// Only the simulation's time is current.
     Working,
+    /// A time between the rows, in a run [`in_detail`](Run::in_detail).
+    Detail,
 }
 
 /// A scene run to its end in constant memory, stopping at each row and each event.
@@ -61,6 +70,8 @@ pub struct Run {
     simulation: Simulation,
     start_energy: Option<Energy>,
     has_rows: bool,
+    /// In a run in detail, the most fixed steps between two moments.
+    detail_steps: Option<u64>,
     next_row: u64,
     last_row_time: Option<f64>,
     /// How many of the events that fire now have been reported.
@@ -79,6 +90,7 @@ impl Run {
             start_energy: simulation.energy(),
             simulation,
             has_rows: true,
+            detail_steps: None,
             next_row: 0,
             last_row_time: None,
             reported: None,
@@ -95,6 +107,50 @@ impl Run {
             has_rows: false,
             ..self
         }
+    }
+
+    /// Adds moments so close together that the motion between them holds nothing new, as a figure
+    /// needs. The motion is the same.
+    pub fn in_detail(self) -> Self {
+        let (scene, scales) = (
+            self.simulation.scene(),
+            self.simulation.scene().model.timescales(),
+        );
+        let steps = match scene.dt() {
+            None => f64::INFINITY,
+            Some(_) if !scene.has_default_step() => 1.0,
+            Some(dt) => DETAIL_TURN / (dt * scales.main.max(scales.excited)),
+        };
+        // Contact jolts particles at any step.
+        let most = if scene.model.facts().has_contact {
+            8
+        } else {
+            u64::MAX
+        };
+        Self {
+            detail_steps: Some((steps as u64).clamp(1, most)),
+            ..self
+        }
+    }
+
+    /// The time of the next moment of detail, unless the steps allowed end sooner.
+    fn next_detail(&self) -> f64 {
+        let simulation = &self.simulation;
+        let (timing, now) = (&simulation.scene().timing, simulation.time());
+        let (mut length, rest) = (
+            timing.duration / FEWEST_DETAILS,
+            (simulation.step_end() - now).abs(),
+        );
+        if !simulation.fired().is_empty() {
+            // To show the state after the events.
+            length = 0.0;
+        } else if simulation.scene().method().is_adaptive() {
+            // At a step's end, the next step must be taken to learn its length.
+            length = length
+                .min(simulation.last_step() / PARTS_OF_AN_ADAPTIVE_STEP)
+                .min(rest);
+        }
+        now + timing.direction * length.max(f64::EPSILON * now.abs()).max(f64::MIN_POSITIVE)
     }
 
     /// Moves on to the next moment. Returns `None` once the run has ended.
@@ -115,13 +171,19 @@ impl Run {
         } else {
             end
         };
+        let detail = self
+            .detail_steps
+            .filter(|_| self.last_row_time.is_some() || !self.has_rows);
+        let stop = detail.map(|_| self.next_detail());
+        let stop = stop.filter(|stop| (target - stop) * timing.direction > 0.0);
         let (started, steps) = (Instant::now(), self.simulation.stats().steps);
-        let outcome = self.simulation.advance(target, self.pacer.steps());
+        let most_steps = self.pacer.steps().min(detail.unwrap_or(u64::MAX));
+        let outcome = self.simulation.advance(stop.unwrap_or(target), most_steps);
         let seconds = started.elapsed().as_secs_f64();
         self.seconds += seconds;
         self.pacer
             .record(self.simulation.stats().steps - steps, seconds);
-        if outcome == Ok(Halt::Paused) {
+        if outcome == Ok(Halt::Paused) && detail.is_none() {
             return Some(Moment::Working);
         }
         self.simulation.refresh();
@@ -131,7 +193,10 @@ impl Run {
                 return self.advance();
             }
             Ok(Halt::Stopped) => self.status = Some(Status::Stopped),
-            Ok(_) => self.status = (target == end).then_some(Status::Finished),
+            Ok(Halt::Reached) if stop.is_none() => {
+                self.status = (target == end).then_some(Status::Finished)
+            }
+            Ok(_) => return Some(Moment::Detail),
             Err(cause) => {
                 (self.status, self.failure) =
                     (Some(Status::Failed), Some(self.simulation.explain(cause)));

@@ -1,9 +1,14 @@
 //! Choosing a step, and explaining one that does not hold.
 
-use hooke_models::{Links, Mode, Model, Timescales};
+use hooke_models::{ACCURATE_TURN, Facts, Links, Mode, Model, STABLE_TURN, Timescales};
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::{exact, figure, round_down};
+
+/// At `ACCURATE_TURN`, RK4 is out of phase by 1e-3 after so many radians. A longer run of a linear
+/// model takes a shorter step, by a factor of `MOST_SHORTENING` at most.
+const ACCURATE_RADIANS: f64 = 1.5e5;
+const MOST_SHORTENING: f64 = 8.0;
 
 /// The step up to which the method is stable on the model: 0 if there is none, infinite if all are.
 pub fn stability_limit(method: Method, scales: &Timescales) -> f64 {
@@ -22,10 +27,13 @@ fn growth(method: Method, dt: f64, scales: &Timescales) -> f64 {
         .fold(0.0, f64::max)
 }
 
-/// A step that follows the fastest motion, and keeps the slowest, which carries most of what is
-/// seen, in phase.
-pub fn default_step(method: Method, model: &dyn Model) -> f64 {
-    let has_contact = model.facts().has_contact;
+/// A step that follows the fastest motion, and keeps those that are excited in phase for this long.
+pub fn default_step(method: Method, model: &dyn Model, duration: f64) -> f64 {
+    let Facts {
+        has_contact,
+        discontinuity,
+        ..
+    } = model.facts();
     let particles = model
         .extensions()
         .particles
@@ -34,20 +42,37 @@ pub fn default_step(method: Method, model: &dyn Model) -> f64 {
     round_down(if method.needs_links() {
         longest
     } else {
-        accurate_step(method, &model.timescales()).min(longest)
+        // Jumps, like chaos, leave no phase to keep for long.
+        let duration = discontinuity.map_or(duration, |_| 0.0);
+        accurate_step(method, &model.timescales(), duration).min(longest)
     })
 }
 
-fn accurate_step(method: Method, scales: &Timescales) -> f64 {
+fn accurate_step(method: Method, scales: &Timescales, duration: f64) -> f64 {
     let fastest = scales
         .extremes
         .iter()
         .map(|Mode { omega, damping }| omega.max(*damping))
         .fold(0.0, f64::max);
-    // A method of order p is out of phase by about (ωh)ᵖ/24 or /120 of a radian for each: 7e-9 for
-    // RK4 at 0.03, and 2e-7 for Verlet at 0.002. The fastest motion gets 25 steps a cycle.
-    let phase_step = if method.order() >= 4 { 0.03 } else { 0.002 };
-    let step = (0.25 / fastest).min(phase_step / scales.main).min(1.0);
+    // Verlet is out of phase by (ωh)²/24 of a radian for each, which is 2e-7 at 0.002.
+    let turn = if method.order() >= 4 {
+        ACCURATE_TURN
+    } else {
+        0.002
+    };
+    let mut step = (turn / scales.main).min(ACCURATE_TURN / scales.excited);
+    if method.order() >= 4 && scales.is_linear {
+        let damping = scales
+            .extremes
+            .iter()
+            .map(|mode| mode.damping)
+            .fold(f64::MAX, f64::min);
+        let radians = scales.main.max(scales.excited) * duration.min(2.0 / damping);
+        step /= (radians / ACCURATE_RADIANS)
+            .powf(0.25)
+            .clamp(1.0, MOST_SHORTENING);
+    }
+    let step = step.min(STABLE_TURN / fastest).min(1.0);
     if step == 0.0 || growth(method, step, scales) <= 1.0 + 1e-12 {
         return step;
     }
@@ -67,7 +92,7 @@ fn safe_step(method: Method, model: &dyn Model, scales: &Timescales) -> f64 {
     if scales.is_linear {
         round_down(0.9 * stability_limit(method, scales))
     } else {
-        default_step(method, model)
+        default_step(method, model, 0.0)
     }
 }
 

@@ -176,6 +176,15 @@ fn print_notes(scenes: &[Scene], entries: &[Entry], reference: &Result<Reference
             );
         }
     }
+    let drifting = scenes
+        .iter()
+        .zip(entries)
+        .filter(|(_, entry)| entry.failure.is_none() && entry.has_false_energy);
+    let drifting: Vec<&str> = drifting.map(|(scene, _)| scene.method().name()).collect();
+    if !drifting.is_empty() {
+        let what = "the energy is out by over 1% of what the motion exchanges";
+        print::remark("warning", format!("{}: {what}.", drifting.join(", ")));
+    }
     if let Some(caveat) = scenes.iter().find_map(Scene::symplectic_caveat) {
         let methods: Vec<&str> = scenes
             .iter()

@@ -15,10 +15,6 @@ use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
 use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
-/// A regular motion's estimate falls steadily, which leaves it within so many standard errors of
-/// zero.
-const SIGNIFICANT: f64 = 5.0;
-
 #[derive(Args)]
 pub struct Options {
     /// A scene file, or a name from `hooke scenes`
@@ -75,15 +71,11 @@ pub fn execute(options: &Options) -> Outcome {
     let written = plot
         .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
         .transpose()?;
-    if lyapunov.is_stopped() {
-        let time = figure(lyapunov.elapsed(), 3);
-        print::remark(
-            "warning",
-            format!(
-                "an event stopped the run after {time} s, and the exponent is of that time alone"
-            ),
-        );
-    } else if uncertainty.is_none_or(|error| exponent.abs() < SIGNIFICANT * error) {
+    lyapunov
+        .warnings()
+        .iter()
+        .for_each(|warning| print::remark("warning", warning));
+    if !lyapunov.is_stopped() && !lyapunov.is_significant() {
         print::remark(
             "note",
             "over this time the exponent cannot be told from zero; if the motion may be chaotic, \

@@ -164,6 +164,9 @@ pub fn execute(options: &Options) -> Outcome {
             figure(film.time(), 6)
         )])?;
     }
+    if let Some(warning) = film.energy_warning().filter(|_| film.failure().is_none()) {
+        print::remark("warning", warning);
+    }
     film.failure().map_or(Ok(()), |failure| {
         Err(Problem::Simulation(failure.to_string()))
     })

@@ -63,8 +63,8 @@ struct Records {
 }
 
 pub fn execute(options: &Options) -> Outcome {
-    let mut draft = options.changes.apply_to(&options.scene)?;
-    let mut scene = draft.check()?;
+    let draft = options.changes.apply_to(&options.scene)?;
+    let scene = draft.check()?;
     let paths = [
         &options.output,
         &options.events,
@@ -83,20 +83,15 @@ pub fn execute(options: &Options) -> Outcome {
     }
     let format = outputs::table_format("-o", paths[0].filter(|_| !wants_shape))?;
     let image_format = outputs::image_format(paths[2])?;
-    match paths[2].and_then(|_| RunPlot::finer_sample(&scene)) {
-        Some(sample) if paths[0].is_none() || wants_shape => {
-            draft.set_number("run.sample", sample)?;
-            scene = draft.check()?;
-        }
-        Some(sample) => print::remark(
-            "warning",
-            format!(
-                "the rows are too far apart for a true figure; set run.sample = {}",
-                figure(sample, 2)
-            ),
-        ),
-        None => {}
-    }
+    let too_many = || {
+        Problem::Refused(format!(
+            "--plot can draw {} columns; name fewer in run.record",
+            RunPlot::MOST_COLUMNS
+        ))
+    };
+    let curves = paths[2]
+        .map(|_| RunPlot::new(&scene).ok_or_else(too_many))
+        .transpose()?;
     for (flag, path) in [("--events", paths[1]), ("--catalog", paths[3])] {
         if let Some(path) = path.filter(|path| Format::of(path) != Some(Format::Csv)) {
             return Err(Problem::Refused(format!(
@@ -114,6 +109,19 @@ pub fn execute(options: &Options) -> Outcome {
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     let progress = Progress::start();
+    // A run that fails at its first step has nothing to put in the place of earlier results.
+    outputs::try_out((&draft, &scene), paths, options.json)?;
+    let can_start = || {
+        Simulation::new(&scene)
+            .advance_steps(scene.end_time(), 1)
+            .is_ok()
+    };
+    let is_writing = paths.iter().flatten().any(|path| path.is_file());
+    let paths = if is_writing && !can_start() {
+        [None; 4]
+    } else {
+        paths
+    };
     let Opened {
         outputs: [samples, events, plot, catalog],
         has_standard_output,
@@ -143,7 +151,7 @@ pub fn execute(options: &Options) -> Outcome {
                 output.into_table(Format::Csv, || CATALOG_NAMES.map(str::to_owned).into_iter())
             })
             .transpose()?,
-        plot: plot.is_some().then(|| RunPlot::new(&scene)),
+        plot: curves,
     };
 
     // The repeats come first, so that only one state is ever in memory.
@@ -187,10 +195,12 @@ pub fn execute(options: &Options) -> Outcome {
     match run.failure() {
         Some(failure) => return Err(Problem::Simulation(failure.to_string())),
         None => {
-            run.notes()
+            run.simulation()
+                .notes()
                 .iter()
                 .for_each(|note| print::remark("note", note));
-            run.warnings()
+            run.simulation()
+                .warnings()
                 .iter()
                 .for_each(|warning| print::remark("warning", warning));
         }
@@ -206,6 +216,9 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
     } else {
         Run::new(scene).without_rows()
     };
+    if records.plot.is_some() {
+        run = run.in_detail();
+    }
     let columns = scene.columns();
     write_earthquakes(&mut run, records)?;
     while let Some(moment) = run.advance() {
@@ -215,7 +228,7 @@ fn simulate(scene: &Scene, records: &mut Records, progress: &Progress) -> Outcom
         if let (Moment::Row, Some(samples)) = (moment, &mut records.samples) {
             samples.write_row(once(t).chain(simulation.row(&columns).map(Cell::Number)))?;
         }
-        if let (Moment::Row, Some(plot)) = (moment, &mut records.plot) {
+        if let Some(plot) = records.plot.as_mut().filter(|_| moment != Moment::Working) {
             plot.record(simulation);
         }
         if let (Moment::Event(index), Some(events)) = (moment, &mut records.events) {
@@ -273,6 +286,7 @@ struct Report<'a> {
     seconds: f64,
     #[serde(rename = "names", serialize_with = "serialize_names")]
     scene: &'a Scene,
+    state: &'a [f64],
     position: &'a [f64],
     velocity: &'a [f64],
     energy: Option<Energies>,
@@ -313,6 +327,7 @@ impl<'a> Report<'a> {
             evaluations: stats.evaluations,
             seconds,
             scene,
+            state: simulation.state(),
             position: simulation.position(),
             velocity: simulation.velocity(),
             energy: energy.map(|(start, end)| Energies {
@@ -365,11 +380,8 @@ impl<'a> Report<'a> {
             .iter()
             .filter_map(|(name, value)| Some(format!("{name} = {}", figure(value.as_f64()?, 6))));
         lines.extend(measures.reduce(|all, next| format!("{all}, {next}")));
-        if self.position.len() + self.velocity.len() <= SHORT_STATE {
-            let values = self
-                .scene
-                .names()
-                .zip(self.position.iter().chain(self.velocity));
+        if self.state.len() <= SHORT_STATE {
+            let values = self.scene.names().zip(self.state);
             lines.push(
                 values
                     .map(|(name, &value)| format!("{name} = {}", figure(value, 8)))

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hooke::export::Cell;
 use hooke::plot::SweepPlot;
-use hooke::{Columns, Ensemble, Status};
+use hooke::{Columns, Ensemble, Status, SweepWarnings};
 use serde_json::json;
 
 use crate::outputs::{self, Opened, TableFile};
@@ -86,23 +86,19 @@ pub fn execute(options: &Options) -> Outcome {
         .transpose()?;
 
     let members = ensemble.shard(options.shard.0, options.shard.1);
-    let (count, mut stopped, mut failed, mut first_failure) =
-        (members.end - members.start, 0, 0, None);
-    let mut unfitted = 0;
+    let (count, mut stopped, mut failed) = (members.end - members.start, 0, 0);
+    let mut warnings = SweepWarnings::new(&ensemble);
     let seconds = ensemble.sweep_observed(members, &progress, |outcome| {
-        unfitted +=
-            u64::from(outcome.failure.is_none() && outcome.measures.iter().any(|x| x.is_nan()));
+        warnings.record(outcome);
         stopped += u64::from(outcome.status == Status::Stopped);
         failed += u64::from(outcome.status == Status::Failed);
-        first_failure = first_failure
-            .take()
-            .or_else(|| Some((outcome.member, outcome.failure.clone()?)));
         plot.iter_mut().for_each(|plot| plot.record(outcome));
         rows.as_mut().map_or(Ok(()), |rows| {
             rows.write_row(cells(&ensemble, &columns, outcome))
         })
     });
     let completion = progress.check(Problem::CutShort);
+    let warnings = warnings.finish(&progress);
     drop(progress);
     let mut written: Vec<_> = rows.map(TableFile::finish).into_iter().collect();
     written.extend(
@@ -113,23 +109,9 @@ pub fn execute(options: &Options) -> Outcome {
     let (seconds, written) = (seconds?, written.into_iter().collect::<Outcome<Vec<_>>>()?);
     completion?;
 
-    if let Some((member, failure)) = first_failure {
-        let values = ensemble.describe(member);
-        print::remark(
-            "warning",
-            format!("{failed} of {count} members failed. In the first, with {values}, {failure}"),
-        );
-    }
-    if unfitted > 0 {
-        let cure = "Widen it, or lengthen run.duration";
-        print::remark(
-            "warning",
-            format!(
-                "in {unfitted} members, model.catalog.fit holds too few earthquakes for an \
-                 exponent. {cure}."
-            ),
-        );
-    }
+    warnings
+        .iter()
+        .for_each(|warning| print::remark("warning", warning));
     if options.json {
         return print::json(&json!({ "members": count, "failed": failed, "seconds": seconds }));
     }

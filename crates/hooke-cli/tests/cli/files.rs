@@ -290,3 +290,48 @@ mod linux {
         }
     }
 }
+
+#[test]
+fn a_run_that_cannot_start_leaves_the_earlier_result() {
+    let folder = Folder::new();
+    folder.write(
+        "s.toml",
+        "model = { kind = 'ode', start.x = 1, rates.x = 'ln(x - 2)' }",
+    );
+    folder.write("out.csv", "t,x\n0,1\n");
+    folder.run("run s.toml -o out.csv", 3);
+    assert_eq!(folder.read("out.csv"), "t,x\n0,1\n");
+}
+
+#[test]
+fn an_error_passes_no_escape_code_to_the_terminal() {
+    let folder = Folder::new();
+    folder.write(
+        "s.toml",
+        "model.kind = 'pendulum'\nrun.record = [\"\\u001b]0;title\"]",
+    );
+    let [_, error] = folder.run("run s.toml", 2);
+    assert!(error.contains("]0;title") && !error.contains('\u{1b}'));
+}
+
+#[test]
+fn json_and_a_figure_have_every_column() {
+    let folder = Folder::new();
+    let result = folder.json("run rate-state-stable", 0);
+    assert_eq!(result["state"].as_array().unwrap().len(), 3);
+    let names = |count: usize| {
+        (0..count)
+            .map(|bead| format!("y{bead}"))
+            .collect::<Vec<_>>()
+            .join(",")
+    };
+    let plot = |count| {
+        format!(
+            "run pluck --set model.beads=200 --set run.duration=0.1 --set run.record={} --plot p.svg",
+            names(count)
+        )
+    };
+    folder.run(&plot(12), 0);
+    assert!(folder.read("p.svg").contains("y11"));
+    assert!(folder.run(&plot(101), 2)[1].contains("100 columns"));
+}

@@ -72,11 +72,17 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
     let failure = failures
         .next()
         .map(|failure| (failure.to_string(), visuals.error_fg_color));
+    let of_energy = scene
+        .warnings()
+        .is_empty()
+        .then(|| experiment.energy_warning());
     let warnings = scene
         .warnings()
         .iter()
         .take(2)
-        .map(|warning| (warning.clone(), visuals.warn_fg_color));
+        .cloned()
+        .chain(of_energy.flatten());
+    let warnings = warnings.map(|warning| (warning, visuals.warn_fg_color));
     for (message, color) in failure.map_or_else(|| warnings.collect(), |failure| vec![failure]) {
         card(&ui)
             .stroke((1.0, color))

@@ -29,13 +29,20 @@ fn entry(racer: &Settings, scene: &Scene) -> String {
     let numbers = [
         ("dt", racer.dt, base.dt),
         ("rtol", racer.rtol, base.rtol),
-        ("atol", racer.atol[0], base.atol[0]),
         ("max_step", racer.max_step, base.max_step),
     ];
     let own = numbers
         .iter()
         .filter(|(_, own, base)| own.is_finite() && own != base);
     keys.extend(own.map(|(key, value, _)| format!("{key} = {value:?}")));
+    keys.extend((racer.atol != base.atol).then(|| match racer.atol[..] {
+        [Some(atol)] => format!("atol = {atol:?}"),
+        _ => {
+            let each = scene.names().zip(&racer.atol);
+            let given = each.filter_map(|(name, atol)| Some(format!("{name:?} = {:?}", (*atol)?)));
+            format!("atol = {{ {} }}", given.collect::<Vec<_>>().join(", "))
+        }
+    }));
     keys.extend(
         racer
             .method

@@ -103,6 +103,12 @@ impl Experiment {
         self.ensemble.scene()
     }
 
+    /// That of its first member. A race shows each racer's drift instead.
+    pub fn energy_warning(&self) -> Option<String> {
+        let first = self.members.first().filter(|_| !self.is_race())?;
+        first.simulation.energy_warning()
+    }
+
     pub fn is_race(&self) -> bool {
         !internal::view(self.scene()).race.is_empty()
     }

@@ -5,6 +5,7 @@ use hooke_ode::engine::{
 };
 use hooke_simd::{Mask, Math, Simd, lanes_in};
 
+use super::atol::LaneAtol;
 use super::clocks::Clocks;
 use super::forces::Forces;
 use super::{LaneStepper, Member, PACK_COST, Pack, Packs, Report, read_lane, write_lane};
@@ -15,8 +16,8 @@ const TRIALS_BETWEEN_CHECKS: u64 = 256;
 /// The run of one lane's member.
 struct Course {
     span: Span,
-    /// It chooses the first step.
-    controller: StepController,
+    /// Its controller also chooses the first step.
+    atol: LaneAtol,
     /// Its time at the last check.
     checked: Option<f64>,
     /// The count of trials at which it came.
@@ -42,6 +43,10 @@ pub struct AdaptiveLanes<'a, S: Simd> {
     /// The lanes that have a member, and those whose member has no step yet.
     busy: Mask,
     fresh: Mask,
+    /// The lanes whose tolerance is automatic; those in which it is raised; those that test it.
+    automatic: Mask,
+    raised: Mask,
+    testing: Mask,
     /// One lane's state, its slope, and the slope after the probe.
     numbers: [Vec<f64>; 3],
 }
@@ -79,6 +84,9 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             tried: 0,
             busy: 0,
             fresh: 0,
+            automatic: 0,
+            raised: 0,
+            testing: 0,
             numbers: Default::default(),
         }
     }
@@ -96,15 +104,12 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             rates[i] = m.select(fresh, self.trial[i], rates[i]);
         }
         for lane in lanes_in(fresh) {
-            let Some(Course {
-                span, controller, ..
-            }) = &self.courses[lane]
-            else {
+            let Some(Course { span, atol, .. }) = &self.courses[lane] else {
                 continue;
             };
             read(lane, &self.state, y);
             read(lane, rates, rate);
-            probes.set(lane, controller.probe(span.start, span.end, y, rate));
+            probes.set(lane, atol.controller.probe(span.start, span.end, y, rate));
         }
         for i in 0..n {
             self.trial[i] = self.state[i] + probes * rates[i];
@@ -112,17 +117,15 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         self.forces
             .differentiate(&(now + probes), &self.trial, probed_rates);
         for lane in lanes_in(fresh) {
-            let Some(Course {
-                span, controller, ..
-            }) = &mut self.courses[lane]
-            else {
+            let Some(Course { span, atol, .. }) = &mut self.courses[lane] else {
                 continue;
             };
             read(lane, &self.state, y);
             read(lane, rates, rate);
             read(lane, probed_rates, probed);
-            controller.begin(span.start, probes.get(lane), y, rate, probed);
-            let has_step = self.clocks.begin(lane, span.end, controller);
+            atol.controller
+                .begin(span.start, probes.get(lane), y, rate, probed);
+            let has_step = self.clocks.begin(lane, span.end, &atol.controller);
             failed |= Mask::from(!(has_step && within(rate, f64::MAX))) << lane;
         }
         failed
@@ -135,11 +138,27 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         let m = self.m;
         let mut step = self.clocks.step(m);
         loop {
+            let testing = self.testing;
+            if testing != 0 {
+                self.disturb(&mut step);
+            }
             let squared_error = self.attempt(summation, &step);
-            let passed = m.at_most(squared_error, m.splat(1.0)) & self.busy;
+            let passed = m.at_most(squared_error, m.splat(1.0)) & self.busy & !testing;
             let diverged = passed & !m.within(&self.trial, self.bound);
+            let reviewed = (self.busy & !passed | self.raised) & self.automatic;
+            let waiting = if reviewed != 0 {
+                self.review_atol(reviewed, &step, &squared_error)
+            } else {
+                0
+            };
             self.accept(passed);
+            let before = (waiting != 0).then(|| self.clocks.clone());
             self.clocks.judge(squared_error);
+            if let Some(before) = before {
+                for lane in lanes_in(waiting) {
+                    self.clocks.plan(lane, before.now(lane), before.size(lane));
+                }
+            }
             step = self.clocks.step(m);
             self.tried += 1;
             let halted = m.at_most(m.abs(step.h), m.splat(0.0)) & self.busy;
@@ -149,6 +168,49 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
                 return [halted, given_up];
             }
         }
+    }
+
+    #[inline(never)]
+    fn disturb(&mut self, steps: &mut Step<Pack<S>>) {
+        for lane in lanes_in(self.testing) {
+            let course = self.courses[lane].as_ref();
+            let (state, work) = (&mut self.state, &mut self.numbers[0]);
+            if let Some(step) = course.and_then(|course| course.atol.disturb(lane, state, work)) {
+                steps.start.set(lane, step.start);
+                steps.end.set(lane, step.end);
+                steps.h.set(lane, step.h);
+            }
+        }
+    }
+
+    /// Returns the lanes whose clocks are to stay as they are.
+    #[inline(never)]
+    fn review_atol(&mut self, lanes: Mask, steps: &Step<Pack<S>>, errors: &Pack<S>) -> Mask {
+        let mut waiting = 0;
+        for lane in lanes_in(lanes) {
+            let Some(Course { atol, .. }) = &mut self.courses[lane] else {
+                continue;
+            };
+            let [start, end, h] = [&steps.start, &steps.end, &steps.h].map(|pack| pack.get(lane));
+            let was_raised = atol.is_raised();
+            atol.restore(lane, &mut self.state);
+            let vectors = [&self.state[..], &self.trial, &self.work[..self.state.len()]];
+            let (step, size) = (Step { start, end, h }, self.clocks.size(lane));
+            let waits = atol.review(
+                (lane, vectors, &mut self.numbers),
+                step,
+                errors.get(lane),
+                size,
+            );
+            waiting |= Mask::from(waits) << lane;
+            if was_raised || atol.is_raised() {
+                let values = atol.controller.tolerance.atol.iter().copied();
+                write_lane(lane, &mut self.tolerance.atol, values);
+            }
+            self.raised = self.raised & !(1 << lane) | Mask::from(atol.is_raised()) << lane;
+            self.testing = self.testing & !(1 << lane) | Mask::from(atol.is_testing()) << lane;
+        }
+        waiting
     }
 
     /// Returns the squared errors.
@@ -263,9 +325,10 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
         self.clocks.rest(lane, span.start);
         self.busy |= 1 << lane;
         self.fresh |= 1 << lane;
+        self.automatic |= Mask::from(controller.automatic.is_some()) << lane;
         self.courses[lane] = Some(Course {
             span,
-            controller,
+            atol: LaneAtol::new(controller),
             checked: None,
             since: self.tried,
         });
@@ -273,7 +336,14 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
     }
 
     fn vacate(&mut self, lane: usize) {
-        self.busy &= !(1 << lane);
+        for lanes in [
+            &mut self.busy,
+            &mut self.automatic,
+            &mut self.raised,
+            &mut self.testing,
+        ] {
+            *lanes &= !(1 << lane);
+        }
         self.courses[lane] = None;
         self.clocks.rest(lane, self.clocks.now(lane));
     }

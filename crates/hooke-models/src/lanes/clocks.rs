@@ -9,6 +9,7 @@ use super::{Pack, Packs, VECTORS};
 /// run's own arithmetic.
 type Numbers = [f64; 8 * VECTORS];
 
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub struct Clocks {
     now: Numbers,
@@ -60,19 +61,24 @@ impl Clocks {
         }
     }
 
+    #[inline(always)]
+    pub fn size(&self, lane: usize) -> StepSize {
+        let [length, last_step, last_log_error, greatest_factor] = &self.sizes;
+        StepSize {
+            length: length[lane],
+            last_step: last_step[lane],
+            last_log_error: last_log_error[lane],
+            greatest_factor: greatest_factor[lane],
+        }
+    }
+
     /// Moves on the lanes whose trial passed, and plans every lane's next.
     #[inline(always)]
     pub fn judge<S: Simd>(&mut self, squared_errors: Pack<S>) {
         let mut errors: Numbers = [0.0; _];
         squared_errors.store(&mut errors);
         for lane in 0..Pack::<S>::COUNT {
-            let [length, last_step, last_log_error, greatest_factor] = &self.sizes;
-            let size = StepSize {
-                length: length[lane],
-                last_step: last_step[lane],
-                last_log_error: last_log_error[lane],
-                greatest_factor: greatest_factor[lane],
-            };
+            let size = self.size(lane);
             let (now, stop, error) = (self.now[lane], self.stop[lane], errors[lane]);
             let passed = (
                 stop,
@@ -88,7 +94,7 @@ impl Clocks {
     }
 
     #[inline(always)]
-    fn plan(&mut self, lane: usize, now: f64, size: StepSize) {
+    pub fn plan(&mut self, lane: usize, now: f64, size: StepSize) {
         let (stop, is_too_short) = size.reach(now, self.end[lane], self.max_step[lane]);
         (self.now[lane], self.stop[lane]) = (now, if is_too_short { now } else { stop });
         let fields = [

@@ -10,6 +10,7 @@
 #![allow(clippy::needless_range_loop)]
 
 mod adaptive;
+mod atol;
 mod clocks;
 mod fixed;
 mod forces;
@@ -42,6 +43,11 @@ pub trait Vectorized: Send + Sync {
     /// share lanes.
     fn form(&self) -> usize {
         0
+    }
+
+    /// Whether lanes can serve this run of it.
+    fn admits(&self, _settings: &Settings, _start: &[f64]) -> bool {
+        true
     }
 
     /// For members that have the pattern's form, size, method and conditions. The method must be

@@ -39,6 +39,16 @@ impl Contacts {
 
     /// `moves` holds each particle's move in the step, and is left holding its velocity.
     pub fn settle(&mut self, network: &Network, h: f64, x: &mut [Triple], moves: &mut [Triple]) {
+        self.push_apart(network, x, moves);
+        let rate = 1.0 / h;
+        moves
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|step| *step *= rate);
+    }
+
+    /// Changes the particles' places, and their moves in the step.
+    pub fn push_apart(&mut self, network: &Network, x: &mut [Triple], moves: &mut [Triple]) {
         if let Some(self_collision) = &mut self.self_collision {
             self_collision.separate(network, &self.inverse_masses, x, moves);
         }
@@ -56,10 +66,5 @@ impl Contacts {
                 }
             }
         });
-        let rate = 1.0 / h;
-        moves
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|step| *step *= rate);
     }
 }

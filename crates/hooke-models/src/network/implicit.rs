@@ -3,7 +3,8 @@
 //!
 //! The new places minimise Σ weight·|x − aim|²/2 + Σ stiffness·(length − rest)²/2, where a
 //! particle's aim is where it would go without links, and its weight is mass·(1 + damping·h)/h². A
-//! link's damper adds damping/h to its stiffness, about its length at the step's start. Newton's
+//! link's damper adds damping/h to its stiffness, about its length at the step's start. Backward in
+//! time that would be negative, so there the damper is a force that is known beforehand. Newton's
 //! method leaves out the sideways softening of a compressed link, which keeps its matrix positive
 //! definite, and solves by conjugate gradients, which need no more memory than the links. A line
 //! search makes every iterate better than the last, so one that stalls is kept.
@@ -17,7 +18,7 @@ use hooke_ode::engine::StepperState;
 use super::contacts::Contacts;
 use super::forces::length_and_direction;
 use super::scheme::{External, Scheme};
-use super::{Network, StateView};
+use super::{Network, StateView, decay};
 use crate::passes::Pass;
 
 /// With `FORCING`, a round gains about a factor of 30, so three reach `CLOSE_ENOUGH` where the
@@ -70,7 +71,7 @@ impl Problem {
     fn pose(&mut self, network: &Network, state: StateView, external: External, h: f64) {
         self.springs.clear();
         self.springs.extend(network.whole_links(state).map(|link| {
-            let damper = link.damping / h.abs();
+            let damper = (link.damping / h).max(0.0);
             let stiffness = (link.stiffness + damper).max(f64::MIN_POSITIVE);
             let rest = link.rest + damper / stiffness * (link.span(state.x).length() - link.rest);
             Spring {
@@ -83,7 +84,7 @@ impl Problem {
         }));
         self.weights.clear();
         self.aims.clear();
-        let drag = 1.0 + network.damping * h;
+        let drag = 1.0 / decay(network.damping * h);
         for particle in 0..network.count() {
             let (x, is_free) = (
                 DVec3::from(state.x[particle]),
@@ -103,6 +104,20 @@ impl Problem {
             }
             self.weights.push(if is_free { weight } else { 0.0 });
             self.aims.push(if is_free { x + step } else { x });
+        }
+        for link in network.whole_links(state).filter(|_| h < 0.0) {
+            let along = length_and_direction(link.span(state.x)).1;
+            let pull = along * (link.damping * link.span(state.v).dot(along));
+            for (end, pull) in link
+                .ends
+                .map(|end| end as usize)
+                .into_iter()
+                .zip([-pull, pull])
+            {
+                if self.weights[end] > 0.0 {
+                    self.aims[end] += pull / self.weights[end];
+                }
+            }
         }
     }
 

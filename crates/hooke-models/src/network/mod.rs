@@ -8,6 +8,7 @@
 
 mod collision;
 mod contacts;
+mod flight;
 mod forces;
 mod grab;
 mod implicit;
@@ -122,6 +123,17 @@ fn add_to(triple: &mut Triple, change: DVec3) {
     *triple = (DVec3::from(*triple) + change).into();
 }
 
+/// What is left of a motion after an implicit step of damping, given the damping's rate times the
+/// step. A step backward in time undoes one forward.
+#[inline(always)]
+fn decay(damping: f64) -> f64 {
+    if damping >= 0.0 {
+        1.0 / (1.0 + damping)
+    } else {
+        1.0 - damping
+    }
+}
+
 impl Network {
     fn count(&self) -> usize {
         self.rest.len()
@@ -231,6 +243,15 @@ impl Network {
         !self.obstacles.is_empty() || self.self_collision
     }
 
+    /// How far a particle at this place is from touching an obstacle.
+    fn clearance(&self, at: Triple) -> f64 {
+        let distances = self
+            .obstacles
+            .iter()
+            .map(|obstacle| obstacle.distance(at.into()));
+        distances.fold(f64::INFINITY, f64::min) - self.thickness
+    }
+
     fn has_rigid_links(&self) -> bool {
         *self
             .derived
@@ -245,13 +266,16 @@ impl Network {
             .get_or_init(|| self.links.iter().any(|link| link.damping > 0.0))
     }
 
-    /// The corners of the box that it starts in.
+    /// The corners of the box that it starts in, without a mesh's loose vertices.
     fn starting_box(&self) -> [DVec3; 2] {
-        self.rest
+        let particles = self
+            .rest
             .iter()
-            .fold([self.rest[0]; 2], |[low, high], &at| {
-                [low.min(at), high.max(at)]
-            })
+            .zip(&self.masses)
+            .filter(|(_, mass)| **mass > 0.0);
+        particles.fold([DVec3::MAX, DVec3::MIN], |[low, high], (&at, _)| {
+            [low.min(at), high.max(at)]
+        })
     }
 
     /// Its size at the start, or a metre if it has none.

@@ -8,6 +8,7 @@ use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::exact;
 
+use super::flight::Flight;
 use super::implicit::ImplicitEuler;
 use super::obstacle::Solid;
 use super::projection::Projection;
@@ -30,11 +31,10 @@ impl NetworkModel {
     pub fn new(network: Network) -> Self {
         let count = network.count();
         // The height of the last particle that is free.
-        let main_position = 3 * network
-            .pinned
-            .iter()
-            .rposition(|is_pinned| !is_pinned)
-            .unwrap_or(0)
+        let main_position = 3
+            * (0..count)
+                .rfind(|&particle| network.inverse_mass(particle) > 0.0)
+                .unwrap_or(0)
             + 1;
         let layout = Layout::new(vec![
             Family::spatial("", "m", count),
@@ -82,11 +82,10 @@ impl Model for NetworkModel {
         let symplectic_caveat = discontinuity
             .map(|_| "contact or tearing takes energy")
             .or(is_damped.then_some(DAMPED));
-        let is_springy =
-            network.triangles.is_empty() && !network.has_rigid_links() && !network.has_contact();
+        let is_springy = network.triangles.is_empty() && !network.has_rigid_links();
         Facts {
             default_method: if is_springy {
-                Method::Rk4
+                Method::Dop853
             } else {
                 Method::Xpbd
             },
@@ -95,7 +94,9 @@ impl Model for NetworkModel {
             is_driven: network.wind.is_some(),
             symplectic_caveat,
             discontinuity,
-            fixed_step_reason: discontinuity.map(|_| "contact and tearing need a fixed step"),
+            fixed_step_reason: network
+                .self_collision
+                .then_some("self-collision needs a fixed step"),
             links: if network.has_rigid_links() {
                 Links::Rigid
             } else {
@@ -137,10 +138,18 @@ impl Model for NetworkModel {
                     Box::new(Projection::new(level, self.network.clone(), settings))
                 }),
             Method::ImplicitEuler => Box::new(ImplicitEuler::new(self.network.clone())),
-            _ if self.network.has_contact() || self.network.tear.is_some() => Box::new(
-                Interrupted::new(Smooth::new(self.network.clone(), settings, t, y)),
-            ),
-            _ => return Box::new(Smooth::new(self.network.clone(), settings, t, y)),
+            _ if !self.network.has_contact() && self.network.tear.is_none() => {
+                return Box::new(Smooth::new(self.network.clone(), settings, t, y));
+            }
+            method if method.is_adaptive() => {
+                return Box::new(Flight::new(self.network.clone(), settings, t, y));
+            }
+            _ => Box::new(Interrupted::new(Smooth::new(
+                self.network.clone(),
+                settings,
+                t,
+                y,
+            ))),
         };
         Box::new(Stepping::new(self.network.clone(), scheme, settings, t, y))
     }

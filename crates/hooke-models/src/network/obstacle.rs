@@ -54,6 +54,14 @@ pub fn limit_to_tether<M: Math>(m: M, x: [M::N; 3], [px, py, pz, length]: [M::N;
 }
 
 impl Obstacle {
+    /// From its surface, and negative inside.
+    pub fn distance(&self, at: DVec3) -> f64 {
+        match self.solid {
+            Solid::Floor { height } => at.y - height,
+            Solid::Sphere { center, radius } => at.distance(center) - radius,
+        }
+    }
+
     /// Returns the new place and move. `freedom` is 1, or 0 for a pinned particle.
     ///
     /// The part of the move that led inward is taken away, and friction takes up to μ times as much

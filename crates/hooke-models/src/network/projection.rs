@@ -1,10 +1,13 @@
 //! PBD and XPBD on any network: move every particle freely, then correct the links one after
 //! another.
 //!
-//! With C a link's excess length, w its ends' inverse masses summed, K = stiffness·h² and
-//! D = damping·h, XPBD changes the link's impulse λ by −(K·C + λ + D·(its stretching in this
-//! step))/((K + D)·w + 1) (Macklin, Müller and Chentanez, 2016). PBD (Müller and others, 2007) is
-//! the same with λ forgotten, so that more passes make a link stiffer.
+//! With C a link's excess length, w its ends' inverse masses summed and K = stiffness·h², XPBD
+//! changes the link's impulse λ by −(K·C + λ)/(K·w + 1) (Macklin, Müller and Chentanez, 2016). PBD
+//! (Müller and others, 2007) is the same with λ forgotten, so that more passes make a link stiffer.
+//!
+//! The dampers act afterwards, in the same way, with damping·h for K and the link's stretching in
+//! the step for C. Until all the other corrections are made, a network at rest seems to stretch, and
+//! a damper among them would carry a share of the load.
 
 use std::sync::Arc;
 
@@ -17,7 +20,7 @@ use super::contacts::Contacts;
 use super::obstacle::limit_to_tether;
 use super::scheme::{External, Scheme};
 use super::tethers::tethers;
-use super::{Link, Network, StateView, Triple};
+use super::{Link, Network, StateView, Triple, add_to, decay};
 use crate::passes::Pass;
 
 const WIDTH: usize = 8;
@@ -30,8 +33,8 @@ struct Group {
     ends: [[u32; WIDTH]; 2],
     inverse_masses: [PerLink; 2],
     rest: PerLink,
-    /// Of C, of λ and of the stretching.
-    factors: [PerLink; 3],
+    /// Of C and of λ: for the springs, and for the dampers.
+    factors: [[PerLink; 2]; 2],
     impulse: PerLink,
 }
 
@@ -48,21 +51,25 @@ pub struct Projection {
     contacts: Contacts,
 }
 
-/// The factors of C, of λ and of the stretching in the change of a link's impulse.
+/// The factors of C and of λ in the change of a spring's impulse.
 ///
-/// `drag` weakens a link as it does gravity, so that it does not shift the state of rest.
-pub fn factors(stiffness: f64, damping: f64, drag: f64, inverse_mass: f64, h: f64) -> [f64; 3] {
-    let (spring, damper) = (
-        stiffness * h * h / (1.0 + drag * h.abs()),
-        damping * h.abs() / (1.0 + drag * h.abs()),
-    );
+/// `drag` weakens it as it does gravity, so that it does not shift the state of rest.
+pub fn factors(stiffness: f64, drag: f64, inverse_mass: f64, h: f64) -> [f64; 2] {
+    let spring = stiffness * h * h * decay(drag * h);
     match (inverse_mass > 0.0, stiffness.is_finite()) {
-        (false, _) => [0.0; 3],
-        (true, false) => [1.0 / inverse_mass, 0.0, 0.0],
-        (true, true) => {
-            [spring, 1.0, damper].map(|factor| factor / ((spring + damper) * inverse_mass + 1.0))
-        }
+        (false, _) => [0.0; 2],
+        (true, false) => [1.0 / inverse_mass, 0.0],
+        (true, true) => [spring, 1.0].map(|factor| factor / (spring * inverse_mass + 1.0)),
     }
+}
+
+/// The same for a damper. A rigid link has none.
+fn damper_factors(link: &Link, inverse_mass: f64, h: f64) -> [f64; 2] {
+    if inverse_mass == 0.0 || link.stiffness.is_infinite() {
+        return [0.0; 2];
+    }
+    let kept = decay(link.damping * h * inverse_mass);
+    [(1.0 - kept) / inverse_mass, kept]
 }
 
 /// Greedy colouring: no two links of a colour share a particle. Structural links come last, and so
@@ -140,9 +147,7 @@ impl Projection {
         self.step = h;
         for group in &mut self.groups {
             for (lane, index) in group.links.into_iter().flatten().enumerate() {
-                let Link {
-                    stiffness, damping, ..
-                } = self.network.links[index as usize];
+                let link = &self.network.links[index as usize];
                 let is_whole = StateView {
                     x: &[],
                     v: &[],
@@ -154,11 +159,11 @@ impl Projection {
                 } else {
                     0.0
                 };
-                [
-                    group.factors[0][lane],
-                    group.factors[1][lane],
-                    group.factors[2][lane],
-                ] = factors(stiffness, damping, self.network.damping, inverse_mass, h);
+                let spring = factors(link.stiffness, self.network.damping, inverse_mass, h);
+                let both = [spring, damper_factors(link, inverse_mass, h)];
+                for (factors, values) in group.factors.iter_mut().zip(both) {
+                    [factors[0][lane], factors[1][lane]] = values;
+                }
             }
         }
     }
@@ -173,7 +178,7 @@ impl Projection {
         x: &mut [Triple],
         v: &mut [Triple],
     ) {
-        let (network, decay) = (&*self.network, 1.0 / (1.0 + self.network.damping * h));
+        let (network, decay) = (&*self.network, decay(self.network.damping * h));
         for (particle, (x, v)) in x.iter_mut().zip(&mut *v).enumerate() {
             let inverse_mass = self.contacts.inverse_masses[particle];
             let pull = external.air.get(particle).copied().unwrap_or_default()
@@ -187,11 +192,7 @@ impl Projection {
         }
         for iteration in 0..self.iterations {
             for group in &mut self.groups {
-                group.correct(
-                    x,
-                    self.is_damped.then_some(v),
-                    self.keeps_impulses && iteration > 0,
-                );
+                group.correct(x, self.keeps_impulses && iteration > 0);
             }
         }
         for (x, [first, second]) in x.iter_mut().zip(&self.tethers) {
@@ -203,6 +204,14 @@ impl Projection {
         }
         for (x, before) in x.as_flattened().iter().zip(v.as_flattened_mut()) {
             *before = x - *before;
+        }
+        if self.is_damped {
+            self.contacts.push_apart(network, x, v);
+            for iteration in 0..self.iterations {
+                for group in &mut self.groups {
+                    group.damp(x, v, iteration > 0);
+                }
+            }
         }
         self.contacts.settle(network, h, x, v);
     }
@@ -224,41 +233,76 @@ impl Group {
         spans
     }
 
+    /// The links' spans, their lengths, and one over those.
     #[inline(always)]
-    fn correct(&mut self, x: &mut [Triple], before: Option<&[Triple]>, has_impulse: bool) {
-        let mut span = self.spans(x);
-        let old = if let Some(before) = before {
-            self.spans(before)
-        } else {
-            span
-        };
-        let mut amount = [0.0; WIDTH];
+    fn directions(&self, x: &[Triple]) -> ([PerLink; 3], PerLink, PerLink) {
+        let (mut span, mut length, mut inverse) = (self.spans(x), [0.0; WIDTH], [0.0; WIDTH]);
         for lane in 0..WIDTH {
             // Particles in one spot are pushed apart along y.
             span[1][lane] += 1e-100;
             let [dx, dy, dz] = [span[0][lane], span[1][lane], span[2][lane]];
-            let length = (dx * dx + dy * dy + dz * dz).sqrt();
-            let inverse = 1.0 / length.max(1e-120);
-            let stretching =
-                (dx * (dx - old[0][lane]) + dy * (dy - old[1][lane]) + dz * (dz - old[2][lane]))
-                    * inverse;
-            let impulse = if has_impulse { self.impulse[lane] } else { 0.0 };
-            let change = -(self.factors[0][lane] * (length - self.rest[lane])
-                + self.factors[1][lane] * impulse
-                + self.factors[2][lane] * stretching);
-            (self.impulse[lane], amount[lane]) = (impulse + change, change * inverse);
+            length[lane] = (dx * dx + dy * dy + dz * dz).sqrt();
+            inverse[lane] = 1.0 / length[lane].max(1e-120);
         }
+        (span, length, inverse)
+    }
+
+    /// Changes the impulses of the springs, or of the dampers, given their C. Returns the changes
+    /// over the links' lengths.
+    #[inline(always)]
+    fn change_impulses(
+        &mut self,
+        kind: usize,
+        excess: PerLink,
+        inverse: PerLink,
+        has_impulse: bool,
+    ) -> PerLink {
+        let ([of_excess, of_impulse], mut amount) = (&self.factors[kind], [0.0; WIDTH]);
+        for lane in 0..WIDTH {
+            let impulse = if has_impulse { self.impulse[lane] } else { 0.0 };
+            let change = -(of_excess[lane] * excess[lane] + of_impulse[lane] * impulse);
+            (self.impulse[lane], amount[lane]) = (impulse + change, change * inverse[lane]);
+        }
+        amount
+    }
+
+    #[inline(always)]
+    fn push(&self, points: &mut [Triple], span: &[PerLink; 3], amount: PerLink) {
         for lane in 0..WIDTH {
             let push = DVec3::new(span[0][lane], span[1][lane], span[2][lane]) * amount[lane];
-            super::add_to(
-                &mut x[self.ends[0][lane] as usize],
+            add_to(
+                &mut points[self.ends[0][lane] as usize],
                 push * self.inverse_masses[0][lane],
             );
-            super::add_to(
-                &mut x[self.ends[1][lane] as usize],
+            add_to(
+                &mut points[self.ends[1][lane] as usize],
                 push * -self.inverse_masses[1][lane],
             );
         }
+    }
+
+    #[inline(always)]
+    fn correct(&mut self, x: &mut [Triple], has_impulse: bool) {
+        let (span, mut excess, inverse) = self.directions(x);
+        for lane in 0..WIDTH {
+            excess[lane] -= self.rest[lane];
+        }
+        let amount = self.change_impulses(0, excess, inverse, has_impulse);
+        self.push(x, &span, amount);
+    }
+
+    #[inline(always)]
+    fn damp(&mut self, x: &mut [Triple], moves: &mut [Triple], has_impulse: bool) {
+        let ((span, _, inverse), apart) = (self.directions(x), self.spans(moves));
+        let mut stretching = [0.0; WIDTH];
+        for lane in 0..WIDTH {
+            for axis in 0..3 {
+                stretching[lane] += span[axis][lane] * apart[axis][lane] * inverse[lane];
+            }
+        }
+        let amount = self.change_impulses(1, stretching, inverse, has_impulse);
+        self.push(x, &span, amount);
+        self.push(moves, &span, amount);
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{Link, Network};
-use crate::{Mode, Timescales};
+use crate::{ACCURATE_TURN, Mode, STABLE_TURN, Timescales};
 
 /// Where a spectrum thins toward its top as that of a lattice in d dimensions does, k rounds of the
 /// power method fall short by d/4k: 3% for a solid. The margin is over twice that.
@@ -14,6 +14,9 @@ const POWER_MARGIN: f64 = 1.08;
 const LINKS_IN_A_STEP: f64 = 0.1;
 /// Twenty steps in a frame of 1/60 s, so that a coarse network's swing keeps its energy too.
 const LONGEST_PROJECTION_STEP: f64 = 1.0 / 1200.0;
+/// The share of its size that a network of a metre then moves in a step, on Earth. A smaller or a
+/// faster one moves no more.
+const SIZES_IN_A_STEP: f64 = 1.0 / 383.0;
 
 impl Network {
     /// The largest eigenvalue of M⁻¹K, where K holds `coefficient` along each link as it lies at
@@ -90,8 +93,25 @@ impl Network {
                 },
             ],
             main,
+            // A cloth starts at rest, and unstretched.
+            excited: if self.triangles.is_empty() {
+                omega
+            } else {
+                main
+            },
             is_linear: false,
         }
+    }
+
+    /// The fixed step that an adaptive method takes in contact. Its error is of first order, and
+    /// is cut tenfold between the default tolerance and a reference's.
+    pub(super) fn contact_step(&self, rtol: f64) -> f64 {
+        let Mode { omega, damping } = self.estimate_timescales().extremes[0];
+        let fineness = (rtol / 1e-9).powf(0.25).max(0.03);
+        let turn = (ACCURATE_TURN * fineness).clamp(ACCURATE_TURN, STABLE_TURN);
+        (self.projection_step() * fineness.min(1.0))
+            .min(turn / omega)
+            .min(STABLE_TURN / damping)
     }
 
     /// A step in which a particle that has fallen the network's whole size moves a small part of a
@@ -108,6 +128,7 @@ impl Network {
         let speed = (self.gravity.abs() * self.extent())
             .sqrt()
             .max(thrown / 2.0);
-        (LINKS_IN_A_STEP * self.usual_link() / speed).min(LONGEST_PROJECTION_STEP)
+        let length = (LINKS_IN_A_STEP * self.usual_link()).min(SIZES_IN_A_STEP * self.extent());
+        (length / speed).min(LONGEST_PROJECTION_STEP)
     }
 }

@@ -25,6 +25,11 @@ pub trait Scheme: Send {
     fn run(&mut self, pass: &Pass, external: External, state: &mut [f64])
     -> Result<u64, ErrorKind>;
 
+    /// Writes the motion within the last step and returns true, if it knows more than the chord.
+    fn read(&mut self, _t: f64, _out: &mut [f64]) -> bool {
+        false
+    }
+
     /// What it has kept from earlier steps.
     fn save(&self) -> StepperState;
 

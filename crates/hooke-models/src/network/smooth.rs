@@ -5,11 +5,11 @@ use std::sync::Arc;
 use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
 use hooke_ode::{ErrorKind, Stats};
 
-use super::Network;
 use super::contacts::Contacts;
 use super::forces::NetworkForces;
 use super::grab::PointerGrab;
 use super::scheme::{External, Scheme};
+use super::{Network, Triple};
 use crate::passes::Pass;
 use crate::picture::Point;
 use crate::stepper::{ModelStepper, Pullable};
@@ -89,11 +89,13 @@ impl Pullable for Smooth {
     }
 }
 
-/// A method that integrates forces, started afresh after each step with contact, and after each
-/// tear.
+/// A method that integrates forces, started afresh after each step with a touch or a tear.
 pub struct Interrupted {
     smooth: Smooth,
     contacts: Contacts,
+    /// Working space.
+    places: Vec<Triple>,
+    moves: Vec<Triple>,
 }
 
 impl Interrupted {
@@ -101,6 +103,8 @@ impl Interrupted {
         Self {
             contacts: Contacts::new(&smooth.0.system.network),
             smooth,
+            places: Vec::new(),
+            moves: Vec::new(),
         }
     }
 }
@@ -128,16 +132,45 @@ impl Scheme for Interrupted {
             end,
             max_steps: 1,
         })?;
+        self.moves.clear();
+        self.moves.extend_from_slice(network.parts(state).x);
         self.smooth.read(end, &mut state[..6 * network.count()]);
         let (x, v, broken) = network.parts_mut(state);
-        if network.has_contact() {
+        let is_inside = |(x, &inverse_mass)| inverse_mass > 0.0 && network.clearance(x) < 0.0;
+        let touches = network.self_collision
+            || x.iter()
+                .copied()
+                .zip(&self.contacts.inverse_masses)
+                .any(is_inside);
+        if touches {
+            // A particle's move is not its last velocity times the step. Friction must hold back
+            // each of them, or one that should stick would creep.
+            let moves = self
+                .moves
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(x.as_flattened());
+            moves.for_each(|(before, x)| *before = x - *before);
+            self.places.clear();
+            self.places.extend_from_slice(x);
+            self.contacts.push_apart(&network, x, &mut self.moves);
             v.as_flattened_mut().iter_mut().for_each(|v| *v *= h);
-            self.contacts.settle(&network, h, x, v);
+            self.contacts.settle(&network, h, &mut self.places, v);
         }
-        if network.break_links(x, broken) || network.has_contact() {
+        if network.break_links(x, broken) || touches {
             self.smooth.reset(end, state);
         }
         Ok(self.smooth.stats().evaluations - spent)
+    }
+
+    fn read(&mut self, t: f64, out: &mut [f64]) -> bool {
+        let is_unbroken = self.smooth.span().length() != 0.0;
+        if is_unbroken {
+            let (motion, broken) = out.split_at_mut(self.smooth.dimension());
+            self.smooth.read(t, motion);
+            broken.copy_from_slice(&self.smooth.0.system.broken);
+        }
+        is_unbroken
     }
 
     fn save(&self) -> StepperState {

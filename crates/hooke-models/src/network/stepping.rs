@@ -53,7 +53,10 @@ impl Stepping {
             false if settings.method.needs_links() => LONGEST_PASS,
             false => 1,
         };
-        let grid = Grid::new(t, settings.direction() * settings.dt);
+        // What a step leaves uncorrected becomes a velocity in the next, divided by that step's
+        // length. A shortened last step would invent speed.
+        let grid = Grid::new(t, settings.direction() * settings.dt)
+            .with_whole_steps(settings.method.needs_links() || network.self_collision);
         let state = State {
             grid,
             current: y.to_vec(),
@@ -142,6 +145,7 @@ impl Stepper for Stepping {
     fn read(&mut self, t: f64, out: &mut [f64]) {
         match self.span() {
             span if t == span.end => out.copy_from_slice(&self.state.current),
+            _ if self.scheme.read(t, out) => {}
             span => passes::blend(
                 &self.state.previous,
                 &self.state.current,

@@ -1,20 +1,28 @@
 //! Choosing steps to meet a tolerance.
 
-use super::{Settings, StepSize};
+use super::{AutomaticAtol, Settings, StepSize};
 use crate::ErrorKind;
 use crate::formula::{Step, Tolerance};
 
+/// An event's time is located to rounding, so a component that reaches zero within so many
+/// roundings of the time is at zero.
+const ROUNDINGS_FROM_ZERO: f64 = 1e4;
+
+#[derive(Clone, Copy)]
 pub(crate) enum Attempt {
     /// The square of the estimated error, in units of the tolerance. It is infinite if the trial is
     /// not finite.
     Measured(f64),
-    NoConvergence,
+    /// The square of the last correction, in units of the most that may be left.
+    NoConvergence(f64),
     /// No smaller step would help.
     Fault(ErrorKind),
 }
 
+#[derive(Clone)]
 pub struct StepController {
     pub tolerance: Tolerance,
+    pub automatic: Option<AutomaticAtol>,
     /// Of the power of the step to which the error estimate is proportional.
     inverse_power: f64,
     direction: f64,
@@ -26,16 +34,11 @@ pub struct StepController {
 
 impl StepController {
     pub fn new(settings: &Settings, power: f64, dimension: usize) -> Self {
-        // Tighter than rounding, no step would be accepted; and a zero scale would divide by zero.
-        let atol = settings
-            .atol
-            .iter()
-            .cycle()
-            .take(dimension)
-            .map(|atol| atol.max(1e-150))
-            .collect();
+        let mut atol = Vec::new();
         Self {
+            automatic: AutomaticAtol::new(settings, dimension, &mut atol),
             tolerance: Tolerance {
+                // Tighter than rounding, no step would be accepted.
                 rtol: settings.rtol.max(4.0 * f64::EPSILON),
                 atol,
             },
@@ -47,10 +50,24 @@ impl StepController {
         }
     }
 
+    /// The root mean square of `values`, each in units of the error allowed at the state `y`. A
+    /// component that is held to its own size, and has none yet, says nothing of the first step.
+    fn norm(&self, t: f64, [y, rate]: [&[f64]; 2], values: impl Iterator<Item = f64>) -> f64 {
+        let has_no_size = |i: usize| {
+            self.automatic.as_ref().is_some_and(|atol| atol.governs(i))
+                && y[i].abs() <= ROUNDINGS_FROM_ZERO * f64::EPSILON * (t * rate[i]).abs()
+        };
+        let squares = values
+            .enumerate()
+            .filter(|&(i, _)| !has_no_size(i))
+            .map(|(i, x)| (x / self.tolerance.scale(i, y[i])).powi(2));
+        (squares.sum::<f64>() / y.len() as f64).sqrt()
+    }
+
     /// A short Euler step from `y`, at whose end `begin` wants the derivative.
     pub fn probe(&self, t: f64, end: f64, y: &[f64], rate: &[f64]) -> f64 {
-        let size = self.tolerance.norm(y, y.iter().copied());
-        let speed = self.tolerance.norm(y, rate.iter().copied());
+        let size = self.norm(t, [y, rate], y.iter().copied());
+        let speed = self.norm(t, [y, rate], rate.iter().copied());
         let probe = if size < 1e-5 || speed < 1e-5 {
             1e-6
         } else {
@@ -63,28 +80,23 @@ impl StepController {
     /// judged from the derivative and its change over the probe (Hairer, Nørsett and Wanner,
     /// Solving ODEs I, section II.4).
     pub fn begin(&mut self, t: f64, probe: f64, y: &[f64], rate: &[f64], probed_rate: &[f64]) {
-        let (probe, speed) = (probe.abs(), self.tolerance.norm(y, rate.iter().copied()));
-        let change = self
-            .tolerance
-            .norm(y, probed_rate.iter().zip(rate).map(|(a, b)| a - b))
-            / probe;
+        let (probe, speed) = (probe.abs(), self.norm(t, [y, rate], rate.iter().copied()));
+        let change = self.norm(
+            t,
+            [y, rate],
+            probed_rate.iter().zip(rate).map(|(a, b)| a - b),
+        ) / probe;
         let length = match speed.max(change) {
             steepest if steepest > 1e-15 && steepest.is_finite() => {
                 (0.01 / steepest).powf(self.inverse_power)
             }
             _ => probe,
         };
-        self.resume(StepSize::first(
-            length
-                .min(100.0 * probe)
-                .max(100.0 * f64::EPSILON * t.abs())
-                .max(1e-100),
-        ));
-    }
-
-    /// Goes on between two steps, with this one next.
-    pub(crate) fn resume(&mut self, size: StepSize) {
-        (self.size, self.rejection_cause) = (size, None);
+        let length = length
+            .min(100.0 * probe)
+            .max(100.0 * f64::EPSILON * t.abs())
+            .max(1e-100);
+        (self.size, self.rejection_cause) = (StepSize::first(length), None);
     }
 
     #[inline(always)]
@@ -130,7 +142,7 @@ impl StepController {
                 rejected(error, ErrorKind::StepVanished)
             }
             Attempt::Measured(_) => rejected(f64::INFINITY, ErrorKind::OutsideDomain),
-            Attempt::NoConvergence => (self.size.cut(h, 0.5), Some(ErrorKind::StepVanished)),
+            Attempt::NoConvergence(_) => (self.size.cut(h, 0.5), Some(ErrorKind::StepVanished)),
             Attempt::Fault(fault) => return Err(fault),
         };
         Ok(self.rejection_cause.is_none())

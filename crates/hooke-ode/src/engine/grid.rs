@@ -6,6 +6,7 @@ use super::{Span, StepRequest};
 pub struct Grid {
     epoch: f64,
     dt: f64,
+    has_whole_steps: bool,
     index: u64,
     span: Span,
 }
@@ -38,13 +39,22 @@ impl Grid {
         Self {
             epoch,
             dt,
+            has_whole_steps: false,
             index: 0,
             span: Span::at(epoch),
         }
     }
 
+    /// If so, the last step is not shortened, and the end is read within it.
+    pub fn with_whole_steps(self, has_whole_steps: bool) -> Self {
+        Self {
+            has_whole_steps,
+            ..self
+        }
+    }
+
     pub fn reset(&mut self, epoch: f64) {
-        *self = Self::new(epoch, self.dt);
+        (self.epoch, self.index, self.span) = (epoch, 0, Span::at(epoch));
     }
 
     pub fn span(&self) -> Span {
@@ -57,7 +67,10 @@ impl Grid {
         if request.max_steps == 0 || now == request.end || !self.is_before(now, request.until) {
             return None;
         }
-        let (whole_steps, lands) = self.whole_steps_to(request.end);
+        let (mut whole_steps, lands) = self.whole_steps_to(request.end);
+        if self.has_whole_steps && !lands {
+            whole_steps = whole_steps.max(self.index).saturating_add(1);
+        }
         if self.index >= whole_steps {
             return Some(Batch {
                 epoch: now,

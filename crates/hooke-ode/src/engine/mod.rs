@@ -3,6 +3,7 @@
 //! `hooke` builds steppers of its own from these parts. They are not part of the stable API.
 #![allow(missing_docs)]
 
+mod atol;
 mod controller;
 mod driver;
 mod events;
@@ -14,14 +15,15 @@ pub(crate) mod stepper;
 mod system_stepper;
 mod zero;
 
+pub use atol::{AutomaticAtol, NOISE_TRIALS, Remedy};
 pub use controller::StepController;
 pub use driver::{Driver, DriverState, Halt};
-pub use events::{Conditions, Crossing, Trigger};
+pub use events::{Conditions, Crossing, Enclosure, SAMPLES, Trigger};
 pub use grid::{Batch, Grid};
 pub use interpolant::{Interpolant, hermite};
 pub use scheme::may_never_finish;
 pub use step_size::StepSize;
-pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, within};
+pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, disturbance, within};
 pub use system_stepper::SystemStepper;
 pub use zero::{ZeroSearch, clears_zero};
 

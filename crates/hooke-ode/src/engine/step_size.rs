@@ -106,18 +106,43 @@ impl StepSize {
         }
     }
 
+    /// Whether the last step that passed had next to no error.
+    pub fn was_smooth(self) -> bool {
+        self.last_log_error <= LEAST_LOG_ERROR
+    }
+
+    /// Whether the last trial passed, or there has been none.
+    #[inline(always)]
+    pub fn has_passed(self) -> bool {
+        self.greatest_factor > 1.0
+    }
+
     /// Where the next trial stops, and whether it is too short for the clock to tell.
     #[inline(always)]
     pub fn reach(self, start: f64, end: f64, max_step: f64) -> (f64, bool) {
-        let length = lesser(self.length, max_step);
+        let rounding = f64::EPSILON * start.abs();
+        // Only a rejection shows that a step is too long.
+        let least = if self.has_passed() {
+            8.0 * rounding
+        } else {
+            0.0
+        };
+        let length = lesser(
+            if self.length < least {
+                least
+            } else {
+                self.length
+            },
+            max_step,
+        );
         let is_last = (end - start).abs() <= lesser(LAST_STRETCH * length, max_step);
-        let is_short = length <= (4.0 * f64::EPSILON * start.abs()).max(1e-150);
+        let is_short = length <= (4.0 * rounding).max(1e-150);
         let stop = if is_last {
             end
         } else {
             start + length.copysign(end - start)
         };
-        (stop, is_short & !(is_last & (self.greatest_factor > 1.0)))
+        (stop, is_short & !(is_last & self.has_passed()))
     }
 }
 

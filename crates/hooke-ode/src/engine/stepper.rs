@@ -25,8 +25,9 @@ pub struct Settings {
     pub method: Method,
     pub dt: f64,
     pub rtol: f64,
-    /// One value for all components, or one for each.
-    pub atol: Vec<f64>,
+    /// One value for all components, or one for each. A component without one is held to its own
+    /// size.
+    pub atol: Vec<Option<f64>>,
     pub max_step: f64,
     /// Passes over the links in a step.
     pub iterations: u32,
@@ -41,11 +42,30 @@ impl Settings {
             method,
             dt: f64::NAN,
             rtol: 1e-9,
-            atol: vec![1e-12],
+            atol: Vec::new(),
             max_step: f64::INFINITY,
             iterations: 1,
             backward: false,
             bound: f64::MAX,
+        }
+    }
+
+    pub fn atol_of(&self, component: usize) -> Option<f64> {
+        let given = match self.atol[..] {
+            [] => None,
+            [all] => all,
+            _ => self.atol[component],
+        };
+        // Without `rtol`, a component's size gives it no tolerance.
+        given.or((self.rtol == 0.0).then_some(1e-12))
+    }
+
+    /// For a state in other coordinates than those that the tolerances were given for.
+    pub fn with_tightest_atol(&self) -> Self {
+        let tightest = self.atol.iter().copied().reduce(|a, b| Some(a?.min(b?)));
+        Self {
+            atol: tightest.into_iter().collect(),
+            ..self.clone()
         }
     }
 
@@ -56,7 +76,7 @@ impl Settings {
 }
 
 /// A request to step until `until` lies within the last step, in at most `max_steps`, never past
-/// `end`.
+/// `end`, unless its `Grid` has only whole steps.
 #[derive(Clone, Copy, Debug)]
 pub struct StepRequest {
     pub until: f64,
@@ -124,6 +144,15 @@ pub trait Stepper {
     /// Goes back to a state that was saved by a stepper of the same system and settings. The run
     /// then goes on to the bits that it had.
     fn restore(&mut self, saved: &StepperState);
+}
+
+/// A number of either sign and a size from ½ to 1, for moving the components of a state each in its
+/// own way. It is Knuth's multiplicative hash, of the pattern and the component.
+pub fn disturbance(pattern: usize, component: usize) -> f64 {
+    let hash = |x: u32| (x ^ x >> 15).wrapping_mul(2_654_435_761);
+    let bits = hash(hash(component as u32 + 1) ^ hash((pattern as u32).wrapping_add(77))) as i32;
+    let number = f64::from(bits) / 2.0_f64.powi(32);
+    number + 0.5_f64.copysign(number)
 }
 
 /// Whether no value is NaN or larger than `bound`.

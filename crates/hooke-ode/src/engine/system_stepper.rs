@@ -26,7 +26,7 @@ impl<S: System> SystemStepper<S> {
     pub fn new(system: S, settings: &Settings, t: f64, y: &[f64]) -> Self {
         let n = y.len();
         let mut scheme = scheme::new(&system, settings, n);
-        scheme.reset(t);
+        scheme.reset(&system, t);
         let states = States {
             span: Span::at(t),
             previous: vec![0.0; n],
@@ -69,7 +69,7 @@ impl<S: System> Stepper for SystemStepper<S> {
     fn reset(&mut self, t: f64, y: &[f64]) {
         self.states.current.copy_from_slice(y);
         self.states.span = Span::at(t);
-        self.scheme.reset(t);
+        self.scheme.reset(&self.system, t);
     }
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {

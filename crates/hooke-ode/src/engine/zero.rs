@@ -35,28 +35,10 @@ impl<K: Copy> ZeroSearch<K> {
         self.found.push((time, key));
     }
 
-    /// Adds the zero of a guard, given its values at the span's start and end. The last is not
-    /// positive.
-    ///
-    /// Returns how far the guard falls within the rounding of that time, or none if it is never
-    /// seen to be positive.
-    pub fn locate(
-        &mut self,
-        key: K,
-        mut guard: impl FnMut(f64) -> f64,
-        [first, last]: [f64; 2],
-    ) -> Option<f64> {
-        let Span { start, end } = self.span;
-        let inner = (1..=HALVINGS)
-            .map(|k| start + (end - start) * 0.5_f64.powi(k))
-            .map(|t| (t, guard(t)));
-        let near = [(start, first)]
-            .into_iter()
-            .chain(inner)
-            .find(|&(_, value)| value > 0.0)?;
-        let [near, far] = narrow(guard, near, (end, last));
-        self.add(key, far.0);
-        Some(near.1 - far.1)
+    /// Adds the zero that `bracket` finds. Returns whether there is one.
+    pub fn locate(&mut self, key: K, guard: impl FnMut(f64) -> f64, values: [f64; 2]) -> bool {
+        let found = bracket(self.span, guard, values);
+        found.map(|[_, far]| self.add(key, far.0)).is_some()
     }
 
     /// In the order that they are reached. Those at one time keep the order in which they were
@@ -67,6 +49,23 @@ impl<K: Copy> ZeroSearch<K> {
             .sort_by(|a, b| (a.0 * direction).total_cmp(&(b.0 * direction)));
         &self.found
     }
+}
+
+/// The neighbouring times on either side of a guard's zero, each with its value, given its values
+/// at the span's start and end. The last is not positive. None if it is never seen to be positive.
+pub(super) fn bracket(
+    Span { start, end }: Span,
+    mut guard: impl FnMut(f64) -> f64,
+    [first, last]: [f64; 2],
+) -> Option<[(f64, f64); 2]> {
+    let inner = (1..=HALVINGS)
+        .map(|k| start + (end - start) * 0.5_f64.powi(k))
+        .map(|t| (t, guard(t)));
+    let near = [(start, first)]
+        .into_iter()
+        .chain(inner)
+        .find(|&(_, value)| value > 0.0)?;
+    Some(narrow(guard, near, (end, last)))
 }
 
 /// The lanes in which both values lie on one side of zero, by at least `margin`.

@@ -16,6 +16,7 @@ use super::{Pair, SCALAR, Step};
 /// section II.10).
 const COARSE_SHARE: f64 = 0.01;
 
+#[derive(Clone)]
 pub struct Tolerance<N = f64> {
     pub rtol: N,
     pub atol: Vec<N>,
@@ -26,16 +27,6 @@ impl Tolerance {
     #[inline(always)]
     pub fn scale(&self, i: usize, size: f64) -> f64 {
         self.atol[i] + self.rtol * size.abs()
-    }
-
-    /// The root mean square of `values`, each in units of the error allowed at the state `y`.
-    pub fn norm(&self, y: &[f64], values: impl Iterator<Item = f64>) -> f64 {
-        let sum: f64 = values
-            .zip(y)
-            .enumerate()
-            .map(|(i, (x, &y))| (x / self.scale(i, y)).powi(2))
-            .sum();
-        (sum / y.len() as f64).sqrt()
     }
 }
 
@@ -76,7 +67,8 @@ impl EmbeddedPair {
     }
 
     /// The squared error of a step whose stages led from `y` to `end`. It is infinite where the
-    /// end, or the slope there, is not finite. `work` is twice as long as the state.
+    /// end, or the slope there, is not finite. `work` is twice as long as the state, and its
+    /// first half is left holding each component's error.
     #[inline(always)]
     pub fn judge<M: Math>(
         &self,
@@ -102,6 +94,8 @@ impl EmbeddedPair {
                 error = self.squared_error((m, tolerance), step.h, [y, end], slopes, work);
             }
         }
+        // Beside the tolerance of a component at zero, a finite error can overflow.
+        let error = m.select(m.below(error, greatest), error, greatest);
         m.select(finite, error, m.splat(f64::INFINITY))
     }
 

@@ -45,7 +45,7 @@ pub enum Drag {
 /// A splitting, with what it carries from step to step.
 pub struct SplittingStep<N> {
     form: Splitting,
-    drag: Drag,
+    pub drag: Drag,
     pub drag_rates: Vec<N>,
     /// That of the last kick. It opens a Verlet step, and is the first guess of an implicit kick.
     pub acceleration: Vec<N>,

@@ -2,16 +2,26 @@
 //! back to that distance, along the same line, before it has drifted far. The exponent is the mean
 //! rate of its drift.
 
-use hooke_ode::engine::Halt;
+use hooke_ode::engine::{Halt, disturbance};
+use hooke_schema::format::figure;
 
 use super::AnalysisError;
+use super::scales::Scales;
 use crate::{Failure, Simulation};
 
-/// As a share of the state's size: far above the errors of the steps, and small enough for the
+/// As a share of the motion's range: far above the errors of the steps, and small enough for the
 /// drift to be linear.
 const SEPARATION: f64 = 1e-7;
 /// A tolerance that leaves four digits of the separation.
 const TIGHTEST_NEEDED: f64 = 1e-11;
+/// The twins of a regular motion part in proportion to the time, which adds ln(10)/0.9 = 2.6, over
+/// the time, to the estimate. Any motion may have as much, and the stretches' scatter does not show
+/// it.
+const DRIFT_WITHOUT_CHAOS: f64 = 3.0;
+/// An exponent within so many of its uncertainties may be zero.
+const SIGNIFICANT: f64 = 3.0;
+/// A twin that has come closer by this factor is lost in the rounding.
+const LOST: f64 = 1e-9;
 /// The points kept of the estimate's history: a half of them still fill a plot's width.
 const MOST_MARKS: usize = 2000;
 /// The share of the time in which the twin finds the direction of fastest growth, and which is left
@@ -30,10 +40,13 @@ const SETTLING: f64 = 0.1;
 /// ```
 pub struct Lyapunov {
     pair: [Simulation; 2],
-    /// Each component's unit of distance.
-    sizes: Vec<f64>,
-    /// The twin's distance, when it was last brought back.
-    separation: f64,
+    scales: Scales,
+    /// Each component's unit in the measure of the drift. They follow the scales while the twin
+    /// settles, and then stay: a unit that grew with its component would
+    /// hide that component's drift.
+    units: Vec<f64>,
+    /// The twin's offset, when it was last brought back.
+    offset: Vec<f64>,
     start: f64,
     /// When the twin was last brought back, and how long it then has.
     interval: (f64, f64),
@@ -63,19 +76,19 @@ impl Lyapunov {
                 "a Lyapunov exponent needs a smooth motion, and in this one {why}"
             )));
         }
-        let (state, start) = (simulation.state(), simulation.time());
-        let least = Some(state.iter().fold(0.0, |size, x| x.abs().max(size)).min(1.0))
-            .filter(|&size| size > 0.0)
-            .unwrap_or(1.0);
-        let sizes: Vec<f64> = state.iter().map(|x| x.abs().max(least)).collect();
-        scene.settings.rtol = scene.settings.rtol.min(TIGHTEST_NEEDED);
-        scene.settings.atol[0] = scene.settings.atol[0].min(TIGHTEST_NEEDED * least);
+        let (scales, start) = (Scales::new(simulation), simulation.time());
+        // `rtol` counts from the origin, which may lie far outside the range.
+        let needed = (TIGHTEST_NEEDED * (100.0 * scales.least_share()).min(1.0)).max(1e-14);
+        let given = Some(scene.settings.rtol).filter(|&rtol| rtol > 0.0);
+        (scene.settings.rtol, scene.settings.atol) =
+            (given.map_or(needed, |rtol| rtol.min(needed)), Vec::new());
         let interval = (start, scene.dt().unwrap_or(1e-6 * scene.timing.duration));
         let pair = [(); 2].map(|()| simulation.fork_under(scene.clone()));
         let mut lyapunov = Self {
             pair,
-            sizes,
-            separation: SEPARATION,
+            units: scales.sizes.clone(),
+            offset: vec![0.0; scales.sizes.len()],
+            scales,
             start,
             interval,
             latest: [0.0; 2],
@@ -88,28 +101,51 @@ impl Lyapunov {
 
     /// Only the velocities are changed, where there are any, since a position may be pinned.
     fn push_twin_aside(&mut self) {
-        let [base, twin] = &mut self.pair;
-        let first = base.position().len() % self.sizes.len();
-        let push = |index: usize| {
-            if index < first {
-                0.0
+        let state = self.pair[0].state();
+        let first = self.pair[0].position().len() % state.len();
+        for (index, (offset, y)) in self.offset.iter_mut().zip(state).enumerate() {
+            // A value far below its range, such as a rare species, keeps its sign.
+            let most = if *y == 0.0 || first > 0 {
+                f64::MAX
             } else {
-                ((index * index + 1) as f64).sin()
-            }
-        };
-        let length = (0..self.sizes.len())
-            .map(|index| push(index).powi(2))
-            .sum::<f64>()
-            .sqrt();
-        let pushed = |index: usize| {
-            base.state()[index] + self.separation * self.sizes[index] * push(index) / length
-        };
+                y.abs() / 2.0
+            };
+            let push = (SEPARATION * self.scales.sizes[index]).min(most) * disturbance(0, index);
+            *offset = if index < first { 0.0 } else { push };
+        }
+        self.place_twin();
+    }
+
+    /// Both start afresh, so that they keep taking the same steps.
+    fn place_twin(&mut self) {
+        let [base, twin] = &mut self.pair;
+        base.restart();
         twin.edit(|state| {
-            state
-                .iter_mut()
-                .enumerate()
-                .for_each(|(index, x)| *x = pushed(index))
+            for ((twin, base), offset) in state.iter_mut().zip(base.state()).zip(&mut self.offset) {
+                *twin = base + *offset;
+                *offset = *twin - base;
+            }
         });
+    }
+
+    /// Returns the factor by which the twin has drifted, and makes its present offset as small as
+    /// the last.
+    fn measure_drift(&mut self, elapsed: f64) -> f64 {
+        let [base, twin] = &self.pair;
+        self.scales.widen(base.state());
+        if elapsed <= SETTLING * base.scene().timing.duration {
+            self.units.clone_from(&self.scales.sizes);
+        }
+        let before = length(&self.offset, &self.units);
+        for ((offset, twin), base) in self.offset.iter_mut().zip(twin.state()).zip(base.state()) {
+            *offset = twin - base;
+        }
+        let ratio = length(&self.offset, &self.units) / before;
+        let shrinkage = SEPARATION / length(&self.offset, &self.scales.sizes);
+        self.offset
+            .iter_mut()
+            .for_each(|offset| *offset *= shrinkage);
+        ratio
     }
 
     /// Runs on to the time `t`, or to a stopping event.
@@ -151,32 +187,13 @@ impl Lyapunov {
     }
 
     fn bring_twin_back(&mut self, now: f64) {
-        let [base, twin] = &mut self.pair;
-        let gaps = twin
-            .state()
-            .iter()
-            .zip(base.state())
-            .zip(&self.sizes)
-            .map(|((a, b), size)| (a - b) / size);
-        let ratio = gaps.map(|gap| gap * gap).sum::<f64>().sqrt() / self.separation;
-        // A state that outgrows its start would lose the twin in its rounding.
-        let growth = base
-            .state()
-            .iter()
-            .zip(&self.sizes)
-            .map(|(x, size)| x.abs() / size)
-            .fold(0.0, f64::max);
-        let separation = SEPARATION * (growth / 10.0).max(1.0);
-        let shrinkage = separation / std::mem::replace(&mut self.separation, separation) / ratio;
-        // Both start afresh, so that they keep taking the same steps.
-        base.edit(|_| {});
-        twin.edit(|state| {
-            state
-                .iter_mut()
-                .zip(base.state())
-                .for_each(|(x, base)| *x = base + (*x - base) * shrinkage)
-        });
-        let (drift, scene) = (ratio.max(1e-9).ln(), base.scene());
+        let ratio = self.measure_drift((now - self.start).abs());
+        if ratio > LOST {
+            self.place_twin();
+        } else {
+            self.push_twin_aside();
+        }
+        let (drift, scene) = (ratio.max(LOST).ln(), self.pair[0].scene());
         let length = match drift.abs() {
             2.0.. => {
                 (self.interval.1 / 2.0).max(scene.dt().unwrap_or(1e-7 * scene.timing.duration))
@@ -186,9 +203,6 @@ impl Lyapunov {
             }
             _ => self.interval.1,
         };
-        if ratio < 1e-9 {
-            self.push_twin_aside();
-        }
         (self.interval, self.latest) = (
             (now, length),
             [(now - self.start).abs(), self.latest[1] + drift],
@@ -224,7 +238,8 @@ impl Lyapunov {
         self.estimate_at(self.latest)
     }
 
-    /// The exponent's standard error, from the scatter among nine stretches of the time.
+    /// The exponent's standard error, from the scatter among nine stretches of the time, and from
+    /// the drift that a motion has without any chaos.
     pub fn uncertainty(&self) -> Option<f64> {
         let ends: [_; 10] =
             std::array::from_fn(|k| self.mark_at(self.latest[0] * (k + 1) as f64 / 10.0));
@@ -232,7 +247,29 @@ impl Lyapunov {
         let squares = ends
             .array_windows()
             .map(|[a, b]| ((b[1] - a[1]) / (b[0] - a[0]) - exponent).powi(2));
-        Some((squares.sum::<f64>() / (8.0 * 9.0)).sqrt()).filter(|error| error.is_finite())
+        let scatter = (squares.sum::<f64>() / (8.0 * 9.0)).sqrt();
+        Some(scatter.hypot(DRIFT_WITHOUT_CHAOS / self.elapsed())).filter(|error| error.is_finite())
+    }
+
+    /// Why the exponent may not be trusted.
+    pub fn warnings(&self) -> Vec<String> {
+        let of_stop = self.is_stopped().then(|| {
+            format!(
+                "an event stopped the run after {} s, and the exponent is of that time alone.",
+                figure(self.elapsed(), 3)
+            )
+        });
+        self.pair[0]
+            .energy_warning()
+            .into_iter()
+            .chain(of_stop)
+            .collect()
+    }
+
+    /// Whether the exponent is far enough from zero, beside its uncertainty, to have a sign.
+    pub fn is_significant(&self) -> bool {
+        let both = self.exponent().zip(self.uncertainty());
+        both.is_some_and(|(exponent, error)| exponent.abs() > SIGNIFICANT * error)
     }
 
     /// Whether an event has stopped it.
@@ -253,4 +290,10 @@ impl Lyapunov {
             .filter(|mark| 50.0 * mark[0] >= self.latest[0]);
         calm.filter_map(|&mark| Some([mark[0], self.estimate_at(mark)?]))
     }
+}
+
+/// Of an offset, with each component in its own unit.
+fn length(offset: &[f64], units: &[f64]) -> f64 {
+    let shares = offset.iter().zip(units).map(|(offset, unit)| offset / unit);
+    shares.fold(0.0, f64::hypot)
 }

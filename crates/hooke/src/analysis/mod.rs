@@ -3,6 +3,8 @@
 mod arrows;
 mod lyapunov;
 mod poincare;
+mod sampling;
+mod scales;
 mod spectrum;
 #[allow(missing_docs)]
 mod stopwatch;

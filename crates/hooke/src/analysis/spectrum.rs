@@ -6,15 +6,25 @@ use hooke_schema::format::figure;
 use realfft::RealFftPlanner;
 
 use super::AnalysisError;
+use super::sampling::{Sampled, sample};
+use crate::Scene;
 use crate::observer::Observer;
-use crate::quantity::Quantity;
-use crate::{Moment, Readout, Run, Scene};
 
 const FEWEST_SAMPLES: usize = 16;
 const MOST_SAMPLES: usize = 1 << 24;
 const MOST_PEAKS: usize = 20;
 /// As a share of the strongest.
 const FAINTEST_PEAK: f64 = 1e-4;
+/// With fewer cycles in the signal, a peak cannot be told from a slow drift.
+const FEWEST_CYCLES: f64 = 2.0;
+/// The ends of a drift stand at most so many times above its spectrum, which the window takes from
+/// the middle.
+const DRIFT_ENDS: f64 = 100.0;
+/// The interval of the samples that check for aliases, as a share of the others'. It is far from
+/// every simple fraction, so an alias moves.
+const OTHER_INTERVAL: f64 = 0.879_385_241_571_817;
+/// A true peak has the same height at both intervals, but for the spacing of the lines.
+const MOST_HEIGHT_RATIO: f64 = 1.4;
 
 /// A sinusoid within a signal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +36,7 @@ pub struct Peak {
     pub amplitude: f64,
 }
 
-/// The amplitude spectrum of a signal, less its mean, under a Hann window.
+/// The amplitude spectrum of a signal, less its mean and its steady drift, under a Hann window.
 ///
 /// ```
 /// let spectrum = hooke::Spectrum::of(&hooke::Scene::open("simple-pendulum")?, "theta0")?;
@@ -43,7 +53,7 @@ pub struct Spectrum {
 
 impl Spectrum {
     /// Of a quantity over a scene's whole run: a name from its results, or an expression of them.
-    /// It is sampled at `run.sample` or, if the scene gives none, finely enough for the model.
+    /// It is sampled at `run.sample`, or more finely where that would show aliases.
     ///
     /// # Errors
     ///
@@ -62,58 +72,65 @@ impl Spectrum {
         quantity: &str,
         observer: &dyn Observer,
     ) -> Result<Option<Self>, AnalysisError> {
-        let (quantity, mut scene) = (scene.quantity(quantity)?, scene.clone());
-        scene.timing.sample = Self::interval(&scene)?;
-        let Some((mut samples, run)) = sample(&scene, &quantity, observer)? else {
-            return Ok(None);
-        };
-        // Where nothing is known of the model's frequencies, the steps that it took bound them.
-        let (main, steps) = (
-            scene.model.timescales().main,
-            run.simulation().stats().steps as f64,
-        );
-        let (span, mut longest) = (
-            (run.simulation().time() - scene.start_time()).abs(),
-            PI / main,
-        );
-        let needed = if scene.method().is_adaptive() {
-            4.0 * steps
-        } else {
-            steps
-        };
-        if main == 0.0 && needed > samples.len() as f64 {
-            let mut fine = scene.clone();
-            fine.timing.sample = span / needed.min(MOST_SAMPLES as f64 - 1.0);
-            let Some((finer, _)) = sample(&fine, &quantity, observer)? else {
+        let (quantity, mut interval) = (scene.quantity(quantity)?, Self::interval(scene)?);
+        loop {
+            let intervals = [interval, OTHER_INTERVAL * interval];
+            let Some(Sampled {
+                samples,
+                simulation,
+            }) = sample(scene, &quantity, intervals, observer)?
+            else {
                 return Ok(None);
             };
-            if scene.timing.is_sample_given {
-                let highest = Self::from_samples(&finer, fine.timing.sample)?.highest_strong_peak();
-                longest = 0.5 / highest.unwrap_or(0.0);
-            } else {
-                (samples, scene) = (finer, fine);
+            let span = (simulation.time() - scene.start_time()).abs();
+            let finest = span / (MOST_SAMPLES - 1) as f64;
+            if samples[0].len() < FEWEST_SAMPLES && !scene.timing.is_sample_given && span > 0.0 {
+                interval = span / 1000.0;
+                continue;
             }
-        }
-        let mut spectrum = Self::from_samples(&samples, scene.timing.sample)?;
-        spectrum
-            .warnings
-            .extend((scene.timing.sample > longest).then(|| {
+            let mut spectrum = Self::from_samples(&samples[0], intervals[0])?;
+            let other = Self::from_samples(&samples[1], intervals[1])?;
+            let agrees = |peak: &Peak| spectrum.agrees_with(&other, peak.frequency);
+            let has_aliases = !spectrum.peaks.iter().chain(&other.peaks).all(agrees);
+            if has_aliases && interval > finest {
+                // The steps that the run took bound the frequencies of its state.
+                let of_steps = span / (2 * simulation.stats().steps) as f64;
+                interval = (interval / 4.0)
+                    .min(of_steps.max(interval / 64.0))
+                    .max(finest);
+                continue;
+            }
+            spectrum.peaks = spectrum.peaks.iter().copied().filter(agrees).collect();
+            let of_aliases = has_aliases.then(|| {
                 format!(
-                    "the samples are too far apart for the motion, so the peaks may be false. Set \
-                     run.sample = {} or less.",
-                    figure(longest / 4.0, 2)
+                    "`{:.60}` changes faster than {MOST_SAMPLES} samples can follow, so peaks are \
+                     missing. Shorten run.duration.",
+                    quantity.name
                 )
-            }));
-        spectrum
-            .warnings
-            .extend(run.simulation().is_stopped().then(|| {
-            format!(
-                "an event stopped the run after {} s, so the peaks are good only to about {} Hz.",
-                figure(span, 3),
-                figure(1.0 / span, 2)
-            )
-        }));
-        Ok(Some(spectrum))
+            });
+            let of_stop = simulation.is_stopped().then(|| {
+                format!(
+                    "an event stopped the run after {} s, so the peaks are good only to about {} Hz.",
+                    figure(span, 3),
+                    figure(1.0 / span, 2)
+                )
+            });
+            spectrum.warnings = simulation.warnings();
+            spectrum
+                .warnings
+                .extend(of_aliases.into_iter().chain(of_stop));
+            return Ok(Some(spectrum));
+        }
+    }
+
+    /// Whether the two curves have about the same height at this frequency.
+    fn agrees_with(&self, other: &Self, frequency: f64) -> bool {
+        let [a, b] = [self, other].map(|spectrum| {
+            let place = frequency / spectrum.spacing;
+            let line = |index: usize| spectrum.amplitudes.get(index).copied().unwrap_or(0.0);
+            line(place as usize) * (1.0 - place.fract()) + line(place as usize + 1) * place.fract()
+        });
+        a.max(b) <= MOST_HEIGHT_RATIO * a.min(b)
     }
 
     /// Why its peaks may not be trusted.
@@ -121,7 +138,7 @@ impl Spectrum {
         &self.warnings
     }
 
-    /// The time between the samples that [`of`](Self::of) takes.
+    /// The time between the samples that [`of`](Self::of) takes, unless they show aliases.
     ///
     /// # Errors
     ///
@@ -174,6 +191,17 @@ impl Spectrum {
             .enumerate()
             .map(|(index, x)| window(index) * x / (count / 2.0))
             .sum::<f64>();
+        // The line that fits best under the window. The place runs from −½ to ½.
+        let place = |index: usize| (index as f64 + 0.5) / count - 0.5;
+        let (moment, spread) =
+            samples
+                .iter()
+                .enumerate()
+                .fold((0.0, 0.0), |(moment, spread), (index, x)| {
+                    let weight = window(index) * place(index) / count;
+                    (moment + weight * (x - mean), spread + weight * place(index))
+                });
+        let drift = moment / spread;
         // Zeros after the signal put several lines on each peak, for the interpolation.
         let length =
             (samples.len() * if samples.len() < 1 << 20 { 3 } else { 1 }).next_power_of_two();
@@ -183,7 +211,9 @@ impl Spectrum {
             .iter_mut()
             .zip(samples)
             .enumerate()
-            .for_each(|(index, (out, x))| *out = window(index) * (x - mean) / (count / 4.0));
+            .for_each(|(index, (out, x))| {
+                *out = window(index) * (x - mean - drift * place(index)) / (count / 4.0)
+            });
         transform
             .process(&mut signal, &mut lines)
             .map_err(|error| AnalysisError::Refused(error.to_string()))?;
@@ -193,11 +223,18 @@ impl Spectrum {
             amplitudes,
             ..Self::default()
         };
-        spectrum.find_peaks(interval * count, 1e-12 * mean.abs());
+        // What is left of a drift is largest at the ends, and they set the height of its lobes.
+        let residual = |index: usize| (samples[index] - mean - drift * place(index)).abs();
+        let slow = spectrum
+            .points()
+            .take_while(|point| point[0] * interval * count < FEWEST_CYCLES);
+        let slow = slow.fold(0.0, |most, point| point[1].max(most));
+        let left = (residual(0) + residual(samples.len() - 1)).min(DRIFT_ENDS * slow);
+        spectrum.find_peaks(interval * count, left, 1e-12 * (mean.abs() + drift.abs()));
         Ok(spectrum)
     }
 
-    fn find_peaks(&mut self, duration: f64, rounding: f64) {
+    fn find_peaks(&mut self, duration: f64, drift: f64, rounding: f64) {
         let maxima = self
             .amplitudes
             .array_windows()
@@ -217,9 +254,12 @@ impl Spectrum {
         };
         let mut maxima: Vec<Peak> = maxima.map(top).collect();
         maxima.sort_by(|a, b| b.amplitude.total_cmp(&a.amplitude));
+        let is_drift = |peak: &Peak| peak.frequency * duration < FEWEST_CYCLES;
         let faintest = maxima
-            .first()
+            .iter()
+            .find(|maximum| !is_drift(maximum))
             .map_or(0.0, |peak| FAINTEST_PEAK * peak.amplitude);
+        let mut found = Vec::new();
         for maximum in maxima
             .into_iter()
             .take_while(|maximum| maximum.amplitude >= faintest)
@@ -233,12 +273,17 @@ impl Spectrum {
                     * (lobe((maximum.frequency - peak.frequency).abs())
                         + lobe(maximum.frequency + peak.frequency))
             };
-            if self.peaks.len() < MOST_PEAKS
-                && maximum.amplitude > 2.0 * self.peaks.iter().map(lobes).sum::<f64>()
+            let masked = 2.0 * found.iter().map(lobes).sum::<f64>();
+            if maximum.amplitude > masked + 4.0 * drift * lobe(maximum.frequency)
+                && !is_drift(&maximum)
             {
-                self.peaks.push(maximum);
+                found.push(maximum);
+            }
+            if found.len() == MOST_PEAKS {
+                break;
             }
         }
+        self.peaks = found;
     }
 
     /// Up to twenty, the strongest first. A constant signal has none.
@@ -268,35 +313,6 @@ impl Spectrum {
             .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
             .min(self.spacing * self.amplitudes.len() as f64)
     }
-}
-
-/// The quantity at each of the run's evenly spaced rows, and the ended run. None if the work was
-/// cancelled.
-fn sample(
-    scene: &Scene,
-    quantity: &Quantity,
-    observer: &dyn Observer,
-) -> Result<Option<(Vec<f64>, Run)>, AnalysisError> {
-    let (mut run, mut samples, timing) = (Run::new(scene), Vec::<f64>::new(), &scene.timing);
-    let is_finite = |samples: &[f64]| samples.last().is_none_or(|last| last.is_finite());
-    let followed = run.follow(observer, |run, moment| {
-        // The last row comes early, unless the sample divides the duration.
-        let due = timing.start + timing.direction * timing.sample * samples.len() as f64;
-        if moment == Moment::Row && (run.simulation().time() - due).abs() < 1e-3 * timing.sample {
-            samples.push(Readout::new(run.simulation()).value(quantity));
-        }
-        observer.report(run.progress());
-        is_finite(&samples)
-    });
-    run.failure().cloned().map_or(Ok(()), Err)?;
-    if !is_finite(&samples) {
-        let time = figure(run.simulation().time(), 6);
-        return Err(AnalysisError::Refused(format!(
-            "`{:.60}` has no value at t = {time} s, so it has no spectrum; choose another quantity",
-            quantity.name
-        )));
-    }
-    Ok(followed.map(|()| (samples, run)))
 }
 
 fn too_few() -> AnalysisError {

@@ -9,6 +9,9 @@ use crate::{Scene, Simulation, Status};
 
 /// Larger states would not fit the cache, 32 at a time.
 const LARGEST_STATE: usize = 2048;
+/// A step that is taken again is followed for this share of the next. A zero between the two would
+/// otherwise be at the very start of the second, and no crossing.
+const OVERLAP: f64 = 1e-3;
 
 pub fn can_serve(scene: &Scene) -> bool {
     let method = scene.method();
@@ -76,8 +79,10 @@ impl Scheduler<'_, '_> {
         self.stepper.vacate(lane);
         self.members[lane] = None;
         while let Some(next) = self.worker.next_prepared() {
-            let member = describe(&next.scene, &next.start)
-                .filter(|member| member.equations.form() == self.form);
+            let member = describe(&next.scene, &next.start).filter(|member| {
+                member.equations.form() == self.form
+                    && member.equations.admits(member.settings, member.start)
+            });
             if member.is_some_and(|member| self.stepper.admit(lane, &member)) {
                 self.members[lane] = Some(next);
                 return;
@@ -90,17 +95,19 @@ impl Scheduler<'_, '_> {
         let (mut report, mut stopped) = (self.stepper.advance(), 0);
         // The one loop takes a suspect step again, and locates its events.
         for Suspect { lane, step, before } in report.suspects {
-            let Some(Prepared { member, scene, .. }) = &self.members[lane] else {
+            let Some(prepared @ Prepared { scene, .. }) = &self.members[lane] else {
                 continue;
             };
             let mut again =
                 Simulation::resume(Scene::clone(scene), step.start, before, scene.end_time());
-            if again.advance_to(step.end).is_err() {
+            if again
+                .advance_to(step.end + OVERLAP * step.length())
+                .is_err()
+            {
                 report.given_up |= 1 << lane;
             } else if again.is_stopped() {
                 self.worker.deliver(
-                    *member,
-                    scene,
+                    prepared,
                     Status::Stopped,
                     again.time(),
                     again.state().to_vec(),
@@ -109,15 +116,14 @@ impl Scheduler<'_, '_> {
             }
         }
         for lane in lanes_in(report.given_up | report.finished | stopped) {
-            let Some(Prepared { member, scene, .. }) = &self.members[lane] else {
+            let Some(prepared @ Prepared { member, scene, .. }) = &self.members[lane] else {
                 continue;
             };
             if report.given_up >> lane & 1 == 1 {
                 self.worker.run_singly(*member);
             } else if stopped >> lane & 1 == 0 {
                 self.worker.deliver(
-                    *member,
-                    scene,
+                    prepared,
                     Status::Finished,
                     scene.end_time(),
                     self.stepper.read(lane),

@@ -4,11 +4,13 @@ mod lanes;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod warnings;
 mod worker;
 
 use std::ops::Range;
 
 use hooke_schema::format::exact;
+pub use warnings::SweepWarnings;
 pub use worker::Outcome;
 
 use crate::quantity::Columns;
@@ -55,24 +57,40 @@ impl Ensemble {
             largest: scene.clone(),
             scene,
         };
-        ensemble.largest = ensemble.builder().member(0)?;
-        let mut stride = 1;
-        for count in ensemble
-            .axes()
-            .iter()
-            .rev()
-            .map(|axis| axis.count)
-            .collect::<Vec<_>>()
-        {
-            for place in (1..count.min(VALUES_CHECKED)).chain([count - 1]) {
-                let member = ensemble.builder().member(place * stride)?;
-                if member.model.layout().dimension() > ensemble.largest.model.layout().dimension() {
-                    ensemble.largest = member;
-                }
-            }
-            stride *= count;
-        }
+        ensemble.largest = ensemble.find_largest()?;
         Ok(ensemble)
+    }
+
+    /// Checks some values of each key on the way. The largest member has each key at the value that
+    /// makes the first member largest.
+    fn find_largest(&self) -> Result<Scene, SceneError> {
+        let size = |scene: &Scene| scene.model.layout().dimension();
+        let first = self.builder().member(0)?;
+        let (mut largest, mut index, mut stride) = (first.clone(), 0, 1);
+        for axis in self.axes().iter().rev() {
+            let (mut best, mut most) = (0, size(&first));
+            let checked = (1..axis.count.min(VALUES_CHECKED)).chain([axis.count - 1]);
+            let checked = checked.map(|place| Ok((place, self.builder().member(place * stride)?)));
+            let greatest = axis.place_of_largest();
+            let greatest = self
+                .builder()
+                .member(greatest * stride)
+                .map(|scene| Ok((greatest, scene)));
+            for member in checked.chain(greatest) {
+                let (place, size) = member.map(|(place, scene)| (place, size(&scene)))?;
+                (best, most) = if size > most {
+                    (place, size)
+                } else {
+                    (best, most)
+                };
+            }
+            if best > 0 {
+                index += best * stride;
+                largest = self.builder().member(index)?;
+            }
+            stride *= axis.count;
+        }
+        Ok(largest)
     }
 
     /// The number of members.

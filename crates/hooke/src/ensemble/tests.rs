@@ -308,3 +308,35 @@ fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
         alone == in_lanes && alone[70].as_ref().unwrap().contains("1e31") && alone[71].is_some()
     );
 }
+
+#[test]
+fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_zero() {
+    let models = [
+        "{ kind = 'ode', parameters.k = 1, start = { x = 0.5, v = 0 }, rates = { x = 'v', v = 'k - 37*x - 4*v' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 9, v = 0 }, rates = { x = 'v', v = '-k*x - sign(v)/10' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 0, y = 0 }, rates = { x = 'k*t^9', y = 'x - y' } }",
+    ];
+    for model in models {
+        let vary = [["model.parameters.k", "1", "2", "32"]];
+        let ensemble = ensemble(model, Method::Dop853, "run.duration = 25", &vary);
+        let (singly, in_lanes) = (
+            outcomes(&ensemble, None),
+            outcomes(&ensemble, Some(hooke_simd::level())),
+        );
+        assert!(
+            in_lanes
+                .iter()
+                .filter(|outcome| outcome.ran_in_lane)
+                .count()
+                >= 24,
+            "{model}"
+        );
+        assert!(
+            singly
+                .iter()
+                .zip(&in_lanes)
+                .all(|(a, b)| a.state == b.state),
+            "{model}"
+        );
+    }
+}

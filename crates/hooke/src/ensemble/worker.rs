@@ -8,6 +8,7 @@ use hooke_schema::key::Allowed;
 
 use super::{Ensemble, SceneBuilder};
 use crate::observer::Observer;
+use crate::simulation::EnergyRecord;
 use crate::{Columns, Energy, Run, Scene, SceneError, Status};
 
 /// How one member of an ensemble ended.
@@ -31,6 +32,17 @@ pub struct Outcome {
     /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than
     /// running singly.
     pub ran_in_lane: bool,
+    pub(super) doubts: Doubts,
+}
+
+/// What may be wrong with a member's motion.
+#[derive(Clone, Debug, Default)]
+pub struct Doubts {
+    /// A member that ran singly has this if its energy is false.
+    pub energy_warning: Option<String>,
+    /// Of one that ran in a lane, only the ends are known. Above 1, its energy may be false.
+    pub energy_excess: f64,
+    pub suspects_atol: bool,
 }
 
 impl Outcome {
@@ -113,6 +125,7 @@ impl<'a> Worker<'a> {
                 measures: Vec::new(),
                 failure: Some(error.message().to_owned()),
                 ran_in_lane: false,
+                doubts: Doubts::default(),
             })
         };
         self.builder.member(member).map_err(fail).ok()
@@ -185,21 +198,36 @@ impl<'a> Worker<'a> {
             measures: run.simulation().measures(),
             failure,
             ran_in_lane: false,
+            doubts: Doubts {
+                energy_warning: run.simulation().energy_warning(),
+                suspects_atol: run.simulation().suspect_of_atol().is_some(),
+                ..Doubts::default()
+            },
         });
     }
 
     pub fn deliver(
         &mut self,
-        member: u64,
-        scene: &Scene,
+        Prepared {
+            member,
+            scene,
+            start,
+        }: &Prepared,
         status: Status,
         time: f64,
         state: Vec<f64>,
     ) {
         let energy = scene.energy(time, &state);
         let measures = scene.measures(&state);
+        let excess = EnergyRecord::new(scene)
+            .zip(energy)
+            .map(|(mut record, end)| {
+                record.add(scene.model.energy(scene.start_time(), start));
+                record.add(end);
+                record.excess()
+            });
         self.outcomes.push(Outcome {
-            member,
+            member: *member,
             status,
             time,
             state,
@@ -207,6 +235,11 @@ impl<'a> Worker<'a> {
             measures,
             failure: None,
             ran_in_lane: true,
+            doubts: Doubts {
+                energy_warning: None,
+                energy_excess: excess.unwrap_or(0.0),
+                suspects_atol: scene.method().is_adaptive() && !scene.settings.atol.is_empty(),
+            },
         });
     }
 }

@@ -1,18 +1,19 @@
 //! The figure of one run: its columns and its energy against time.
 
-use hooke_schema::format::round_down;
-
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
 use crate::quantity::{Columns, Variable};
 use crate::statistics::Statistics;
 use crate::{Scene, Simulation};
 
-const MOST_CURVES: usize = 8;
+/// No more curves fit a panel's legend.
+const CURVES_IN_A_PANEL: usize = 10;
+/// Past so many panels, the columns without a unit share theirs.
+const MOST_SEPARATE: usize = 12;
 /// Of a model with more positions than this, so many are drawn, evenly spread.
 const USUAL_CURVES: usize = 3;
 
-/// Gathers a run's rows for a figure, in bounded memory.
+/// Gathers the moments of a run [`in_detail`](crate::Run::in_detail) for a figure, in bounded memory.
 pub struct RunPlot {
     title: String,
     columns: Columns,
@@ -21,24 +22,27 @@ pub struct RunPlot {
 }
 
 impl RunPlot {
-    /// It shows the columns of `run.record`, or else a few positions, and the energy.
-    pub fn new(scene: &Scene) -> Self {
+    /// The most columns that it can show.
+    pub const MOST_COLUMNS: usize = 100;
+
+    /// It shows the columns of `run.record`, or else a few positions, and the energy. None if they
+    /// are too many.
+    pub fn new(scene: &Scene) -> Option<Self> {
         let (columns, model) = (scene.columns(), &scene.model);
         let positions = model.layout().coordinates;
         let shown = positions.min(USUAL_CURVES);
         let is_energy = |column: &Variable| Variable::ENERGIES.contains(column);
         let mut all: Vec<Variable> = match columns.are_chosen {
-            true => columns
-                .iter()
-                .filter(|column| !is_energy(column))
-                .take(MOST_CURVES)
-                .collect(),
+            true => columns.iter().filter(|column| !is_energy(column)).collect(),
             false => (0..shown)
                 .map(|k| Variable::State((2 * k + 1) * positions / (2 * shown)))
                 .collect(),
         };
+        if all.len() > Self::MOST_COLUMNS {
+            return None;
+        }
         all.extend(Variable::energies_of(&**model));
-        Self {
+        Some(Self {
             title: format!("{} ({})", scene.title(), scene.method()),
             statistics: None,
             traces: all
@@ -46,16 +50,7 @@ impl RunPlot {
                 .map(|&column| (column, Trace::default()))
                 .collect(),
             columns: Columns::new(model, Some(all)),
-        }
-    }
-
-    /// A `run.sample` that follows the main motion, if the scene's own would draw a false, slower
-    /// one.
-    pub fn finer_sample(scene: &Scene) -> Option<f64> {
-        let radian = 1.0 / scene.model.timescales().main;
-        // Between earthquakes nothing oscillates.
-        (scene.timing.sample > radian && !scene.has_earthquakes())
-            .then(|| round_down(radian / 2.0).max(scene.timing.duration / 1e7))
+        })
     }
 
     /// Adds the simulation's present.
@@ -75,20 +70,29 @@ impl RunPlot {
 
     /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
     pub fn figure(&self) -> Figure {
-        let group = |column: Variable| match self.columns.unit(column) {
-            "" => ("", Some(column)),
-            unit => (unit, None),
-        };
-        let mut groups = Vec::new();
-        for (column, _) in &self.traces {
-            groups.extend(Some(group(*column)).filter(|group| !groups.contains(group)));
+        let unit_of = |(column, _): &(Variable, Trace)| self.columns.unit(*column);
+        let is_crowded = self
+            .traces
+            .iter()
+            .filter(|trace| unit_of(trace).is_empty())
+            .count()
+            > MOST_SEPARATE;
+        let mut groups: Vec<Vec<&(Variable, Trace)>> = Vec::new();
+        for trace in &self.traces {
+            let unit = unit_of(trace);
+            let shared = groups.iter_mut().find(|group| {
+                unit_of(group[0]) == unit
+                    && group.len() < CURVES_IN_A_PANEL
+                    && (is_crowded || !unit.is_empty())
+            });
+            match shared {
+                Some(group) => group.push(trace),
+                None => groups.push(vec![trace]),
+            }
         }
-        let panel = |shown @ (unit, _)| {
-            let traces = self
-                .traces
-                .iter()
-                .filter(|(column, _)| group(*column) == shown);
-            let series = traces.map(|(column, trace)| Series {
+        let panel = |traces: Vec<&(Variable, Trace)>| {
+            let unit = unit_of(traces[0]);
+            let series = traces.iter().map(|(column, trace)| Series {
                 label: self.columns.name(*column),
                 points: trace.points(),
                 ..Series::default()
@@ -96,6 +100,8 @@ impl RunPlot {
             let series: Vec<Series> = series.collect();
             let name = if unit == "J" {
                 "energy"
+            } else if unit.is_empty() && series.len() > 1 {
+                "value"
             } else if unit.is_empty() {
                 &series[0].label
             } else {

@@ -1,15 +1,16 @@
 //! A curve of any length in bounded memory.
 
-const MOST_BUCKETS: usize = 2048;
+const MOST_BUCKETS: usize = 4096;
 
-/// Neighbouring points share a bucket, which keeps their lowest and their highest, so that no peak
-/// is lost.
+/// The points of a stretch of time share a bucket, which keeps their lowest and their highest, so
+/// that no peak is lost.
 #[derive(Clone, Default)]
 pub struct Trace {
     buckets: Vec<[[f64; 2]; 2]>,
-    /// A bucket holds two to this power of points.
-    doublings: u32,
-    count: u64,
+    /// The first and the last point, which stay whatever their height.
+    ends: Option<[[f64; 2]; 2]>,
+    /// The time that a bucket covers. Until there are too many, each point has its own.
+    width: f64,
 }
 
 fn merge([low, high]: [[f64; 2]; 2], other: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
@@ -29,30 +30,36 @@ fn merge([low, high]: [[f64; 2]; 2], other: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
 
 impl Trace {
     pub fn push(&mut self, point: [f64; 2]) {
-        if self.count >> self.doublings == MOST_BUCKETS as u64 {
-            self.buckets = self
-                .buckets
-                .chunks(2)
-                .map(|pair| merge(pair[0], pair[1]))
-                .collect();
-            self.doublings += 1;
+        let ends = self.ends.get_or_insert([point; 2]);
+        ends[1] = point;
+        let start = ends[0][0];
+        if self.buckets.len() == MOST_BUCKETS {
+            self.width = (point[0] - start).abs() / (MOST_BUCKETS / 2) as f64;
+            for bucket in std::mem::take(&mut self.buckets) {
+                self.add(bucket, start);
+            }
         }
-        match self
-            .buckets
-            .get_mut((self.count >> self.doublings) as usize)
-        {
-            Some(bucket) => *bucket = merge(*bucket, [point; 2]),
-            None => self.buckets.push([point; 2]),
+        self.add([point; 2], start);
+    }
+
+    fn add(&mut self, bucket: [[f64; 2]; 2], start: f64) {
+        let place = |[low, _]: [[f64; 2]; 2]| ((low[0] - start).abs() / self.width).floor();
+        let is_full = self.buckets.len() == MOST_BUCKETS - 1;
+        match self.buckets.last_mut() {
+            Some(last) if self.width > 0.0 && place(*last) == place(bucket) => {
+                *last = merge(*last, bucket)
+            }
+            // Many points at one time.
+            Some(last) if is_full && bucket[0][0] == start => *last = merge(*last, bucket),
+            _ => self.buckets.push(bucket),
         }
-        self.count += 1;
     }
 
     pub fn points(&self) -> Vec<[f64; 2]> {
-        let is_rising = self
-            .buckets
-            .first()
-            .zip(self.buckets.last())
-            .is_some_and(|(a, b)| a[0][0] < b[0][0]);
+        let Some([first, last]) = self.ends else {
+            return Vec::new();
+        };
+        let is_rising = first[0] < last[0];
         let in_order = |&[low, high]: &[[f64; 2]; 2]| {
             if (low[0] < high[0]) == is_rising {
                 [low, high]
@@ -60,7 +67,8 @@ impl Trace {
                 [high, low]
             }
         };
-        let mut points: Vec<_> = self.buckets.iter().flat_map(in_order).collect();
+        let inner = self.buckets.iter().flat_map(in_order);
+        let mut points: Vec<_> = [first].into_iter().chain(inner).chain([last]).collect();
         points.dedup();
         points
     }
@@ -79,7 +87,7 @@ mod tests {
         });
         let points = trace.points();
         assert!(
-            points.len() <= 4096
+            points.len() <= 2 * super::MOST_BUCKETS + 2
                 && points.is_sorted_by_key(|point| point[0])
                 && points.contains(&[77_777.0, 9.0])
         );

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hooke_expr::Expression;
+use hooke_expr::{Bounds, Expression, Interval};
 use hooke_models::{Kind, Model};
-use hooke_ode::engine::{Conditions, Crossing, Trigger};
+use hooke_ode::engine::{Conditions, Crossing, Enclosure, SAMPLES, Trigger};
 use hooke_schema::key::{Form, Key};
 use hooke_schema::{Checked, Section};
 
@@ -22,7 +22,7 @@ static NAME: Key =
 static WHEN: Key = Key::new(
     "when",
     Form::Other("an expression"),
-    "It fires where this crosses zero. A zero at the very start is no crossing.",
+    "It fires where this crosses zero.",
 );
 pub static DIRECTION: Key = Key::new(
     "direction",
@@ -129,16 +129,33 @@ pub fn read(
 /// A scene's events, with the working space to evaluate them.
 pub struct Events {
     events: Arc<[Event]>,
-    work: Vec<f64>,
+    can_be_rough: Vec<bool>,
+    bound: f64,
+    /// The values of an expression's operations, at each sample of a piece.
+    work: [Vec<f64>; 4],
+    bounds: Vec<Bounds>,
     assigned: Vec<f64>,
 }
 
 impl Events {
-    pub fn new(events: Arc<[Event]>) -> Self {
+    /// They may set no value beyond `bound`.
+    pub fn new(events: Arc<[Event]>, bound: f64) -> Self {
         Self {
+            can_be_rough: events
+                .iter()
+                .map(|event| event.when.can_be_rough())
+                .collect(),
             events,
-            work: Vec::new(),
+            bound,
+            work: Default::default(),
+            bounds: Vec::new(),
             assigned: Vec::new(),
+        }
+    }
+
+    fn evaluate_at(&mut self, event: usize, samples: &[(f64, &[f64])]) {
+        for (&(t, y), values) in samples.iter().zip(&mut self.work) {
+            self.events[event].when.evaluate(t, y, values);
         }
     }
 }
@@ -153,7 +170,7 @@ impl Conditions for Events {
     }
 
     fn value(&mut self, event: usize, t: f64, y: &[f64]) -> f64 {
-        self.events[event].when.evaluate(t, y, &mut self.work)
+        self.events[event].when.evaluate(t, y, &mut self.work[0])
     }
 
     fn change(&mut self, event: usize, t: f64, y: &mut [f64]) {
@@ -162,10 +179,42 @@ impl Conditions for Events {
         self.assigned.extend(
             assignments
                 .iter()
-                .map(|(_, value)| value.evaluate(t, y, &mut self.work)),
+                .map(|(_, value)| value.evaluate(t, y, &mut self.work[0])),
         );
         for (&(index, _), &value) in assignments.iter().zip(&self.assigned) {
             y[index] = value;
         }
+    }
+
+    fn bound(&self) -> f64 {
+        self.bound
+    }
+
+    fn can_be_rough(&self, event: usize) -> bool {
+        self.can_be_rough[event]
+    }
+
+    fn enclose(&mut self, event: usize, samples: [(f64, &[f64]); 4]) -> Enclosure {
+        self.evaluate_at(event, &samples);
+        let sampled = |place: usize| {
+            let values = self.work.each_ref().map(|values| values[place]);
+            let off_chord = |k: usize| values[k] - values[0] - SAMPLES[k] * (values[3] - values[0]);
+            // A parabola passes its samples by under a quarter of this.
+            Interval::around(values).widened(off_chord(1).abs().max(off_chord(2).abs()))
+        };
+        match self.events[event].when.enclose(sampled, &mut self.bounds) {
+            Bounds {
+                is_smooth: true, ..
+            } => Enclosure::Smooth,
+            Bounds { range, .. } if range.has_zero() => Enclosure::Rough,
+            _ => Enclosure::Clear,
+        }
+    }
+
+    fn wraps(&mut self, event: usize, sides: [(f64, &[f64]); 2]) -> bool {
+        self.evaluate_at(event, &sides);
+        self.events[event]
+            .when
+            .wraps([&self.work[0], &self.work[1]])
     }
 }

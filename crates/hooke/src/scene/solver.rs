@@ -5,9 +5,11 @@ use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::{exact, figure};
 use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
 use super::timing::Timing;
+use crate::quantity::Resolver;
 use crate::stability;
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
@@ -36,13 +38,13 @@ static RTOL: Key = Key::number(
     "An adaptive method's relative tolerance.",
 )
 .or(1e-9);
-static ATOL: Key = Key::number(
+static ATOL: Key = Key::new(
     "atol",
-    Allowed::NotNegative,
-    "",
+    Form::Other("a number from 0 up, or a table of them by name"),
     "An adaptive method's absolute tolerance.",
 )
-.or(1e-12);
+.or_else("each variable is held to its own size");
+static ONE_ATOL: Key = Key::number("atol", Allowed::NotNegative, "", "");
 static MAX_STEP: Key = Key::number(
     "max_step",
     Allowed::Positive,
@@ -147,7 +149,7 @@ fn read_over(
         method,
         dt: f64::NAN,
         rtol: with(&RTOL).number(&RTOL)?,
-        atol: vec![with(&ATOL).number(&ATOL)?],
+        atol: read_atol(with(&ATOL), model)?,
         max_step: with(&MAX_STEP)
             .optional_number(&MAX_STEP)?
             .unwrap_or(f64::INFINITY),
@@ -158,7 +160,7 @@ fn read_over(
         bound: model.facts().bound,
     };
     if method.is_adaptive() {
-        if settings.rtol == 0.0 && settings.atol[0] == 0.0 {
+        if settings.rtol == 0.0 && settings.atol.contains(&Some(0.0)) {
             return solver.fault(&ATOL, "must be above 0 where solver.rtol is 0");
         }
         let is_too_tight = settings.rtol > 0.0 && settings.rtol < 1e-15;
@@ -182,7 +184,8 @@ fn read_over(
                 format!("is missing, and {method} needs it for typed equations. {cure}."),
             );
         }
-        settings.dt = given_dt.unwrap_or_else(|| stability::default_step(method, model));
+        settings.dt =
+            given_dt.unwrap_or_else(|| stability::default_step(method, model, timing.duration));
         check_step(with(&DT), &DT, settings.dt, timing)?;
         solver.warn(|| stability::stability_warning(&settings, model, timing.duration));
         let is_coarse = !timing.can_resolve(settings.dt / 1e3);
@@ -195,6 +198,22 @@ fn read_over(
         });
     }
     Ok((settings, !method.is_adaptive() && given_dt.is_none()))
+}
+
+fn read_atol(solver: &Section, model: &dyn Model) -> Checked<Vec<Option<f64>>> {
+    if !solver.has(&ATOL) {
+        return Ok(Vec::new());
+    } else if !matches!(solver.node(ATOL.name).value, Value::Table(_)) {
+        return Ok(vec![solver.optional_number(&ONE_ATOL)?]);
+    }
+    let (table, mut each) = (solver.table(&ATOL)?, vec![None; model.layout().dimension()]);
+    for entry in table.present() {
+        let component = Resolver::for_state(model)
+            .component(&entry.name)
+            .or_else(|reason| table.fault_of_name(entry, format!("is wrong: {reason}")))?;
+        each[component] = Some(solver.number_in(&entry.node, &ONE_ATOL, None)?);
+    }
+    Ok(each)
 }
 
 fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checked<()> {

@@ -51,6 +51,13 @@ pub struct Axis {
 }
 
 impl Axis {
+    /// Where the values are listed, that of the largest.
+    pub fn place_of_largest(&self) -> u64 {
+        let places = (0..).zip(&self.values);
+        let largest = places.max_by(|a, b| a.1.total_cmp(b.1));
+        largest.map_or(0, |(place, _)| (self.count - 1).min(place))
+    }
+
     pub fn value(&self, index: u64) -> f64 {
         let last = self.count - 1;
         if self.values.len() as u64 == self.count || index == 0 {

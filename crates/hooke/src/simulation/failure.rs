@@ -48,7 +48,8 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
     let (settings, method, time) = (&scene.settings, scene.method(), figure(time, digits));
     let event = |index: usize| format!("event.{index} ({:?})", scene.events[index].name);
     let smaller = || {
-        let dt = default_step(method, &*scene.model).min(round_down(settings.dt / 4.0));
+        let dt = default_step(method, &*scene.model, scene.timing.duration)
+            .min(round_down(settings.dt / 4.0));
         format!("Try solver.dt = {}.", exact(dt))
     };
     if let Some(diagnosis) = diagnosis {
@@ -92,10 +93,18 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
                 event(index)
             )
         }
-        ErrorKind::StepVanished | ErrorKind::StepStaysTiny if settings.atol[0] < 1e-30 => {
+        ErrorKind::EventOutOfBounds(index) => format!(
+            "at t = {time} s, {} set a value beyond {:.0e}, which this model cannot have. Check \
+             its `set`.",
+            event(index),
+            settings.bound
+        ),
+        ErrorKind::StepVanished | ErrorKind::StepStaysTiny
+            if settings.atol.iter().flatten().any(|&atol| atol < 1e-30) =>
+        {
             format!(
                 "at t = {time} s, the step shrank to nothing, since a value near zero may have no \
-                 error at all. Raise solver.atol."
+                 error at all. Raise solver.atol, or leave it out."
             )
         }
         _ => format!("at t = {time} s, {cause}."),

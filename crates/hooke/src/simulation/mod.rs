@@ -1,5 +1,6 @@
 //! A scene in motion.
 
+mod audit;
 mod earthquakes;
 mod failure;
 mod fork;
@@ -8,6 +9,7 @@ mod picture;
 mod readout;
 mod snapshot;
 mod still;
+mod warnings;
 
 use hooke_models::catalog::Earthquake;
 use hooke_models::picture::Point;
@@ -15,6 +17,8 @@ use hooke_models::stepper::ModelStepper;
 use hooke_ode::engine::{Driver, Halt};
 use hooke_ode::{ErrorKind, Stats};
 
+use self::audit::Audit;
+pub(crate) use self::audit::EnergyRecord;
 pub use self::failure::Failure;
 pub use self::readout::Readout;
 pub use self::snapshot::Snapshot;
@@ -34,6 +38,7 @@ pub struct Simulation {
     earthquakes: Option<Vec<Earthquake>>,
     /// The part that is being pulled, and toward where.
     grab: Option<(usize, Point)>,
+    audit: Audit,
 }
 
 impl Simulation {
@@ -65,7 +70,12 @@ impl Simulation {
             .earthquakes
             .map(|model| Statistics::new(model.catalog()));
         Self {
-            driver: Driver::new(stepper, Events::new(scene.events.clone()), end),
+            driver: Driver::new(
+                stepper,
+                Events::new(scene.events.clone(), scene.settings.bound),
+                end,
+            ),
+            audit: Audit::new(&scene, t, &state),
             scene,
             state,
             statistics,
@@ -117,9 +127,33 @@ impl Simulation {
     }
 
     pub(crate) fn advance(&mut self, t: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
-        let halt = self.driver.advance(t, max_steps);
+        let (mut left, mut halt) = (max_steps, Ok(Halt::Paused));
+        while halt == Ok(Halt::Paused) {
+            let steps = self.audit.steps_to_look(self.stats().steps).min(left);
+            halt = self.driver.advance(t, steps);
+            if halt == Ok(Halt::Paused) && self.audit.steps_to_look(self.stats().steps) == 0 {
+                self.look();
+            }
+            left -= steps;
+            if left == 0 {
+                break;
+            }
+        }
+        let changes = |&event: &usize| self.scene.events[event].trigger.changes_state;
+        if halt == Ok(Halt::Event) && self.fired().iter().any(changes) {
+            self.audit.note_change();
+        }
         self.collect_earthquakes();
         halt
+    }
+
+    fn look(&mut self) {
+        self.refresh();
+        if self.grab.is_some() {
+            self.audit.note_change();
+        }
+        let (t, steps) = (self.time(), self.stats().steps);
+        self.audit.look(&self.scene, t, &self.state, steps);
     }
 
     /// The state must have been refreshed.
@@ -194,6 +228,13 @@ impl Simulation {
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
         self.refresh();
         change(&mut self.state[..self.scene.model.layout().dimension()]);
+        self.driver.restart(&self.state);
+        self.audit = Audit::new(&self.scene, self.time(), &self.state);
+    }
+
+    /// Starts the method afresh from the present state.
+    pub(crate) fn restart(&mut self) {
+        self.refresh();
         self.driver.restart(&self.state);
     }
 }

@@ -79,9 +79,14 @@ impl Simulation {
 
     /// Pulls a part toward a point from now on, or lets go.
     pub fn pull(&mut self, grab: Option<(usize, Point)>) {
-        self.grab = grab;
-        if let Some(stepper) = self.driver.stepper_mut().as_pullable() {
+        let is_new = std::mem::replace(&mut self.grab, grab) != grab;
+        if let Some(stepper) = self.driver.stepper_mut().as_pullable().filter(|_| is_new) {
             stepper.pull(grab);
+            self.audit.note_change();
+            // An adaptive step may reach far beyond the present.
+            if self.scene.method().is_adaptive() && !self.is_stopped() && self.fired().is_empty() {
+                self.restart();
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 use hooke_ode::engine::DriverState;
 
 use super::Simulation;
+use super::audit::Audit;
 use crate::Scene;
 use crate::picture::Point;
 use crate::statistics::Statistics;
@@ -27,6 +28,7 @@ pub struct Snapshot {
     driver: DriverState,
     statistics: Option<Statistics>,
     grab: Option<(usize, Point)>,
+    audit: Audit,
 }
 
 impl Simulation {
@@ -38,6 +40,7 @@ impl Simulation {
             end: self.driver.end(),
             driver: self.driver.save(),
             grab: self.grab,
+            audit: self.audit.clone(),
             statistics,
         }
     }
@@ -50,12 +53,14 @@ impl Simulation {
             driver,
             statistics,
             grab,
+            audit,
         } = snapshot;
         let mut simulation =
             Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
         simulation.pull(*grab);
         simulation.driver.restore(driver);
         simulation.statistics.clone_from(statistics);
+        simulation.audit.clone_from(audit);
         simulation.refresh();
         simulation
     }

@@ -20,11 +20,16 @@ impl Simulation {
         };
         Self {
             scene: self.scene.clone(),
-            driver: Driver::new(Box::new(still), Events::new([].into()), self.driver.end()),
+            driver: Driver::new(
+                Box::new(still),
+                Events::new([].into(), f64::MAX),
+                self.driver.end(),
+            ),
             state: self.state.clone(),
             statistics: self.statistics.clone(),
             earthquakes: None,
             grab: None,
+            audit: self.audit.clone(),
         }
     }
 }

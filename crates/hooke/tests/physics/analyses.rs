@@ -125,7 +125,7 @@ fn an_exponent_holds_when_the_state_outgrows_its_start() {
 }
 
 #[test]
-fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_warned_of() {
+fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_however_coarse_its_samples() {
     let of = |frequency: f64, sample: &[(&str, &str)]| {
         let model = format!(
             "kind = 'ode', start = {{ x = 1, v = 0 }}, rates = {{ x = 'v', \
@@ -150,8 +150,11 @@ fn a_typed_oscillator_has_one_peak_however_fast_it_is_and_coarse_samples_are_war
         );
         assert!(spectrum.warnings().is_empty());
     }
-    assert!(of(50.0, &[("run.sample", "0.013")]).warnings()[0].contains("run.sample"));
-    assert!(of(50.0, &[("run.sample", "0.008")]).warnings().is_empty());
+    for sample in ["0.013", "0.008"] {
+        let spectrum = of(50.0, &[("run.sample", sample)]);
+        assert!(spectrum.warnings().is_empty() && spectrum.peaks().len() == 1);
+        assert_close(&[spectrum.peaks()[0].frequency], [50.0], 1e-3);
+    }
 }
 
 #[test]

@@ -259,7 +259,7 @@ fn unequal_rate_and_state_blocks_start_in_steady_sliding_and_leave_their_range_w
     let model = r#"kind = "blocks", count = 3, driver_stiffness = [9, 20, 12], driver_speed = 0.02,
         friction = { law = "rate-state", normal = 10, a = 0.01, b = 0.015, dc = 0.01 }"#;
     assert_close(at(&scene(model, &[]), 5.0).velocity(), [0.02; 3], 1e-9);
-    let failure = Simulation::new(&scene(model, &[("model.position", "1")]))
+    let failure = Simulation::new(&scene(model, &[("model.position", "20")]))
         .advance_to(10.0)
         .unwrap_err();
     assert!(failure.to_string().contains("valid range"), "{failure}");

@@ -2,8 +2,11 @@
 
 mod analyses;
 mod blocks;
+mod defaults;
+mod events;
 mod networks;
 mod pendulums;
+mod random;
 mod string;
 mod typed;
 

@@ -132,7 +132,7 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ),
         ("cloth", "model.wind=3", "model.wind", "[x, y, z]"),
         ("cloth", "solver.method=rk4", "solver.method", "pbd, xpbd"),
-        ("jelly", "solver.method=dopri5", "solver.method", "verlet"),
+        ("pluck", "solver.atol.y900=1", "solver.atol.y900", "y0 to"),
         ("pluck", "solver.method=xpbd", "solver.method", "rk4"),
         (
             "rope",

@@ -11,6 +11,7 @@ use super::rate_state::RateState;
 use super::springs::{Springs, Sticking};
 use super::{Blocks, Friction};
 use crate::catalog::Catalog;
+use crate::keys::start_time;
 use crate::{Family, Kind, Layout};
 
 const SIZE: Allowed = Between(1e-30, 1e30);
@@ -73,7 +74,8 @@ static POSITION: Key = Key::per_part(
     "position",
     Any,
     "m",
-    "At the start. Under rate-and-state, that of steady sliding.",
+    "At the start. Left out, it is the driver's place then or, under rate-and-state, that of steady \
+     sliding.",
 )
 .or(0.0);
 static VELOCITY: Key = Key::per_part(
@@ -269,12 +271,17 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         listed(model, &POSITION, count)?,
         listed(model, &VELOCITY, count)?,
     );
+    if !model.has(&POSITION) {
+        position.fill(springs.speed * start_time(model)?);
+    }
     let (table, mut ages) = (model.table(&CATALOG)?, Vec::new());
     let friction = match model.choice(&FRICTION)? {
         ("rate-state", friction) => {
             let law = read_rate_state(model, &friction, &table, &springs)?;
             if !model.has(&POSITION) {
-                position = law.steady_positions(&springs);
+                let lags =
+                    springs.places_under(law.friction(springs.speed, law.dc / springs.speed));
+                position.iter_mut().zip(lags).for_each(|(x, lag)| *x += lag);
             }
             if !model.has(&VELOCITY) {
                 velocity.fill(springs.speed);

@@ -1,7 +1,7 @@
 //! The classic scheme, in which blocks start and stop at whole steps, on vectors with masks and no
 //! branches.
 //!
-//! The row is cut into patches. Only those that hold or touch a moving block are awake and stepped.
+//! The row is cut into groups. Only those that hold or touch a moving block are awake and stepped.
 
 use std::ops::Range;
 
@@ -15,26 +15,26 @@ use super::schedule::SlipSchedule;
 use super::stick_slip::Sliding;
 
 /// A multiple of every vector's width.
-const PATCH: usize = 16;
-/// A check is a pass over the patches that are awake, as a step is, so it adds about 1%.
+const GROUP: usize = 16;
+/// A check is a pass over the groups that are awake, as a step is, so it adds about 1%.
 const STEPS_BETWEEN_SLEEP_CHECKS: u64 = 128;
 /// A block that the driver has just pulled loose is given this speed, so that rounding cannot leave
 /// it stuck.
 const BREAKAWAY_SPEED: f64 = 1e-100;
 
-/// A patch's stiffness, inverse mass, static friction and sliding friction.
+/// A group's stiffness, inverse mass, static friction and sliding friction.
 #[repr(align(64))]
-struct Constants([[f64; PATCH]; 4]);
+struct Constants([[f64; GROUP]; 4]);
 
 #[derive(Clone)]
 pub struct State {
     grid: Grid,
-    /// With a patch of room at each end, which holds the end blocks' neighbours.
+    /// With a group of room at each end, which holds the end blocks' neighbours.
     x: Aligned,
     /// The velocities in the middle of the last step.
     w: Aligned,
     is_awake: Vec<bool>,
-    /// The patches that are awake, and the same as stretches.
+    /// The groups that are awake, and the same as stretches.
     awake: Vec<usize>,
     stretches: Vec<Range<usize>>,
     /// The last step's length: 0 at the start of an earthquake.
@@ -47,8 +47,10 @@ pub struct Leapfrog<S> {
     simd: S,
     count: usize,
     constants: Vec<Constants>,
-    /// Whether all the patches' constants are the first's, but for their static friction.
+    /// Whether all the groups' constants are the first's, but for their static friction.
     is_uniform: bool,
+    /// The groups in which a block started or stopped in the last step.
+    switched: Vec<usize>,
     state: State,
 }
 
@@ -59,7 +61,7 @@ impl<S: Simd> Leapfrog<S> {
             &schedule.friction,
             schedule.springs.count(),
         );
-        let patches = count.div_ceil(PATCH);
+        let groups = count.div_ceil(GROUP);
         let of = |block: usize| {
             let real = block.min(count - 1);
             // A spare place never slips.
@@ -74,13 +76,13 @@ impl<S: Simd> Leapfrog<S> {
                 friction.sliding[real],
             ]
         };
-        let constants = (0..patches)
-            .map(|patch| [0, 1, 2, 3].map(|k| std::array::from_fn(|i| of(patch * PATCH + i)[k])));
+        let constants = (0..groups)
+            .map(|group| [0, 1, 2, 3].map(|k| std::array::from_fn(|i| of(group * GROUP + i)[k])));
         let state = State {
             grid: Grid::new(0.0, dt),
-            x: Aligned::zeros((patches + 2) * PATCH),
-            w: Aligned::zeros(patches * PATCH),
-            is_awake: vec![false; patches],
+            x: Aligned::zeros((groups + 2) * GROUP),
+            w: Aligned::zeros(groups * GROUP),
+            is_awake: vec![false; groups],
             awake: Vec::new(),
             stretches: Vec::new(),
             last_step: 0.0,
@@ -92,28 +94,27 @@ impl<S: Simd> Leapfrog<S> {
             count,
             constants: constants.map(Constants).collect(),
             is_uniform: (0..count).all(|block| [0, 1, 3].iter().all(|&k| of(block)[k] == of(0)[k])),
+            switched: Vec::new(),
             state,
         }
     }
 
     fn places(&self) -> &[f64] {
-        &self.state.x[PATCH..][..self.count]
+        &self.state.x[GROUP..][..self.count]
     }
 
-    fn blocks_of(&self, patch: usize) -> Range<usize> {
-        patch * PATCH..self.count.min((patch + 1) * PATCH)
+    fn blocks_of(&self, group: usize) -> Range<usize> {
+        group * GROUP..self.count.min((group + 1) * GROUP)
     }
 
     #[cold]
-    fn wake(&mut self, schedule: &mut SlipSchedule, patch: usize) {
-        for block in self.blocks_of(patch) {
-            schedule.dequeue(block);
-            schedule.moved_blocks.touch(block, self.places()[block]);
-        }
-        self.state.is_awake[patch] = true;
+    fn wake(&mut self, schedule: &mut SlipSchedule, group: usize) {
+        self.blocks_of(group)
+            .for_each(|block| schedule.dequeue(block));
+        self.state.is_awake[group] = true;
         self.state.awake.insert(
-            self.state.awake.partition_point(|&other| other < patch),
-            patch,
+            self.state.awake.partition_point(|&other| other < group),
+            group,
         );
         self.list_stretches();
     }
@@ -128,13 +129,13 @@ impl<S: Simd> Leapfrog<S> {
         );
     }
 
-    /// Lets the patches in which nothing moves or is about to, and beside which nothing moves, wait
+    /// Lets the groups in which nothing moves or is about to, and beside which nothing moves, wait
     /// on the driver.
     #[inline(never)]
     fn put_to_sleep(&mut self, schedule: &mut SlipSchedule) {
         let mut awake = std::mem::take(&mut self.state.awake);
-        awake.retain(|&patch| {
-            let (blocks, x) = (self.blocks_of(patch), &self.state.x[PATCH..]);
+        awake.retain(|&group| {
+            let (blocks, x) = (self.blocks_of(group), &self.state.x[GROUP..]);
             let beside = [
                 schedule.springs.neighbours(blocks.start)[0],
                 schedule.springs.neighbours(blocks.end - 1)[1],
@@ -155,7 +156,7 @@ impl<S: Simd> Leapfrog<S> {
             if !is_busy {
                 blocks.for_each(|block| schedule.enqueue(block, x));
             }
-            self.state.is_awake[patch] = is_busy;
+            self.state.is_awake[group] = is_busy;
             is_busy
         });
         self.state.awake = awake;
@@ -163,29 +164,31 @@ impl<S: Simd> Leapfrog<S> {
     }
 
     fn start(&mut self, schedule: &mut SlipSchedule, block: usize) {
-        schedule.moved_blocks.touch(block, self.places()[block]);
+        schedule
+            .patches
+            .start(block, self.state.elapsed, self.places()[block]);
         self.state.w[block] = BREAKAWAY_SPEED * schedule.direction();
-        if !self.state.is_awake[block / PATCH] {
-            self.wake(schedule, block / PATCH);
+        if !self.state.is_awake[block / GROUP] {
+            self.wake(schedule, block / GROUP);
         }
     }
 
-    /// Wakes the patches that a slip has reached, or that the driver has pulled loose.
+    /// Wakes the groups that a slip has reached, or that the driver has pulled loose.
     #[inline(always)]
     fn spread(&mut self, schedule: &mut SlipSchedule) {
         let mut index = 0;
         while let Some(stretch) = self.state.stretches.get(index) {
             let ends = [
-                stretch.start * PATCH,
-                self.count.min(stretch.end * PATCH) - 1,
+                stretch.start * GROUP,
+                self.count.min(stretch.end * GROUP) - 1,
             ];
             let reached = |side: usize| {
-                Some(schedule.springs.neighbours(ends[side])[side] / PATCH)
-                    .filter(|&patch| self.state.w[ends[side]] != 0.0 && !self.state.is_awake[patch])
+                Some(schedule.springs.neighbours(ends[side])[side] / GROUP)
+                    .filter(|&group| self.state.w[ends[side]] != 0.0 && !self.state.is_awake[group])
             };
             match reached(0).or(reached(1)) {
-                Some(patch) => {
-                    self.wake(schedule, patch);
+                Some(group) => {
+                    self.wake(schedule, group);
                     index = 0;
                 }
                 None => index += 1,
@@ -197,7 +200,26 @@ impl<S: Simd> Leapfrog<S> {
         }
     }
 
-    /// Kicks and drifts the patches that are awake. Returns the sum of the speeds' squares.
+    /// Tells the catalogue of the starts and stops in a step `h`, which has not been counted yet. A
+    /// block that stops in it may have set off its neighbour, so the starts come first.
+    #[inline(never)]
+    fn list_switches(&mut self, schedule: &mut SlipSchedule, h: f64) {
+        let (t, x, w) = (self.state.elapsed, self.places(), &self.state.w);
+        let blocks = || {
+            self.switched
+                .iter()
+                .flat_map(|&group| self.blocks_of(group))
+        };
+        for block in blocks().filter(|&block| w[block] != 0.0) {
+            schedule.patches.start(block, t, x[block] - h * w[block]);
+        }
+        for block in blocks().filter(|&block| w[block] == 0.0) {
+            schedule.stop(block, t + h, x[block]);
+        }
+        self.switched.clear();
+    }
+
+    /// Kicks and drifts the groups that are awake. Returns the sum of the speeds' squares.
     #[inline(always)]
     fn step(&mut self, schedule: &SlipSchedule, h: f64) -> f64 {
         let (simd, width, springs, friction) = (
@@ -206,8 +228,8 @@ impl<S: Simd> Leapfrog<S> {
             &*schedule.springs,
             &*schedule.friction,
         );
-        self.state.x[PATCH - 1] = self.places()[springs.neighbours(0)[0]];
-        self.state.x[PATCH + self.count] = self.places()[springs.neighbours(self.count - 1)[1]];
+        self.state.x[GROUP - 1] = self.places()[springs.neighbours(0)[0]];
+        self.state.x[GROUP + self.count] = self.places()[springs.neighbours(self.count - 1)[1]];
         let (zero, driver) = (
             S::f64s::splat(simd, 0.0),
             S::f64s::splat(simd, schedule.driver(self.state.elapsed)),
@@ -219,18 +241,19 @@ impl<S: Simd> Leapfrog<S> {
         let (places, speeds) = (&mut *self.state.x, &mut *self.state.w);
         for stretch in &self.state.stretches {
             // The places from before the step are carried along in registers.
-            let mut behind = load(simd, places, (stretch.start + 1) * PATCH - width);
-            let mut here = load(simd, places, (stretch.start + 1) * PATCH);
-            for patch in stretch.clone() {
+            let mut behind = load(simd, places, (stretch.start + 1) * GROUP - width);
+            let mut here = load(simd, places, (stretch.start + 1) * GROUP);
+            for group in stretch.clone() {
                 let (x, w) = (
-                    &mut places[(patch + 1) * PATCH..][..PATCH + width],
-                    &mut speeds[patch * PATCH..][..PATCH],
+                    &mut places[(group + 1) * GROUP..][..GROUP + width],
+                    &mut speeds[group * GROUP..][..GROUP],
                 );
                 let (shared, own) = (
-                    &self.constants[if self.is_uniform { 0 } else { patch }].0,
-                    &self.constants[patch].0,
+                    &self.constants[if self.is_uniform { 0 } else { group }].0,
+                    &self.constants[group].0,
                 );
-                for first in (0..PATCH / width).map(|k| k * width) {
+                let mut has_switched = zero.simd_ne(0.0);
+                for first in (0..GROUP / width).map(|k| k * width) {
                     let ahead = load(simd, x, first + width);
                     let (left, right) = (one_back::<S>(behind, here), here.slide::<1>(ahead));
                     let (inverse_mass, holding) =
@@ -256,11 +279,16 @@ impl<S: Simd> Leapfrog<S> {
                             .mul_add(weakening, 1.0);
                     }
                     let new = ((pull - drag) * inverse_mass).mul_add(kick, old);
-                    let new = (is_loose | (new * old).simd_gt(0.0)).select(new, zero);
+                    let moves = is_loose | (new * old).simd_gt(0.0);
+                    let new = moves.select(new, zero);
+                    has_switched |= moves ^ was_moving;
                     new.store_slice(&mut w[first..first + width]);
                     new.mul_add(h, here)
                         .store_slice(&mut x[first..first + width]);
                     (squares, behind, here) = (new.mul_add(new, squares), here, ahead);
+                }
+                if has_switched.any_true() {
+                    self.switched.push(group);
                 }
             }
         }
@@ -296,7 +324,7 @@ impl<S: Simd> Sliding for Leapfrog<S> {
 
     fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool {
         let (x, v) = state.split_at(self.count);
-        self.state.x[PATCH..][..self.count].copy_from_slice(x);
+        self.state.x[GROUP..][..self.count].copy_from_slice(x);
         self.state.w.iter_mut().zip(v).for_each(|(w, &v)| {
             *w = if schedule.friction.slips_back {
                 v
@@ -310,11 +338,10 @@ impl<S: Simd> Sliding for Leapfrog<S> {
                 schedule.springs.pull(block, schedule.driver(0.0), |i| x[i]),
             ) < 0.0
         };
-        let first = (0..self.count).find(|&block| self.state.w[block] != 0.0 || is_loose(block));
-        first
-            .into_iter()
-            .chain(0..self.count)
-            .for_each(|block| schedule.moved_blocks.touch(block, x[block]));
+        let is_moving = (0..self.count).any(|block| self.state.w[block] != 0.0 || is_loose(block));
+        for block in (0..self.count).filter(|&block| self.state.w[block] != 0.0) {
+            schedule.patches.start(block, 0.0, x[block]);
+        }
         (
             self.state.awake,
             self.state.elapsed,
@@ -324,7 +351,7 @@ impl<S: Simd> Sliding for Leapfrog<S> {
             (0..self.state.is_awake.len()).collect(),
             0.0,
             0.0,
-            first.is_some(),
+            is_moving,
         );
         self.state.grid.reset(0.0);
         self.put_to_sleep(schedule);
@@ -349,7 +376,7 @@ impl<S: Simd> Sliding for Leapfrog<S> {
     ) -> Result<Option<Span>, ErrorKind> {
         if !self.state.is_moving {
             self.put_to_sleep(schedule);
-            schedule.close(self.state.elapsed, &self.state.x[PATCH..]);
+            schedule.wait(self.state.elapsed);
             return Ok(None);
         }
         // The clock's rounding can put the target just behind.
@@ -369,6 +396,9 @@ impl<S: Simd> Sliding for Leapfrog<S> {
                 while done < batch.count && self.state.is_moving && is_good {
                     self.spread(schedule);
                     let squares = self.step(schedule, batch.dt);
+                    if !self.switched.is_empty() {
+                        self.list_switches(schedule, batch.dt);
+                    }
                     (self.state.is_moving, is_good) = (squares > 0.0, squares <= LARGEST * LARGEST);
                     done += 1;
                     (self.state.last_step, self.state.elapsed) = (batch.dt, batch.time(done));

@@ -123,7 +123,7 @@ impl Located {
         Self {
             settings: Settings {
                 max_step: settings.max_step.min(longest_adaptive_step),
-                ..settings.clone()
+                ..settings.with_tightest_atol()
             },
             friction,
             steppers: (0..=count.next_power_of_two().ilog2())
@@ -150,7 +150,9 @@ impl Located {
 
     fn start(&mut self, schedule: &mut SlipSchedule, block: usize, direction: f64) {
         schedule.dequeue(block);
-        schedule.moved_blocks.touch(block, self.state.x[block]);
+        schedule
+            .patches
+            .start(block, self.state.elapsed, self.state.x[block]);
         self.state.places[block] = 0;
         self.state.sliding.push((block, direction));
     }
@@ -273,6 +275,13 @@ impl Located {
             );
         }
         self.start_all_due(schedule);
+        // Only now, so that a block that turns round, or sets off its neighbour as it stops, stays
+        // in its earthquake.
+        for &block in &self.state.watched {
+            if self.state.places[block] == STUCK {
+                schedule.stop(block, elapsed, self.state.x[block]);
+            }
+        }
         self.regroup(schedule);
     }
 
@@ -309,10 +318,7 @@ impl Located {
         let mut consider = |switch, guard: &dyn Fn(f64) -> f64, at_end: f64| {
             // A block that never gathers speed stops at the end, and one that is loose already
             // starts at once.
-            if search
-                .locate(switch, guard, [guard(start), at_end])
-                .is_none()
-            {
+            if !search.locate(switch, guard, [guard(start), at_end]) {
                 search.add(
                     switch,
                     if matches!(switch, Switch::Start(_)) {
@@ -428,7 +434,7 @@ impl Sliding for Located {
         if let Some(switch) = self.state.pending.take() {
             self.switch(schedule, switch);
             if self.state.sliding.is_empty() {
-                schedule.close(self.state.elapsed, &self.state.x);
+                schedule.wait(self.state.elapsed);
                 return Ok(None);
             }
         }
@@ -502,11 +508,11 @@ impl Sliding for Located {
             elapsed.max(stepper.span().start).min(stepper.span().end),
             &mut self.state.packed,
         );
-        for (place, &(block, _)) in self.state.sliding.iter().enumerate() {
-            (x[block], v[block]) = (
-                x[block] + self.state.packed[place],
-                self.state.packed[self.state.packed.len() / 2 + place],
-            );
+        let (moves, speeds) = self.state.packed.split_at(self.state.packed.len() / 2);
+        for (place, &(block, direction)) in self.state.sliding.iter().enumerate() {
+            // As a block breaks away or stops, the dense output can stray the wrong way.
+            let forward = |value: f64| if direction * value > 0.0 { value } else { 0.0 };
+            (x[block], v[block]) = (x[block] + forward(moves[place]), forward(speeds[place]));
         }
     }
 }

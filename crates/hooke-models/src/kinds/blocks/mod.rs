@@ -134,6 +134,7 @@ impl Model for Blocks {
         Timescales {
             extremes: vec![Mode { omega, damping }],
             main,
+            excited: main,
             is_linear: damping == 0.0,
         }
     }
@@ -268,8 +269,8 @@ impl Diagnosis for Blocks {
             ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny
         );
         let rule = "the model left its valid range: rate-and-state friction needs every speed \
-            above 0, and a block has all but stopped or would turn back. Use radau5 with a \
-            smaller solver.atol, or stiffer driver springs";
+            above 0, and a block has all but stopped or would turn back. Use radau5 without \
+            solver.atol, or stiffer driver springs";
         (has_stalled && matches!(self.friction, Friction::RateState(_))).then(|| rule.to_owned())
     }
 }

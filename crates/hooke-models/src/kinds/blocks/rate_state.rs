@@ -6,11 +6,18 @@ use std::sync::Arc;
 use hooke_ode::engine::{
     Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch,
 };
-use hooke_ode::{ErrorKind, Jacobian, Stats, System};
+use hooke_ode::{ErrorKind, Jacobian, Method, Stats, System};
 
 use super::springs::Springs;
-use crate::catalog::{EarthquakeLog, MovedBlocks};
+use crate::catalog::{EarthquakeLog, Patches};
 use crate::stepper::ModelStepper;
+
+/// The clock is set back to zero when a step is below this share of its reading, which leaves the
+/// step seven digits.
+const SHORTEST_STEP: f64 = 1e-9;
+/// An earthquake's steps say nothing of how many the rest of the run will take. So an implicit
+/// method, which will lengthen them again, is shown an end no farther than so many steps away.
+const STEPS_IN_SIGHT: f64 = 1e7;
 
 #[derive(Clone, Copy)]
 pub struct RateState {
@@ -32,50 +39,9 @@ impl RateState {
                 + self.a * (v / self.v_ref).ln()
                 + self.b * (self.v_ref * age / self.dc).ln())
     }
-
-    /// Where the springs, at t = 0, just balance the friction of steady sliding. Unequal springs
-    /// take conjugate gradients.
-    pub fn steady_positions(&self, springs: &Springs) -> Vec<f64> {
-        let (friction, blocks) = (
-            self.friction(springs.speed, self.dc / springs.speed),
-            0..springs.count(),
-        );
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-        let mut x: Vec<f64> = springs
-            .stiffness
-            .iter()
-            .map(|stiffness| -friction / stiffness)
-            .collect();
-        let mut residual: Vec<f64> = blocks
-            .clone()
-            .map(|block| springs.pull(block, 0.0, |i| x[i]) - friction)
-            .collect();
-        let mut direction = residual.clone();
-        for _ in 0..10_000 {
-            let size = dot(&residual, &residual);
-            if size <= (1e-14 * friction).powi(2) * springs.count() as f64 {
-                break;
-            }
-            let product: Vec<f64> = blocks
-                .clone()
-                .map(|block| -springs.pull(block, 0.0, |i| direction[i]))
-                .collect();
-            let length = size / dot(&direction, &product);
-            blocks.clone().for_each(|i| {
-                (x[i], residual[i]) = (
-                    x[i] + length * direction[i],
-                    residual[i] - length * product[i],
-                )
-            });
-            let kept = dot(&residual, &residual) / size;
-            blocks
-                .clone()
-                .for_each(|i| direction[i] = residual[i] + kept * direction[i]);
-        }
-        x
-    }
 }
 
+/// Its time, and its positions, count from an epoch and from the driver's place then.
 struct RateStateSystem {
     springs: Arc<Springs>,
     law: RateState,
@@ -129,41 +95,27 @@ impl System for RateStateSystem {
 
 /// The general stepper, with a search after each step for blocks that have crossed the catalogue's
 /// threshold.
+///
+/// After centuries of creep, a block can stop within 1e-20 s. So the stepper has a clock of its own,
+/// which is set back whenever it grows too coarse.
 pub struct RateStateStepper {
     inner: SystemStepper<RateStateSystem>,
+    method: Method,
     tally: Tally,
     search: ZeroSearch<usize>,
     /// Working space.
     state: Vec<f64>,
 }
 
-/// The earthquake in progress, and those that have ended.
 #[derive(Clone)]
 struct Tally {
-    is_fast: Vec<bool>,
-    fast_blocks: usize,
-    began: f64,
-    moved_blocks: MovedBlocks,
+    epoch: f64,
+    /// The driver's place at the epoch. It is summed apart, since the epoch is rounded.
+    driver: f64,
+    /// The last step, on the run's clock.
+    span: Span,
+    patches: Patches,
     log: EarthquakeLog,
-}
-
-impl Tally {
-    /// Notes that a block passes the threshold in this state.
-    fn cross(&mut self, t: f64, block: usize, state: &[f64]) {
-        self.is_fast[block] ^= true;
-        if self.is_fast[block] {
-            self.began = if self.fast_blocks == 0 { t } else { self.began };
-            self.fast_blocks += 1;
-            self.moved_blocks.touch(block, state[block]);
-        } else {
-            self.fast_blocks -= 1;
-            if self.fast_blocks == 0 {
-                self.log
-                    .quakes
-                    .extend(self.moved_blocks.close(self.began, t - self.began, state));
-            }
-        }
-    }
 }
 
 impl RateStateStepper {
@@ -174,24 +126,61 @@ impl RateStateStepper {
         t: f64,
         y: &[f64],
     ) -> Self {
-        let (is_fast, moved_blocks) = (
-            vec![false; springs.count()],
-            MovedBlocks::new(springs.count()),
-        );
+        let tally = Tally {
+            epoch: t,
+            driver: 0.0,
+            span: Span::at(t),
+            patches: Patches::new(springs.count(), springs.is_periodic),
+            log: EarthquakeLog::default(),
+        };
         let mut stepper = Self {
-            inner: SystemStepper::new(RateStateSystem { springs, law }, settings, t, y),
-            tally: Tally {
-                is_fast,
-                fast_blocks: 0,
-                began: t,
-                moved_blocks,
-                log: EarthquakeLog::default(),
-            },
+            inner: SystemStepper::new(RateStateSystem { springs, law }, settings, 0.0, y),
+            method: settings.method,
+            tally,
             search: ZeroSearch::default(),
             state: y.to_vec(),
         };
         stepper.reset(t, y);
         stepper
+    }
+
+    /// Starts the inner stepper from `state`, with the driver so much farther on.
+    fn restart(&mut self, travel: f64) {
+        let positions = self.state.len() / 3;
+        self.state[..positions]
+            .iter_mut()
+            .for_each(|x| *x -= travel);
+        (self.tally.epoch, self.tally.driver) = (self.tally.span.end, self.tally.driver + travel);
+        self.inner.reset(0.0, &self.state);
+    }
+
+    fn step(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
+        let last = self.inner.span();
+        if self.method.is_adaptive() && last.length() < SHORTEST_STEP * last.end {
+            self.inner.read(last.end, &mut self.state);
+            self.restart(self.inner.system.springs.speed * last.end);
+        }
+        let (epoch, now) = (self.tally.epoch, self.inner.span().end);
+        let mut end = request.end - epoch;
+        if self.method == Method::Radau5 && last.length() > 0.0 {
+            end = end.min(now + STEPS_IN_SIGHT * last.length());
+        }
+        self.inner.advance(StepRequest {
+            until: end,
+            end,
+            max_steps: 1,
+        })?;
+        let reached = self.inner.span().end;
+        self.tally.span = Span {
+            start: self.tally.span.end,
+            end: if reached >= request.end - epoch {
+                request.end
+            } else {
+                (epoch + reached).min(request.end)
+            },
+        };
+        self.find_crossings();
+        Ok(())
     }
 
     fn find_crossings(&mut self) {
@@ -200,31 +189,31 @@ impl RateStateStepper {
             tally,
             search,
             state,
+            ..
         } = self;
-        let (span, n, threshold) = (
-            inner.span(),
-            tally.is_fast.len(),
-            inner.system.law.threshold,
-        );
+        let (span, n, threshold) = (inner.span(), state.len() / 3, inner.system.law.threshold);
         inner.read(span.end, state);
         search.begin(span);
-        for block in (0..n).filter(|&block| (state[n + block] > threshold) != tally.is_fast[block])
-        {
-            let (curve, side) = (
-                inner.interpolant(),
-                if tally.is_fast[block] { 1.0 } else { -1.0 },
-            );
+        let has_crossed =
+            |&block: &usize| (state[n + block] > threshold) != tally.patches.is_sliding(block);
+        for block in (0..n).filter(has_crossed) {
+            let (curve, side) = (inner.interpolant(), (threshold - state[n + block]).signum());
             let gap = |t| side * (curve.component(t, n + block) - threshold);
-            if search
-                .locate(block, gap, [span.start, span.end].map(gap))
-                .is_none()
-            {
+            if !search.locate(block, gap, [span.start, span.end].map(gap)) {
                 search.add(block, span.start);
             }
         }
-        for &(t, block) in search.zeros() {
-            inner.read(t, state);
-            tally.cross(t, block, state);
+        for &(elapsed, block) in search.zeros() {
+            let x = tally.driver + inner.interpolant().component(elapsed, block);
+            let t = tally.epoch + elapsed;
+            if tally.patches.is_sliding(block) {
+                tally
+                    .log
+                    .quakes
+                    .extend(tally.patches.stop(block, [0.0, t], x));
+            } else {
+                tally.patches.start(block, t, x);
+            }
         }
     }
 }
@@ -235,46 +224,46 @@ impl Stepper for RateStateStepper {
     }
 
     fn reset(&mut self, t: f64, y: &[f64]) {
-        self.inner.reset(t, y);
-        let (tally, threshold) = (&mut self.tally, self.inner.system.law.threshold);
-        tally.moved_blocks.abandon();
-        tally.is_fast.fill(false);
-        tally.fast_blocks = 0;
-        let n = tally.is_fast.len();
-        (0..n)
-            .filter(|&block| y[n + block] > threshold)
-            .for_each(|block| tally.cross(t, block, y));
+        self.state.copy_from_slice(y);
+        (self.tally.span, self.tally.driver) = (Span::at(t), 0.0);
+        self.restart(self.inner.system.springs.speed * t);
+        self.tally.patches.abandon();
+        let (n, threshold) = (y.len() / 3, self.inner.system.law.threshold);
+        for block in (0..n).filter(|&block| y[n + block] > threshold) {
+            self.tally.patches.start(block, t, y[block]);
+        }
     }
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
         for _ in 0..request.max_steps {
-            if self.inner.span().end >= request.until {
+            if self.tally.span.end >= request.until {
                 break;
             }
             // A fixed step that reaches a negative speed gives NaN, which is no blow-up.
-            self.inner
-                .advance(StepRequest {
-                    max_steps: 1,
-                    ..request
-                })
-                .map_err(|cause| {
-                    if cause == ErrorKind::Diverged {
-                        ErrorKind::OutsideDomain
-                    } else {
-                        cause
-                    }
-                })?;
-            self.find_crossings();
+            self.step(request).map_err(|cause| match cause {
+                ErrorKind::Diverged => ErrorKind::OutsideDomain,
+                _ => cause,
+            })?;
         }
         Ok(())
     }
 
     fn span(&self) -> Span {
-        self.inner.span()
+        self.tally.span
     }
 
     fn read(&mut self, t: f64, out: &mut [f64]) {
-        self.inner.read(t, out);
+        let Span { start, end } = self.inner.span();
+        let elapsed = if t == self.tally.span.end {
+            end
+        } else {
+            (t - self.tally.epoch).clamp(start, end)
+        };
+        self.inner.read(elapsed, out);
+        let positions = self.state.len() / 3;
+        out[..positions]
+            .iter_mut()
+            .for_each(|x| *x += self.tally.driver);
     }
 
     fn stats(&self) -> Stats {

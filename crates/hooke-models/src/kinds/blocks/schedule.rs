@@ -1,13 +1,13 @@
 //! What both ways of sliding share: the blocks' places, when each stuck one is due to slip, and the
 //! catalogue.
 //!
-//! During an earthquake, time and the driver's travel are counted from its start, so that a slip of
+//! While blocks slide, time and the driver's travel are counted from the first slip, so that a slip of
 //! a microsecond keeps its digits after a billion seconds.
 
 use std::sync::Arc;
 
 use super::springs::{Springs, Sticking};
-use crate::catalog::{EarthquakeLog, MovedBlocks};
+use crate::catalog::{EarthquakeLog, Patches};
 
 /// A tournament between the blocks: changing one's value, and finding the least, cost the logarithm
 /// of their number.
@@ -40,12 +40,12 @@ impl TournamentTree {
 pub struct SlipSchedule {
     pub springs: Arc<Springs>,
     pub friction: Arc<Sticking>,
-    /// The time and the driver's place at which the present earthquake, or the last one, began.
+    /// The time and the driver's place at which the present sliding, or the last, began.
     pub epoch: f64,
     driver: f64,
     /// For each block that waits on the driver alone, the driver's travel at which it slips.
     queue: TournamentTree,
-    pub moved_blocks: MovedBlocks,
+    pub patches: Patches,
     pub log: EarthquakeLog,
 }
 
@@ -55,7 +55,7 @@ impl SlipSchedule {
             nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()],
         };
         Self {
-            moved_blocks: MovedBlocks::new(springs.count()),
+            patches: Patches::new(springs.count(), springs.is_periodic),
             springs,
             friction,
             epoch: 0.0,
@@ -68,7 +68,7 @@ impl SlipSchedule {
     pub fn reset(&mut self, t: f64) {
         (self.epoch, self.driver, self.log.waits_until) = (t, self.springs.speed * t, None);
         self.queue.nodes.fill(f64::INFINITY);
-        self.moved_blocks.abandon();
+        self.patches.abandon();
     }
 
     /// The driver's place, so long after the epoch.
@@ -133,11 +133,14 @@ impl SlipSchedule {
         self.take_due()
     }
 
-    /// Ends the earthquake, so long after the epoch.
-    pub fn close(&mut self, elapsed: f64, x: &[f64]) {
-        self.log
-            .quakes
-            .extend(self.moved_blocks.close(self.epoch, elapsed, x));
+    /// Notes that a block stops at `x`, so long after the epoch.
+    pub fn stop(&mut self, block: usize, elapsed: f64, x: f64) {
+        let ended = self.patches.stop(block, [self.epoch, elapsed], x);
+        self.log.quakes.extend(ended);
+    }
+
+    /// Notes that all the blocks are stuck, so long after the epoch.
+    pub fn wait(&mut self, elapsed: f64) {
         self.log.waits_until = Some(self.next_start(elapsed));
     }
 }

@@ -36,6 +36,32 @@ impl Springs {
         self.stiffness[block] * (driver - here)
             + self.coupling * ((x(left) - here) + (x(right) - here))
     }
+
+    /// Where the blocks stand, with the driver at 0, if each is pulled with this force.
+    ///
+    /// They are taken out one by one. A block's three springs, to the driver, the next block and the
+    /// last, become springs between those three (the star-mesh transformation). Nothing is
+    /// subtracted, so no digits are lost, however stiff the coupling.
+    pub fn places_under(&self, force: f64) -> Vec<f64> {
+        let (last, next) = (self.count() - 1, self.coupling);
+        let (mut anchors, mut x) = (self.stiffness.clone(), vec![-force; last + 1]);
+        let (mut across, mut shares) = (if self.is_periodic { next } else { 0.0 }, Vec::new());
+        for block in 0..last {
+            let whole = anchors[block] + next + across;
+            let (anchor, load, pair) = (anchors[block], x[block], [next / whole, across / whole]);
+            for (other, share) in [block + 1, last].into_iter().zip(pair) {
+                anchors[other] += share * anchor;
+                x[other] += share * load;
+            }
+            (x[block], across) = (load / whole, pair[0] * across);
+            shares.push(pair);
+        }
+        x[last] /= anchors[last];
+        for (block, [of_next, of_last]) in shares.into_iter().enumerate().rev() {
+            x[block] += of_next * x[block + 1] + of_last * x[last];
+        }
+        x
+    }
 }
 
 pub struct Sticking {

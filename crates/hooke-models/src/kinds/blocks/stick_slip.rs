@@ -68,7 +68,7 @@ impl<S: Sliding> Stepper for StickSlip<S> {
         self.span = Span::at(t);
         self.schedule.reset(t);
         if !self.sliding.reset(&mut self.schedule, y) {
-            self.schedule.close(0.0, y);
+            self.schedule.wait(0.0);
         }
     }
 

@@ -163,10 +163,10 @@ pub fn read(model: &Section) -> Checked<Network> {
     } else {
         read_grid(model, origin, properties)?
     };
-    network.masses = vec![model.number(&MASS)? / network.rest.len() as f64; network.rest.len()];
+    let share = model.number(&MASS)? / network.masses.iter().sum::<f64>();
+    network.masses.iter_mut().for_each(|mass| *mass *= share);
     network.pinned = read_pins(model, &network)?;
     for &(copy, original) in &network.twins {
-        network.masses[original as usize] += std::mem::take(&mut network.masses[copy as usize]);
         network.pinned[original as usize] |= std::mem::take(&mut network.pinned[copy as usize]);
     }
     read_surroundings(model, &mut network)?;

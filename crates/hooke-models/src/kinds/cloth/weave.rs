@@ -1,4 +1,6 @@
 //! Laying out a cloth's links and triangles, on a grid or along a mesh.
+//!
+//! The masses are left as shares: one for each vertex that a face uses.
 
 use std::collections::{HashMap, HashSet};
 
@@ -71,6 +73,7 @@ pub fn grid(
         rest: cells(rows, columns)
             .map(|(row, column)| origin + column as f64 * across + row as f64 * down)
             .collect(),
+        masses: vec![1.0; rows * columns],
         links,
         triangles: triangles.collect(),
         sheet: Some(Sheet {
@@ -83,12 +86,13 @@ pub fn grid(
     }
 }
 
-/// Face edges are structural. Shear links cut each corner of a face with more than three, and bend
-/// links join the far corners of the two triangles on an edge.
+/// Face edges are structural. Shear links cut each corner of a convex face with more than three, or
+/// follow a concave one's triangles. Bend links join the far corners of the two triangles on an edge.
 pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkProperties) -> Network {
     let originals = originals(&vertices);
     let mut network = Network {
         rest: vertices.iter().map(|&vertex| origin + vertex).collect(),
+        masses: vec![0.0; vertices.len()],
         ..Network::default()
     };
     network.twins = (0..)
@@ -96,27 +100,44 @@ pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkPrope
         .filter(|(copy, original)| copy != original)
         .collect();
     let mut pairs: [Vec<[u32; 2]>; 3] = Default::default();
-    for face in faces {
+    let mut is_used = vec![false; vertices.len()];
+    for written in faces {
         let mut seen = HashSet::new();
-        let face: Vec<u32> = face
-            .into_iter()
-            .map(|corner| originals[corner as usize])
+        let face: Vec<u32> = written
+            .iter()
+            .map(|&corner| originals[corner as usize])
             .filter(|&corner| seen.insert(corner))
             .collect();
-        let fan = (2..face.len()).map(|k| [face[0], face[k - 1], face[k]]);
-        let before = network.triangles.len();
-        network.triangles.extend(
-            fan.filter(|triangle| has_area(triangle.map(|corner| vertices[corner as usize]))),
-        );
-        if network.triangles.len() > before {
-            let apart = |gap: usize| {
-                (0..face.len())
-                    .map(|k| [face[k], face[(k + gap) % face.len()]])
-                    .collect::<Vec<_>>()
+        let corners: Vec<DVec3> = face
+            .iter()
+            .map(|&corner| vertices[corner as usize])
+            .collect();
+        let (triangles, is_convex) = triangulate(&corners);
+        if !triangles.is_empty() {
+            written
+                .iter()
+                .for_each(|&corner| is_used[corner as usize] = true);
+            let count = face.len();
+            let apart = |gap: usize| (0..count).map(move |k| [k, (k + gap) % count]);
+            let sides = triangles
+                .iter()
+                .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+            // To cut a concave corner, a link would leave the face.
+            let across: Vec<_> = if is_convex {
+                apart(2).collect()
+            } else {
+                sides.collect()
             };
-            pairs[LinkFamily::Structural as usize].extend(apart(1));
-            pairs[LinkFamily::Shear as usize].extend(apart(2));
+            let named = |pair: [usize; 2]| pair.map(|k| face[k]);
+            pairs[LinkFamily::Structural as usize].extend(apart(1).map(named));
+            pairs[LinkFamily::Shear as usize].extend(across.into_iter().map(named));
         }
+        network
+            .triangles
+            .extend(triangles.iter().map(|triangle| triangle.map(|k| face[k])));
+    }
+    for (&original, is_used) in originals.iter().zip(is_used) {
+        network.masses[original as usize] += f64::from(is_used);
     }
     let mut far_corners = HashMap::new();
     for &[a, b, c] in &network.triangles {
@@ -145,6 +166,34 @@ pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkPrope
         }
     }
     network
+}
+
+/// A face's triangles that have an area, by their corners' places in it, and whether it is convex.
+fn triangulate(corners: &[DVec3]) -> (Vec<[usize; 3]>, bool) {
+    let area = |[a, b, c]: [usize; 3]| (corners[b] - corners[a]).cross(corners[c] - corners[a]);
+    let (count, fan) = (corners.len(), (2..corners.len()).map(|k| [0, k - 1, k]));
+    let normal = fan.clone().map(area).sum::<DVec3>().normalize_or_zero();
+    let is_flat = |triangle: &[usize; 3]| !has_area(triangle.map(|k| corners[k]));
+    let mut turns = (0..count).map(|k| [k, (k + 1) % count, (k + 2) % count]);
+    let is_convex = turns.all(|turn| is_flat(&turn) || area(turn).dot(normal) >= 0.0);
+    let mut triangles: Vec<[usize; 3]> = if is_convex {
+        fan.collect()
+    } else {
+        let (right, up) = normal.any_orthonormal_pair();
+        let in_plane = |&corner: &DVec3| [right, up].map(|axis| (corner - corners[0]).dot(axis));
+        let plane: Vec<f64> = corners.iter().flat_map(in_plane).collect();
+        let ears = earcutr::earcut(&plane, &[], 2).unwrap_or_default();
+        let facing = |&[a, b, c]: &[usize; 3]| {
+            if area([a, b, c]).dot(normal) < 0.0 {
+                [a, c, b]
+            } else {
+                [a, b, c]
+            }
+        };
+        ears.as_chunks().0.iter().map(facing).collect()
+    };
+    triangles.retain(|triangle| !is_flat(triangle));
+    (triangles, is_convex)
 }
 
 fn has_area([a, b, c]: [DVec3; 3]) -> bool {

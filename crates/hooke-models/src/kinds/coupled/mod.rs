@@ -193,6 +193,7 @@ impl Model for Coupled {
         Timescales {
             is_linear: false,
             extremes: vec![Mode { omega, damping }, slowest],
+            excited: omega,
             main: omega.max(self.rods.fastest_start()),
         }
     }

@@ -1,18 +1,22 @@
 //! A mass on a spring that swings, in polar coordinates.
 
+mod cartesian;
+
 use std::f64::consts::PI;
 use std::sync::Arc;
 
+use cartesian::{Bob, ElasticStepper};
 use hooke_ode::engine::Settings;
 use hooke_schema::format::exact;
 use hooke_schema::key::Allowed::{Any, NotNegative};
 use hooke_schema::key::Key;
 use hooke_schema::{Checked, Section};
-use hooke_simd::{Math, Sines};
+use hooke_simd::{Level, Math, Sines};
 
 use crate::equations::{Arguments, Equations};
 use crate::extensions::{Extensions, Parts, Pose};
 use crate::keys::DAMPING;
+use crate::lanes::{LaneStepper, Member, Vectorized};
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::picture::{Bounds, Picture, Point};
 use crate::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
@@ -145,6 +149,15 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
 }
 
 impl Elastic {
+    fn for_each_unit_of_mass(&self) -> Bob {
+        Bob {
+            length: self.length,
+            stiffness: self.stiffness / self.mass,
+            gravity: self.gravity,
+            damping: self.mechanism.damping,
+        }
+    }
+
     fn bounds(&self) -> Bounds {
         let reach = self.reach();
         let top = (self.energy(0.0, &self.start).total() / (self.mass * self.gravity.max(1e-30)))
@@ -215,6 +228,7 @@ impl Model for Elastic {
             is_linear: false,
             extremes,
             main: bounce.max(swing).max(whirl),
+            excited: bounce.max(whirl),
         }
     }
 
@@ -227,7 +241,11 @@ impl Model for Elastic {
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
-        self.mechanism.stepper(settings, t, y)
+        let (polar, bob) = (
+            self.mechanism.stepper(settings, t, y),
+            self.for_each_unit_of_mass(),
+        );
+        Box::new(ElasticStepper::new(polar, bob, settings, t, y))
     }
 
     fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
@@ -249,9 +267,30 @@ impl Model for Elastic {
         Extensions {
             parts: Some(self),
             pose: Some(self),
-            vectorized: Some(&self.mechanism),
+            vectorized: Some(self),
             ..Extensions::default()
         }
+    }
+}
+
+impl Vectorized for Elastic {
+    fn parameters(&self) -> &[f64] {
+        self.mechanism.parameters()
+    }
+
+    fn damping(&self) -> f64 {
+        self.mechanism.damping
+    }
+
+    /// Lanes have only polar coordinates.
+    fn admits(&self, settings: &Settings, start: &[f64]) -> bool {
+        !self
+            .for_each_unit_of_mass()
+            .may_near_pivot(settings.direction(), start)
+    }
+
+    fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {
+        self.mechanism.lane_stepper(level, pattern)
     }
 }
 

@@ -61,6 +61,7 @@ impl Model for Oscillator {
         Timescales {
             extremes: vec![Mode { omega, damping }],
             main: omega,
+            excited: omega,
             is_linear: true,
         }
     }

@@ -182,6 +182,7 @@ impl Model for Pendulum {
             .max(self.drive.omega)
             .max(self.rods.fastest_start());
         Timescales {
+            excited: omega,
             is_linear: false,
             extremes: vec![Mode { omega, damping }, slowest],
             main,

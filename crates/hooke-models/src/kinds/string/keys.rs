@@ -191,6 +191,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     ])
     .with_positions(beads, beads / 9);
     Ok(Arc::new(TautString {
+        excited: Default::default(),
         layout,
         chain,
         length,

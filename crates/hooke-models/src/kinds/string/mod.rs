@@ -2,12 +2,14 @@
 
 mod chain;
 mod end;
+mod excited;
 mod fused;
 mod keys;
 mod look;
 mod shape;
 
 use std::f64::consts::PI;
+use std::sync::OnceLock;
 
 use chain::Chain;
 use end::End;
@@ -32,6 +34,8 @@ struct TautString {
     mass: f64,
     shape: StartShape,
     velocity: Option<Vec<f64>>,
+    /// It takes several passes over the beads.
+    excited: OnceLock<f64>,
 }
 
 impl TautString {
@@ -144,6 +148,9 @@ impl Model for TautString {
         Timescales {
             is_linear: true,
             extremes,
+            excited: *self
+                .excited
+                .get_or_init(|| self.chain.excited_frequency(self.start())),
             main: lowest
                 .max(started)
                 .max(ends[0].omega())

@@ -96,8 +96,17 @@ impl Typed {
                 .map(|share| share * reach * settings.direction())
                 .into_iter()
                 .find_map(|h| {
-                    let ahead: Vec<f64> =
-                        y.iter().zip(&rates).map(|(y, rate)| y + h * rate).collect();
+                    // At least by its rounding, or it might not move at all.
+                    let moved = |(y, rate): (&f64, &f64)| match h * rate {
+                        0.0 => *y,
+                        change => {
+                            y + change
+                                .abs()
+                                .max(4.0 * f64::EPSILON * y.abs())
+                                .copysign(change)
+                        }
+                    };
+                    let ahead: Vec<f64> = y.iter().zip(&rates).map(moved).collect();
                     first_lost(&self.rates(t + h, &ahead))
                 })
         })
@@ -142,6 +151,7 @@ impl Model for Typed {
         Timescales {
             extremes: Vec::new(),
             main: 0.0,
+            excited: 0.0,
             is_linear: false,
         }
     }

@@ -8,6 +8,7 @@ use hooke_simd::{Lanes, Math, Vector};
 
 use super::{LINK_PATTERNS, Sheet, Strips};
 use crate::network::Network;
+use crate::network::decay;
 use crate::network::grab::PointerGrab;
 use crate::network::obstacle::{TINY, dot, less, limit_to_tether, moved};
 
@@ -168,7 +169,7 @@ impl<S: Simd> Band<'_, S> {
         let row = self.first_row + row;
         let (fall, flight) = (
             m.splat(network.gravity * h),
-            m.splat(h / (1.0 + network.damping * h)),
+            m.splat(h * decay(network.damping * h)),
         );
         for (slot, &[freedom]) in self.plan.freedoms[self.plan.rows[row].freedom][..slots]
             .iter()

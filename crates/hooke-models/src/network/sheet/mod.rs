@@ -234,7 +234,6 @@ impl<S: Simd> SheetKernel<S> {
                                     ends.map(|end| {
                                         end * factors(
                                             stiffness,
-                                            0.0,
                                             network.damping,
                                             ends[0] + ends[1],
                                             h,

@@ -4,7 +4,8 @@ use super::monitor::Monitor;
 use super::{Scheme, States};
 use crate::engine::controller::Attempt;
 use crate::engine::{
-    Interpolant, Settings, StepController, StepRequest, StepSize, StepperState, within,
+    Interpolant, NOISE_TRIALS, Remedy, Settings, StepController, StepRequest, StepSize,
+    StepperState, within,
 };
 use crate::formula::{Step, Tolerance};
 use crate::{ErrorKind, System};
@@ -20,7 +21,7 @@ pub(super) trait AdaptiveMethod: Send {
     /// Forgets the past, and returns the derivative at the current state.
     fn begin<S: System>(&mut self, system: &S, states: &mut States) -> &[f64];
 
-    /// Tries a step into the trial state. It will be accepted if its error is at most 1.
+    /// Tries a step into the trial state. It passes if its error is at most 1.
     fn attempt<S: System>(
         &mut self,
         system: &S,
@@ -28,6 +29,12 @@ pub(super) trait AdaptiveMethod: Send {
         step: Step,
         tolerance: &Tolerance,
     ) -> Attempt;
+
+    /// Each component's error in the last trial.
+    fn errors(&self) -> &[f64];
+
+    /// Keeps what the next step needs of a trial that has passed.
+    fn accept(&mut self);
 
     /// Lets the method adjust the factor on the next step after one that was accepted.
     fn adjust_factor(&self, factor: f64) -> f64 {
@@ -75,6 +82,9 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         states: &mut States,
         end: f64,
     ) -> Result<(), ErrorKind> {
+        if let Some(automatic) = &mut self.controller.automatic {
+            automatic.forget(&mut self.controller.tolerance);
+        }
         let rate = self.method.begin(system, states);
         if !within(rate, f64::MAX) {
             return Err(ErrorKind::OutsideDomain);
@@ -105,20 +115,75 @@ impl<M: AdaptiveMethod> Adaptive<M> {
             let attempt = self
                 .method
                 .attempt(system, states, step, &self.controller.tolerance);
+            let size = self.controller.size;
             if self
                 .controller
                 .judge(step.h, attempt, |factor| self.method.adjust_factor(factor))?
             {
-                return states.accept(system, step.end);
+                self.method.accept();
+                states.accept(system, step.end)?;
+                let StepController {
+                    automatic,
+                    tolerance,
+                    ..
+                } = &mut self.controller;
+                if let Some(automatic) = automatic.as_mut().filter(|atol| atol.is_raised()) {
+                    automatic.follow(tolerance, [&states.previous, &states.current]);
+                }
+                return Ok(());
             }
             states.stats.rejected += 1;
+            if let Attempt::Measured(error) | Attempt::NoConvergence(error) = attempt {
+                self.monitor.note_rejection(error);
+                self.review_atol(system, states, step, error, size);
+            }
+        }
+    }
+
+    /// After a rejected trial. `size` is what the controller had before it.
+    #[inline(never)]
+    fn review_atol<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+        error: f64,
+        size: StepSize,
+    ) {
+        let StepController {
+            automatic: Some(automatic),
+            tolerance,
+            ..
+        } = &mut self.controller
+        else {
+            return;
+        };
+        match automatic.count_rejection(step, error, size.has_passed()) {
+            None => {}
+            Some(Remedy::PassJump) => {
+                let vectors = [&states.current, &states.trial, self.method.errors()];
+                if automatic.pass_jump(tolerance, vectors, size.was_smooth()) {
+                    self.controller.size = size;
+                }
+            }
+            Some(Remedy::TestForNoise) => {
+                let start = states.current.clone();
+                for trial in 0..NOISE_TRIALS {
+                    let step = automatic.disturb(trial, step, &mut states.current);
+                    self.method.attempt(system, states, step, tolerance);
+                    states.current.copy_from_slice(&start);
+                    let vectors = [&start, &states.trial, self.method.errors()];
+                    automatic.record(tolerance, trial, vectors);
+                }
+            }
         }
     }
 }
 
 impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
-    fn reset(&mut self, _t: f64) {
+    fn reset(&mut self, _system: &S, _t: f64) {
         self.has_begun = false;
+        self.monitor.restart();
     }
 
     fn advance(
@@ -149,7 +214,7 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
 
     fn save(&self) -> StepperState {
         StepperState::new((
-            self.controller.size,
+            self.controller.clone(),
             self.has_begun,
             self.monitor,
             self.method.save(),
@@ -157,9 +222,10 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (size, has_begun, monitor, method) = saved.get::<(StepSize, bool, Monitor, M::State)>();
+        let (controller, has_begun, monitor, method) =
+            saved.get::<(StepController, bool, Monitor, M::State)>();
         (self.has_begun, self.monitor) = (*has_begun, *monitor);
-        self.controller.resume(*size);
+        self.controller.clone_from(controller);
         self.method.restore(method);
     }
 }

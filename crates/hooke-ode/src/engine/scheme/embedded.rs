@@ -64,7 +64,7 @@ impl AdaptiveMethod for Embedded {
             &mut self.slopes,
             &mut self.work,
         );
-        if self.was_accepted {
+        if std::mem::take(&mut self.was_accepted) {
             slopes.copy_within(pair.end_slope() * n..(pair.end_slope() + 1) * n, 0);
         }
         let (y, end, evaluations) = (
@@ -96,8 +96,16 @@ impl AdaptiveMethod for Embedded {
                 *evaluations += 1;
             },
         );
-        self.was_accepted = error <= 1.0;
         Attempt::Measured(error)
+    }
+
+    fn errors(&self) -> &[f64] {
+        &self.work[..self.work.len() / 2]
+    }
+
+    #[inline(always)]
+    fn accept(&mut self) {
+        self.was_accepted = true;
     }
 
     /// At the limit, the error estimate lies along the fastest mode. Two rounds of the power method

@@ -5,7 +5,7 @@ use super::fixed::FixedMethod;
 use crate::formula::{
     RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau, Trial,
 };
-use crate::{ErrorKind, SecondOrder, System};
+use crate::{Drag, ErrorKind, SecondOrder, System};
 
 pub(super) struct Explicit {
     formula: RungeKutta,
@@ -80,21 +80,16 @@ impl FixedMethod for Explicit {
         Ok(())
     }
 
-    fn reset(&mut self) {}
+    fn reset(&mut self, _system: &dyn System) {}
 
     fn save(&self) {}
 
     fn restore(&mut self, (): &()) {}
 }
 
-pub(super) fn splitting(form: Splitting, system: &dyn System, n: usize) -> SplittingStep<f64> {
-    let mut drag_rates = vec![0.0; n / 2];
-    SplittingStep::new(
-        SCALAR,
-        form,
-        second_order(system).drag(&mut drag_rates),
-        drag_rates,
-    )
+/// A reset asks the system for its drag.
+pub(super) fn splitting(form: Splitting, n: usize) -> SplittingStep<f64> {
+    SplittingStep::new(SCALAR, form, Drag::General, vec![0.0; n / 2])
 }
 
 impl FixedMethod for SplittingStep<f64> {
@@ -125,7 +120,9 @@ impl FixedMethod for SplittingStep<f64> {
         }
     }
 
-    fn reset(&mut self) {
+    fn reset(&mut self, system: &dyn System) {
+        self.drag_rates.fill(0.0);
+        self.drag = second_order(system).drag(&mut self.drag_rates);
         self.restart(SCALAR, 1);
     }
 

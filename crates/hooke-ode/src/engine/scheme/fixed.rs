@@ -18,7 +18,7 @@ pub(super) trait FixedMethod: Send {
         step: Step,
     ) -> Result<(), ErrorKind>;
 
-    fn reset(&mut self);
+    fn reset(&mut self, system: &dyn System);
 
     fn save(&self) -> Self::State;
 
@@ -46,9 +46,9 @@ impl<M> Fixed<M> {
 }
 
 impl<S: System, M: FixedMethod> Scheme<S> for Fixed<M> {
-    fn reset(&mut self, t: f64) {
+    fn reset(&mut self, system: &S, t: f64) {
         self.grid.reset(t);
-        self.method.reset();
+        self.method.reset(system);
     }
 
     fn advance(

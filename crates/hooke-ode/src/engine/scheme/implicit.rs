@@ -167,14 +167,14 @@ impl FixedMethod for OneLeg {
     }
 
     fn restore(&mut self, saved: &Self::State) {
-        self.reset();
+        self.factorised_for = None;
         if let Some((jacobian, h)) = saved {
             self.jacobian.clone_from(jacobian);
             self.factorise(*h).expect("it was factorised before");
         }
     }
 
-    fn reset(&mut self) {
+    fn reset(&mut self, _system: &dyn System) {
         self.factorised_for = None;
     }
 

@@ -20,7 +20,8 @@ use crate::{ErrorKind, System};
 
 /// A method with its choice of steps.
 pub(super) trait Scheme<S>: Send {
-    fn reset(&mut self, t: f64);
+    /// Forgets all that it has learnt, of the system too.
+    fn reset(&mut self, system: &S, t: f64);
 
     fn advance(
         &mut self,
@@ -42,9 +43,7 @@ pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<d
         Algorithm::RungeKutta(tableau) => {
             Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings))
         }
-        Algorithm::Splitting(form) => {
-            Box::new(Fixed::new(explicit::splitting(form, system, n), settings))
-        }
+        Algorithm::Splitting(form) => Box::new(Fixed::new(explicit::splitting(form, n), settings)),
         Algorithm::OneLeg(theta) => Box::new(Fixed::new(
             implicit::OneLeg::new(theta, system, n),
             settings,

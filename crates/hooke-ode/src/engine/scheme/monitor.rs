@@ -15,10 +15,19 @@ const WINDOW: u64 = 20_000;
 const MOST_REMAINING_WHEN_STIFF: f64 = 1e8;
 const MOST_REMAINING_WHEN_COLLAPSED: f64 = 1e9;
 const MOST_REMAINING: f64 = 1e13;
+/// Within a rounding of the edge of its domain, a run gets on only by steps too short to change the
+/// state. It is there when so many trials leave the domain, in so many inspections in a row.
+const TRIALS_OUTSIDE: u32 = 20;
+const INSPECTIONS_AT_THE_EDGE: u32 = 3;
+/// A step has collapsed at this share of the longest.
+const COLLAPSED: f64 = 1e-4;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Monitor {
     limited_in_a_row: u32,
+    /// The trials that have left the domain since the last inspection.
+    outside: u32,
+    at_the_edge_in_a_row: u32,
     longest_step: f64,
     /// The time covered since the last inspection.
     covered: f64,
@@ -27,6 +36,15 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
+    pub fn restart(&mut self) {
+        (self.outside, self.at_the_edge_in_a_row) = (0, 0);
+    }
+
+    #[inline]
+    pub fn note_rejection(&mut self, error: f64) {
+        self.outside += u32::from(!error.is_finite());
+    }
+
     /// When an inspection is due, the mean step since the last. Steps at the limit of stability can
     /// run in a short cycle, of which the latest alone would always be the same one.
     #[inline(always)]
@@ -50,6 +68,12 @@ impl Monitor {
         };
         let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF;
         states.stats.stiff |= is_stiff;
+        let is_at_the_edge = std::mem::take(&mut self.outside) >= TRIALS_OUTSIDE
+            && states.span.length().abs() < COLLAPSED * self.longest_step;
+        self.at_the_edge_in_a_row = u32::from(is_at_the_edge) * (self.at_the_edge_in_a_row + 1);
+        if self.at_the_edge_in_a_row >= INSPECTIONS_AT_THE_EDGE {
+            return Err(ErrorKind::OutsideDomain);
+        }
         if !states.stats.steps.is_multiple_of(WINDOW) || end.is_infinite() {
             return Ok(());
         }
@@ -59,8 +83,8 @@ impl Monitor {
         };
         let mean_step = (now - opened).abs() / WINDOW as f64;
         let remaining = (end - now).abs() / mean_step;
-        let has_collapsed =
-            mean_step < 1e-4 * self.longest_step || states.stats.rejected - rejected > WINDOW / 2;
+        let has_collapsed = mean_step < COLLAPSED * self.longest_step
+            || states.stats.rejected - rejected > WINDOW / 2;
         if is_stiff && remaining > MOST_REMAINING_WHEN_STIFF {
             Err(ErrorKind::Stiff)
         } else if remaining

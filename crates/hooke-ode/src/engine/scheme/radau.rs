@@ -53,6 +53,14 @@ const ERROR_WEIGHTS: [f64; 3] = [-10.048_809_399_827_414, 1.382_142_733_160_748,
 /// This limit, the goal of the iteration and the rule for a new Jacobian are those of the book's
 /// RADAU5.
 const MOST_ITERATIONS: i32 = 7;
+/// Corrections that have stopped falling under a fresh Jacobian are rounding, which does no harm
+/// below this share of the tolerance.
+const HARMLESS_STALL: f64 = 1e-3;
+/// The cubic through the start and the stages errs as θ(θ − c₁)(θ − c₂)(θ − 1), which is largest
+/// at this share of the step.
+const WORST_PLACE: f64 = 0.86;
+/// Within a step of so few roundings of the time, the clock can hardly name a place.
+const FEWEST_ROUNDINGS_INSIDE: f64 = 1e3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Age {
@@ -83,6 +91,9 @@ pub(super) struct Radau {
     /// Each component's three offsets in the step being tried.
     z: Vec<[f64; 3]>,
     rates: [Vec<f64>; 3],
+    /// The rate at its end, and whether its iteration was slow.
+    end_rate: Vec<f64>,
+    was_slow: bool,
     real_part: Vec<f64>,
     complex_part: Vec<c64>,
     work: Vec<f64>,
@@ -115,6 +126,8 @@ impl Radau {
             complex: Shifted::new(n, is_second_order),
             z: vec![[0.0; 3]; n],
             rates: [0; 3].map(|_| vec![0.0; n]),
+            end_rate: vec![0.0; n],
+            was_slow: false,
             real_part: vec![0.0; n],
             complex_part: vec![c64::ZERO; n],
             work: Vec::new(),
@@ -129,7 +142,16 @@ impl Radau {
         tolerance: &Tolerance,
     ) -> Result<(), ErrorKind> {
         if self.carried.age == Age::Due {
-            let typical = |i: usize| (tolerance.atol[i] / tolerance.rtol).clamp(1e-30, 1.0);
+            let typical = |i: usize| {
+                let change = (h * self.carried.start_rate[i]).abs();
+                let negligible = (tolerance.atol[i] / tolerance.rtol).min(1.0);
+                // A stiff rate would change a component by far more than it ever moves.
+                let change = match states.current[i] {
+                    0.0 => change,
+                    y => change.min(y.abs() / f64::EPSILON.powf(0.25)),
+                };
+                change.max(negligible).max(1e-150)
+            };
             states.stats.evaluations += self.carried.jacobian.fill(
                 system,
                 states.span.end,
@@ -212,7 +234,8 @@ impl Radau {
                     .abs()
                     .max((states.current[i] + z[2]).abs()),
             );
-            total += dot(correction, correction) / (scale * scale);
+            let relative = correction.map(|part| part / scale);
+            total += dot(relative, relative);
         }
         Ok((total / (3 * self.z.len()) as f64).sqrt())
     }
@@ -240,6 +263,9 @@ impl Radau {
             if size <= rounding || (rate < 1.0 && left_after(0) < goal) {
                 return Ok(done > 2 && rate > 1e-3);
             }
+            if rate > 0.5 && size < HARMLESS_STALL && self.carried.age == Age::Fresh {
+                return Ok(false);
+            }
             if !(rate < 1.0 && left_after(MOST_ITERATIONS - done) < goal) {
                 break;
             }
@@ -256,13 +282,59 @@ impl Radau {
             .zip(&self.z)
             .for_each(|(rate, &z)| *rate += dot(ERROR_WEIGHTS, z) / h);
         self.real.solve(&self.carried.jacobian, &mut self.real_part);
+        self.squared_norm(y, tolerance)
+    }
+
+    /// The error of the dense output. A stiff component ends a step of any length on its slow
+    /// motion, so the step's own error does not show how far the cubic strays on the way.
+    ///
+    /// The cubic's defect, u′ − f(u), is filtered as that error is. Where h·J is large, this gives
+    /// its distance from the slow motion.
+    fn squared_error_inside(
+        &mut self,
+        system: &dyn System,
+        states: &mut States,
+        step: Step,
+        tolerance: &Tolerance,
+    ) -> f64 {
+        let t = step.time(SCALAR, WORST_PLACE);
+        // The place that the clock can name.
+        let at = (t - step.start) / step.h;
+        for (i, &z) in self.z.iter().enumerate() {
+            let [first, second] = bends(z);
+            let bend = first + at * second;
+            states.trial[i] = states.current[i] + at * (z[2] + (1.0 - at) * bend);
+            self.rates[0][i] = (z[2] + (1.0 - 2.0 * at) * bend + at * (1.0 - at) * second) / step.h;
+        }
+        system.derivative(t, &states.trial, &mut self.real_part);
+        states.stats.evaluations += 1;
+        for (rate, slope) in self.real_part.iter_mut().zip(&self.rates[0]) {
+            *rate -= slope;
+        }
+        self.real.solve(&self.carried.jacobian, &mut self.real_part);
+        self.squared_norm(&states.current, tolerance)
+    }
+
+    /// Makes the trial state that at the step's end.
+    fn reach_end(&self, states: &mut States) {
+        for ((trial, y), z) in states.trial.iter_mut().zip(&states.current).zip(&self.z) {
+            *trial = y + z[2];
+        }
+    }
+
+    /// Of `real_part`, in units of the tolerance.
+    fn squared_norm(&self, y: &[f64], tolerance: &Tolerance) -> f64 {
         let scale = |i: usize| tolerance.scale(i, y[i].abs().max((y[i] + self.z[i][2]).abs()));
-        self.real_part
+        let squares = self
+            .real_part
             .iter()
             .enumerate()
-            .map(|(i, error)| (error / scale(i)).powi(2))
-            .sum::<f64>()
-            / y.len() as f64
+            .map(|(i, error)| (error / scale(i)).powi(2));
+        match within(&self.real_part, f64::MAX) {
+            // Beside the tolerance of a component at zero, a finite error can overflow.
+            true => (squares.sum::<f64>() / y.len() as f64).min(f64::MAX),
+            false => f64::INFINITY,
+        }
     }
 }
 
@@ -308,17 +380,25 @@ impl AdaptiveMethod for Radau {
             self.carried.age = Age::Due;
             outcome = self.newton(system, states, step, tolerance);
         }
-        let was_slow = match outcome {
+        self.was_slow = match outcome {
             Ok(was_slow) => was_slow,
             Err(ErrorKind::OutsideDomain) => return Attempt::Measured(f64::INFINITY),
-            Err(ErrorKind::NoConvergence) => return Attempt::NoConvergence,
+            Err(ErrorKind::NoConvergence) => {
+                // The last correction stands for the error.
+                for (real, complex) in self.real_part.iter_mut().zip(&self.complex_part) {
+                    *real = (*real + complex.re) / HARMLESS_STALL;
+                }
+                self.reach_end(states);
+                return Attempt::NoConvergence(self.squared_norm(&states.current, tolerance));
+            }
             Err(fault) => return Attempt::Fault(fault),
         };
         self.real_part.copy_from_slice(&self.carried.start_rate);
         let mut error = self.squared_error(&states.current, step.h, tolerance);
-        if error > 1.0 && !last_passed {
+        let has_inside = step.h.abs() > FEWEST_ROUNDINGS_INSIDE * f64::EPSILON * step.start.abs();
+        if error > 1.0 && !last_passed && !has_inside {
             // Off the slow manifold, one filtering leaves a stiff component that no smaller step
-            // removes.
+            // removes. A layer that the clock can resolve is followed, for the dense output.
             for ((trial, y), error) in states
                 .trial
                 .iter_mut()
@@ -331,27 +411,35 @@ impl AdaptiveMethod for Radau {
             states.stats.evaluations += 1;
             error = self.squared_error(&states.current, step.h, tolerance);
         }
+        if error <= 1.0 && has_inside {
+            error = error.max(self.squared_error_inside(system, states, step, tolerance));
+        }
+        self.reach_end(states);
         if error <= 1.0 {
-            for ((trial, y), z) in states.trial.iter_mut().zip(&states.current).zip(&self.z) {
-                *trial = y + z[2];
-            }
-            system.derivative(step.end, &states.trial, &mut self.real_part);
+            system.derivative(step.end, &states.trial, &mut self.end_rate);
             states.stats.evaluations += 1;
-            if !within(&self.real_part, f64::MAX) {
+            if !within(&self.end_rate, f64::MAX) {
                 return Attempt::Measured(f64::INFINITY);
             }
-            std::mem::swap(&mut self.carried.start_rate, &mut self.real_part);
-            std::mem::swap(&mut self.carried.accepted_z, &mut self.z);
-            (self.carried.age, self.carried.last_passed) =
-                (if was_slow { Age::Due } else { Age::Old }, Some(true));
         }
         Attempt::Measured(error)
+    }
+
+    fn errors(&self) -> &[f64] {
+        &self.real_part
+    }
+
+    fn accept(&mut self) {
+        std::mem::swap(&mut self.carried.start_rate, &mut self.end_rate);
+        std::mem::swap(&mut self.carried.accepted_z, &mut self.z);
+        let age = if self.was_slow { Age::Due } else { Age::Old };
+        (self.carried.age, self.carried.last_passed) = (age, Some(true));
     }
 
     /// A small change of step is not worth new factorisations. Hairer's RADAU5 keeps its step from
     /// 1 to 1.2; a cut of 5% lies within the controller's safety factor.
     fn adjust_factor(&self, factor: f64) -> f64 {
-        if self.carried.age == Age::Old && (0.95..1.2).contains(&factor) {
+        if !self.was_slow && (0.95..1.2).contains(&factor) {
             1.0
         } else {
             factor

@@ -1,0 +1,90 @@
+//! What an expression may do between its samples.
+
+use std::f64::consts::PI;
+
+use crate::Expression;
+use crate::function::{Binary, Unary};
+use crate::interval::Interval;
+use crate::operation::Operation;
+
+/// Bounds on a value over a stretch of the motion.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub range: Interval,
+    /// Whether it is as smooth as the motion, so that samples show all that it does.
+    pub is_smooth: bool,
+}
+
+impl Expression {
+    /// Whether it is more than a polynomial of the time and the state.
+    pub fn can_be_rough(&self) -> bool {
+        self.rough_operations().next().is_some()
+    }
+
+    /// Whether it is a polynomial, but for at most one `abs`.
+    pub fn has_one_kink_at_most(&self) -> bool {
+        let mut rough = self.rough_operations();
+        let is_kink = |operation| matches!(operation, Operation::Unary(Unary::Abs, _));
+        rough.next().is_none_or(is_kink) && rough.next().is_none()
+    }
+
+    fn rough_operations(&self) -> impl Iterator<Item = Operation> {
+        self.0.iter().copied().filter(|&operation| match operation {
+            Operation::Unary(function, _) => function != Unary::Negate,
+            Operation::Binary(function, _, b) => match (function, self.0[b]) {
+                (Binary::Add | Binary::Subtract | Binary::Multiply, _) => false,
+                (Binary::Divide, Operation::Constant(_)) => false,
+                (Binary::Power, Operation::Constant(power)) => power < 0.0 || power.fract() != 0.0,
+                _ => true,
+            },
+            _ => false,
+        })
+    }
+
+    /// `sampled` gives the range that samples show for the operation in a place. That is believed
+    /// where the operation is smooth, which keeps a difference of like terms from widening as it
+    /// would in interval arithmetic alone. `all` is working space.
+    pub fn enclose(&self, sampled: impl Fn(usize) -> Interval, all: &mut Vec<Bounds>) -> Bounds {
+        all.clear();
+        for (place, &operation) in self.0.iter().enumerate() {
+            let (range, is_smooth) = match operation {
+                Operation::Unary(function, a) => function.enclose(all[a].range),
+                Operation::Binary(function, a, b) => function.enclose(all[a].range, all[b].range),
+                _ => (sampled(place), true),
+            };
+            let is_chosen = |operand: &usize| match operation {
+                Operation::Binary(Binary::Min | Binary::Max, ..) => all[*operand].range == range,
+                _ => true,
+            };
+            let mut operands = operation.operands().filter(is_chosen);
+            let is_smooth = range.low == range.high
+                || (is_smooth && operands.all(|operand| all[operand].is_smooth));
+            let range = if is_smooth {
+                sampled(place).within(range)
+            } else {
+                range
+            };
+            all.push(Bounds { range, is_smooth });
+        }
+        all[self.0.len() - 1]
+    }
+
+    /// Whether an angle wraps, or a part passes a pole, between two neighbouring times, given the
+    /// values of all its operations at each.
+    pub fn wraps(&self, [before, after]: [&[f64]; 2]) -> bool {
+        let turns =
+            |place: usize| before[place].is_sign_negative() != after[place].is_sign_negative();
+        let is_zero = |place: usize| turns(place) || before[place] * after[place] == 0.0;
+        // Unlike the numerator of abs(x)/x, which is a step.
+        let is_steady =
+            |place: usize| (after[place] - before[place]).abs() < 1e-9 * before[place].abs();
+        let is_large = |place: usize| before[place].abs().max(after[place].abs()) > 1.0;
+        let mut operations = self.0.iter().enumerate();
+        operations.any(|(place, &operation)| match operation {
+            Operation::Binary(Binary::Atan2, ..) => (after[place] - before[place]).abs() > 1.5 * PI,
+            Operation::Unary(Unary::Tan, _) => turns(place) && is_large(place),
+            Operation::Binary(Binary::Divide, a, b) => is_zero(b) && is_steady(a),
+            _ => false,
+        })
+    }
+}

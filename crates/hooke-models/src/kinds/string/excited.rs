@@ -1,0 +1,60 @@
+//! How fast the motions are that a string's start excites.
+//!
+//! With Eₖ the energy of the mode of frequency ωₖ, RK4 puts it out of phase by ωₖ⁵h⁴t/120. The error of
+//! the whole, measured by energy, is that of one mode with ω¹⁰ = Σ Eₖωₖ¹⁰ / Σ Eₖ. These sums need no
+//! modes. With ÿ = −K·b and b = Ly + gravity/K, where L takes the second difference,
+//!
+//! ```text
+//! Σ Eₖ ∝ v·v/K + b·L⁻¹b        Σ Eₖωₖ¹⁰ ∝ K⁵·(v·L⁵v/K + b·L⁴b)
+//! ```
+
+use super::chain::Chain;
+
+/// A kink has b·L⁴b = 70·b·b, the middle one of the binomial coefficients of 8. In the middle of n
+/// beads, it has b·L⁻¹b = n/4 of b·b.
+const KINK: f64 = 4.0 * 70.0;
+
+impl Chain {
+    /// The state is used up.
+    pub fn excited_frequency(&self, mut state: Vec<f64>) -> f64 {
+        let squared = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>();
+        let (y, v) = state.split_at_mut(self.beads);
+        let kinetic = squared(v) / self.stiffness;
+        let fast_kinetic = [(); 3].map(|()| self.difference(v))[2] / self.stiffness;
+        let stretch = self.difference(y);
+        y.iter_mut()
+            .for_each(|b| *b += self.gravity / self.stiffness);
+        let (force, bend) = (squared(y), self.difference(y));
+        self.difference(y);
+        // Under gravity, b·L⁻¹b is bounded from below by Cauchy and Schwarz.
+        let potential = if self.gravity == 0.0 {
+            stretch
+        } else {
+            force * (force / bend)
+        };
+        let share = ((fast_kinetic + squared(y)) / (kinetic + potential)).max(0.0);
+        // A drive that starts at once sends out a kink, as a pluck has.
+        let is_driven = self.ends.iter().any(|end| end.is_driven());
+        let of_drive = f64::from(is_driven) * KINK / self.beads as f64;
+        self.stiffness.sqrt() * share.max(of_drive).min(4.0_f64.powi(5)).powf(0.1)
+    }
+
+    /// Replaces x by Lx, and returns x·Lx.
+    fn difference(&self, x: &mut [f64]) -> f64 {
+        let beyond = |side: usize, own: f64| {
+            if self.ends[side].is_linked() {
+                0.0
+            } else {
+                own
+            }
+        };
+        let (mut before, mut product) = (beyond(0, x[0]), 0.0);
+        for bead in 0..x.len() {
+            let here = x[bead];
+            let after = x.get(bead + 1).copied().unwrap_or(beyond(1, here));
+            x[bead] = (here - before) + (here - after);
+            (before, product) = (here, product + here * x[bead]);
+        }
+        product
+    }
+}
