@@ -41,6 +41,16 @@ async function fetchModule() {
   return new Blob(parts).arrayBuffer();
 }
 
+function watchGraphics(page) {
+  const lose = () => {
+    clearInterval(watch);
+    page.keepInAddress();
+    giveUp("The browser has taken the graphics adapter from the lab. Reload the page to go on with your scene.");
+  };
+  const watch = setInterval(() => page.graphicsFailure() && lose(), 1000);
+  document.getElementById("lab").addEventListener("webglcontextlost", lose);
+}
+
 function connect(page) {
   if (location.hash.length > 1) page.followLink(location.hash);
   addEventListener("hashchange", () => page.followLink(location.hash.length > 1 ? location.hash : "#v=1&example=pluck"));
@@ -54,6 +64,7 @@ function connect(page) {
     giveUp(`The lab has stopped: ${page.crash() ?? "it ran out of memory"}.`);
     restart.hidden = false;
   });
+  watchGraphics(page);
   window.hooke = { status: () => JSON.parse(page.status()), simulate: (scene) => JSON.parse(simulate(scene)) };
 }
 

@@ -8,6 +8,7 @@ mod print;
 mod problem;
 mod progress;
 mod scene_options;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -52,7 +53,7 @@ enum Command {
     Scenes(list::Options),
     /// Print a built-in scene as TOML, to start from
     Show {
-        /// A name from `hooke scenes`, or a link
+        /// A name from `hooke scenes`; or a link, a file that holds one, or - for standard input
         name: String,
     },
     /// List the methods

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use hooke::internal::figure;
+use hooke::internal::{figure, harmless};
 use serde::Serialize;
 
 use crate::problem::{Outcome, Problem};
@@ -12,11 +12,6 @@ use crate::problem::{Outcome, Problem};
 pub fn remark(kind: &str, message: impl Display) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{kind}: {}", harmless(&message.to_string()));
-}
-
-/// Text that a user typed cannot command the terminal.
-fn harmless(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 fn to_standard_output(

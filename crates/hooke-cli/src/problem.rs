@@ -13,9 +13,9 @@ pub enum Problem {
     /// The scene or the arguments are wrong.
     Refused(String),
     Simulation(String),
-    /// By Ctrl-C, before there was anything to write.
+    /// By a signal, before there was anything to write.
     Interrupted,
-    /// By Ctrl-C, with part of the work written.
+    /// By a signal, with part of the work written.
     CutShort,
     /// Whoever was reading the output has had enough.
     ClosedPipe,

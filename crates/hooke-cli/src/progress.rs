@@ -1,18 +1,16 @@
-//! The progress bar, and Ctrl-C.
+//! The progress bar, and whether a signal has asked the work to stop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use hooke::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::problem::{Outcome, Problem};
+use crate::signals;
 
 const TICKS: f64 = 1e9;
 /// Work that ends sooner shows no bar.
 const DELAY: Duration = Duration::from_millis(400);
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -20,15 +18,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From here on, Ctrl-C asks the work to stop, so that its files are left whole. A second one
-    /// ends it at once.
+    /// Until it is dropped, a signal ends the command even within a step, with nothing written.
     pub fn start() -> Self {
-        // Without a handler the work still runs, and a signal simply ends it.
-        let _ = ctrlc::set_handler(|| {
-            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        });
+        signals::set_rescue(Some(Box::new(|| Problem::Interrupted)));
         let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left");
         let bar = ProgressBar::new(TICKS as u64)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
@@ -38,7 +30,7 @@ impl Progress {
         }
     }
 
-    /// Gives the problem if Ctrl-C was pressed.
+    /// Gives the problem if a signal has come.
     pub fn check(&self, problem: Problem) -> Outcome {
         if self.is_cancelled() {
             Err(problem)
@@ -56,12 +48,13 @@ impl Observer for Progress {
     }
 
     fn is_cancelled(&self) -> bool {
-        IS_INTERRUPTED.load(Ordering::Relaxed)
+        signals::is_signalled()
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
+        signals::set_rescue(None);
         self.bar.finish_and_clear();
     }
 }

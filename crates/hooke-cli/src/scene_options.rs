@@ -14,14 +14,26 @@ pub struct Changes {
     /// Override one key, as solver.dt=1e-4 or model.angles.1="30 deg". Repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+}
+
+#[derive(Args, Default)]
+pub struct Variations {
     /// Vary a numeric key over an ensemble, as model.tension=1:4:7. Repeatable
     #[arg(long, value_name = "KEY=FROM:TO:COUNT")]
     vary: Vec<String>,
 }
 
+/// The scenes that an argument names. `-` is standard input.
+pub fn open_all(scene: &Path) -> Outcome<Vec<Draft>> {
+    Ok(match scene == "-" {
+        true => Draft::read_all("standard input", std::io::stdin())?,
+        false => Draft::open_all(scene)?,
+    })
+}
+
 impl Changes {
     pub fn apply_to(&self, scene: &Path) -> Outcome<Draft> {
-        self.change(Draft::open(scene)?)
+        self.change(Draft::only(open_all(scene)?)?)
     }
 
     pub fn change(&self, mut draft: Draft) -> Outcome<Draft> {
@@ -34,6 +46,12 @@ impl Changes {
             let (key, value) = setting.split_once('=').ok_or_else(malformed)?;
             draft.set(key, value)?;
         }
+        Ok(draft)
+    }
+}
+
+impl Variations {
+    pub fn change(&self, mut draft: Draft) -> Outcome<Draft> {
         for variation in &self.vary {
             let (key, range) = variation.split_once('=').unwrap_or_default();
             let [from, to, count] = range.split(':').collect::<Vec<_>>()[..] else {

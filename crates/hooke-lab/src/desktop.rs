@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Context, DroppedFileHandle, ViewportBuilder, ViewportCommand};
+use eframe::egui::{Context, DroppedFileHandle, Ui, ViewportBuilder, ViewportCommand};
 use hooke::{Draft, SceneError};
 use rfd::AsyncFileDialog;
 
@@ -16,7 +16,7 @@ const SITE: &str = "http://localhost:8000/";
 const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 const NO_DIALOG: &str = "There is no file dialog here; xdg-desktop-portal or zenity provides one.";
 
-/// Why the lab did not open.
+/// Why the lab did not open, or had to close.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -32,6 +32,33 @@ pub enum Error {
          mesa-vulkan-drivers and libvulkan1 ({0})"
     )]
     NoGraphics(String),
+    /// The graphics adapter failed while the lab was open. The text says where its changed scenes
+    /// were saved.
+    #[error("the graphics adapter failed: {0}")]
+    GraphicsFailed(String),
+}
+
+/// Closes once the lab can draw no more.
+struct Window<'a>(&'a mut Lab);
+
+impl eframe::App for Window<'_> {
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        self.0.show(ui);
+        if self.0.graphics_failure().is_some() {
+            ui.ctx().send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+}
+
+/// Saves a scene that has been changed, and says where.
+fn rescue(draft: &Draft) -> Option<String> {
+    let text = draft.to_toml().ok().filter(|text| text != draft.text())?;
+    let path = free_path("rescued.toml");
+    let saved = write_whole(&path, text.as_bytes());
+    Some(saved.map_or_else(
+        |why| why,
+        |()| format!("A changed scene is in {}", path.display()),
+    ))
 }
 
 /// Opens the lab with these scenes side by side, and returns when its window is closed.
@@ -59,11 +86,19 @@ pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
         viewport,
         ..Default::default()
     };
-    let start = |context: &eframe::CreationContext| {
+    let shown = &mut lab;
+    let start = move |context: &eframe::CreationContext| {
+        let lab = shown;
         lab.attach(context);
-        Ok(Box::new(lab) as Box<dyn eframe::App>)
+        Ok(Box::new(Window(lab)) as Box<dyn eframe::App>)
     };
-    eframe::run_native("Hooke", options, Box::new(start)).map_err(|error| match error {
+    let outcome = eframe::run_native("Hooke", options, Box::new(start));
+    if let Some(cause) = lab.graphics_failure() {
+        let mut sentences = vec![cause.trim_end_matches('.').to_owned()];
+        sentences.extend(lab.drafts().iter().filter_map(rescue));
+        return Err(Error::GraphicsFailed(sentences.join(". ")));
+    }
+    outcome.map_err(|error| match error {
         eframe::Error::Wgpu(cause) => Error::NoGraphics(cause.to_string()),
         // winit's messages begin with the place in its source.
         other => Error::NoDisplay(

@@ -185,6 +185,31 @@ impl Film {
                 paint(Palette::of(ui).link),
             );
         });
-        self.offscreen.draw(&self.context, output)
+        let failure = || {
+            self.graphics
+                .failure()
+                .map_or(Ok(()), |cause| Err(cause.to_owned()))
+        };
+        let pixels = failure().and_then(|()| self.offscreen.draw(&self.context, output));
+        failure().and(pixels)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a graphics adapter"]
+    fn a_lost_device_ends_a_film_with_its_cause() {
+        let settings = FilmSettings {
+            size: [64, 64],
+            frames_a_second: Some(10.0),
+            is_dark: false,
+        };
+        let mut film = Film::new(Draft::open("pluck").unwrap(), settings).unwrap();
+        assert!(film.next_frame(&()).unwrap().is_some());
+        film.graphics.lose_device();
+        assert!(film.next_frame(&()).unwrap_err().contains("lost"));
     }
 }

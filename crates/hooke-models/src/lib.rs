@@ -20,6 +20,7 @@ mod passes;
 #[warn(missing_docs)]
 pub mod picture;
 mod rods;
+mod size;
 pub mod stepper;
 pub mod theory;
 
@@ -27,3 +28,4 @@ pub use facts::{EnergyForm, Facts, Links};
 pub use kinds::KINDS;
 pub use layout::{Family, Layout};
 pub use model::{ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales};
+pub use size::{Size, general_bytes};

@@ -6,6 +6,7 @@ use hooke_ode::engine::Settings;
 use hooke_schema::key::Key;
 use hooke_schema::{Checked, Section};
 
+use crate::Size;
 use crate::extensions::Extensions;
 use crate::picture::{Bounds, Picture};
 use crate::stepper::ModelStepper;
@@ -16,6 +17,8 @@ pub struct Kind {
     pub name: &'static str,
     pub keys: &'static [&'static Key],
     pub read: fn(&Section) -> Checked<Arc<dyn Model>>,
+    /// Some, where a short scene can ask for a large model.
+    pub size: fn(&Section) -> Checked<Option<Size>>,
 }
 
 /// The energy of a state, in joules.

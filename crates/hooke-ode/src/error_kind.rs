@@ -45,4 +45,13 @@ pub enum ErrorKind {
     /// The event with this index sets a value beyond the bound that a model has on its state.
     #[error("event {0} set a value that is too large")]
     EventOutOfBounds(usize),
+    /// The steps are as long as the motion allows, and the end is over 10¹³ of them away.
+    #[error("the span is too long: its end is over 1e13 steps away; shorten it")]
+    TooLong,
+    /// The solution over an endless span has grown to 512 MiB, and no event has stopped it.
+    #[error(
+        "no event has stopped the endless span, and its solution has grown to 512 MiB; give the \
+         span an end, or go step by step with `start`"
+    )]
+    NeverStopped,
 }

@@ -150,7 +150,7 @@ impl fmt::Display for Method {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
     "no method is called `{0}`; there are {all}",
-    all = Method::ALL.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ")
+    all = Method::WITH_LINK_METHODS.iter().map(|method| method.name()).collect::<Vec<_>>().join(", ")
 )]
 pub struct UnknownMethod(String);
 
@@ -158,7 +158,7 @@ impl FromStr for Method {
     type Err = UnknownMethod;
 
     fn from_str(name: &str) -> Result<Self, UnknownMethod> {
-        let found = Self::ALL
+        let found = Self::WITH_LINK_METHODS
             .iter()
             .find(|method| method.name().eq_ignore_ascii_case(name.trim()));
         found.copied().ok_or_else(|| UnknownMethod(name.to_owned()))

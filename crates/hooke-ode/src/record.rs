@@ -1,6 +1,9 @@
 //! Keeping what an integrator passes through.
 
-use crate::{Error, Integrator, Solution, Stats, System};
+use crate::{Error, ErrorKind, Integrator, Solution, Stats, System};
+
+/// What the solution over an endless span may take.
+const MOST_BYTES: usize = 512 << 20;
 
 impl Solution {
     pub(crate) fn record<S: System>(
@@ -22,7 +25,7 @@ impl Solution {
         let outcome = solution.follow(&mut integrator, output_times, dense);
         solution.last_time = integrator.time();
         solution.last_state = integrator.state().to_vec();
-        solution.events = integrator.take_events();
+        solution.events.extend(integrator.take_events());
         solution.stats = integrator.stats();
         solution.stopped = integrator.is_stopped();
         match outcome {
@@ -57,6 +60,20 @@ impl Solution {
             }
             self.pieces
                 .extend(piece.map(|piece| (integrator.time(), piece)));
+            if integrator.end().is_infinite() {
+                self.events.extend(integrator.take_events());
+                if self.bytes(integrator.state().len()) > MOST_BYTES {
+                    return Err(Error::new(ErrorKind::NeverStopped, integrator.time(), None));
+                }
+            }
         }
+    }
+
+    /// At most, for states of so many numbers. A piece has up to eight terms.
+    fn bytes(&self, dimension: usize) -> usize {
+        let numbers = self.times.len() * (dimension + 1)
+            + self.events.len() * (dimension + 8)
+            + self.pieces.len() * (8 * dimension + 10);
+        numbers * size_of::<f64>()
     }
 }

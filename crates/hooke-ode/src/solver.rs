@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::{Driver, Settings, SystemStepper};
+use crate::engine::{Conditions, Driver, Settings, SystemStepper};
 use crate::{Error, ErrorKind, Event, Integrator, Method, Solution, System};
 
 /// A method with its settings and events, ready to [`solve`](Self::solve) or
@@ -15,7 +15,8 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    /// A solver with `rtol` 1e-9, which holds each component to its own size. A fixed-step method also needs [`dt`](Self::dt).
+    /// A solver with `rtol` 1e-9, which holds each component to its own size. A fixed-step method
+    /// also needs [`dt`](Self::dt).
     pub fn new(method: Method) -> Self {
         Self {
             settings: Settings::new(method),
@@ -79,7 +80,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Solves from the state `start` over `span`. Time runs backward if the span ends before it
-    /// starts.
+    /// starts. It may end at infinity, if an event stops it before the solution has 512 MiB.
     ///
     /// # Errors
     ///
@@ -92,7 +93,8 @@ impl<'a> Solver<'a> {
     ) -> Result<Solution, Error> {
         let invalid = |why| Error::new(ErrorKind::Invalid(why), span.start, None);
         let (times, dense) = (self.output_times.take(), self.dense);
-        if span.end.is_infinite() && self.events.is_empty() {
+        let stops = |event| self.events.trigger(event).stops;
+        if span.end.is_infinite() && !(0..self.events.len()).any(stops) {
             return Err(invalid(
                 "an endless span needs an event that stops; or go step by step with `start`",
             ));

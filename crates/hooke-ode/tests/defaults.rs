@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use hooke_ode::{Drag, Event, Method, SecondOrder, Solution, Solver, from_array_fn};
+use hooke_ode::{Drag, ErrorKind, Event, Method, SecondOrder, Solution, Solver, from_array_fn};
 
 fn adaptive() -> impl Iterator<Item = Method> {
     Method::ALL
@@ -170,4 +170,70 @@ fn an_edit_forgets_how_the_old_system_depended_on_velocity() {
     integrator.edit(|brake, _| brake.0 = 3.0);
     integrator.advance_to(2.0).unwrap();
     assert!((integrator.state()[1] - (-3.0_f64).exp()).abs() < 1e-6);
+}
+
+#[test]
+fn a_start_at_a_late_time_may_be_faster_than_the_clock() {
+    // The clock's roundings are 2.4e-7 s apart.
+    let (start, end) = (1.7e9, 1.7e9 + 1.0 / 4096.0);
+    for method in adaptive() {
+        let spring = from_array_fn(|_, &[x, v]| [v, -1e12 * x]);
+        let solution = Solver::new(method)
+            .solve(spring, start..end, &[1.0, 0.0])
+            .unwrap();
+        assert!(
+            (solution.last().1[0] - (1e6_f64 / 4096.0).cos()).abs() < 1e-5,
+            "{method}"
+        );
+    }
+    let relaxing = from_array_fn(|_, &[x]| [-1e10 * (x - 2.0)]);
+    let solution = Solver::new(Method::Radau5)
+        .solve(relaxing, start..start + 9.0, &[1.0])
+        .unwrap();
+    assert!((solution.last().1[0] - 2.0).abs() < 1e-9 && solution.stats().steps < 2000);
+}
+
+#[test]
+fn a_very_long_span_is_solved_or_refused_for_its_true_cause() {
+    let damped = solve(Method::Radau5, 1e25, [1.0, 0.0], |_, &[x, v]| {
+        [v, -10.0 * x - v]
+    });
+    assert!(damped.last().1[0].abs() < 1e-250);
+    for (damping, cause) in [(0.0, ErrorKind::TooLong), (1.0, ErrorKind::Stiff)] {
+        let spring = from_array_fn(|_, &[x, v]| [v, -0.1 * x - damping * v]);
+        let solver = Solver::new(Method::Dop853).dense(false);
+        assert_eq!(
+            solver
+                .solve(spring, 0.0..1e25, &[1.0, 0.0])
+                .unwrap_err()
+                .kind(),
+            cause
+        );
+    }
+}
+
+#[test]
+fn an_endless_span_that_nothing_stops_is_given_up() {
+    let solve = |event: Event| {
+        let still = hooke_ode::from_fn(|_, _, out| out.fill(0.0));
+        let solver = Solver::new(Method::Euler).dt(1.0).event(event);
+        solver
+            .solve(still, 0.0..f64::INFINITY, &[1.0; 1000])
+            .unwrap_err()
+            .kind()
+    };
+    assert!(matches!(
+        solve(Event::new(|_, y| y[0])),
+        ErrorKind::Invalid(_)
+    ));
+    assert_eq!(
+        solve(Event::new(|_, y| y[0]).stop()),
+        ErrorKind::NeverStopped
+    );
+}
+
+#[test]
+fn every_method_is_parsed_from_its_name() {
+    assert_eq!("XPBD".parse(), Ok(Method::Xpbd));
+    assert_eq!("pbd".parse(), Ok(Method::Pbd));
 }

@@ -38,3 +38,16 @@ pub fn round_step(most: f64) -> f64 {
 pub fn quoted(text: &str) -> String {
     toml_edit::Value::from(text).to_string()
 }
+
+/// Text that cannot command a terminal: its control characters are spelt out, but for those that
+/// lay it out.
+pub fn harmless(text: &str) -> String {
+    let spell = |c: char| match c.is_control() && !['\n', '\t'].contains(&c) {
+        true => c.escape_default().collect(),
+        false => String::from(c),
+    };
+    match text.contains(char::is_control) {
+        true => text.chars().map(spell).collect(),
+        false => text.to_owned(),
+    }
+}

@@ -6,22 +6,20 @@ use crate::key::{Fallback, Form, Key, Variant};
 
 /// `kinds` are the names and keys of the kinds of model.
 pub fn schema(keys: &[&Key], kinds: &[(&str, &[&Key])]) -> String {
-    let kinds = || kinds.iter().copied();
     let mut schema = table(keys);
-    let by_kind = kinds().map(|(name, keys)| {
+    let by_kind = kinds.iter().map(|(name, keys)| {
         let mut model = table(keys);
-        model["properties"]["kind"] = json!(true);
-        json!({
-            "if": { "properties": { "kind": { "const": name } }, "required": ["kind"] },
-            "then": model
-        })
+        let letters = name.chars().map(|c| match c {
+            '-' => "-".to_owned(),
+            _ => format!("[{c}{}]", c.to_ascii_uppercase()),
+        });
+        let any_case = json!({ "pattern": format!("^{}$", letters.collect::<String>()) });
+        model["properties"]["kind"] = json!({ "anyOf": [{ "enum": [name] }, any_case] });
+        model["required"] = json!(["kind"]);
+        model
     });
-    schema["properties"]["model"] = json!({
-        "type": "object",
-        "required": ["kind"],
-        "properties": { "kind": one_of(kinds().map(|(name, _)| name)) },
-        "allOf": by_kind.collect::<Vec<_>>(),
-    });
+    // Taplo completes the keys under `anyOf`, and not those under `if`.
+    schema["properties"]["model"] = json!({ "anyOf": by_kind.collect::<Vec<_>>() });
     schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
     schema["title"] = json!("A Hooke scene");
     format!("{schema:#}")

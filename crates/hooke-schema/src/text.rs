@@ -8,8 +8,13 @@ pub const LARGEST_FILE: usize = 64 << 20;
 
 /// Fails with `FileTooLarge` past the limit.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    read_from(File::open(path)?)
+}
+
+/// As `read`.
+pub fn read_from(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?
+    source
         .take(LARGEST_FILE as u64 + 1)
         .read_to_end(&mut bytes)?;
     check_size(&bytes).map(|()| bytes)

@@ -122,6 +122,21 @@ impl Page {
         self.runner.panic_summary().map(|summary| summary.message())
     }
 
+    /// Why it can draw no more, if it cannot.
+    #[wasm_bindgen(js_name = graphicsFailure)]
+    pub fn graphics_failure(&self) -> Option<String> {
+        Some(self.runner.app_mut::<Lab>()?.graphics_failure()?.to_owned())
+    }
+
+    /// Puts its scenes in the address, so that they outlast a reload.
+    #[wasm_bindgen(js_name = keepInAddress)]
+    pub fn keep_in_address(&self) {
+        let lab = self.runner.app_mut::<Lab>();
+        if let Some(Ok(fragment)) = lab.map(|lab| lab.fragment(lab.status().is_embedded)) {
+            showAddress(&fragment);
+        }
+    }
+
     /// What it is showing, as JSON.
     pub fn status(&self) -> Option<String> {
         let lab = self.runner.app_mut::<Lab>()?.status();

@@ -4,7 +4,7 @@ pub use hooke_expr::spelling::suggest;
 pub use hooke_expr::{Expression, invalid_name_reason};
 pub use hooke_models::theory::{Cycle, Swing, Theory};
 pub use hooke_ode::engine::Settings;
-pub use hooke_schema::format::{exact, figure, quoted, round_step};
+pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};
 pub use hooke_schema::key::{Allowed, Control, Form, Setting};
 
 pub use crate::analysis::Stopwatch;

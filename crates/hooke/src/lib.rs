@@ -26,6 +26,7 @@ pub mod export;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod internal;
+mod memory;
 mod observer;
 #[allow(missing_docs)]
 mod pacer;

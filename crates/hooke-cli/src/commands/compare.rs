@@ -17,7 +17,7 @@ use crate::scene_options::{Changes, note_unused_variation};
 
 #[derive(Args)]
 pub struct Options {
-    /// A scene file, or a name from `hooke scenes`
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
     /// The methods, separated by commas [default: those of view.race, or else all that can serve]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]

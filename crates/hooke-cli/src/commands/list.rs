@@ -1,5 +1,7 @@
 //! `hooke scenes`, `hooke show` and `hooke methods`.
 
+use std::path::Path;
+
 use clap::Args;
 use hooke::internal::suggest;
 use hooke::{BuiltIn, Draft, Method, Scene};
@@ -7,6 +9,7 @@ use serde_json::json;
 
 use crate::print;
 use crate::problem::{Outcome, Problem};
+use crate::scene_options::open_all;
 
 #[derive(Args)]
 pub struct Options {
@@ -36,8 +39,9 @@ pub fn scenes(options: &Options) -> Outcome {
 }
 
 pub fn show(name: &str) -> Outcome {
-    if name.contains("#v=") {
-        return print::lines(Draft::open(name)?.text().replace('\t', "    ").lines());
+    let is_file = BuiltIn::named(name).is_none() && Path::new(name).is_file();
+    if is_file || name == "-" || name.contains("#v=") {
+        return print::lines(Draft::only(open_all(name.as_ref())?)?.text().lines());
     }
     let choices = || suggest(name, BuiltIn::ALL.iter().map(|scene| scene.name()));
     let unknown = || {

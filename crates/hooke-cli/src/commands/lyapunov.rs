@@ -17,7 +17,7 @@ use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
 #[derive(Args)]
 pub struct Options {
-    /// A scene file, or a name from `hooke scenes`
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
     #[command(flatten)]
     changes: Changes,

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use crate::problem::{Outcome, Problem};
-use crate::scene_options::Changes;
+use crate::scene_options::{Changes, Variations};
 
 const LARGEST_SIDE: u32 = 4096;
 
 #[derive(Args)]
 pub struct Options {
-    /// A scene file, or a name from `hooke scenes`
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    variations: Variations,
     /// A .png of the last moment, or a .gif or .mp4 of the whole run
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -80,11 +82,14 @@ pub fn execute(options: &Options) -> Outcome {
     use crate::print;
     use crate::progress::Progress;
     use crate::scene_options::print_warnings;
+    use crate::signals::Shared;
 
     const MOST_FRAMES: u32 = 100_000;
 
     let (draft, path) = (
-        options.changes.apply_to(&options.scene)?,
+        options
+            .variations
+            .change(options.changes.apply_to(&options.scene)?)?,
         options.output.as_path(),
     );
     let ensemble = hooke::Ensemble::new(&draft)?;
@@ -142,12 +147,24 @@ pub fn execute(options: &Options) -> Outcome {
         return Ok(());
     };
     let writing = |error| Problem::writing(path.display(), &error);
-    let (mut movie, mut frames) = (format.start(output, size, rate).map_err(writing)?, 0);
-    while let Some(pixels) = next.filter(|_| frames < MOST_FRAMES) {
-        movie.add(pixels).map_err(writing)?;
-        (frames, next) = (frames + 1, film.next_frame(&progress).map_err(drawing)?);
-    }
-    movie.finish().map_err(writing)?;
+    let movie = format.start(output, path, size, rate).map_err(writing)?;
+    let (movie, mut frames) = (
+        Shared::new(movie, |movie| match movie.finish() {
+            Ok(()) => Problem::CutShort,
+            Err(error) => Problem::writing("the clip", &error),
+        }),
+        0,
+    );
+    // The clip is finished in any case, so that it holds the frames so far.
+    let mut film_all = || {
+        while let Some(pixels) = next.take().filter(|_| frames < MOST_FRAMES) {
+            movie.with(|movie| movie.add(pixels)).map_err(writing)?;
+            (frames, next) = (frames + 1, film.next_frame(&progress).map_err(drawing)?);
+        }
+        Ok(())
+    };
+    let filmed: Outcome = film_all();
+    filmed.and(movie.take().finish().map_err(writing))?;
     progress.check(Problem::CutShort)?;
     drop(progress);
     if options.json {

@@ -19,7 +19,7 @@ const PEAKS_PRINTED: usize = 10;
 
 #[derive(Args)]
 pub struct Options {
-    /// A scene file, or a name from `hooke scenes`
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
     /// The quantity: a name such as y3, theta0 or energy, or an expression of names
     #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
@@ -45,7 +45,7 @@ pub fn execute(options: &Options) -> Outcome {
         .map_err(|error| Problem::Refused(format!("--of is wrong: {error}")))?;
     let paths = [&options.output, &options.plot].map(Option::as_deref);
     let (format, image_format) = (
-        outputs::table_format("-o", paths[0])?,
+        outputs::table_format(paths[0], "")?,
         outputs::image_format(paths[1])?,
     );
     Spectrum::interval(&scene)?;
@@ -63,7 +63,7 @@ pub fn execute(options: &Options) -> Outcome {
     if let Some(table) = table {
         let mut table = table.into_table(format, || {
             ["frequency", "amplitude"].map(str::to_owned).into_iter()
-        })?;
+        });
         spectrum
             .points()
             .try_for_each(|point| table.write_row(point.map(Cell::Number).into_iter()))?;

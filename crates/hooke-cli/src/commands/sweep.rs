@@ -4,22 +4,25 @@ use std::path::PathBuf;
 
 use clap::Args;
 use hooke::export::Cell;
-use hooke::plot::SweepPlot;
-use hooke::{Columns, Ensemble, Status, SweepWarnings};
+use hooke::plot::{ImageFormat, SweepPlot};
+use hooke::{Columns, Ensemble, Observer, Status, SweepWarnings};
 use serde_json::json;
 
-use crate::outputs::{self, Opened, TableFile};
+use crate::outputs::{self, Opened, Output, TableFile};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
-use crate::scene_options::{Changes, print_warnings};
+use crate::scene_options::{Changes, Variations, print_warnings};
+use crate::signals::Shared;
 
 #[derive(Args)]
 pub struct Options {
-    /// A scene file, or a name from `hooke scenes`
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    variations: Variations,
     /// Write a row for each member, as .csv or .npz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -35,6 +38,31 @@ pub struct Options {
     json: bool,
 }
 
+struct Records {
+    rows: Option<TableFile>,
+    plot: Option<(Output, ImageFormat, SweepPlot)>,
+    is_empty: bool,
+}
+
+impl Records {
+    /// Finishes both files before it reports a problem. Returns their lines for the summary.
+    fn finish(self) -> Outcome<Vec<String>> {
+        let rows = self.rows.map(TableFile::finish);
+        let plot = self
+            .plot
+            .map(|(image, format, plot)| image.write_figure(&plot.figure(), format));
+        rows.into_iter().chain(plot).collect()
+    }
+
+    /// Earlier files stay if no member has ended.
+    fn interrupt(self) -> Problem {
+        match self.is_empty {
+            true => Problem::Interrupted,
+            false => self.finish().err().unwrap_or(Problem::CutShort),
+        }
+    }
+}
+
 fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
     let shard = text
         .split_once('/')
@@ -45,7 +73,9 @@ fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
 }
 
 pub fn execute(options: &Options) -> Outcome {
-    let draft = options.changes.apply_to(&options.scene)?;
+    let draft = options
+        .variations
+        .change(options.changes.apply_to(&options.scene)?)?;
     let ensemble = Ensemble::new(&draft)?;
     if !ensemble.scene().is_ensemble() {
         let cure = "add --vary KEY=FROM:TO:COUNT, or a [[vary]] table";
@@ -56,7 +86,7 @@ pub fn execute(options: &Options) -> Outcome {
     }
     let paths = [&options.output, &options.plot].map(Option::as_deref);
     let (format, image_format) = (
-        outputs::table_format("-o", paths[0])?,
+        outputs::table_format(paths[0], "")?,
         outputs::image_format(paths[1])?,
     );
     let too_many = || {
@@ -64,26 +94,27 @@ pub fn execute(options: &Options) -> Outcome {
             "--plot can draw one or two varied keys; write more to a file with -o".to_owned(),
         )
     };
-    let mut plot = paths[1]
+    let plot = paths[1]
         .map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many))
         .transpose()?;
     print_warnings(ensemble.extremes());
-    let progress = Progress::start();
     let Opened {
         outputs: [rows, image],
         has_standard_output,
     } = outputs::open((&draft, ensemble.scene()), paths, options.json)?;
     let columns = ensemble.columns();
-    let names = || {
-        ensemble
-            .keys()
-            .chain(["status", "t"])
-            .map(str::to_owned)
-            .chain(columns.names())
+    let first = ensemble.keys().chain(["status", "t"]).map(str::to_owned);
+    let (first, named) = (first.collect::<Vec<_>>(), columns.clone());
+    let names = move || first.clone().into_iter().chain(named.names());
+    let records = Records {
+        rows: rows.map(|output| output.into_table(format, names)),
+        plot: image
+            .zip(plot)
+            .map(|(image, plot)| (image, image_format, plot)),
+        is_empty: true,
     };
-    let mut rows = rows
-        .map(|output| output.into_table(format, names))
-        .transpose()?;
+    let progress = Progress::start();
+    let shared = Shared::new(records, |records| records.interrupt());
 
     let members = ensemble.shard(options.shard.0, options.shard.1);
     let (count, mut stopped, mut failed) = (members.end - members.start, 0, 0);
@@ -92,22 +123,24 @@ pub fn execute(options: &Options) -> Outcome {
         warnings.record(outcome);
         stopped += u64::from(outcome.status == Status::Stopped);
         failed += u64::from(outcome.status == Status::Failed);
-        plot.iter_mut().for_each(|plot| plot.record(outcome));
-        rows.as_mut().map_or(Ok(()), |rows| {
-            rows.write_row(cells(&ensemble, &columns, outcome))
+        shared.with(|records| {
+            records.is_empty = false;
+            records
+                .plot
+                .iter_mut()
+                .for_each(|plot| plot.2.record(outcome));
+            let row = |rows: &mut TableFile| rows.write_row(cells(&ensemble, &columns, outcome));
+            records.rows.as_mut().map_or(Ok(()), row)
         })
     });
-    let completion = progress.check(Problem::CutShort);
+    let records = shared.take();
+    if progress.is_cancelled() {
+        return Err(records.interrupt());
+    }
+    let written = records.finish();
+    let (seconds, written) = (seconds?, written?);
     let warnings = warnings.finish(&progress);
     drop(progress);
-    let mut written: Vec<_> = rows.map(TableFile::finish).into_iter().collect();
-    written.extend(
-        image
-            .zip(plot)
-            .map(|(image, plot)| image.write_figure(&plot.figure(), image_format)),
-    );
-    let (seconds, written) = (seconds?, written.into_iter().collect::<Outcome<Vec<_>>>()?);
-    completion?;
 
     warnings
         .iter()

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::{Draft, Link};
+use hooke::Draft;
 
 use crate::problem::{Outcome, Problem};
-use crate::scene_options::{Changes, print_warnings};
+use crate::scene_options::{Changes, Variations, open_all, print_warnings};
 
 const FIRST_SCENE: &str = "pluck";
 
@@ -16,6 +16,8 @@ pub struct Options {
     scenes: Vec<PathBuf>,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    variations: Variations,
 }
 
 pub fn execute(options: &Options) -> Outcome {
@@ -26,14 +28,8 @@ pub fn execute(options: &Options) -> Outcome {
     } else {
         &options.scenes
     } {
-        let link = scene
-            .to_str()
-            .filter(|text| text.contains("#v=") && !scene.is_file());
-        for draft in link.map_or_else(
-            || Draft::open(scene).map(|draft| vec![draft]),
-            |url| Link::parse(url).map(|link| link.drafts),
-        )? {
-            let draft = options.changes.change(draft)?;
+        for draft in open_all(scene)? {
+            let draft = options.variations.change(options.changes.change(draft)?)?;
             print_warnings(hooke::Ensemble::new(&draft)?.extremes());
             drafts.push(draft);
         }

@@ -26,18 +26,17 @@ impl Format {
 
     /// What it needs and this machine lacks, if anything.
     pub fn lack(self) -> Option<&'static str> {
-        let cure = "an .mp4 is made by ffmpeg, which is not on the PATH. Install it (on Debian or \
-            Ubuntu, the package ffmpeg), or write a .gif";
-        (self == Self::Mp4 && !mp4::is_ffmpeg_there()).then_some(cure)
+        (self == Self::Mp4).then(|| mp4::encoder().err())?
     }
 
     pub fn start(
         self,
-        output: Output,
+        mut output: Output,
+        path: &Path,
         size: [u32; 2],
         frames_a_second: f64,
     ) -> io::Result<Box<dyn Movie>> {
-        let (path, file) = output.into_parts();
+        let file = output.begin()?;
         Ok(match self {
             Self::Png => {
                 let mut encoder = png::Encoder::new(file, size[0], size[1]);
@@ -45,12 +44,12 @@ impl Format {
                 Box::new(encoder.write_header()?)
             }
             Self::Gif => Box::new(gif::Gif::new(file, size, frames_a_second)?),
-            Self::Mp4 => Box::new(mp4::Mp4::new(&path, size, frames_a_second)?),
+            Self::Mp4 => Box::new(mp4::Mp4::new(file, path, size, frames_a_second)?),
         })
     }
 }
 
-pub trait Movie {
+pub trait Movie: Send {
     /// The pixels are rows of red, green, blue and alpha.
     fn add(&mut self, pixels: Vec<u8>) -> io::Result<()>;
 

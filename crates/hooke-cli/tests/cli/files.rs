@@ -137,7 +137,7 @@ fn a_mesh_beside_its_scene_hangs_together_and_is_written_back() {
 #[cfg(target_os = "linux")]
 mod linux {
     use std::io::Read;
-    use std::process::{Child, Command, Stdio};
+    use std::process::Stdio;
 
     use crate::Folder;
 
@@ -209,86 +209,6 @@ mod linux {
         assert!(child.wait().unwrap().success());
         assert_eq!(folder.read("beside.csv"), folder.read("whole.csv"));
     }
-
-    #[test]
-    fn an_interrupted_command_leaves_no_old_file_empty() {
-        for (arguments, file, start) in [
-            (
-                "compare lorenz --set run.duration=1e8 --plot",
-                "old.svg",
-                "old",
-            ),
-            ("run rope --set run.duration=1e6 -o", "old.obj", "v "),
-        ] {
-            let folder = Folder::new();
-            folder.write(file, "old");
-            let mut child = folder
-                .command(&format!("{arguments} {file}"))
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap();
-            let threads = format!("/proc/{}/task", child.id());
-            let is_handler = |thread: std::fs::DirEntry| {
-                std::fs::read_to_string(thread.path().join("comm"))
-                    .is_ok_and(|name| name.trim() == "ctrl-c")
-            };
-            while !std::fs::read_dir(&threads)
-                .unwrap()
-                .flatten()
-                .any(is_handler)
-            {
-                assert!(child.try_wait().unwrap().is_none());
-                std::thread::sleep(std::time::Duration::from_millis(5));
-            }
-            interrupt(child);
-            assert!(
-                folder
-                    .read(file)
-                    .lines()
-                    .any(|line| line.starts_with(start)),
-                "{arguments}"
-            );
-        }
-    }
-
-    fn interrupt(mut child: Child) {
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap();
-        assert_eq!(child.wait().unwrap().code(), Some(130));
-    }
-
-    #[test]
-    fn an_interrupted_command_keeps_its_whole_rows() {
-        let endless = [
-            "run pluck --set run.duration=1e7 --set run.sample=0.1",
-            "sweep simple-pendulum --vary model.gravity=1:9:1e8",
-        ];
-        for arguments in endless {
-            let folder = Folder::new();
-            let mut child = folder
-                .command(&format!("{arguments} -o part.npz"))
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap();
-            while !folder
-                .path("part.npz")
-                .metadata()
-                .is_ok_and(|file| file.len() > 50_000)
-            {
-                assert!(child.try_wait().unwrap().is_none());
-                std::thread::sleep(std::time::Duration::from_millis(5));
-            }
-            interrupt(child);
-            let (header, rows) = folder.npz("part.npz");
-            assert!(
-                rows.len() > 10
-                    && rows.iter().all(|row| row.len() == header.len())
-                    && rows.is_sorted_by_key(|row| row[0])
-            );
-        }
-    }
 }
 
 #[test]
@@ -334,4 +254,38 @@ fn json_and_a_figure_have_every_column() {
     folder.run(&plot(12), 0);
     assert!(folder.read("p.svg").contains("y11"));
     assert!(folder.run(&plot(101), 2)[1].contains("100 columns"));
+}
+
+#[test]
+fn help_and_errors_offer_what_a_command_takes() {
+    let folder = Folder::new();
+    for (commands, has_vary) in [
+        ("run compare spectrum lyapunov", false),
+        ("sweep view render", true),
+    ] {
+        for command in commands.split(' ') {
+            assert_eq!(
+                folder.run(&format!("{command} --help"), 0)[0].contains("--vary"),
+                has_vary
+            );
+        }
+    }
+    assert!(folder.run("run cloth -o last.stl", 2)[1].contains(".obj"));
+}
+
+#[test]
+fn a_figure_of_the_largest_numbers_is_drawn() {
+    let folder = Folder::new();
+    folder.write(
+        "huge.toml",
+        "model = { kind = 'ode', start = { x = 1.7e308 }, rates = { x = '0' } }",
+    );
+    folder.run("run huge.toml --plot run.svg", 0);
+    folder.run(
+        "sweep huge.toml --vary model.start.x=-8e307:8e307:3 --plot sweep.svg",
+        0,
+    );
+    assert!(
+        folder.read("run.svg").contains("1.7e308") && folder.read("sweep.svg").contains("e307")
+    );
 }

@@ -1,10 +1,14 @@
 //! The `hooke` binary, used as people and scripts use it.
 
 mod files;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 #[cfg(feature = "lab")]
 mod render;
 mod results;
+#[cfg(target_os = "linux")]
+mod signals;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -39,6 +43,16 @@ impl Folder {
             .args(arguments.split_whitespace())
             .current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command
+    }
+
+    /// A line for `sh`, in which `$0` is the program.
+    #[cfg(target_os = "linux")]
+    fn shell(&self, line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", line, env!("CARGO_BIN_EXE_hooke")])
+            .current_dir(self.0.path());
         command
     }
 

@@ -89,13 +89,7 @@ impl Lab {
                 Ok(fragment) => {
                     context.copy_text(self.host.site() + &fragment);
                     (!is_embedded).then(|| self.host.show_address(&fragment));
-                    self.show_message(
-                        context,
-                        format!(
-                            "Copied a link to {} that holds this scene, with your changes.",
-                            self.host.site()
-                        ),
-                    );
+                    self.show_message(context, copied_link_notice(&self.host.site()));
                 }
                 Err(error) => self.report(Err(error)),
             },
@@ -120,5 +114,28 @@ impl Lab {
             Action::Escape => self.notice = None,
         }
         context.request_repaint();
+    }
+}
+
+fn copied_link_notice(site: &str) -> String {
+    let notice = format!("Copied a link to {site} that holds this scene, with your changes.");
+    match ["://localhost", "://127."]
+        .iter()
+        .any(|host| site.contains(host))
+    {
+        true => format!(
+            "{notice} That address is this computer's, so others can open the link only with \
+             `hooke view LINK`. To link to a public site, set HOOKE_SITE before starting Hooke."
+        ),
+        false => notice,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_link_to_this_computer_says_so() {
+        assert!(super::copied_link_notice("http://localhost:8000/").contains("HOOKE_SITE"));
+        assert!(!super::copied_link_notice("https://example.org/").contains("HOOKE_SITE"));
     }
 }

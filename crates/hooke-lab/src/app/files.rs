@@ -87,14 +87,14 @@ impl Lab {
         self.report(outcome);
     }
 
-    pub(super) fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
-        let mut link = Link::new(
-            self.session
-                .experiments
-                .iter()
-                .map(|experiment| experiment.draft())
-                .collect(),
-        );
+    /// Its scenes, with the changes made in it.
+    pub fn drafts(&self) -> Vec<Draft> {
+        let experiments = self.session.experiments.iter();
+        experiments.map(|experiment| experiment.draft()).collect()
+    }
+
+    pub fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
+        let mut link = Link::new(self.drafts());
         link.is_embedded = is_embedded;
         link.fragment()
     }

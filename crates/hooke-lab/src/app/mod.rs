@@ -146,7 +146,16 @@ impl Lab {
         &self.session.experiments[self.selected]
     }
 
+    /// Why it can draw no more, if it cannot.
+    pub fn graphics_failure(&self) -> Option<&str> {
+        self.graphics.as_ref()?.failure()
+    }
+
     pub fn show(&mut self, ui: &mut Ui) {
+        // egui panics if it has anything to draw on a lost device.
+        if self.graphics_failure().is_some() {
+            return;
+        }
         self.attend_to_files(ui.ctx());
         self.notice_full_screen(ui.ctx());
         let keys = help::pressed(ui, self.session.speed, self.arrows);
@@ -155,6 +164,9 @@ impl Lab {
         self.play(ui, !keys.is_empty());
         for action in self.lay_out(ui) {
             self.act(ui.ctx(), action);
+        }
+        if self.graphics_failure().is_some() {
+            ui.ctx().request_discard("the graphics device has failed");
         }
     }
 

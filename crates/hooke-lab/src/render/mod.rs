@@ -62,6 +62,10 @@ impl Renderer {
         size.map(|length| length.clamp(1, self.device.limits().max_texture_dimension_2d))
     }
 
+    fn most_in_a_buffer<T>(&self) -> usize {
+        self.device.limits().max_buffer_size.min(u32::MAX.into()) as usize / size_of::<T>()
+    }
+
     fn texture(
         &self,
         [width, height]: [u32; 2],
@@ -103,7 +107,15 @@ impl Renderer {
     }
 
     pub fn draw(&self, list: &DrawList, target: &Target) {
-        let has_surfaces = !list.triangles.is_empty();
+        // Only a race of the largest cloths has more corners, and shows its first.
+        let corners = &list.corners[..list
+            .corners
+            .len()
+            .min(self.most_in_a_buffer::<draw_list::Corner>())];
+        let is_whole =
+            |triangle: &&[u32; 3]| triangle.iter().all(|&k| (k as usize) < corners.len());
+        let triangles = &list.triangles[..list.triangles.iter().take_while(is_whole).count()];
+        let has_surfaces = !triangles.is_empty();
         let samples = if has_surfaces { SAMPLES } else { 1 };
         let pipelines = self.pipelines[usize::from(has_surfaces)]
             .get_or_init(|| Pipelines::new(&self.device, &self.layout, samples));
@@ -160,7 +172,7 @@ impl Renderer {
         let draw_capsules = |pass: &mut wgpu::RenderPass,
                              pipeline,
                              capsules: &[draw_list::Capsule]| {
-            if !capsules.is_empty() {
+            for capsules in capsules.chunks(self.most_in_a_buffer::<draw_list::Capsule>()) {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(
                     0,
@@ -171,22 +183,18 @@ impl Renderer {
         };
         draw_capsules(&mut pass, &pipelines.shadows, &list.shadows);
         if has_surfaces {
-            pass.set_vertex_buffer(
-                0,
-                buffer(
-                    bytemuck::cast_slice(&list.corners),
-                    wgpu::BufferUsages::VERTEX,
-                )
-                .slice(..),
-            );
-            let triangles = buffer(
-                bytemuck::cast_slice(&list.triangles),
-                wgpu::BufferUsages::INDEX,
-            );
-            pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
+            let corners = buffer(bytemuck::cast_slice(corners), wgpu::BufferUsages::VERTEX);
+            pass.set_vertex_buffer(0, corners.slice(..));
+            let batches = triangles.chunks(self.most_in_a_buffer::<[u32; 3]>());
+            let batches: Vec<_> = batches
+                .map(|batch| buffer(bytemuck::cast_slice(batch), wgpu::BufferUsages::INDEX))
+                .collect();
             for pipeline in [&pipelines.surface_shadows, &pipelines.surfaces] {
                 pass.set_pipeline(pipeline);
-                pass.draw_indexed(0..3 * list.triangles.len() as u32, 0, 0..1);
+                for batch in &batches {
+                    pass.set_index_buffer(batch.slice(..), wgpu::IndexFormat::Uint32);
+                    pass.draw_indexed(0..(batch.size() / 4) as u32, 0, 0..1);
+                }
             }
         }
         draw_capsules(&mut pass, &pipelines.solids, &list.solids);

@@ -3,6 +3,8 @@
 mod marks;
 mod pointer;
 
+use std::sync::{Arc, OnceLock};
+
 use eframe::egui::{self, Rect, Ui, vec2};
 use eframe::egui_wgpu::RenderState;
 use eframe::wgpu::FilterMode;
@@ -19,14 +21,42 @@ use crate::theme::Palette;
 pub struct Graphics {
     state: RenderState,
     renderer: Renderer,
+    failure: Arc<OnceLock<String>>,
 }
 
 impl Graphics {
     pub fn new(state: RenderState) -> Self {
+        let failure = Arc::new(OnceLock::new());
+        let (of_loss, of_error) = (failure.clone(), failure.clone());
+        state.device.set_device_lost_callback(move |_, message| {
+            of_loss.get_or_init(|| {
+                format!("the device was lost. {message}")
+                    .trim_end()
+                    .to_owned()
+            });
+        });
+        state.device.on_uncaptured_error(Arc::new(move |error| {
+            of_error.get_or_init(|| error.to_string());
+        }));
         Self {
             renderer: Renderer::new(&state.device, &state.queue),
             state,
+            failure,
         }
+    }
+
+    /// Why nothing more can be drawn, as after a driver's reset.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.get().map(String::as_str)
+    }
+
+    #[cfg(test)]
+    pub fn lose_device(&self) {
+        self.state.device.destroy();
+        let _ = self
+            .state
+            .device
+            .poll(eframe::wgpu::PollType::wait_indefinitely());
     }
 }
 
@@ -38,7 +68,12 @@ struct Screen {
 }
 
 impl Screen {
-    fn new(Graphics { state, renderer }: &Graphics, size: [u32; 2]) -> Self {
+    fn new(
+        Graphics {
+            state, renderer, ..
+        }: &Graphics,
+        size: [u32; 2],
+    ) -> Self {
         let target = renderer.target(size);
         let texture = state.renderer.write().register_native_texture(
             &state.device,
@@ -220,7 +255,9 @@ impl Stage {
         ui.painter()
             .rect_filled(rect, 0.0, crate::theme::paint(palette.sky));
         for pane in 0..self.panes.len() {
-            let Some(graphics) = graphics else { break };
+            let Some(graphics) = graphics.filter(|graphics| graphics.failure().is_none()) else {
+                break;
+            };
             let pixels = (self.panes[pane].size() * ui.pixels_per_point()).round();
             let size = graphics.renderer.fit([pixels.x as u32, pixels.y as u32]);
             if self

@@ -47,6 +47,8 @@ pub struct AdaptiveLanes<'a, S: Simd> {
     automatic: Mask,
     raised: Mask,
     testing: Mask,
+    /// Those whose steps are too fine for their clocks, which only a single run can take.
+    too_fine: Mask,
     /// One lane's state, its slope, and the slope after the probe.
     numbers: [Vec<f64>; 3],
 }
@@ -87,6 +89,7 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             automatic: 0,
             raised: 0,
             testing: 0,
+            too_fine: 0,
             numbers: Default::default(),
         }
     }
@@ -163,7 +166,8 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             self.tried += 1;
             let halted = m.at_most(m.abs(step.h), m.splat(0.0)) & self.busy;
             let is_check_due = self.tried.is_multiple_of(TRIALS_BETWEEN_CHECKS);
-            let given_up = diverged | if is_check_due { self.slow_lanes() } else { 0 };
+            let given_up =
+                diverged | self.too_fine | if is_check_due { self.slow_lanes() } else { 0 };
             if halted | given_up != 0 || is_check_due {
                 return [halted, given_up];
             }
@@ -192,6 +196,7 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
                 continue;
             };
             let [start, end, h] = [&steps.start, &steps.end, &steps.h].map(|pack| pack.get(lane));
+            self.too_fine |= Mask::from(atol.controller.is_too_fine(start, h)) << lane;
             let was_raised = atol.is_raised();
             atol.restore(lane, &mut self.state);
             let vectors = [&self.state[..], &self.trial, &self.work[..self.state.len()]];
@@ -341,6 +346,7 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
             &mut self.automatic,
             &mut self.raised,
             &mut self.testing,
+            &mut self.too_fine,
         ] {
             *lanes &= !(1 << lane);
         }

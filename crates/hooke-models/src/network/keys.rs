@@ -89,5 +89,8 @@ pub fn read_surroundings(model: &Section, network: &mut Network) -> Checked<()> 
             friction: table.number(&FRICTION)?,
         });
     }
+    if !network.has_contact() {
+        model.note_unused(&THICKNESS, "there is nothing to touch");
+    }
     Ok(())
 }

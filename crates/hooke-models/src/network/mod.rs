@@ -34,7 +34,7 @@ use obstacle::Obstacle;
 pub use sheet::{LINK_PATTERNS, Sheet};
 pub use wind::Wind;
 
-pub use self::model::NetworkModel;
+pub use self::model::{MOST_FOR_IMPLICIT, NetworkModel, SELF_COLLISION_NEEDS};
 use crate::picture::Bounds;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

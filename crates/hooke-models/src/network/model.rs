@@ -22,6 +22,10 @@ use crate::picture::{Look, Picture, Point, Shape};
 use crate::stepper::ModelStepper;
 use crate::{Energy, Extent, Facts, Family, Layout, Links, Model, Timescales};
 
+/// On a sheet, factorising grows faster than the particles.
+pub const MOST_FOR_IMPLICIT: usize = 6 * 64 * 64;
+pub const SELF_COLLISION_NEEDS: &str = "self-collision needs a fixed step";
+
 pub struct NetworkModel {
     pub(super) network: Arc<Network>,
     layout: Layout,
@@ -94,17 +98,14 @@ impl Model for NetworkModel {
             is_driven: network.wind.is_some(),
             symplectic_caveat,
             discontinuity,
-            fixed_step_reason: network
-                .self_collision
-                .then_some("self-collision needs a fixed step"),
+            fixed_step_reason: network.self_collision.then_some(SELF_COLLISION_NEEDS),
             links: if network.has_rigid_links() {
                 Links::Rigid
             } else {
                 Links::Elastic
             },
             has_contact: network.has_contact(),
-            // On a sheet, factorising grows faster than the particles.
-            most_for_implicit: 6 * 64 * 64,
+            most_for_implicit: MOST_FOR_IMPLICIT,
             ..Facts::default()
         }
     }

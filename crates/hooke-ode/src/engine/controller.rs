@@ -7,6 +7,10 @@ use crate::formula::{Step, Tolerance};
 /// An event's time is located to rounding, so a component that reaches zero within so many
 /// roundings of the time is at zero.
 const ROUNDINGS_FROM_ZERO: f64 = 1e4;
+/// The clock limits a step of under so many roundings of the time.
+const FEW_ROUNDINGS: f64 = 256.0;
+/// A time is late if it is so many times that since the run began.
+const LATE: f64 = 16.0;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Attempt {
@@ -30,6 +34,8 @@ pub struct StepController {
     pub size: StepSize,
     /// Why the last trial was rejected, if it was.
     rejection_cause: Option<ErrorKind>,
+    /// The time of the first step.
+    began: Option<f64>,
 }
 
 impl StepController {
@@ -47,7 +53,26 @@ impl StepController {
             max_step: settings.max_step.min(f64::MAX / 4.0),
             size: StepSize::first(0.0),
             rejection_cause: None,
+            began: None,
         }
+    }
+
+    /// Whether the clock hardly resolves this step, only because the run began at a late time.
+    pub fn is_too_fine(&self, now: f64, length: f64) -> bool {
+        length.abs() < FEW_ROUNDINGS * f64::EPSILON * now.abs()
+            && self
+                .began
+                .is_some_and(|began| now.abs() > LATE * (now - began).abs())
+    }
+
+    /// The whole roundings of the time that the next step covers, and at least one.
+    pub(crate) fn whole_roundings(&self, now: f64, end: f64) -> f64 {
+        let rounding = (self.direction * now).next_up() - self.direction * now;
+        let length = (self.size.length.min(self.max_step) / rounding)
+            .floor()
+            .max(1.0)
+            * rounding;
+        (now + self.direction * length.min((end - now).abs())) - now
     }
 
     /// The root mean square of `values`, each in units of the error allowed at the state `y`. A
@@ -97,6 +122,7 @@ impl StepController {
             .max(100.0 * f64::EPSILON * t.abs())
             .max(1e-100);
         (self.size, self.rejection_cause) = (StepSize::first(length), None);
+        self.began.get_or_insert(t);
     }
 
     #[inline(always)]

@@ -114,7 +114,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
 
     /// The events that fire now, after `Halt::Event`.
     pub fn fired(&self) -> &[usize] {
-        let fired = &self.detector.scan.fired;
+        let fired = self.detector.scan.fired();
         &fired[..usize::from(self.present.has_unapplied_events) * fired.len()]
     }
 
@@ -176,7 +176,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
 
     fn apply_changes(&mut self) -> Result<(), ErrorKind> {
         let (t, mut has_changed) = (self.present.time, false);
-        for &event in &self.detector.scan.fired {
+        for &event in self.detector.scan.fired() {
             let trigger = self.events.trigger(event);
             self.present.is_stopped |= trigger.stops;
             if !trigger.changes_state {
@@ -198,9 +198,9 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
         }
         if has_changed && !self.present.is_stopped {
             self.scanner().follow_change()?;
-            self.present.has_unapplied_events = !self.detector.scan.fired.is_empty();
+            self.present.has_unapplied_events = !self.detector.scan.fired().is_empty();
         } else {
-            self.detector.scan.fired.clear();
+            self.detector.scan.pass_firing();
         }
         Ok(())
     }
@@ -217,7 +217,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
                 && !self.is_before(target, t)
             {
                 (self.present.time, self.present.has_unapplied_events) = (t, true);
-                return self.detector.scan.fault.map_or(Ok(Halt::Event), Err);
+                return self.detector.scan.fault().map_or(Ok(Halt::Event), Err);
             }
             let reached = self.stepper.span().end;
             if !self.is_before(reached, target) {
@@ -263,11 +263,10 @@ impl<K: Stepper + ?Sized, E: Conditions> Driver<K, E> {
         let Err(cause) = self.stepper.advance(request) else {
             return Ok(());
         };
-        let acts = |event| {
-            let trigger = self.events.trigger(event);
-            trigger.stops || trigger.changes_state
-        };
-        if cause == ErrorKind::Stiff || !(0..self.events.count()).any(acts) {
+        let acts = |event| self.events.trigger(event).acts();
+        if matches!(cause, ErrorKind::Stiff | ErrorKind::TooLong)
+            || !(0..self.events.count()).any(acts)
+        {
             return Err(cause);
         }
         // The step itself may have been taken.

@@ -189,6 +189,25 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// Says that a key has no effect, if it is given.
+    pub fn note_unused(&self, key: &Key, why: &str) {
+        self.note(|| {
+            self.has(key)
+                .then(|| format!("{} has no effect: {why}.", self.path(key.name)))
+        });
+    }
+
+    /// Checks the plain numbers among these keys and their tables, without making anything of them.
+    pub fn check_numbers(&self, keys: &[&Key]) -> Checked<()> {
+        keys.iter()
+            .filter(|key| self.has(key))
+            .try_for_each(|key| match key.form {
+                Form::Number(_) => self.optional_number(key).map(drop),
+                Form::Table(inner) => self.table(key)?.check_numbers(inner),
+                _ => Ok(()),
+            })
+    }
+
     #[inline(always)]
     fn offer(&self, key: &'static Key, index: Option<usize>, setting: Setting) {
         if self.has_remarks() && (key.slider.is_some() || matches!(setting, Setting::Choice(_))) {

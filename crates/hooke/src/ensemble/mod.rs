@@ -14,11 +14,15 @@ pub use warnings::SweepWarnings;
 pub use worker::Outcome;
 
 use crate::quantity::Columns;
+use crate::scene::size::Need;
 use crate::scene::vary::Axis;
 use crate::{Draft, Scene, SceneError};
 
 /// So many of each key's values are checked before any member runs.
 const VALUES_CHECKED: u64 = 64;
+/// A member with more numbers takes too long to build just for a check, beside a shard that may have
+/// only one to run. It is checked around the model as written, and only at the ends of each key.
+const MOST_NUMBERS_BUILT: usize = 3000;
 
 /// The members that a scene's `[[vary]]` tables make. The last key varies fastest.
 ///
@@ -42,6 +46,8 @@ pub struct Ensemble {
     scene: Scene,
     /// The member with the most parts, whose names serve for all.
     largest: Scene,
+    /// The memory that its run takes.
+    bytes: usize,
 }
 
 impl Ensemble {
@@ -55,42 +61,70 @@ impl Ensemble {
         let mut ensemble = Self {
             draft: draft.clone(),
             largest: scene.clone(),
+            bytes: 0,
             scene,
         };
-        ensemble.largest = ensemble.find_largest()?;
-        Ok(ensemble)
+        let (member, need) = ensemble.find_largest()?;
+        if need.numbers <= MOST_NUMBERS_BUILT
+            || need.numbers != ensemble.scene.general_need().numbers
+        {
+            ensemble.largest = ensemble.builder().member(member)?;
+        }
+        Ok(Self {
+            bytes: need.bytes,
+            ..ensemble
+        })
     }
 
     /// Checks some values of each key on the way. The largest member has each key at the value that
     /// makes the first member largest.
-    fn find_largest(&self) -> Result<Scene, SceneError> {
-        let size = |scene: &Scene| scene.model.layout().dimension();
-        let first = self.builder().member(0)?;
-        let (mut largest, mut index, mut stride) = (first.clone(), 0, 1);
+    fn find_largest(&self) -> Result<(u64, Need), SceneError> {
+        let first = self.check_member(0)?;
+        let (mut index, mut stride) = (0, 1);
         for axis in self.axes().iter().rev() {
-            let (mut best, mut most) = (0, size(&first));
-            let checked = (1..axis.count.min(VALUES_CHECKED)).chain([axis.count - 1]);
-            let checked = checked.map(|place| Ok((place, self.builder().member(place * stride)?)));
-            let greatest = axis.place_of_largest();
-            let greatest = self
-                .builder()
-                .member(greatest * stride)
-                .map(|scene| Ok((greatest, scene)));
-            for member in checked.chain(greatest) {
-                let (place, size) = member.map(|(place, scene)| (place, size(&scene)))?;
-                (best, most) = if size > most {
-                    (place, size)
+            let (mut best, mut most) = (0, first.numbers);
+            let checked = if most > MOST_NUMBERS_BUILT {
+                0
+            } else {
+                VALUES_CHECKED
+            };
+            let greatest = Some(axis.place_of_largest());
+            let greatest = greatest.filter(|&place| self.check_member(place * stride).is_ok());
+            for place in (1..axis.count.min(checked))
+                .chain([axis.count - 1])
+                .chain(greatest)
+            {
+                let numbers = self.check_member(place * stride)?.numbers;
+                (best, most) = if numbers > most {
+                    (place, numbers)
                 } else {
                     (best, most)
                 };
             }
-            if best > 0 {
-                index += best * stride;
-                largest = self.builder().member(index)?;
-            }
-            stride *= axis.count;
+            (index, stride) = (index + best * stride, stride * axis.count);
         }
-        Ok(largest)
+        Ok((index, self.check_member(index)?))
+    }
+
+    fn check_member(&self, member: u64) -> Result<Need, SceneError> {
+        let (mut draft, own) = (self.draft.clone(), self.scene.general_need());
+        let checked = self.set_values(&mut draft, member).and_then(|()| {
+            let known = draft.need()?;
+            match known.unwrap_or(own) {
+                need if need.numbers <= MOST_NUMBERS_BUILT => {
+                    Ok(known.unwrap_or(draft.check_quietly(None)?.general_need()))
+                }
+                need if need.numbers == own.numbers => {
+                    draft.check_around(&self.scene).map(|_| need)
+                }
+                need => Ok(need),
+            }
+        });
+        checked.map_err(|error| self.blame(error, member))
+    }
+
+    fn blame(&self, error: SceneError, member: u64) -> SceneError {
+        error.with_note(&format!(" (in the member with {})", self.describe(member)))
     }
 
     /// The number of members.
@@ -131,15 +165,23 @@ impl Ensemble {
         boundary(index)..boundary(index.saturating_add(1))
     }
 
-    /// The first member, and the last along each key, with their warnings and notes.
+    /// The first member, and the last along each key, for their warnings and notes. Large ones have
+    /// the model as written.
     pub fn extremes(&self) -> impl Iterator<Item = Scene> {
         let lasts = self.axes().iter().scan(self.count(), |stride, axis| {
             *stride /= axis.count;
             Some(*stride * (axis.count - 1))
         });
-        [0].into_iter()
-            .chain(lasts)
-            .filter_map(|member| self.member(member).ok())
+        [0].into_iter().chain(lasts).filter_map(|member| {
+            let mut draft = self.draft.clone();
+            self.set_values(&mut draft, member).ok()?;
+            let own = self.scene.general_need().numbers;
+            let numbers = draft.need().ok()?.map_or(own, |need| need.numbers);
+            match numbers > MOST_NUMBERS_BUILT && numbers == own {
+                true => draft.check_around(&self.scene).ok(),
+                false => draft.check().ok(),
+            }
+        })
     }
 
     /// The scene as written, without the variation.
@@ -217,11 +259,6 @@ impl SceneBuilder<'_> {
         if sibling.is_none() && ensemble.keys().all(|key| key.starts_with("model.")) {
             *sibling = scene.as_ref().ok().cloned();
         }
-        scene.map_err(|error| {
-            error.with_note(&format!(
-                " (in the member with {})",
-                ensemble.describe(member)
-            ))
-        })
+        scene.map_err(|error| ensemble.blame(error, member))
     }
 }

@@ -10,6 +10,7 @@ use web_time::Instant;
 
 use super::worker::Worker;
 use super::{Ensemble, Outcome, lanes};
+use crate::memory;
 use crate::observer::Observer;
 
 /// Blocks grow until one takes this long, or holds this many numbers.
@@ -19,7 +20,7 @@ const BLOCK_NUMBERS: u64 = 1 << 19;
 impl Ensemble {
     /// Runs these members across rayon's threads, and hands each one's outcome to `visit`, in
     /// order. A member that fails spoils no other. The results do not depend on the threads, or on
-    /// how the members are divided.
+    /// how the members are divided. No more run at once than fit in memory.
     ///
     /// # Errors
     ///
@@ -58,7 +59,8 @@ impl Ensemble {
         mut visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
         let members = members.start..members.end.min(self.count());
-        let threads = rayon::current_num_threads() as u64;
+        let fits = |&threads: &usize| memory::fits(self.bytes.saturating_mul(threads));
+        let threads = (2..=rayon::current_num_threads()).rfind(fits).unwrap_or(1) as u64;
         let largest_block =
             (BLOCK_NUMBERS / (self.largest.model.layout().dimension() as u64 + 12)).max(threads);
         let mut block = threads * if level.is_some() { 256 } else { 8 };

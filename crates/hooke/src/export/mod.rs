@@ -5,10 +5,14 @@ mod npz;
 mod obj;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 pub use obj::write_obj;
+
+/// Rows are written out once they have so many bytes, and a part of one at the second number.
+const BUFFER: usize = 1 << 18;
+const LARGEST_BUFFER: usize = 1 << 22;
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +50,7 @@ pub enum Cell<'a> {
 }
 
 enum Writer {
-    Csv(csv::Csv<File>),
+    Csv(csv::Rows),
     Npz(npz::Npz),
 }
 
@@ -56,13 +60,14 @@ pub fn csv<'a, R: Iterator<Item = Cell<'a>>>(
     rows: impl Iterator<Item = R>,
 ) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut table = csv::Csv::new(&mut bytes, names.into_iter())?;
-    rows.into_iter().try_for_each(|row| table.write_row(row))?;
-    table.finish()?;
+    csv::write_names(&mut bytes, names.into_iter())?;
+    rows.into_iter()
+        .try_for_each(|row| csv::write_cells(&mut bytes, row))?;
     Ok(bytes)
 }
 
-/// A table that is written row by row, in constant memory.
+/// A table that is written row by row, in constant memory. If writing fails, as on a full disk, the
+/// file is left whole, with the rows that had room.
 pub struct Table(Writer);
 
 impl Table {
@@ -73,7 +78,12 @@ impl Table {
         names: impl Fn() -> I,
     ) -> io::Result<Self> {
         Ok(Self(match format {
-            Format::Csv => Writer::Csv(csv::Csv::new(file, names())?),
+            Format::Csv => {
+                let mut rows = csv::Rows::new(file);
+                csv::write_names(&mut rows, names())?;
+                rows.end_row()?;
+                Writer::Csv(rows)
+            }
             Format::Npz => Writer::Npz(npz::Npz::new(file, names)?),
         }))
     }
@@ -85,7 +95,7 @@ impl Table {
     /// If writing fails.
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> io::Result<()> {
         match &mut self.0 {
-            Writer::Csv(csv) => csv.write_row(cells),
+            Writer::Csv(rows) => csv::write_cells(rows, cells).and_then(|()| rows.end_row()),
             Writer::Npz(npz) => npz.write_row(cells.map(|cell| match cell {
                 Cell::Number(x) | Cell::Word(_, x) => x,
                 Cell::Count(count) => count as f64,
@@ -93,11 +103,15 @@ impl Table {
         }
     }
 
-    /// Leaves a whole, readable file of the rows so far.
-    pub fn finish(self) -> io::Result<()> {
-        match self.0 {
-            Writer::Csv(csv) => csv.finish(),
-            Writer::Npz(npz) => npz.finish(),
+    /// Leaves a whole, readable file of the rows so far. More may follow.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    pub fn flush(&mut self) -> io::Result<()> {
+        match &mut self.0 {
+            Writer::Csv(rows) => rows.flush(),
+            Writer::Npz(npz) => npz.flush(),
         }
     }
 }

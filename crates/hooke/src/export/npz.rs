@@ -2,13 +2,17 @@
 //!
 //! An array's header holds its length, which is known only when a run ends or is interrupted. ZIP
 //! libraries cannot go back into a member, so the few records needed are written here, in their
-//! 64-bit form.
+//! 64-bit form. The archive is closed after each batch of rows, so it is whole whenever a run ends.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
 
+use super::{BUFFER, LARGEST_BUFFER};
+
+/// A member's header, without its name.
+const LOCAL_HEADER: usize = 50;
 const ARRAY_HEADER: usize = 128;
 const ZIP_VERSION: u64 = 45;
 /// Stands for "see the 64-bit field".
@@ -23,7 +27,7 @@ fn record(fields: &[(usize, u64)]) -> Vec<u8> {
         .collect()
 }
 
-#[derive(Default)]
+#[derive(Clone)]
 struct Array {
     name: &'static str,
     offset: u64,
@@ -32,6 +36,44 @@ struct Array {
 }
 
 impl Array {
+    fn new(name: &'static str, offset: u64) -> Self {
+        Self {
+            name,
+            offset,
+            size: 0,
+            checksum: Hasher::new(),
+        }
+    }
+
+    /// Where the values written so far end.
+    fn end(&self) -> u64 {
+        self.offset + (LOCAL_HEADER + self.name.len() + ARRAY_HEADER) as u64 + self.size
+    }
+
+    fn append(&mut self, file: &mut File, bytes: &[u8]) -> io::Result<()> {
+        file.seek(SeekFrom::Start(self.end()))?;
+        file.write_all(bytes)?;
+        self.checksum.update(bytes);
+        self.size += bytes.len() as u64;
+        Ok(())
+    }
+
+    /// Writes its headers, and returns its line in the directory.
+    fn close(&self, file: &mut File, element: &str, shape: &str) -> io::Result<Vec<u8>> {
+        let fields =
+            format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape})}}");
+        let text = format!("{fields:0$}\n", ARRAY_HEADER - 11);
+        let length = record(&[(2, text.len() as u64)]);
+        let array_header = [b"\x93NUMPY\x01\x00", &length[..], text.as_bytes()].concat();
+        let mut whole = Self::new(self.name, self.offset);
+        whole.checksum.update(&array_header);
+        whole.checksum.combine(&self.checksum);
+        whole.size = ARRAY_HEADER as u64 + self.size;
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.write_all(&[whole.header(), array_header].concat())?;
+        Ok(whole.directory_line())
+    }
+
     /// What its own header and its line in the directory have in common.
     fn description(&self, extra_length: u64) -> Vec<u8> {
         let checksum = u64::from(self.checksum.clone().finalize());
@@ -80,131 +122,140 @@ impl Array {
     }
 }
 
+/// The directory of two members, which starts at this place, and the records that end an archive.
+fn ending(directory: &[u8], start: u64) -> Vec<u8> {
+    let (size, version) = (directory.len() as u64, (2, ZIP_VERSION));
+    let summary = record(&[
+        (8, 44),
+        version,
+        version,
+        (8, 0),
+        (8, 2),
+        (8, 2),
+        (8, size),
+        (8, start),
+    ]);
+    let locator = record(&[(4, 0), (8, start + size), (4, 1)]);
+    let end = record(&[
+        (4, 0),
+        (2, 2),
+        (2, 2),
+        (4, size),
+        (4, start.min(ELSEWHERE)),
+        (2, 0),
+    ]);
+    [
+        directory,
+        b"PK\x06\x06",
+        &summary,
+        b"PK\x06\x07",
+        &locator,
+        b"PK\x05\x06",
+        &end,
+    ]
+    .concat()
+}
+
 pub struct Npz {
-    file: BufWriter<File>,
-    member: Array,
-    /// Bytes not yet in the checksum, which is far quicker on long stretches.
+    file: File,
+    /// The directory's line for the names.
+    first_line: Vec<u8>,
+    row_bytes: u64,
+    samples: Array,
+    /// The samples when the archive was last closed.
+    closed: Array,
     pending: Vec<u8>,
-    directory: Vec<u8>,
-    columns: usize,
-    rows: u64,
 }
 
 impl Npz {
-    pub fn new<I: Iterator<Item = String>>(file: File, names: impl Fn() -> I) -> io::Result<Self> {
+    pub fn new<I: Iterator<Item = String>>(
+        mut file: File,
+        names: impl Fn() -> I,
+    ) -> io::Result<Self> {
         let (columns, width) = names().fold((0, 1), |(count, width), name| {
             (count + 1, name.chars().count().max(width))
         });
-        let (file, member) = (BufWriter::new(file), Array::default());
-        let mut npz = Self {
-            file,
-            member,
-            pending: Vec::new(),
-            directory: Vec::new(),
-            columns,
-            rows: 0,
-        };
-        npz.open_member("columns.npy")?;
+        let (mut array, mut pending) = (
+            Array::new("columns.npy", file.stream_position()?),
+            Vec::new(),
+        );
         for name in names() {
-            for character in name.chars().chain(std::iter::repeat('\0')).take(width) {
-                npz.write(&u32::from(character).to_le_bytes())?;
+            let characters = name.chars().chain(std::iter::repeat('\0')).take(width);
+            pending.extend(characters.flat_map(|c| u32::from(c).to_le_bytes()));
+            if pending.len() >= BUFFER {
+                array.append(&mut file, &std::mem::take(&mut pending))?;
             }
         }
-        npz.close_member(&format!("<U{width}"), &format!("{columns},"))?;
-        npz.open_member("samples.npy")?;
-        Ok(npz)
+        array.append(&mut file, &pending)?;
+        let samples = Array::new("samples.npy", array.end());
+        let mut npz = Self {
+            first_line: array.close(&mut file, &format!("<U{width}"), &format!("{columns},"))?,
+            file,
+            row_bytes: 8 * columns,
+            closed: samples.clone(),
+            samples,
+            pending: Vec::new(),
+        };
+        npz.close().map(|()| npz)
     }
 
-    pub fn write_row(&mut self, mut values: impl Iterator<Item = f64>) -> io::Result<()> {
-        self.rows += 1;
-        values.try_for_each(|value| self.write(&value.to_le_bytes()))
-    }
-
-    pub fn finish(mut self) -> io::Result<()> {
-        self.close_member("<f8", &format!("{}, {}", self.rows, self.columns))?;
-        let (start, size) = (self.file.stream_position()?, self.directory.len() as u64);
-        let summary = record(&[
-            (8, 44),
-            (2, ZIP_VERSION),
-            (2, ZIP_VERSION),
-            (8, 0),
-            (8, 2),
-            (8, 2),
-            (8, size),
-            (8, start),
-        ]);
-        let locator = record(&[(4, 0), (8, start + size), (4, 1)]);
-        let end = record(&[
-            (4, 0),
-            (2, 2),
-            (2, 2),
-            (4, size),
-            (4, start.min(ELSEWHERE)),
-            (2, 0),
-        ]);
-        self.file.write_all(
-            &[
-                &self.directory[..],
-                b"PK\x06\x06",
-                &summary,
-                b"PK\x06\x07",
-                &locator,
-                b"PK\x05\x06",
-                &end,
-            ]
-            .concat(),
-        )?;
-        self.file.flush()
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.pending.extend_from_slice(bytes);
-        if self.pending.len() >= 1 << 16 {
-            self.write_pending()
-        } else {
-            Ok(())
+    pub fn write_row(&mut self, values: impl Iterator<Item = f64>) -> io::Result<()> {
+        for value in values {
+            self.pending.extend(value.to_le_bytes());
+            if self.pending.len() >= LARGEST_BUFFER {
+                let written = self.samples.append(&mut self.file, &self.pending);
+                written.inspect_err(|_| self.keep_what_fits())?;
+                self.pending.clear();
+            }
+        }
+        match self.pending.len() >= BUFFER || self.samples.size > self.closed.size {
+            true => self.flush(),
+            false => Ok(()),
         }
     }
 
-    fn write_pending(&mut self) -> io::Result<()> {
-        self.member.checksum.update(&self.pending);
-        self.member.size += self.pending.len() as u64;
-        self.file.write_all(&self.pending)?;
+    pub fn flush(&mut self) -> io::Result<()> {
+        let before = self.samples.clone();
+        self.close().inspect_err(|_| {
+            self.samples = before;
+            self.keep_what_fits();
+        })
+    }
+
+    /// Writes the pending rows, and the end of the archive after them.
+    fn close(&mut self) -> io::Result<()> {
+        self.samples.append(&mut self.file, &self.pending)?;
+        let rows = self.samples.size.checked_div(self.row_bytes).unwrap_or(0);
+        let shape = format!("{rows}, {}", self.row_bytes / 8);
+        let line = self.samples.close(&mut self.file, "<f8", &shape)?;
+        let ending = ending(&[&self.first_line[..], &line].concat(), self.samples.end());
+        self.file.seek(SeekFrom::Start(self.samples.end()))?;
+        self.file.write_all(&ending)?;
         self.pending.clear();
+        self.closed = self.samples.clone();
         Ok(())
     }
 
-    fn open_member(&mut self, name: &'static str) -> io::Result<()> {
-        self.member = Array {
-            name,
-            offset: self.file.stream_position()?,
-            ..Array::default()
+    /// After writing has failed, closes the archive within the space that the file has.
+    fn keep_what_fits(&mut self) {
+        let directory = [self.first_line.clone(), self.closed.directory_line()].concat();
+        let ending = ending(&directory, 0).len() as u64;
+        let length = self.file.metadata().map_or(0, |file| file.len());
+        let room = length.saturating_sub(self.closed.end() + ending);
+        // A part of a row has no checksum of its own.
+        let is_in_a_row = self.samples.size > self.closed.size;
+        let room = if is_in_a_row {
+            0
+        } else {
+            room.min(self.pending.len() as u64)
         };
-        self.file
-            .write_all(&[&self.member.header()[..], &[0; ARRAY_HEADER]].concat())
-    }
-
-    fn close_member(&mut self, element: &str, shape: &str) -> io::Result<()> {
-        self.write_pending()?;
-        let fields =
-            format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape})}}");
-        let text = format!("{fields:0$}\n", ARRAY_HEADER - 11);
-        let array_header = [
-            b"\x93NUMPY\x01\x00",
-            &record(&[(2, text.len() as u64)])[..],
-            text.as_bytes(),
-        ]
-        .concat();
-        let mut checksum = Hasher::new();
-        checksum.update(&array_header);
-        checksum.combine(&self.member.checksum);
-        (self.member.checksum, self.member.size) =
-            (checksum, self.member.size + ARRAY_HEADER as u64);
-        self.directory.extend(self.member.directory_line());
-        let end = self.file.stream_position()?;
-        self.file.seek(SeekFrom::Start(self.member.offset))?;
-        self.file
-            .write_all(&[self.member.header(), array_header].concat())?;
-        self.file.seek(SeekFrom::Start(end)).map(drop)
+        self.pending
+            .truncate((room - room % self.row_bytes.max(1)) as usize);
+        self.samples = self.closed.clone();
+        // The first failure is the one to report.
+        let _ = self
+            .close()
+            .and_then(|()| self.file.set_len(self.closed.end() + ending));
+        self.pending.clear();
     }
 }

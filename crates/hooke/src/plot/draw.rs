@@ -4,14 +4,12 @@
 //! `FINE` times too large, and then scaled down.
 
 use std::io;
-use std::ops::Range;
 
 use hooke_models::picture::gradient;
-use hooke_schema::format::figure;
 use plotters::coord::Shift;
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
+use super::axis::Axis;
 use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
 use crate::scene::view::COLORS;
 
@@ -22,7 +20,7 @@ const GRID: RGBColor = RGBColor(0xe4, 0xe6, 0xea);
 const MISSING: RGBColor = RGBColor(0xb0, 0xb0, 0xb0);
 
 type Drawn<B, T = ()> = Result<T, DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
-type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<Axis, Axis>>;
 
 impl Figure {
     /// The bytes of its file.
@@ -109,53 +107,11 @@ fn text(size: u32) -> TextStyle<'static> {
     (FONT, size * FINE).into_font().color(&INK)
 }
 
-impl Scale {
-    fn place(&self, value: f64) -> f64 {
-        if self.is_log { value.log10() } else { value }
-    }
-
-    fn tick(&self, place: f64, range: &Range<f64>) -> String {
-        let span = range.end - range.start;
-        let is_decade = (place - place.round()).abs() < 1e-6;
-        match self.is_log {
-            true if is_decade && place.abs() > 3.5 => format!("1e{}", place.round()),
-            true if is_decade || span < 2.0 => {
-                figure(10.0_f64.powf(place), if span < 0.1 { 5 } else { 2 })
-            }
-            true => String::new(),
-            false if place.abs() < 1e-9 * span => "0".to_owned(),
-            false => figure(
-                place,
-                ((place.abs() / span).log10().max(0.0) as usize + 4).min(15),
-            ),
-        }
-    }
-}
-
-/// The range of the finite values, widened by `margin` of itself, and never empty.
-fn extent(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
-    let finite = values.filter(|value| value.is_finite());
-    let Some((low, high)) = finite
-        .map(|x| (x, x))
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-    else {
-        return 0.0..1.0;
-    };
-    let size = low.abs().max(high.abs());
-    let is_flat = high - low <= (1e-12 * size).max(1e-200);
-    let pad = if is_flat {
-        if size > 1e-200 { 0.1 * size } else { 1.0 }
-    } else {
-        margin * (high - low)
-    };
-    low - pad..high + pad
-}
-
 fn axes<'a, B: DrawingBackend>(
     area: &'a DrawingArea<B, Shift>,
     panel: &Panel,
-    x: Range<f64>,
-    y: Range<f64>,
+    x: Axis,
+    y: Axis,
 ) -> Drawn<B, Chart<'a, B>> {
     let mut chart = ChartBuilder::on(area)
         .margin(12 * FINE)
@@ -168,18 +124,18 @@ fn axes<'a, B: DrawingBackend>(
         .bold_line_style(GRID.stroke_width(FINE))
         .axis_style(INK.stroke_width(FINE))
         .set_all_tick_mark_size(4 * FINE)
-        .x_labels(if panel.x.tick(x.end, &x).len() > 9 {
+        .x_labels(if x.tick(x.place_at(1.0)).len() > 9 {
             5
         } else {
             11
         })
         .y_labels(if panel.y.is_log { 14 } else { 8 })
-        .x_label_formatter(&|&place| panel.x.tick(place, &x))
-        .y_label_formatter(&|&place| panel.y.tick(place, &y))
+        .x_label_formatter(&|&place| x.tick(place))
+        .y_label_formatter(&|&place| y.tick(place))
         .label_style(text(17))
         .axis_desc_style(text(19))
-        .x_desc(&panel.x.label)
-        .y_desc(&panel.y.label)
+        .x_desc(&x.label)
+        .y_desc(&y.label)
         .draw()?;
     Ok(chart)
 }
@@ -208,7 +164,8 @@ fn draw_lines<B: DrawingBackend>(
         60 + 8 * longest_label.max(10)
     };
     let (area, legend) = area.split_horizontally(area.dim_in_pixel().0 - legend_width * FINE);
-    let x = extent(
+    let x = Axis::new(
+        &panel.x,
         curves.iter().flatten().map(|point| point.0),
         if all.iter().any(|s| s.has_markers) {
             0.03
@@ -220,7 +177,7 @@ fn draw_lines<B: DrawingBackend>(
         &area,
         panel,
         x,
-        extent(curves.iter().flatten().map(|point| point.1), 0.05),
+        Axis::new(&panel.y, curves.iter().flatten().map(|point| point.1), 0.05),
     )?;
     for (index, (series, curve)) in all.iter().zip(&curves).enumerate() {
         // Yellow and grey are too faint on white. Markers tell the curves apart when the colours
@@ -319,7 +276,8 @@ fn draw_map<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map:
         cell_edges(&map.centers[0], &panel.x),
         cell_edges(&map.centers[1], &panel.y),
     );
-    let [x, y] = [&columns, &rows].map(|edges| extent(edges.iter().flatten().copied(), 0.0));
+    let [x, y] = [(&panel.x, &columns), (&panel.y, &rows)]
+        .map(|(scale, edges)| Axis::new(scale, edges.iter().flatten().copied(), 0.0));
     let mut places: Vec<f64> = map
         .values
         .iter()
@@ -328,7 +286,8 @@ fn draw_map<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map:
         .collect();
     places.sort_by(f64::total_cmp);
     // On a logarithmic scale, the few values near zero would take most of the colours.
-    let range = extent(
+    let range = Axis::new(
+        &map.scale,
         places[if map.scale.is_log {
             places.len() / 50
         } else {
@@ -339,7 +298,7 @@ fn draw_map<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map:
         0.0,
     );
     let color = |place: f64| {
-        let share = (place - range.start) / (range.end - range.start);
+        let share = range.share(place);
         let [r, g, b] = gradient(if map.is_reversed { 1.0 - share } else { share });
         if place.is_finite() {
             RGBColor(r, g, b)
@@ -362,16 +321,16 @@ fn draw_map<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map:
         .margin_bottom(64 * FINE)
         .right_y_label_area_size(80 * FINE)
         .build_cartesian_2d(0.0..1.0, range.clone())?;
-    let level = |k: u32| range.start + (range.end - range.start) * f64::from(k) / 128.0;
+    let level = |k: u32| range.place_at(f64::from(k) / 128.0);
     key.draw_series(
         (0..128).map(|k| Rectangle::new([(0.0, level(k)), (1.0, level(k + 1))], color(level(k)))),
     )?;
     key.configure_mesh()
         .disable_mesh()
         .set_all_tick_mark_size(4 * FINE)
-        .y_label_formatter(&|&place| map.scale.tick(place, &range))
+        .y_label_formatter(&|&place| range.tick(place))
         .label_style(text(17))
         .axis_desc_style(text(19))
-        .y_desc(&map.scale.label)
+        .y_desc(&range.label)
         .draw()
 }

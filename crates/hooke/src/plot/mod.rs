@@ -1,6 +1,7 @@
 //! Figures as PNG and SVG, drawn without a display or a graphics adapter.
 
 mod analysis;
+mod axis;
 mod draw;
 mod run;
 mod sweep;

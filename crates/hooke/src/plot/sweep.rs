@@ -9,8 +9,8 @@ use crate::{Ensemble, Outcome, Status};
 const MOST_CURVES: usize = 4;
 
 /// Gathers a sweep's outcomes for a figure, in bounded memory.
-pub struct SweepPlot<'a> {
-    ensemble: &'a Ensemble,
+pub struct SweepPlot {
+    ensemble: Ensemble,
     columns: Columns,
     /// What is drawn. `None` is the time at which a member ended.
     shown: Vec<Option<Variable>>,
@@ -20,10 +20,10 @@ pub struct SweepPlot<'a> {
     cells: Vec<f64>,
 }
 
-impl<'a> SweepPlot<'a> {
+impl SweepPlot {
     /// It shows the columns of `run.record`; or else the time of the stop, if an event stops
     /// members; or else the first position. None unless one or two keys vary.
-    pub fn new(ensemble: &'a Ensemble, format: ImageFormat) -> Option<Self> {
+    pub fn new(ensemble: &Ensemble, format: ImageFormat) -> Option<Self> {
         let columns = ensemble.columns();
         let mut shown: Vec<_> = columns
             .iter()
@@ -52,7 +52,7 @@ impl<'a> SweepPlot<'a> {
         };
         let traces = vec![Trace::default(); shown.len()];
         Some(Self {
-            ensemble,
+            ensemble: ensemble.clone(),
             columns,
             shown,
             traces,

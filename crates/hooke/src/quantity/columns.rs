@@ -39,21 +39,24 @@ impl Columns {
     }
 
     /// Their names, made as they are asked for.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        self.iter().map(|column| self.name(column))
+    pub fn names(&self) -> impl Iterator<Item = String> + use<> {
+        let model = self.model.clone();
+        let state = 0..self.state_columns();
+        let all = state.map(Variable::State).chain(self.listed.clone());
+        all.map(move |column| column.name(&*model))
+    }
+
+    fn state_columns(&self) -> usize {
+        usize::from(!self.are_chosen) * self.model.layout().dimension()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Variable> {
-        let state = 0..if self.are_chosen {
-            0
-        } else {
-            self.model.layout().dimension()
-        };
-        state
+        (0..self.state_columns())
             .map(Variable::State)
             .chain(self.listed.iter().copied())
     }
 
+    #[cfg(feature = "plot")]
     pub(crate) fn name(&self, column: Variable) -> String {
         column.name(&*self.model)
     }

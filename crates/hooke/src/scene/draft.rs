@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hooke_schema::node::{Node, Value};
-use hooke_schema::{Memo, Remarks, Section, syntax, text};
+use hooke_schema::{Fault, Memo, Remarks, Section, syntax, text};
 
 use super::{Scene, SceneError};
+use crate::memory;
 
 const DEEPEST_KEY: usize = 16;
+/// What the parser takes for each key or item.
+const BYTES_FOR_A_VALUE: usize = 600;
 
 /// A scene as it was written, in which keys can be changed before it is checked.
 ///
@@ -104,6 +107,12 @@ impl Draft {
         is_received: bool,
     ) -> Result<Self, SceneError> {
         let text = text::normalise(text);
+        let values = text.bytes().filter(|byte| b",=[".contains(byte)).count();
+        if let Some(lack) = memory::lack(values.saturating_mul(BYTES_FOR_A_VALUE)) {
+            return Err(SceneError::new(format!(
+                "reading {name} needs {lack}; where a list's values are all the same, give just one"
+            )));
+        }
         let root = syntax::parse(&text).map_err(|(cause, origin)| {
             SceneError::new(format!("{name} is not valid TOML: {cause}")).at(name, &text, origin)
         })?;
@@ -187,7 +196,13 @@ impl Draft {
     ///
     /// At the first mistake.
     pub fn check(&self) -> Result<Scene, SceneError> {
-        self.read(Some(&RefCell::default()))
+        self.read(Some(&RefCell::default()), None)
+            .or_else(|error| self.check_with_first_values().unwrap_or(Err(error)))
+    }
+
+    /// As `check`, with the model of another scene in place of its own.
+    pub(crate) fn check_around(&self, lender: &Scene) -> Result<Scene, SceneError> {
+        self.read(Some(&RefCell::default()), Some(lender))
     }
 
     /// As `check`, and much quicker, without what only people need: warnings, controls, title and
@@ -195,11 +210,11 @@ impl Draft {
     pub(crate) fn check_quietly(&self, sibling: Option<&Scene>) -> Result<Scene, SceneError> {
         match sibling.map(|sibling| sibling.with_model_of(&self.section(None))) {
             Some(Ok(Some(scene))) => Ok(scene),
-            _ => self.read(None),
+            _ => self.read(None, None),
         }
     }
 
-    fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
+    pub(super) fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
         Section::root(&self.root, remarks).of_draft(
             self.path(),
             self.source.is_received,
@@ -207,8 +222,15 @@ impl Draft {
         )
     }
 
-    pub(super) fn read(&self, remarks: Option<&RefCell<Remarks>>) -> Result<Scene, SceneError> {
-        Scene::read(&self.section(remarks), remarks)
-            .map_err(|fault| SceneError::of_fault(*fault, self.name(), &self.source.text))
+    pub(super) fn read(
+        &self,
+        remarks: Option<&RefCell<Remarks>>,
+        lender: Option<&Scene>,
+    ) -> Result<Scene, SceneError> {
+        Scene::read(&self.section(remarks), remarks, lender).map_err(|fault| self.explain(*fault))
+    }
+
+    pub(super) fn explain(&self, fault: Fault) -> SceneError {
+        SceneError::of_fault(fault, self.name(), &self.source.text)
     }
 }

@@ -9,6 +9,7 @@ mod method;
 mod open;
 #[allow(missing_docs)]
 pub mod plots;
+pub mod size;
 #[allow(missing_docs)]
 pub mod solver;
 pub mod timing;
@@ -118,7 +119,12 @@ impl Scene {
         Draft::parse(text)?.check()
     }
 
-    fn read(root: &Section, remarks: Option<&RefCell<Remarks>>) -> Checked<Self> {
+    /// `lender` is a scene whose model stands in for its own.
+    fn read(
+        root: &Section,
+        remarks: Option<&RefCell<Remarks>>,
+        lender: Option<&Self>,
+    ) -> Checked<Self> {
         // First, since a later format may have keys that this one does not.
         if root.number(&FORMAT)? > NEWEST_FORMAT {
             return root.fault(
@@ -127,7 +133,12 @@ impl Scene {
             );
         }
         root.allow(KEYS, None)?;
-        let (section, kind, model) = read_model(root)?;
+        let (section, kind) = read_kind(root)?;
+        // An ensemble's members are read without remarks, and it has checked their size.
+        let is_new = remarks.is_some() && lender.is_none();
+        let is_size_unchecked = is_new && size::check(root, &section, kind)?.is_none();
+        let model =
+            lender.map_or_else(|| (kind.read)(&section), |scene| Ok(scene.model.clone()))?;
         let timing = Timing::read(root, &*model)?;
         let (settings, has_default_step) = solver::read(root, &*model, &timing)?;
         let (events, events_use_parameters) = event::read(root, &section, kind, &*model)?;
@@ -140,6 +151,9 @@ impl Scene {
             timing,
             extras: None,
         };
+        if is_size_unchecked {
+            scene.check_general_need(root)?;
+        }
         if let Some(remarks) = remarks {
             scene.extras = Some(Arc::new(Extras {
                 axes: vary::read(root)?,
@@ -163,7 +177,8 @@ impl Scene {
         if self.is_fitted_to_model {
             return Ok(None);
         }
-        let (.., model) = read_model(root)?;
+        let (section, kind) = read_kind(root)?;
+        let model = (kind.read)(&section)?;
         Ok(
             (model.layout().dimension() == self.model.layout().dimension()).then(|| Self {
                 model,
@@ -318,11 +333,11 @@ impl Scene {
     }
 }
 
-fn read_model<'a>(root: &'a Section<'a>) -> Checked<(Section<'a>, &'static Kind, Arc<dyn Model>)> {
+fn read_kind<'a>(root: &'a Section<'a>) -> Checked<(Section<'a>, &'static Kind)> {
     let section = root.table(&MODEL)?;
     let kind = KINDS[section.word("kind", KINDS.iter().map(|kind| kind.name))?];
     section.allow(kind.keys, Some("kind"))?;
-    Ok((section, kind, (kind.read)(&section)?))
+    Ok((section, kind))
 }
 
 impl std::fmt::Debug for Scene {

@@ -1,6 +1,6 @@
 //! The `[solver]` table.
 
-use hooke_models::Model;
+use hooke_models::{Facts, Model};
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::{exact, figure};
@@ -49,7 +49,7 @@ static MAX_STEP: Key = Key::number(
     "max_step",
     Allowed::Positive,
     "s",
-    "An adaptive method's longest step.",
+    "The longest step that Hooke may choose.",
 )
 .or_else("none");
 static ITERATIONS: Key = Key::number(
@@ -101,49 +101,57 @@ pub(super) fn read_race(
 }
 
 /// A key that `solver` lacks is looked for `beneath` it.
+fn holder<'a>(solver: &'a Section<'a>, beneath: &'a Section<'a>, key: &Key) -> &'a Section<'a> {
+    if solver.has(key) || !beneath.has(key) {
+        solver
+    } else {
+        beneath
+    }
+}
+
+/// For a model with these facts, and so many numbers in its state.
+pub(super) fn method(root: &Section, facts: &Facts, numbers: usize) -> Checked<Method> {
+    let solver = root.table(&SOLVER)?;
+    choose_method(&solver, &solver, facts, numbers)
+}
+
+fn choose_method(
+    solver: &Section,
+    beneath: &Section,
+    facts: &Facts,
+    numbers: usize,
+) -> Checked<Method> {
+    let has = |key: &Key| solver.has(key) || beneath.has(key);
+    let can_serve = |method: &Method| facts.unsupported_reason(*method, numbers).is_none();
+    let names = METHODS.iter().map(|method| method.name());
+    let method = match facts.default_method {
+        _ if has(&METHOD) => METHODS[holder(solver, beneath, &METHOD).word(METHOD.name, names)?],
+        usual if usual.is_adaptive() && has(&DT) => Method::Rk4,
+        usual if !usual.is_adaptive() && !has(&DT) && (has(&RTOL) || has(&ATOL)) => {
+            Some(Method::Dop853).filter(can_serve).unwrap_or(usual)
+        }
+        usual => usual,
+    };
+    let Some(reason) = facts.unsupported_reason(method, numbers) else {
+        return Ok(method);
+    };
+    let able = METHODS.iter().copied().filter(can_serve).map(Method::name);
+    let able = able.collect::<Vec<_>>().join(", ");
+    solver.fault(
+        &METHOD,
+        format!("cannot be {method} for this model: {reason}. These can serve it: {able}."),
+    )
+}
+
 fn read_over(
     solver: &Section,
     beneath: &Section,
     model: &dyn Model,
     timing: &Timing,
 ) -> Checked<(Settings, bool)> {
-    let with = |key: &Key| {
-        if solver.has(key) || !beneath.has(key) {
-            solver
-        } else {
-            beneath
-        }
-    };
+    let with = |key: &Key| holder(solver, beneath, key);
     let given_dt = with(&DT).optional_number(&DT)?;
-    let method = match with(&METHOD).has(&METHOD) {
-        true => {
-            METHODS[with(&METHOD).word(METHOD.name, METHODS.iter().map(|method| method.name()))?]
-        }
-        false if given_dt.is_some() && model.facts().default_method.is_adaptive() => Method::Rk4,
-        false => model.facts().default_method,
-    };
-    if let Some(reason) = model
-        .facts()
-        .unsupported_reason(method, model.layout().dimension())
-    {
-        let able: Vec<&str> = METHODS
-            .iter()
-            .filter(|&&other| {
-                model
-                    .facts()
-                    .unsupported_reason(other, model.layout().dimension())
-                    .is_none()
-            })
-            .map(|other| other.name())
-            .collect();
-        return solver.fault(
-            &METHOD,
-            format!(
-                "cannot be {method} for this model: {reason}. These can serve it: {}.",
-                able.join(", ")
-            ),
-        );
-    }
+    let method = choose_method(solver, beneath, &model.facts(), model.layout().dimension())?;
     let usual_iterations = if method == Method::Pbd { 20 } else { 1 };
     let mut settings = Settings {
         method,
@@ -159,6 +167,9 @@ fn read_over(
         backward: timing.direction < 0.0,
         bound: model.facts().bound,
     };
+    if !method.needs_links() {
+        solver.note_unused(&ITERATIONS, "it is for pbd and xpbd");
+    }
     if method.is_adaptive() {
         if settings.rtol == 0.0 && settings.atol.contains(&Some(0.0)) {
             return solver.fault(&ATOL, "must be above 0 where solver.rtol is 0");
@@ -184,9 +195,15 @@ fn read_over(
                 format!("is missing, and {method} needs it for typed equations. {cure}."),
             );
         }
-        settings.dt =
-            given_dt.unwrap_or_else(|| stability::default_step(method, model, timing.duration));
+        check_step(with(&MAX_STEP), &MAX_STEP, settings.max_step, timing)?;
+        let usual_step = || stability::default_step(method, model, timing.duration);
+        settings.dt = given_dt.unwrap_or_else(|| usual_step().min(settings.max_step));
         check_step(with(&DT), &DT, settings.dt, timing)?;
+        let unused = [&RTOL, &ATOL].into_iter();
+        for key in unused.chain((settings.dt > settings.max_step).then_some(&MAX_STEP)) {
+            let why = format!("{method} has a fixed step, and solver.dt sets its accuracy");
+            solver.note_unused(key, &why);
+        }
         solver.warn(|| stability::stability_warning(&settings, model, timing.duration));
         let is_coarse = !timing.can_resolve(settings.dt / 1e3);
         solver.warn(|| {
@@ -221,22 +238,29 @@ fn check_step(solver: &Section, key: &Key, step: f64, timing: &Timing) -> Checke
     if step == f64::INFINITY || (timing.can_resolve(step) && !is_too_many) {
         return Ok(());
     }
-    let cause = match is_too_many {
-        true => format!(
-            "would take more than {MOST_STEPS:e} steps over run.duration = {}",
-            exact(timing.duration)
-        ),
-        false => "is too small to advance the clock".to_owned(),
-    };
-    match solver.has(key) {
-        true => solver.fault(key, format!("= {} {cause}; make it larger", exact(step))),
-        false => solver.fault(
-            key,
+    let (cause, cure) = match is_too_many {
+        true => (
             format!(
-                "must be {} for the model's fastest motion, which {cause}; soften the model, or \
-                 use radau5",
-                figure(step, 2)
+                "would take more than {MOST_STEPS:e} steps over run.duration = {}",
+                exact(timing.duration)
             ),
+            "shorten run.duration",
         ),
-    }
+        false => (
+            format!(
+                "is too small to advance the clock at run.start = {}",
+                exact(timing.start)
+            ),
+            "start nearer to 0",
+        ),
+    };
+    let complaint = match solver.has(key) {
+        true => format!("= {} {cause}; make it larger, or {cure}", exact(step)),
+        false => format!(
+            "must be {} for the model's fastest motion, which {cause}; {cure}, soften the model, \
+             or use radau5",
+            figure(step, 2)
+        ),
+    };
+    solver.fault(key, complaint)
 }

@@ -1,10 +1,12 @@
 //! The `[[vary]]` tables, which make a scene an ensemble.
 
+use std::cell::RefCell;
+
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::node::{Entry, Node, Value};
-use hooke_schema::{Checked, Section};
+use hooke_schema::{Checked, Remarks, Section};
 
-use super::{Draft, SceneError};
+use super::{Draft, Scene, SceneError};
 
 const MOST_KEYS: usize = 100;
 const MOST_MEMBERS: u64 = 1_000_000_000;
@@ -158,6 +160,21 @@ pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
 }
 
 impl Draft {
+    /// A varied key need not be given, even if it is required. None if all are given.
+    pub(super) fn check_with_first_values(&self) -> Option<Result<Scene, SceneError>> {
+        let (mut first, mut remarks) = (self.clone(), Remarks::default());
+        for axis in read(&self.section(None)).ok()? {
+            let node = first.node_mut(&axis.key).ok()?;
+            if node.is_absent() {
+                *node = Node::new(Value::Number(axis.value(0)));
+                remarks
+                    .notes
+                    .push(format!("{} has the first value of its [[vary]].", axis.key));
+            }
+        }
+        (!remarks.notes.is_empty()).then(|| first.read(Some(&RefCell::new(remarks)), None))
+    }
+
     /// Adds a `[[vary]]` table, in place of any over the same key. The values are read as by
     /// [`set`](Self::set).
     ///

@@ -95,6 +95,12 @@ impl View {
             color => color.flatten(),
         };
         let race = read_race(&view, model, timing)?;
+        if race.is_empty() && view.flag(&SIDE_BY_SIDE)? {
+            view.note_unused(&SIDE_BY_SIDE, "there is no view.race");
+        }
+        if model.extensions().earthquakes.is_none() {
+            view.note_unused(&SKIP_WAITING, "only blocks wait");
+        }
         Ok(Self {
             plots: plots::read(&view, model, !race.is_empty())?,
             race,

@@ -1,7 +1,5 @@
 //! A draft back to text, with its changes, and with the comments and layout that it was written in.
 
-use std::cell::RefCell;
-
 use hooke_schema::node::{Entry, Node, Value};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike};
 
@@ -21,8 +19,8 @@ impl Draft {
     ///
     /// If the scene is wrong.
     pub fn to_toml(&self) -> Result<String, SceneError> {
-        let (remarks, mut spelt) = (RefCell::default(), self.clone());
-        for (path, node) in self.read(Some(&remarks))?.spellings() {
+        let mut spelt = self.clone();
+        for (path, node) in self.check()?.spellings() {
             *spelt.node_mut(path)? = node.clone();
         }
         let unreadable = |error: &dyn std::fmt::Display| {

@@ -95,7 +95,7 @@ pub struct EnergyRecord {
     /// What it started with or, if it may fall, the least that it has had.
     expected: Option<f64>,
     /// The largest difference from that.
-    error: f64,
+    pub error: f64,
     /// The least and the greatest of each.
     kinetic: [f64; 2],
     potential: [f64; 2],

@@ -107,6 +107,9 @@ fn explain(scene: &Scene, cause: ErrorKind, time: f64, state: &[f64]) -> String 
                  error at all. Raise solver.atol, or leave it out."
             )
         }
+        ErrorKind::TooLong => {
+            format!("at t = {time} s, the end is still over 1e13 steps away. Shorten run.duration.")
+        }
         _ => format!("at t = {time} s, {cause}."),
     }
 }

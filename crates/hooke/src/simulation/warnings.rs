@@ -1,6 +1,6 @@
 //! What a user should know of a motion so far.
 
-use hooke_ode::engine::{Halt, Settings};
+use hooke_ode::engine::{Halt, Settings, disturbance};
 use hooke_schema::format::figure;
 
 use super::Simulation;
@@ -14,6 +14,8 @@ const FEW_STEPS: u64 = 20;
 const MOST_WORK_TO_CHECK: u64 = 50_000_000;
 /// A value is spoilt if it is out by this share.
 const SPOILT: f64 = 1e-3;
+/// The share of a value that a long run's roundings add up to.
+const LAST_DIGITS: f64 = 1e-13;
 
 impl Simulation {
     /// Why its motion may not be trusted. If `solver.atol` may have spoilt a value, the scene is run
@@ -48,7 +50,12 @@ impl Simulation {
         }
         let mut record = self.audit.energy.clone().filter(|_| self.grab.is_none())?;
         record.add(energy);
-        record.warning(&self.scene)
+        let warning = record.warning(&self.scene)?;
+        // A state far from the origin may have no more energy than its last digits give it.
+        let moved = self.state.iter().enumerate();
+        let moved = moved.map(|(i, y)| y * (1.0 + LAST_DIGITS * disturbance(0, i)));
+        let moved = self.scene.energy(self.time(), &moved.collect::<Vec<_>>())?;
+        (record.error.abs() > (moved.total() - energy.total()).abs()).then_some(warning)
     }
 
     /// What else a user may want to know of how it went.

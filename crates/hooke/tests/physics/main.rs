@@ -2,6 +2,7 @@
 
 mod analyses;
 mod blocks;
+mod cost;
 mod defaults;
 mod events;
 mod networks;

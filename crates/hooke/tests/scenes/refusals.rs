@@ -442,3 +442,46 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_key_without_effect_is_honoured_or_noted() {
+    let scene = |text: &str| Scene::parse(&format!("model.kind = {text}")).unwrap();
+    let pin = "model.particle = [{ position = 0, pinned = true, velocity = [1, 0, 0] }]";
+    for (kind, line, key) in [
+        ("springs", pin, "model.particle.0.velocity"),
+        ("cloth", "solver.rtol = 1e-6", "solver.rtol"),
+        ("cloth", "model.thickness = 0.1", "model.thickness"),
+        (
+            "string",
+            "solver = { dt = 1e-3, max_step = 1e-4 }",
+            "solver.max_step",
+        ),
+        ("pendulum", "solver.iterations = 3", "solver.iterations"),
+        ("blocks", "model.seed = 3", "model.seed"),
+    ] {
+        let notes = scene(&format!("'{kind}'\n{line}")).notes().concat();
+        assert!(
+            notes.starts_with(&format!("{key} has no effect")),
+            "{notes}"
+        );
+    }
+    assert_eq!(scene("'string'\nsolver.rtol = 1e-6").rtol(), Some(1e-6));
+    assert_eq!(scene("'string'\nsolver.max_step = 1e-6").dt(), Some(1e-6));
+    for built_in in BuiltIn::ALL {
+        let notes = built_in.draft().check().unwrap().notes().concat();
+        assert!(!notes.contains("no effect"), "{}: {notes}", built_in.name());
+    }
+}
+
+#[test]
+fn a_varied_key_need_not_be_given() {
+    let text = "model = { kind = 'ode', start = { x = 1 }, rates = { x = '-k*x' } }
+        solver.method = 'rk4'
+        vary = [{ key = 'solver.dt', values = [0.1, 0.01] }, { key = 'model.parameters.k', values = [2] }]";
+    let draft = Draft::parse(text).unwrap();
+    assert_eq!(
+        Ensemble::new(&draft).unwrap().member(1).unwrap().dt(),
+        Some(0.01)
+    );
+    assert_eq!(draft.to_toml().unwrap().trim(), text);
+}

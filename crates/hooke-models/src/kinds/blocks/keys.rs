@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hooke_ode::Method;
 use hooke_schema::format::figure;
 use hooke_schema::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
 use hooke_schema::key::{Allowed, Form, Key, Variant, most_parts};
@@ -13,6 +14,7 @@ use super::{Blocks, Friction};
 use crate::catalog::Catalog;
 use crate::keys::start_time;
 use crate::{Family, Kind, Layout};
+use crate::{Size, general_bytes};
 
 const SIZE: Allowed = Between(1e-30, 1e30);
 
@@ -239,6 +241,7 @@ pub static KIND: Kind = Kind {
         &CATALOG,
     ],
     read: |model| Ok(Arc::new(read(model)?)),
+    size,
 };
 
 /// Uniform on ±1, and the same on every machine: SplitMix64's mixing of the seed, then of the place
@@ -258,6 +261,26 @@ fn listed(table: &Section, key: &'static Key, count: usize) -> Checked<Vec<f64>>
     table.per_part(key, None, &mut values).map(|()| values)
 }
 
+fn size(model: &Section) -> Checked<Option<Size>> {
+    let (count, is_sticking) = (
+        model.count(&COUNT)?,
+        model.choice(&FRICTION)?.0 != "rate-state",
+    );
+    // All may slide at once, in a stepper for the next power of two.
+    let bytes_under = move |method: Method| match method {
+        _ if !is_sticking => general_bytes(method),
+        Method::Leapfrog => 80,
+        _ if method.is_adaptive() => 80 + 1020 * count.next_power_of_two() / count,
+        _ => 80 + general_bytes(method) * count.next_power_of_two() / count,
+    };
+    Ok(Some(Size {
+        key: &COUNT,
+        numbers: count * if is_sticking { 2 } else { 3 },
+        facts: super::facts(is_sticking),
+        bytes_under: Box::new(bytes_under),
+    }))
+}
+
 pub(super) fn read(model: &Section) -> Checked<Blocks> {
     let (count, seed) = (model.count(&COUNT)?, model.number(&SEED)? as u64);
     let springs = Springs {
@@ -275,8 +298,10 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         position.fill(springs.speed * start_time(model)?);
     }
     let (table, mut ages) = (model.table(&CATALOG)?, Vec::new());
+    let mut is_scattered = false;
     let friction = match model.choice(&FRICTION)? {
         ("rate-state", friction) => {
+            model.note_unused(&BACK_SLIP, "rate-and-state blocks only move forward");
             let law = read_rate_state(model, &friction, &table, &springs)?;
             if !model.has(&POSITION) {
                 let lags =
@@ -295,6 +320,8 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
             Friction::RateState(law)
         }
         (law, friction) => {
+            table.note_unused(&SPEED_THRESHOLD, "it is for rate-and-state friction");
+            is_scattered = friction.has(&SCATTER);
             let sticking = read_sticking(model, &friction, law, count, seed)?;
             if !sticking.slips_back && velocity.iter().any(|&v| v < 0.0) {
                 return model.fault(
@@ -305,6 +332,15 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
             Friction::Sticking(sticking)
         }
     };
+    if !is_scattered && !model.has(&JITTER) {
+        model.note_unused(
+            &SEED,
+            "nothing is random without jitter or friction.scatter",
+        );
+    }
+    if count == 1 {
+        model.note_unused(&COUPLING, "one block has no neighbour");
+    }
     let jitter = model.number(&JITTER)?;
     position
         .iter_mut()

@@ -154,7 +154,7 @@ impl<S: Simd> Leapfrog<S> {
                 .any(|block| self.state.w[block] != 0.0)
                 || (self.state.is_moving && blocks.clone().any(is_loose));
             if !is_busy {
-                blocks.for_each(|block| schedule.enqueue(block, x));
+                blocks.for_each(|block| schedule.enqueue(block, |i| x[i]));
             }
             self.state.is_awake[group] = is_busy;
             is_busy

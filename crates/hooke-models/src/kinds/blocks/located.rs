@@ -1,81 +1,34 @@
 //! Sliding under any method, with every start and stop located on its dense output.
 //!
 //! Between two such switches the sliding blocks obey smooth equations, so the method keeps its
-//! order. Only they are stepped, and only their stuck neighbours are watched.
+//! order. Only they are stepped, and only their stuck neighbours are watched. A step ends at its
+//! first switch, unless it is `crowded`.
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{
-    Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch,
-};
-use hooke_ode::{Drag, ErrorKind, SecondOrder, Stats};
+use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, ZeroSearch, hermite};
+use hooke_ode::{ErrorKind, Stats};
 
+use super::crowded::{CrowdedStep, Tracks};
 use super::schedule::SlipSchedule;
+use super::sliders::{SavedSteppers, Slider, Steppers};
 use super::springs::Sticking;
 use super::stick_slip::Sliding;
+use super::switch::{Guard, Switch, dip, parts};
+use super::track::Leg;
 
 const STUCK: u32 = u32::MAX;
 /// Switches in a row that take no time, for each block, before the run is given up.
 const MOST_IDLE_SWITCHES: usize = 100;
 /// A switch that comes within this share of a step has let no time pass, to rounding.
 const IDLE_SHARE: f64 = 1e-12;
-/// An adaptive step can be long enough for a speed to dip through zero and come back. It spans at
-/// most a radian of the fastest mode, so a dip that escapes its sixths is within 1 − cos(1/12), or
-/// 0.35%, of that mode's amplitude.
-const PARTS_OF_AN_ADAPTIVE_STEP: u32 = 6;
+/// A step is crowded with more sliders than this, and more recent switches. Blocks that all start and
+/// stop at once never make it so, and stay alike to the bit.
+const MANY_SLIDERS: usize = 48;
+const MANY_SWITCHES: f64 = 2.5;
 
-/// A sliding block. Its acceleration is load + ramp·t − spring·x + coupling·(its neighbours'
-/// x) − friction.
-#[derive(Clone, Copy, Default)]
-struct Slider {
-    block: usize,
-    direction: f64,
-    /// Places in the list of sliders. A stuck neighbour's pull is part of `load`, and its place is
-    /// the slider's own.
-    neighbours: [usize; 2],
-    load: f64,
-    ramp: f64,
-    spring: f64,
-    coupling: f64,
-    friction: f64,
-}
-
-struct Sliders {
-    list: Vec<Slider>,
-    friction: Arc<Sticking>,
-}
-
-impl SecondOrder for Sliders {
-    fn acceleration(&self, t: f64, x: &[f64], v: &[f64], out: &mut [f64]) {
-        out[self.list.len()..].fill(0.0);
-        for (((slider, &here), v), out) in self.list.iter().zip(x).zip(v).zip(out) {
-            let bend = (x[slider.neighbours[0]] - here) + (x[slider.neighbours[1]] - here);
-            let friction = slider.friction * self.friction.share(slider.direction * v);
-            *out = slider.load + slider.ramp * t - slider.spring * here + slider.coupling * bend
-                - friction;
-        }
-    }
-
-    fn drag(&self, _rates: &mut [f64]) -> Drag {
-        if self.friction.weakening == 0.0 {
-            Drag::Linear
-        } else {
-            Drag::General
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Switch {
-    Stop(usize),
-    Start(usize),
-    Due,
-}
-
-#[derive(Clone)]
-struct State {
-    /// The stepper in use.
-    size: usize,
+#[derive(Clone, Default)]
+pub struct State {
     /// As they were at the last switch.
     x: Vec<f64>,
     v: Vec<f64>,
@@ -84,334 +37,317 @@ struct State {
     /// The sliding blocks with their directions, and the stuck ones beside them.
     sliding: Vec<(usize, f64)>,
     watched: Vec<usize>,
-    /// The sliders' positions, as moves since the last switch, and their velocities.
+    /// The sliders' moves since the last switch, and their velocities, where the search stands.
     packed: Vec<f64>,
     elapsed: f64,
     pending: Option<Switch>,
     idle_switches: usize,
-}
-
-pub struct Saved {
-    state: State,
-    steppers: Vec<Option<(Vec<Slider>, StepperState)>>,
+    /// Each counts half as much after a step.
+    recent_switches: f64,
+    tracks: Tracks,
 }
 
 pub struct Located {
-    settings: Settings,
-    friction: Arc<Sticking>,
-    /// A stepper for each power of two of sliders, made when first needed.
-    steppers: Vec<Option<SystemStepper<Sliders>>>,
-    search: ZeroSearch<Switch>,
+    steppers: Steppers,
+    search: ZeroSearch<()>,
     state: State,
+    /// Working space: `packed` before it was moved on, and the blocks that may switch meanwhile.
+    before: Vec<f64>,
+    suspects: Vec<usize>,
 }
 
-impl Located {
-    pub fn new(settings: &Settings, friction: Arc<Sticking>, longest_adaptive_step: f64) -> Self {
-        let count = friction.holding.len();
-        let state = State {
-            size: 0,
-            x: vec![0.0; count],
-            v: vec![0.0; count],
-            places: vec![STUCK; count],
-            sliding: Vec::new(),
-            watched: Vec::new(),
-            packed: Vec::new(),
-            elapsed: 0.0,
-            pending: None,
-            idle_switches: 0,
-        };
-        Self {
-            settings: Settings {
-                max_step: settings.max_step.min(longest_adaptive_step),
-                ..settings.with_tightest_atol()
-            },
-            friction,
-            steppers: (0..=count.next_power_of_two().ilog2())
-                .map(|_| None)
-                .collect(),
-            search: ZeroSearch::default(),
-            state,
-        }
+impl State {
+    fn place(&self, block: usize) -> Option<usize> {
+        Some(self.places[block])
+            .filter(|&place| place != STUCK)
+            .map(|place| place as usize)
     }
 
-    fn new_stepper(&self, size: usize) -> SystemStepper<Sliders> {
-        let sliders = Sliders {
-            list: Vec::new(),
-            friction: self.friction.clone(),
+    /// A stuck block's, given the move of the slider in each place.
+    #[inline]
+    fn margin(
+        &self,
+        schedule: &SlipSchedule,
+        block: usize,
+        t: f64,
+        moved: impl Fn(usize) -> f64,
+    ) -> f64 {
+        let at = |i: usize| {
+            self.place(i)
+                .map_or(self.x[i], |place| self.x[i] + moved(place))
         };
-        SystemStepper::new(sliders, &self.settings, 0.0, &vec![0.0; 2 << size])
-    }
-
-    fn stepper(&mut self) -> &mut SystemStepper<Sliders> {
-        self.steppers[self.state.size]
-            .as_mut()
-            .expect("it is made when the sliders are listed")
+        let pull = schedule.springs.pull(block, schedule.driver(t), at);
+        schedule.friction.margin(block, pull)
     }
 
     fn start(&mut self, schedule: &mut SlipSchedule, block: usize, direction: f64) {
-        schedule.dequeue(block);
-        schedule
-            .patches
-            .start(block, self.state.elapsed, self.state.x[block]);
-        self.state.places[block] = 0;
-        self.state.sliding.push((block, direction));
+        schedule.start(block, self.elapsed, self.x[block]);
+        self.places[block] = 0;
+        self.sliding.push((block, direction));
     }
 
-    /// Starts a stuck block if the springs pull it loose, or in any case if it is `is_forced`.
+    /// Starts a stuck block if the springs pull it loose, or in any case if it `is_forced`.
     fn try_start(&mut self, schedule: &mut SlipSchedule, block: usize, is_forced: bool) {
         let pull = schedule
             .springs
-            .pull(block, schedule.driver(self.state.elapsed), |i| {
-                self.state.x[i]
-            });
-        if self.state.places[block] == STUCK
-            && (is_forced || schedule.friction.margin(block, pull) < 0.0)
+            .pull(block, schedule.driver(self.elapsed), |i| self.x[i]);
+        if self.places[block] == STUCK && (is_forced || schedule.friction.margin(block, pull) < 0.0)
         {
-            self.start(
-                schedule,
-                block,
-                if schedule.friction.slips_back {
-                    pull.signum()
-                } else {
-                    1.0
-                },
-            );
+            self.start(schedule, block, schedule.friction.direction(pull));
         }
-    }
-
-    /// Lists the sliders and their neighbours anew, and starts the method on them.
-    fn regroup(&mut self, schedule: &mut SlipSchedule) {
-        let springs = schedule.springs.clone();
-        for &block in &self.state.watched {
-            let is_alone = self.state.places[block] == STUCK
-                && springs
-                    .neighbours(block)
-                    .iter()
-                    .all(|&other| self.state.places[other] == STUCK);
-            if is_alone {
-                schedule.enqueue(block, &self.state.x);
-            }
-        }
-        self.state.watched.clear();
-        if self.state.sliding.is_empty() {
-            return;
-        }
-        (0..)
-            .zip(&self.state.sliding)
-            .for_each(|(place, &(block, _))| self.state.places[block] = place);
-        let (width, driver) = (
-            self.state.sliding.len().next_power_of_two(),
-            schedule.driver(0.0),
-        );
-        self.state.size = width.ilog2() as usize;
-        self.state.packed.clear();
-        self.state.packed.resize(2 * width, 0.0);
-        if self.steppers[self.state.size].is_none() {
-            self.steppers[self.state.size] = Some(self.new_stepper(self.state.size));
-        }
-        let Some(stepper) = &mut self.steppers[self.state.size] else {
-            return;
-        };
-        stepper.system.list.clear();
-        for (place, &(block, direction)) in self.state.sliding.iter().enumerate() {
-            let (inverse_mass, mut spring) =
-                (1.0 / springs.masses[block], springs.stiffness[block]);
-            let neighbours = springs.neighbours(block).map(|other| {
-                if self.state.places[other] != STUCK {
-                    return self.state.places[other] as usize;
-                }
-                spring += springs.coupling;
-                schedule.dequeue(other);
-                self.state.watched.push(other);
-                place
-            });
-            let [load, ramp, spring, coupling, friction] = [
-                springs.pull(block, driver, |i| self.state.x[i]),
-                springs.stiffness[block] * springs.speed,
-                spring,
-                springs.coupling,
-                direction * schedule.friction.sliding[block],
-            ]
-            .map(|force| force * inverse_mass);
-            stepper.system.list.push(Slider {
-                block,
-                direction,
-                neighbours,
-                load,
-                ramp,
-                spring,
-                coupling,
-                friction,
-            });
-            self.state.packed[width + place] = self.state.v[block];
-        }
-        stepper.reset(self.state.elapsed, &self.state.packed);
-    }
-
-    /// Brings the blocks to the present, and stops and starts all that should.
-    fn switch(&mut self, schedule: &mut SlipSchedule, switch: Switch) {
-        let (mut packed, elapsed) = (std::mem::take(&mut self.state.packed), self.state.elapsed);
-        self.stepper().read(elapsed, &mut packed);
-        let (moves, speeds) = packed.split_at(packed.len() / 2);
-        let mut place = 0;
-        self.state.sliding.retain(|&(block, direction)| {
-            (self.state.x[block], self.state.v[block]) =
-                (self.state.x[block] + moves[place], speeds[place]);
-            place += 1;
-            let has_stopped =
-                switch == Switch::Stop(block) || direction * self.state.v[block] < 0.0;
-            if has_stopped {
-                (self.state.v[block], self.state.places[block]) = (0.0, STUCK);
-                self.state.watched.push(block);
-            }
-            !has_stopped
-        });
-        self.state.packed = packed;
-        for index in 0..self.state.watched.len() {
-            self.try_start(
-                schedule,
-                self.state.watched[index],
-                switch == Switch::Start(self.state.watched[index]),
-            );
-        }
-        self.start_all_due(schedule);
-        // Only now, so that a block that turns round, or sets off its neighbour as it stops, stays
-        // in its earthquake.
-        for &block in &self.state.watched {
-            if self.state.places[block] == STUCK {
-                schedule.stop(block, elapsed, self.state.x[block]);
-            }
-        }
-        self.regroup(schedule);
     }
 
     fn start_all_due(&mut self, schedule: &mut SlipSchedule) {
-        while schedule.due() <= self.state.elapsed {
+        while schedule.due() <= self.elapsed {
             let block = schedule.take_due();
             self.start(schedule, block, schedule.direction());
         }
     }
 
-    /// The first switch within a stretch of the last step, given the sliders' state at its end in
-    /// `packed`.
-    fn first_switch(&mut self, schedule: &SlipSchedule, span: Span) -> Option<(f64, Switch)> {
-        let Self {
-            steppers,
-            search,
-            state:
-                State {
-                    size,
-                    x,
-                    places,
-                    watched,
-                    packed,
-                    ..
-                },
-            ..
-        } = self;
-        let (stepper, width, Span { start, end }) =
-            (steppers[*size].as_mut()?, packed.len() / 2, span);
-        search.begin(span);
-        if schedule.due().max(start) <= end {
-            search.add(Switch::Due, schedule.due().max(start));
+    /// Brings the blocks to the present, and stops and starts all that should.
+    fn switch(&mut self, schedule: &mut SlipSchedule, switch: Switch) {
+        let ((moves, speeds), mut place) = (self.packed.split_at(self.packed.len() / 2), 0);
+        self.sliding.retain(|&(block, direction)| {
+            (self.x[block], self.v[block]) = (self.x[block] + moves[place], speeds[place]);
+            place += 1;
+            let has_stopped = switch == Switch::Stop(block) || direction * self.v[block] < 0.0;
+            if has_stopped {
+                (self.v[block], self.places[block]) = (0.0, STUCK);
+                self.watched.push(block);
+            }
+            !has_stopped
+        });
+        for index in 0..self.watched.len() {
+            let block = self.watched[index];
+            self.try_start(schedule, block, switch == Switch::Start(block));
         }
-        let mut consider = |switch, guard: &dyn Fn(f64) -> f64, at_end: f64| {
+        self.start_all_due(schedule);
+        // Only now, so that a block that turns round, or sets off its neighbour as it stops, stays
+        // in its earthquake.
+        for &block in &self.watched {
+            if self.places[block] == STUCK {
+                schedule.stop(block, self.elapsed, self.x[block]);
+            }
+        }
+    }
+
+    /// Brings the blocks to the end of a crowded step.
+    fn leave_tracks(&mut self) {
+        let (moves, speeds) = self.packed.split_at(self.packed.len() / 2);
+        let (tracks, t) = (&self.tracks, self.elapsed);
+        tracks
+            .blocks
+            .iter()
+            .for_each(|&block| self.places[block] = STUCK);
+        self.sliding
+            .retain(|&(block, _)| self.places[block] != STUCK);
+        for &(block, _) in &self.sliding {
+            let place = self.places[block] as usize;
+            (self.x[block], self.v[block]) = (self.x[block] + moves[place], speeds[place]);
+        }
+        for &block in &tracks.blocks {
+            let leg = tracks.at(block, t);
+            (self.x[block], self.v[block]) = (leg.position(t), leg.velocity(t));
+            if leg.direction != 0.0 {
+                self.places[block] = 0;
+                self.sliding.push((block, leg.direction));
+            }
+        }
+        self.tracks.clear();
+    }
+}
+
+impl Located {
+    pub fn new(settings: &Settings, friction: Arc<Sticking>, longest_adaptive_step: f64) -> Self {
+        let count = friction.holding.len();
+        let settings = Settings {
+            max_step: settings.max_step.min(longest_adaptive_step),
+            ..settings.with_tightest_atol()
+        };
+        Self {
+            steppers: Steppers::new(settings, friction),
+            search: ZeroSearch::default(),
+            state: State {
+                x: vec![0.0; count],
+                v: vec![0.0; count],
+                places: vec![STUCK; count],
+                ..State::default()
+            },
+            before: Vec::new(),
+            suspects: Vec::new(),
+        }
+    }
+
+    /// Lists the sliders and their neighbours anew, and starts the method on them.
+    fn regroup(&mut self, schedule: &mut SlipSchedule) {
+        let state = &mut self.state;
+        for &block in &state.watched {
+            let [left, right] = schedule.springs.neighbours(block);
+            if [left, block, right]
+                .iter()
+                .all(|&i| state.places[i] == STUCK)
+            {
+                schedule.enqueue(block, |i| state.x[i]);
+            }
+        }
+        state.watched.clear();
+        if state.sliding.is_empty() {
+            return;
+        }
+        (0..)
+            .zip(&state.sliding)
+            .for_each(|(place, &(block, _))| state.places[block] = place);
+        let stepper = self.steppers.of(state.sliding.len());
+        let width = stepper.dimension() / 2;
+        state.packed.clear();
+        state.packed.resize(2 * width, 0.0);
+        stepper.system.list.clear();
+        stepper.system.edges.clear();
+        for (place, &slider) in state.sliding.iter().enumerate() {
+            for other in schedule.springs.neighbours(slider.0) {
+                if state.places[other] == STUCK {
+                    schedule.dequeue(other);
+                    state.watched.push(other);
+                }
+            }
+            let listed = Slider::new(schedule, slider, |i| state.x[i], |i| state.place(i));
+            stepper.system.list.push(listed);
+            state.packed[width + place] = state.v[slider.0];
+        }
+        stepper.reset(state.elapsed, &state.packed);
+    }
+
+    /// Moves the search over a stretch of the last step, and adds the blocks that may switch in it
+    /// to the suspects. Their guards are judged from its ends alone, by Hermite's cubic.
+    fn search_over(&mut self, schedule: &SlipSchedule, span: Span) {
+        let state = &mut self.state;
+        std::mem::swap(&mut self.before, &mut state.packed);
+        state.packed.resize(self.before.len(), 0.0);
+        self.steppers
+            .of(state.sliding.len())
+            .read(span.end, &mut state.packed);
+        let (width, h) = (state.packed.len() / 2, span.length());
+        let ends = |component: usize| [self.before[component], state.packed[component]];
+        for (place, &(block, direction)) in state.sliding.iter().enumerate() {
+            let ([x0, x1], [v0, v1]) = (ends(place), ends(width + place));
+            let speeds = [v0, 1.5 / h * (x1 - x0) - (v0 + v1) / 4.0, v1].map(|v| direction * v);
+            if speeds[2] <= 0.0 || dip(speeds).is_some() {
+                self.suspects.push(block);
+            }
+        }
+        for &block in &state.watched {
+            let at_end = state.margin(schedule, block, span.end, |place| state.packed[place]);
+            let at_start = state.margin(schedule, block, span.start, |place| self.before[place]);
+            let halfway = |place: usize| hermite(0.5, h, ends(place), ends(width + place));
+            let middle = state.margin(schedule, block, span.start + h / 2.0, halfway);
+            if at_end < 0.0 || dip([at_start, middle, at_end]).is_some() {
+                self.suspects.push(block);
+            }
+        }
+    }
+
+    /// Within the stretch that has just been searched.
+    fn first_switch(&mut self, schedule: &SlipSchedule, span: Span) -> Option<(f64, Switch)> {
+        let (state, search) = (&self.state, &mut self.search);
+        let (stepper, width) = (
+            self.steppers.of(state.sliding.len()),
+            state.packed.len() / 2,
+        );
+        let due =
+            Some((schedule.due().max(span.start), Switch::Due)).filter(|due| due.0 <= span.end);
+        let others = self.suspects.drain(..).filter_map(|block| {
+            let curve = stepper.interpolant();
             // A block that never gathers speed stops at the end, and one that is loose already
             // starts at once.
-            if !search.locate(switch, guard, [guard(start), at_end]) {
-                search.add(
-                    switch,
-                    if matches!(switch, Switch::Start(_)) {
-                        start
-                    } else {
-                        end
-                    },
-                );
+            if let Some(place) = state.place(block) {
+                let direction = state.sliding[place].1;
+                let speed = |t| direction * curve.component(t, width + place);
+                let at_end = direction * state.packed[width + place];
+                let guard = Guard::over(span, speed, (at_end, at_end <= 0.0), search);
+                Some((guard.time(span.end)?, Switch::Stop(block)))
+            } else {
+                let margin =
+                    |t| state.margin(schedule, block, t, |place| curve.component(t, place));
+                let at_end = state.margin(schedule, block, span.end, |place| state.packed[place]);
+                let guard = Guard::over(span, margin, (at_end, at_end < 0.0), search);
+                Some((guard.time(span.start)?, Switch::Start(block)))
             }
+        });
+        due.into_iter()
+            .chain(others)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// Takes all the switches in the last step, and returns their number.
+    fn cross_crowded(
+        &mut self,
+        schedule: &mut SlipSchedule,
+        span: Span,
+        stats: &mut Stats,
+    ) -> Result<usize, ErrorKind> {
+        parts(span, self.steppers.is_adaptive()).for_each(|part| self.search_over(schedule, part));
+        let State {
+            x,
+            places,
+            sliding,
+            packed,
+            tracks,
+            ..
+        } = &mut self.state;
+        let curve = Arc::new(self.steppers.of(sliding.len()).interpolant().clone());
+        let unswitched = |block: usize| {
+            let (place, stuck) = (places[block] as usize, Leg::stuck(f64::MIN, x[block]));
+            sliding
+                .get(place)
+                .map_or(stuck.clone(), |&(_, direction)| Leg {
+                    direction,
+                    curve: Some((curve.clone(), [place, packed.len() / 2 + place])),
+                    ..stuck
+                })
         };
-        for place in 0..stepper.system.list.len() {
-            let Slider {
-                block, direction, ..
-            } = stepper.system.list[place];
-            if direction * packed[width + place] <= 0.0 {
-                let curve = stepper.interpolant();
-                consider(
-                    Switch::Stop(block),
-                    &|t| direction * curve.component(t, width + place),
-                    direction * packed[width + place],
-                );
-            }
-        }
-        for &block in watched.iter() {
-            let margin = |t: f64, moved: &dyn Fn(usize) -> f64| {
-                let at = |i: usize| {
-                    if places[i] == STUCK {
-                        x[i]
-                    } else {
-                        x[i] + moved(places[i] as usize)
-                    }
-                };
-                schedule
-                    .friction
-                    .margin(block, schedule.springs.pull(block, schedule.driver(t), at))
-            };
-            let at_end = margin(end, &|place| packed[place]);
-            if at_end < 0.0 {
-                let curve = stepper.interpolant();
-                consider(
-                    Switch::Start(block),
-                    &|t| margin(t, &|place| curve.component(t, place)),
-                    at_end,
-                );
-            }
-        }
-        search.zeros().first().copied()
+        let step = CrowdedStep {
+            span,
+            unswitched: &unswitched,
+            tracks,
+            schedule,
+            steppers: &mut self.steppers,
+            search: &mut self.search,
+            stats,
+            queue: Default::default(),
+        };
+        step.run(
+            &std::mem::take(&mut self.suspects),
+            MOST_IDLE_SWITCHES * x.len(),
+        )
     }
 }
 
 impl Sliding for Located {
-    type State = Saved;
+    type State = (State, SavedSteppers);
 
-    fn save(&self) -> Saved {
-        let save = |stepper: &SystemStepper<Sliders>| (stepper.system.list.clone(), stepper.save());
-        Saved {
-            state: self.state.clone(),
-            steppers: self
-                .steppers
-                .iter()
-                .map(|stepper| stepper.as_ref().map(save))
-                .collect(),
-        }
+    fn save(&self) -> Self::State {
+        (self.state.clone(), self.steppers.save())
     }
 
-    fn restore(&mut self, saved: &Saved) {
-        self.state.clone_from(&saved.state);
-        for (size, saved) in saved.steppers.iter().enumerate() {
-            self.steppers[size] = saved.as_ref().map(|(list, state)| {
-                let mut stepper = self.new_stepper(size);
-                stepper.system.list.clone_from(list);
-                stepper.restore(state);
-                stepper
-            });
-        }
+    fn restore(&mut self, (state, steppers): &Self::State) {
+        self.state.clone_from(state);
+        self.steppers.restore(steppers);
     }
 
-    fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool {
-        let count = self.state.x.len();
-        self.state.x.copy_from_slice(&state[..count]);
-        self.state.v.copy_from_slice(&state[count..]);
-        self.state.places.fill(STUCK);
-        self.state.sliding.clear();
-        (self.state.elapsed, self.state.pending, self.state.watched) =
-            (0.0, None, (0..count).collect());
+    fn reset(&mut self, schedule: &mut SlipSchedule, given: &[f64]) -> bool {
+        let (count, state) = (self.state.x.len(), &mut self.state);
+        state.x.copy_from_slice(&given[..count]);
+        state.v.copy_from_slice(&given[count..]);
+        state.places.fill(STUCK);
+        state.sliding.clear();
+        state.tracks.clear();
+        (state.elapsed, state.pending, state.watched) = (0.0, None, (0..count).collect());
         for block in 0..count {
-            if self.state.v[block] > 0.0
-                || (self.state.v[block] < 0.0 && schedule.friction.slips_back)
-            {
-                self.start(schedule, block, self.state.v[block].signum());
+            if state.v[block] > 0.0 || (state.v[block] < 0.0 && schedule.friction.slips_back) {
+                state.start(schedule, block, state.v[block].signum());
             } else {
-                self.state.v[block] = 0.0;
-                self.try_start(schedule, block, false);
+                state.v[block] = 0.0;
+                state.try_start(schedule, block, false);
             }
         }
         self.regroup(schedule);
@@ -419,9 +355,9 @@ impl Sliding for Located {
     }
 
     fn begin(&mut self, schedule: &mut SlipSchedule, block: usize) {
-        self.state.elapsed = 0.0;
-        self.start(schedule, block, schedule.direction());
-        self.start_all_due(schedule);
+        (self.state.elapsed, self.state.recent_switches) = (0.0, 0.0);
+        self.state.start(schedule, block, schedule.direction());
+        self.state.start_all_due(schedule);
         self.regroup(schedule);
     }
 
@@ -431,63 +367,57 @@ impl Sliding for Located {
         request: &mut StepRequest,
         stats: &mut Stats,
     ) -> Result<Option<Span>, ErrorKind> {
-        if let Some(switch) = self.state.pending.take() {
-            self.switch(schedule, switch);
-            if self.state.sliding.is_empty() {
-                schedule.wait(self.state.elapsed);
-                return Ok(None);
-            }
+        let state = &mut self.state;
+        if let Some(switch) = state.pending.take() {
+            self.steppers
+                .of(state.sliding.len())
+                .read(state.elapsed, &mut state.packed);
+            state.switch(schedule, switch);
+            self.regroup(schedule);
+        } else if !state.tracks.blocks.is_empty() {
+            state.leave_tracks();
+            self.regroup(schedule);
         }
-        let (start, before) = (self.state.elapsed, self.stepper().stats());
-        self.stepper().advance(StepRequest {
+        let sliders = self.state.sliding.len();
+        if sliders == 0 {
+            schedule.wait(self.state.elapsed);
+            return Ok(None);
+        }
+        let stepper = self.steppers.of(sliders);
+        let before = stepper.stats();
+        stepper.advance(StepRequest {
             until: request.end,
             end: request.end,
             max_steps: 1,
         })?;
-        let (end, after) = (self.stepper().span().end, self.stepper().stats());
+        let (step, after) = (stepper.span(), stepper.stats());
         stats.steps += after.steps - before.steps;
         stats.rejected += after.rejected - before.rejected;
         stats.evaluations += after.evaluations - before.evaluations;
         request.max_steps -= 1;
-        let parts = if self.settings.method.is_adaptive() {
-            PARTS_OF_AN_ADAPTIVE_STEP
-        } else {
-            1
-        };
-        for part in 1..=parts {
-            let until = if part == parts {
-                end
+        let (end, switches) =
+            if sliders > MANY_SLIDERS && self.state.recent_switches > MANY_SWITCHES {
+                (step.end, self.cross_crowded(schedule, step, stats)?)
             } else {
-                start + (end - start) * f64::from(part) / f64::from(parts)
+                let first = parts(step, self.steppers.is_adaptive()).find_map(|part| {
+                    self.search_over(schedule, part);
+                    self.first_switch(schedule, part)
+                });
+                self.state.pending = first.map(|first| first.1);
+                first.map_or((step.end, 0), |first| (first.0, 1))
             };
-            let mut packed = std::mem::take(&mut self.state.packed);
-            self.stepper().read(until, &mut packed);
-            self.state.packed = packed;
-            let switch = self.first_switch(
-                schedule,
-                Span {
-                    start: self.state.elapsed,
-                    end: until,
-                },
-            );
-            (self.state.elapsed, self.state.pending) =
-                switch.map_or((until, None), |(time, switch)| (time, Some(switch)));
-            if self.state.pending.is_some() {
-                break;
-            }
-        }
-        self.state.idle_switches = if self.state.elapsed - start > IDLE_SHARE * (end - start) {
+        let (state, share) = (&mut self.state, (end - step.start) / step.length());
+        state.elapsed = end;
+        state.recent_switches = state.recent_switches / (1.0 + share) + switches as f64;
+        state.idle_switches = if share > IDLE_SHARE {
             0
         } else {
-            self.state.idle_switches + 1
+            state.idle_switches + 1
         };
-        if self.state.idle_switches > MOST_IDLE_SWITCHES * self.state.x.len() {
+        if state.idle_switches > MOST_IDLE_SWITCHES * state.x.len() {
             return Err(ErrorKind::StepVanished);
         }
-        Ok(Some(Span {
-            start,
-            end: self.state.elapsed,
-        }))
+        Ok(Some(Span { end, ..step }))
     }
 
     fn elapsed(&self) -> f64 {
@@ -495,24 +425,26 @@ impl Sliding for Located {
     }
 
     fn read(&mut self, _schedule: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
-        let (x, v) = out.split_at_mut(self.state.x.len());
-        x.copy_from_slice(&self.state.x);
+        let (state, (x, v)) = (&self.state, out.split_at_mut(self.state.x.len()));
+        x.copy_from_slice(&state.x);
         v.fill(0.0);
-        let Some(stepper) = self.steppers[self.state.size]
-            .as_mut()
-            .filter(|_| !self.state.sliding.is_empty())
-        else {
+        if state.sliding.is_empty() {
             return;
-        };
-        stepper.read(
-            elapsed.max(stepper.span().start).min(stepper.span().end),
-            &mut self.state.packed,
-        );
-        let (moves, speeds) = self.state.packed.split_at(self.state.packed.len() / 2);
-        for (place, &(block, direction)) in self.state.sliding.iter().enumerate() {
-            // As a block breaks away or stops, the dense output can stray the wrong way.
-            let forward = |value: f64| if direction * value > 0.0 { value } else { 0.0 };
-            (x[block], v[block]) = (x[block] + forward(moves[place]), forward(speeds[place]));
+        }
+        let stepper = self.steppers.of(state.sliding.len());
+        let t = elapsed.max(stepper.span().start).min(stepper.span().end);
+        self.before.resize(state.packed.len(), 0.0);
+        stepper.read(t, &mut self.before);
+        let (moves, speeds) = self.before.split_at(self.before.len() / 2);
+        // As a block breaks away or stops, the dense output can stray the wrong way.
+        let along = |direction: f64, value: f64| if direction * value > 0.0 { value } else { 0.0 };
+        for (place, &(block, direction)) in state.sliding.iter().enumerate() {
+            x[block] += along(direction, moves[place]);
+            v[block] = along(direction, speeds[place]);
+        }
+        for &block in &state.tracks.blocks {
+            let leg = state.tracks.at(block, t);
+            (x[block], v[block]) = (leg.position(t), along(leg.direction, leg.velocity(t)));
         }
     }
 }

@@ -1,16 +1,20 @@
 //! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and
 //! Knopoff).
 
+mod crowded;
 mod keys;
 mod leapfrog;
 mod located;
 mod look;
 mod rate_state;
 mod schedule;
+mod sliders;
 mod springs;
 mod stick_slip;
+mod switch;
 #[cfg(test)]
 mod tests;
+mod track;
 
 use std::sync::Arc;
 
@@ -88,6 +92,26 @@ impl Blocks {
     }
 }
 
+fn facts(is_sticking: bool) -> Facts {
+    Facts {
+        default_method: if is_sticking {
+            Method::Rk4
+        } else {
+            Method::Radau5
+        },
+        is_conservative: false,
+        is_driven: true,
+        is_reversible: false,
+        symplectic_caveat: Some("friction takes energy"),
+        discontinuity: is_sticking.then_some("blocks stick and slip"),
+        first_order_reason: (!is_sticking)
+            .then_some("the contacts' age is neither a position nor a velocity"),
+        // Sticking friction has its Jacobian by differences, a block at a time.
+        most_for_implicit: if is_sticking { 4000 } else { 3_000_000 },
+        ..Facts::default()
+    }
+}
+
 impl Model for Blocks {
     fn layout(&self) -> &Layout {
         &self.layout
@@ -100,22 +124,8 @@ impl Model for Blocks {
     fn facts(&self) -> Facts {
         let is_sticking = matches!(self.friction, Friction::Sticking(_));
         Facts {
-            default_method: if is_sticking {
-                Method::Rk4
-            } else {
-                Method::Radau5
-            },
             measure_names: self.catalog.measure_names(),
-            is_conservative: false,
-            is_driven: true,
-            is_reversible: false,
-            symplectic_caveat: Some("friction takes energy"),
-            discontinuity: is_sticking.then_some("blocks stick and slip"),
-            first_order_reason: (!is_sticking)
-                .then_some("the contacts' age is neither a position nor a velocity"),
-            // Sticking friction has its Jacobian by differences, a block at a time.
-            most_for_implicit: if is_sticking { 4000 } else { 3_000_000 },
-            ..Facts::default()
+            ..facts(is_sticking)
         }
     }
 

@@ -83,17 +83,16 @@ impl SlipSchedule {
     }
 
     /// Leaves a stuck block, whose neighbours are stuck too, to wait on the driver.
-    pub fn enqueue(&mut self, block: usize, x: &[f64]) {
+    pub fn enqueue(&mut self, block: usize, x: impl Fn(usize) -> f64) {
         let (springs, direction) = (&*self.springs, self.direction());
         let can_slip = springs.speed != 0.0
             && springs.stiffness[block] > 0.0
             && (direction > 0.0 || self.friction.slips_back);
-        let lacking =
-            self.friction.holding[block] - direction * springs.pull(block, x[block], |i| x[i]);
+        let lacking = self.friction.holding[block] - direction * springs.pull(block, x(block), &x);
         self.queue.set(
             block,
             if can_slip {
-                direction * x[block] + lacking / springs.stiffness[block]
+                direction * x(block) + lacking / springs.stiffness[block]
             } else {
                 f64::INFINITY
             },
@@ -131,6 +130,12 @@ impl SlipSchedule {
         };
         (self.epoch, self.driver, self.log.waits_until) = (self.next_start(elapsed), driver, None);
         self.take_due()
+    }
+
+    /// Notes that a block starts from `x`, so long after the epoch.
+    pub fn start(&mut self, block: usize, elapsed: f64, x: f64) {
+        self.dequeue(block);
+        self.patches.start(block, elapsed, x);
     }
 
     /// Notes that a block stops at `x`, so long after the epoch.

@@ -81,6 +81,11 @@ impl Sticking {
         self.holding[block] - if self.slips_back { pull.abs() } else { pull }
     }
 
+    /// The way that a block slides when it is pulled loose.
+    pub fn direction(&self, pull: f64) -> f64 {
+        if self.slips_back { pull.signum() } else { 1.0 }
+    }
+
     /// The share of `sliding` left at a speed along the slide. A trial stage can reach a negative
     /// one, where the law has a pole; there it goes on along its tangent.
     #[inline]

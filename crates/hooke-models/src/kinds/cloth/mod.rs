@@ -6,6 +6,7 @@ mod weave;
 use std::sync::Arc;
 
 use glam::DVec3;
+use hooke_ode::Method;
 use hooke_schema::format::figure;
 use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
 use hooke_schema::key::{Allowed, Form, Key, most_parts};
@@ -17,7 +18,9 @@ use crate::keys::DAMPING;
 use crate::network::keys::{
     GRAVITY, LINK_DAMPING, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
 };
+use crate::network::{MOST_FOR_IMPLICIT, SELF_COLLISION_NEEDS};
 use crate::network::{Network, NetworkModel, Wind};
+use crate::{Facts, Links, Size};
 
 const MOST_PARTICLES: usize = most_parts(4_000_000, 300_000) as usize;
 const EXTENT: Allowed = Between(1e-12, 1e30);
@@ -142,15 +145,11 @@ pub static KIND: Kind = Kind {
         &OBSTACLE,
     ],
     read: |model| Ok(Arc::new(NetworkModel::new(read(model)?))),
+    size,
 };
 
 pub fn read(model: &Section) -> Checked<Network> {
-    let table = model.table(&STIFFNESS)?;
-    let stiffness = [
-        table.number(&STRUCTURAL)?,
-        table.number(&SHEAR)?,
-        table.number(&BEND)?,
-    ];
+    let stiffness = read_stiffness(model)?;
     let (properties, origin) = (
         LinkProperties {
             stiffness,
@@ -169,6 +168,7 @@ pub fn read(model: &Section) -> Checked<Network> {
     for &(copy, original) in &network.twins {
         network.pinned[original as usize] |= std::mem::take(&mut network.pinned[copy as usize]);
     }
+    network.self_collision = model.flag(&SELF_COLLISION)?;
     read_surroundings(model, &mut network)?;
     let wants_tethers = !model.has(&TETHERS) || model.flag(&TETHERS)?;
     network.has_tethers = wants_tethers
@@ -183,7 +183,12 @@ pub fn read(model: &Section) -> Checked<Network> {
     } else if model.has(&GUSTS) {
         return model.fault(&GUSTS, "needs a model.wind to carry them");
     }
-    network.self_collision = model.flag(&SELF_COLLISION)?;
+    if wants_tethers && !network.has_tethers {
+        model.note_unused(
+            &TETHERS,
+            "it needs pins, rigid structural links and no tear",
+        );
+    }
     let thickest = THICKEST * network.usual_link();
     if network.self_collision && network.thickness > thickest {
         let most = figure(thickest, 2);
@@ -195,19 +200,58 @@ pub fn read(model: &Section) -> Checked<Network> {
     Ok(network)
 }
 
-fn read_grid(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
-    let (mut counts, mut size) = ([0.0; 2], [0.0; 2]);
-    model.per_part(&PARTICLES, None, &mut counts)?;
-    model.per_part(&SIZE, None, &mut size)?;
-    if counts[0] * counts[1] > MOST_PARTICLES as f64 {
-        return model.fault(
-            &PARTICLES,
-            format!(
-                "makes {} particles, and a cloth may have {MOST_PARTICLES}",
-                counts[0] * counts[1]
-            ),
-        );
+fn size(model: &Section) -> Checked<Option<Size>> {
+    if model.has(&MESH) {
+        return Ok(None);
     }
+    let ([columns, rows], self_collision) = (read_counts(model)?, model.flag(&SELF_COLLISION)?);
+    let is_rigid = read_stiffness(model)?.contains(&f64::INFINITY);
+    let is_plain = !self_collision && !model.has(&TEAR) && model.number(&LINK_DAMPING)? == 0.0;
+    Ok(Some(Size {
+        key: &PARTICLES,
+        numbers: (6.0 * columns * rows) as usize,
+        facts: Facts {
+            default_method: Method::Xpbd,
+            links: if is_rigid {
+                Links::Rigid
+            } else {
+                Links::Elastic
+            },
+            fixed_step_reason: self_collision.then_some(SELF_COLLISION_NEEDS),
+            most_for_implicit: MOST_FOR_IMPLICIT,
+            ..Facts::default()
+        },
+        bytes_under: Box::new(move |method| match method {
+            Method::Xpbd if is_plain => 135,
+            _ if method.is_adaptive() => 820,
+            _ => 290,
+        }),
+    }))
+}
+
+fn read_stiffness(model: &Section) -> Checked<[f64; 3]> {
+    let table = model.table(&STIFFNESS)?;
+    Ok([
+        table.number(&STRUCTURAL)?,
+        table.number(&SHEAR)?,
+        table.number(&BEND)?,
+    ])
+}
+
+fn read_counts(model: &Section) -> Checked<[f64; 2]> {
+    let mut counts = [0.0; 2];
+    model.per_part(&PARTICLES, None, &mut counts)?;
+    let count = counts[0] * counts[1];
+    if count > MOST_PARTICLES as f64 {
+        let complaint = format!("makes {count} particles, and a cloth may have {MOST_PARTICLES}");
+        return model.fault(&PARTICLES, complaint);
+    }
+    Ok(counts)
+}
+
+fn read_grid(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
+    let (counts, mut size) = (read_counts(model)?, [0.0; 2]);
+    model.per_part(&SIZE, None, &mut size)?;
     let down = if model.flag(&UPRIGHT)? {
         DVec3::NEG_Y
     } else {

@@ -43,6 +43,7 @@ pub static KIND: Kind = Kind {
         &DAMPING,
     ],
     read,
+    size: |_| Ok(None),
 };
 
 /// Each pendulum's parameters are −gravity/length and coupling/(mass·length²).

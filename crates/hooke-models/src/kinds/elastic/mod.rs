@@ -59,6 +59,7 @@ pub static KIND: Kind = Kind {
         &DAMPING,
     ],
     read,
+    size: |_| Ok(None),
 };
 
 /// With r = length + stretch: r̈ = rω² + g·cos θ − (k/m)·stretch, and r·θ̈ = −g·sin θ − 2ṙω.

@@ -20,6 +20,7 @@ pub static KIND: Kind = Kind {
     name: "oscillator",
     keys: &[&MASS, &STIFFNESS],
     read,
+    size: |_| Ok(None),
 };
 
 #[derive(Clone)]

@@ -44,6 +44,7 @@ pub static KIND: Kind = Kind {
         &DRIVE,
     ],
     read,
+    size: |_| Ok(None),
 };
 
 #[derive(Clone, Copy, Default)]

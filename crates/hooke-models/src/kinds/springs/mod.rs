@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
 use hooke_schema::key::{Form, Key};
 use hooke_schema::{Checked, Section};
@@ -64,6 +65,7 @@ pub static KIND: Kind = Kind {
         &OBSTACLE,
     ],
     read: |model| Ok(Arc::new(NetworkModel::new(read(model)?))),
+    size: |_| Ok(None),
 };
 
 fn read(model: &Section) -> Checked<Network> {
@@ -73,6 +75,9 @@ fn read(model: &Section) -> Checked<Network> {
         network.velocities.push(read_vector(&particle, &VELOCITY)?);
         network.masses.push(particle.number(&MASS)?);
         network.pinned.push(particle.flag(&PINNED)?);
+        if particle.flag(&PINNED)? && read_vector(&particle, &VELOCITY)? != DVec3::ZERO {
+            particle.note_unused(&VELOCITY, "a pinned particle stays still");
+        }
     }
     if network.rest.is_empty() {
         return model.fault(

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hooke_ode::Method;
 use hooke_schema::key::Allowed::{Any, Between, Positive, Whole};
 use hooke_schema::key::{Form, Key, Variant, most_parts};
 use hooke_schema::{Checked, Section};
@@ -11,6 +12,7 @@ use super::chain::Chain;
 use super::end::End;
 use super::shape::StartShape;
 use crate::keys::DAMPING;
+use crate::{Facts, Size, general_bytes};
 use crate::{Family, Kind, Layout, Model};
 
 static BEADS: Key = Key::number(
@@ -139,7 +141,24 @@ pub static KIND: Kind = Kind {
         &VELOCITY,
     ],
     read,
+    size,
 };
+
+fn size(model: &Section) -> Checked<Option<Size>> {
+    Ok(Some(Size {
+        key: &BEADS,
+        numbers: 2 * model.count(&BEADS)?,
+        facts: Facts {
+            default_method: Method::Rk4,
+            ..Facts::default()
+        },
+        bytes_under: Box::new(|method| match method {
+            _ if method.is_adaptive() || method.is_implicit() => general_bytes(method),
+            Method::Yoshida4 => general_bytes(method),
+            _ => 34,
+        }),
+    }))
+}
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let beads = model.count(&BEADS)?;

@@ -31,6 +31,7 @@ pub static ODE: Kind = Kind {
         &keys::BODIES,
     ],
     read: |model| read::read(model, Order::First),
+    size: |_| Ok(None),
 };
 
 pub static LAGRANGIAN: Kind = Kind {
@@ -44,6 +45,7 @@ pub static LAGRANGIAN: Kind = Kind {
         &keys::PATH,
     ],
     read: |model| read::read(model, Order::Second),
+    size: |_| Ok(None),
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]

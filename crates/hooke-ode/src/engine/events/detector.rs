@@ -3,6 +3,7 @@
 //! A step can be much longer than the time between crossings, so the conditions are scanned in
 //! pieces whose length adapts to them.
 
+use super::backlog::Backlog;
 use super::condition::{BAND_ROUNDINGS, Condition, Due};
 use super::view::{States, View};
 use super::{Conditions, Enclosure, SAMPLES};
@@ -32,14 +33,34 @@ pub struct Scan {
     /// The time of the sample before that.
     earlier: f64,
     piece: Option<f64>,
-    /// The events that fire at `scanned`.
-    pub fired: Vec<usize>,
+    /// The firings before `scanned`, and the events that fire at it.
+    backlog: Backlog,
+    fired: Vec<usize>,
     /// The last event that changed the state.
     last_change: Option<usize>,
     /// The events with a change that did not fire, since their zero was at the very start.
     pub passed_over: Vec<usize>,
     /// What keeps the scan from getting past `scanned`.
-    pub fault: Option<ErrorKind>,
+    fault: Option<ErrorKind>,
+}
+
+impl Scan {
+    /// The events of the next firing.
+    pub fn fired(&self) -> &[usize] {
+        self.backlog.first().map_or(&self.fired, |first| first.1)
+    }
+
+    /// The fault, once the firings before it have been passed.
+    pub fn fault(&self) -> Option<ErrorKind> {
+        self.fault.filter(|_| self.backlog.first().is_none())
+    }
+
+    /// Passes the next firing, which has changed nothing.
+    pub fn pass_firing(&mut self) {
+        if !self.backlog.pass() {
+            self.fired.clear();
+        }
+    }
 }
 
 pub struct EventDetector {
@@ -59,6 +80,7 @@ impl EventDetector {
                 scanned: None,
                 earlier: run.start,
                 piece: None,
+                backlog: Backlog::default(),
                 fired: Vec::with_capacity(events),
                 last_change: None,
                 passed_over: Vec::new(),
@@ -73,6 +95,7 @@ impl EventDetector {
     /// Notes that the state has been edited. That is no crossing.
     pub fn restart(&mut self) {
         (self.scan.scanned, self.scan.fault) = (None, None);
+        self.scan.backlog.clear();
         self.scan.fired.clear();
     }
 
@@ -107,6 +130,9 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
     pub fn next_firing(&mut self) -> Option<f64> {
         if self.scan.fault.is_none() {
             self.scan.fault = self.scan_step().err();
+        }
+        if let Some((time, _)) = self.scan.backlog.first() {
+            return Some(time);
         }
         (self.scan.fault.is_some() || !self.scan.fired.is_empty())
             .then(|| self.scan.scanned.unwrap_or(self.view.stepper.span().end))
@@ -165,7 +191,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
                 toward,
                 band,
             });
-            is_resolved |= is_near && (trigger.stops || trigger.changes_state);
+            is_resolved |= is_near && trigger.acts();
         }
         if is_resolved {
             self.scan.fault = self.fire_all_due(t, 0).err();
@@ -206,7 +232,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
         while let Some(from) = self
             .scan
             .scanned
-            .filter(|&t| t != span.end && self.scan.fired.is_empty())
+            .filter(|&t| t != span.end && self.scan.fired().is_empty())
         {
             let piece = self.scan.piece.unwrap_or(FIRST_PIECE * step).max(shortest);
             let remaining = span.end - from;
@@ -276,7 +302,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
         }
     }
 
-    /// Moves from sample to sample, stopping at the first firing.
+    /// Moves from sample to sample, stopping at the first firing that stops or changes the motion.
     fn cross_piece(&mut self, times: [f64; 4]) -> Result<(), ErrorKind> {
         for slot in 1..4 {
             let span = Span {
@@ -290,7 +316,7 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
                 due.into_iter()
                     .for_each(|due| self.search.add(event, due.time));
             }
-            let Some(&(t, _)) = self.search.zeros().first() else {
+            let Some(t) = self.fill_backlog() else {
                 self.pass(span.end, slot)?;
                 continue;
             };
@@ -311,6 +337,23 @@ impl<K: Stepper + ?Sized, E: Conditions> Scanner<'_, K, E> {
             return self.fire_all_due(t, slot);
         }
         Ok(())
+    }
+
+    /// Moves the zeros found into the backlog, up to the time of the first that acts on the motion.
+    /// Returns that time.
+    fn fill_backlog(&mut self) -> Option<f64> {
+        let zeros = self.search.zeros();
+        let acting = zeros
+            .iter()
+            .find(|zero| self.view.events.trigger(zero.1).acts());
+        let until = acting.map(|zero| zero.0);
+        for &(time, event) in zeros.iter().take_while(|zero| Some(zero.0) != until) {
+            let condition = &mut self.scan.conditions[event];
+            condition.arrive(time);
+            condition.band = condition.due.take().map_or(0.0, |due| due.band);
+            self.scan.backlog.push(time, event);
+        }
+        until
     }
 
     /// A condition's firing between the last sample and the one in this slot.

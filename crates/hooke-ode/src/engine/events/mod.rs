@@ -1,5 +1,6 @@
 //! Finding where event conditions cross zero.
 
+mod backlog;
 mod condition;
 mod detector;
 mod history;
@@ -40,6 +41,13 @@ pub struct Trigger {
     pub crossing: Crossing,
     pub stops: bool,
     pub changes_state: bool,
+}
+
+impl Trigger {
+    /// Whether it stops or changes the motion.
+    pub fn acts(self) -> bool {
+        self.stops || self.changes_state
+    }
 }
 
 /// What a condition's formula shows of it between its samples.

@@ -10,6 +10,9 @@ use crate::engine::{
 use crate::formula::{Step, Tolerance};
 use crate::{ErrorKind, System};
 
+/// The most steps within one rounding of the time.
+const MOST_FINE_STEPS: u32 = 100_000;
+
 /// The formula of an adaptive method.
 pub(super) trait AdaptiveMethod: Send {
     /// What it carries from one step to the next, and to that step's dense output.
@@ -62,6 +65,8 @@ pub(super) struct Adaptive<M> {
     method: M,
     controller: StepController,
     has_begun: bool,
+    /// Whether the steps are too fine for the clock.
+    is_fine: bool,
     monitor: Monitor,
 }
 
@@ -72,6 +77,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
             method,
             controller,
             has_begun: false,
+            is_fine: false,
             monitor: Monitor::default(),
         }
     }
@@ -110,34 +116,83 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         states: &mut States,
         end: f64,
     ) -> Result<(), ErrorKind> {
-        loop {
+        while !self.is_fine {
             let step = self.controller.propose(states.span.end, end)?;
-            let attempt = self
-                .method
-                .attempt(system, states, step, &self.controller.tolerance);
-            let size = self.controller.size;
-            if self
-                .controller
-                .judge(step.h, attempt, |factor| self.method.adjust_factor(factor))?
-            {
-                self.method.accept();
-                states.accept(system, step.end)?;
-                let StepController {
-                    automatic,
-                    tolerance,
-                    ..
-                } = &mut self.controller;
-                if let Some(automatic) = automatic.as_mut().filter(|atol| atol.is_raised()) {
-                    automatic.follow(tolerance, [&states.previous, &states.current]);
-                }
+            if self.try_step(system, states, step, step.start)? {
                 return Ok(());
             }
-            states.stats.rejected += 1;
-            if let Attempt::Measured(error) | Attempt::NoConvergence(error) = attempt {
-                self.monitor.note_rejection(error);
-                self.review_atol(system, states, step, error, size);
-            }
         }
+        self.step_finely(system, states, end)
+    }
+
+    /// Goes on to a time that the clock can show, by steps that count from the present.
+    #[inline(never)]
+    fn step_finely<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        end: f64,
+    ) -> Result<(), ErrorKind> {
+        let (now, mut covered, mut goal) = (states.span.end, 0.0, 0.0);
+        for _ in 0..MOST_FINE_STEPS {
+            if covered == 0.0 {
+                goal = self.controller.whole_roundings(now, end);
+            }
+            let own = self.controller.propose(covered, goal)?;
+            let step = Step {
+                start: now,
+                end: if own.end == goal { now + goal } else { now },
+                h: own.h,
+            };
+            if !self.try_step(system, states, step, covered)? {
+                continue;
+            } else if own.end == goal {
+                self.is_fine = self.controller.is_too_fine(now, own.h);
+                return Ok(());
+            }
+            covered = own.end;
+        }
+        Err(ErrorKind::StepVanished)
+    }
+
+    /// Returns whether it has passed. `clock` is its start, by the clock that it was chosen by.
+    #[inline(always)]
+    fn try_step<S: System>(
+        &mut self,
+        system: &S,
+        states: &mut States,
+        step: Step,
+        clock: f64,
+    ) -> Result<bool, ErrorKind> {
+        let attempt = self
+            .method
+            .attempt(system, states, step, &self.controller.tolerance);
+        let size = self.controller.size;
+        if self
+            .controller
+            .judge(step.h, attempt, |factor| self.method.adjust_factor(factor))?
+        {
+            self.method.accept();
+            states.accept(system, step.end)?;
+            let StepController {
+                automatic,
+                tolerance,
+                ..
+            } = &mut self.controller;
+            if let Some(automatic) = automatic.as_mut().filter(|atol| atol.is_raised()) {
+                automatic.follow(tolerance, [&states.previous, &states.current]);
+            }
+            return Ok(true);
+        }
+        states.stats.rejected += 1;
+        if let Attempt::Measured(error) | Attempt::NoConvergence(error) = attempt {
+            self.monitor.note_rejection(error);
+            let is_first_fine = !self.is_fine && self.controller.is_too_fine(step.start, step.h);
+            self.is_fine |= is_first_fine;
+            let clock = if is_first_fine { 0.0 } else { clock };
+            self.review_atol(system, states, (step, clock), error, size);
+        }
+        Ok(false)
     }
 
     /// After a rejected trial. `size` is what the controller had before it.
@@ -146,7 +201,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         &mut self,
         system: &S,
         states: &mut States,
-        step: Step,
+        (step, clock): (Step, f64),
         error: f64,
         size: StepSize,
     ) {
@@ -158,7 +213,11 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         else {
             return;
         };
-        match automatic.count_rejection(step, error, size.has_passed()) {
+        let by_its_clock = Step {
+            start: clock,
+            ..step
+        };
+        match automatic.count_rejection(by_its_clock, error, size.has_passed()) {
             None => {}
             Some(Remedy::PassJump) => {
                 let vectors = [&states.current, &states.trial, self.method.errors()];
@@ -182,7 +241,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
 
 impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     fn reset(&mut self, _system: &S, _t: f64) {
-        self.has_begun = false;
+        (self.has_begun, self.is_fine) = (false, false);
         self.monitor.restart();
     }
 
@@ -215,16 +274,17 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     fn save(&self) -> StepperState {
         StepperState::new((
             self.controller.clone(),
-            self.has_begun,
-            self.monitor,
+            [self.has_begun, self.is_fine],
+            self.monitor.clone(),
             self.method.save(),
         ))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (controller, has_begun, monitor, method) =
-            saved.get::<(StepController, bool, Monitor, M::State)>();
-        (self.has_begun, self.monitor) = (*has_begun, *monitor);
+        let (controller, flags, monitor, method) =
+            saved.get::<(StepController, [bool; 2], Monitor, M::State)>();
+        [self.has_begun, self.is_fine] = *flags;
+        self.monitor.clone_from(monitor);
         self.controller.clone_from(controller);
         self.method.restore(method);
     }

@@ -118,7 +118,17 @@ impl AdaptiveMethod for Embedded {
         step: f64,
     ) -> bool {
         let n = states.dimension(system);
-        let length = |values: &[f64]| values.iter().map(|x| x * x).sum::<f64>().sqrt();
+        // In units of the largest, since a square may underflow.
+        let length = |values: &[f64]| {
+            let unit = values
+                .iter()
+                .fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+            unit * values
+                .iter()
+                .map(|x| (x / unit).powi(2))
+                .sum::<f64>()
+                .sqrt()
+        };
         let direction = &mut self.work[..n];
         self.pair.error_direction(&self.slopes, direction);
         let perturbation = 1e-8 * length(&states.current);

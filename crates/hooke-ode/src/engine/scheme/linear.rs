@@ -3,34 +3,28 @@
 //! For a second-order system, J = [[0, I], [Jq, Jv]]. Putting x_q = (r_q + x_v)/σ into the lower
 //! rows leaves (σI − Jv − Jq/σ)x_v = r_v + Jq·r_q/σ, which is half the size and keeps the band of
 //! the forces.
-
-use std::ops::{AddAssign, Div, Mul, MulAssign, Neg};
+//!
+//! Where the unknowns are joined at random, the factors are nearly dense. Such a system is solved by
+//! iteration, if a trial shows that to be the cheaper.
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::perm::PermRef;
-use faer::sparse::linalg::colamd;
 use faer::sparse::linalg::lu::simplicial::{self, SimplicialLu};
+use faer::sparse::linalg::{amd, colamd};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
-use faer::traits::ComplexField;
 use faer::{Conj, MatMut, Par};
 
+use super::field::Field;
+use super::iterative::Iteration;
+use crate::engine::disturbance;
 use crate::{ErrorKind, Jacobian};
 
-pub(super) trait Field:
-    ComplexField
-    + Copy
-    + Send
-    + From<f64>
-    + AddAssign
-    + MulAssign
-    + Neg<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-{
-}
-
-impl Field for f64 {}
-impl Field for faer::c64 {}
+/// A system with fewer unknowns, or within a narrower band, is always factorised.
+const FEWEST_ITERATED: usize = 200;
+const NARROW_BAND: usize = 16;
+/// A factorisation serves about so many solves, and a round of iteration takes two products.
+const SOLVES: f64 = 10.0;
+const MOST_ROUNDS: usize = 2000;
 
 /// A permutation and its inverse.
 struct Order([Vec<usize>; 2]);
@@ -54,6 +48,24 @@ struct Pattern {
     column_starts: Vec<usize>,
     rows: Vec<usize>,
     columns: Order,
+    /// The rounds of iteration that would cost as much as a solve's share of a factorisation.
+    affordable_rounds: usize,
+}
+
+fn affordable_rounds(matrix: SymbolicSparseColMatRef<'_, usize>) -> Option<usize> {
+    let (size, entries) = (matrix.ncols(), matrix.row_idx().len());
+    let is_narrow = |column| {
+        let mut rows = matrix.row_idx_of_col(column);
+        rows.all(|row| row.abs_diff(column) <= NARROW_BAND)
+    };
+    if size < FEWEST_ITERATED || (0..size).all(is_narrow) {
+        return Some(0);
+    }
+    let Order([forward, inverse]) = &mut Order::new(size);
+    let mut scratch = MemBuffer::new(amd::order_scratch::<usize>(size, entries));
+    let stack = MemStack::new(&mut scratch);
+    let work = amd::order(forward, inverse, matrix, amd::Control::default(), stack).ok()?;
+    Some(((work.n_mult_subs_lu / (2.0 * SOLVES * entries as f64)) as usize).min(MOST_ROUNDS))
 }
 
 impl Pattern {
@@ -90,6 +102,7 @@ impl Pattern {
         )
         .ok()?;
         Some(Self {
+            affordable_rounds: affordable_rounds(matrix)?,
             size,
             places,
             column_starts,
@@ -102,6 +115,13 @@ impl Pattern {
         let mut pairs = jacobian.entries.iter().zip(&self.places);
         self.places.len() == jacobian.entries.len() + self.size
             && pairs.all(|(entry, place)| [entry.row, entry.column % self.size] == place[..2])
+    }
+
+    fn iteration<'a, T>(&'a self, values: &'a [T], scales: &'a [T]) -> Iteration<'a, T> {
+        Iteration {
+            matrix: self.matrix(values),
+            scales,
+        }
     }
 
     fn matrix<'a, T>(&'a self, values: &'a [T]) -> SparseColMatRef<'a, usize, T> {
@@ -125,6 +145,8 @@ pub(super) struct Shifted<T> {
     pattern: Option<Pattern>,
     values: Vec<T>,
     inverse_shift: T,
+    /// One over each diagonal entry, while the matrix is solved by iteration.
+    scales: Vec<T>,
     lu: SimplicialLu<usize, T>,
     pivots: Order,
     scratch: MemBuffer,
@@ -144,6 +166,7 @@ impl<T: Field> Shifted<T> {
             pattern: None,
             values: Vec::new(),
             inverse_shift: T::from(0.0),
+            scales: Vec::new(),
             lu: SimplicialLu::new(),
             pivots: Order::new(size),
             scratch: MemBuffer::new(scratch),
@@ -187,6 +210,21 @@ impl<T: Field> Shifted<T> {
         {
             self.values[place[2]] += value;
         }
+        if pattern.affordable_rounds > 0 {
+            let diagonal = &pattern.places[jacobian.entries.len()..];
+            self.scales = diagonal
+                .iter()
+                .map(|place| T::from(1.0) / self.values[place[2]])
+                .collect();
+            let mut trial: Vec<T> = (0..self.size).map(|i| T::from(disturbance(0, i))).collect();
+            if pattern
+                .iteration(&self.values, &self.scales)
+                .solve(&mut trial, pattern.affordable_rounds)
+            {
+                return Ok(());
+            }
+        }
+        self.scales.clear();
         let [forward, inverse] = &mut self.pivots.0;
         let (matrix, columns) = (pattern.matrix(&self.values), pattern.columns.as_ref());
         let stack = MemStack::new(&mut self.scratch);
@@ -212,14 +250,22 @@ impl<T: Field> Shifted<T> {
         {
             rest[entry.row] += T::from(entry.value) * self.inverse_shift * positions[entry.column];
         }
-        self.lu.solve_in_place_with_conj(
-            self.pivots.as_ref(),
-            pattern.columns.as_ref(),
-            Conj::No,
-            MatMut::from_column_major_slice_mut(rest, self.size, 1),
-            Par::Seq,
-            MemStack::new(&mut self.scratch),
-        );
+        if self.scales.is_empty() {
+            self.lu.solve_in_place_with_conj(
+                self.pivots.as_ref(),
+                pattern.columns.as_ref(),
+                Conj::No,
+                MatMut::from_column_major_slice_mut(rest, self.size, 1),
+                Par::Seq,
+                MemStack::new(&mut self.scratch),
+            );
+        } else if !pattern
+            .iteration(&self.values, &self.scales)
+            .solve(rest, 2 * MOST_ROUNDS)
+        {
+            // Newton's method then fails, as it does on a singular matrix.
+            rest.fill(T::from(f64::NAN));
+        }
         for (position, &velocity) in positions.iter_mut().zip(&*rest) {
             *position += velocity;
             *position *= self.inverse_shift;

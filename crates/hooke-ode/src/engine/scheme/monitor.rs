@@ -21,8 +21,20 @@ const TRIALS_OUTSIDE: u32 = 20;
 const INSPECTIONS_AT_THE_EDGE: u32 = 3;
 /// A step has collapsed at this share of the longest.
 const COLLAPSED: f64 = 1e-4;
+/// A component that has fallen by this factor in a window is dying away. Once it is gone, the steps
+/// may grow without limit.
+const DYING: f64 = 1e-6;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone)]
+struct Window {
+    /// The time since it opened. The clock itself may be set back, as it is for each earthquake.
+    covered: f64,
+    /// The rejections and the state when it opened.
+    rejected: u64,
+    state: Vec<f64>,
+}
+
+#[derive(Clone, Default)]
 pub(super) struct Monitor {
     limited_in_a_row: u32,
     /// The trials that have left the domain since the last inspection.
@@ -31,8 +43,7 @@ pub(super) struct Monitor {
     longest_step: f64,
     /// The time covered since the last inspection.
     covered: f64,
-    /// The time and the rejections when the window opened.
-    window: Option<(f64, u64)>,
+    window: Option<Window>,
 }
 
 impl Monitor {
@@ -52,7 +63,13 @@ impl Monitor {
         self.longest_step = self.longest_step.max(states.span.length().abs());
         self.covered += states.span.length().abs();
         let is_due = states.stats.steps.is_multiple_of(STEPS_BETWEEN_INSPECTIONS);
-        is_due.then(|| std::mem::take(&mut self.covered) / STEPS_BETWEEN_INSPECTIONS as f64)
+        is_due.then(|| {
+            let covered = std::mem::take(&mut self.covered);
+            self.window
+                .iter_mut()
+                .for_each(|window| window.covered += covered);
+            covered / STEPS_BETWEEN_INSPECTIONS as f64
+        })
     }
 
     pub fn inspect(
@@ -77,24 +94,26 @@ impl Monitor {
         if !states.stats.steps.is_multiple_of(WINDOW) || end.is_infinite() {
             return Ok(());
         }
-        let now = states.span.end;
-        let Some((opened, rejected)) = self.window.replace((now, states.stats.rejected)) else {
+        let next = Window {
+            covered: 0.0,
+            rejected: states.stats.rejected,
+            state: states.current.clone(),
+        };
+        let Some(window) = self.window.replace(next) else {
             return Ok(());
         };
-        let mean_step = (now - opened).abs() / WINDOW as f64;
-        let remaining = (end - now).abs() / mean_step;
+        let mut sizes = states.current.iter().zip(&window.state);
+        let is_dying = sizes.any(|(&now, then)| now != 0.0 && now.abs() < DYING * then.abs());
+        let mean_step = window.covered / WINDOW as f64;
+        let remaining = (end - states.span.end).abs() / mean_step;
         let has_collapsed = mean_step < COLLAPSED * self.longest_step
-            || states.stats.rejected - rejected > WINDOW / 2;
+            || states.stats.rejected - window.rejected > WINDOW / 2;
         if is_stiff && remaining > MOST_REMAINING_WHEN_STIFF {
             Err(ErrorKind::Stiff)
-        } else if remaining
-            > if has_collapsed {
-                MOST_REMAINING_WHEN_COLLAPSED
-            } else {
-                MOST_REMAINING
-            }
-        {
+        } else if has_collapsed && remaining > MOST_REMAINING_WHEN_COLLAPSED {
             Err(ErrorKind::StepStaysTiny)
+        } else if remaining > MOST_REMAINING && !is_dying {
+            Err(ErrorKind::TooLong)
         } else {
             Ok(())
         }

@@ -1,0 +1,200 @@
+//! `hooke run`.
+
+mod records;
+mod report;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use hooke::export::Format;
+use hooke::plot::RunPlot;
+use hooke::{Draft, Observer, Run, Scene, Simulation};
+
+use self::records::{Files, Records};
+use self::report::{Form, Report};
+use crate::outputs::{self, Opened};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::progress::Progress;
+use crate::scene_options::{Changes, note_unused_variation, print_warnings};
+use crate::signals::{self, Shared};
+
+/// Where one step may be long, a report is kept ready for a signal. It is renewed so often, and in a
+/// small share of the time.
+const BETWEEN_REPORTS: Duration = Duration::from_millis(20);
+const TIME_OVER_REPORTING: u32 = 30;
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
+    scene: PathBuf,
+    #[command(flatten)]
+    changes: Changes,
+    /// Write the samples, as .csv or .npz; or the last shape of cloth or springs, as .obj
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the fired events, as CSV
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Write the earthquakes of spring blocks, as CSV
+    #[arg(long, value_name = "FILE")]
+    catalog: Option<PathBuf>,
+    /// Draw the columns of run.record and the energy against time, as .png or .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Do the work N times and report the least seconds
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options.changes.apply_to(&options.scene)?;
+    let scene = draft.check()?;
+    let (files, form) = open_files(options, &draft, &scene)?;
+    print_warnings([scene.clone()]);
+    note_unused_variation(&scene);
+    let (records, progress) = (Records::new(&scene, files), Progress::start());
+    let shared = Shared::new((records, None), move |(records, report): Kept| {
+        let written = records.finish(None);
+        let printed =
+            written.and_then(|lines| report.map_or(Ok(()), |report| report.print(form, lines)));
+        printed.err().unwrap_or(Problem::CutShort)
+    });
+    if !may_take_long_steps(&scene) {
+        signals::set_rescue(None);
+    }
+    // The repeats come first, so that only one state is ever in memory.
+    let mut least_seconds = f64::INFINITY;
+    for _ in (1..options.repeat).take_while(|_| !progress.is_cancelled()) {
+        let mut run = Run::new(&scene).without_rows();
+        while run.advance().is_some() && !progress.is_cancelled() {
+            progress.report(run.progress());
+        }
+        least_seconds = least_seconds.min(run.seconds());
+    }
+    let mut run = shared.with(|(records, _)| records.run(&scene));
+    let outcome = simulate(&mut run, &shared, &progress);
+    let (records, _) = shared.take();
+    drop(progress);
+    let written = records.finish(Some(&run));
+    Report::new(&run, least_seconds.min(run.seconds())).print(form, outcome.and(written)?)?;
+    run.status().ok_or(Problem::CutShort)?;
+    if let Some(failure) = run.failure() {
+        return Err(Problem::Simulation(failure.to_string()));
+    }
+    let simulation = run.simulation();
+    for (kind, remarks) in [
+        ("note", simulation.notes()),
+        ("warning", simulation.warnings()),
+    ] {
+        remarks
+            .iter()
+            .for_each(|remark| print::remark(kind, remark));
+    }
+    Ok(())
+}
+
+fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files, Form)> {
+    let paths = [
+        &options.output,
+        &options.events,
+        &options.plot,
+        &options.catalog,
+    ]
+    .map(Option::as_deref);
+    let wants_shape = paths[0]
+        .and_then(Path::extension)
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+    if wants_shape && Simulation::new(scene).shape().is_none() {
+        return Err(Problem::Refused(format!(
+            "a {} has no shape to write as .obj; use .csv or .npz",
+            scene.kind()
+        )));
+    }
+    let format = outputs::table_format(
+        paths[0].filter(|_| !wants_shape),
+        ", or in .obj for the shape of cloth or springs",
+    )?;
+    let image_format = outputs::image_format(paths[2])?;
+    let too_many = || {
+        Problem::Refused(format!(
+            "--plot can draw {} columns; name fewer in run.record",
+            RunPlot::MOST_COLUMNS
+        ))
+    };
+    let curves = paths[2]
+        .map(|_| RunPlot::new(scene).ok_or_else(too_many))
+        .transpose()?;
+    for (flag, path) in [("--events", paths[1]), ("--catalog", paths[3])] {
+        if let Some(path) = path.filter(|path| Format::of(path) != Some(Format::Csv)) {
+            return Err(Problem::Refused(format!(
+                "{flag} {} must end in .csv",
+                path.display()
+            )));
+        }
+    }
+    if paths[3].is_some() && !scene.has_earthquakes() {
+        return Err(Problem::Refused(format!(
+            "--catalog lists the earthquakes of blocks, and this scene is a {}",
+            scene.kind()
+        )));
+    }
+    let Opened {
+        outputs: [mut samples, events, plot, catalog],
+        has_standard_output,
+    } = outputs::open((draft, scene), paths, options.json)?;
+    let files = Files {
+        shape: samples.take_if(|_| wants_shape),
+        samples: samples.map(|output| (output, format)),
+        events,
+        catalog,
+        plot: plot
+            .zip(curves)
+            .map(|(output, curves)| (output, image_format, curves)),
+    };
+    let form = match (options.json, has_standard_output) {
+        (true, _) => Form::Json,
+        (_, true) => Form::Nothing,
+        _ => Form::Summary,
+    };
+    Ok((files, form))
+}
+
+/// What a signal finds, if it comes within a long step.
+type Kept = (Records, Option<Report<'static>>);
+
+/// An explicit step is a few passes over the state.
+fn may_take_long_steps(scene: &Scene) -> bool {
+    scene.method().is_implicit() || hooke::internal::settings(scene).iterations > 1
+}
+
+/// To the run's end, or to a signal.
+fn simulate(run: &mut Run, shared: &Shared<Kept>, progress: &Progress) -> Outcome {
+    let mut report_due = may_take_long_steps(run.simulation().scene()).then(Instant::now);
+    loop {
+        if report_due.is_some_and(|due| due <= Instant::now()) {
+            let started = Instant::now();
+            run.refresh();
+            let report = Report::new(run, run.seconds()).into_owned();
+            shared.with(|kept| kept.1 = Some(report));
+            report_due =
+                Some(started + BETWEEN_REPORTS.max(TIME_OVER_REPORTING * started.elapsed()));
+        }
+        let moment = if progress.is_cancelled() {
+            run.refresh();
+            None
+        } else {
+            run.advance()
+        };
+        shared.with(|(records, _)| records.add(run, moment))?;
+        progress.report(run.progress());
+        if moment.is_none() {
+            return Ok(());
+        }
+    }
+}

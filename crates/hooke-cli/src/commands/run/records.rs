@@ -1,0 +1,165 @@
+//! The files that `hooke run` fills as it goes.
+
+use std::iter::once;
+
+use hooke::export::{Cell, Format};
+use hooke::plot::{ImageFormat, RunPlot};
+use hooke::{Columns, Moment, Run, Scene, Status};
+
+use crate::outputs::{Output, TableFile};
+use crate::problem::Outcome;
+
+const CATALOG_NAMES: [&str; 6] = [
+    "start",
+    "duration",
+    "first_block",
+    "blocks",
+    "moment",
+    "magnitude",
+];
+
+pub struct Files {
+    pub samples: Option<(Output, Format)>,
+    pub shape: Option<Output>,
+    pub events: Option<Output>,
+    pub catalog: Option<Output>,
+    pub plot: Option<(Output, ImageFormat, RunPlot)>,
+}
+
+pub struct Records {
+    columns: Columns,
+    samples: Option<TableFile>,
+    shape: Option<Output>,
+    events: Option<TableFile>,
+    catalog: Option<TableFile>,
+    plot: Option<(Output, ImageFormat, RunPlot)>,
+    /// Earlier files stay until the run has taken a step. Until then, this holds its first row.
+    held_back: Option<Vec<f64>>,
+}
+
+impl Records {
+    pub fn new(scene: &Scene, files: Files) -> Self {
+        let Files {
+            samples,
+            shape,
+            events,
+            catalog,
+            plot,
+        } = files;
+        let (sampled, plotted) = (samples.as_ref().map(|x| &x.0), plot.as_ref().map(|x| &x.0));
+        let all = [
+            sampled,
+            plotted,
+            shape.as_ref(),
+            events.as_ref(),
+            catalog.as_ref(),
+        ];
+        let would_replace = all.into_iter().flatten().any(Output::has_earlier_content);
+        let (columns, scene) = (scene.columns(), scene.clone());
+        let named = columns.clone();
+        let sample_names = move || once("t".to_owned()).chain(named.names());
+        let event_names = move || {
+            ["t", "name"]
+                .map(str::to_owned)
+                .into_iter()
+                .chain(scene.names())
+        };
+        let catalog_names = || CATALOG_NAMES.map(str::to_owned).into_iter();
+        Self {
+            held_back: would_replace.then(Vec::new),
+            columns,
+            samples: samples.map(|(output, format)| output.into_table(format, sample_names)),
+            events: events.map(|output| output.into_table(Format::Csv, event_names)),
+            catalog: catalog.map(|output| output.into_table(Format::Csv, catalog_names)),
+            shape,
+            plot,
+        }
+    }
+
+    /// A run with the moments that they need.
+    pub fn run(&self, scene: &Scene) -> Run {
+        let mut run = match (&self.plot, &self.samples) {
+            (Some(_), _) => Run::new(scene).in_detail(),
+            (_, Some(_)) => Run::new(scene),
+            _ => Run::new(scene).without_rows(),
+        };
+        if self.catalog.is_some() {
+            // They are kept from the first call on.
+            run.take_earthquakes();
+        }
+        run
+    }
+
+    /// `moment` is none at the run's end.
+    pub fn add(&mut self, run: &mut Run, moment: Option<Moment>) -> Outcome {
+        let simulation = run.simulation();
+        let (scene, t) = (simulation.scene(), simulation.time());
+        let has_moved =
+            t != scene.start_time() || run.status().is_some_and(|s| s != Status::Failed);
+        if let Some(first) = self
+            .held_back
+            .take_if(|_| has_moved || matches!(moment, Some(Moment::Event(_))))
+            && let Some(samples) = &mut self.samples
+        {
+            samples.write_row(first.into_iter().map(Cell::Number))?;
+        }
+        match (moment, &mut self.samples, &mut self.events) {
+            (Some(Moment::Row), Some(samples), _) => {
+                let row = once(t).chain(simulation.row(&self.columns));
+                match &mut self.held_back {
+                    Some(first) => first.extend(row),
+                    None => samples.write_row(row.map(Cell::Number))?,
+                }
+            }
+            (Some(Moment::Event(index)), _, Some(events)) => {
+                let name = Cell::Word(scene.event_name(index).unwrap_or_default(), index as f64);
+                let state = simulation.state().iter().copied().map(Cell::Number);
+                events.write_row([Cell::Number(t), name].into_iter().chain(state))?;
+            }
+            (Some(Moment::Working), ..) => {
+                let tables = [&mut self.samples, &mut self.events, &mut self.catalog];
+                tables
+                    .into_iter()
+                    .flatten()
+                    .try_for_each(TableFile::flush_if_due)?;
+            }
+            _ => {}
+        }
+        match (moment, &mut self.plot) {
+            (Some(Moment::Working), _) | (_, None) => {}
+            (Some(_), Some((.., plot))) => plot.record(simulation),
+            (None, Some((.., plot))) => plot.finish(simulation),
+        }
+        self.write_earthquakes(run)
+    }
+
+    fn write_earthquakes(&mut self, run: &mut Run) -> Outcome {
+        let Some(catalog) = &mut self.catalog else {
+            return Ok(());
+        };
+        run.take_earthquakes().into_iter().try_for_each(|quake| {
+            let times = [quake.start, quake.duration].map(Cell::Number);
+            let counts = [quake.first_block, quake.blocks].map(Cell::Count);
+            let sizes = [quake.moment, quake.magnitude()].map(Cell::Number);
+            catalog.write_row([times, counts, sizes].into_iter().flatten())
+        })
+    }
+
+    /// Finishes every file before it reports a problem. Returns their lines for the summary.
+    pub fn finish(self, run: Option<&Run>) -> Outcome<Vec<String>> {
+        if self.held_back.is_some() {
+            return Ok(Vec::new());
+        }
+        let tables = [self.samples, self.events, self.catalog]
+            .into_iter()
+            .flatten();
+        let mut written: Vec<_> = tables.map(TableFile::finish).collect();
+        written.extend(
+            self.plot
+                .map(|(output, format, plot)| output.write_figure(&plot.figure(), format)),
+        );
+        let last_shape = |output: Output| Some(output.write_shape(&run?.simulation().shape()?));
+        written.extend(self.shape.and_then(last_shape));
+        written.into_iter().collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! An axis over any finite numbers, with its ticks and their labels.
+//!
+//! plotters' own has no ticks on a range below 1e-16, and never finishes on one near 1e308.
+
+use std::ops::Range;
+
+use hooke_schema::format::{exact, figure, round_step};
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
+
+use super::Scale;
+
+/// A smaller value counts as zero.
+const LEAST: f64 = 1e-290;
+/// Where the values are so many times their range, the ticks count from an offset.
+const MOST_SIZE_OVER_RANGE: f64 = 1e5;
+
+impl Scale {
+    pub(super) fn place(&self, value: f64) -> f64 {
+        if self.is_log { value.log10() } else { value }
+    }
+}
+
+/// Its numbers are places, which on a logarithmic scale are logarithms.
+#[derive(Clone)]
+pub struct Axis {
+    low: f64,
+    high: f64,
+    is_log: bool,
+    offset: f64,
+    pub label: String,
+}
+
+impl Axis {
+    /// Over the finite places, widened by `margin` of their range, and never empty.
+    pub(super) fn new(scale: &Scale, places: impl Iterator<Item = f64>, margin: f64) -> Self {
+        let finite = places.filter(|place| place.is_finite()).map(|x| (x, x));
+        let (low, high) = finite
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((0.0, 1.0));
+        let (size, half) = (low.abs().max(high.abs()), high / 2.0 - low / 2.0);
+        let pad = match half <= (1e-12 * size).max(LEAST) {
+            true if size > LEAST => 0.1 * size,
+            true => 1.0,
+            false => 2.0 * margin * half,
+        };
+        let mut axis = Self {
+            low: (low - pad).max(f64::MIN),
+            high: (high + pad).min(f64::MAX),
+            is_log: scale.is_log,
+            offset: 0.0,
+            label: scale.label.clone(),
+        };
+        if !scale.is_log && size / MOST_SIZE_OVER_RANGE > axis.half_range() {
+            let digits = (size / axis.half_range()).log10() as usize + 2;
+            axis.offset = figure(low, digits).parse().unwrap_or(low);
+            axis.label = format!("{}, from {}", scale.label, exact(axis.offset));
+        }
+        axis
+    }
+
+    /// The whole may overflow.
+    fn half_range(&self) -> f64 {
+        self.high / 2.0 - self.low / 2.0
+    }
+
+    /// From 0 at its low end to 1 at its high one.
+    pub fn share(&self, place: f64) -> f64 {
+        (place / 2.0 - self.low / 2.0) / self.half_range()
+    }
+
+    pub fn place_at(&self, share: f64) -> f64 {
+        (1.0 - share) * self.low + share * self.high
+    }
+
+    pub fn tick(&self, place: f64) -> String {
+        let (span, is_decade) = (
+            2.0 * self.half_range(),
+            (place - place.round()).abs() < 1e-6,
+        );
+        let shown = place - self.offset;
+        match self.is_log {
+            true if is_decade && place.abs() > 3.5 => format!("1e{}", place.round()),
+            true if is_decade || span < 2.0 => {
+                figure(10.0_f64.powf(place), if span < 0.1 { 5 } else { 2 })
+            }
+            true => String::new(),
+            false if shown.abs() < 1e-3 * self.half_range() => "0".to_owned(),
+            false => figure(shown, (shown.abs() / span).log10().max(0.0) as usize + 3),
+        }
+    }
+}
+
+impl Ranged for Axis {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, place: &f64, (first, last): (i32, i32)) -> i32 {
+        first + (f64::from(last - first) * self.share(*place).clamp(-1.0, 2.0)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        // Round steps are at most 2.5 times apart.
+        let step = round_step(self.half_range() * (5.0 / hint.bold_points().max(5) as f64));
+        let [first, last] = [self.low, self.high].map(|end| (end - self.offset) / step);
+        let counts = (first - 1e-9).ceil() as i64..=(last + 1e-9).floor() as i64;
+        counts
+            .map(|count| self.offset + count as f64 * step)
+            .collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.low..self.high
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_range_has_a_few_short_labels_that_differ() {
+        let ranges = [
+            [0.0, 1.3e-16],
+            [f64::MIN, f64::MAX],
+            [1.7e308; 2],
+            [1e-250, 3e-250],
+        ];
+        for ends in ranges
+            .into_iter()
+            .chain([[1.7e9, 1.7e9 + 10.0], [8e-13, 8.000_000_03e-13]])
+        {
+            let axis = Axis::new(&Scale::new("x", "", false), ends.into_iter(), 0.05);
+            let mut labels: Vec<_> = axis.key_points(8).iter().map(|&x| axis.tick(x)).collect();
+            let count = labels.len();
+            labels.dedup();
+            assert!(
+                (3..=9).contains(&count) && labels.len() == count,
+                "{labels:?}"
+            );
+            assert!(labels.iter().all(|label| label.len() <= 9), "{labels:?}");
+        }
+    }
+}
