@@ -414,7 +414,7 @@ fn shells_and_editors_are_told_what_to_complete() {
     );
     let schema: serde_json::Value = serde_json::from_str(&folder.run("schema", 0)[0]).unwrap();
     assert_eq!(
-        schema["properties"]["model"]["allOf"][0]["then"]["properties"]["beads"]["default"],
+        schema["properties"]["model"]["anyOf"][0]["properties"]["beads"]["default"],
         100.0
     );
     assert!(

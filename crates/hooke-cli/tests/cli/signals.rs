@@ -9,6 +9,11 @@ use crate::Folder;
 
 const ENDLESS: &str = "run pluck --set run.duration=1e7 --set run.sample=0.1";
 
+/// The limit ends it if its test has failed.
+fn bounded(folder: &Folder, arguments: &str) -> Command {
+    folder.shell(&format!("ulimit -t 100; exec $0 {arguments}"))
+}
+
 fn wait_until(child: &mut Child, is_ready: impl Fn() -> bool) {
     while !is_ready() {
         assert!(child.try_wait().unwrap().is_none());
@@ -71,7 +76,7 @@ fn an_interrupted_command_leaves_no_old_file_empty() {
         let folder = Folder::new();
         folder.write(file, "old");
         end(
-            start(folder.command(&format!("{arguments} {file}"))),
+            start(bounded(&folder, &format!("{arguments} {file}"))),
             &["INT"],
         );
         let text = folder.read(file);
@@ -88,7 +93,7 @@ fn any_signal_leaves_whole_rows_even_if_it_comes_twice() {
         (sweep, &["INT"]),
     ] {
         let folder = Folder::new();
-        let command = folder.command(&format!("{arguments} -o part.npz"));
+        let command = bounded(&folder, &format!("{arguments} -o part.npz"));
         end(start_writing(&folder, command, "part.npz"), signals);
         let (header, rows) = folder.npz("part.npz");
         assert!(rows.len() > 10 && rows.iter().all(|row| row.len() == header.len()));
@@ -100,7 +105,7 @@ fn any_signal_leaves_whole_rows_even_if_it_comes_twice() {
 fn under_nohup_it_outlives_a_hangup_and_no_other_run_takes_its_file() {
     let folder = Folder::new();
     let command = folder.shell(&format!(
-        "trap '' HUP; exec $0 {ENDLESS} -o part.csv --json"
+        "ulimit -t 100; trap '' HUP; exec $0 {ENDLESS} -o part.csv --json"
     ));
     let mut child = start_writing(&folder, command, "part.csv");
     send(&child, "HUP");
@@ -119,7 +124,10 @@ fn a_step_of_hours_is_not_waited_for() {
     let folder = Folder::new();
     let run =
         "run cloth --set model.particles=300 --set solver.method=pbd --set solver.iterations=1e5";
-    let command = folder.command(&format!("{run} --set run.record=y7 -o part.npz --json"));
+    let command = bounded(
+        &folder,
+        &format!("{run} --set run.record=y7 -o part.npz --json"),
+    );
     let mut child = start(command);
     wait_until(&mut child, || {
         folder

@@ -112,13 +112,15 @@ fn an_implicit_method_is_right_on_a_network_joined_at_random() {
         (0..3 * count).map(link).collect::<Vec<_>>().join(", ")
     );
     let right = at(&scene(&model, &[]), 0.05);
-    for solver in [
-        "{ method = 'radau5', rtol = 1e-6 }",
-        "{ method = 'implicit-midpoint', dt = 2e-3 }",
-    ] {
+    let error = |solver| {
         let ours = at(&scene(&model, &[("solver", solver)]), 0.05);
-        assert_close(ours.position(), right.position().iter().copied(), 2e-4);
-    }
+        let pairs = ours.position().iter().zip(right.position());
+        pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
+    };
+    assert!(error("{ method = 'radau5', rtol = 1e-6 }") < 1e-5);
+    let ratio = error("{ method = 'implicit-midpoint', dt = 2e-3 }")
+        / error("{ method = 'implicit-midpoint', dt = 1e-3 }");
+    assert!((ratio - 4.0).abs() < 0.2, "{ratio}");
 }
 
 #[test]

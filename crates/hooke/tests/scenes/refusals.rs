@@ -446,7 +446,7 @@ proptest! {
 #[test]
 fn a_key_without_effect_is_honoured_or_noted() {
     let scene = |text: &str| Scene::parse(&format!("model.kind = {text}")).unwrap();
-    let pin = "model.particle = [{ position = 0, pinned = true, velocity = [1, 0, 0] }]";
+    let pin = "model.particle = [{ position = [0, 0, 0], pinned = true, velocity = [1, 0, 0] }]";
     for (kind, line, key) in [
         ("springs", pin, "model.particle.0.velocity"),
         ("cloth", "solver.rtol = 1e-6", "solver.rtol"),
