@@ -16,8 +16,62 @@ export function site() {
   return location.origin + location.pathname;
 }
 
-export function showAddress(fragment) {
-  if (location.hash !== fragment) history.pushState(null, "", fragment);
+let retry;
+
+// A frame adds nothing to the history of the page around it.
+export function showAddress(fragment, isNew) {
+  clearTimeout(retry);
+  if (location.hash === fragment) return;
+  try {
+    history[isNew && window.self === window.top ? "pushState" : "replaceState"](null, "", location.pathname + location.search + fragment);
+  } catch {
+    // Safari allows only so many in a few seconds.
+    retry = setTimeout(() => showAddress(fragment, isNew), 1000);
+  }
+}
+
+/** Returns whether it could. If not, the link is shown, to be copied by hand. */
+export async function copyLink(link) {
+  try {
+    await navigator.clipboard.writeText(link);
+    return true;
+  } catch {
+    const field = document.getElementById("link");
+    field.value = link;
+    document.getElementById("sharing").showModal();
+    field.select();
+    return false;
+  }
+}
+
+const KEPT = "hooke/changes/";
+
+/** Returns why it could not, if it could not. */
+export function keep(name, text) {
+  try {
+    localStorage.setItem(KEPT + name, text);
+  } catch {
+    return "this browser's storage is full, or turned off";
+  }
+}
+
+// A browser whose storage is turned off throws at any use of it.
+function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
+export function forget(name) {
+  storage()?.removeItem(KEPT + name);
+}
+
+/** The names and the texts, as JSON. */
+export function kept() {
+  const own = Object.entries(storage() ?? {}).filter(([key]) => key.startsWith(KEPT));
+  return JSON.stringify(own.map(([key, text]) => [key.slice(KEPT.length), text]));
 }
 
 // A phone or a frame may have no full screen. The lab then only puts its panels away.

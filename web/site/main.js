@@ -44,11 +44,25 @@ async function fetchModule() {
 function watchGraphics(page) {
   const lose = () => {
     clearInterval(watch);
-    page.keepInAddress();
     giveUp("The browser has taken the graphics adapter from the lab. Reload the page to go on with your scene.");
   };
   const watch = setInterval(() => page.graphicsFailure() && lose(), 1000);
   document.getElementById("lab").addEventListener("webglcontextlost", lose);
+}
+
+// An event that is stopped on its way to the canvas is left to the browser, which scrolls the page around the lab.
+function shareScrolling(page) {
+  const leave = (types, isLeft) => {
+    for (const type of types) addEventListener(type, (event) => isLeft(event) && event.stopPropagation(), { capture: true, passive: true });
+  };
+  let isScrolling = false;
+  leave(["wheel"], (event) => !event.ctrlKey && !page.takesWheel());
+  leave(["pointerdown"], (event) => {
+    if (event.isPrimary) isScrolling = event.pointerType === "touch" && !page.takesTouch(event.clientX, event.clientY);
+    // The lab must learn of a finger from its touch, or it would take it for a mouse.
+    return event.pointerType === "touch";
+  });
+  leave(["pointerup", "touchstart", "touchmove", "touchend", "touchcancel"], () => isScrolling);
 }
 
 function connect(page) {
@@ -65,6 +79,7 @@ function connect(page) {
     restart.hidden = false;
   });
   watchGraphics(page);
+  shareScrolling(page);
   window.hooke = { status: () => JSON.parse(page.status()), simulate: (scene) => JSON.parse(simulate(scene)) };
 }
 
@@ -76,7 +91,8 @@ async function start() {
   await init({ module_or_path: bytes });
   const canvas = document.getElementById("lab");
   const isFramed = window.self !== window.top;
-  connect(await Page.start(canvas, isFramed));
+  document.documentElement.classList.toggle("framed", isFramed);
+  connect(await Page.start(canvas));
   cover.hidden = true;
   if (!isFramed) canvas.focus();
 }

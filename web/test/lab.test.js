@@ -20,6 +20,14 @@ const linkTo = (text) => `#v=1&scene=${deflateSync(text).toString("base64url")}`
 const gap = (a, b) => a.reduce((most, x, index) => Math.max(most, Math.abs(x - b[index])), 0);
 const follow = (page, fragment) => page.evaluate((fragment) => (location.hash = fragment), fragment);
 
+function drop(page, name, text) {
+  return page.evaluate(([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.getElementById("lab").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  }, [name, text]);
+}
+
 /** Opens the lab, and checks afterwards that nothing went wrong unseen. */
 function inLab(name, fragment, options, use) {
   test(name, async (context) => {
@@ -120,11 +128,7 @@ inLab("a scene is picked, dropped and saved, with its comments", "", {}, async (
   const chooser = await choosing;
   await chooser.setFiles({ name: "a.toml", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${text("Picked")}`, "utf16le") });
   await until((lab) => lab.title === "Picked");
-  await page.evaluate((text) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], "b.toml"));
-    document.getElementById("lab").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  }, text("Dropped"));
+  await drop(page, "b.toml", text("Dropped"));
   await until((lab) => lab.title === "Dropped");
   const [download] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("Control+s")]);
   assert.deepEqual([download.suggestedFilename(), readFileSync(await download.path(), "utf8")], ["dropped.toml", text("Dropped")]);
@@ -132,15 +136,94 @@ inLab("a scene is picked, dropped and saved, with its comments", "", {}, async (
 
 const phone = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true, colorScheme: "dark" };
 
+/** Moves a finger through these places. */
+async function swipe({ page, frames }, ...places) {
+  const screen = await page.context().newCDPSession(page);
+  for (const [index, [x, y]] of places.entries()) {
+    await screen.send("Input.dispatchTouchEvent", { type: index ? "touchMove" : "touchStart", touchPoints: [{ x, y }] });
+    await frames();
+  }
+  await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await frames();
+}
+
 inLab("a finger drags a bob on a phone", "#v=1&example=simple-pendulum", phone, async (visit) => {
   await visit.until((lab) => lab.title === "Simple pendulum");
   const [x, y] = (await pause(visit)).handle;
-  const screen = await visit.page.context().newCDPSession(visit.page);
-  for (const [type, touchPoints] of [["touchStart", [{ x, y }]], ["touchMove", [{ x: 300, y: y - 60 }]], ["touchMove", [{ x: 360, y: y - 120 }]], ["touchEnd", []]]) {
-    await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
-    await visit.frames();
+  await swipe(visit, [x, y], [300, y - 60], [360, y - 120]);
+  await visit.until((lab) => lab.state[0] > 0.8 && lab.state[1] === 0 && lab.changed);
+});
+
+inLab("a finger scrolls past a slider, and slides along it", linkTo("model.kind = 'string'"), phone, async (visit) => {
+  await visit.until((lab) => lab.title === "string");
+  await pause(visit);
+  // Wherever the panel has scrolled to, a slider lies at this place or just under it.
+  const [x, y] = [170, 700];
+  await swipe(visit, [x, y], [x + 2, y - 15], [x + 4, y - 34]);
+  await swipe(visit, [x, y + 16], [x + 2, y], [x + 4, y - 18]);
+  assert.equal((await visit.until(() => true)).changed, false);
+  for (const down of [0, 16]) await swipe(visit, [x, y + down], [x + 15, y + down], [x + 30, y + down]);
+  await visit.until((lab) => lab.changed);
+});
+
+inLab("an embedded scene lets the page around it scroll, except from a body", "", phone, async (visit) => {
+  const { page, frames, until } = visit;
+  await until(() => true);
+  const frame = `<iframe src="${browser.site}#v=1&example=simple-pendulum&embed" style="border: 0" width="390" height="500"></iframe>`;
+  await page.route("**/lesson.html", (route) =>
+    route.fulfill({ contentType: "text/html", body: `<meta name="viewport" content="width=device-width"><link rel="icon" href="icon.svg"><body style="margin: 0; height: 4000px">${frame}` }),
+  );
+  await page.goto(`${browser.site}lesson.html`);
+  const inner = page.frames()[1];
+  await inner.waitForFunction(() => window.hooke?.status().embedded);
+  await frames();
+  await page.touchscreen.tap(40, 480);
+  await inner.waitForFunction(() => !window.hooke.status().playing);
+  await frames();
+  const [x, y] = (await inner.evaluate(() => window.hooke.status())).handle;
+  await swipe(visit, [x, y], [300, y - 60], [360, y - 120]);
+  await inner.waitForFunction(() => window.hooke.status().state[0] > 0.8);
+  assert.equal(await page.evaluate(() => scrollY), 0);
+  await swipe(visit, [30, 300], [30, 270], [30, 240], [30, 200]);
+  await page.waitForFunction(() => scrollY > 40);
+  const afterSwipe = await page.evaluate(() => scrollY);
+  await page.mouse.move(30, 60);
+  await page.mouse.wheel(0, 900);
+  await page.waitForFunction((before) => scrollY > before + 600, afterSwipe);
+});
+
+inLab("a change outlasts a reload, another scene and Back", "#v=1&example=double-pendulum", {}, async (visit) => {
+  const { page, until, frames } = visit;
+  await until((lab) => lab.title === "Double pendulum");
+  const [x, y] = (await pause(visit)).handle;
+  for (const move of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.move(x - 30, y), () => page.mouse.move(x - 60, y + 20), () => page.mouse.up()]) {
+    await move();
+    await frames();
   }
-  await visit.until((lab) => lab.state[0] > 0.8 && lab.state[1] === 0);
+  const { text } = await until((lab) => lab.changed);
+  await page.reload();
+  await until((lab) => lab.text === text && lab.changed);
+  await drop(page, "b.toml", "title = 'Other'\nmodel.kind = 'string'");
+  await until((lab) => lab.title === "Other" && lab.notice?.includes("are kept"));
+  await page.goBack();
+  await until((lab) => lab.text === text);
+  assert.ok(await page.evaluate((text) => Object.values(localStorage)[0].endsWith(text), text));
+});
+
+const withoutClipboard = { prepare: () => delete Navigator.prototype.clipboard };
+
+inLab("a page without the clipboard shows the link", "", withoutClipboard, async ({ page, until }) => {
+  await until((lab) => lab.time > 0);
+  await page.keyboard.press("l");
+  await page.getByText("may not use the clipboard").waitFor();
+  assert.match(await page.locator("#link").inputValue(), /#v=1&scene=./);
+  assert.equal((await until(() => true)).notice, null);
+});
+
+inLab("a step of a minute is not taken unasked", "", {}, async ({ page, until }) => {
+  await until((lab) => lab.time > 0);
+  await follow(page, linkTo("model = { kind = 'cloth', particles = 200, stiffness = { structural = 100, shear = 10, bend = 1 } }\nsolver.method = 'implicit-euler'"));
+  await until((lab) => lab.notice?.includes("cannot answer during a step") && !lab.playing && lab.time === 0);
 });
 
 function withoutGraphics() {

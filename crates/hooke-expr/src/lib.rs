@@ -18,6 +18,7 @@ mod instruction;
 mod interval;
 mod operation;
 mod parse;
+mod phase;
 pub mod spelling;
 mod tape;
 #[cfg(test)]

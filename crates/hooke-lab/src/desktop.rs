@@ -32,9 +32,8 @@ pub enum Error {
          mesa-vulkan-drivers and libvulkan1 ({0})"
     )]
     NoGraphics(String),
-    /// The graphics adapter failed while the lab was open. The text says where its changed scenes
-    /// were saved.
-    #[error("the graphics adapter failed: {0}")]
+    /// The graphics adapter failed while the lab was open.
+    #[error("the graphics adapter failed: {0}. The lab's File menu has the recent changes")]
     GraphicsFailed(String),
 }
 
@@ -48,17 +47,6 @@ impl eframe::App for Window<'_> {
             ui.ctx().send_viewport_cmd(ViewportCommand::Close);
         }
     }
-}
-
-/// Saves a scene that has been changed, and says where.
-fn rescue(draft: &Draft) -> Option<String> {
-    let text = draft.to_toml().ok().filter(|text| text != draft.text())?;
-    let path = free_path("rescued.toml");
-    let saved = write_whole(&path, text.as_bytes());
-    Some(saved.map_or_else(
-        |why| why,
-        |()| format!("A changed scene is in {}", path.display()),
-    ))
 }
 
 /// Opens the lab with these scenes side by side, and returns when its window is closed.
@@ -94,9 +82,9 @@ pub fn open(drafts: Vec<Draft>) -> Result<(), Error> {
     };
     let outcome = eframe::run_native("Hooke", options, Box::new(start));
     if let Some(cause) = lab.graphics_failure() {
-        let mut sentences = vec![cause.trim_end_matches('.').to_owned()];
-        sentences.extend(lab.drafts().iter().filter_map(rescue));
-        return Err(Error::GraphicsFailed(sentences.join(". ")));
+        return Err(Error::GraphicsFailed(
+            cause.trim_end_matches('.').to_owned(),
+        ));
     }
     outcome.map_err(|error| match error {
         eframe::Error::Wgpu(cause) => Error::NoGraphics(cause.to_string()),
@@ -142,6 +130,11 @@ fn free_path(name: &str) -> PathBuf {
         .join(free.unwrap_or_default())
 }
 
+/// Where the scenes are kept that were changed and not saved.
+fn folder_of_changes() -> Option<PathBuf> {
+    Some(dirs::data_local_dir()?.join("hooke").join("changes"))
+}
+
 impl Host for Desktop {
     fn pick_scene(&self, sender: MessageSender) {
         after(
@@ -150,7 +143,7 @@ impl Host for Desktop {
                 .pick_file(),
             move |path| {
                 sender.send(match path {
-                    Some(path) => HostMessage::Scene(Draft::open(path)),
+                    Some(path) => HostMessage::Path(path.to_owned()),
                     None => HostMessage::Error(format!(
                         "{NO_DIALOG} Drop a file on the window, or run `hooke view FILE`."
                     )),
@@ -160,7 +153,7 @@ impl Host for Desktop {
     }
 
     fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
-        sender.send(HostMessage::Scene(Draft::open(file.path())));
+        sender.send(HostMessage::Path(file.path().to_owned()));
     }
 
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
@@ -179,6 +172,37 @@ impl Host for Desktop {
 
     fn site(&self) -> String {
         std::env::var("HOOKE_SITE").unwrap_or_else(|_| SITE.to_owned())
+    }
+
+    fn keep(&self, name: &str, text: &str) -> Result<(), String> {
+        let folder = folder_of_changes().ok_or("there is no home folder")?;
+        std::fs::create_dir_all(&folder)
+            .map_err(|error| format!("cannot make {}: {error}", folder.display()))?;
+        write_whole(&folder.join(format!("{name}.toml")), text.as_bytes())
+    }
+
+    fn forget(&self, name: &str) {
+        // Another window may have done so already.
+        let _ = folder_of_changes()
+            .map(|folder| std::fs::remove_file(folder.join(format!("{name}.toml"))));
+    }
+
+    fn kept(&self) -> Vec<(String, String)> {
+        let entries = folder_of_changes().and_then(|folder| folder.read_dir().ok());
+        let read = |entry: std::fs::DirEntry| {
+            let name = entry
+                .file_name()
+                .to_str()?
+                .strip_suffix(".toml")?
+                .to_owned();
+            Some((name, std::fs::read_to_string(entry.path()).ok()?))
+        };
+        entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(read)
+            .collect()
     }
 
     fn set_full_screen(&self, context: &Context, is_full: bool) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use hooke::{Draft, SceneError};
+use hooke::{Draft, SceneError, internal};
 
 type Stamp = Option<(SystemTime, u64)>;
 
@@ -11,6 +11,8 @@ pub struct Document {
     /// As it was opened, with the changes made on the command line.
     opened: Draft,
     stamp: Stamp,
+    /// The file's text when the lab last took it in.
+    known: String,
 }
 
 fn stamp(path: &Path) -> Stamp {
@@ -23,6 +25,15 @@ impl Document {
         Some(Self {
             stamp: stamp(draft.path()?),
             opened: draft.clone(),
+            known: draft.text().to_owned(),
+        })
+    }
+
+    /// For a file whose text is in the editor, since it has a mistake.
+    pub fn of_unread(placeholder: &Draft, text: &str) -> Option<Self> {
+        Some(Self {
+            known: text.to_owned(),
+            ..Self::of(placeholder)?
         })
     }
 
@@ -33,7 +44,10 @@ impl Document {
         (std::mem::replace(&mut self.stamp, now) != now)
             .then(|| self.opened.reopened())
             .map(|reopened| {
-                reopened.inspect(|draft| _ = draft.check().map(|_| self.opened = draft.clone()))
+                let draft = reopened?;
+                draft.check()?;
+                (self.opened, self.known) = (draft.clone(), draft.text().to_owned());
+                Ok(draft)
             })
     }
 
@@ -41,7 +55,8 @@ impl Document {
     /// destroy.
     pub fn safe_path(&self) -> Option<&Path> {
         let is_known = |path: &&Path| {
-            Draft::open(path).is_ok_and(|on_disk| on_disk.text() == self.opened.text())
+            internal::read_file(path)
+                .is_ok_and(|bytes| internal::decode_text(&bytes).0 == self.known)
         };
         self.opened.path().filter(is_known)
     }

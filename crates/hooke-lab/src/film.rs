@@ -71,8 +71,8 @@ impl Film {
     /// How long a scene takes in the lab, unless it skips its waits.
     pub fn seconds(scene: &Scene) -> Option<f64> {
         let view = internal::view(scene);
-        (!view.skips_waiting)
-            .then(|| view.delay + (scene.end_time() - scene.start_time()).abs() / view.speed)
+        let duration = (scene.end_time() - scene.start_time()).abs();
+        (!view.skips_waiting).then(|| view.delay + duration / internal::speed(scene))
     }
 
     /// Why the motion ended early, if all of it failed.
@@ -174,7 +174,7 @@ impl Film {
                 .paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
             caption::show_race(ui, rect, &panes, &self.experiment, false);
             let (time, font) = (
-                format!("t = {:.2} s", self.experiment.time()),
+                self.experiment.time_in_words(2),
                 TextStyle::Monospace.resolve(ui.style()),
             );
             ui.painter().text(

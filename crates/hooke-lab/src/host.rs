@@ -4,13 +4,21 @@ use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
 use eframe::egui::{Context, DroppedFileHandle};
-use hooke::{Draft, Link, SceneError};
+use hooke::{Link, SceneError};
 
 pub enum HostMessage {
-    Scene(Result<Draft, SceneError>),
+    /// A file of this computer, to open.
+    Path(PathBuf),
+    /// A file that the page was given.
+    File {
+        name: String,
+        bytes: Vec<u8>,
+    },
     Link(Result<Link, SceneError>),
     /// A file was written.
     Saved(PathBuf),
+    /// A file of this name was handed to the browser.
+    Downloaded(String),
     Notice(String),
     Error(String),
 }
@@ -29,6 +37,13 @@ impl MessageSender {
     }
 }
 
+/// Whether an address stands for another scene, which the browser's Back button then leaves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Address {
+    New,
+    Changed,
+}
+
 pub trait Host {
     /// Lets the user choose a scene file.
     fn pick_scene(&self, sender: MessageSender);
@@ -42,7 +57,26 @@ pub trait Host {
     fn site(&self) -> String;
 
     /// Shows this fragment in the address bar, if there is one.
-    fn show_address(&self, _fragment: &str) {}
+    fn show_address(&self, _fragment: &str, _address: Address) {}
+
+    /// Puts a link on the clipboard, and sends the notice if it could.
+    fn copy_link(&self, link: String, notice: String, sender: MessageSender) {
+        sender.context.copy_text(link);
+        sender.send(HostMessage::Notice(notice));
+    }
+
+    /// Keeps a text under a name, where it outlasts the lab.
+    fn keep(&self, name: &str, text: &str) -> Result<(), String>;
+
+    fn forget(&self, name: &str);
+
+    /// The names and the texts.
+    fn kept(&self) -> Vec<(String, String)>;
+
+    /// Whether a long step can be taken while the lab goes on answering.
+    fn has_threads(&self) -> bool {
+        !cfg!(target_family = "wasm")
+    }
 
     fn set_full_screen(&self, context: &Context, is_full: bool);
 

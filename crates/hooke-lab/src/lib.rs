@@ -18,10 +18,12 @@ mod film;
 #[allow(missing_docs)]
 mod host;
 mod panels;
+mod recent;
 mod render;
 mod session;
 mod stage;
 mod theme;
+mod versions;
 
 #[cfg(not(target_family = "wasm"))]
 pub use desktop::{Error, open};
@@ -32,7 +34,7 @@ pub mod internal {
     pub use eframe;
 
     pub use crate::app::{Lab, LabStatus};
-    pub use crate::host::{Host, HostMessage, MessageSender};
+    pub use crate::host::{Address, Host, HostMessage, MessageSender};
     #[cfg(not(target_family = "wasm"))]
     pub use crate::{desktop::Desktop, film::Film, film::FilmSettings};
 }

@@ -2,15 +2,16 @@
 //! `Model::extensions`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
 
-use crate::Layout;
 use crate::catalog::Catalog;
 use crate::lanes::Vectorized;
 use crate::picture::{Look, Point, Shape};
 use crate::theory::Theory;
+use crate::{Layout, Model};
 
 #[derive(Clone, Copy, Default)]
 pub struct Extensions<'a> {
@@ -22,6 +23,7 @@ pub struct Extensions<'a> {
     pub closed_form: Option<&'a dyn ClosedForm>,
     pub diagnosis: Option<&'a dyn Diagnosis>,
     pub resampling: Option<&'a dyn Resampling>,
+    pub drives: Option<&'a dyn Drives>,
     pub earthquakes: Option<&'a dyn Earthquakes>,
     pub particles: Option<&'a dyn Particles>,
 }
@@ -53,6 +55,9 @@ pub trait Parts {
 pub trait Pose {
     /// Holds the model at rest with one part as near to `target` as it will go.
     fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]);
+
+    /// The keys of the model, with their values, that start it at the time `start` as it is posed.
+    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<(String, String)>;
 }
 
 pub trait NamedParameters {
@@ -79,6 +84,19 @@ pub trait Diagnosis {
 pub trait Resampling {
     /// Carries over the state of a model of this kind that had another number of parts.
     fn resample(&self, state: &[f64]) -> Vec<f64>;
+}
+
+/// A model with drives or ends that are functions of the time, and so would jump if its numbers
+/// changed in mid-run.
+pub trait Drives {
+    /// This model, with each of them going on from where `old` has it in the state `y`. None if
+    /// they do so already.
+    fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>>;
+
+    /// A hash of what the scene says of the start, where the rest of the start follows the drive.
+    fn given_start(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A model that a driver loads until it slips. The statistics of its earthquakes are its measures.

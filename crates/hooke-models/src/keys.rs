@@ -1,5 +1,6 @@
 //! The keys that models of different kinds read.
 
+use hooke_schema::format::figure;
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::{Checked, Section};
 
@@ -27,4 +28,15 @@ pub(crate) fn start_time(model: &Section) -> Checked<f64> {
         .top()
         .table(&Key::new("run", Form::Other("a table"), ""))?
         .number(&START_TIME)
+}
+
+/// A key with a value for each part, for `Pose::start_keys`.
+pub(crate) fn with_values(key: &str, values: &[f64]) -> (String, String) {
+    let figures: Vec<_> = values.iter().map(|&value| figure(value, 9)).collect();
+    (key.to_owned(), format!("[{}]", figures.join(", ")))
+}
+
+/// As `with_values`, for one number.
+pub(crate) fn with_value(key: &str, value: f64) -> (String, String) {
+    (key.to_owned(), figure(value, 9))
 }

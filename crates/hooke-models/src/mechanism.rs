@@ -20,14 +20,32 @@ pub struct Mechanism<E> {
 
 /// A mechanism whose equations are chosen at run time.
 pub trait AnyMechanism: Vectorized {
-    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper>;
+    /// Its equations see the time plus `lead`.
+    fn stepper_ahead(
+        &self,
+        lead: f64,
+        settings: &Settings,
+        t: f64,
+        y: &[f64],
+    ) -> Box<dyn ModelStepper>;
+
+    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+        self.stepper_ahead(0.0, settings, t, y)
+    }
 }
 
 impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
-    fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
+    fn stepper_ahead(
+        &self,
+        lead: f64,
+        settings: &Settings,
+        t: f64,
+        y: &[f64],
+    ) -> Box<dyn ModelStepper> {
         let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
         let system = Single {
             mechanism: self.clone(),
+            lead,
             level: hooke_simd::level(),
             work,
         };
@@ -52,6 +70,7 @@ impl<E: Equations> Vectorized for Mechanism<E> {
 /// A mechanism in a run of its own.
 struct Single<E> {
     mechanism: Mechanism<E>,
+    lead: f64,
     level: Level,
     work: RefCell<Vec<f64>>,
 }
@@ -76,7 +95,7 @@ impl<E: Equations> Single<E> {
                 Arguments {
                     parameters,
                     damping: Some(damping),
-                    t,
+                    t: t + self.lead,
                     q,
                     v,
                 },
@@ -128,7 +147,7 @@ impl<E: Equations> Single<E> {
                 Arguments {
                     parameters,
                     damping,
-                    t,
+                    t: t + self.lead,
                     q,
                     v,
                 }

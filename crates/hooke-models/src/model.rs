@@ -1,5 +1,6 @@
 //! What every model has.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
@@ -76,7 +77,7 @@ pub enum Extent {
 }
 
 /// A model's parameters and physics. It holds no state: that is always passed in.
-pub trait Model: Send + Sync {
+pub trait Model: Any + Send + Sync {
     fn layout(&self) -> &Layout;
 
     /// The state of the layout, and then any discrete state, such as which links are broken.
@@ -98,5 +99,12 @@ pub trait Model: Send + Sync {
 
     fn extensions(&self) -> Extensions<'_> {
         Extensions::default()
+    }
+}
+
+impl dyn Model {
+    /// Itself, if it is of this type.
+    pub(crate) fn as_a<T: Model>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
     }
 }

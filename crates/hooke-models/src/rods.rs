@@ -7,6 +7,7 @@ use hooke_schema::key::Allowed::{Any, Between};
 use hooke_schema::key::{Allowed, Key};
 use hooke_schema::{Checked, Section};
 
+use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point, Role};
 use crate::{Family, Layout};
 
@@ -41,6 +42,7 @@ pub static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls every bob 
     .slider(0.0, 25.0);
 
 /// The angles, angular velocities, lengths and masses, one after another.
+#[derive(Clone)]
 pub struct Rods(Vec<f64>);
 
 impl Rods {
@@ -87,6 +89,14 @@ impl Rods {
             Family::numbered("theta", "rad", self.count()).started_by(ANGLES.name),
             Family::numbered("omega", "rad/s", self.count()).started_by(VELOCITIES.name),
         ])
+    }
+
+    /// For `Pose::start_keys`.
+    pub fn start_keys(&self, y: &[f64]) -> Vec<(String, String)> {
+        vec![
+            with_values(ANGLES.name, &y[..self.count()]),
+            with_value(VELOCITIES.name, 0.0),
+        ]
     }
 
     pub fn fastest_start(&self) -> f64 {

@@ -4,9 +4,9 @@
 #![cfg(target_family = "wasm")]
 
 use hooke::{Draft, Link, Run};
-use hooke_lab::internal::eframe::egui::{Context, DroppedFileHandle, Event, Key};
+use hooke_lab::internal::eframe::egui::{Context, DroppedFileHandle, Event, Key, pos2};
 use hooke_lab::internal::eframe::{self, WebOptions, WebRunner};
-use hooke_lab::internal::{Host, HostMessage, Lab, MessageSender};
+use hooke_lab::internal::{Address, Host, HostMessage, Lab, MessageSender};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
@@ -15,7 +15,11 @@ extern "C" {
     fn pickScene();
     fn download(name: &str, bytes: &[u8]);
     fn site() -> String;
-    fn showAddress(fragment: &str);
+    fn showAddress(fragment: &str, is_new: bool);
+    async fn copyLink(link: &str) -> JsValue;
+    fn keep(name: &str, text: &str) -> Option<String>;
+    fn forget(name: &str);
+    fn kept() -> String;
     fn setFullScreen(is_full: bool);
     fn isFullScreen() -> bool;
 }
@@ -32,25 +36,45 @@ impl Host for Browser {
         wasm_bindgen_futures::spawn_local(async move {
             let name = file.path().display().to_string();
             sender.send(match file.bytes_async().await {
-                Ok(bytes) => HostMessage::Scene(Draft::received(&name, &bytes)),
-                Err(why) => HostMessage::Error(format!("cannot read {name}: {why}")),
+                Ok(bytes) => HostMessage::File { name, bytes },
+                Err(_) => HostMessage::Error(format!(
+                    "{name} cannot be read. If it is a folder, drop a scene's file from it, which ends in .toml."
+                )),
             });
         });
     }
 
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         download(name, &bytes);
-        sender.send(HostMessage::Notice(format!(
-            "Saved {name} to your downloads."
-        )));
+        sender.send(HostMessage::Downloaded(name.to_owned()));
     }
 
     fn site(&self) -> String {
         site()
     }
 
-    fn show_address(&self, fragment: &str) {
-        showAddress(fragment);
+    fn show_address(&self, fragment: &str, address: Address) {
+        showAddress(fragment, address == Address::New);
+    }
+
+    fn copy_link(&self, link: String, notice: String, sender: MessageSender) {
+        wasm_bindgen_futures::spawn_local(async move {
+            if copyLink(&link).await.is_truthy() {
+                sender.send(HostMessage::Notice(notice));
+            }
+        });
+    }
+
+    fn keep(&self, name: &str, text: &str) -> Result<(), String> {
+        keep(name, text).map_or(Ok(()), Err)
+    }
+
+    fn forget(&self, name: &str) {
+        forget(name);
+    }
+
+    fn kept(&self) -> Vec<(String, String)> {
+        serde_json::from_str(&kept()).unwrap_or_default()
     }
 
     fn set_full_screen(&self, _context: &Context, is_full: bool) {
@@ -71,17 +95,13 @@ pub struct Page {
 
 #[wasm_bindgen]
 impl Page {
-    /// Starts it on a canvas. An embedded lab leaves the wheel to the page around it.
-    pub async fn start(
-        canvas: web_sys::HtmlCanvasElement,
-        is_embedded: bool,
-    ) -> Result<Page, JsValue> {
+    /// Starts it on a canvas.
+    pub async fn start(canvas: web_sys::HtmlCanvasElement) -> Result<Page, JsValue> {
         let (runner, mut lab) = (
             WebRunner::new(),
             Lab::new(Vec::new(), Box::new(Browser)).map_err(|error| error.to_string())?,
         );
-        let keeps = move |event: &Event| match event {
-            Event::MouseWheel { .. } => !is_embedded,
+        let keeps = |event: &Event| match event {
             Event::Key { key, .. } => !matches!(key, Key::F5 | Key::F11 | Key::F12),
             _ => true,
         };
@@ -112,9 +132,8 @@ impl Page {
 
     /// Opens a scene from the bytes of its file.
     #[wasm_bindgen(js_name = openFile)]
-    pub fn open_file(&self, name: &str, bytes: &[u8]) {
-        self.sender
-            .send(HostMessage::Scene(Draft::received(name, bytes)));
+    pub fn open_file(&self, name: String, bytes: Vec<u8>) {
+        self.sender.send(HostMessage::File { name, bytes });
     }
 
     /// Why it has stopped, if it has.
@@ -128,13 +147,20 @@ impl Page {
         Some(self.runner.app_mut::<Lab>()?.graphics_failure()?.to_owned())
     }
 
-    /// Puts its scenes in the address, so that they outlast a reload.
-    #[wasm_bindgen(js_name = keepInAddress)]
-    pub fn keep_in_address(&self) {
-        let lab = self.runner.app_mut::<Lab>();
-        if let Some(Ok(fragment)) = lab.map(|lab| lab.fragment(lab.status().is_embedded)) {
-            showAddress(&fragment);
-        }
+    /// Whether the wheel is the lab's, and not that of the page around it.
+    #[wasm_bindgen(js_name = takesWheel)]
+    pub fn takes_wheel(&self) -> bool {
+        self.runner
+            .app_mut::<Lab>()
+            .is_some_and(|lab| lab.takes_wheel())
+    }
+
+    /// The same of a finger that comes down here.
+    #[wasm_bindgen(js_name = takesTouch)]
+    pub fn takes_touch(&self, x: f32, y: f32) -> bool {
+        self.runner
+            .app_mut::<Lab>()
+            .is_some_and(|lab| lab.takes_touch(pos2(x, y)))
     }
 
     /// What it is showing, as JSON.
@@ -143,6 +169,7 @@ impl Page {
         let status = json!({
             "title": lab.title, "time": lab.time, "playing": lab.is_playing, "state": lab.state,
             "handle": lab.handle, "notice": lab.notice, "embedded": lab.is_embedded,
+            "text": lab.text, "changed": lab.is_changed,
         });
         Some(status.to_string())
     }

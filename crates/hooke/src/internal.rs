@@ -1,23 +1,36 @@
 //! What the lab and the `hooke` command need of this crate, and is not ready to be promised.
 
+use std::path::Path;
+
 pub use hooke_expr::spelling::suggest;
 pub use hooke_expr::{Expression, invalid_name_reason};
 pub use hooke_models::theory::{Cycle, Swing, Theory};
 pub use hooke_ode::engine::Settings;
 pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};
 pub use hooke_schema::key::{Allowed, Control, Form, Setting};
+pub use hooke_schema::text::{decode as decode_text, read as read_file};
 
-pub use crate::analysis::Stopwatch;
+pub use crate::analysis::{SpectrumSearch, Stopwatch};
 pub use crate::pacer::Pacer;
 use crate::picture::{Picture, Point};
-pub use crate::scene::plots::{Instrument, Plot};
+pub use crate::scene::plots::{Instrument, MOST_PLOTS, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
 use crate::scene::view::View;
-use crate::{Failure, Halt, Scene, Simulation};
+use crate::{Draft, Failure, Halt, Link, Poincare, Scene, SceneError, Simulation};
 
 pub fn view(scene: &Scene) -> &View {
     scene.view()
+}
+
+/// `view.speed`, or else one that suits the motion.
+pub fn speed(scene: &Scene) -> f64 {
+    scene.speed()
+}
+
+/// The component of the state that tells most about its motion.
+pub fn main_position(scene: &Scene) -> usize {
+    scene.model.layout().main_position
 }
 
 pub fn controls(scene: &Scene) -> &[Control] {
@@ -70,4 +83,35 @@ pub fn move_obstacle(scene: &Scene, part: usize, target: Point) -> Option<(Strin
         .extensions()
         .particles?
         .move_obstacle(part, target)
+}
+
+/// The keys and values that would start its scene as it has just been posed.
+pub fn start_keys(simulation: &Simulation) -> Vec<(String, String)> {
+    simulation.start_keys()
+}
+
+/// As `Draft::to_toml`, where its scene is at hand.
+pub fn to_toml(draft: &Draft, checked: &Scene) -> Result<String, SceneError> {
+    draft.to_toml_as(checked)
+}
+
+/// As `Link::fragment`, from each scene's text.
+pub fn fragment(scenes: &[(&str, &Scene)], is_embedded: bool) -> Result<String, SceneError> {
+    Link::fragment_of(scenes, is_embedded)
+}
+
+/// The keys that `new` has otherwise than `old`, each with its value, or none if it lacks it.
+pub fn changes(old: &Draft, new: &Draft) -> Vec<(String, Option<String>)> {
+    new.changes_from(old)
+}
+
+/// A scene that stands for a file until the file's own can be read.
+pub fn placeholder(name: &str, path: Option<&Path>) -> Result<Draft, SceneError> {
+    Draft::placeholder(name, path)
+}
+
+/// The least and the greatest that a section's two quantities have been seen to be, between its
+/// points too.
+pub fn ranges(section: &Poincare) -> [[f64; 2]; 2] {
+    section.ranges
 }

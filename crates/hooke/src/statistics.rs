@@ -8,6 +8,12 @@ use hooke_models::catalog::{Catalog, Earthquake};
 pub(crate) const FEWEST_FITTED: u64 = 10;
 const BINS_IN_A_MAGNITUDE: f64 = 8.0;
 const MOST_REMEMBERED: usize = 3000;
+/// The range of the fit is cut into so many even parts, to compare the counts with the law.
+const PARTS_OF_THE_FIT: usize = 32;
+/// A fit is poor if a share of the earthquakes is out by this, and by more than chance would give
+/// once in a hundred times (Kolmogorov and Smirnov's 1.63/√n).
+const POOR_FIT: f64 = 0.1;
+const CHANCE: f64 = 1.63;
 
 /// The counts of a catalogue of earthquakes, and the exponent of their moments.
 #[derive(Clone, Debug)]
@@ -17,6 +23,7 @@ pub struct Statistics {
     fitted: u64,
     /// The sum of their ln(moment/low).
     excess: f64,
+    in_parts: [u64; PARTS_OF_THE_FIT],
     bins: BTreeMap<i32, u64>,
     latest: Vec<Earthquake>,
 }
@@ -28,6 +35,7 @@ impl Statistics {
             count: 0,
             fitted: 0,
             excess: 0.0,
+            in_parts: [0; PARTS_OF_THE_FIT],
             bins: BTreeMap::new(),
             latest: Vec::new(),
         }
@@ -57,15 +65,15 @@ impl Statistics {
             .bins
             .entry((quake.magnitude().max(-100.0) * BINS_IN_A_MAGNITUDE).floor() as i32)
             .or_default() += 1;
-        if let Some([low, _]) = self
+        if let Some([low, high]) = self
             .catalog
             .fit
             .filter(|[low, high]| (*low..=*high).contains(&quake.moment.abs()))
         {
-            (self.fitted, self.excess) = (
-                self.fitted + 1,
-                self.excess + (quake.moment.abs() / low).ln(),
-            );
+            let excess = (quake.moment.abs() / low).ln();
+            let part = (PARTS_OF_THE_FIT as f64 * excess / (high / low).ln()) as usize;
+            self.in_parts[part.min(PARTS_OF_THE_FIT - 1)] += 1;
+            (self.fitted, self.excess) = (self.fitted + 1, self.excess + excess);
         }
         true
     }
@@ -98,6 +106,28 @@ impl Statistics {
             z.powi(-2) - (2.0 * (z / 2.0).sinh()).powi(-2)
         };
         Some([z / range, 1.0 / (range * (count * variance).sqrt())])
+    }
+
+    /// Says so if the moments in the range of the fit follow no power law.
+    pub fn fit_warning(&self) -> Option<String> {
+        let ([exponent, _], [low, high]) = self.exponent().zip(self.catalog.fit)?;
+        let (z, count) = (exponent * (high / low).ln(), self.fitted as f64);
+        let (mut below, mut gap) = (0, 0.0_f64);
+        for (part, within) in (1..).zip(self.in_parts) {
+            below += within;
+            let share = f64::from(part) / PARTS_OF_THE_FIT as f64;
+            // In a form that cannot overflow, whatever the sign of z.
+            let law = (-z.abs() * share).exp_m1() / (-z.abs()).exp_m1();
+            let law = law * (z.min(0.0) * (1.0 - share)).exp();
+            gap = gap.max((below as f64 / count - law).abs());
+        }
+        (gap > POOR_FIT.max(CHANCE / count.sqrt())).then(|| {
+            format!(
+                "the moments in model.catalog.fit follow no power law: the fit is out by {:.0}% of \
+                 them, so its exponent means little. Fit a range in which the plot is straight.",
+                100.0 * gap
+            )
+        })
     }
 
     pub(crate) fn measures(&self) -> Vec<f64> {
@@ -155,6 +185,7 @@ mod tests {
             }
             let [found, error] = statistics.exponent().unwrap();
             assert!((found - exponent).abs() < 1e-3, "{found} for {exponent}");
+            assert_eq!(statistics.fit_warning(), None);
             // A steep law hardly feels the truncation, and has the plain error B/√n.
             assert!(
                 exponent < 1.0

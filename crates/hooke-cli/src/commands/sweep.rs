@@ -153,8 +153,9 @@ pub fn execute(options: &Options) -> Outcome {
         count - stopped - failed,
         print::duration(seconds),
     );
+    let plural = if count == 1 { "" } else { "s" };
     let summary = format!(
-        "{title}: {count} members in {time}; {finished} finished, {stopped} stopped, {failed} \
+        "{title}: {count} member{plural} in {time}; {finished} finished, {stopped} stopped, {failed} \
          failed"
     );
     print::lines(

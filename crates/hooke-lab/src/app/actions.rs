@@ -1,6 +1,6 @@
 //! Carrying out what the panels and the keys ask for.
 
-use eframe::egui::{Context, OpenUrl, Theme};
+use eframe::egui::{Context, Theme};
 use hooke::SceneError;
 
 use super::{Lab, MOST_BUDGET, Notice};
@@ -14,11 +14,16 @@ impl Lab {
         self.notice = Some(Notice {
             text,
             until: Some(context.input(|input| input.time) + NOTICE_SECONDS),
+            offer: None,
         });
     }
 
     pub(super) fn show_error(&mut self, text: String) {
-        self.notice = Some(Notice { text, until: None });
+        self.notice = Some(Notice {
+            text,
+            until: None,
+            offer: None,
+        });
     }
 
     /// A change that is accepted ends the complaint about the last.
@@ -33,6 +38,18 @@ impl Lab {
                 self.show_error(format!("{}{line}", error.message()));
             }
         }
+    }
+
+    pub(super) fn pause_for_long_steps(&mut self) {
+        let text = "Paused, since one step of this scene may take seconds or minutes, and the page \
+            cannot answer during a step. Make the model smaller, choose a quicker method, or run \
+            it in Hooke on the desktop.";
+        self.session.is_playing = false;
+        self.notice = Some(Notice::offering(
+            text.to_owned(),
+            "Run it anyway",
+            Action::TakeLongSteps,
+        ));
     }
 
     fn project(&mut self, context: &Context, is_projected: bool) {
@@ -55,11 +72,27 @@ impl Lab {
         }
     }
 
+    /// What leaves the scene, or reads its text, first takes in all that has been done to it.
     pub(super) fn act(&mut self, context: &Context, action: Action) {
+        use Action::{CopyLink, Open, OpenInLab, Redo, Reopen, Save, SaveAs, Undo};
+        if matches!(
+            action,
+            Undo | Redo | Open(_) | Reopen(_) | Save | SaveAs | CopyLink { .. } | OpenInLab
+        ) {
+            self.take_typing(context, None);
+            self.settle();
+        }
+        self.carry_out(context, action);
+    }
+
+    pub(super) fn carry_out(&mut self, context: &Context, action: Action) {
         let (session, selected) = (&mut self.session, self.selected);
         let experiment = &mut session.experiments[selected];
         match action {
             Action::TogglePlay => session.is_playing ^= true,
+            Action::Step if !self.host.has_threads() && experiment.has_long_steps() => {
+                self.pause_for_long_steps()
+            }
             Action::Step => session.step(selected, MOST_BUDGET),
             Action::Reset => session.reset(),
             Action::Look(look) => experiment.look = look,
@@ -69,34 +102,34 @@ impl Lab {
             Action::Speed(speed) => session.speed = speed,
             Action::Arrows(arrows) => self.arrows = arrows,
             Action::ClickPins(pins) => self.click_pins = pins,
-            Action::Change(changes) => {
-                let outcome = session.apply(selected, &changes);
-                self.report(outcome);
+            Action::Change(changes) => self.change(context, &changes),
+            Action::Rewrite(draft) => self.rewrite(context, selected, draft),
+            Action::Undo | Action::Redo => self.go_back(context, matches!(action, Action::Undo)),
+            Action::DiscardTyping if self.scenes[selected].versions.is_unread() => {}
+            Action::DiscardTyping => {
+                self.scenes[selected].parameters.discard_typing();
+                self.report(Ok(()));
             }
-            Action::Rewrite(draft) => self.rewrite(selected, draft),
+            Action::TakeLongSteps => {
+                let all = session.experiments.iter_mut();
+                all.for_each(|experiment| experiment.may_take_long_steps = true);
+                session.is_playing = true;
+            }
             Action::Refuse(text) => self.show_error(text),
-            Action::Open(scene) => {
-                self.open(scene.draft());
-                self.host
-                    .show_address(&format!("#v=1&example={}", scene.name()));
-            }
+            Action::Open(scene) => self.open_built_in(scene),
+            Action::Reopen(name) => self.reopen(&name),
             Action::PickFile => self.host.pick_scene(self.sender(context)),
             Action::Save | Action::SaveAs => {
                 let outcome = self.save(context, matches!(action, Action::SaveAs));
                 outcome.unwrap_or_else(|error| self.report(Err(error)));
             }
-            Action::CopyLink { is_embedded } => match self.fragment(is_embedded) {
-                Ok(fragment) => {
-                    context.copy_text(self.host.site() + &fragment);
-                    (!is_embedded).then(|| self.host.show_address(&fragment));
-                    self.show_message(context, copied_link_notice(&self.host.site()));
-                }
-                Err(error) => self.report(Err(error)),
-            },
-            Action::OpenInLab => match self.fragment(false) {
-                Ok(fragment) => context.open_url(OpenUrl::new_tab(self.host.site() + &fragment)),
-                Err(error) => self.report(Err(error)),
-            },
+            Action::CopyLink { is_embedded } => {
+                let outcome = self.copy_link(context, is_embedded);
+                outcome.unwrap_or_else(|error| self.report(Err(error)));
+            }
+            Action::OpenInLab => self
+                .open_in_lab(context)
+                .unwrap_or_else(|error| self.report(Err(error))),
             Action::Export { name, bytes } => {
                 self.host.offer_file(&name, bytes, self.sender(context))
             }
@@ -114,28 +147,5 @@ impl Lab {
             Action::Escape => self.notice = None,
         }
         context.request_repaint();
-    }
-}
-
-fn copied_link_notice(site: &str) -> String {
-    let notice = format!("Copied a link to {site} that holds this scene, with your changes.");
-    match ["://localhost", "://127."]
-        .iter()
-        .any(|host| site.contains(host))
-    {
-        true => format!(
-            "{notice} That address is this computer's, so others can open the link only with \
-             `hooke view LINK`. To link to a public site, set HOOKE_SITE before starting Hooke."
-        ),
-        false => notice,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_link_to_this_computer_says_so() {
-        assert!(super::copied_link_notice("http://localhost:8000/").contains("HOOKE_SITE"));
-        assert!(!super::copied_link_notice("https://example.org/").contains("HOOKE_SITE"));
     }
 }

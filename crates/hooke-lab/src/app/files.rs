@@ -3,18 +3,19 @@
 use std::path::Path;
 use std::time::Duration;
 
-use eframe::egui::Context;
-use hooke::internal::quoted;
-use hooke::{Draft, Link, SceneError};
+use eframe::egui::{Context, OpenUrl};
+use hooke::{BuiltIn, Draft, Link, SceneError, internal};
 
-use super::Lab;
+use super::{Lab, Notice, OpenScene};
 use crate::document::{Document, write_whole};
-use crate::host::HostMessage;
-use crate::panels::parameters::Parameters;
+use crate::host::{Address, HostMessage};
+use crate::panels::Action;
+use crate::panels::parameters::{LONGEST_TO_EDIT, Parameters, has_a_model};
 use crate::session::Session;
-use crate::stage::Stage;
+use crate::versions::Versions;
 
 const BETWEEN_LOOKS: f64 = 0.3;
+const WITHOUT_THE_POSE: &str = "The pose is left out: the scene's keys cannot hold it.";
 
 impl Lab {
     pub(super) fn attend_to_files(&mut self, context: &Context) {
@@ -22,103 +23,223 @@ impl Lab {
             self.host.open_dropped(file, self.sender(context));
         }
         while let Ok(message) = self.mail.1.try_recv() {
+            self.take_typing(context, None);
+            self.settle();
             match message {
-                HostMessage::Scene(Ok(draft)) => self.open(draft),
-                HostMessage::Link(Ok(link)) => self.follow(link),
-                HostMessage::Scene(Err(error)) | HostMessage::Link(Err(error)) => {
-                    self.report(Err(error))
+                HostMessage::Path(path) => self.open_path(&path),
+                HostMessage::File { name, bytes } => {
+                    self.open_file(Draft::received(&name, &bytes), &name, None, &bytes);
                 }
+                HostMessage::Link(link) => self.follow(link),
                 HostMessage::Saved(path) => self.note_saved(context, &path),
+                HostMessage::Downloaded(name) => {
+                    let is_scene = name.ends_with(".toml");
+                    self.tell_of_saving(
+                        context,
+                        format!("Saved {name} to your downloads."),
+                        is_scene,
+                    );
+                }
                 HostMessage::Notice(text) => self.show_message(context, text),
                 HostMessage::Error(text) => self.show_error(text),
             }
         }
-        if self.documents.iter().any(Option::is_some) {
+        if self.scenes.iter().any(|scene| scene.document.is_some()) {
             context.request_repaint_after(Duration::from_secs_f64(BETWEEN_LOOKS));
             let now = context.input(|input| input.time);
             if now >= self.next_look_at_files {
                 self.next_look_at_files = now + BETWEEN_LOOKS / 2.0;
-                self.reload();
+                (0..self.scenes.len()).for_each(|index| self.reload(context, index));
             }
         }
     }
 
-    fn reload(&mut self) {
-        for index in 0..self.documents.len() {
-            match self.documents[index].as_mut().and_then(Document::poll) {
-                Some(Ok(draft)) => self.rewrite(index, draft),
-                Some(Err(error)) => self.report(Err(error)),
-                None => {}
+    fn reload(&mut self, context: &Context, index: usize) {
+        match self.scenes[index]
+            .document
+            .as_mut()
+            .and_then(Document::poll)
+        {
+            Some(Ok(draft)) => {
+                let had_changes = self.scenes[index].versions.is_changed();
+                let name = draft.name().to_owned();
+                self.rewrite(context, index, draft);
+                self.settle();
+                let versions = &mut self.scenes[index].versions;
+                versions.note_saved();
+                if had_changes && versions.can_undo() {
+                    let text =
+                        format!("{name} has changed, and takes the place of your changes here.");
+                    self.selected = index;
+                    self.notice = Some(Notice::offering(text, "Undo the change", Action::Undo));
+                }
             }
+            Some(Err(error)) => self.report(Err(error)),
+            None => {}
         }
     }
 
-    /// The camera stays, unless the scene has become another kind.
-    pub(super) fn rewrite(&mut self, index: usize, draft: Draft) {
-        let kind = self.session.experiments[index].scene().kind().to_owned();
-        let outcome = self.session.rewrite(index, draft);
-        if self.session.experiments[index].scene().kind() != kind {
-            self.stages[index] = Stage::new(&self.session.experiments[index]);
+    fn open_path(&mut self, path: &Path) {
+        let name = path.display().to_string();
+        match internal::read_file(path) {
+            Ok(bytes) => self.open_file(Draft::open(path), &name, Some(path), &bytes),
+            Err(_) if path.is_dir() => self.show_error(format!(
+                "{name} is a folder. Open a scene's file, which ends in .toml."
+            )),
+            Err(error) => self.show_error(format!("cannot read {name}: {error}")),
         }
-        self.report(outcome);
+    }
+
+    /// A scene with a mistake opens as text, to be corrected.
+    fn open_file(
+        &mut self,
+        read: Result<Draft, SceneError>,
+        name: &str,
+        path: Option<&Path>,
+        bytes: &[u8],
+    ) {
+        let Err(error) = read.and_then(|draft| self.open(draft)) else {
+            return self.show_address(Address::New);
+        };
+        let (text, damage) = internal::decode_text(bytes);
+        if !has_a_model(&text) && !text.contains("#v=") {
+            let what = if text.trim().is_empty() {
+                "is empty"
+            } else {
+                "is not a scene"
+            };
+            return self.show_error(format!(
+                "{name} {what}. A scene is a .toml file with a [model] table, such as Save writes."
+            ));
+        } else if damage.is_some()
+            || text.len() > LONGEST_TO_EDIT
+            || self.mode.is_embedded
+            || text.contains("#v=")
+        {
+            return self.report(Err(error));
+        }
+        let placeholder = internal::placeholder(name, path);
+        let outcome = placeholder.and_then(|draft| self.open(draft.clone()).map(|()| draft));
+        let Ok(placeholder) = outcome else {
+            return self.report(Err(error));
+        };
+        let scene = &mut self.scenes[self.selected];
+        scene.document = Document::of_unread(&placeholder, &text);
+        scene.kept = self.recent.name_of(&text).map(|name| (name, text.clone()));
+        scene.parameters = Parameters::of_unread(&self.session.experiments[self.selected], text);
+        (scene.versions, self.mode.shows_plots) = (Versions::default(), false);
+    }
+
+    pub(super) fn open_built_in(&mut self, scene: BuiltIn) {
+        match self.open(scene.draft()) {
+            Ok(()) if self.scenes.len() == 1 => {
+                self.host
+                    .show_address(&format!("#v=1&example={}", scene.name()), Address::New);
+            }
+            Ok(()) => self.show_address(Address::New),
+            Err(error) => self.report(Err(error)),
+        }
+    }
+
+    pub(super) fn reopen(&mut self, name: &str) {
+        if let Some(kept) = self.recent.named(name) {
+            let (title, text) = (kept.title.clone(), kept.text.clone());
+            self.open_file(Draft::parse(&text), &title, None, text.as_bytes());
+        }
     }
 
     /// In place of the selected scene.
-    pub(super) fn open(&mut self, draft: Draft) {
-        let (document, outcome) = (
-            Document::of(&draft),
-            self.session.replace(self.selected, draft),
-        );
-        if outcome.is_ok() {
-            (self.stages[self.selected], self.documents[self.selected]) =
-                (Stage::new(self.experiment()), document);
-            (self.parameters, self.mode.shows_gallery) = (Parameters::default(), false);
+    fn open(&mut self, draft: Draft) -> Result<(), SceneError> {
+        self.session.replace(self.selected, draft)?;
+        let opened = OpenScene::new(&mut self.session.experiments[self.selected], &self.recent);
+        let left = std::mem::replace(&mut self.scenes[self.selected], opened);
+        self.tell_of_leaving(&[left]);
+        Ok(())
+    }
+
+    fn follow(&mut self, link: Result<Link, SceneError>) {
+        match link.and_then(|link| Ok((Session::new(link.drafts)?, link.is_embedded))) {
+            Ok((mut session, is_embedded)) => {
+                let opened = OpenScene::of_each(&mut session, &self.recent);
+                let left = std::mem::replace(&mut self.scenes, opened);
+                (self.session, self.selected, self.mode.is_embedded) = (session, 0, is_embedded);
+                self.tell_of_leaving(&left);
+            }
+            Err(error) => self.report(Err(error)),
         }
-        self.report(outcome);
     }
 
-    fn follow(&mut self, link: Link) {
-        let outcome = Session::new(link.drafts).map(|session| {
-            self.stages = session.experiments.iter().map(Stage::new).collect();
-            self.documents = session.experiments.iter().map(|_| None).collect();
-            (self.session, self.selected, self.parameters) = (session, 0, Parameters::default());
-            (self.mode.is_embedded, self.mode.shows_gallery) = (link.is_embedded, false);
+    fn tell_of_leaving(&mut self, left: &[OpenScene]) {
+        let kept = left
+            .iter()
+            .find_map(|scene| self.recent.named(&scene.kept.as_ref()?.0));
+        self.mode.shows_gallery = false;
+        self.notice = kept.filter(|_| !self.mode.is_embedded).map(|kept| {
+            let text = format!(
+                "Your changes to {:.60} are kept, under Recent changes in the menu.",
+                kept.title
+            );
+            Notice::offering(text, "Go back to them", Action::Reopen(kept.name.clone()))
         });
-        self.report(outcome);
     }
 
-    /// Its scenes, with the changes made in it.
-    pub fn drafts(&self) -> Vec<Draft> {
-        let experiments = self.session.experiments.iter();
-        experiments.map(|experiment| experiment.draft()).collect()
+    /// Says why it cannot be done, if something has been typed that it would leave out.
+    fn refuse_over_typing(&mut self, refusal: &str, of_all: bool) -> bool {
+        let scenes = self.scenes.iter().enumerate();
+        let mut concerned = scenes.filter(|(index, _)| of_all || *index == self.selected);
+        let Some((index, mistake)) =
+            concerned.find_map(|(index, scene)| Some((index, scene.parameters.mistake()?)))
+        else {
+            return false;
+        };
+        let text = format!(
+            "{refusal}, since what you typed has a mistake. Correct it, or discard it. {mistake}"
+        );
+        self.selected = index;
+        self.show_error(text);
+        true
     }
 
-    pub fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
-        let mut link = Link::new(self.drafts());
-        link.is_embedded = is_embedded;
-        link.fragment()
+    pub(super) fn copy_link(
+        &mut self,
+        context: &Context,
+        is_embedded: bool,
+    ) -> Result<(), SceneError> {
+        if !self.refuse_over_typing("No link was copied", true) {
+            let (site, mut experiments) = (self.host.site(), self.session.experiments.iter());
+            let mut notice = copied_link_notice(&site);
+            if experiments.any(|experiment| experiment.leaves_out_pose()) {
+                notice = format!("{notice} {WITHOUT_THE_POSE}");
+            }
+            self.host.copy_link(
+                site + &self.fragment(is_embedded)?,
+                notice,
+                self.sender(context),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn open_in_lab(&self, context: &Context) -> Result<(), SceneError> {
+        context.open_url(OpenUrl::new_tab(self.host.site() + &self.fragment(false)?));
+        Ok(())
     }
 
     pub(super) fn save(&mut self, context: &Context, asks: bool) -> Result<(), SceneError> {
-        let mut draft = self.experiment().draft();
-        if let Some(path) = self.documents[self.selected]
+        if self.refuse_over_typing("Nothing was saved", false) {
+            return Ok(());
+        }
+        let scene = &self.scenes[self.selected];
+        if let Some(path) = scene
+            .document
             .as_ref()
             .and_then(Document::safe_path)
             .filter(|_| !asks)
         {
-            let message = write_whole(path, draft.to_toml()?.as_bytes())
+            let message = write_whole(path, scene.versions.text().as_bytes())
                 .map_or_else(HostMessage::Error, |()| HostMessage::Saved(path.to_owned()));
             self.sender(context).send(message);
             return Ok(());
-        }
-        // The copy may go to another folder.
-        if let Some(mesh) = self
-            .experiment()
-            .scene()
-            .input_file()
-            .and_then(|mesh| std::path::absolute(mesh).ok())
-        {
-            draft.set("model.mesh", &quoted(&mesh.to_string_lossy()))?;
         }
         let words = self
             .experiment()
@@ -128,22 +249,61 @@ impl Lab {
             .filter(|word| !word.is_empty());
         let name = words.take(6).collect::<Vec<_>>().join("-").to_lowercase();
         let name = format!("{:.60}.toml", if name.is_empty() { "scene" } else { &name });
+        let text = self.portable_text(self.selected)?;
         self.host
-            .offer_file(&name, draft.to_toml()?.into_bytes(), self.sender(context));
+            .offer_file(&name, text.into_bytes(), self.sender(context));
         Ok(())
     }
 
     /// A scene that was saved is watched from then on.
     fn note_saved(&mut self, context: &Context, path: &Path) {
-        let is_this_scene = |saved: &Draft| {
-            self.experiment()
-                .draft()
-                .to_toml()
-                .is_ok_and(|text| text == saved.text())
-        };
-        if let Some(saved) = Draft::open(path).ok().filter(is_this_scene) {
-            self.documents[self.selected] = Document::of(&saved);
+        let texts = [
+            self.portable_text(self.selected).unwrap_or_default(),
+            self.scenes[self.selected].versions.text().to_owned(),
+        ];
+        let saved = Draft::open(path)
+            .ok()
+            .filter(|saved| texts.iter().any(|text| text == saved.text()));
+        if let Some(saved) = &saved {
+            self.scenes[self.selected].document = Document::of(saved);
         }
-        self.show_message(context, format!("Saved {}", path.display()));
+        self.tell_of_saving(
+            context,
+            format!("Saved {}", path.display()),
+            saved.is_some(),
+        );
+    }
+
+    fn tell_of_saving(&mut self, context: &Context, mut text: String, is_scene: bool) {
+        if is_scene {
+            self.scenes[self.selected].versions.note_saved();
+        }
+        if is_scene && self.experiment().leaves_out_pose() {
+            text = format!("{text}\n{WITHOUT_THE_POSE}");
+        }
+        self.show_message(context, text);
+    }
+}
+
+fn copied_link_notice(site: &str) -> String {
+    let notice = format!("Copied a link to {site} that holds this scene, with your changes.");
+    match ["://localhost", "://127."]
+        .iter()
+        .any(|host| site.contains(host))
+    {
+        true => format!(
+            "{notice} That address is this computer's, so others can open the link only with \
+             `hooke view LINK`. To link to a public site, set HOOKE_SITE before starting Hooke."
+        ),
+        false => notice,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_link_to_this_computer_says_so() {
+        assert!(super::copied_link_notice("http://localhost:8000/").contains("HOOKE_SITE"));
+        assert!(!super::copied_link_notice("https://example.org/").contains("HOOKE_SITE"));
     }
 }

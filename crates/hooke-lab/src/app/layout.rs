@@ -2,9 +2,8 @@
 
 use eframe::egui::{self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, Ui, vec2};
 
-use super::Lab;
+use super::{Lab, OpenScene};
 use crate::panels::gallery::Gallery;
-use crate::panels::parameters::Parameters;
 use crate::panels::toolbar::Toolbar;
 use crate::panels::{Action, caption, card, help, instruments};
 use crate::stage::cells;
@@ -12,6 +11,10 @@ use crate::stage::cells;
 /// Below these widths the panels go under the view, and the method leaves the bar.
 const NARROW: f32 = 700.0;
 const FULL_BAR: f32 = 1130.0;
+/// What the bar needs beside that for a method's passes.
+const PASSES: f32 = 100.0;
+/// An embedded lab that is lower has no room for plots.
+const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
 
 fn bar(ui: &Ui) -> Frame {
@@ -42,7 +45,7 @@ impl Lab {
         if self.mode.shows_help {
             help::show(ui, &mut actions);
         }
-        self.show_notice(ui);
+        self.show_notice(ui, &mut actions);
         actions
     }
 
@@ -51,18 +54,20 @@ impl Lab {
             session: &self.session,
             experiment: self.experiment(),
             arrows: self.arrows,
+            recent: &self.recent,
             actions,
         }
     }
 
     fn show_parameters(&mut self, ui: &mut Ui, has_solver: bool, actions: &mut Vec<Action>) {
-        let (session, arrows) = (&self.session, self.arrows);
+        let (session, arrows, recent) = (&self.session, self.arrows, &self.recent);
         let experiment = &session.experiments[self.selected];
         let show_solver = |ui: &mut Ui, actions: &mut Vec<Action>| {
             let mut toolbar = Toolbar {
                 session,
                 experiment,
                 arrows,
+                recent,
                 actions,
             };
             if has_solver {
@@ -71,13 +76,19 @@ impl Lab {
                 ui.horizontal(|ui| toolbar.show_step(ui));
             }
         };
-        self.parameters
-            .show(ui, experiment, self.click_pins, show_solver, actions);
+        let scene = &mut self.scenes[self.selected];
+        scene.parameters.show(
+            ui,
+            (experiment, &scene.versions),
+            self.click_pins,
+            show_solver,
+            actions,
+        );
     }
 
     fn show_plots(&self, ui: &mut Ui, has_menus: bool, actions: &mut Vec<Action>) {
-        let rows = instruments::rows(self.experiment(), ui.available_width()) as f32;
-        if rows > 0.0 {
+        let rows = instruments::rows(self.experiment(), ui.available_width(), has_menus) as f32;
+        if rows > 0.0 && !self.scenes[self.selected].versions.is_unread() {
             let height = (rows * PLOT_HEIGHT).min(0.45 * ui.available_height());
             let panel = Panel::bottom(egui::Id::unique(("plots", rows as u32, has_menus)))
                 .frame(bar(ui))
@@ -98,7 +109,8 @@ impl Lab {
     }
 
     fn show_wide_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let has_full_bar = ui.available_width() >= FULL_BAR;
+        let has_passes = self.experiment().scene().method().needs_links();
+        let has_full_bar = ui.available_width() >= FULL_BAR + f32::from(has_passes) * PASSES;
         Panel::top("toolbar")
             .frame(bar(ui))
             .show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
@@ -134,7 +146,7 @@ impl Lab {
                     ui.selectable_value(&mut self.mode.shows_plots, false, "Scene");
                     ui.selectable_value(&mut self.mode.shows_plots, true, "Plots");
                     ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                        ui.monospace(format!("t = {:.2} s", self.experiment().time()));
+                        ui.monospace(self.experiment().time_in_words(2));
                     });
                 });
                 if !self.mode.shows_plots {
@@ -144,9 +156,9 @@ impl Lab {
                     .id_salt("plots")
                     .auto_shrink(false)
                     .show(ui, |ui| {
-                        let height = instruments::rows(self.experiment(), ui.available_width())
-                            as f32
-                            * PLOT_HEIGHT;
+                        let height =
+                            instruments::rows(self.experiment(), ui.available_width(), true) as f32
+                                * PLOT_HEIGHT;
                         let rect = Rect::from_min_size(
                             ui.cursor().min,
                             vec2(ui.available_width(), height),
@@ -158,37 +170,52 @@ impl Lab {
     }
 
     fn show_bare_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        Panel::bottom("bare").frame(bar(ui)).show(ui, |ui| {
+        let panel = Panel::bottom("bare").frame(bar(ui)).show(ui, |ui| {
             self.toolbar(actions).show_bare(ui, self.mode.is_projected)
         });
-        if ui.available_height() > 480.0
-            && instruments::rows(self.experiment(), ui.available_width()) == 1
-        {
+        self.bar = Some(panel.response.rect);
+        if self.mode.is_projected || ui.available_height() > LOWEST_WITH_PLOTS {
             self.show_plots(ui, false, actions);
         }
     }
 
     fn show_stages(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let (count, seconds) = (
-            self.stages.len(),
+            self.scenes.len(),
             f64::from(ui.input(|input| input.stable_dt)),
         );
         for (index, rect) in cells(ui, ui.max_rect(), count).into_iter().enumerate() {
-            let (stage, experiment, is_selected) = (
-                &mut self.stages[index],
-                &self.session.experiments[index],
-                index == self.selected,
-            );
+            let OpenScene {
+                stage,
+                parameters,
+                versions,
+                ..
+            } = &mut self.scenes[index];
+            let (experiment, is_selected) =
+                (&self.session.experiments[index], index == self.selected);
+            if versions.is_unread() {
+                let sign = "This file has a mistake. It will run once its text is corrected.";
+                if ui
+                    .put(rect, egui::Label::new(sign).sense(egui::Sense::click()))
+                    .clicked()
+                {
+                    self.selected = index;
+                }
+                continue;
+            }
             stage.update(experiment, seconds);
             let panes = stage.paint(ui, rect, index, experiment, self.graphics.as_ref());
             stage.paint_marks(ui, experiment, self.arrows);
             let touch = stage.respond(ui, rect, index, experiment, !self.mode.is_embedded);
             caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
             caption::show_race(ui, rect, &panes, experiment, true);
+            if parameters.is_pending() {
+                caption::show_sign(ui, rect, "What you are typing is not in effect yet.");
+            }
             if is_selected {
                 caption::show_probe(ui, rect, experiment, actions);
             } else if touch.is_pressed {
-                (self.selected, self.parameters) = (index, Parameters::default());
+                self.selected = index;
             }
             self.session.drag(index, touch.drag);
             touch
@@ -201,12 +228,12 @@ impl Lab {
         }
     }
 
-    fn show_notice(&mut self, ui: &Ui) {
+    fn show_notice(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
         let (context, now) = (ui.ctx(), ui.input(|input| input.time));
         let Some(notice) = self.notice.as_ref() else {
             return;
         };
-        let color = if notice.until.is_some() {
+        let color = if notice.until.is_some() || notice.offer.is_some() {
             ui.visuals().selection.stroke.color
         } else {
             ui.visuals().error_fg_color
@@ -217,7 +244,15 @@ impl Lab {
         let show = |ui: &mut Ui| {
             ui.set_width(460.0_f32.min(context.content_rect().width() - 40.0));
             ui.label(format!("{:.600}", notice.text));
-            notice.until.is_none() && ui.button("Dismiss").clicked()
+            let show_buttons = |ui: &mut Ui| {
+                let taken = notice
+                    .offer
+                    .iter()
+                    .find(|offer| ui.button(offer.0).clicked());
+                actions.extend(taken.map(|offer| offer.1.clone()));
+                ui.button("Dismiss").clicked() || taken.is_some()
+            };
+            notice.until.is_none() && ui.horizontal(show_buttons).inner
         };
         let is_dismissed = area
             .show(context, |ui| {

@@ -1,6 +1,7 @@
 //! The lab: its state, and what happens in each frame.
 
 mod actions;
+mod edits;
 mod files;
 mod layout;
 #[cfg(test)]
@@ -9,19 +10,22 @@ mod tests;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use eframe::egui::{Context, Ui};
+use eframe::egui::{Context, Pos2, Ui};
 use hooke::{Draft, SceneError};
 use web_time::Instant;
 
 use crate::document::Document;
 use crate::host::{Host, HostMessage, MessageSender};
+use crate::panels::Action;
 use crate::panels::gallery::Gallery;
 use crate::panels::help;
 use crate::panels::parameters::Parameters;
 use crate::panels::status::Meter;
+use crate::recent::Recent;
 use crate::session::{Experiment, Session};
 use crate::stage::{Arrows, Graphics, Stage};
 use crate::theme;
+use crate::versions::Versions;
 
 /// The time that a frame may spend on stepping. Where drawing is slow, stepping gets as long as
 /// drawing does.
@@ -45,12 +49,63 @@ struct Notice {
     text: String,
     /// When it goes away. An error stays until it is closed, or corrected.
     until: Option<f64>,
+    /// A button's words, and what it does.
+    offer: Option<(&'static str, Action)>,
+}
+
+impl Notice {
+    fn offering(text: String, label: &'static str, action: Action) -> Self {
+        Self {
+            text,
+            until: None,
+            offer: Some((label, action)),
+        }
+    }
+}
+
+/// What the lab has of an experiment beside its motion.
+struct OpenScene {
+    stage: Stage,
+    parameters: Parameters,
+    document: Option<Document>,
+    versions: Versions,
+    /// The experiment's revision that the versions have.
+    revision: u64,
+    /// Its name among the recent changes, and the text that was last kept there.
+    kept: Option<(String, String)>,
+}
+
+impl OpenScene {
+    /// One that is among the recent changes, as after a reload, is still not saved.
+    fn new(experiment: &mut Experiment, recent: &Recent) -> Self {
+        let (text, document) = (
+            edits::text_of(experiment),
+            Document::of(&experiment.draft()),
+        );
+        let name = recent.name_of(&text).filter(|_| document.is_none());
+        Self {
+            stage: Stage::new(experiment),
+            parameters: Parameters::default(),
+            document,
+            revision: experiment.revision,
+            kept: name.clone().map(|name| (name, text.clone())),
+            versions: Versions::new(text, name.is_none()),
+        }
+    }
+
+    fn of_each(session: &mut Session, recent: &Recent) -> Vec<Self> {
+        let experiments = session.experiments.iter_mut();
+        experiments
+            .map(|experiment| Self::new(experiment, recent))
+            .collect()
+    }
 }
 
 pub struct Lab {
     session: Session,
-    stages: Vec<Stage>,
-    documents: Vec<Option<Document>>,
+    /// One for each of the session's experiments.
+    scenes: Vec<OpenScene>,
+    recent: Recent,
     graphics: Option<Graphics>,
     host: Box<dyn Host>,
     mail: (Sender<HostMessage>, Receiver<HostMessage>),
@@ -61,7 +116,8 @@ pub struct Lab {
     click_pins: bool,
     notice: Option<Notice>,
     meter: Meter,
-    parameters: Parameters,
+    /// The bar of an embedded lab.
+    bar: Option<eframe::egui::Rect>,
     gallery: Option<Gallery>,
     /// When the last frame began, if it was playing, and how long it spent on stepping.
     last_frame: Option<(f64, Duration)>,
@@ -79,18 +135,16 @@ pub struct LabStatus {
     pub handle: Option<[f32; 2]>,
     pub notice: Option<String>,
     pub is_embedded: bool,
+    pub text: String,
+    pub is_changed: bool,
 }
 
 impl Lab {
     pub fn new(drafts: Vec<Draft>, host: Box<dyn Host>) -> Result<Self, SceneError> {
-        let session = Session::new(drafts)?;
+        let (mut session, recent) = (Session::new(drafts)?, Recent::load(&*host));
         Ok(Self {
-            stages: session.experiments.iter().map(Stage::new).collect(),
-            documents: session
-                .experiments
-                .iter()
-                .map(|experiment| Document::of(&experiment.draft()))
-                .collect(),
+            scenes: OpenScene::of_each(&mut session, &recent),
+            recent,
             session,
             graphics: None,
             host,
@@ -101,7 +155,7 @@ impl Lab {
             click_pins: true,
             notice: None,
             meter: Meter::default(),
-            parameters: Parameters::default(),
+            bar: None,
             gallery: None,
             last_frame: None,
             next_look_at_files: 0.0,
@@ -134,12 +188,29 @@ impl Lab {
                 .copied()
                 .take(100_000)
                 .collect(),
-            handle: self.stages[self.selected]
-                .last_handle()
+            handle: self.scenes[self.selected]
+                .stage
+                .last_handle(0)
                 .map(|at| [at.x, at.y]),
             notice: self.notice.as_ref().map(|notice| notice.text.clone()),
             is_embedded: self.mode.is_embedded,
+            text: self.scenes[self.selected].versions.text().to_owned(),
+            is_changed: self.scenes[self.selected].versions.is_changed(),
         }
+    }
+
+    /// Whether the wheel is the lab's. An embedded one leaves it to the page around it.
+    pub fn takes_wheel(&self) -> bool {
+        !self.mode.is_embedded
+    }
+
+    /// Whether a finger that comes down here is the lab's: embedded, only on a body or the bar.
+    pub fn takes_touch(&self, at: Pos2) -> bool {
+        let is_on_a_body = |scene: &OpenScene| scene.stage.handle_at(at, true).is_some();
+        !self.mode.is_embedded
+            || self.notice.is_some()
+            || self.bar.is_some_and(|bar| bar.contains(at))
+            || self.scenes.iter().any(is_on_a_body)
     }
 
     fn experiment(&self) -> &Experiment {
@@ -158,31 +229,62 @@ impl Lab {
         }
         self.attend_to_files(ui.ctx());
         self.notice_full_screen(ui.ctx());
-        let keys = help::pressed(ui, self.session.speed, self.arrows);
-        keys.iter()
-            .for_each(|action| self.act(ui.ctx(), action.clone()));
-        self.play(ui, !keys.is_empty());
-        for action in self.lay_out(ui) {
-            self.act(ui.ctx(), action);
+        let (context, now) = (ui.ctx().clone(), ui.input(|input| input.time));
+        let shows_text =
+            self.shows_panels() && self.scenes[self.selected].parameters.shows_source();
+        let keys = help::pressed(ui, self.session.speed, self.arrows, shows_text);
+        let has_keys = !keys.is_empty();
+        let is_saving = |action: &Action| matches!(action, Action::Save | Action::SaveAs);
+        let (saving, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(is_saving);
+        // A field gives up what was typed into it as it loses the focus, so saving waits for that.
+        if !saving.is_empty() && !shows_text {
+            context.memory_mut(|memory| memory.stop_text_input());
+        }
+        others
+            .into_iter()
+            .for_each(|action| self.act(&context, action));
+        self.play(ui, has_keys);
+        for action in self.lay_out(ui).into_iter().chain(saving) {
+            self.act(&context, action);
+        }
+        self.take_typing(&context, Some(now));
+        if !ui.input(|input| input.pointer.any_down()) {
+            self.settle();
         }
         if self.graphics_failure().is_some() {
             ui.ctx().request_discard("the graphics device has failed");
         }
     }
 
+    fn shows_panels(&self) -> bool {
+        !(self.mode.is_embedded || self.mode.is_projected || self.mode.shows_gallery)
+    }
+
     fn play(&mut self, ui: &Ui, has_keys: bool) {
-        let is_posed = |(stage, experiment): (&Stage, &Experiment)| {
-            stage.is_held() && !experiment.leader().is_pulled()
+        let is_posed = |(scene, experiment): (&OpenScene, &Experiment)| {
+            scene.stage.is_held() && !experiment.leader().is_pulled()
         };
         let is_held = self
-            .stages
+            .scenes
             .iter()
             .zip(&self.session.experiments)
             .any(is_posed);
+        let has_long_steps = self
+            .session
+            .experiments
+            .iter()
+            .any(Experiment::has_long_steps);
+        if self.session.is_playing && has_long_steps && !self.host.has_threads() {
+            self.pause_for_long_steps();
+        }
         if !self.session.is_playing || is_held || self.mode.shows_gallery {
             self.last_frame = None;
             if self.session.collect() {
                 ui.ctx().request_repaint_after(Duration::from_millis(30));
+            }
+            let is_measured = !is_held && !self.mode.shows_gallery;
+            if is_measured && self.session.experiments[self.selected].run_analyses(LEAST_BUDGET) {
+                ui.ctx().request_repaint();
             }
             return;
         }

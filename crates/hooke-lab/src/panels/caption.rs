@@ -90,6 +90,15 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
     }
 }
 
+/// A line at the foot of the view, on what it does not show.
+pub fn show_sign(ui: &mut Ui, rect: Rect, words: &str) {
+    let mut ui = over(ui, rect.with_min_y(rect.bottom() - 68.0), Align::Max);
+    let color = ui.visuals().warn_fg_color;
+    card(&ui)
+        .stroke((1.0, color))
+        .show(&mut ui, |ui| ui.label(words));
+}
+
 /// A racer's error, energy drift, evaluations and time.
 fn standing(member: &Member) -> [String; 4] {
     let last = member.history.readings.back();
@@ -131,7 +140,8 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
         }];
     let name = |index: usize| {
         let scene = experiment.members[index].simulation.scene();
-        RichText::new(format!("{}, {}", scene.method(), scene.describe_step())).color(colors[index])
+        RichText::new(format!("{}, {}", scene.method(), scene.describe_step()))
+            .color(colors[experiment.colors[index]])
     };
     let show_failure = |ui: &mut Ui, member: &Member| {
         for failure in member.failure.iter() {
@@ -191,7 +201,7 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
 
 /// The values of the part that was clicked.
 pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mut Vec<Action>) {
-    let (Some(part), leader) = (experiment.probe, experiment.leader()) else {
+    let (Some(part), leader) = (experiment.probe, &experiment.focused().simulation) else {
         return;
     };
     let quantities: Vec<_> = leader
@@ -222,6 +232,10 @@ pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mu
     let mut ui = over(ui, rect, Align::Max);
     card(&ui).show(&mut ui, |ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
+        if experiment.is_race() {
+            let color = Palette::of(ui).bodies[experiment.colors[experiment.focus]];
+            ui.colored_label(paint(color), experiment.racer_name(experiment.focus));
+        }
         for (name, value, unit) in rows {
             let value = if value == 0.0 || (1e-3..1e5).contains(&value.abs()) {
                 format!("{value:.4}")

@@ -1,8 +1,7 @@
-//! Fields for expressions, which take effect while the scene runs, and underline their mistakes.
+//! Fields for expressions, which take effect once they are entered, and underline their mistakes.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Duration;
 
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Key, RichText, Stroke, TextBuffer, TextEdit, TextStyle, Ui};
@@ -12,15 +11,11 @@ use hooke::internal::{Control, invalid_name_reason, quoted};
 use super::Action;
 use crate::session::{Change, Experiment};
 
-/// A valid expression takes effect after a pause this long, so that half of one does not.
-pub const PAUSE: f64 = 0.7;
-
 /// What has been typed into a field, and has not taken effect.
 struct Typing {
     text: String,
     changes: Vec<Change>,
     mistake: Option<SceneError>,
-    since: f64,
 }
 
 #[derive(Default)]
@@ -69,6 +64,22 @@ impl Typing {
 }
 
 impl Formulas {
+    pub fn is_pending(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// The key, the text and the fault of each field that has a mistake.
+    pub fn mistakes(&self) -> impl Iterator<Item = [&str; 3]> {
+        let all = self.0.iter();
+        all.filter_map(|(path, own)| Some([path, &own.text, own.mistake.as_ref()?.message()]))
+    }
+
+    /// Takes what has been typed and is valid.
+    pub fn take_valid(&mut self) -> impl Iterator<Item = Action> {
+        let valid = self.0.extract_if(.., |_, typing| typing.mistake.is_none());
+        valid.map(|(_, typing)| Action::Change(typing.changes))
+    }
+
     /// A field for one expression.
     pub fn show(
         &mut self,
@@ -148,7 +159,7 @@ impl Formulas {
         change: impl Fn(&str) -> Change,
         actions: &mut Vec<Action>,
     ) {
-        let (now, typing) = (ui.input(|input| input.time), self.0.get(field.path));
+        let typing = self.0.get(field.path);
         let mut text = typing
             .map_or(field.accepted, |typing| &typing.text)
             .to_owned();
@@ -177,7 +188,6 @@ impl Formulas {
                     text,
                     changes,
                     mistake,
-                    since: now,
                 },
             );
         }
@@ -211,23 +221,28 @@ impl Formulas {
                 typing
                     .changes
                     .push((format!("model.parameters.{name}"), Some("1".to_owned())));
-                (typing.mistake, typing.since) =
-                    (field.experiment.changed(&typing.changes).err(), now - PAUSE);
+                typing.mistake = field.experiment.changed(&typing.changes).err();
             }
         }
-        if typing.mistake.is_none() {
-            ui.ctx()
-                .request_repaint_after(Duration::from_secs_f64(PAUSE));
-            if now - typing.since >= PAUSE
-                || !response.has_focus()
-                || ui.input(|input| input.key_pressed(Key::Enter))
-            {
-                actions.extend(
-                    self.0
-                        .remove(field.path)
-                        .map(|typing| Action::Change(typing.changes)),
-                );
-            }
+        let is_entered = !response.has_focus() || ui.input(|input| input.key_pressed(Key::Enter));
+        if typing.mistake.is_none() && is_entered {
+            actions.extend(
+                self.0
+                    .remove(field.path)
+                    .map(|own| Action::Change(own.changes)),
+            );
+        } else {
+            let cure = if typing.mistake.is_none() {
+                "Enter applies it."
+            } else {
+                "Escape takes it back."
+            };
+            let sign = format!("Still running: {:.200}\n{cure}", field.accepted);
+            ui.label(
+                RichText::new(sign)
+                    .small()
+                    .color(ui.visuals().warn_fg_color),
+            );
         }
     }
 }

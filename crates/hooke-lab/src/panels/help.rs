@@ -52,6 +52,20 @@ fn shortcuts(speed: f64, arrows: Arrows) -> Vec<Shortcut> {
             "open a file, or drop one on the lab",
             Action::PickFile,
         ),
+        with(
+            Modifiers::COMMAND | Modifiers::SHIFT,
+            Key::Z,
+            "Ctrl+Shift+Z",
+            "redo",
+            Action::Redo,
+        ),
+        with(
+            Modifiers::COMMAND,
+            Key::Z,
+            "Ctrl+Z",
+            "undo a change to the scene",
+            Action::Undo,
+        ),
         plain(Key::S, "S", "one step of the method", Action::Step),
         plain(Key::OpenBracket, "[", "half the speed", faster(0.5)),
         plain(Key::CloseBracket, "]", "twice the speed", faster(2.0)),
@@ -92,15 +106,19 @@ fn shortcuts(speed: f64, arrows: Arrows) -> Vec<Shortcut> {
     ]
 }
 
-pub fn pressed(ui: &Ui, speed: f64, arrows: Arrows) -> Vec<Action> {
+/// While the scene's text is open, a letter was meant for it even if it has lost the focus.
+pub fn pressed(ui: &Ui, speed: f64, arrows: Arrows, shows_text: bool) -> Vec<Action> {
     let (is_typing, has_focus) = (
         ui.ctx().text_edit_focused(),
         ui.memory(|memory| memory.focused().is_some()),
     );
-    // Space presses whatever has the focus.
-    let is_free = |shortcut: &Shortcut| {
-        shortcut.keys.modifiers.command
-            || !(is_typing || (has_focus && shortcut.keys.logical_key == Key::Space))
+    let is_free = |shortcut: &Shortcut| match shortcut.action {
+        // A field has its own.
+        Action::Undo | Action::Redo => !is_typing,
+        _ if shortcut.keys.modifiers.command => true,
+        Action::Escape => !is_typing,
+        // Space presses whatever has the focus.
+        _ => !(is_typing || shows_text || (has_focus && shortcut.keys.logical_key == Key::Space)),
     };
     let is_pressed = |shortcut: &Shortcut| match shortcut.action {
         Action::Escape => ui.input(|input| input.key_pressed(Key::Escape)),

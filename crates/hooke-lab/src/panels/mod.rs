@@ -12,6 +12,7 @@ mod solver;
 mod source;
 pub mod status;
 pub mod toolbar;
+mod touch;
 
 use eframe::egui::{AsIdSalt, Frame, Response, TextEdit, Ui};
 use hooke::picture::Look;
@@ -36,8 +37,16 @@ pub enum Action {
     /// To the selected scene.
     Change(Vec<Change>),
     Rewrite(Draft),
+    Undo,
+    Redo,
+    /// What has been typed, and has a mistake.
+    DiscardTyping,
+    /// Plays on, though the lab will not answer during a step.
+    TakeLongSteps,
     Refuse(String),
     Open(BuiltIn),
+    /// A scene of the recent changes, by the name that it is kept under.
+    Reopen(String),
     PickFile,
     Save,
     SaveAs,

@@ -6,33 +6,38 @@ use eframe::egui::{ComboBox, DragValue, Id, Slider, SliderClamping, Ui};
 use hooke::internal::{Allowed, Control, Form, Setting, figure, round_step};
 
 use super::Action;
+use super::touch::add_dragged;
 
-/// The ranges of the numbers that the user has named. Each is fitted to the value that it first
-/// had, and stands still while its slider moves.
+/// A slider from 0 is shortened if its value lies in this share of it.
+const CRAMPED: f64 = 0.1;
+
+/// The ranges that are fitted to their values. Each stands still while its slider moves.
 #[derive(Default)]
 pub struct Ranges(HashMap<String, [f64; 2]>);
 
 impl Ranges {
-    pub fn of(&mut self, control: &Control, value: f64) -> [f64; 2] {
+    pub fn of(&mut self, control: &Control, value: f64, is_dragging: bool) -> [f64; 2] {
         let fitted = || {
             let reach = if value == 0.0 {
                 5.0
             } else {
                 round_step(5.0 * value.abs()).min(1e300)
             };
-            match control.path.starts_with("model.start.") || value <= 0.0 {
-                true => [-reach, reach],
-                false if value < 1e-3 => [reach / 1e3, (reach * 1e6).min(1.0)],
-                false => [reach / 50.0, reach],
+            match control.key.slider {
+                Some([0.0, high]) if value > 0.0 && value < CRAMPED * high => [0.0, reach],
+                Some(usual) => usual,
+                None if control.path.starts_with("model.start.") || value <= 0.0 => [-reach, reach],
+                None if value < 1e-3 => [reach / 1e3, (reach * 1e6).min(1.0)],
+                None => [reach / 50.0, reach],
             }
         };
-        control.key.slider.unwrap_or_else(|| {
-            let range = self.0.entry(control.path.clone()).or_insert_with(fitted);
-            if !(range[0]..=range[1]).contains(&value) {
-                *range = fitted();
-            }
-            *range
-        })
+        let range = self.0.entry(control.path.clone()).or_insert_with(fitted);
+        // One that was shortened grows again once it has been dragged to its end.
+        let has_reached_its_end = !is_dragging && value == range[1] && control.key.slider.is_some();
+        if !(range[0]..=range[1]).contains(&value) || has_reached_its_end {
+            *range = fitted();
+        }
+        *range
     }
 }
 
@@ -176,14 +181,17 @@ pub fn show_number(
     } else {
         scale * (high - low) / 500.0
     };
-    let slider = Slider::new(&mut shown, scale * low..=scale * high)
-        .clamping(SliderClamping::Never)
-        .show_value(false);
     let is_log = low > 0.0 && high >= 100.0 * low;
-    let slider = ui
-        .add(slider.logarithmic(is_log))
-        .labelled_by(label)
-        .on_hover_text(help(control));
+    let slider = add_dragged(ui, &mut shown, |ui, value| {
+        let slider = Slider::from_get_set(scale * low..=scale * high, value);
+        ui.add(
+            slider
+                .clamping(SliderClamping::Never)
+                .show_value(false)
+                .logarithmic(is_log),
+        )
+    });
+    let slider = slider.labelled_by(label).on_hover_text(help(control));
     let rail = slider.rect.x_range().shrink(slider.rect.height() / 2.5);
     for &mark in marks.iter().filter(|mark| (low..=high).contains(mark)) {
         let share = if is_log {
@@ -199,15 +207,16 @@ pub fn show_number(
         );
     }
     let has_slid = slider.changed();
-    let field = DragValue::new(&mut shown)
-        .speed(speed)
-        .update_while_editing(false)
-        .suffix(unit);
-    let field = field
-        .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
-        .custom_parser(|text| hooke::internal::Expression::evaluate_constant(text).ok());
-    let was_typed = ui
-        .add(field)
+    let field = add_dragged(ui, &mut shown, |ui, value| {
+        let field = DragValue::from_get_set(value)
+            .speed(speed)
+            .update_while_editing(false)
+            .suffix(unit)
+            .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
+            .custom_parser(|text| hooke::internal::Expression::evaluate_constant(text).ok());
+        ui.add(field)
+    });
+    let was_typed = field
         .labelled_by(label)
         .on_hover_text("Click to type a number, or an expression such as pi/2.")
         .changed();

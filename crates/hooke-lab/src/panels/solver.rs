@@ -4,6 +4,7 @@ use eframe::egui::{ComboBox, DragValue, Grid, Ui};
 use hooke::internal::{self, exact, figure};
 use hooke::{Method, Scene};
 
+use super::touch::add_dragged;
 use super::{Action, text_field};
 
 /// `table` is the scene's table that holds these keys.
@@ -84,18 +85,21 @@ pub fn show_factors(ui: &mut Ui, scene: &Scene, actions: &mut Vec<Action>) {
 }
 
 pub fn show_passes(ui: &mut Ui, scene: &Scene, table: &str, actions: &mut Vec<Action>) {
-    let mut passes = internal::settings(scene).iterations;
-    let unit = if passes == 1 { " pass" } else { " passes" };
-    let field = DragValue::new(&mut passes)
-        .range(1..=1000)
-        .clamp_existing_to_range(false)
-        .suffix(unit);
-    if scene.method().needs_links()
-        && ui
-            .add(field)
-            .on_hover_text("Over the links, in each step.")
-            .changed()
-    {
+    if !scene.method().needs_links() {
+        return;
+    }
+    let before = internal::settings(scene).iterations as f64;
+    let (mut passes, unit) = (before, if before == 1.0 { " pass" } else { " passes" });
+    let field = add_dragged(ui, &mut passes, |ui, value| {
+        let field = DragValue::from_get_set(value)
+            .speed(0.25)
+            .max_decimals(0)
+            .suffix(unit);
+        ui.add(field.range(1..=1000).clamp_existing_to_range(false))
+    });
+    field.on_hover_text("Over the links, in each step.");
+    let passes = passes.round();
+    if passes != before {
         actions.push(Action::set(&format!("{table}.iterations"), passes));
     }
 }

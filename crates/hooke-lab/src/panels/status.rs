@@ -36,7 +36,7 @@ impl Meter {
 
     pub fn show(&self, ui: &mut Ui, session: &Session, experiment: &Experiment) {
         ui.horizontal(|ui| {
-            ui.monospace(format!("t = {:8.3} s", experiment.time()));
+            ui.monospace(format!("{:14}", experiment.time_in_words(3)));
             ui.separator();
             let Some(Totals {
                 seconds,

@@ -3,7 +3,9 @@
 use eframe::egui::{Align, Button, Layout, Slider, Ui, vec2};
 use hooke::internal::figure;
 
+use super::touch::add_dragged;
 use super::{Action, solver};
+use crate::recent::Recent;
 use crate::session::{Experiment, Session};
 use crate::stage::Arrows;
 
@@ -13,6 +15,7 @@ pub struct Toolbar<'a> {
     pub session: &'a Session,
     pub experiment: &'a Experiment,
     pub arrows: Arrows,
+    pub recent: &'a Recent,
     pub actions: &'a mut Vec<Action>,
 }
 
@@ -65,6 +68,19 @@ impl Toolbar<'_> {
 
     fn show_file_items(&mut self, ui: &mut Ui) {
         self.item(ui, "Open…", "Ctrl+O", Action::PickFile);
+        ui.add_enabled_ui(!self.recent.scenes().is_empty(), |ui| {
+            ui.menu_button("Recent changes", |ui| {
+                for kept in self.recent.scenes() {
+                    let label = format!("{:.30}", kept.title);
+                    let item = Button::new(label).shortcut_text(kept.age_in_words());
+                    self.actions.extend(
+                        ui.add(item)
+                            .clicked()
+                            .then(|| Action::Reopen(kept.name.clone())),
+                    );
+                }
+            })
+        });
         self.item(ui, "Save", "Ctrl+S", Action::Save);
         if !cfg!(target_family = "wasm") {
             self.item(ui, "Save as…", "Ctrl+Shift+S", Action::SaveAs);
@@ -106,11 +122,11 @@ impl Toolbar<'_> {
     pub fn show_speed(&mut self, ui: &mut Ui) {
         ui.label("Speed");
         let mut speed = self.session.speed;
-        let slider = Slider::new(&mut speed, SPEEDS[0]..=SPEEDS[1])
-            .logarithmic(true)
-            .custom_formatter(|x, _| figure(x, 2));
-        let has_changed = ui
-            .add(slider.suffix(" ×"))
+        let slider = add_dragged(ui, &mut speed, |ui, value| {
+            let slider = Slider::from_get_set(SPEEDS[0]..=SPEEDS[1], value).logarithmic(true);
+            ui.add(slider.custom_formatter(|x, _| figure(x, 2)).suffix(" ×"))
+        });
+        let has_changed = slider
             .on_hover_text("Of the lab's clock ([ and ])")
             .changed();
         self.actions
@@ -169,7 +185,7 @@ impl Toolbar<'_> {
                         ui.separator();
                         self.show_view_items(ui);
                     });
-                } else if ui.available_width() > 130.0 {
+                } else {
                     self.button(ui, "?", "Help", Action::ToggleHelp);
                     self.button(
                         ui,
@@ -197,7 +213,7 @@ impl Toolbar<'_> {
                     ),
                 }
                 if ui.available_width() > 330.0 {
-                    ui.monospace(format!("t = {:.2} s", self.experiment.time()));
+                    ui.monospace(self.experiment.time_in_words(2));
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.add(eframe::egui::Label::new(self.experiment.scene().title()).truncate());

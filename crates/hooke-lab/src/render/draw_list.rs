@@ -264,14 +264,16 @@ impl DrawListBuilder<'_> {
         } else {
             Vec::new()
         };
+        let fades_after = member.trail.fades_after(now, lifetime);
         for (index, mut newer) in tracers.into_iter().enumerate() {
             for (then, older) in member
                 .trail
+                .points
                 .iter()
                 .rev()
                 .filter_map(|(then, all)| Some((then, *all.get(index)?)))
             {
-                let freshness = (1.0 - (now - then).abs() / lifetime).max(0.0);
+                let freshness = (1.0 - (now - then).abs() / fades_after).max(0.0);
                 let ends =
                     [older, std::mem::replace(&mut newer, older)].map(|end| frame.stretched(end));
                 if ends.as_flattened().iter().all(|x| x.is_finite()) {

@@ -1,25 +1,38 @@
 //! Analyses that need far more time than the lab shows. Each runs ahead on a copy, from the last
 //! edit.
 
-use hooke::internal::{Instrument, Pacer, Plot};
+use std::time::Duration;
+
+use hooke::internal::{self, Instrument, Pacer, Plot, SpectrumSearch};
 use hooke::{AnalysisError, Lyapunov, Poincare};
 use web_time::Instant;
 
-use super::Member;
+use super::{Experiment, Member};
 
 const MOST_POINTS: usize = 5000;
 /// How far it runs, in durations of the scene.
 const DURATIONS: f64 = 2000.0;
 const LARGEST_STATE: usize = 30_000;
+const LARGEST_FOR_A_SPECTRUM: usize = 400_000;
 
 pub enum AnalysisResult {
     Section(Box<Poincare>),
     Exponent(Box<Lyapunov>),
+    Spectrum(Box<SpectrumSearch>),
     Nothing,
 }
 
-pub struct BackgroundAnalysis {
+/// One curve of a plot.
+#[derive(Clone, PartialEq)]
+pub struct Subject {
     pub plot: Plot,
+    pub member: usize,
+    /// Which of the plot's quantities.
+    pub quantity: usize,
+}
+
+pub struct BackgroundAnalysis {
+    pub subject: Subject,
     pub result: AnalysisResult,
     /// Why it could not start, or go on.
     pub failure: Option<String>,
@@ -30,21 +43,31 @@ pub struct BackgroundAnalysis {
 
 impl BackgroundAnalysis {
     pub fn is_needed_by(plot: &Plot) -> bool {
-        matches!(plot.instrument, Instrument::Poincare | Instrument::Lyapunov)
+        matches!(
+            plot.instrument,
+            Instrument::Poincare | Instrument::Lyapunov | Instrument::Spectrum
+        )
     }
 
-    pub fn new(plot: &Plot, member: &Member) -> Self {
-        let simulation = &member.simulation;
-        let found = match (&plot.when, &plot.x, plot.y.first()) {
-            _ if member.is_expensive || simulation.state().len() > LARGEST_STATE => {
-                Err(AnalysisError::Refused(
-                    "this model's steps are too expensive to run ahead of the lab".to_owned(),
-                ))
-            }
+    pub fn new(subject: Subject, member: &Member) -> Self {
+        let (simulation, plot) = (&member.simulation, &subject.plot);
+        let largest = match plot.instrument {
+            Instrument::Spectrum => LARGEST_FOR_A_SPECTRUM,
+            _ => LARGEST_STATE,
+        };
+        let is_expensive = member.is_expensive || member.has_long_steps;
+        let found = match (&plot.when, &plot.x, plot.y.get(subject.quantity)) {
+            _ if is_expensive || simulation.state().len() > largest => Err(AnalysisError::Refused(
+                "this model's steps are too expensive to run ahead of the lab".to_owned(),
+            )),
             (Some(when), Some(x), Some(y)) => {
                 Poincare::with_crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
                     .map(Box::new)
                     .map(AnalysisResult::Section)
+            }
+            (.., Some(y)) => {
+                let search = SpectrumSearch::new(simulation, y);
+                Ok(AnalysisResult::Spectrum(Box::new(search)))
             }
             _ => Lyapunov::new(simulation)
                 .map(|lyapunov| AnalysisResult::Exponent(Box::new(lyapunov))),
@@ -54,13 +77,17 @@ impl BackgroundAnalysis {
             + DURATIONS * (simulation.scene().end_time() - simulation.scene().start_time());
         let result = found.unwrap_or(AnalysisResult::Nothing);
         Self {
-            plot: plot.clone(),
+            subject,
             result,
             is_done: failure.is_some(),
             failure,
             until,
             pacer: Pacer::new(5e-4),
         }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.is_done
     }
 
     /// Returns whether it has more to do.
@@ -73,8 +100,12 @@ impl BackgroundAnalysis {
             let outcome = match &mut self.result {
                 AnalysisResult::Section(section) => section
                     .advance_steps(self.until, steps)
-                    .map(|is_done| is_done || section.points().len() == MOST_POINTS),
-                AnalysisResult::Exponent(lyapunov) => lyapunov.advance_steps(self.until, steps),
+                    .map(|is_done| is_done || section.points().len() == MOST_POINTS)
+                    .map_err(AnalysisError::from),
+                AnalysisResult::Exponent(lyapunov) => lyapunov
+                    .advance_steps(self.until, steps)
+                    .map_err(AnalysisError::from),
+                AnalysisResult::Spectrum(search) => search.advance_steps(steps),
                 AnalysisResult::Nothing => Ok(true),
             };
             (self.is_done, self.failure) = (
@@ -85,5 +116,53 @@ impl BackgroundAnalysis {
             self.pacer.record(steps, (now - started).as_secs_f64());
         }
         !self.is_done
+    }
+}
+
+impl Experiment {
+    /// A spectrum has a curve for each racer, or else for each quantity.
+    pub fn subjects(&self, plot: &Plot) -> Vec<Subject> {
+        let subject = |member, quantity| Subject {
+            plot: plot.clone(),
+            member,
+            quantity,
+        };
+        match (plot.instrument, self.is_race()) {
+            (Instrument::Spectrum, true) => {
+                (0..self.shown().len()).map(|k| subject(k, 0)).collect()
+            }
+            (Instrument::Spectrum, false) => (0..plot.y.len()).map(|k| subject(0, k)).collect(),
+            _ => vec![subject(self.focus, 0)],
+        }
+    }
+
+    pub fn analysis(&self, subject: &Subject) -> Option<&BackgroundAnalysis> {
+        self.analyses
+            .iter()
+            .find(|analysis| analysis.subject == *subject)
+    }
+
+    /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
+    pub fn run_analyses(&mut self, budget: Duration) -> bool {
+        let plots = internal::view(self.scene()).plots.iter();
+        let plots = plots.filter(|plot| BackgroundAnalysis::is_needed_by(plot));
+        let wanted: Vec<Subject> = plots.flat_map(|plot| self.subjects(plot)).collect();
+        self.analyses
+            .retain(|analysis| wanted.contains(&analysis.subject));
+        for subject in wanted {
+            if self.analysis(&subject).is_none() {
+                let member = &self.members[subject.member];
+                self.analyses.push(BackgroundAnalysis::new(subject, member));
+            }
+        }
+        let busy = self
+            .analyses
+            .iter()
+            .filter(|analysis| !analysis.is_done)
+            .count();
+        let share = budget / busy.max(1) as u32;
+        self.analyses.iter_mut().fold(false, |is_busy, analysis| {
+            analysis.work(Instant::now() + share) | is_busy
+        })
     }
 }

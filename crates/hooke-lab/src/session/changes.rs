@@ -1,14 +1,31 @@
 //! Changing an experiment while it runs.
 
-use hooke::internal::{self, round_step};
-use hooke::picture::Point;
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+use hooke::internal::{self, MOST_RACERS};
+use hooke::picture::{Picture, Point};
 use hooke::{Draft, Ensemble, SceneError};
 
+use super::conflicts::Checked;
 use super::experiment::shown_members;
 use super::{Change, Experiment, Member};
 
-/// A draft, and what it was found to be.
-pub type Checked = (Draft, Ensemble);
+/// A pose of more numbers is not written into the scene.
+const LARGEST_POSE: usize = 10_000;
+/// A motion that a method has spoilt is beyond use if it lies so many sizes outside its box, or has
+/// so many times its first size.
+const FAR_OUTSIDE: f64 = 0.7;
+const FAR_LARGER: f64 = 10.0;
+
+/// Keys set with the pointer in the view. They hold until the next reset.
+#[derive(Default, PartialEq)]
+pub struct ViewEdits {
+    /// Pins, and the places of obstacles.
+    keys: BTreeMap<String, String>,
+    /// Those that start the scene as it was last posed. It is empty where none can.
+    pose: Option<Vec<(String, String)>>,
+}
 
 /// What a new scene leaves of the old one's motion.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +39,11 @@ pub enum ChangeScope {
 impl ChangeScope {
     pub fn of(changes: &[Change]) -> Self {
         let keys = || changes.iter().map(|change| change.0.as_str());
-        match keys().all(|key| key.starts_with("view.plots") || key == "view.side_by_side") {
+        let is_of_looks = |key: &str| {
+            key.starts_with("view.plots")
+                || ["view.side_by_side", "title", "description"].contains(&key)
+        };
+        match keys().all(is_of_looks) {
             true => Self::Instruments,
             false if keys().any(|key| key.starts_with("model.")) => Self::Model,
             false => Self::Method,
@@ -31,90 +52,139 @@ impl ChangeScope {
 }
 
 impl Experiment {
-    /// Its scene with all the user's changes.
-    pub fn draft(&self) -> Draft {
+    fn with_keys<'a>(&self, keys: impl Iterator<Item = (&'a String, &'a String)>) -> Draft {
         let mut draft = self.draft.clone();
         // An edit in the view names a key that the model itself gave.
-        self.view_edits
-            .iter()
-            .for_each(|(key, value)| _ = draft.set(key, value));
+        keys.for_each(|(key, value)| _ = draft.set(key, value));
         draft
+    }
+
+    /// Its scene with all the user's changes.
+    pub fn draft(&self) -> Draft {
+        let ViewEdits { keys, pose } = &self.view_edits;
+        let pose = pose.iter().flatten().map(|(key, value)| (key, value));
+        self.with_keys(keys.iter().chain(pose))
+    }
+
+    /// The same, as TOML. A pose that the scene cannot start from is left out.
+    pub fn text(&mut self) -> Result<String, SceneError> {
+        if self.view_edits == ViewEdits::default() {
+            return internal::to_toml(&self.draft, self.scene());
+        }
+        self.draft().to_toml().or_else(|_| {
+            self.view_edits.pose.iter_mut().for_each(Vec::clear);
+            self.draft().to_toml()
+        })
+    }
+
+    /// Whether it has been posed in a way that its text does not hold.
+    pub fn leaves_out_pose(&self) -> bool {
+        self.view_edits.pose.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// Forgets the edits in the view. Returns whether it had been posed.
+    pub(super) fn drop_view_edits(&mut self) -> bool {
+        std::mem::take(&mut self.view_edits).pose.is_some()
     }
 
     /// Its scene as it would be after these changes.
     pub fn changed(&self, changes: &[Change]) -> Result<Checked, SceneError> {
-        let mut draft = self.draft.clone();
-        for (key, value) in changes {
-            match value {
-                Some(value) => draft.set(key, value)?,
-                None => draft.unset(key)?,
-            }
-        }
-        let first = match Ensemble::new(&draft) {
-            Ok(ensemble) => return Ok((draft, ensemble)),
-            Err(error) => error,
+        Checked::after(changes, &self.draft, self.scene(), self.speed)
+    }
+
+    /// Whether its method has taken the motion so far that no other should go on from there.
+    pub(super) fn has_blown_up(&self) -> bool {
+        let is_suspect = !self.scene().warnings().is_empty() || self.energy_warning().is_some();
+        let is_far_outside = || {
+            let (mut picture, bounds) = (Picture::default(), self.bounds());
+            self.leader().draw(&mut picture);
+            picture
+                .handles
+                .iter()
+                .map(|handle| DVec3::from(handle.at))
+                .any(|at| {
+                    let nearest = at.clamp(bounds.low.into(), bounds.high.into());
+                    at.distance(nearest) > FAR_OUTSIDE * self.size()
+                })
         };
-        let is_changed = |start: &str| changes.iter().any(|change| change.0.starts_with(start));
-        let mut error = first.clone();
-        for _ in 0..4 {
-            match error.key().filter(|key| !is_changed(key)) {
-                // Typed equations have no default step, and a method is chosen before its step.
-                Some(key) if key.ends_with(".dt") && !self.scene().has_default_step() => {
-                    draft.set_number("solver.dt", round_step(self.rate().abs() / 1000.0))?;
-                }
-                // What the change has outdated, such as a list with one value for each bead, is
-                // taken out.
-                Some(key) if key.starts_with("model.") && is_changed("model.") => {
-                    draft.unset(key)?
-                }
-                Some(key) if key.starts_with("view.plots") && is_changed("model.") => {
-                    draft.unset("view.plots")?
-                }
-                _ => break,
-            }
-            match Ensemble::new(&draft) {
-                Ok(ensemble) => return Ok((draft, ensemble)),
-                Err(next) => error = next,
-            }
-        }
-        Err(first)
+        !self.is_race()
+            && is_suspect
+            && self.frame.map_or_else(is_far_outside, |_| {
+                self.size() > FAR_LARGER * self.first_size
+            })
     }
 
     /// Returns false if the motion could not be carried over, and needs a reset.
     pub(super) fn adopt(
         &mut self,
-        (draft, ensemble): Checked,
+        Checked {
+            draft, ensemble, ..
+        }: Checked,
         scope: ChangeScope,
         clock: f64,
     ) -> Result<bool, SceneError> {
-        if scope != ChangeScope::Instruments {
-            self.scenes = shown_members(&ensemble)?;
+        self.scenes = shown_members(&ensemble)?;
+        let (was_race, size) = (self.is_race(), self.leader().state().len());
+        let old = std::mem::replace(&mut self.ensemble, ensemble);
+        let [before, now] = [old.scene(), self.ensemble.scene()].map(internal::view);
+        if before.skips_waiting != now.skips_waiting {
+            self.skips_waiting = now.skips_waiting;
         }
-        let was_race = self.is_race();
-        if internal::view(ensemble.scene()).skips_waiting
-            != internal::view(self.scene()).skips_waiting
-        {
-            self.skips_waiting = internal::view(ensemble.scene()).skips_waiting;
-        }
-        (self.draft, self.ensemble, self.revision) = (draft, ensemble, self.revision + 1);
+        let has_new_speed = before.speed != now.speed;
+        self.follow_racers(&internal::view(old.scene()).race);
+        (self.draft, self.revision) = (draft, self.revision + 1);
         if scope == ChangeScope::Instruments {
             self.track_plots();
             return Ok(true);
-        } else if scope == ChangeScope::Model {
+        }
+        self.may_take_long_steps = false;
+        // A race is fair only from a common start.
+        if was_race || self.is_race() || self.carry_on(clock).is_none() {
+            return Ok(false);
+        }
+        if has_new_speed {
+            self.speed = internal::speed(self.scene());
+        }
+        if self.leader().state().len() != size {
+            self.view_edits.pose = None;
+        }
+        if scope == ChangeScope::Model {
             self.members
                 .iter_mut()
-                .for_each(|member| member.trail.clear());
-        }
-        // A race is fair only from a common start.
-        let is_carried = !was_race && !self.is_race() && self.carry_on(clock).is_some();
-        if is_carried && scope == ChangeScope::Model {
+                .for_each(|member| member.trail = Default::default());
             self.find_frame(None);
+        } else {
+            self.fresh_starts += 1;
         }
-        Ok(is_carried)
+        Ok(true)
+    }
+
+    /// Racers keep their colours, and the focus, when one of them leaves.
+    fn follow_racers(&mut self, old: &[internal::Settings]) {
+        let new = &internal::view(self.ensemble.scene()).race;
+        let differs = |&index: &usize| {
+            let key = |racer: &internal::Settings| {
+                (racer.method, racer.dt.to_bits(), racer.rtol.to_bits())
+            };
+            new.get(index).map(key) != old.get(index).map(key)
+        };
+        if let Some(left) = (0..old.len())
+            .find(differs)
+            .filter(|_| new.len() < old.len())
+        {
+            self.colors.remove(left);
+            self.focus -= usize::from(self.focus > left);
+        }
+        let unused: Vec<usize> = (0..MOST_RACERS)
+            .filter(|color| !self.colors.contains(color))
+            .collect();
+        self.colors.extend(unused);
+        self.colors.truncate(new.len());
+        self.focus = self.focus.min(new.len().saturating_sub(1));
     }
 
     pub(super) fn edit_in_view(&mut self, key: String, value: String, clock: f64) {
-        if self.view_edits.insert(key, value.clone()) != Some(value) {
+        if self.view_edits.keys.insert(key, value.clone()) != Some(value) {
             self.revision += 1;
             self.carry_on(clock);
         }
@@ -122,9 +192,10 @@ impl Experiment {
 
     /// Moves the members over to the present scenes, with the edits in the view, if they can be.
     fn carry_on(&mut self, clock: f64) -> Option<()> {
-        let scenes = match self.view_edits.is_empty() {
+        let keys = &self.view_edits.keys;
+        let scenes = match keys.is_empty() {
             true => self.scenes.clone(),
-            false => shown_members(&Ensemble::new(&self.draft()).ok()?).ok()?,
+            false => shown_members(&Ensemble::new(&self.with_keys(keys.iter())).ok()?).ok()?,
         };
         if scenes.len() != self.members.len()
             || (!self.is_race() && self.members.iter().any(Member::has_ended))
@@ -164,7 +235,7 @@ impl Experiment {
         leader
             .simulation_mut()
             .pose(part, self.frame.unwrap_or_default().unstretched(target));
-        leader.trail.clear();
+        leader.trail = Default::default();
         let posed = leader.simulation.state();
         for other in others
             .iter_mut()
@@ -174,6 +245,10 @@ impl Experiment {
                 (0..state.len()).for_each(|i| state[i] = posed[i] + (state[i] - start[i]))
             });
         }
+        let can_be_written =
+            !self.scene().is_ensemble() && self.leader().state().len() <= LARGEST_POSE;
+        let keys = can_be_written.then(|| internal::start_keys(self.leader()));
+        (self.view_edits.pose, self.revision) = (Some(keys.unwrap_or_default()), self.revision + 1);
         self.anchor = (clock, self.time());
         self.restart_sampling();
     }

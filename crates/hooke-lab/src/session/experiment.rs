@@ -1,44 +1,48 @@
 //! One scene in the lab: a single simulation, the members of an ensemble, or the methods of a race.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
+use glam::DVec3;
 use hooke::internal::{self, Pacer};
 use hooke::picture::{Bounds, Frame, Look, Picture};
-use hooke::{Draft, Ensemble, Quantity, Scene, SceneError, Simulation};
+use hooke::{Draft, Ensemble, Scene, SceneError, Simulation};
 use rayon::prelude::*;
 use web_time::Instant;
 
 use super::Member;
 use super::analysis::BackgroundAnalysis;
+use super::cadence::Cadence;
+use super::changes::ViewEdits;
 
-/// Trails and plots are sampled this often in a second of the lab's clock, whatever the frame rate.
-pub const SAMPLES_A_SECOND: f64 = 240.0;
-const SAMPLES_BETWEEN_FRAME_CHECKS: u64 = 24;
 const MOST_MEMBERS: usize = 2500;
 /// More members than this are stepped in parallel, and not timed.
-const MANY_MEMBERS: usize = 8;
+pub(super) const MANY_MEMBERS: usize = 8;
 /// Over all of an ensemble's members.
 const MOST_SHAPES: usize = 60_000;
 const MOST_NUMBERS: usize = 2_000_000;
-const MOST_TRAIL_POINTS: usize = 60_000;
-const LONGEST_TRAIL: usize = 6000;
+/// How long a trail lasts, in seconds of the lab's clock: behind a body, and as a path or at a
+/// speed that was chosen for the scene.
 const USUAL_TRAIL: f64 = 2.0;
 const USUAL_PATH: f64 = 10.0;
-/// All of a state this small is recorded, so that a new plot of it has a past.
-const SMALL_STATE: usize = 12;
-const SLICE: f64 = 0.002;
+pub(super) const SLICE: f64 = 0.002;
 
 pub struct Experiment {
     pub(super) draft: Draft,
-    /// Keys set with the pointer in the view, such as pins. They hold until the next reset.
-    pub(super) view_edits: BTreeMap<String, String>,
+    pub(super) view_edits: ViewEdits,
     /// It counts the changes to the draft and the edits in the view.
     pub revision: u64,
+    /// It counts the times that the camera should forget how far the motion has strayed.
+    pub fresh_starts: u64,
     pub look: Look,
     /// The part whose values are shown.
     pub probe: Option<usize>,
+    /// The racer that the probe, the arrows and the instruments of one curve are about.
+    pub focus: usize,
+    /// Each racer's place in the palette, which it keeps when another leaves.
+    pub colors: Vec<usize>,
     pub skips_waiting: bool,
+    /// Whether steps are taken even if they stop the lab from answering.
+    pub may_take_long_steps: bool,
     pub ensemble: Ensemble,
     pub(super) scenes: Vec<Scene>,
     /// In a race, the last is the reference.
@@ -50,9 +54,15 @@ pub struct Experiment {
     pub origin: (f64, [f64; 2]),
     /// A reading of the lab's clock, and the simulated time that goes with it.
     pub(super) anchor: (f64, f64),
-    /// The samples taken since the anchor.
-    samples: u64,
-    pacer: Pacer,
+    /// Simulated seconds for each of the lab's clock. A default is chosen at each reset.
+    pub(super) speed: f64,
+    /// The picture's size at the last reset.
+    pub(super) first_size: f64,
+    pub(super) cadence: Cadence,
+    /// The readings since the anchor, and the range of the main position in them.
+    pub(super) readings: u64,
+    pub(super) range: [f64; 2],
+    pub(super) pacer: Pacer,
 }
 
 /// The racers and their reference, or else an even choice of as many members as can be drawn.
@@ -82,17 +92,25 @@ impl Experiment {
             skips_waiting: internal::view(ensemble.scene()).skips_waiting,
             scenes: shown_members(&ensemble)?,
             draft,
-            view_edits: BTreeMap::new(),
+            view_edits: ViewEdits::default(),
             revision: 0,
+            fresh_starts: 0,
             look: Look::Usual,
             probe: None,
+            focus: 0,
+            colors: (0..internal::view(ensemble.scene()).race.len()).collect(),
+            may_take_long_steps: false,
             ensemble,
             members: Vec::new(),
             analyses: Vec::new(),
             frame: None,
             origin: Default::default(),
             anchor: (0.0, 0.0),
-            samples: 0,
+            speed: 1.0,
+            first_size: 1.0,
+            cadence: Cadence::new(false),
+            readings: 0,
+            range: [0.0; 2],
             pacer: Pacer::new(SLICE),
         };
         experiment.reset();
@@ -127,6 +145,29 @@ impl Experiment {
         }
     }
 
+    /// Its method, with its step if another racer has the same.
+    pub fn racer_name(&self, index: usize) -> String {
+        let scene = self.members[index].simulation.scene();
+        let methods = self
+            .shown()
+            .iter()
+            .map(|racer| racer.simulation.scene().method());
+        match methods.filter(|&method| method == scene.method()).count() {
+            ..=1 => scene.method().to_string(),
+            _ => format!("{} ({})", scene.method(), scene.describe_step()),
+        }
+    }
+
+    pub fn focused(&self) -> &Member {
+        &self.members[self.focus]
+    }
+
+    /// Whether a step is due that could stop a lab without threads from answering.
+    pub fn has_long_steps(&self) -> bool {
+        let is_slow = |member: &Member| member.has_long_steps && !member.has_ended();
+        !self.may_take_long_steps && self.members.iter().any(is_slow)
+    }
+
     pub fn leader(&self) -> &Simulation {
         &self.members[0].simulation
     }
@@ -159,19 +200,32 @@ impl Experiment {
 
     /// Simulated seconds for each second of the lab's clock. It is negative if time runs backward.
     pub fn rate(&self) -> f64 {
-        internal::view(self.scene())
-            .speed
+        self.speed
             .copysign(self.scene().end_time() - self.scene().start_time())
     }
 
+    /// The present, with so many places at a speed near real time.
+    pub fn time_in_words(&self, places: usize) -> String {
+        match self.speed {
+            0.05..1e4 => format!("t = {:.places$} s", self.time()),
+            _ => format!("t = {:.places$e} s", self.time()),
+        }
+    }
+
     pub fn trail_lifetime(&self) -> f64 {
-        internal::view(self.scene())
-            .trail
-            .unwrap_or(match self.frame {
-                _ if self.members.len() > 2 * MANY_MEMBERS => 0.0,
-                Some(frame) if frame.has_axes => USUAL_PATH,
-                _ => USUAL_TRAIL,
-            })
+        let view = internal::view(self.scene());
+        let is_rescaled = view.speed.is_none() && self.speed != 1.0;
+        view.trail.unwrap_or(match self.frame {
+            _ if self.members.len() > 2 * MANY_MEMBERS => 0.0,
+            Some(frame) if frame.has_axes || is_rescaled => USUAL_PATH * self.speed,
+            _ => USUAL_TRAIL * self.speed,
+        })
+    }
+
+    /// Of its picture.
+    pub fn size(&self) -> f64 {
+        let Bounds { low, high, .. } = self.bounds();
+        (DVec3::from(high) - DVec3::from(low)).max_element()
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -194,15 +248,17 @@ impl Experiment {
     }
 
     pub(super) fn reset(&mut self) {
-        self.revision += u64::from(!std::mem::take(&mut self.view_edits).is_empty());
+        self.revision += u64::from(std::mem::take(&mut self.view_edits) != ViewEdits::default());
         self.start_members();
+        (self.speed, self.fresh_starts) = (internal::speed(self.scene()), self.fresh_starts + 1);
         self.anchor = (internal::view(self.scene()).delay, self.time());
         self.find_frame(None);
+        (self.first_size, self.cadence) = (self.size(), Cadence::new(self.is_watched()));
         self.restart_sampling();
     }
 
     /// The first member and the last stand for all.
-    fn outermost(&self) -> impl Iterator<Item = &Simulation> {
+    pub(super) fn outermost(&self) -> impl Iterator<Item = &Simulation> {
         self.members
             .iter()
             .step_by(self.members.len().max(2) - 1)
@@ -215,110 +271,12 @@ impl Experiment {
             .fold(earlier, |frame, simulation| simulation.find_frame(frame));
     }
 
-    pub(super) fn track_plots(&mut self) {
-        let (scene, count) = (self.ensemble.scene(), self.measured().len());
-        let plotted = internal::view(scene)
-            .plots
-            .iter()
-            .filter(|plot| !BackgroundAnalysis::is_needed_by(plot));
-        let plotted = plotted
-            .flat_map(|plot| plot.x.iter().chain(&plot.y))
-            .map(|quantity| quantity.name.clone());
-        let state = scene
-            .names()
-            .take(if scene.names().nth(SMALL_STATE).is_none() {
-                SMALL_STATE
-            } else {
-                0
-            });
-        let names: Vec<String> = plotted
-            .chain(state)
-            .chain(["kinetic", "potential", "energy", "load", "step"].map(str::to_owned))
-            .collect();
-        for member in &mut self.members[..count] {
-            let quantities: Vec<Quantity> = names
-                .iter()
-                .filter_map(|name| member.simulation.scene().quantity(name).ok())
-                .collect();
-            member.history.track(&quantities);
-        }
-    }
-
-    pub(super) fn restart_sampling(&mut self) {
-        (self.samples, self.pacer) = (0, Pacer::new(SLICE));
-        let first = |values: &[f64]| values.first().copied().unwrap_or_default();
-        self.origin = (
-            self.time(),
-            [
-                first(self.leader().position()),
-                first(self.leader().velocity()),
-            ],
-        );
-        self.analyses.clear();
-        self.track_plots();
-        self.members
-            .iter_mut()
-            .for_each(|member| member.history.break_line());
-        self.sample();
-    }
-
     pub fn time_at(&self, clock: f64) -> f64 {
         self.anchor.1 + self.rate() * (clock - self.anchor.0)
     }
 
     pub fn clock_at(&self, time: f64) -> f64 {
         self.anchor.0 + (time - self.anchor.1) / self.rate()
-    }
-
-    fn record(&mut self, is_regular: bool) {
-        let (count, is_race) = (self.measured().len(), self.is_race());
-        let (measured, rest) = self.members.split_at_mut(count);
-        let race_reference = rest
-            .first()
-            .filter(|_| is_race)
-            .map(|member| &member.simulation);
-        for Member {
-            simulation,
-            history,
-            failure,
-            ..
-        } in measured
-        {
-            let is_level = |other: &&Simulation| other.time() == simulation.time();
-            let gaps = race_reference
-                .filter(is_level)
-                .map(|other| other.position().iter().zip(simulation.position()));
-            let error = gaps.map(|pairs| pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max));
-            // Between samples, the racers are not level.
-            if failure.is_none() && (is_regular || !is_race || error.is_some()) {
-                history.record(simulation, error.unwrap_or(f64::NAN), is_regular);
-            }
-        }
-    }
-
-    fn sample(&mut self) {
-        let lifetime = self.trail_lifetime();
-        let most_points = (MOST_TRAIL_POINTS / self.members.len()).min(LONGEST_TRAIL);
-        let stride =
-            (lifetime / self.rate().abs() * SAMPLES_A_SECOND / most_points as f64).ceil() as u64;
-        if lifetime > 0.0 && self.samples.is_multiple_of(stride) {
-            self.members
-                .iter_mut()
-                .for_each(|member| member.leave_trail(lifetime));
-        }
-        self.record(true);
-        if let Some(frame) = self
-            .frame
-            .filter(|_| self.samples % SAMPLES_BETWEEN_FRAME_CHECKS == 1)
-            && self
-                .outermost()
-                .skip(usize::from(self.is_race()))
-                .flat_map(Simulation::tracers)
-                .any(|point| frame.has_lost(point))
-        {
-            self.find_frame(Some(frame));
-        }
-        self.samples += 1;
     }
 
     /// One slice of work toward `t`. Returns whether every member is there.
@@ -353,13 +311,12 @@ impl Experiment {
     /// Returns the reading of the clock that it got to by the deadline.
     pub(crate) fn run_to(&mut self, clock: f64, deadline: Instant) -> f64 {
         while !self.has_ended() {
-            let next_sample = self.anchor.0 + self.samples as f64 / SAMPLES_A_SECOND;
+            let next_sample = self.anchor.0 + self.cadence.next();
             if self.advance(self.time_at(next_sample.min(clock))) {
                 if next_sample > clock {
                     return clock;
                 }
-                self.sample();
-                if self.skips_waiting {
+                if self.sample() && self.skips_waiting {
                     self.skip_waiting();
                 }
             }
@@ -379,7 +336,7 @@ impl Experiment {
     /// present.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn resume_at(&mut self, clock: f64) {
-        (self.anchor, self.samples) = ((clock, self.time()), 0);
+        (self.anchor, self.cadence) = ((clock, self.time()), Cadence::new(self.is_watched()));
         self.sample();
     }
 
@@ -392,26 +349,6 @@ impl Experiment {
             self.record(false);
         }
         self.members.iter().any(Member::is_in_background)
-    }
-
-    /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
-    pub fn run_analyses(&mut self, budget: Duration) -> bool {
-        let plots = &internal::view(self.ensemble.scene()).plots;
-        self.analyses
-            .retain(|analysis| plots.contains(&analysis.plot));
-        for plot in plots
-            .iter()
-            .filter(|plot| BackgroundAnalysis::is_needed_by(plot))
-        {
-            if !self.analyses.iter().any(|analysis| analysis.plot == *plot) {
-                self.analyses
-                    .push(BackgroundAnalysis::new(plot, &self.members[0]));
-            }
-        }
-        let share = budget / self.analyses.len().max(1) as u32;
-        self.analyses.iter_mut().fold(false, |is_busy, analysis| {
-            analysis.work(Instant::now() + share) | is_busy
-        })
     }
 
     /// Jumps to the next earthquake, if all the blocks of its one member are stuck.
@@ -430,21 +367,15 @@ impl Experiment {
             internal::refresh(&mut self.members[0].simulation);
             self.record(false);
             self.anchor.1 += self.leader().time() - now;
+            self.cadence.forget();
         }
     }
 
-    /// Ends the step in progress, or else takes the next. Returns the reading of the clock that is
-    /// then due.
+    /// Takes one step of its method. Returns the reading of the clock that is then due.
     pub(super) fn step(&mut self) -> Option<f64> {
         let far = self.rate() * f64::INFINITY;
         let member = self.members.iter_mut().find(|member| !member.has_ended())?;
-        let (now, end) = (member.simulation.time(), member.simulation.step_end());
-        // The clock's rounding can leave a sliver of the last step.
-        member.advance(
-            far,
-            u64::from((end - now).abs() <= 1e-6 * member.simulation.last_step()),
-        );
-        internal::refresh(&mut member.simulation);
+        member.take_step(far);
         let time = member.simulation.time();
         self.record(false);
         Some(self.clock_at(time))

@@ -16,8 +16,6 @@ pub struct Reading {
     pub error: f64,
     /// Whether an edit came just before it, so that no line should lead to it.
     pub follows_break: bool,
-    /// Whether it is one of those that are evenly spaced in time.
-    pub is_regular: bool,
 }
 
 #[derive(Default)]
@@ -50,7 +48,7 @@ impl History {
         }
     }
 
-    pub fn record(&mut self, simulation: &Simulation, error: f64, is_regular: bool) {
+    pub fn record(&mut self, simulation: &Simulation, error: f64) {
         let (readout, time, follows_break) = (
             Readout::new(simulation),
             simulation.time(),
@@ -63,15 +61,13 @@ impl History {
             drift,
             error,
             follows_break,
-            is_regular,
         };
         // A drag edits at every frame while time stands still.
         if let Some(last) = self
             .readings
             .pop_back_if(|last| last.time == time && (last.follows_break || !follows_break))
         {
-            (reading.follows_break, reading.is_regular) =
-                (last.follows_break, last.is_regular || is_regular);
+            reading.follows_break = last.follows_break;
             self.channels
                 .iter_mut()
                 .for_each(|channel| _ = channel.1.pop_back());
@@ -108,18 +104,12 @@ impl History {
         self.readings.iter().rev()
     }
 
-    /// The evenly spaced values since the last edit, in order.
-    pub fn signal(&self, name: &str) -> Vec<f64> {
-        let unbroken = self
+    /// As `values`, back to the last edit.
+    pub fn values_since_edit(&self, name: &str) -> impl Iterator<Item = f64> + use<'_> {
+        let first = self
             .latest_first()
-            .position(|reading| reading.follows_break)
-            .map_or(usize::MAX, |place| place + 1);
-        let all = self.latest_first().zip(self.values(name)).take(unbroken);
-        let mut signal: Vec<f64> = all
-            .filter(|(reading, _)| reading.is_regular)
-            .map(|(_, value)| value)
-            .collect();
-        signal.reverse();
-        signal
+            .position(|reading| reading.follows_break);
+        self.values(name)
+            .take(first.map_or(usize::MAX, |place| place + 1))
     }
 }

@@ -1,33 +1,37 @@
 //! One simulation in the lab, with its trail and its readings.
 
-use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use hooke::internal;
 use hooke::picture::Point;
-use hooke::{Failure, Halt, Scene, Simulation};
+use hooke::{Failure, Halt, Method, Scene, Simulation};
 use web_time::Instant;
 
 use super::history::History;
 use super::task::{BackgroundTask, Report};
+use super::trail::Trail;
 
 const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 /// A step that takes longer is taken on another thread from then on.
 const LONGEST_FOREGROUND_STEP: Duration = Duration::from_millis(25);
+/// Without threads, one that takes longer is not taken unasked.
+const LONGEST_BLOCKING_STEP: Duration = Duration::from_millis(500);
+const MOST_TURNS: usize = 8;
 const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
 pub struct Member {
     /// Only a still copy, while the simulation is in a background task.
     pub simulation: Simulation,
     pub failure: Option<Failure>,
-    /// Where its tracers have been and when, the oldest first.
-    pub trail: VecDeque<(f64, Vec<Point>)>,
+    pub trail: Trail,
     pub history: History,
     /// The time spent on stepping, unless it is one of many.
     pub seconds: Option<f64>,
     /// Whether one step could hold up the window.
     pub is_expensive: bool,
+    /// Whether one could stop a page that has no other thread from answering.
+    pub has_long_steps: bool,
     stability_limit: OnceLock<Option<f64>>,
     grab: Option<(usize, Point)>,
     task: Option<BackgroundTask>,
@@ -43,14 +47,33 @@ fn looks_expensive(simulation: &Simulation) -> bool {
     HAS_THREADS && size > most
 }
 
+/// Whether a step may take about a second, or far more.
+fn looks_very_expensive(simulation: &Simulation) -> bool {
+    let (scene, size) = (simulation.scene(), simulation.state().len());
+    let most = match scene.method() {
+        Method::ImplicitEuler if simulation.is_pulled() => 40_000,
+        method if method.is_implicit() && simulation.is_pulled() => 4000,
+        // These have dense Jacobians.
+        method if method.is_implicit() && scene.kind() == "pendulum" => 400,
+        method if method.is_implicit() => 300_000,
+        method if method.is_adaptive() => 1_000_000,
+        method if method.needs_links() => {
+            20_000_000 / internal::settings(scene).iterations as usize
+        }
+        _ => usize::MAX,
+    };
+    size > most
+}
+
 impl Member {
     pub fn new(scene: &Scene, is_timed: bool) -> Self {
         let simulation = Simulation::endless(scene);
         Self {
             is_expensive: is_timed && looks_expensive(&simulation),
+            has_long_steps: looks_very_expensive(&simulation),
             simulation,
             failure: None,
-            trail: VecDeque::new(),
+            trail: Trail::default(),
             history: History::default(),
             seconds: is_timed.then_some(0.0),
             stability_limit: OnceLock::new(),
@@ -77,6 +100,7 @@ impl Member {
     /// Goes on with another simulation.
     pub fn replace(&mut self, simulation: Simulation) {
         self.is_expensive = self.seconds.is_some() && looks_expensive(&simulation);
+        self.has_long_steps = looks_very_expensive(&simulation);
         (self.simulation, self.task, self.stability_limit) = (simulation, None, OnceLock::new());
     }
 
@@ -86,6 +110,10 @@ impl Member {
             self.simulation = self.simulation.fork();
         }
         &mut self.simulation
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.grab.is_some()
     }
 
     pub fn hold(&mut self, grab: Option<(usize, Point)>) {
@@ -105,6 +133,7 @@ impl Member {
         if let Some(elapsed) = started.map(|started| started.elapsed()) {
             self.seconds = self.seconds.map(|seconds| seconds + elapsed.as_secs_f64());
             self.is_expensive |= HAS_THREADS && max_steps == 1 && elapsed > LONGEST_FOREGROUND_STEP;
+            self.has_long_steps |= max_steps == 1 && elapsed > LONGEST_BLOCKING_STEP;
         }
         if matches!(outcome, Ok(Halt::Paused | Halt::Event)) {
             return false;
@@ -112,6 +141,24 @@ impl Member {
         internal::refresh(&mut self.simulation);
         self.failure = outcome.err();
         true
+    }
+
+    /// Goes to the end of the step in progress, or of the next if little is left of that one.
+    pub fn take_step(&mut self, far: f64) {
+        let from = self.simulation.time();
+        // An event on the way takes a turn too.
+        for _ in 0..MOST_TURNS {
+            if self.is_in_background() {
+                return;
+            }
+            let is_at_an_end = self.simulation.time() == self.simulation.step_end();
+            self.advance(far, is_at_an_end.into());
+            internal::refresh(&mut self.simulation);
+            let moved = (self.simulation.time() - from).abs();
+            if moved > 0.0 && moved >= 0.3 * self.simulation.last_step() {
+                return;
+            }
+        }
     }
 
     fn advance_in_background(&mut self, t: f64) -> bool {
@@ -138,22 +185,5 @@ impl Member {
         self.seconds = self.seconds.map(|before| before + seconds);
         self.simulation.pull(self.grab);
         reached
-    }
-
-    /// Adds the present to the trail, and forgets what is older than `lifetime`.
-    pub fn leave_trail(&mut self, lifetime: f64) {
-        let now = self.simulation.time();
-        if self.trail.back().is_none_or(|&(then, _)| then != now) {
-            self.trail.extend(
-                Some((now, self.simulation.tracers())).filter(|(_, points)| !points.is_empty()),
-            );
-        }
-        while self
-            .trail
-            .get(1)
-            .is_some_and(|(then, _)| (now - then).abs() > lifetime)
-        {
-            self.trail.pop_front();
-        }
     }
 }

@@ -1,23 +1,29 @@
 //! What the lab runs, apart from how it is shown: some experiments on one clock.
 
 mod analysis;
+mod cadence;
 mod changes;
+mod conflicts;
 mod experiment;
 mod history;
 mod member;
+mod readings;
 mod task;
 #[cfg(test)]
 mod tests;
+mod trail;
 
 use std::time::Duration;
 
 pub use analysis::AnalysisResult;
 use changes::ChangeScope;
-pub use experiment::{Experiment, SAMPLES_A_SECOND};
+use conflicts::Checked;
+pub use conflicts::apply as apply_changes;
+pub use experiment::Experiment;
 pub use history::{History, MOST_READINGS, Reading};
 use hooke::internal;
 use hooke::picture::Point;
-use hooke::{BuiltIn, Draft, Ensemble, SceneError};
+use hooke::{BuiltIn, Draft, Scene, SceneError};
 pub use member::Member;
 use web_time::Instant;
 
@@ -33,6 +39,24 @@ pub struct Session {
     pub speed: f64,
     /// Real seconds of play, each counted `speed` times.
     clock: f64,
+    drag: Option<SliderDrag>,
+}
+
+/// Each change of one drag is made to the scene as it was before the first, so that what a value on
+/// the way has dropped comes back.
+struct SliderDrag {
+    experiment: usize,
+    keys: Vec<String>,
+    before: (Draft, Scene),
+}
+
+/// What a change has done beside what was asked.
+#[derive(Debug, Default)]
+pub struct SideEffects {
+    /// Sentences on the keys and plots that gave way.
+    pub losses: Vec<String>,
+    /// If so, the motion has started again.
+    pub had_blown_up: bool,
 }
 
 /// What one frame got done.
@@ -60,6 +84,7 @@ impl Session {
             is_playing: true,
             speed: 1.0,
             clock: 0.0,
+            drag: None,
         })
     }
 
@@ -113,31 +138,59 @@ impl Session {
 
     /// Changes an experiment's scene. The motion goes on from where it is, unless a key is about
     /// the start or the simulation has failed.
-    pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<(), SceneError> {
-        self.adopt(
-            index,
-            self.experiments[index].changed(changes)?,
-            ChangeScope::of(changes),
-        )
+    pub fn apply(&mut self, index: usize, changes: &[Change]) -> Result<SideEffects, SceneError> {
+        let experiment = &self.experiments[index];
+        let keys: Vec<String> = changes.iter().map(|change| change.0.clone()).collect();
+        self.drag
+            .take_if(|drag| drag.experiment != index || drag.keys != keys);
+        let (draft, scene) = &self
+            .drag
+            .get_or_insert_with(|| SliderDrag {
+                experiment: index,
+                keys,
+                before: (experiment.draft.clone(), experiment.scene().clone()),
+            })
+            .before;
+        let checked = Checked::after(changes, draft, scene, experiment.speed)?;
+        self.adopt(index, checked, ChangeScope::of(changes), false)
+    }
+
+    /// The next change is not part of the same drag.
+    pub fn end_drag(&mut self) {
+        self.drag = None;
     }
 
     /// As `apply`, for a scene whose text has been edited. A mistake in it changes nothing.
-    pub fn rewrite(&mut self, index: usize, draft: Draft) -> Result<(), SceneError> {
-        let ensemble = Ensemble::new(&draft)?;
-        self.experiments[index].view_edits.clear();
-        self.adopt(index, (draft, ensemble), ChangeScope::Model)
+    pub fn rewrite(&mut self, index: usize, draft: Draft) -> Result<SideEffects, SceneError> {
+        let (checked, experiment) = (Checked::new(draft)?, &mut self.experiments[index]);
+        // The order of a typed model's names is no key.
+        let [old, new] =
+            [experiment.scene(), checked.ensemble.scene()].map(|scene| scene.names().take(10_000));
+        let scope = match old.eq(new) {
+            true => ChangeScope::of(&internal::changes(&experiment.draft(), &checked.draft)),
+            false => ChangeScope::Model,
+        };
+        let was_posed = experiment.drop_view_edits();
+        self.drag = None;
+        self.adopt(index, checked, scope, was_posed)
     }
 
     fn adopt(
         &mut self,
         index: usize,
-        checked: changes::Checked,
+        mut checked: Checked,
         scope: ChangeScope,
-    ) -> Result<(), SceneError> {
-        if !self.experiments[index].adopt(checked, scope, self.clock)? {
+        must_restart: bool,
+    ) -> Result<SideEffects, SceneError> {
+        let experiment = &mut self.experiments[index];
+        let effects = SideEffects {
+            losses: std::mem::take(&mut checked.losses),
+            had_blown_up: scope != ChangeScope::Instruments && experiment.has_blown_up(),
+        };
+        if !experiment.adopt(checked, scope, self.clock)? || must_restart || effects.had_blown_up {
             self.reset();
         }
-        Ok(())
+        Ok(effects)
     }
 
     /// Takes in the steps that were still under way at a pause. Returns whether any still are.
@@ -149,7 +202,7 @@ impl Session {
 
     /// Puts another scene in an experiment's place.
     pub fn replace(&mut self, index: usize, draft: Draft) -> Result<(), SceneError> {
-        self.experiments[index] = Experiment::new(draft)?;
+        (self.experiments[index], self.drag) = (Experiment::new(draft)?, None);
         self.reset();
         self.is_playing = true;
         Ok(())
@@ -166,20 +219,30 @@ impl Session {
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
                 experiment.pose(part, target, self.clock)
             }
-            _ => experiment
-                .members
-                .iter_mut()
-                .for_each(|member| member.hold(grab)),
+            _ => {
+                // What runs ahead knows nothing of the pull.
+                if experiment.members[0].is_held() && grab.is_none() {
+                    experiment.analyses.clear();
+                }
+                experiment
+                    .members
+                    .iter_mut()
+                    .for_each(|member| member.hold(grab));
+            }
         }
     }
 
     /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or
     /// loses it.
-    pub fn click(&mut self, index: usize, part: usize, pins: bool) {
+    pub fn click(&mut self, index: usize, (member, part): (usize, usize), pins: bool) {
         let experiment = &mut self.experiments[index];
         match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {
             Some((key, value)) => experiment.edit_in_view(key, value, self.clock),
-            None => experiment.probe = Some(part).filter(|_| experiment.probe != Some(part)),
+            None => {
+                let focus = if experiment.is_race() { member } else { 0 };
+                let was_probed = (experiment.focus, experiment.probe) == (focus, Some(part));
+                (experiment.focus, experiment.probe) = (focus, Some(part).filter(|_| !was_probed));
+            }
         }
     }
 }

@@ -119,13 +119,14 @@ impl Stage {
         paint_legend(ui, rect, rect.left_bottom() + vec2(10.0, -6.0), entries);
     }
 
-    /// They belong to the first member.
+    /// They belong to the member that has the focus.
     pub fn paint_marks(&mut self, ui: &Ui, experiment: &Experiment, wanted: Arrows) {
-        let (Some(&pane), palette) = (self.panes.first(), Palette::of(ui)) else {
+        let (member, palette) = (experiment.focused(), Palette::of(ui));
+        let Some(pane) = self.pane_of(experiment.focus) else {
             return;
         };
         let painter = ui.painter_at(pane);
-        let probed = self.pictures[0]
+        let probed = self.pictures[experiment.focus]
             .handles
             .iter()
             .find(|handle| Some(handle.part) == experiment.probe);
@@ -137,11 +138,11 @@ impl Stage {
         }) {
             painter.circle_stroke(at, scale as f32 + 6.0, (2.0, ui.visuals().text_color()));
         }
-        if wanted == Arrows::default() || experiment.members[0].failure.is_some() {
+        if wanted == Arrows::default() || member.failure.is_some() {
             return;
         }
         let legend_at = pane.left_bottom() + vec2(10.0, -26.0);
-        if experiment.leader().state().len() > LARGEST_STATE {
+        if member.simulation.state().len() > LARGEST_STATE {
             return paint_legend(
                 ui,
                 pane,
@@ -149,8 +150,8 @@ impl Stage {
                 vec![("too many parts for arrows".to_owned(), paint(palette.link))],
             );
         }
-        let all = experiment
-            .leader()
+        let all = member
+            .simulation
             .arrows(experiment.frame.unwrap_or_default());
         let is_shown = |(index, arrow): &(usize, &Arrow)| {
             index % ((all.len() / MOST_ARROWS) | 1) == 0 || Some(arrow.part) == experiment.probe
@@ -207,6 +208,10 @@ impl Stage {
                 },
                 paint(color),
             ));
+        }
+        if experiment.is_race() {
+            let color = palette.bodies[experiment.colors[experiment.focus]];
+            legend.insert(0, (experiment.racer_name(experiment.focus), paint(color)));
         }
         paint_legend(ui, pane, legend_at, legend);
     }

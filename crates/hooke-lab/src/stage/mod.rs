@@ -96,6 +96,8 @@ impl Drop for Screen {
 
 pub struct Stage {
     camera: Camera,
+    /// The experiment's count, when the camera last looked.
+    fresh_starts: u64,
     /// Of the members that are shown.
     pictures: Vec<Picture>,
     ghost: Picture,
@@ -106,7 +108,7 @@ pub struct Stage {
     is_stale: bool,
     was_dark: bool,
     panes: Vec<Rect>,
-    /// What is held, and in which pane.
+    /// What is held, and of which member.
     held: Option<(Handle, usize)>,
     /// From the pointer to the middle of what it holds, so that taking hold moves nothing.
     grasp: DVec2,
@@ -138,6 +140,7 @@ impl Stage {
     pub fn new(experiment: &Experiment) -> Self {
         Self {
             camera: Self::first_camera(experiment),
+            fresh_starts: experiment.fresh_starts,
             pictures: Vec::new(),
             ghost: Picture::default(),
             list: DrawList::default(),
@@ -176,17 +179,25 @@ impl Stage {
             .map(|(at, _)| pane.min + vec2(at.x as f32, at.y as f32))
     }
 
-    /// Where the last part that can be dragged is shown.
-    pub fn last_handle(&self) -> Option<egui::Pos2> {
-        self.on_screen(
-            *self.panes.first()?,
-            self.pictures.first()?.handles.last()?.at,
-        )
+    /// Where a member is drawn.
+    fn pane_of(&self, member: usize) -> Option<Rect> {
+        self.panes.get(member).or(self.panes.first()).copied()
+    }
+
+    /// Where a member's last part that can be dragged is shown.
+    pub fn last_handle(&self, member: usize) -> Option<egui::Pos2> {
+        let handle = self.pictures.get(member)?.handles.last()?;
+        self.on_screen(self.pane_of(member)?, handle.at)
+    }
+
+    #[cfg(test)]
+    pub fn camera_distance(&self) -> f64 {
+        self.eye(self.panes[0]).distance
     }
 
     /// Takes new pictures, and lets the camera follow them for so many seconds.
     pub fn update(&mut self, experiment: &Experiment, seconds: f64) {
-        if experiment.time() == experiment.scene().start_time() {
+        if std::mem::replace(&mut self.fresh_starts, experiment.fresh_starts) != self.fresh_starts {
             self.camera.tighten();
         }
         self.pictures
@@ -320,7 +331,7 @@ fn drawn_members<'a>(
             picture,
             member: Some(member).filter(|member| member.failure.is_none() || !experiment.is_race()),
             tint: match experiment.is_race() {
-                true => Some(palette.bodies[index]),
+                true => Some(palette.bodies[experiment.colors[index]]),
                 // The gradient's darkest and lightest ends would be lost on one background or the
                 // other.
                 false => {

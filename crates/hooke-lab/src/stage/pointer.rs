@@ -15,23 +15,24 @@ pub struct Gesture {
     pub is_pressed: bool,
     /// A part, and where it is dragged to.
     pub drag: Option<(usize, Point)>,
-    pub click: Option<usize>,
+    /// A member, and its part.
+    pub click: Option<(usize, usize)>,
 }
 
 impl Stage {
-    /// The part at a place on the screen, and its pane.
-    fn handle_at(&self, ui: &Ui, position: egui::Pos2) -> Option<(Handle, usize)> {
+    /// The part that a mouse or a finger would take at a place on the screen, and its member.
+    pub fn handle_at(&self, position: egui::Pos2, is_finger: bool) -> Option<(Handle, usize)> {
         let pane = self.panes.iter().position(|pane| pane.contains(position))?;
         let (eye, pixel) = (
             self.eye(self.panes[pane]),
             precise(position - self.panes[pane].min),
         );
-        let grasp = GRASP[usize::from(ui.input(|input| input.has_touch_screen()))];
-        let gap = |handle: &Handle| {
+        let grasp = GRASP[usize::from(is_finger)];
+        let gap = |(handle, member): (&Handle, usize)| {
             let (at, scale) = eye.project(handle.at.into())?;
             let (distance, radius) = (at.distance(pixel), handle.radius * scale);
             // A point of the cloth wins over the sphere that it lies on.
-            (distance < radius + grasp).then_some((distance + radius, *handle))
+            (distance < radius + grasp).then_some((distance + radius, (*handle, member)))
         };
         // Members may differ in their number of parts, and it is the first that gets posed.
         let last_part = self
@@ -39,19 +40,14 @@ impl Stage {
             .iter()
             .find_map(|picture| picture.handles.last())?
             .part;
-        let pictures = if self.panes.len() > 1 {
-            self.pictures.get(pane..=pane)?
-        } else {
-            &self.pictures
-        };
-        let handles = pictures
-            .iter()
-            .flat_map(|picture| &picture.handles)
-            .filter(|handle| handle.part <= last_part);
-        handles
+        let pictures = self.pictures.iter().enumerate();
+        pictures
+            .filter(|&(member, _)| self.panes.len() == 1 || member == pane)
+            .flat_map(|(member, picture)| picture.handles.iter().map(move |own| (own, member)))
+            .filter(|(handle, _)| handle.part <= last_part)
             .filter_map(gap)
             .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, handle)| (handle, pane))
+            .map(|(_, found)| found)
     }
 
     /// With `wheel_zooms` false, the wheel is left to the page around the lab.
@@ -77,24 +73,24 @@ impl Stage {
                 input.multi_touch(),
             )
         });
+        let is_finger = ui.input(|input| input.has_touch_screen());
         let is_pressed = response.is_pointer_button_down_on();
         if !(is_pressed && is_primary) || fingers.is_some() {
             self.held = None;
         } else if ui.input(|input| input.pointer.primary_pressed()) && !is_shifted {
-            self.held = pressed_at.and_then(|position| self.handle_at(ui, position));
+            self.held = pressed_at.and_then(|position| self.handle_at(position, is_finger));
             let center = self
                 .held
-                .and_then(|(handle, pane)| self.on_screen(self.panes[pane], handle.at));
+                .and_then(|(handle, member)| self.on_screen(self.pane_of(member)?, handle.at));
             self.grasp = center
                 .zip(pressed_at)
                 .map_or(DVec2::ZERO, |(center, position)| precise(center - position));
         }
-        if let Some((handle, pane)) = self.held {
+        if let Some((handle, member)) = self.held {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
             let target = self
-                .panes
-                .get(pane)
-                .and_then(|&pane| self.drag_target(&response, pane, handle, experiment));
+                .pane_of(member)
+                .and_then(|pane| self.drag_target(&response, pane, handle, experiment));
             return Gesture {
                 is_pressed,
                 drag: target.map(|point| (handle.part, point)),
@@ -119,7 +115,7 @@ impl Stage {
             };
             self.camera
                 .zoom((ui.input(|input| input.zoom_delta()) * (wheel / 300.0).exp()).into());
-            if self.handle_at(ui, position).is_some() {
+            if self.handle_at(position, is_finger).is_some() {
                 ui.ctx().set_cursor_icon(CursorIcon::Grab);
             }
         }
@@ -127,8 +123,8 @@ impl Stage {
             .interact_pointer_pos()
             .filter(|_| response.clicked());
         let click = clicked
-            .and_then(|position| self.handle_at(ui, position))
-            .map(|(handle, _)| handle.part);
+            .and_then(|position| self.handle_at(position, is_finger))
+            .map(|(handle, member)| (member, handle.part));
         Gesture {
             is_pressed: is_pressed || response.clicked(),
             drag: None,

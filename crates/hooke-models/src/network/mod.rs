@@ -53,7 +53,7 @@ pub struct Link {
     pub damping: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Network {
     /// Where the particles start.
     pub rest: Vec<DVec3>,
@@ -82,7 +82,7 @@ pub struct Network {
 
 /// What takes a pass over a whole network, and is found when first needed, once the network is
 /// complete.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Derived {
     /// The links along each triangle's sides.
     sides: OnceLock<Vec<[Option<u32>; 3]>>,

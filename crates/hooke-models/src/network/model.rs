@@ -16,7 +16,7 @@ use super::scheme::Scheme;
 use super::smooth::{Interrupted, Smooth};
 use super::stepping::Stepping;
 use super::{LinkFamily, Network, sheet};
-use crate::extensions::{Extensions, Measures, Particles, Parts};
+use crate::extensions::{Drives, Extensions, Measures, Particles, Parts};
 use crate::facts::DAMPED;
 use crate::picture::{Look, Picture, Point, Shape};
 use crate::stepper::ModelStepper;
@@ -174,6 +174,7 @@ impl Model for NetworkModel {
             parts: Some(self),
             measures: Some(self),
             particles: Some(self),
+            drives: Some(self),
             ..Extensions::default()
         }
     }
@@ -269,6 +270,18 @@ impl Particles for NetworkModel {
                 format!("model.obstacle.{index}.center"),
                 format!("[{}]", target.map(exact).join(", ")),
             )
+        })
+    }
+}
+
+impl Drives for NetworkModel {
+    fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
+        let (mut wind, former) = self.network.wind.zip(old.as_a::<Self>()?.network.wind)?;
+        wind.origin = former.eddies(t) - wind.eddies(t);
+        (wind.origin != DVec3::ZERO).then(|| {
+            let mut network = Network::clone(&self.network);
+            network.wind = Some(wind);
+            Arc::new(Self::new(network)) as _
         })
     }
 }

@@ -15,6 +15,8 @@ const PER_CORNER: f64 = AIR_DENSITY / 2.0 / 3.0 / 2.0;
 pub struct Wind {
     pub velocity: DVec3,
     pub gusts: f64,
+    /// The eddies' place at t = 0. It is 0 until the wind is changed in mid-run.
+    pub origin: DVec3,
 }
 
 /// Working space, and the result.
@@ -34,13 +36,19 @@ fn wave(phase: f64) -> f64 {
 }
 
 impl Wind {
+    /// How far the eddies have been carried.
+    #[inline(always)]
+    pub fn eddies(&self, t: f64) -> DVec3 {
+        self.origin + self.velocity * (0.4 * t)
+    }
+
     /// The eddies are a fixed pattern, of about the cloth's size, that the wind carries along.
     #[inline(always)]
     fn at(&self, place: DVec3, t: f64, inverse_size: f64, strength: f64) -> DVec3 {
         if strength == 0.0 {
             return self.velocity;
         }
-        let DVec3 { x, y, z } = (place - self.velocity * (0.4 * t)) * inverse_size - 1e3;
+        let DVec3 { x, y, z } = (place - self.eddies(t)) * inverse_size - 1e3;
         let eddy = DVec3::new(
             wave(0.31 * x + 0.5 * y + 0.83 * z),
             wave(0.57 * x + 0.2 * y + 0.47 * z),

@@ -7,12 +7,15 @@ mod sampling;
 mod scales;
 mod spectrum;
 #[allow(missing_docs)]
+mod spectrum_search;
+#[allow(missing_docs)]
 mod stopwatch;
 
 pub use arrows::Arrow;
 pub use lyapunov::Lyapunov;
 pub use poincare::Poincare;
 pub use spectrum::{Peak, Spectrum};
+pub use spectrum_search::SpectrumSearch;
 pub use stopwatch::Stopwatch;
 
 use crate::{Failure, Quantity, Scene};

@@ -9,6 +9,9 @@ use crate::quantity::Quantity;
 use crate::scene::event::Event;
 use crate::{Failure, Readout, Simulation};
 
+/// The quantities are read at each of the first so many steps.
+const STEPS_FOR_RANGES: u64 = 2000;
+
 /// Two quantities at each moment when a third rises through zero. Angles are wrapped to ±π.
 ///
 /// ```
@@ -24,6 +27,8 @@ pub struct Poincare {
     simulation: Simulation,
     axes: [Quantity; 2],
     points: Vec<[f64; 2]>,
+    /// The least and the greatest of each quantity, wherever it was read.
+    pub(crate) ranges: [[f64; 2]; 2],
 }
 
 impl Poincare {
@@ -76,6 +81,7 @@ impl Poincare {
             simulation: simulation.fork_under(scene),
             axes,
             points: Vec::new(),
+            ranges: [[f64::INFINITY, f64::NEG_INFINITY]; 2],
         })
     }
 
@@ -96,21 +102,29 @@ impl Poincare {
     ///
     /// If the simulation fails.
     pub fn advance_steps(&mut self, until: f64, max_steps: u64) -> Result<bool, Failure> {
-        let halt = self.simulation.advance_unread(until, max_steps)?;
-        if halt == Halt::Event
-            && self
-                .simulation
-                .fired()
-                .contains(&(self.simulation.scene().events.len() - 1))
-        {
+        let is_young = self.simulation.stats().steps < STEPS_FOR_RANGES;
+        let steps = if is_young {
+            max_steps.min(1)
+        } else {
+            max_steps
+        };
+        let halt = self.simulation.advance_unread(until, steps)?;
+        let own_event = self.simulation.scene().events.len() - 1;
+        let is_point = halt == Halt::Event && self.simulation.fired().contains(&own_event);
+        if is_point || is_young {
             self.simulation.refresh();
             let readout = Readout::new(&self.simulation);
-            self.points.push(self.axes.each_ref().map(|axis| {
-                match (axis.unit, readout.value(axis)) {
+            let point = self
+                .axes
+                .each_ref()
+                .map(|axis| match (axis.unit, readout.value(axis)) {
                     ("rad", angle) => (angle + PI).rem_euclid(TAU) - PI,
                     (_, value) => value,
-                }
-            }));
+                });
+            for ([low, high], value) in self.ranges.iter_mut().zip(point) {
+                (*low, *high) = (low.min(value), high.max(value));
+            }
+            self.points.extend(is_point.then_some(point));
         }
         Ok(matches!(halt, Halt::Reached | Halt::Stopped))
     }

@@ -1,59 +1,62 @@
-//! Reading a quantity at even intervals throughout a run.
+//! Reading a quantity at two even intervals throughout a run.
 
 use hooke_ode::engine::Halt;
 use hooke_schema::format::figure;
-use web_time::Instant;
 
 use super::AnalysisError;
-use crate::pacer::Pacer;
-use crate::{Observer, Quantity, Readout, Scene, Simulation};
+use crate::{Quantity, Readout, Simulation};
 
-pub struct Sampled {
+/// The interval of the samples that check for aliases, as a share of the others'. It is far from
+/// every simple fraction, so an alias moves.
+const OTHER_INTERVAL: f64 = 0.879_385_241_571_817;
+
+pub struct Sampler {
+    pub simulation: Simulation,
+    quantity: Quantity,
+    start: f64,
+    duration: f64,
+    pub intervals: [f64; 2],
     /// For each interval.
     pub samples: [Vec<f64>; 2],
-    /// At its end.
-    pub simulation: Simulation,
 }
 
-/// At two intervals in one run. None if the work was cancelled.
-pub fn sample(
-    scene: &Scene,
-    quantity: &Quantity,
-    intervals: [f64; 2],
-    observer: &dyn Observer,
-) -> Result<Option<Sampled>, AnalysisError> {
-    let (mut simulation, timing) = (Simulation::new(scene), &scene.timing);
-    let (mut samples, mut pacer) = ([Vec::new(), Vec::new()], Pacer::new(0.05));
-    while !observer.is_cancelled() {
-        let due = [0, 1].map(|k| intervals[k] * samples[k].len() as f64);
-        let next = usize::from(due[1] < due[0]);
-        let (started, steps) = (Instant::now(), simulation.stats().steps);
-        let halt =
-            simulation.advance_steps(timing.start + timing.direction * due[next], pacer.steps())?;
-        pacer.record(
-            simulation.stats().steps - steps,
-            started.elapsed().as_secs_f64(),
-        );
-        if halt == Halt::Stopped
-            || (halt == Halt::Reached && due[next] > timing.duration + 1e-3 * intervals[next])
-        {
-            return Ok(Some(Sampled {
-                samples,
-                simulation,
-            }));
-        } else if halt != Halt::Reached {
-            continue;
+impl Sampler {
+    /// From the simulation's present.
+    pub fn new(simulation: Simulation, quantity: &Quantity, duration: f64, interval: f64) -> Self {
+        Self {
+            start: simulation.time(),
+            simulation,
+            quantity: quantity.clone(),
+            duration,
+            intervals: [interval, OTHER_INTERVAL * interval],
+            samples: Default::default(),
         }
-        let value = Readout::new(&simulation).value(quantity);
+    }
+
+    /// The time that it has covered.
+    pub fn elapsed(&self) -> f64 {
+        (self.simulation.time() - self.start).abs()
+    }
+
+    /// Takes at most one sample, in at most so many steps. Returns whether it has them all.
+    pub fn advance_steps(&mut self, max_steps: u64) -> Result<bool, AnalysisError> {
+        let due = [0, 1].map(|k| self.intervals[k] * self.samples[k].len() as f64);
+        let next = usize::from(due[1] < due[0]);
+        let t = self.start + self.simulation.scene().timing.direction * due[next];
+        let halt = self.simulation.advance_steps(t, max_steps)?;
+        let is_past_the_end = due[next] > self.duration + 1e-3 * self.intervals[next];
+        if halt != Halt::Reached || is_past_the_end {
+            return Ok(matches!(halt, Halt::Stopped | Halt::Reached));
+        }
+        let value = Readout::new(&self.simulation).value(&self.quantity);
         if !value.is_finite() {
             return Err(AnalysisError::Refused(format!(
                 "`{:.60}` has no value at t = {} s, so it has no spectrum; choose another quantity",
-                quantity.name,
-                figure(simulation.time(), 6)
+                self.quantity.name,
+                figure(self.simulation.time(), 6)
             )));
         }
-        samples[next].push(value);
-        observer.report(due[next] / timing.duration);
+        self.samples[next].push(value);
+        Ok(false)
     }
-    Ok(None)
 }

@@ -4,13 +4,15 @@ use std::f64::consts::{PI, TAU};
 
 use hooke_schema::format::figure;
 use realfft::RealFftPlanner;
+use web_time::Instant;
 
 use super::AnalysisError;
-use super::sampling::{Sampled, sample};
-use crate::Scene;
+use super::sampling::Sampler;
 use crate::observer::Observer;
+use crate::pacer::Pacer;
+use crate::{Scene, Simulation};
 
-const FEWEST_SAMPLES: usize = 16;
+pub(super) const FEWEST_SAMPLES: usize = 16;
 const MOST_SAMPLES: usize = 1 << 24;
 const MOST_PEAKS: usize = 20;
 /// As a share of the strongest.
@@ -20,9 +22,6 @@ const FEWEST_CYCLES: f64 = 2.0;
 /// The ends of a drift stand at most so many times above its spectrum, which the window takes from
 /// the middle.
 const DRIFT_ENDS: f64 = 100.0;
-/// The interval of the samples that check for aliases, as a share of the others'. It is far from
-/// every simple fraction, so an alias moves.
-const OTHER_INTERVAL: f64 = 0.879_385_241_571_817;
 /// A true peak has the same height at both intervals, but for the spacing of the lines.
 const MOST_HEIGHT_RATIO: f64 = 1.4;
 
@@ -74,24 +73,21 @@ impl Spectrum {
     ) -> Result<Option<Self>, AnalysisError> {
         let (quantity, mut interval) = (scene.quantity(quantity)?, Self::interval(scene)?);
         loop {
-            let intervals = [interval, OTHER_INTERVAL * interval];
-            let Some(Sampled {
-                samples,
-                simulation,
-            }) = sample(scene, &quantity, intervals, observer)?
-            else {
+            let duration = scene.timing.duration;
+            let mut sampler = Sampler::new(Simulation::new(scene), &quantity, duration, interval);
+            if !sample_all(&mut sampler, observer)? {
                 return Ok(None);
-            };
-            let span = (simulation.time() - scene.start_time()).abs();
+            }
+            let (simulation, span) = (&sampler.simulation, sampler.elapsed());
             let finest = span / (MOST_SAMPLES - 1) as f64;
-            if samples[0].len() < FEWEST_SAMPLES && !scene.timing.is_sample_given && span > 0.0 {
+            if sampler.samples[0].len() < FEWEST_SAMPLES
+                && !scene.timing.is_sample_given
+                && span > 0.0
+            {
                 interval = span / 1000.0;
                 continue;
             }
-            let mut spectrum = Self::from_samples(&samples[0], intervals[0])?;
-            let other = Self::from_samples(&samples[1], intervals[1])?;
-            let agrees = |peak: &Peak| spectrum.agrees_with(&other, peak.frequency);
-            let has_aliases = !spectrum.peaks.iter().chain(&other.peaks).all(agrees);
+            let (mut spectrum, has_aliases) = Self::without_aliases(&sampler)?;
             if has_aliases && interval > finest {
                 // The steps that the run took bound the frequencies of its state.
                 let of_steps = span / (2 * simulation.stats().steps) as f64;
@@ -100,7 +96,6 @@ impl Spectrum {
                     .max(finest);
                 continue;
             }
-            spectrum.peaks = spectrum.peaks.iter().copied().filter(agrees).collect();
             let of_aliases = has_aliases.then(|| {
                 format!(
                     "`{:.60}` changes faster than {MOST_SAMPLES} samples can follow, so peaks are \
@@ -121,6 +116,16 @@ impl Spectrum {
                 .extend(of_aliases.into_iter().chain(of_stop));
             return Ok(Some(spectrum));
         }
+    }
+
+    /// With only the peaks that both intervals show. Returns too whether there were others.
+    pub(super) fn without_aliases(sampler: &Sampler) -> Result<(Self, bool), AnalysisError> {
+        let of = |k: usize| Self::from_samples(&sampler.samples[k], sampler.intervals[k]);
+        let (mut spectrum, other) = (of(0)?, of(1)?);
+        let agrees = |peak: &Peak| spectrum.agrees_with(&other, peak.frequency);
+        let has_aliases = !spectrum.peaks.iter().chain(&other.peaks).all(agrees);
+        spectrum.peaks = spectrum.peaks.iter().copied().filter(agrees).collect();
+        Ok((spectrum, has_aliases))
     }
 
     /// Whether the two curves have about the same height at this frequency.
@@ -313,6 +318,21 @@ impl Spectrum {
             .max(self.peaks.first().map_or(0.0, |peak| 3.5 * peak.frequency))
             .min(self.spacing * self.amplitudes.len() as f64)
     }
+}
+
+/// Returns false if the work was cancelled.
+fn sample_all(sampler: &mut Sampler, observer: &dyn Observer) -> Result<bool, AnalysisError> {
+    let mut pacer = Pacer::new(0.05);
+    while !observer.is_cancelled() {
+        let (started, steps) = (Instant::now(), sampler.simulation.stats().steps);
+        if sampler.advance_steps(pacer.steps())? {
+            return Ok(true);
+        }
+        let taken = sampler.simulation.stats().steps - steps;
+        pacer.record(taken, started.elapsed().as_secs_f64());
+        observer.report(sampler.elapsed() / sampler.simulation.scene().timing.duration);
+    }
+    Ok(false)
 }
 
 fn too_few() -> AnalysisError {

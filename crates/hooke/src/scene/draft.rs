@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hooke_schema::format::quoted;
 use hooke_schema::node::{Node, Value};
 use hooke_schema::{Fault, Memo, Remarks, Section, syntax, text};
 
@@ -84,6 +85,13 @@ impl Draft {
     /// If the text is not TOML.
     pub fn rewritten(&self, text: &str) -> Result<Self, SceneError> {
         Self::new(self.name(), self.path(), text, self.source.is_received)
+    }
+
+    /// A scene that stands for a file until the file's own can be read. One without a path can
+    /// read no file.
+    pub(crate) fn placeholder(name: &str, path: Option<&Path>) -> Result<Self, SceneError> {
+        let text = format!("title = {}\nmodel.kind = 'pendulum'\n", quoted(name));
+        Self::new(name, path, &text, path.is_none())
     }
 
     /// Sets what was set in `other` after that was read, as far as it fits.

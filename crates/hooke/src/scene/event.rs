@@ -53,6 +53,16 @@ pub struct Event {
 }
 
 impl Event {
+    /// How far each sine or cosine of the time in it has advanced.
+    pub fn phase_advances(&self, t: f64, y: &[f64]) -> impl Iterator<Item = f64> {
+        let all = self
+            .assignments
+            .iter()
+            .map(|set| &set.1)
+            .chain([&self.when]);
+        all.flat_map(move |expression| expression.phase_advances(t, y))
+    }
+
     /// One that is only noted, and leaves the motion alone.
     pub fn passive(name: &str, when: Expression, crossing: Crossing) -> Self {
         let trigger = Trigger {

@@ -11,7 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-use super::{BuiltIn, Draft, SceneError};
+use super::{BuiltIn, Draft, Scene, SceneError};
 
 const VERSION: u32 = 1;
 /// Of a fragment, in characters. Some browsers open no longer one.
@@ -140,15 +140,35 @@ impl Link {
     ///
     /// If a scene is wrong, is too large, or reads a file.
     pub fn fragment(&self) -> Result<String, SceneError> {
+        let write = |draft: &Draft| {
+            let scene = draft.check()?;
+            Ok((draft.to_toml_as(&scene)?, scene))
+        };
+        let written = self
+            .drafts
+            .iter()
+            .map(write)
+            .collect::<Result<Vec<_>, _>>()?;
+        let scenes: Vec<_> = written
+            .iter()
+            .map(|(text, scene)| (&**text, scene))
+            .collect();
+        Self::fragment_of(&scenes, self.is_embedded)
+    }
+
+    /// Of scenes that have been checked and written.
+    pub(crate) fn fragment_of(
+        scenes: &[(&str, &Scene)],
+        is_embedded: bool,
+    ) -> Result<String, SceneError> {
         let mut fragment = format!("#v={VERSION}");
-        for draft in &self.drafts {
-            if draft.check()?.input_file().is_some() {
+        for (text, scene) in scenes {
+            if scene.input_file().is_some() {
                 return Err(SceneError::of_key(
                     "model.mesh",
                     "is a file, which a link cannot hold. Share the files instead.",
                 ));
             }
-            let text = draft.to_toml()?;
             fragment += "&scene=";
             URL_SAFE_NO_PAD.encode_string(
                 miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 9),
@@ -156,12 +176,12 @@ impl Link {
             );
             if text.len() > LARGEST_SCENE
                 || fragment.len() > LONGEST - 16
-                || self.drafts.len() > MOST_SCENES
+                || scenes.len() > MOST_SCENES
             {
                 return Err(too_large());
             }
         }
-        Ok(if self.is_embedded {
+        Ok(if is_embedded {
             fragment + "&embed"
         } else {
             fragment

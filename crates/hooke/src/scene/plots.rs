@@ -10,7 +10,7 @@ use hooke_schema::{Checked, Section};
 use super::event::{DIRECTION, DIRECTIONS};
 use crate::quantity::Quantity;
 
-const MOST_PLOTS: usize = 12;
+pub const MOST_PLOTS: usize = 12;
 const MOST_CURVES: usize = 8;
 
 macro_rules! instruments {
@@ -240,6 +240,12 @@ impl Plot {
         }
     }
 
+    /// As the value of `view.plots`.
+    pub fn list_to_toml(plots: &[Self]) -> String {
+        let tables: Vec<String> = plots.iter().map(Self::to_toml).collect();
+        format!("[{}]", tables.join(", "))
+    }
+
     /// As an inline table.
     pub fn to_toml(&self) -> String {
         let mut fields = vec![format!("kind = {}", quoted(self.instrument.name()))];
@@ -274,6 +280,11 @@ pub fn read(view: &Section, model: &dyn Model, is_race: bool) -> Checked<Vec<Plo
             Err(_) if is_model_changed && node.is_as_written() => {}
             plot => plots.push(plot?),
         }
+    }
+    if plots.len() < tables.len() {
+        view.spell(PLOTS.name, || {
+            Node::parse_value(&Plot::list_to_toml(&plots)).value
+        });
     }
     Ok(plots)
 }

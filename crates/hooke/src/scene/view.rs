@@ -27,7 +27,7 @@ static SPEED: Key = Key::number(
     "",
     "Simulated seconds for each real one.",
 )
-.or(1.0);
+.or_else("1, unless the motion is too fast or slow to watch");
 static DELAY: Key = Key::number(
     "delay",
     Allowed::NotNegative,
@@ -77,7 +77,7 @@ pub static VIEW: Key = Key::new(
 
 #[derive(Clone, Debug, Default)]
 pub struct View {
-    pub speed: f64,
+    pub speed: Option<f64>,
     pub delay: f64,
     pub trail: Option<f64>,
     pub skips_waiting: bool,
@@ -105,7 +105,7 @@ impl View {
             plots: plots::read(&view, model, !race.is_empty())?,
             race,
             is_side_by_side: view.flag(&SIDE_BY_SIDE)?,
-            speed: view.number(&SPEED)?,
+            speed: view.optional_number(&SPEED)?,
             delay: view.number(&DELAY)?,
             trail: view.optional_number(&TRAIL)?,
             skips_waiting: view.flag(&SKIP_WAITING)?,

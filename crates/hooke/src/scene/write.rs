@@ -3,7 +3,7 @@
 use hooke_schema::node::{Entry, Node, Value};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike};
 
-use super::{Draft, SceneError};
+use super::{Draft, Scene, SceneError};
 
 impl Draft {
     /// The scene as TOML, with every change made since it was read. Its comments are kept.
@@ -19,8 +19,13 @@ impl Draft {
     ///
     /// If the scene is wrong.
     pub fn to_toml(&self) -> Result<String, SceneError> {
+        self.to_toml_as(&self.check()?)
+    }
+
+    /// `checked` is its scene.
+    pub(crate) fn to_toml_as(&self, checked: &Scene) -> Result<String, SceneError> {
         let mut spelt = self.clone();
-        for (path, node) in self.check()?.spellings() {
+        for (path, node) in checked.spellings() {
             *spelt.node_mut(path)? = node.clone();
         }
         let unreadable = |error: &dyn std::fmt::Display| {
@@ -32,6 +37,49 @@ impl Draft {
             update_table(document.as_table_mut(), old, new, true);
         }
         Ok(document.to_string())
+    }
+
+    /// The keys that it has otherwise than `old`, each with its value, or none if it lacks it.
+    pub(crate) fn changes_from(&self, old: &Self) -> Vec<(String, Option<String>)> {
+        let mut changes = Vec::new();
+        list_changes("", old.root(), self.root(), &mut changes);
+        changes
+    }
+}
+
+fn list_changes(key: &str, old: &Node, new: &Node, changes: &mut Vec<(String, Option<String>)>) {
+    fn entries(node: &Node) -> &[Entry] {
+        match &node.value {
+            Value::Table(entries) => entries,
+            _ => &[],
+        }
+    }
+    static ABSENT: Node = Node::ABSENT;
+    let within = |name: &str| [key, name].join(if key.is_empty() { "" } else { "." });
+    match (&old.value, &new.value) {
+        _ if old.says_the_same_as(new) => {}
+        (Value::List(old), Value::List(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                list_changes(&within(&index.to_string()), old, new, changes);
+            }
+        }
+        (Value::Table(_) | Value::Absent, Value::Table(now)) => {
+            let lost = entries(old)
+                .iter()
+                .filter(|entry| find(now, &entry.name).is_none());
+            let lost = lost.filter(|entry| !entry.node.is_absent());
+            changes.extend(lost.map(|entry| (within(&entry.name), None)));
+            for Entry { name, node, .. } in now.iter().filter(|entry| !entry.node.is_absent()) {
+                let former = find(entries(old), name).unwrap_or(&ABSENT);
+                list_changes(&within(name), former, node, changes);
+            }
+        }
+        _ => {
+            let lost = entries(old).iter().filter(|entry| !entry.name.is_empty());
+            changes.extend(lost.map(|entry| (within(&entry.name), None)));
+            let value = (!new.is_absent()).then(|| inline(new).to_string());
+            changes.push((key.to_owned(), value));
+        }
     }
 }
 

@@ -15,9 +15,10 @@ impl Simulation {
         Self::resume(scene, self.time(), self.state.clone(), end)
     }
 
-    /// The present moment under a changed scene; none if the change is to how it starts.
+    /// The present moment under a changed scene, whose drives and ends go on from where they are.
+    /// None if the change is to how it starts, or to the frequency of a drive that an event follows.
     pub fn carried_over(&self, scene: &Scene) -> Option<Self> {
-        let (old, new) = (&self.scene, scene);
+        let (old, mut new, t) = (&self.scene, scene.clone(), self.time());
         if old.kind() != new.kind()
             || old.start_time() != new.start_time()
             || old.timing.direction != new.timing.direction
@@ -25,15 +26,30 @@ impl Simulation {
             return None;
         }
         let start = new.model.start();
+        let given = |scene: &Scene| scene.model.extensions().drives?.given_start();
+        let starts_alike = || match given(old) {
+            None => start == old.model.start(),
+            of_old => of_old == given(&new),
+        };
         let state = match start.len() == self.state.len() {
-            true => (start == old.model.start()).then(|| self.state.clone())?,
+            true => starts_alike().then(|| self.state.clone())?,
             false => new.model.extensions().resampling?.resample(&self.state),
         };
-        Some(Self::resume(
-            new.clone(),
-            self.time(),
-            state,
-            self.driver.end(),
-        ))
+        let drives = new.model.extensions().drives;
+        if let Some(model) = drives.and_then(|own| own.going_on_from(&*old.model, t, &self.state)) {
+            if phase_advances(old, t, &self.state) != phase_advances(&new, t, &state) {
+                return None;
+            }
+            new.model = model;
+        }
+        Some(Self::resume(new, t, state, self.driver.end()))
     }
+}
+
+/// Of a scene's events, which keep to the clock.
+fn phase_advances(scene: &Scene, t: f64, y: &[f64]) -> Vec<f64> {
+    let events = scene.events.iter();
+    events
+        .flat_map(|event| event.phase_advances(t, y))
+        .collect()
 }

@@ -3,8 +3,7 @@
 use glam::DVec3;
 use hooke_models::Extent;
 use hooke_models::picture::{Frame, Picture, Point};
-use hooke_ode::Method;
-use hooke_ode::engine::{Halt, Settings};
+use hooke_ode::engine::Halt;
 
 use crate::Simulation;
 
@@ -31,19 +30,8 @@ impl Simulation {
         let Extent::Unknown { axes } = self.scene().model.extent() else {
             return None;
         };
-        let (mut corners, mut scene, mut picture) =
-            (None, self.scene().clone(), Picture::default());
-        let method = if scene.method().is_implicit() {
-            Method::Radau5
-        } else {
-            Method::Dopri5
-        };
-        scene.settings = Settings {
-            method,
-            rtol: 1e-6,
-            max_step: f64::INFINITY,
-            ..scene.settings
-        };
+        let (mut corners, mut picture) = (None, Picture::default());
+        let scene = self.scene().under(self.scene().scouting_settings());
         let (start, span) = (self.time(), scene.end_time() - scene.start_time());
         let most_steps = MOST_WORK / self.state().len() as u64 + 2;
         let mut ahead = Self::resume(scene, start, self.state().to_vec(), start + span);

@@ -8,6 +8,7 @@ mod frame;
 mod picture;
 mod readout;
 mod snapshot;
+mod speed;
 mod still;
 mod warnings;
 

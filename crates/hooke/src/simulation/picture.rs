@@ -90,6 +90,15 @@ impl Simulation {
         }
     }
 
+    /// The keys, with their values, that would start its scene as it has just been posed.
+    pub(crate) fn start_keys(&self) -> Vec<(String, String)> {
+        let (t, start) = (self.time(), self.scene.start_time());
+        let pose = self.scene.model.extensions().pose.into_iter();
+        let keys = pose.flat_map(|model| model.start_keys(t, &self.state, start));
+        keys.map(|(key, value)| (format!("model.{key}"), value))
+            .collect()
+    }
+
     /// Holds the model at rest, with a part as near to `target` as it will go.
     ///
     /// # Panics

@@ -31,6 +31,7 @@ impl Simulation {
                 statistics.fitted()
             )
         });
+        let of_fit = of_fit.or_else(|| self.statistics()?.fit_warning());
         [self.energy_warning(), self.atol_warning(), of_fit]
             .into_iter()
             .flatten()

@@ -32,6 +32,8 @@ pub struct Chart {
     pub is_log: bool,
     pub has_legend: bool,
     pub curves: Vec<Curve>,
+    /// The curves that have run away. They would flatten the others, so they keep to the edge.
+    pub off_scale: Vec<usize>,
     /// Points that the axes must reach. A part that is NaN asks nothing.
     pub reach: Vec<[f64; 2]>,
     /// Words at points, and faint upright lines.

@@ -14,6 +14,8 @@ use crate::theme::{Palette, paint};
 const LARGEST: f64 = 1e30;
 /// A logarithmic axis covers no more.
 const MOST_DECADES: f64 = 17.0;
+/// More than the readings that are kept.
+const MOST_DRAWN: usize = 8000;
 /// In points, of a digit on an axis, and of the upright axis with its labels.
 const LETTER_WIDTH: f64 = 7.5;
 const AXIS_WIDTH: f64 = 64.0;
@@ -25,22 +27,59 @@ fn color(ui: &Ui, curve: &Curve) -> Color32 {
     })
 }
 
-/// The title, and the curves' names in their colours.
-pub fn show_title(ui: &mut Ui, chart: &Chart) {
-    let (mut job, font) = (LayoutJob::default(), TextStyle::Body.resolve(ui.style()));
-    job.append(
-        &chart.title,
-        0.0,
-        TextFormat::simple(font.clone(), ui.visuals().strong_text_color()),
+/// The title and, if they fit beside it, the curves' names in their colours. Returns whether they
+/// still need a place.
+pub fn show_title(ui: &mut Ui, chart: &Chart) -> bool {
+    let font = TextStyle::Body.resolve(ui.style());
+    let format = |color| TextFormat::simple(font.clone(), color);
+    let title = LayoutJob::single_section(
+        chart.title.clone(),
+        format(ui.visuals().strong_text_color()),
     );
+    let mut whole = title.clone();
     for curve in chart.curves.iter().filter(|_| chart.has_legend) {
-        job.append(
-            &format!("  {}", curve.name),
-            4.0,
-            TextFormat::simple(font.clone(), color(ui, curve)),
-        );
+        whole.append(&format!("  {}", curve.name), 4.0, format(color(ui, curve)));
     }
-    ui.add(Label::new(job).truncate());
+    let fits = ui
+        .fonts_mut(|fonts| fonts.layout_job(whole.clone()))
+        .size()
+        .x
+        <= ui.available_width();
+    ui.add(Label::new(if fits { whole } else { title }).truncate());
+    chart.has_legend && !fits
+}
+
+pub fn show_legend(ui: &mut Ui, chart: &Chart) {
+    ui.horizontal_wrapped(|ui| {
+        (
+            ui.spacing_mut().interact_size.y,
+            ui.spacing_mut().item_spacing.y,
+        ) = (0.0, 0.0);
+        for curve in &chart.curves {
+            ui.add(Label::new(RichText::new(&curve.name).small().color(color(ui, curve))).extend());
+        }
+    });
+}
+
+/// A line of very many points, through the lowest and the highest of each stretch.
+fn thinned(points: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    if points.len() <= MOST_DRAWN {
+        return points.to_vec();
+    }
+    let extremes = |stretch: &[[f64; 2]]| {
+        let by_height = |a: &&[f64; 2], b: &&[f64; 2]| a[1].total_cmp(&b[1]);
+        let pair = [
+            stretch.iter().min_by(by_height),
+            stretch.iter().max_by(by_height),
+        ];
+        let mut pair = pair.map(|point| *point.unwrap_or(&stretch[0]));
+        pair.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        pair
+    };
+    points
+        .chunks(4 * points.len() / MOST_DRAWN)
+        .flat_map(extremes)
+        .collect()
 }
 
 /// At least `count` grid lines at round values, all of them labelled.
@@ -142,7 +181,7 @@ fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color
                     LineStyle::Solid
                 };
                 plot.line(
-                    Line::new(&curve.name, stretch.to_vec())
+                    Line::new(&curve.name, thinned(stretch))
                         .color(color)
                         .width(1.5_f32)
                         .style(dashes),
@@ -167,15 +206,11 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
     if chart.curves.is_empty() {
         return;
     }
-    let heights = || {
-        chart
-            .curves
-            .iter()
-            .flat_map(|curve| &curve.points)
-            .map(|point| point[1])
-            .filter(|y| y.abs() < LARGEST)
-    };
-    let floor = heights().fold(0.0, f64::max) * 10.0_f64.powf(-MOST_DECADES);
+    let is_on_scale = |index: &usize| !chart.off_scale.contains(index);
+    let on_scale = || (0..chart.curves.len()).filter(is_on_scale);
+    let points = on_scale().flat_map(|index| &chart.curves[index].points);
+    let heights = points.map(|point| point[1]).filter(|y| y.abs() < LARGEST);
+    let floor = heights.fold(0.0, f64::max) * 10.0_f64.powf(-MOST_DECADES);
     let place = |[x, y]: [f64; 2]| match chart.is_log {
         _ if x.abs() > LARGEST || y.abs() > LARGEST || (chart.is_log && y <= floor) => {
             [f64::NAN; 2]
@@ -230,7 +265,7 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
             true => figure(10.0_f64.powf(mark.value), 2),
             false => tick(mark.value, range),
         });
-    let placed: Vec<Vec<[f64; 2]>> = chart
+    let mut placed: Vec<Vec<[f64; 2]>> = chart
         .curves
         .iter()
         .map(|curve| curve.points.iter().copied().map(place).collect())
@@ -242,9 +277,8 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         .collect();
     let [[left, right], [low, high]] = [0, 1].map(|axis| {
         extent(
-            placed
-                .iter()
-                .flatten()
+            on_scale()
+                .flat_map(|index| &placed[index])
                 .chain(&reach)
                 .map(|point| point[axis]),
         )
@@ -254,6 +288,19 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
     } else {
         (low, high)
     };
+    for &index in &chart.off_scale {
+        for [x, y] in &mut placed[index] {
+            let is_shown = is_scatter || (left..=right).contains(x);
+            (*x, *y) = (
+                x.clamp(left, right),
+                if is_shown {
+                    y.clamp(low, high)
+                } else {
+                    f64::NAN
+                },
+            );
+        }
+    }
     plot = plot
         .include_x(left)
         .include_x(right)

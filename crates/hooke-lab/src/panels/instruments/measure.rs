@@ -1,84 +1,18 @@
 //! Each instrument's chart, from an experiment's readings.
 
-use hooke::internal::{self, Instrument, Plot, Theory, figure, round_step};
-use hooke::{Quantity, Spectrum};
+use hooke::Quantity;
+use hooke::internal::{Instrument, Plot, figure};
 
 use super::chart::{Chart, Curve, Style};
-use super::theory;
-use super::traces::{RECENT, against, against_time, over_time};
-use crate::session::{
-    AnalysisResult, Experiment, History, MOST_READINGS, Member, Reading, SAMPLES_A_SECOND,
-};
+use super::traces::{RECENT, against, against_time, curves, over_time};
+use super::{analyses, theory};
+use crate::session::{Experiment, History, MOST_READINGS, Reading};
 
 const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
 const MOST_STROKES: usize = 400;
-const MOST_LABELS: usize = 6;
-
-/// A curve for each name; or, in a race, for each racer and the first name.
-fn curves(
-    experiment: &Experiment,
-    names: &[&str],
-    style: Style,
-    points: impl Fn(&Member, &str) -> Vec<[f64; 2]>,
-) -> Vec<Curve> {
-    let members = experiment.measured();
-    if !experiment.is_race() {
-        let curve = |(index, &name): (usize, &&str)| Curve {
-            name: name.to_owned(),
-            color: (name != "energy" || names.len() == 1).then_some(index),
-            style,
-            points: points(&members[0], name),
-        };
-        return names.iter().enumerate().map(curve).collect();
-    }
-    let curve = |(index, member): (usize, &Member)| {
-        let (scene, method) = (
-            member.simulation.scene(),
-            member.simulation.scene().method(),
-        );
-        let has_namesake = members
-            .iter()
-            .filter(|other| other.simulation.scene().method() == method)
-            .count()
-            > 1;
-        let name = if has_namesake {
-            format!("{method} ({})", scene.describe_step())
-        } else {
-            method.to_string()
-        };
-        let mut points = points(member, names[0]);
-        // One that has run away would flatten the others, so it is cut off where it left them.
-        let has_run_away = member
-            .history
-            .readings
-            .back()
-            .is_some_and(|last| last.error > 1e3 * size(&members[index]));
-        if member.failure.is_some() || has_run_away {
-            points.truncate(
-                member
-                    .history
-                    .readings
-                    .iter()
-                    .rev()
-                    .position(|reading| reading.error < 0.03 * size(member))
-                    .map_or(0, |wild| points.len().saturating_sub(wild)),
-            );
-        }
-        Curve {
-            name,
-            color: Some(index),
-            style,
-            points,
-        }
-    };
-    members.iter().enumerate().map(curve).collect()
-}
-
-/// Of a member's model, as far as its picture tells.
-fn size(member: &Member) -> f64 {
-    let bounds = member.simulation.bounds();
-    (bounds.high[0] - bounds.low[0]).max(bounds.high[1] - bounds.low[1])
-}
+/// A racer has run away if its error is so many sizes of the picture. A logarithmic axis has room
+/// for more.
+const RUN_AWAY: [f64; 2] = [1e3, 1e6];
 
 fn label(quantities: &[Quantity]) -> String {
     match quantities {
@@ -110,10 +44,10 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
         }],
     );
     let x = plot.x.as_ref().map(Quantity::label).unwrap_or_default();
-    let chart = match plot.instrument {
+    let mut chart = match plot.instrument {
         Instrument::Time => Chart {
-            curves: curves(experiment, &names, Style::Line, |member, name| {
-                against_time(&member.history, member.history.values(name), RECENT)
+            curves: curves(experiment, &names, Style::Line, |history, name| {
+                against_time(history, history.values(name), RECENT)
             }),
             ..over_time(experiment, &y)
         },
@@ -122,16 +56,16 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
             Chart {
                 x,
                 y,
-                curves: curves(experiment, &names, Style::Path, |member, name| {
-                    against(&member.history, across, name)
+                curves: curves(experiment, &names, Style::Path, |history, name| {
+                    against(history, across, name)
                 }),
                 ..Chart::default()
             }
         }
-        Instrument::Energy => bars(&experiment.members[0].history),
+        Instrument::Energy => bars(&experiment.focused().history),
         Instrument::Drift => drift(experiment),
         Instrument::Error => error(experiment),
-        Instrument::Spectrum => spectrum(experiment, &names, y),
+        Instrument::Spectrum => analyses::spectrum(experiment, plot, y),
         Instrument::Poincare | Instrument::Lyapunov => Chart {
             x,
             y,
@@ -148,25 +82,58 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
         Instrument::Time => "",
         instrument => instrument.title(),
     };
-    // A race's standings name its colours.
-    Chart {
-        title: title.to_owned(),
-        has_legend: chart.curves.len() > 1
-            && !experiment.is_race()
-            && plot.instrument != Instrument::Energy,
-        ..chart
+    chart.title = title.to_owned();
+    if experiment.is_race() {
+        name_racers(&mut chart, experiment, plot.instrument);
+    }
+    chart.has_legend = chart.curves.len() > 1 && plot.instrument != Instrument::Energy;
+    chart
+}
+
+/// In a race, a colour means a racer and nothing else.
+fn name_racers(chart: &mut Chart, experiment: &Experiment, instrument: Instrument) {
+    use Instrument::{Drift, Energy, Error, Phase, Spectrum, Step, Time};
+    if !matches!(instrument, Time | Phase | Drift | Error | Spectrum | Step) {
+        chart.title = format!(
+            "{}: {}",
+            chart.title,
+            experiment.racer_name(experiment.focus)
+        );
+        for (index, curve) in chart.curves.iter_mut().enumerate() {
+            let is_measured = index == 0 || instrument == Energy;
+            curve.color = is_measured.then(|| experiment.colors[experiment.focus]);
+        }
+        return;
+    }
+    let farthest = RUN_AWAY[usize::from(chart.is_log)] * experiment.size();
+    for (index, (curve, racer)) in chart.curves.iter_mut().zip(experiment.shown()).enumerate() {
+        let last = racer.history.readings.back();
+        let fate = match racer.failure {
+            Some(_) => "failed",
+            None if last.is_some_and(|last| last.error > farthest) => "off the scale",
+            None => continue,
+        };
+        curve.name = format!("{}, {fate}", curve.name);
+        chart.off_scale.push(index);
+    }
+    if chart.off_scale.len() == chart.curves.len() {
+        chart.off_scale.clear();
     }
 }
 
 fn bars(history: &History) -> Chart {
     // A potential's zero is arbitrary, and a deep one would dwarf the trade between the two kinds.
-    let floor = history.values("potential").fold(0.0, f64::min);
+    let floor = history.values_since_edit("potential").fold(0.0, f64::min);
     let parts = [
         ("kinetic", "kinetic", Some(0), 0.0),
         ("potential", "potential", Some(1), floor),
         ("energy", "total", None, floor),
     ];
-    let heights = |quantity, zero: f64| history.values(quantity).map(move |value| value - zero);
+    let heights = |quantity, zero: f64| {
+        history
+            .values_since_edit(quantity)
+            .map(move |value| value - zero)
+    };
     let bar = |(index, (quantity, name, color, zero)): (usize, (_, &str, _, _))| Curve {
         name: name.to_owned(),
         color,
@@ -199,12 +166,8 @@ fn bars(history: &History) -> Chart {
 }
 
 fn of_readings(experiment: &Experiment, name: &str, value: impl Fn(&Reading) -> f64) -> Vec<Curve> {
-    curves(experiment, &[name], Style::Line, |member, _| {
-        against_time(
-            &member.history,
-            member.history.latest_first().map(&value),
-            MOST_READINGS,
-        )
+    curves(experiment, &[name], Style::Line, |history, _| {
+        against_time(history, history.latest_first().map(&value), MOST_READINGS)
     })
 }
 
@@ -245,117 +208,9 @@ fn error(experiment: &Experiment) -> Chart {
     }
 }
 
-fn spectrum(experiment: &Experiment, names: &[&str], y: String) -> Chart {
-    let interval = experiment.rate().abs() / SAMPLES_A_SECOND;
-    let of = |member: &Member, name: &str| {
-        Spectrum::from_samples(&member.history.signal(name), interval).unwrap_or_default()
-    };
-    let first = of(&experiment.members[0], names[0]);
-    let Some(strongest) = first.peaks().first() else {
-        return Chart {
-            remark: "It is waiting for something to swing.".to_owned(),
-            ..Chart::default()
-        };
-    };
-    let grain = round_step(first.highest_frequency_of_interest() / 2.0);
-    let (reach, floor) = (
-        (first.highest_frequency_of_interest() / grain).ceil() * grain,
-        1e-3 * strongest.amplitude,
-    );
-    let points = |member: &Member, name: &str| {
-        of(member, name)
-            .points()
-            .take_while(|point| point[0] <= reach)
-            .map(|[x, y]| [x, y.max(floor)])
-            .collect()
-    };
-    let mut labels: Vec<([f64; 2], String)> = Vec::new();
-    for peak in first
-        .peaks()
-        .iter()
-        .filter(|peak| peak.frequency < reach && peak.amplitude > 10.0 * floor)
-    {
-        if labels.len() < MOST_LABELS
-            && labels
-                .iter()
-                .all(|label| (label.0[0] - peak.frequency).abs() > reach / 18.0)
-        {
-            labels.push(([peak.frequency, peak.amplitude], figure(peak.frequency, 3)));
-        }
-    }
-    let harmonics =
-        if let Some(Theory::Harmonics(all)) = internal::theory(experiment.leader().scene()) {
-            all
-        } else {
-            Vec::new()
-        };
-    Chart {
-        x: if harmonics.is_empty() {
-            "frequency (Hz)"
-        } else {
-            "frequency (Hz); dotted: the harmonics"
-        }
-        .to_owned(),
-        y,
-        curves: curves(experiment, names, Style::Line, points),
-        reach: vec![[0.0, 0.0], [f64::NAN, 1.2 * strongest.amplitude]],
-        rules: harmonics
-            .iter()
-            .map(|harmonic| harmonic[0])
-            .filter(|&frequency| frequency < reach)
-            .collect(),
-        labels,
-        ..Chart::default()
-    }
-}
-
-impl Chart {
-    fn with_analysis(mut self, experiment: &Experiment, plot: &Plot) -> Self {
-        let analysis = experiment
-            .analyses
-            .iter()
-            .find(|analysis| analysis.plot == *plot);
-        let curve = |style, points| {
-            vec![Curve {
-                name: plot.instrument.name().to_owned(),
-                color: Some(0),
-                style,
-                points,
-            }]
-        };
-        match analysis.map(|analysis| &analysis.result) {
-            Some(AnalysisResult::Section(section)) => {
-                let when = plot.when.as_ref().map_or("", |when| &when.name);
-                self.remark = format!(
-                    "{} points at {when} = 0, running ahead",
-                    section.points().len()
-                );
-                self.curves = curve(Style::Dots, section.points().to_vec());
-            }
-            Some(AnalysisResult::Exponent(lyapunov)) => {
-                if let Some((exponent, error)) = lyapunov.exponent().zip(lyapunov.uncertainty()) {
-                    let places = (1.0 - error.log10().floor()).clamp(1.0, 5.0) as usize;
-                    self.remark =
-                        format!("{exponent:.places$} ± {error:.places$} /s, running ahead");
-                }
-                (self.x, self.y) = ("time run (s)".to_owned(), "exponent (1/s)".to_owned());
-                (self.curves, self.reach) = (
-                    curve(Style::Line, lyapunov.points().collect()),
-                    vec![[0.0, 0.0]],
-                );
-            }
-            _ => {}
-        }
-        self.remark = analysis
-            .and_then(|analysis| analysis.failure.clone())
-            .unwrap_or(self.remark);
-        self
-    }
-}
-
 fn step(experiment: &Experiment) -> Chart {
-    let mut curves = curves(experiment, &["step"], Style::Line, |member, name| {
-        against_time(&member.history, member.history.values(name), RECENT)
+    let mut curves = curves(experiment, &["step"], Style::Line, |history, name| {
+        against_time(history, history.values(name), RECENT)
     });
     let (scene, stats) = (experiment.leader().scene(), experiment.leader().stats());
     let remark = match (scene.dt(), experiment.members[0].stability_limit()) {
@@ -404,7 +259,8 @@ fn step(experiment: &Experiment) -> Chart {
 
 fn slips(experiment: &Experiment) -> Chart {
     let latest = experiment
-        .leader()
+        .focused()
+        .simulation
         .statistics()
         .map_or(&[][..], |statistics| statistics.latest());
     let strokes = latest[latest.len().saturating_sub(MOST_STROKES)..]
@@ -436,7 +292,7 @@ fn slips(experiment: &Experiment) -> Chart {
 }
 
 fn magnitudes(experiment: &Experiment) -> Chart {
-    let Some(statistics) = experiment.leader().statistics() else {
+    let Some(statistics) = experiment.focused().simulation.statistics() else {
         return Chart::default();
     };
     let mut curves = vec![Curve {
@@ -452,13 +308,19 @@ fn magnitudes(experiment: &Experiment) -> Chart {
         points: statistics.fitted_curve(),
     }));
     let remark = match statistics.exponent() {
-        Some([b, error]) => format!("B = {b:.2} ± {error:.2}"),
+        Some([b, _]) if statistics.fit_warning().is_some() => format!(
+            "A poor fit: these follow no power law, so B = {b:.2} means little. Try another \
+             model.catalog.fit."
+        ),
+        Some([b, error]) => {
+            format!("B = {b:.2} ± {error:.2}: the count above a moment M falls as 1/M^B.")
+        }
         None if statistics.latest().is_empty() => NO_EARTHQUAKE.to_owned(),
         None if curves[0].points.is_empty() => "Warming up: these do not count.".to_owned(),
         None => String::new(),
     };
     Chart {
-        x: "magnitude".to_owned(),
+        x: "magnitude, ln M".to_owned(),
         y: "count at least so large".to_owned(),
         is_log: true,
         curves,

@@ -1,10 +1,14 @@
 //! The row of instruments, and the choice of what they measure.
 
+mod analyses;
 mod chart;
 mod draw;
 mod measure;
 mod theory;
 mod traces;
+
+#[cfg(test)]
+pub use {chart::Chart, measure::chart};
 
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{Align, Button, Layout, PopupCloseBehavior, Rect, Ui, UiBuilder, vec2};
@@ -14,21 +18,12 @@ use hooke::{Crossing, Quantity};
 use super::{Action, text_field};
 use crate::session::Experiment;
 
-const NARROWEST: f32 = 270.0;
+/// Of a plot without its menu, and with it.
+const NARROWEST: [f32; 2] = [210.0, 270.0];
 const MOST_SUGGESTED: usize = 12;
 
 fn replace(plots: &[Plot]) -> Action {
-    Action::set(
-        "view.plots",
-        format!(
-            "[{}]",
-            plots
-                .iter()
-                .map(Plot::to_toml)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ),
-    )
+    Action::set("view.plots", Plot::list_to_toml(plots))
 }
 
 pub fn add(experiment: &Experiment, plot: Plot) -> Action {
@@ -36,11 +31,11 @@ pub fn add(experiment: &Experiment, plot: Plot) -> Action {
 }
 
 /// How many rows the plots take at this width.
-pub fn rows(experiment: &Experiment, width: f32) -> usize {
+pub fn rows(experiment: &Experiment, width: f32, has_menus: bool) -> usize {
     internal::view(experiment.scene())
         .plots
         .len()
-        .div_ceil(((width / NARROWEST) as usize).max(1))
+        .div_ceil(((width / NARROWEST[usize::from(has_menus)]) as usize).max(1))
 }
 
 pub fn show_add_button(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
@@ -70,7 +65,7 @@ pub fn show(
 ) {
     let (plots, rows) = (
         &internal::view(experiment.scene()).plots,
-        rows(experiment, rect.width()).max(1),
+        rows(experiment, rect.width(), has_menus).max(1),
     );
     let columns = plots.len().div_ceil(rows);
     let size = (rect.size() + vec2(16.0, 8.0)) / vec2(columns as f32, rows as f32);
@@ -85,6 +80,7 @@ pub fn show(
         let mut ui = ui.new_child(UiBuilder::new().id_salt(("plot", index)).max_rect(cell));
         ui.set_clip_rect(cell.expand(4.0).intersect(ui.clip_rect()));
         let chart = measure::chart(experiment, plot);
+        let mut needs_legend = false;
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let stays_open =
@@ -96,10 +92,13 @@ pub fn show(
                         .ui(ui, show_menu)
                 });
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    draw::show_title(ui, &chart)
+                    needs_legend = draw::show_title(ui, &chart);
                 });
             });
         });
+        if needs_legend {
+            draw::show_legend(&mut ui, &chart);
+        }
         draw::show(&mut ui, &chart);
     }
     ui.allocate_rect(rect, eframe::egui::Sense::hover());

@@ -37,7 +37,7 @@ fn seconds(value: Option<f64>) -> String {
 }
 
 fn pendulum(experiment: &Experiment, swing: Swing) -> Chart {
-    let (history, (since, start)) = (&experiment.members[0].history, experiment.origin);
+    let (history, (since, start)) = (&experiment.focused().history, experiment.origin);
     let measured = against_time(history, history.values("theta0"), RECENT);
     let is_since_edit = |time: f64| (time - since) * experiment.rate() >= 0.0;
     let small = measured.iter().map(|&[time, _]| {
@@ -71,7 +71,8 @@ fn pendulum(experiment: &Experiment, swing: Swing) -> Chart {
 
 fn block(experiment: &Experiment, cycle: Cycle) -> Chart {
     let quakes = experiment
-        .leader()
+        .focused()
+        .simulation
         .statistics()
         .map_or(&[][..], |statistics| statistics.latest());
     let remark = format!(
@@ -87,7 +88,7 @@ fn block(experiment: &Experiment, cycle: Cycle) -> Chart {
         ["simulated", "closed form"],
         Style::Path,
         [
-            against(&experiment.members[0].history, "load", "v0"),
+            against(&experiment.focused().history, "load", "v0"),
             cycle.points(),
         ],
     );

@@ -1,6 +1,6 @@
 //! An experiment's readings as the points of a chart.
 
-use super::chart::Chart;
+use super::chart::{Chart, Curve, Style};
 use crate::session::{Experiment, History, MOST_READINGS, Reading};
 
 /// The readings that a plot against time shows, so that its oscillations can be told apart.
@@ -49,14 +49,41 @@ pub fn against(history: &History, x: &str, y: &str) -> Vec<[f64; 2]> {
     )
 }
 
+/// A curve for each name; or, in a race, for each racer and the first name.
+pub fn curves(
+    experiment: &Experiment,
+    names: &[&str],
+    style: Style,
+    points: impl Fn(&History, &str) -> Vec<[f64; 2]>,
+) -> Vec<Curve> {
+    let members = experiment.measured();
+    let of_name = |(index, &name): (usize, &&str)| Curve {
+        name: name.to_owned(),
+        color: (name != "energy" || names.len() == 1).then_some(index),
+        style,
+        points: points(&members[0].history, name),
+    };
+    let of_racer = |index: usize| Curve {
+        name: experiment.racer_name(index),
+        color: Some(experiment.colors[index]),
+        style,
+        points: points(&members[index].history, names[0]),
+    };
+    match experiment.is_race() {
+        true => (0..members.len()).map(of_racer).collect(),
+        false => names.iter().enumerate().map(of_name).collect(),
+    }
+}
+
 /// An empty chart against time. A single reading has no width of its own.
 pub fn over_time(experiment: &Experiment, y: &str) -> Chart {
     let reach = vec![[
         experiment.scene().start_time() + experiment.rate(),
         f64::NAN,
     ]];
+    let elapsed = (experiment.time() - experiment.scene().start_time()).abs();
     let is_young =
-        (experiment.time() - experiment.scene().start_time()).abs() < experiment.rate().abs();
+        elapsed < experiment.rate().abs() && experiment.focused().history.readings.len() < RECENT;
     Chart {
         x: "time (s)".to_owned(),
         y: y.to_owned(),

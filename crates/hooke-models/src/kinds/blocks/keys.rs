@@ -1,5 +1,6 @@
 //! The keys of spring blocks.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use hooke_ode::Method;
@@ -72,7 +73,7 @@ static DRIVER_SPEED: Key = Key::number(
 )
 .or(0.01)
 .slider(1e-6, 1.0);
-static POSITION: Key = Key::per_part(
+pub(super) static POSITION: Key = Key::per_part(
     "position",
     Any,
     "m",
@@ -80,14 +81,14 @@ static POSITION: Key = Key::per_part(
      sliding.",
 )
 .or(0.0);
-static VELOCITY: Key = Key::per_part(
+pub(super) static VELOCITY: Key = Key::per_part(
     "velocity",
     Any,
     "m/s",
     "At the start. Under rate-and-state, the driver's.",
 )
 .or(0.0);
-static JITTER: Key = Key::number(
+pub(super) static JITTER: Key = Key::number(
     "jitter",
     NotNegative,
     "m",
@@ -289,11 +290,16 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         stiffness: listed(model, &DRIVER_STIFFNESS, count)?,
         coupling: model.number(&COUPLING)?,
         speed: model.number(&DRIVER_SPEED)?,
+        origin: 0.0,
     };
     let (mut position, mut velocity) = (
         listed(model, &POSITION, count)?,
         listed(model, &VELOCITY, count)?,
     );
+    let (jitter, mut given_start) = (model.number(&JITTER)?, DefaultHasher::new());
+    let given = position.iter().chain(&velocity).chain([&jitter]);
+    given.for_each(|value| given_start.write_u64(value.to_bits()));
+    given_start.write_u64(if jitter > 0.0 { seed } else { 0 });
     if !model.has(&POSITION) {
         position.fill(springs.speed * start_time(model)?);
     }
@@ -341,7 +347,6 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
     if count == 1 {
         model.note_unused(&COUPLING, "one block has no neighbour");
     }
-    let jitter = model.number(&JITTER)?;
     position
         .iter_mut()
         .enumerate()
@@ -358,6 +363,7 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
         friction,
         catalog,
         start,
+        given_start: given_start.finish(),
     })
 }
 

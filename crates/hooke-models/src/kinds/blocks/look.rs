@@ -54,7 +54,7 @@ impl Blocks {
     }
 
     pub(super) fn draw_blocks(&self, t: f64, y: &[f64], picture: &mut Picture) {
-        let (count, unit, driver) = (self.springs.count(), self.lag(), self.springs.speed * t);
+        let (count, unit, driver) = (self.springs.count(), self.lag(), self.springs.driver(t));
         let (is_in_line, stride) = (count <= MOST_IN_LINE, count.div_ceil(MOST_DRAWN));
         let threshold = if let Friction::RateState(law) = &self.friction {
             law.threshold

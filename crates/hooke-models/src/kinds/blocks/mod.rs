@@ -30,23 +30,28 @@ use springs::{Springs, Sticking};
 use stick_slip::StickSlip;
 
 use crate::catalog::Catalog;
-use crate::extensions::{ClosedForm, Diagnosis, Earthquakes, Extensions, Parts, Pose};
+use crate::extensions::{ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, Parts, Pose};
+use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::{Cycle, Theory};
 use crate::{Energy, Extent, Facts, Layout, Mode, Model, Timescales};
 
+#[derive(Clone)]
 enum Friction {
     Sticking(Arc<Sticking>),
     RateState(RateState),
 }
 
+#[derive(Clone)]
 struct Blocks {
     layout: Layout,
     springs: Arc<Springs>,
     friction: Friction,
     catalog: Catalog,
     start: Vec<f64>,
+    /// For `Drives::given_start`.
+    given_start: u64,
 }
 
 impl Blocks {
@@ -153,7 +158,7 @@ impl Model for Blocks {
         let (springs, mut energy) = (&*self.springs, Energy::default());
         for block in 0..springs.count() {
             let (lag, gap) = (
-                springs.speed * t - y[block],
+                springs.driver(t) - y[block],
                 y[springs.neighbours(block)[1]] - y[block],
             );
             energy.kinetic += springs.masses[block] * y[springs.count() + block].powi(2) / 2.0;
@@ -192,6 +197,7 @@ impl Model for Blocks {
             pose: Some(self),
             closed_form: Some(self),
             diagnosis: Some(self),
+            drives: Some(self),
             earthquakes: Some(self),
             ..Extensions::default()
         }
@@ -209,10 +215,10 @@ impl Parts for Blocks {
             return Vec::new();
         }
         let (pull, v) = (
-            springs.pull(block, springs.speed * t, |i| y[i]),
+            springs.pull(block, springs.driver(t), |i| y[i]),
             y[count + block],
         );
-        let driver = springs.stiffness[block] * (springs.speed * t - y[block]);
+        let driver = springs.stiffness[block] * (springs.driver(t) - y[block]);
         let mut forces = vec![
             ("driver's spring", driver),
             ("neighbours' springs", pull - driver),
@@ -240,6 +246,35 @@ impl Pose for Blocks {
         if let Friction::Sticking(_) = self.friction {
             y[self.springs.count()..].fill(0.0);
         }
+    }
+
+    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<(String, String)> {
+        let (count, travel) = (
+            self.springs.count(),
+            self.driver(t) - self.springs.speed * start,
+        );
+        let places: Vec<f64> = y[..count].iter().map(|x| x - travel).collect();
+        vec![
+            with_values(keys::POSITION.name, &places),
+            with_values(keys::VELOCITY.name, &y[count..2 * count]),
+            with_value(keys::JITTER.name, 0.0),
+        ]
+    }
+}
+
+impl Drives for Blocks {
+    fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
+        let old = &old.as_a::<Self>()?.springs;
+        let origin = old.origin + (old.speed - self.springs.speed) * t;
+        (origin != 0.0).then(|| {
+            let mut blocks = self.clone();
+            Arc::make_mut(&mut blocks.springs).origin = origin;
+            Arc::new(blocks) as _
+        })
+    }
+
+    fn given_start(&self) -> Option<u64> {
+        Some(self.given_start)
     }
 }
 
@@ -291,7 +326,7 @@ impl Earthquakes for Blocks {
     }
 
     fn driver(&self, t: f64) -> f64 {
-        self.springs.speed * t
+        self.springs.driver(t)
     }
 
     fn load(&self, t: f64, y: &[f64]) -> f64 {

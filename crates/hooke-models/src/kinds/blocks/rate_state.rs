@@ -226,7 +226,7 @@ impl Stepper for RateStateStepper {
     fn reset(&mut self, t: f64, y: &[f64]) {
         self.state.copy_from_slice(y);
         (self.tally.span, self.tally.driver) = (Span::at(t), 0.0);
-        self.restart(self.inner.system.springs.speed * t);
+        self.restart(self.inner.system.springs.driver(t));
         self.tally.patches.abandon();
         let (n, threshold) = (y.len() / 3, self.inner.system.law.threshold);
         for block in (0..n).filter(|&block| y[n + block] > threshold) {

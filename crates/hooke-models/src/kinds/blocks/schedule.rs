@@ -66,7 +66,7 @@ impl SlipSchedule {
     }
 
     pub fn reset(&mut self, t: f64) {
-        (self.epoch, self.driver, self.log.waits_until) = (t, self.springs.speed * t, None);
+        (self.epoch, self.driver, self.log.waits_until) = (t, self.springs.driver(t), None);
         self.queue.nodes.fill(f64::INFINITY);
         self.patches.abandon();
     }

@@ -1,5 +1,6 @@
 //! The springs of a row of blocks, and friction that sticks.
 
+#[derive(Clone)]
 pub struct Springs {
     pub is_periodic: bool,
     pub masses: Vec<f64>,
@@ -7,9 +8,15 @@ pub struct Springs {
     pub stiffness: Vec<f64>,
     pub coupling: f64,
     pub speed: f64,
+    /// The driver's place at t = 0. It is 0 until its speed is changed in mid-run.
+    pub origin: f64,
 }
 
 impl Springs {
+    pub fn driver(&self, t: f64) -> f64 {
+        self.origin + self.speed * t
+    }
+
     pub fn count(&self) -> usize {
         self.masses.len()
     }

@@ -177,6 +177,7 @@ pub fn read(model: &Section) -> Checked<Network> {
         && network.pinned.contains(&true);
     if model.has(&WIND) {
         network.wind = Some(Wind {
+            origin: DVec3::ZERO,
             velocity: read_vector(model, &WIND)?,
             gusts: model.number(&GUSTS)?,
         });

@@ -287,4 +287,8 @@ impl Pose for Coupled {
         y[part] = angle_toward([0.0; 3], target, y[part]);
         y[self.rods.count()..].fill(0.0);
     }
+
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+        self.rods.start_keys(y)
+    }
 }

@@ -15,7 +15,7 @@ use hooke_simd::{Level, Math, Sines};
 
 use crate::equations::{Arguments, Equations};
 use crate::extensions::{Extensions, Parts, Pose};
-use crate::keys::DAMPING;
+use crate::keys::{DAMPING, with_value};
 use crate::lanes::{LaneStepper, Member, Vectorized};
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::picture::{Bounds, Picture, Point};
@@ -313,5 +313,13 @@ impl Pose for Elastic {
     fn pose(&self, _part: usize, target: Point, _t: f64, y: &mut [f64]) {
         let stretch = (target[0].hypot(target[1]) - self.length).max(-0.8 * self.length);
         y.copy_from_slice(&[stretch, angle_toward([0.0; 3], target, y[1]), 0.0, 0.0]);
+    }
+
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+        let keys = [&STRETCH, &ANGLE, &STRETCH_RATE, &ANGULAR_VELOCITY];
+        let pairs = keys.into_iter().zip(y);
+        pairs
+            .map(|(key, &value)| with_value(key.name, value))
+            .collect()
     }
 }

@@ -3,6 +3,8 @@
 //!
 //! The first two parameters of each are the drive's angular frequency and its torque, scaled.
 
+use std::sync::Arc;
+
 use hooke_ode::{Drag, Jacobian};
 use hooke_simd::{Math, Sines, sines_of_rounded};
 
@@ -16,12 +18,12 @@ pub fn mechanism(
     gravity: f64,
     damping: f64,
     drive: Option<Drive>,
-) -> Box<dyn AnyMechanism> {
+) -> Arc<dyn AnyMechanism> {
     let (is_driven, Drive { torque, omega }) = (drive.is_some(), drive.unwrap_or_default());
     match (lengths, masses) {
         (&[length], &[mass]) => {
             let parameters = vec![omega, torque / (mass * length * length), -gravity / length];
-            Box::new(Mechanism {
+            Arc::new(Mechanism {
                 equations: Simple { is_driven },
                 parameters,
                 damping,
@@ -38,19 +40,19 @@ pub fn mechanism(
                 first / second,
             ];
             match is_driven {
-                true => Box::new(Mechanism {
+                true => Arc::new(Mechanism {
                     equations: Double::<true>,
                     parameters,
                     damping,
                 }),
-                false => Box::new(Mechanism {
+                false => Arc::new(Mechanism {
                     equations: Double::<false>,
                     parameters,
                     damping,
                 }),
             }
         }
-        _ => Box::new(chain(lengths, masses, gravity, damping, drive)),
+        _ => Arc::new(chain(lengths, masses, gravity, damping, drive)),
     }
 }
 

@@ -10,7 +10,7 @@ use hooke_schema::key::Allowed::{Any, NotNegative};
 use hooke_schema::key::{Form, Key};
 use hooke_schema::{Checked, Section};
 
-use crate::extensions::{ClosedForm, Extensions, NamedParameters, Parts, Pose};
+use crate::extensions::{ClosedForm, Drives, Extensions, NamedParameters, Parts, Pose};
 use crate::facts::DAMPED;
 use crate::keys::DAMPING;
 use crate::mechanism::AnyMechanism;
@@ -53,12 +53,15 @@ struct Drive {
     omega: f64,
 }
 
+#[derive(Clone)]
 struct Pendulum {
     layout: Layout,
     rods: Rods,
     gravity: f64,
     drive: Drive,
-    mechanism: Box<dyn AnyMechanism>,
+    /// How far the drive is ahead of the clock, after a change of its frequency.
+    lead: f64,
+    mechanism: Arc<dyn AnyMechanism>,
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
@@ -81,6 +84,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
         rods,
         gravity,
         drive: drive.unwrap_or_default(),
+        lead: 0.0,
         mechanism,
     }))
 }
@@ -213,7 +217,7 @@ impl Model for Pendulum {
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
-        self.mechanism.stepper(settings, t, y)
+        self.mechanism.stepper_ahead(self.lead, settings, t, y)
     }
 
     fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
@@ -243,6 +247,7 @@ impl Model for Pendulum {
             vectorized: Some(&*self.mechanism),
             parameters: Some(self),
             closed_form: Some(self),
+            drives: Some(self),
             ..Extensions::default()
         }
     }
@@ -282,6 +287,23 @@ impl Pose for Pendulum {
                 joints[i] = above;
             }
         }
+    }
+
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+        self.rods.start_keys(y)
+    }
+}
+
+impl Drives for Pendulum {
+    fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
+        let old = old.as_a::<Self>().filter(|_| self.drive.omega != 0.0)?;
+        let lead = old.lead + (old.drive.omega / self.drive.omega - 1.0) * (t + old.lead);
+        (lead != 0.0).then(|| {
+            Arc::new(Self {
+                lead,
+                ..self.clone()
+            }) as _
+        })
     }
 }
 

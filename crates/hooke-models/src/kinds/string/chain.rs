@@ -1,9 +1,15 @@
 //! The string's equations: ÿᵢ = K·(yᵢ₋₁ − 2yᵢ + yᵢ₊₁) − gravity − damping·ẏᵢ, with
 //! K = tension/(mass·spacing).
 
+use std::mem::discriminant;
+
 use hooke_ode::{Drag, Jacobian, SecondOrder};
 
-use super::end::End;
+use super::end::{End, Handover};
+
+/// An end closes a gap in so many periods of the fundamental, which sets that swinging by under a
+/// tenth of the gap.
+const CLOSING_PERIODS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Chain {
@@ -13,11 +19,46 @@ pub struct Chain {
     pub gravity: f64,
     pub damping: f64,
     pub ends: [End; 2],
+    pub handovers: [Option<Handover>; 2],
 }
 
 impl Chain {
     pub fn end_heights(&self, t: f64) -> [f64; 2] {
-        self.ends.map(|end| end.height(t))
+        [0, 1].map(|side| self.end_height(side, t))
+    }
+
+    pub fn end_height(&self, side: usize, t: f64) -> f64 {
+        let end = self.ends[side];
+        self.handovers[side].map_or_else(|| end.height(t), |handover| handover.height(end, t))
+    }
+
+    pub fn is_moved(&self, side: usize) -> bool {
+        self.ends[side].is_driven() || self.handovers[side].is_some()
+    }
+
+    /// What lets one of its ends go on from where `old` has it, with the beads at `heights`.
+    pub fn handover(&self, side: usize, old: &Self, t: f64, heights: &[f64]) -> Option<Handover> {
+        let (end, former) = (self.ends[side], old.ends[side]);
+        if end == former {
+            return old.handovers[side];
+        }
+        let former_epoch = old.handovers[side].map_or(0.0, |handover| handover.epoch);
+        // A drive keeps its phase, and a new one begins now.
+        let epoch = match end.is_driven() && discriminant(&end) == discriminant(&former) {
+            true => t - (t - former_epoch) * former.omega() / end.omega(),
+            false => t,
+        };
+        let height = match former.is_linked() {
+            true => old.end_height(side, t),
+            false => heights[side * (old.beads - 1)],
+        };
+        let gap = height - end.height(t - epoch);
+        (end.is_driven() || (end.is_linked() && gap != 0.0)).then(|| Handover {
+            epoch,
+            gap,
+            since: t,
+            duration: CLOSING_PERIODS * (2 * (self.beads + 1)) as f64 / self.stiffness.sqrt(),
+        })
     }
 
     #[inline]

@@ -70,3 +70,27 @@ impl End {
         }
     }
 }
+
+/// How an end that was changed in mid-run goes on from where it was.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Handover {
+    /// Its drive counts time from here.
+    pub epoch: f64,
+    /// It stood so far from its new course at the time `since`, and closes that gap in `duration`.
+    pub gap: f64,
+    pub since: f64,
+    pub duration: f64,
+}
+
+impl Handover {
+    /// The end's height. It leaves the gap, and meets its course, without a jump in speed.
+    pub fn height(self, end: End, t: f64) -> f64 {
+        let left = 1.0 - (t - self.since).abs() / self.duration;
+        let gap = if left > 0.0 {
+            self.gap * left * left * (3.0 - 2.0 * left)
+        } else {
+            0.0
+        };
+        end.height(t - self.epoch) + gap
+    }
+}

@@ -95,7 +95,7 @@ static NUMBER: Key = Key::number("number", Whole(1, 100_000_000), "", "Half wave
 static WIDTH: Key = Key::number("width", Positive, "", "As a share of the length.")
     .or(0.05)
     .slider(0.01, 0.3);
-static START: Key = Key::new(
+pub(super) static START: Key = Key::new(
     "start",
     Form::Choice(
         "shape",
@@ -124,14 +124,14 @@ static START: Key = Key::new(
     ),
     "The starting shape.",
 );
-static POSITION: Key = Key::per_part(
+pub(super) static POSITION: Key = Key::per_part(
     "position",
     Any,
     "m",
     "Each bead's height, in place of `start`.",
 )
 .or(0.0);
-static VELOCITY: Key =
+pub(super) static VELOCITY: Key =
     Key::per_part("velocity", Any, "m/s", "Each bead's starting velocity.").or(0.0);
 
 pub static KIND: Kind = Kind {
@@ -182,6 +182,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
         gravity,
         damping,
         ends: [read_end(model, &LEFT)?, read_end(model, &RIGHT)?],
+        handovers: [None; 2],
     };
     let listed = |key| {
         let mut values = vec![0.0; beads];

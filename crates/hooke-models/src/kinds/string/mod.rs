@@ -9,7 +9,7 @@ mod look;
 mod shape;
 
 use std::f64::consts::PI;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use chain::Chain;
 use end::End;
@@ -19,13 +19,15 @@ use hooke_ode::engine::{Settings, SystemStepper};
 pub use keys::KIND;
 use shape::StartShape;
 
-use crate::extensions::{ClosedForm, Extensions, Parts, Pose, Resampling};
+use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling};
 use crate::facts::DAMPED;
+use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::Theory;
 use crate::{Energy, Extent, Facts, Layout, Mode, Model, Timescales};
 
+#[derive(Clone)]
 struct TautString {
     layout: Layout,
     chain: Chain,
@@ -98,7 +100,7 @@ impl Model for TautString {
         let Chain { damping, ends, .. } = self.chain;
         let (is_damped, is_driven) = (
             damping > 0.0 || ends.contains(&End::Absorbing),
-            ends.iter().any(|end| end.is_driven()),
+            self.chain.is_moved(0) || self.chain.is_moved(1),
         );
         Facts {
             default_method: Method::Rk4,
@@ -201,6 +203,7 @@ impl Model for TautString {
             pose: Some(self),
             closed_form: Some(self),
             resampling: Some(self),
+            drives: Some(self),
             ..Extensions::default()
         }
     }
@@ -215,6 +218,31 @@ impl Parts for TautString {
 impl Pose for TautString {
     fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
         self.hold(part, target[1], t, y);
+    }
+
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+        vec![
+            (keys::START.name.to_owned(), "flat".to_owned()),
+            with_values(keys::POSITION.name, &y[..self.chain.beads]),
+            with_value(keys::VELOCITY.name, 0.0),
+        ]
+    }
+}
+
+impl Drives for TautString {
+    fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>> {
+        let old = &old.as_a::<Self>()?.chain;
+        let handovers = [0, 1].map(|side| self.chain.handover(side, old, t, y));
+        let chain = Chain {
+            handovers,
+            ..self.chain
+        };
+        (handovers != [None; 2]).then(|| {
+            Arc::new(Self {
+                chain,
+                ..self.clone()
+            }) as _
+        })
     }
 }
 

@@ -38,7 +38,7 @@ struct Body {
 
 pub struct Drawing {
     /// Three for each body.
-    places: Formulas,
+    pub places: Formulas,
     bodies: Vec<Body>,
     /// The expressions of a path. There are none where the scene has bodies.
     pub axes: Vec<String>,
@@ -133,14 +133,6 @@ impl Drawing {
         }
     }
 
-    pub fn places(&self, t: f64, y: &[f64], parameters: &[f64]) -> Vec<Point> {
-        self.places
-            .evaluate(t, y, parameters)
-            .as_chunks()
-            .0
-            .to_vec()
-    }
-
     /// Of all the bodies' places, those of the balls that nothing hangs from.
     pub fn tracers(&self, places: Vec<Point>) -> Vec<Point> {
         let is_last = |index: usize| {
@@ -198,16 +190,8 @@ impl Drawing {
     /// Moves the first `free` components of the state as little as it can, to bring a body to the
     /// target. It takes Gauss-Newton steps, damped so that they stay short where the body cannot
     /// follow.
-    pub fn reach(
-        &self,
-        part: usize,
-        target: Point,
-        t: f64,
-        y: &mut [f64],
-        free: usize,
-        parameters: &[f64],
-    ) {
-        let place = |y: &[f64]| DVec3::from(self.places(t, y, parameters)[part]);
+    pub fn reach(place: impl Fn(&[f64]) -> Point, target: Point, y: &mut [f64], free: usize) {
+        let place = |y: &[f64]| DVec3::from(place(y));
         let (target, mut damping) = (DVec3::from(target), 1e-6);
         for _ in 0..(2000 / free).clamp(2, 40) {
             let (here, before) = (place(y), y.to_vec());

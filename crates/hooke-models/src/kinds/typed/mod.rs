@@ -1,5 +1,6 @@
 //! Equations that the user types: rates of change (`ode`), or a Lagrangian.
 
+mod drives;
 mod keys;
 mod lagrange;
 mod look;
@@ -10,13 +11,17 @@ mod symbols;
 
 use std::sync::Arc;
 
+use drives::Shifted;
+use hooke_expr::Formulas;
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::Key;
+use look::Drawing;
 use program::Program;
 use stepping::Compiled;
 
 use crate::extensions::{Diagnosis, Extensions, NamedParameters, Parts, Pose};
+use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::{Energy, EnergyForm, Extent, Facts, Kind, Layout, Model, Timescales};
@@ -68,6 +73,7 @@ struct Typed {
     program: Arc<Program>,
     compiled: Compiled,
     start: Vec<f64>,
+    shifted: Option<Box<Shifted>>,
 }
 
 impl Typed {
@@ -81,7 +87,16 @@ impl Typed {
     }
 
     fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
-        self.program.drawing.places(t, y, &self.compiled.values)
+        let shifted = self.shifted.as_ref().map(|shifted| &shifted.places);
+        let formulas = shifted.unwrap_or(&self.program.drawing.places);
+        let values = formulas.evaluate(t, y, &self.compiled.values);
+        values.as_chunks().0.to_vec()
+    }
+
+    /// The Lagrangian and the energy.
+    fn energies(&self) -> Option<&Formulas> {
+        let shifted = self.shifted.as_ref().and_then(|own| own.energies.as_ref());
+        shifted.or(self.program.mechanics.as_ref().map(|own| &own.energies))
     }
 
     /// The first rate that has no value, here or a little way on.
@@ -160,13 +175,13 @@ impl Model for Typed {
 
     /// The potential is −L at rest, and the rest of the energy counts as kinetic.
     fn energy(&self, t: f64, y: &[f64]) -> Energy {
-        let Some(mechanics) = &self.program.mechanics else {
+        let Some(energies) = self.energies() else {
             return Energy::default();
         };
         let mut at_rest = y.to_vec();
         at_rest[self.layout().coordinates..].fill(0.0);
         let [moving, resting] =
-            [y, &at_rest].map(|y| mechanics.energies.evaluate(t, y, &self.compiled.values));
+            [y, &at_rest].map(|y| energies.evaluate(t, y, &self.compiled.values));
         let potential = if resting[0].is_finite() {
             -resting[0]
         } else {
@@ -199,6 +214,7 @@ impl Model for Typed {
             vectorized: Some(&self.compiled),
             parameters: Some(self),
             diagnosis: Some(self),
+            drives: Some(self),
             ..Extensions::default()
         }
     }
@@ -229,7 +245,20 @@ impl Pose for Typed {
             y.len()
         };
         y[free..].fill(0.0);
-        drawing.reach(part, target, t, y, free, &self.compiled.values);
+        Drawing::reach(|y| self.places(t, y)[part], target, y, free);
+    }
+
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+        let (count, table) = (
+            self.layout().coordinates,
+            self.program.order.start_key().name,
+        );
+        let key = |(index, name): (usize, &String)| match self.program.order {
+            Order::First => with_value(&format!("{table}.{name}"), y[index]),
+            Order::Second => with_values(&format!("{table}.{name}"), &[y[index], y[count + index]]),
+        };
+        let names = &self.program.symbols.state[..count];
+        names.iter().enumerate().map(key).collect()
     }
 }
 

@@ -83,6 +83,17 @@ impl Motion {
         }))
     }
 
+    /// With others that read the same.
+    pub fn with_formulas(&self, formulas: Formulas) -> Option<Arc<Self>> {
+        Some(Arc::new(Self {
+            tape: Tape::new(&formulas, self.dimension, self.order == Order::Second)?,
+            formulas,
+            independence: self.independence.clone(),
+            jacobian: OnceLock::new(),
+            ..*self
+        }))
+    }
+
     /// It is derived when an implicit method first asks. None if it is too large.
     pub fn jacobian(&self) -> Option<&Slopes> {
         let derive = || {

@@ -79,6 +79,7 @@ pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
         compiled: Compiled::new(motion, parameters),
         program,
         start,
+        shifted: None,
     }))
 }
 

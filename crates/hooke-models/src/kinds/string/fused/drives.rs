@@ -4,28 +4,20 @@ use hooke_ode::engine::Batch;
 use hooke_simd::prelude::*;
 use hooke_simd::{Lanes, Math, Vector};
 
-use crate::kinds::string::end::End;
+use crate::kinds::string::chain::Chain;
 
 pub struct Drives {
-    ends: [End; 2],
+    chain: Chain,
     heights: [Vec<f64>; 2],
 }
 
 impl Drives {
-    pub fn new(ends: [End; 2], most_steps: usize) -> Self {
+    pub fn new(chain: &Chain, most_steps: usize) -> Self {
         // With room for the last vector to overrun.
+        let length = |side| usize::from(chain.is_moved(side)) * (2 * most_steps + 32);
         Self {
-            ends,
-            heights: ends.map(|end| {
-                vec![
-                    0.0;
-                    if end.is_driven() {
-                        2 * most_steps + 32
-                    } else {
-                        0
-                    }
-                ]
-            }),
+            chain: *chain,
+            heights: [0, 1].map(|side| vec![0.0; length(side)]),
         }
     }
 
@@ -38,7 +30,8 @@ impl Drives {
         for lane in 0..width {
             offsets.set(lane, lane as f64 / 2.0);
         }
-        for (end, heights) in self.ends.iter().zip(&mut self.heights) {
+        let chain = &self.chain;
+        for (side, heights) in self.heights.iter_mut().enumerate() {
             for (index, out) in heights
                 .chunks_exact_mut(width)
                 .take((2 * steps + 1).div_ceil(width))
@@ -46,7 +39,11 @@ impl Drives {
             {
                 let count =
                     m.splat((batch.first + done + (index * width / 2) as u64) as f64) + offsets;
-                let values = end.heights(m, m.splat(batch.epoch) + count * m.splat(batch.dt));
+                let times = m.splat(batch.epoch) + count * m.splat(batch.dt);
+                let values = match chain.handovers[side] {
+                    None => chain.ends[side].heights(m, times),
+                    Some(_) => m.each(times, times, |t, _| chain.end_height(side, t)),
+                };
                 values.0[0].store_slice(&mut out[..width / 2]);
                 values.0[1].store_slice(&mut out[width / 2..]);
             }

@@ -46,7 +46,7 @@ impl<S: Simd> Long<S> {
             chain,
             formula,
             map: StepMap::default(),
-            drives: Drives::new(chain.ends, LONGEST_PASS),
+            drives: Drives::new(&chain, LONGEST_PASS),
             core: chain.beads.div_ceil(count),
             tiles: (0..bands)
                 .map(|_| Tile::new(simd, chain.beads.min(CORE + 2 * HALO)))

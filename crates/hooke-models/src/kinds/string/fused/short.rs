@@ -30,7 +30,7 @@ pub struct Short<S: Simd, const ROWS: usize> {
 
 impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
     pub fn new(simd: S, chain: Chain, formula: Formula) -> Self {
-        let drives = Drives::new(chain.ends, super::LONGEST_PASS);
+        let drives = Drives::new(&chain, super::LONGEST_PASS);
         Self {
             simd,
             chain,

@@ -24,6 +24,7 @@ fn chain(beads: usize, ends: [End; 2], is_ideal: bool) -> Chain {
         gravity,
         damping,
         ends,
+        handovers: [None; 2],
     }
 }
 

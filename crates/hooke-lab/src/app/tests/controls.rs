@@ -1,147 +1,6 @@
-//! The lab, used through its controls.
-
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
-
-use eframe::egui::{
-    DroppedFileHandle, Event, Key, Modifiers, OutputCommand, PointerButton, Pos2, Role,
-};
-use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
-use hooke::internal::{self, Instrument};
-use hooke::{BuiltIn, Link, Method};
+//! Each control, used once.
 
 use super::*;
-use crate::session::AnalysisResult;
-
-/// It keeps the last file that it was offered.
-#[derive(Clone, Default)]
-struct Recorder {
-    offered: Rc<RefCell<(String, String)>>,
-    is_full_screen: Rc<Cell<bool>>,
-}
-
-impl Host for Recorder {
-    fn pick_scene(&self, sender: MessageSender) {
-        sender.send(HostMessage::Scene(Draft::open("lorenz")));
-    }
-
-    fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender) {
-        sender.send(HostMessage::Scene(Draft::open(file.path())));
-    }
-
-    fn offer_file(&self, name: &str, bytes: Vec<u8>, _sender: MessageSender) {
-        self.offered
-            .replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
-    }
-
-    fn site(&self) -> String {
-        "https://example.org/".to_owned()
-    }
-
-    fn set_full_screen(&self, _context: &Context, is_full: bool) {
-        self.is_full_screen.set(is_full);
-    }
-
-    fn is_full_screen(&self, _context: &Context) -> bool {
-        self.is_full_screen.get()
-    }
-}
-
-struct User {
-    harness: Harness<'static, Lab>,
-    host: Recorder,
-}
-
-impl User {
-    fn opens(name: &str) -> Self {
-        Self::at([1280.0, 900.0], Draft::open(name).unwrap())
-    }
-
-    fn at(size: [f32; 2], draft: Draft) -> Self {
-        let host = Recorder::default();
-        let lab = Lab::new(vec![draft], Box::new(host.clone())).unwrap();
-        let builder = Harness::builder().with_size(size).with_step_dt(0.01);
-        let mut harness = builder.build_ui_state(|ui, lab: &mut Lab| lab.show(ui), lab);
-        harness.run_steps(3);
-        Self { harness, host }
-    }
-
-    fn lab(&self) -> &Lab {
-        self.harness.state()
-    }
-
-    fn experiment(&self) -> &Experiment {
-        self.lab().experiment()
-    }
-
-    #[track_caller]
-    fn click(&mut self, label: &str) {
-        self.harness.get_all_by_label(label).last().unwrap().click();
-        self.harness.run_steps(3);
-    }
-
-    fn click_at(&mut self, pos: Pos2) {
-        self.harness.event(Event::PointerMoved(pos));
-        for pressed in [true, false] {
-            self.harness.event(Event::PointerButton {
-                pos,
-                button: PointerButton::Primary,
-                pressed,
-                modifiers: Modifiers::NONE,
-            });
-        }
-        self.harness.run_steps(3);
-    }
-
-    fn press(&mut self, modifiers: Modifiers, key: Key) {
-        self.harness.key_press_modifiers(modifiers, key);
-        self.harness.run_steps(3);
-    }
-
-    /// In place of a field's text.
-    #[track_caller]
-    fn fill(&mut self, role: Role, label: Option<&str>, text: &str) {
-        let find = |harness: &Harness<Lab>, act: &dyn Fn(egui_kittest::Node)| {
-            act(label.map_or_else(
-                || harness.get_by_role(role),
-                |label| harness.get_by_role_and_label(role, label),
-            ));
-        };
-        find(&self.harness, &|field| field.focus());
-        self.harness.run_steps(2);
-        self.press(Modifiers::COMMAND, Key::A);
-        self.harness.event(Event::Text(text.to_owned()));
-        self.harness.run_steps(2);
-    }
-
-    /// In seconds of the lab's clock.
-    fn wait(&mut self, seconds: f64) {
-        (0..(seconds * 10.0) as u32).for_each(|_| {
-            _ = self
-                .harness
-                .state_mut()
-                .session
-                .play(0.1, Duration::from_secs(60))
-        });
-        self.harness.run_steps(2);
-    }
-
-    fn sees(&self, words: &str) -> bool {
-        self.harness
-            .query_all_by_label_contains(words)
-            .next()
-            .is_some()
-    }
-
-    fn instruments(&self) -> Vec<Instrument> {
-        internal::view(self.experiment().scene())
-            .plots
-            .iter()
-            .map(|plot| plot.instrument)
-            .collect()
-    }
-}
 
 #[test]
 fn every_built_in_scene_opens_and_moves_with_every_instrument_that_suits_it() {
@@ -322,7 +181,7 @@ fn a_section_and_an_exponent_run_ahead_of_the_lab() {
 fn a_click_on_a_body_probes_it() {
     let mut user = User::opens("double-pendulum");
     user.click("Pause");
-    user.click_at(user.lab().stages[0].last_handle().unwrap());
+    user.click_at(user.handle(0));
     user.click("Plot theta1");
     assert!(
         user.sees("rad/s")
@@ -348,7 +207,10 @@ fn a_race_is_started_from_the_lab_and_goes_on_when_one_blows_up() {
         [false, true, false]
     );
     assert!(user.sees("euler: the run blew up") && user.experiment().time() > 10.0);
-    assert_eq!(user.instruments(), [Instrument::Error, Instrument::Drift]);
+    assert_eq!(
+        user.instruments(),
+        [Instrument::Drift, Instrument::Step, Instrument::Error]
+    );
     user.click("×");
     user.click("×");
     assert!(!user.experiment().is_race());

@@ -1,0 +1,95 @@
+//! The sines and cosines whose arguments grow evenly with the time, as a drive's phase does.
+
+use crate::function::{Binary, Unary};
+use crate::operation::{Operation, evaluate_all};
+use crate::{Expression, Formulas};
+
+/// How a value depends on the time and the state.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Dependence {
+    Steady,
+    OnState,
+    /// A steady rate times t, plus anything without t.
+    Even,
+    Other,
+}
+
+/// The places of those sines and cosines, each with that of its argument.
+fn phases(operations: &[Operation]) -> Vec<[usize; 2]> {
+    use Dependence::{Even, OnState, Other, Steady};
+    let (mut of, mut found) = (Vec::<Dependence>::new(), Vec::new());
+    for (place, &operation) in operations.iter().enumerate() {
+        of.push(match operation {
+            Operation::Constant(_) | Operation::Parameter(_) => Steady,
+            Operation::State(_) => OnState,
+            Operation::Time => Even,
+            Operation::Unary(Unary::Sin | Unary::Cos, a) if of[a] == Even => {
+                found.push([place, a]);
+                Other
+            }
+            Operation::Unary(function, a) if of[a] == Even && function != Unary::Negate => Other,
+            Operation::Unary(_, a) => of[a],
+            Operation::Binary(function, a, b) => match (function, of[a], of[b]) {
+                (Binary::Add | Binary::Subtract, a, b) => a.max(b),
+                (Binary::Multiply, Steady, a) | (Binary::Multiply | Binary::Divide, a, Steady) => a,
+                (_, a, b) if a.max(b) >= Even => Other,
+                (_, a, b) => a.max(b),
+            },
+        });
+    }
+    found
+}
+
+/// How far each phase has advanced from t = 0.
+fn advances(operations: &[Operation], t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
+    let [now, at_first] = [t, 0.0].map(|t| {
+        let mut values = Vec::new();
+        evaluate_all(operations, t, state, parameters, &mut values);
+        values
+    });
+    let advance = |[_, argument]: [usize; 2]| now[argument] - at_first[argument];
+    phases(operations).into_iter().map(advance).collect()
+}
+
+impl Expression {
+    /// As for [`Formulas::phase_advances`].
+    pub fn phase_advances(&self, t: f64, state: &[f64]) -> Vec<f64> {
+        advances(&self.0, t, state, &[])
+    }
+}
+
+impl Formulas {
+    /// For each sine or cosine of an evenly growing phase, how far that has advanced from t = 0.
+    pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
+        advances(&self.operations, t, state, parameters)
+    }
+
+    /// With an angle added to each of those phases.
+    pub fn with_phase_shifts(&self, shifts: &[f64]) -> Self {
+        let mut shifts = phases(&self.operations).into_iter().zip(shifts).peekable();
+        let (mut operations, mut places) = (Vec::new(), Vec::<usize>::new());
+        for (place, &operation) in self.operations.iter().enumerate() {
+            let shift = shifts.next_if(|([shifted, _], _)| *shifted == place);
+            let next = operations.len();
+            let moved = match (operation, shift) {
+                (Operation::Unary(function, a), Some((_, &shift))) => {
+                    let sum = Operation::Binary(Binary::Add, places[a], next);
+                    operations.extend([Operation::Constant(shift), sum]);
+                    Operation::Unary(function, next + 1)
+                }
+                (Operation::Unary(function, a), None) => Operation::Unary(function, places[a]),
+                (Operation::Binary(function, a, b), _) => {
+                    Operation::Binary(function, places[a], places[b])
+                }
+                (leaf, _) => leaf,
+            };
+            places.push(operations.len());
+            operations.push(moved);
+        }
+        let outputs = self.outputs.iter().map(|&output| places[output]).collect();
+        Self {
+            operations,
+            outputs,
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Changes to a scene: making them, taking them back, and keeping them where they are not lost.
+
+use eframe::egui::Context;
+use hooke::internal::{self, quoted};
+use hooke::{Draft, SceneError};
+
+use super::{Lab, Notice, OpenScene};
+use crate::host::Address;
+use crate::panels::Action;
+use crate::recent::KeptScene;
+use crate::session::{Change, SideEffects};
+use crate::stage::Stage;
+use crate::versions::Versions;
+
+impl Lab {
+    pub(super) fn change(&mut self, context: &Context, changes: &[Change]) {
+        if self.scenes[self.selected].versions.is_unread() {
+            return;
+        }
+        match (self.session.apply(self.selected, changes), changes) {
+            (Ok(effects), _) => self.tell_of(context, effects),
+            (Err(error), [(key, _)]) if error.key().is_some_and(|other| other != key) => {
+                let conflict = error.message();
+                self.show_error(format!(
+                    "{key} stays as it was. With that value, {conflict}"
+                ));
+            }
+            (Err(error), _) => self.report(Err(error)),
+        }
+    }
+
+    fn tell_of(&mut self, context: &Context, effects: SideEffects) {
+        self.report(Ok(()));
+        if !effects.losses.is_empty() {
+            self.notice = Some(Notice::offering(
+                effects.losses.join(" "),
+                "Undo the change",
+                Action::Undo,
+            ));
+        } else if effects.had_blown_up {
+            self.show_message(
+                context,
+                "The motion had blown up, so it starts again.".to_owned(),
+            );
+        }
+    }
+
+    /// The camera stays, unless the scene has become another kind.
+    pub(super) fn rewrite(&mut self, context: &Context, index: usize, draft: Draft) {
+        let was_unread = self.scenes[index].versions.is_unread();
+        let kind = self.session.experiments[index].scene().kind().to_owned();
+        let outcome = match was_unread {
+            true => self
+                .session
+                .replace(index, draft)
+                .map(|()| SideEffects::default()),
+            false => self.session.rewrite(index, draft),
+        };
+        let (experiment, scene) = (
+            &mut self.session.experiments[index],
+            &mut self.scenes[index],
+        );
+        if was_unread || experiment.scene().kind() != kind {
+            scene.stage = Stage::new(experiment);
+        }
+        match outcome {
+            Ok(effects) => self.tell_of(context, effects),
+            Err(error) => return self.report(Err(error)),
+        }
+        if was_unread {
+            let (experiment, scene) = (
+                &mut self.session.experiments[index],
+                &mut self.scenes[index],
+            );
+            scene.parameters.discard_typing();
+            (scene.versions, scene.revision) = (
+                Versions::new(text_of(experiment), false),
+                experiment.revision,
+            );
+            self.show_address(Address::New);
+        }
+    }
+
+    /// Lets what has been typed take effect: all that is valid, or else what is due at `now`.
+    pub(super) fn take_typing(&mut self, context: &Context, now: Option<f64>) {
+        let OpenScene {
+            parameters,
+            versions,
+            ..
+        } = &mut self.scenes[self.selected];
+        for action in parameters.take_typing(versions.text(), now) {
+            self.carry_out(context, action);
+        }
+    }
+
+    /// Undoes the last change, or redoes it.
+    pub(super) fn go_back(&mut self, context: &Context, is_undo: bool) {
+        let scene = &mut self.scenes[self.selected];
+        if scene.parameters.mistake().is_some() {
+            return self.carry_out(context, Action::DiscardTyping);
+        }
+        let text = if is_undo {
+            scene.versions.undo()
+        } else {
+            scene.versions.redo()
+        };
+        match text.map(|text| {
+            self.session.experiments[self.selected]
+                .draft()
+                .rewritten(text)
+        }) {
+            Some(Ok(draft)) => self.rewrite(context, self.selected, draft),
+            Some(Err(error)) => self.report(Err(error)),
+            None => {}
+        }
+        self.scenes[self.selected].revision = self.experiment().revision;
+        self.show_address(Address::Changed);
+    }
+
+    /// Notes each scene's text, for Undo, the address and the recent changes. It is not called
+    /// during a drag, which is therefore one change.
+    pub(super) fn settle(&mut self) {
+        self.session.end_drag();
+        let mut has_new_text = false;
+        for (scene, experiment) in self.scenes.iter_mut().zip(&mut self.session.experiments) {
+            let is_new =
+                std::mem::replace(&mut scene.revision, experiment.revision) != scene.revision;
+            has_new_text |=
+                is_new && !scene.versions.is_unread() && scene.versions.record(text_of(experiment));
+        }
+        if has_new_text {
+            self.show_address(Address::Changed);
+        }
+        (0..self.scenes.len()).for_each(|index| self.keep(index));
+    }
+
+    /// Keeps a scene among the recent changes for as long as it has any.
+    fn keep(&mut self, index: usize) {
+        let scene = &mut self.scenes[index];
+        let has_changes = scene.versions.is_changed() || scene.parameters.mistake().is_some();
+        if !has_changes || self.mode.is_embedded {
+            let name = scene.kept.take().map(|kept| kept.0);
+            return name
+                .into_iter()
+                .for_each(|name| self.recent.forget(&*self.host, &name));
+        }
+        let is_kept = |text: &str| scene.kept.as_ref().is_some_and(|kept| kept.1 == text);
+        if scene.parameters.mistake().is_none() && is_kept(scene.versions.text()) {
+            return;
+        }
+        let text = scene.parameters.with_mistakes(scene.versions.text());
+        if is_kept(&text) {
+            return;
+        }
+        let is_first = scene.kept.is_none();
+        let name = scene
+            .kept
+            .take()
+            .map_or_else(|| self.recent.new_name(), |kept| kept.0);
+        scene.kept = Some((name.clone(), text.clone()));
+        let is_whole = text == scene.versions.text();
+        let text = self
+            .portable_text(index)
+            .ok()
+            .filter(|_| is_whole)
+            .unwrap_or(text);
+        let title = self.session.experiments[index].scene().title().to_owned();
+        if let (Err(why), true) = (
+            self.recent
+                .keep(&*self.host, KeptScene { name, title, text }),
+            is_first,
+        ) {
+            self.show_error(format!(
+                "Your changes will not outlast the lab unless you save them: {why}"
+            ));
+        }
+    }
+
+    /// A scene's text for another folder.
+    pub(super) fn portable_text(&self, index: usize) -> Result<String, SceneError> {
+        let experiment = &self.session.experiments[index];
+        let mesh = experiment
+            .scene()
+            .input_file()
+            .and_then(|mesh| std::path::absolute(mesh).ok());
+        let Some(mesh) = mesh else {
+            return Ok(self.scenes[index].versions.text().to_owned());
+        };
+        let mut draft = experiment.draft();
+        draft.set("model.mesh", &quoted(&mesh.to_string_lossy()))?;
+        draft.to_toml()
+    }
+
+    pub(super) fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
+        let each = self.scenes.iter().zip(&self.session.experiments);
+        let scenes: Vec<_> = each
+            .map(|(open, own)| (open.versions.text(), own.scene()))
+            .collect();
+        internal::fragment(&scenes, is_embedded)
+    }
+
+    /// Scenes that no link can hold leave it bare.
+    pub(super) fn show_address(&self, address: Address) {
+        if !self.scenes.iter().any(|scene| scene.versions.is_unread()) {
+            let fragment = self.fragment(self.mode.is_embedded).unwrap_or_default();
+            self.host.show_address(&fragment, address);
+        }
+    }
+}
+
+pub(super) fn text_of(experiment: &mut crate::session::Experiment) -> String {
+    // Its scene has been checked, so only a text that cannot be rewritten fails.
+    experiment
+        .text()
+        .unwrap_or_else(|_| experiment.draft().text().to_owned())
+}

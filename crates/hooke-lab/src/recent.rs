@@ -1,0 +1,88 @@
+//! The scenes that were changed and not saved. The host keeps them, so that they outlast the lab.
+
+use web_time::SystemTime;
+
+use crate::host::Host;
+
+const MOST_KEPT: usize = 20;
+
+pub struct KeptScene {
+    /// The time of its first change, in milliseconds since 1970.
+    pub name: String,
+    pub title: String,
+    pub text: String,
+}
+
+/// The latest first.
+#[derive(Default)]
+pub struct Recent(Vec<KeptScene>);
+
+fn now() -> u64 {
+    let elapsed = SystemTime::UNIX_EPOCH.elapsed();
+    elapsed.map_or(0, |elapsed| elapsed.as_millis() as u64)
+}
+
+impl KeptScene {
+    fn time(&self) -> u64 {
+        self.name.parse().unwrap_or(0)
+    }
+
+    pub fn age_in_words(&self) -> String {
+        match now().saturating_sub(self.time()) / 60_000 {
+            0 => "just now".to_owned(),
+            minutes @ ..120 => format!("{minutes} min ago"),
+            minutes @ ..2880 => format!("{} hours ago", minutes / 60),
+            minutes => format!("{} days ago", minutes / 1440),
+        }
+    }
+}
+
+impl Recent {
+    pub fn load(host: &dyn Host) -> Self {
+        let read = |(name, content): (String, String)| {
+            let (title, text) = content.strip_prefix("# ")?.split_once('\n')?;
+            Some(KeptScene {
+                name,
+                title: title.to_owned(),
+                text: text.to_owned(),
+            })
+        };
+        let mut scenes: Vec<KeptScene> = host.kept().into_iter().filter_map(read).collect();
+        scenes.sort_by_key(|kept| std::cmp::Reverse(kept.time()));
+        Self(scenes)
+    }
+
+    pub fn scenes(&self) -> &[KeptScene] {
+        &self.0
+    }
+
+    pub fn named(&self, name: &str) -> Option<&KeptScene> {
+        self.0.iter().find(|kept| kept.name == name)
+    }
+
+    pub fn name_of(&self, text: &str) -> Option<String> {
+        Some(self.0.iter().find(|kept| kept.text == text)?.name.clone())
+    }
+
+    pub fn new_name(&self) -> String {
+        let latest = self.0.iter().map(KeptScene::time).max().unwrap_or(0);
+        now().max(latest.saturating_add(1)).to_string()
+    }
+
+    /// If the host fails, the scene is still kept while the lab is open.
+    pub fn keep(&mut self, host: &dyn Host, mut scene: KeptScene) -> Result<(), String> {
+        scene.title = scene.title.replace(char::is_control, " ");
+        self.0.retain(|kept| kept.name != scene.name);
+        for oldest in self.0.drain(self.0.len().min(MOST_KEPT - 1)..) {
+            host.forget(&oldest.name);
+        }
+        let outcome = host.keep(&scene.name, &format!("# {}\n{}", scene.title, scene.text));
+        self.0.insert(0, scene);
+        outcome
+    }
+
+    pub fn forget(&mut self, host: &dyn Host, name: &str) {
+        self.0.retain(|kept| kept.name != name);
+        host.forget(name);
+    }
+}

@@ -1,0 +1,81 @@
+//! Keeping the phase of typed drives through a change of their frequency.
+
+use std::sync::Arc;
+
+use hooke_expr::Formulas;
+
+use super::Typed;
+use super::stepping::Compiled;
+use crate::Model;
+use crate::extensions::Drives;
+
+/// The formulas of a model whose phases have been shifted.
+pub struct Shifted {
+    /// The motion's, the picture's and the energies', before the shifts.
+    plain: Vec<Formulas>,
+    /// For each of those, the angle added to each of its phases.
+    shifts: Vec<Vec<f64>>,
+    pub places: Formulas,
+    pub energies: Option<Formulas>,
+}
+
+impl Typed {
+    fn plain_formulas(&self) -> Vec<&Formulas> {
+        if let Some(shifted) = &self.shifted {
+            return shifted.plain.iter().collect();
+        }
+        let energies = self.program.mechanics.iter().map(|own| &own.energies);
+        let others = [&self.compiled.motion.formulas, &self.program.drawing.places];
+        others.into_iter().chain(energies).collect()
+    }
+
+    /// How far each phase has advanced, with its shift.
+    fn phase_advances(&self, t: f64, y: &[f64]) -> Vec<Vec<f64>> {
+        let advance = |(index, formulas): (usize, &Formulas)| {
+            let mut advances = formulas.phase_advances(t, y, &self.compiled.values);
+            let shifts = self.shifted.iter().flat_map(|own| &own.shifts[index]);
+            advances.iter_mut().zip(shifts).for_each(|(a, b)| *a += b);
+            advances
+        };
+        self.plain_formulas()
+            .into_iter()
+            .enumerate()
+            .map(advance)
+            .collect()
+    }
+}
+
+impl Drives for Typed {
+    fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>> {
+        let (before, now) = (
+            old.as_a::<Self>()?.phase_advances(t, y),
+            self.phase_advances(t, y),
+        );
+        // Equations with other drives are another model.
+        if !before.iter().map(Vec::len).eq(now.iter().map(Vec::len)) || before == now {
+            return None;
+        }
+        let difference = |(before, now): (&Vec<f64>, &Vec<f64>)| {
+            let pairs = before.iter().zip(now).map(|(before, now)| before - now);
+            pairs
+                .map(|shift| if shift.is_finite() { shift } else { 0.0 })
+                .collect()
+        };
+        let shifts: Vec<Vec<f64>> = before.iter().zip(&now).map(difference).collect();
+        let plain: Vec<Formulas> = self.plain_formulas().into_iter().cloned().collect();
+        let shifted = plain.iter().zip(&shifts);
+        let mut shifted = shifted.map(|(formulas, shifts)| formulas.with_phase_shifts(shifts));
+        let motion = self.compiled.motion.with_formulas(shifted.next()?)?;
+        Some(Arc::new(Self {
+            program: self.program.clone(),
+            compiled: Compiled::new(motion, self.compiled.values.clone()),
+            start: self.start.clone(),
+            shifted: Some(Box::new(Shifted {
+                places: shifted.next()?,
+                energies: shifted.next(),
+                plain,
+                shifts,
+            })),
+        }))
+    }
+}
