@@ -197,6 +197,7 @@ impl User {
     fn set(&mut self, label: &str, value: &str) {
         self.fill(Role::SpinButton, Some(label), value);
         self.press(Modifiers::NONE, Key::Enter);
+        self.harness.run_steps(2);
     }
 
     /// From the first list that shows `shown`.
