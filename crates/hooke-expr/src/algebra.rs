@@ -1,7 +1,6 @@
 //! Arithmetic on terms as in algebra: zeros vanish, and steady factors gather into one coefficient,
 //! which is computed once for a run. Unlike the graph's own operations, this changes rounding.
 
-use crate::Expression;
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
 use crate::operation::Operation;
@@ -112,22 +111,16 @@ impl Graph {
         })
     }
 
-    /// Adds an expression, rearranged.
-    pub fn add_rearranged(&mut self, expression: &Expression) -> Term {
-        let unary = |graph: &mut Self, function, a| match function {
-            Unary::Negate => graph.negative(a),
-            _ => graph.unary(function, a),
-        };
-        let binary = |graph: &mut Self, function, a, b| match function {
-            Binary::Add => graph.plus(a, b),
-            Binary::Subtract => graph.minus(a, b),
-            Binary::Multiply => graph.times(a, b),
-            Binary::Divide => graph.over(a, b),
-            Binary::Power => graph.power(a, b),
-            _ => graph.binary(function, a, b),
-        };
-        self.add_with(&expression.0, unary, binary)
-            .pop()
-            .unwrap_or(ZERO)
+    /// Its operands are terms.
+    pub(crate) fn rearranged(&mut self, operation: Operation) -> Term {
+        match operation {
+            Operation::Unary(Unary::Negate, a) => self.negative(a),
+            Operation::Binary(Binary::Add, a, b) => self.plus(a, b),
+            Operation::Binary(Binary::Subtract, a, b) => self.minus(a, b),
+            Operation::Binary(Binary::Multiply, a, b) => self.times(a, b),
+            Operation::Binary(Binary::Divide, a, b) => self.over(a, b),
+            Operation::Binary(Binary::Power, a, b) => self.power(a, b),
+            other => self.as_typed(other),
+        }
     }
 }

@@ -3,6 +3,8 @@
 //! One pass from the operands up carries each term's derivatives along every direction that it
 //! depends on, so the work follows the entries that are not zero.
 
+use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, LOG10_E};
+
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, ONE, Term, ZERO};
 use crate::operation::Operation;
@@ -93,7 +95,26 @@ impl Graph {
                 return self.unless_still(x, slope);
             }
             Unary::Abs => return self.unary(Unary::Sign, x),
-            Unary::Sign => return ZERO,
+            Unary::Sign | Unary::Positive | Unary::Floor | Unary::Ceil | Unary::Round => {
+                return ZERO;
+            }
+            Unary::Cbrt => (1.0 / 3.0, self.square(value)),
+            Unary::Log10 => (LOG10_E, x),
+            Unary::Log2 => (LOG2_E, x),
+            Unary::Expm1 => return self.unary(Unary::Exp, x),
+            Unary::Log1p => (1.0, self.plus(ONE, x)),
+            Unary::Erf => {
+                let (square, height) = (self.square(x), self.constant(FRAC_2_SQRT_PI));
+                let exponent = self.negative(square);
+                let bell = self.unary(Unary::Exp, exponent);
+                return self.times(height, bell);
+            }
+            Unary::Asinh => (1.0, self.unary(Unary::Cosh, value)),
+            Unary::Acosh => (1.0, self.unary(Unary::Sinh, value)),
+            Unary::Atanh => {
+                let square = self.square(x);
+                (1.0, self.minus(ONE, square))
+            }
         };
         let numerator = self.constant(numerator);
         self.over(numerator, denominator)
@@ -141,6 +162,14 @@ impl Graph {
                 self.plus(parts[0], parts[1])
             }
             Binary::Gate => self.gate(a, db),
+            Binary::When => self.binary(Binary::When, a, db),
+            Binary::Mod => {
+                let ratio = self.binary(Binary::Divide, a, b);
+                let turns = self.unary(Unary::Floor, ratio);
+                let loss = self.times(turns, db);
+                self.minus(da, loss)
+            }
+            Binary::Less | Binary::AtMost | Binary::Equal | Binary::And | Binary::Or => ZERO,
         }
     }
 
@@ -149,10 +178,17 @@ impl Graph {
     /// has a value.
     fn unless_still(&mut self, base: Term, slope: Term) -> Term {
         let rest = self.factors(base).1;
-        let is_clipped = matches!(
-            self.operation(rest),
-            Operation::Binary(Binary::Min | Binary::Max, ..)
-        );
+        let is_chosen = |term| {
+            use Binary::{Max, Min, When};
+            matches!(
+                self.operation(term),
+                Operation::Binary(Min | Max | When, ..)
+            )
+        };
+        let is_clipped = match self.operation(rest) {
+            Operation::Binary(Binary::Add, a, b) => is_chosen(a) && is_chosen(b),
+            _ => is_chosen(rest),
+        };
         if !is_clipped && !self.is_sum_of_squares(rest) {
             return slope;
         }

@@ -2,10 +2,10 @@
 
 use std::f64::consts::PI;
 
-use crate::Expression;
 use crate::function::{Binary, Unary};
 use crate::interval::Interval;
 use crate::operation::Operation;
+use crate::{Expression, Formulas};
 
 /// Bounds on a value over a stretch of the motion.
 #[derive(Clone, Copy, Debug)]
@@ -24,17 +24,18 @@ impl Expression {
     /// Whether it is a polynomial, but for at most one `abs`.
     pub fn has_one_kink_at_most(&self) -> bool {
         let mut rough = self.rough_operations();
-        let is_kink = |operation| matches!(operation, Operation::Unary(Unary::Abs, _));
+        let is_kink = |operation| matches!(operation, &Operation::Unary(Unary::Abs, _));
         rough.next().is_none_or(is_kink) && rough.next().is_none()
     }
 
-    fn rough_operations(&self) -> impl Iterator<Item = Operation> {
-        self.0.iter().copied().filter(|&operation| match operation {
+    fn rough_operations(&self) -> impl Iterator<Item = &Operation> {
+        self.0.iter().filter(|operation| match **operation {
+            Operation::Table(..) => true,
             Operation::Unary(function, _) => function != Unary::Negate,
-            Operation::Binary(function, _, b) => match (function, self.0[b]) {
+            Operation::Binary(function, _, b) => match (function, &self.0[b]) {
                 (Binary::Add | Binary::Subtract | Binary::Multiply, _) => false,
                 (Binary::Divide, Operation::Constant(_)) => false,
-                (Binary::Power, Operation::Constant(power)) => power < 0.0 || power.fract() != 0.0,
+                (Binary::Power, &Operation::Constant(power)) => power < 0.0 || power.fract() != 0.0,
                 _ => true,
             },
             _ => false,
@@ -45,27 +46,7 @@ impl Expression {
     /// where the operation is smooth, which keeps a difference of like terms from widening as it
     /// would in interval arithmetic alone. `all` is working space.
     pub fn enclose(&self, sampled: impl Fn(usize) -> Interval, all: &mut Vec<Bounds>) -> Bounds {
-        all.clear();
-        for (place, &operation) in self.0.iter().enumerate() {
-            let (range, is_smooth) = match operation {
-                Operation::Unary(function, a) => function.enclose(all[a].range),
-                Operation::Binary(function, a, b) => function.enclose(all[a].range, all[b].range),
-                _ => (sampled(place), true),
-            };
-            let is_chosen = |operand: &usize| match operation {
-                Operation::Binary(Binary::Min | Binary::Max, ..) => all[*operand].range == range,
-                _ => true,
-            };
-            let mut operands = operation.operands().filter(is_chosen);
-            let is_smooth = range.low == range.high
-                || (is_smooth && operands.all(|operand| all[operand].is_smooth));
-            let range = if is_smooth {
-                sampled(place).within(range)
-            } else {
-                range
-            };
-            all.push(Bounds { range, is_smooth });
-        }
+        enclose_all(&self.0, sampled, all);
         all[self.0.len() - 1]
     }
 
@@ -80,11 +61,50 @@ impl Expression {
             |place: usize| (after[place] - before[place]).abs() < 1e-9 * before[place].abs();
         let is_large = |place: usize| before[place].abs().max(after[place].abs()) > 1.0;
         let mut operations = self.0.iter().enumerate();
-        operations.any(|(place, &operation)| match operation {
+        operations.any(|(place, operation)| match *operation {
+            Operation::Binary(Binary::Mod, _, b) => {
+                (after[place] - before[place]).abs() > 0.5 * before[b].abs()
+            }
             Operation::Binary(Binary::Atan2, ..) => (after[place] - before[place]).abs() > 1.5 * PI,
             Operation::Unary(Unary::Tan, _) => turns(place) && is_large(place),
             Operation::Binary(Binary::Divide, a, b) => is_zero(b) && is_steady(a),
             _ => false,
         })
+    }
+}
+
+impl Formulas {
+    /// As [`Expression::enclose`]. `all` gets the bounds of each operation.
+    pub fn enclose(&self, sampled: impl Fn(usize) -> Interval, all: &mut Vec<Bounds>) {
+        enclose_all(&self.operations, sampled, all);
+    }
+}
+
+fn enclose_all(
+    operations: &[Operation],
+    sampled: impl Fn(usize) -> Interval,
+    all: &mut Vec<Bounds>,
+) {
+    all.clear();
+    for (place, operation) in operations.iter().enumerate() {
+        let (range, is_smooth) = match *operation {
+            Operation::Unary(function, a) => function.enclose(all[a].range),
+            Operation::Binary(function, a, b) => function.enclose(all[a].range, all[b].range),
+            Operation::Table(ref table, lookup, a) => (table.enclose(lookup, all[a].range), false),
+            _ => (sampled(place), true),
+        };
+        let is_chosen = |operand: &usize| match *operation {
+            Operation::Binary(Binary::Min | Binary::Max, ..) => all[*operand].range == range,
+            _ => true,
+        };
+        let mut operands = operation.operands().filter(is_chosen);
+        let is_smooth = range.low == range.high
+            || (is_smooth && operands.all(|operand| all[operand].is_smooth));
+        let range = if is_smooth {
+            sampled(place).within(range)
+        } else {
+            range
+        };
+        all.push(Bounds { range, is_smooth });
     }
 }

@@ -3,19 +3,20 @@
 use hooke_simd::Math;
 
 use crate::operation::{Operation, evaluate_all};
-use crate::parse::{self, ExpressionError, Meaning};
+use crate::{Builder, ExpressionError, Scope, wide};
 
 /// A formula as a list of operations, the last of which gives its value. Constant parts are folded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expression(pub(crate) Vec<Operation>);
 
 impl Expression {
-    /// `meaning` says what a name stands for, or else why it stands for nothing.
-    pub fn parse(
-        text: &str,
-        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
-    ) -> Result<Self, ExpressionError> {
-        parse::parse(text, meaning).map(Self)
+    pub fn parse(text: &str, scope: Scope) -> Result<Self, ExpressionError> {
+        let mut builder = Builder::new(scope, &[]);
+        let syntax = builder.parse(text)?;
+        builder.check_size(&syntax, 1)?;
+        builder
+            .add(&syntax, &[])
+            .map(|place| builder.expression(place))
     }
 
     pub fn constant(value: f64) -> Self {
@@ -47,7 +48,20 @@ impl Expression {
         values: &mut Vec<f64>,
     ) -> f64 {
         evaluate_all(&self.0, t, state, parameters, values);
+        if !values[self.0.len() - 1].is_finite() {
+            wide::evaluate_again(&self.0, values);
+        }
         values[self.0.len() - 1]
+    }
+
+    /// Whether they differ at most in their constants, and read no table.
+    pub fn has_form_of(&self, other: &Self) -> bool {
+        let is_alike = |pair| match pair {
+            (&Operation::Constant(_), &Operation::Constant(_)) => true,
+            (Operation::Table(..), _) => false,
+            (a, b) => a == b,
+        };
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(is_alike)
     }
 
     /// A number for each operation: a constant's value, or else zero.
@@ -61,8 +75,7 @@ impl Expression {
         })
     }
 
-    /// Evaluates in lanes whose formulas differ only in their constants, which `values` must hold
-    /// already.
+    /// Evaluates in lanes whose formulas have its form. `values` must hold their constants already.
     #[inline(always)]
     pub fn evaluate_lanes<M: Math>(
         &self,
@@ -73,7 +86,7 @@ impl Expression {
     ) -> M::N {
         for (place, operation) in self.0.iter().enumerate() {
             match *operation {
-                Operation::Constant(_) | Operation::Parameter(_) => {}
+                Operation::Constant(_) | Operation::Parameter(_) | Operation::Table(..) => {}
                 Operation::Time => values[place] = t,
                 Operation::State(index) => values[place] = state[index],
                 Operation::Unary(function, a) => {

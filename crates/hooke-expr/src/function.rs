@@ -7,6 +7,8 @@ macro_rules! unary {
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum Unary {
             Negate,
+            /// 1 above zero, and 0 elsewhere.
+            Positive,
             $($variant,)*
         }
 
@@ -17,6 +19,7 @@ macro_rules! unary {
             pub fn apply(self, x: f64) -> f64 {
                 match self {
                     Self::Negate => -x,
+                    Self::Positive => Binary::Less.apply(0.0, x),
                     $(Self::$variant => $function(x),)*
                 }
             }
@@ -39,6 +42,18 @@ unary! {
     Sqrt "sqrt" f64::sqrt,
     Abs "abs" f64::abs,
     Sign "sign" sign,
+    Floor "floor" f64::floor,
+    Ceil "ceil" f64::ceil,
+    Round "round" f64::round_ties_even,
+    Cbrt "cbrt" f64::cbrt,
+    Log10 "log10" f64::log10,
+    Log2 "log2" f64::log2,
+    Expm1 "expm1" f64::exp_m1,
+    Log1p "log1p" f64::ln_1p,
+    Erf "erf" libm::erf,
+    Asinh "asinh" f64::asinh,
+    Acosh "acosh" f64::acosh,
+    Atanh "atanh" f64::atanh,
 }
 
 #[inline]
@@ -75,15 +90,19 @@ pub enum Binary {
     Max,
     /// b where a is above zero, and zero elsewhere. Only derivatives have it.
     Gate,
+    /// It has the sign of b.
+    Mod,
+    /// These give 1 or 0.
+    Less,
+    AtMost,
+    Equal,
+    And,
+    Or,
+    /// b where a is not zero, and zero elsewhere, whatever b is.
+    When,
 }
 
 impl Binary {
-    pub const NAMED: &[(&str, Self)] = &[
-        ("atan2", Self::Atan2),
-        ("min", Self::Min),
-        ("max", Self::Max),
-    ];
-
     #[inline]
     pub fn apply(self, a: f64, b: f64) -> f64 {
         match self {
@@ -94,12 +113,21 @@ impl Binary {
             Self::Power if b == 2.0 => a * a,
             Self::Power => a.powf(b),
             Self::Atan2 => a.atan2(b),
-            // The standard ones would hide a NaN.
-            Self::Min | Self::Max if a.is_nan() || b.is_nan() => f64::NAN,
-            Self::Min => a.min(b),
-            Self::Max => a.max(b),
             Self::Gate if a > 0.0 => b,
             Self::Gate => 0.0,
+            Self::When | Self::And if a == 0.0 => 0.0,
+            Self::Or if a != 0.0 && !a.is_nan() => 1.0,
+            // What follows would hide a NaN.
+            _ if a.is_nan() || b.is_nan() => f64::NAN,
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+            Self::Mod if a % b * b.signum() < 0.0 => a % b + b,
+            Self::Mod => a % b,
+            Self::Less => f64::from(a < b),
+            Self::AtMost => f64::from(a <= b),
+            Self::Equal => f64::from(a == b),
+            Self::And | Self::Or => f64::from(b != 0.0),
+            Self::When => b,
         }
     }
 

@@ -1,10 +1,12 @@
 //! Many formulas in one list of operations, in which nothing is computed twice.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use crate::Formulas;
 use crate::function::{Binary, Unary};
-use crate::operation::Operation;
-use crate::{Expression, Formulas};
+use crate::operation::{Operation, needed_by};
+use crate::table::Lookup;
 
 /// The place of an operation in its graph.
 pub type Term = usize;
@@ -42,7 +44,7 @@ impl Default for Graph {
 /// These keep the value of the arithmetic to the bit, but for the sign of a zero.
 impl Graph {
     pub(crate) fn operation(&self, term: Term) -> Operation {
-        self.operations[term]
+        self.operations[term].clone()
     }
 
     pub fn is_steady(&self, term: Term) -> bool {
@@ -69,6 +71,17 @@ impl Graph {
                 [5 + function as u64, a as u64, b as u64],
                 self.is_steady[a] && self.is_steady[b],
             ),
+            Operation::Table(ref table, lookup, a) => {
+                let number = if let Lookup::Number(k) = lookup {
+                    k as u64 + 1
+                } else {
+                    0
+                };
+                (
+                    [100 + number, Arc::as_ptr(table).addr() as u64, a as u64],
+                    self.is_steady[a],
+                )
+            }
         };
         if self.is_overfull() {
             return ZERO;
@@ -90,7 +103,7 @@ impl Graph {
     }
 
     pub fn unary(&mut self, function: Unary, a: Term) -> Term {
-        match (function, self.operations[a]) {
+        match (function, self.operation(a)) {
             (_, Operation::Constant(x)) => self.constant(function.apply(x)),
             (Unary::Negate, Operation::Unary(Unary::Negate, inner)) => inner,
             _ => self.insert(Operation::Unary(function, a)),
@@ -102,12 +115,13 @@ impl Graph {
         use Operation::{Constant, Unary as Of};
         let commutes = matches!(function, Add | Multiply);
         let (a, b) = if commutes && a < b { (b, a) } else { (a, b) };
-        match (function, self.operations[a], self.operations[b]) {
+        match (function, self.operation(a), self.operation(b)) {
             (_, Constant(x), Constant(y)) => self.constant(function.apply(x, y)),
             (Add | Subtract, _, Constant(0.0)) | (Multiply | Divide | Power, _, Constant(1.0)) => a,
             (Multiply | Divide, _, Constant(-1.0)) => self.unary(Unary::Negate, a),
             (Subtract, Constant(0.0), _) => self.unary(Unary::Negate, b),
             (Power, _, Constant(0.0)) => ONE,
+            (Binary::When, _, Constant(0.0)) => ZERO,
             (Add, _, Of(Unary::Negate, b)) => self.binary(Subtract, a, b),
             (Add, Of(Unary::Negate, a), _) => self.binary(Subtract, b, a),
             (Subtract, _, Of(Unary::Negate, b)) => self.binary(Add, a, b),
@@ -115,15 +129,30 @@ impl Graph {
         }
     }
 
-    /// Adds an expression, with its arithmetic as it was typed.
-    pub fn add_expression(&mut self, expression: &Expression) -> Term {
-        self.add_with(&expression.0, Self::unary, Self::binary)
-            .pop()
-            .unwrap_or(ZERO)
+    /// Its operands are terms.
+    pub(crate) fn as_typed(&mut self, operation: Operation) -> Term {
+        match operation {
+            Operation::Unary(function, a) => self.unary(function, a),
+            Operation::Binary(function, a, b) => self.binary(function, a, b),
+            other => self.insert(other),
+        }
     }
 
+    /// With their arithmetic as it was typed.
     pub fn add_formulas(&mut self, formulas: &Formulas) -> Vec<Term> {
-        let terms = self.add_with(&formulas.operations, Self::unary, Self::binary);
+        self.add_with(formulas, Self::as_typed)
+    }
+
+    /// `add` makes the term of each operation. Returns those of the outputs.
+    pub(crate) fn add_with(
+        &mut self,
+        formulas: &Formulas,
+        mut add: impl FnMut(&mut Self, Operation) -> Term,
+    ) -> Vec<Term> {
+        let mut terms: Vec<Term> = Vec::with_capacity(formulas.operations.len());
+        for operation in &formulas.operations {
+            terms.push(add(self, operation.moved(|place| terms[place])));
+        }
         formulas
             .outputs
             .iter()
@@ -131,52 +160,13 @@ impl Graph {
             .collect()
     }
 
-    /// Returns the term of each operation.
-    pub(crate) fn add_with(
-        &mut self,
-        operations: &[Operation],
-        unary: impl Fn(&mut Self, Unary, Term) -> Term,
-        binary: impl Fn(&mut Self, Binary, Term, Term) -> Term,
-    ) -> Vec<Term> {
-        let mut terms: Vec<Term> = Vec::with_capacity(operations.len());
-        for &operation in operations {
-            terms.push(match operation {
-                Operation::Unary(function, a) => unary(self, function, terms[a]),
-                Operation::Binary(function, a, b) => binary(self, function, terms[a], terms[b]),
-                leaf => self.insert(leaf),
-            });
-        }
-        terms
-    }
-
     /// The terms that these need, themselves included, each after its operands.
     pub(crate) fn needed_by(&self, outputs: &[Term]) -> Vec<Term> {
-        let mut is_needed = vec![false; self.operations.len()];
-        outputs.iter().for_each(|&output| is_needed[output] = true);
-        for term in (0..is_needed.len()).rev() {
-            if is_needed[term] {
-                self.operations[term]
-                    .operands()
-                    .for_each(|operand| is_needed[operand] = true);
-            }
-        }
-        (0..is_needed.len())
-            .filter(|&term| is_needed[term])
-            .collect()
+        needed_by(&self.operations, outputs)
     }
 
     /// These terms on their own, to be evaluated now and then.
     pub fn formulas(&self, outputs: &[Term]) -> Formulas {
-        let needed = self.needed_by(outputs);
-        let place = |term: Term| needed.partition_point(|&other| other < term);
-        let operations = needed.iter().map(|&term| match self.operations[term] {
-            Operation::Unary(function, a) => Operation::Unary(function, place(a)),
-            Operation::Binary(function, a, b) => Operation::Binary(function, place(a), place(b)),
-            leaf => leaf,
-        });
-        Formulas {
-            operations: operations.collect(),
-            outputs: outputs.iter().copied().map(place).collect(),
-        }
+        Formulas::extract(&self.operations, outputs)
     }
 }

@@ -6,6 +6,7 @@
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, ONE, Term};
 use crate::operation::Operation;
+use crate::table::Lookup;
 
 /// Up to this power, multiplying is quicker than the power function, and about as exact.
 const HIGHEST_MULTIPLIED_POWER: f64 = 16.0;
@@ -32,6 +33,8 @@ pub enum Code {
     SineAndCosine,
     Unary(Unary),
     Binary(Binary),
+    /// In the tape's table number b.
+    Table(Lookup),
 }
 
 /// Its places are terms while it is compiled, and registers afterwards.
@@ -54,7 +57,7 @@ impl Instruction {
     /// How many operands it reads.
     pub fn reads(&self) -> usize {
         match self.code {
-            Code::Sine | Code::SineAndCosine | Code::Unary(_) => 1,
+            Code::Sine | Code::SineAndCosine | Code::Unary(_) | Code::Table(_) => 1,
             Code::MultiplyAdd
             | Code::MultiplySubtract
             | Code::SubtractProduct
@@ -67,7 +70,10 @@ impl Instruction {
 
 /// Whole and half powers become products and a root. That waits until now, since their derivatives
 /// would not be finite at zero.
-pub fn without_powers(graph: &mut Graph, function: Binary, base: Term, exponent: Term) -> Term {
+pub fn without_powers(graph: &mut Graph, operation: Operation) -> Term {
+    let Operation::Binary(function, base, exponent) = operation else {
+        return graph.as_typed(operation);
+    };
     let power = match (function, graph.operation(exponent)) {
         (Binary::Power, Operation::Constant(power))
             if (2.0 * power).fract() == 0.0 && power.abs() <= HIGHEST_MULTIPLIED_POWER =>
@@ -127,6 +133,9 @@ pub fn instructions(graph: &mut Graph, outputs: &[Term], fuses: bool) -> Vec<Ins
             }
             Operation::Unary(function, a) => {
                 all.push(Instruction::new(Code::Unary(function), term, &[a]))
+            }
+            Operation::Table(_, lookup, a) => {
+                all.push(Instruction::new(Code::Table(lookup), term, &[a]))
             }
             Operation::Binary(function, a, b) => {
                 let mut take_product = |term: Term| match graph.operation(term) {

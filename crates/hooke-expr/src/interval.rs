@@ -6,6 +6,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use crate::function::{Binary, Unary};
+use crate::table::{Lookup, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -30,6 +31,14 @@ impl Interval {
         }
     }
 
+    /// What a smooth function may cover, given its values at these shares of the way, of which the
+    /// first is 0 and the last is 1.
+    pub fn of_samples(values: [f64; 4], shares: [f64; 4]) -> Self {
+        let off_chord = |k: usize| values[k] - values[0] - shares[k] * (values[3] - values[0]);
+        // A parabola passes its samples by under a quarter of this.
+        Self::around(values).widened(off_chord(1).abs().max(off_chord(2).abs()))
+    }
+
     pub fn widened(self, margin: f64) -> Self {
         Self::around([self.low - margin, self.high + margin])
     }
@@ -39,17 +48,17 @@ impl Interval {
     }
 
     /// The part of it that lies in another.
-    pub(crate) fn within(self, other: Self) -> Self {
+    pub fn within(self, other: Self) -> Self {
         let clamp = |x: f64| x.max(other.low).min(other.high);
         Self::new(clamp(self.low), clamp(self.high))
     }
 
-    fn width(self) -> f64 {
+    pub fn width(self) -> f64 {
         self.high - self.low
     }
 
     /// The least size of its values.
-    fn gap(self) -> f64 {
+    pub fn gap(self) -> f64 {
         self.low.max(-self.high).max(0.0)
     }
 
@@ -85,7 +94,17 @@ impl Unary {
         match self {
             Self::Negate => (monotonic(x), true),
             Self::Abs => (x.sizes(), x.low >= 0.0 || x.high <= 0.0),
-            Self::Sign => (monotonic(x), !x.has_zero()),
+            Self::Sign | Self::Positive => (monotonic(x), !x.has_zero()),
+            Self::Floor | Self::Ceil | Self::Round => (monotonic(x), false),
+            Self::Cbrt => (monotonic(x), width <= x.gap()),
+            Self::Log1p => (
+                monotonic(x.within(Interval::new(-1.0, f64::INFINITY))),
+                width <= x.low + 1.0,
+            ),
+            Self::Acosh => (
+                monotonic(x.within(Interval::new(1.0, f64::INFINITY))),
+                width <= x.low - 1.0,
+            ),
             // Its slope is at most 1.
             Self::Sin | Self::Cos => (monotonic(x).widened(width / 2.0).within(UNIT), width <= 1.5),
             Self::Tan => {
@@ -96,11 +115,17 @@ impl Unary {
                     false => (Interval::ALL, false),
                 }
             }
-            Self::Asin | Self::Acos => (monotonic(x.within(UNIT)), width <= 1.0 - x.sizes().high),
-            Self::Atan | Self::Tanh => (monotonic(x), width <= x.gap().max(1.0)),
-            Self::Exp | Self::Sinh => (monotonic(x), width <= 1.5),
+            Self::Asin | Self::Acos | Self::Atanh => {
+                (monotonic(x.within(UNIT)), width <= 1.0 - x.sizes().high)
+            }
+            Self::Atan | Self::Tanh | Self::Erf | Self::Asinh => {
+                (monotonic(x), width <= x.gap().max(1.0))
+            }
+            Self::Exp | Self::Expm1 | Self::Sinh => (monotonic(x), width <= 1.5),
             Self::Cosh => (monotonic(x.sizes()), width <= 1.5),
-            Self::Ln | Self::Sqrt => (monotonic(x.within(POSITIVE)), width <= x.gap()),
+            Self::Ln | Self::Log10 | Self::Log2 | Self::Sqrt => {
+                (monotonic(x.within(POSITIVE)), width <= x.gap())
+            }
         }
     }
 }
@@ -129,6 +154,33 @@ impl Binary {
             Self::Atan2 => (corners(a), a.width().max(b.width()) <= a.gap().max(b.gap())),
             Self::Min | Self::Max => (corners(a), a.high <= b.low || b.high <= a.low),
             Self::Gate => (Interval::around([0.0, b.low, b.high]), !a.has_zero()),
+            Self::When if a.sizes().high == 0.0 => (a, true),
+            Self::When if a.has_zero() => (Interval::around([0.0, b.low, b.high]), false),
+            Self::When => (b, true),
+            Self::Mod => match a.corners(b, |a, b| (a / b).floor()) {
+                turns if turns.width() == 0.0 && !b.has_zero() => (corners(a), true),
+                _ => (Interval::around([0.0, b.low, b.high]), false),
+            },
+            Self::Less | Self::AtMost => (corners(a), false),
+            Self::Equal if a.high < b.low || b.high < a.low => (Interval::new(0.0, 0.0), true),
+            Self::Equal if a.width() + b.width() > 0.0 => (Interval::new(0.0, 1.0), false),
+            Self::Equal => (corners(a), true),
+            Self::And | Self::Or => (a.sizes().corners(b.sizes(), |a, b| self.apply(a, b)), false),
         }
+    }
+}
+
+impl Table {
+    /// It is smooth only where it has one value.
+    pub(crate) fn enclose(&self, lookup: Lookup, x: Interval) -> Interval {
+        if lookup == Lookup::Piece {
+            return x.map(|x| self.look_up(lookup, x));
+        }
+        let pieces = x.low as usize..=(x.high as usize).min(self.knots.len());
+        let values = pieces.map(|piece| self.look_up(lookup, piece as f64));
+        let bounds = values.map(|value| Interval::new(value, value));
+        bounds
+            .reduce(|a, b| Interval::new(a.low.min(b.low), a.high.max(b.high)))
+            .unwrap_or(Interval::ALL)
     }
 }

@@ -1,18 +1,21 @@
 //! Arithmetic typed as text: constants in a scene, and formulas over the time and state.
 //!
-//! Text is parsed to an [`Expression`]. Expressions join a [`graph::Graph`], where they are
-//! differentiated. Its terms are taken out as [`Formulas`], which a [`Tape`] compiles for a hot
+//! Text is parsed to a [`Syntax`], which a [`Builder`] expands to an [`Expression`] or to
+//! [`Formulas`]. These join a [`graph::Graph`], where they are differentiated. Its terms are taken out as [`Formulas`], which a [`Tape`] compiles for a hot
 //! loop.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]
 
 mod algebra;
+mod builder;
+mod condition;
 mod derive;
 mod enclose;
 mod expression;
 mod formulas;
 mod function;
+mod functions_by_name;
 pub mod graph;
 mod instruction;
 mod interval;
@@ -20,14 +23,20 @@ mod operation;
 mod parse;
 mod phase;
 pub mod spelling;
+mod switches;
+mod table;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod wide;
 
+pub use builder::{Builder, Meaning, Scope, member_name};
 pub use enclose::Bounds;
 pub use expression::Expression;
 pub use formulas::Formulas;
 pub use function::Unary;
 pub use interval::Interval;
-pub use parse::{ExpressionError, Meaning, invalid_name_reason, words};
+pub use parse::{ExpressionError, Syntax, invalid_name_reason, words};
+pub use switches::{Feature, Held, Staircase};
+pub use table::{Interpolation, Table};
 pub use tape::Tape;

@@ -18,8 +18,9 @@ enum Dependence {
 fn phases(operations: &[Operation]) -> Vec<[usize; 2]> {
     use Dependence::{Even, OnState, Other, Steady};
     let (mut of, mut found) = (Vec::<Dependence>::new(), Vec::new());
-    for (place, &operation) in operations.iter().enumerate() {
-        of.push(match operation {
+    for (place, operation) in operations.iter().enumerate() {
+        of.push(match *operation {
+            Operation::Table(.., a) if of[a] == Even => Other,
             Operation::Constant(_) | Operation::Parameter(_) => Steady,
             Operation::State(_) => OnState,
             Operation::Time => Even,
@@ -28,7 +29,7 @@ fn phases(operations: &[Operation]) -> Vec<[usize; 2]> {
                 Other
             }
             Operation::Unary(function, a) if of[a] == Even && function != Unary::Negate => Other,
-            Operation::Unary(_, a) => of[a],
+            Operation::Unary(_, a) | Operation::Table(.., a) => of[a],
             Operation::Binary(function, a, b) => match (function, of[a], of[b]) {
                 (Binary::Add | Binary::Subtract, a, b) => a.max(b),
                 (Binary::Multiply, Steady, a) | (Binary::Multiply | Binary::Divide, a, Steady) => a,
@@ -53,8 +54,8 @@ fn advances(operations: &[Operation], t: f64, state: &[f64], parameters: &[f64])
 
 impl Expression {
     /// As for [`Formulas::phase_advances`].
-    pub fn phase_advances(&self, t: f64, state: &[f64]) -> Vec<f64> {
-        advances(&self.0, t, state, &[])
+    pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
+        advances(&self.0, t, state, parameters)
     }
 }
 
@@ -68,20 +69,16 @@ impl Formulas {
     pub fn with_phase_shifts(&self, shifts: &[f64]) -> Self {
         let mut shifts = phases(&self.operations).into_iter().zip(shifts).peekable();
         let (mut operations, mut places) = (Vec::new(), Vec::<usize>::new());
-        for (place, &operation) in self.operations.iter().enumerate() {
+        for (place, operation) in self.operations.iter().enumerate() {
             let shift = shifts.next_if(|([shifted, _], _)| *shifted == place);
             let next = operations.len();
             let moved = match (operation, shift) {
-                (Operation::Unary(function, a), Some((_, &shift))) => {
+                (&Operation::Unary(function, a), Some((_, &shift))) => {
                     let sum = Operation::Binary(Binary::Add, places[a], next);
                     operations.extend([Operation::Constant(shift), sum]);
                     Operation::Unary(function, next + 1)
                 }
-                (Operation::Unary(function, a), None) => Operation::Unary(function, places[a]),
-                (Operation::Binary(function, a, b), _) => {
-                    Operation::Binary(function, places[a], places[b])
-                }
-                (leaf, _) => leaf,
+                _ => operation.moved(|operand| places[operand]),
             };
             places.push(operations.len());
             operations.push(moved);

@@ -4,19 +4,21 @@
 //! The registers are the state, the time, the steady values, and then working space.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hooke_simd::{Math, Sines};
 
-use crate::Formulas;
 use crate::graph::{Graph, Term};
 use crate::instruction::{Code, Instruction, instructions, without_powers};
 use crate::operation::Operation;
+use crate::{Formulas, Table};
 
 #[derive(Debug)]
 pub struct Tape {
     dimension: usize,
     steady: Formulas,
     instructions: Vec<Instruction>,
+    tables: Vec<Arc<Table>>,
     outputs: Vec<u32>,
     registers: usize,
 }
@@ -26,12 +28,7 @@ impl Tape {
     /// where x = y.
     pub fn new(formulas: &Formulas, dimension: usize, fuses: bool) -> Option<Self> {
         let mut graph = Graph::default();
-        let terms = graph.add_with(&formulas.operations, Graph::unary, without_powers);
-        let outputs: Vec<Term> = formulas
-            .outputs
-            .iter()
-            .map(|&output| terms[output])
-            .collect();
+        let outputs = graph.add_with(formulas, without_powers);
         let instructions = instructions(&mut graph, &outputs, fuses);
         (!graph.is_overfull()).then(|| Self::allocate(&graph, instructions, &outputs, dimension))
     }
@@ -68,6 +65,13 @@ impl Tape {
             };
             places.insert(term, place as u32);
         }
+        let mut tables = Vec::new();
+        for instruction in &mut instructions {
+            if let Operation::Table(table, ..) = graph.operation(instruction.out as Term) {
+                instruction.operands[1] = tables.len() as u32;
+                tables.push(table);
+            }
+        }
         let first_free = (dimension + 1 + steady.len()) as u32;
         let (mut free, mut registers) = (Vec::new(), first_free);
         for (index, instruction) in instructions.iter_mut().enumerate() {
@@ -97,6 +101,7 @@ impl Tape {
             dimension,
             steady: graph.formulas(&steady),
             instructions,
+            tables,
             outputs,
             registers: registers as usize,
         }
@@ -105,6 +110,11 @@ impl Tape {
     /// What follows from the parameters alone.
     pub fn steady_values(&self, parameters: &[f64]) -> Vec<f64> {
         self.steady.evaluate(0.0, &[], parameters)
+    }
+
+    /// Where each output is after a run. A run's `out` may leave out the last ones.
+    pub fn outputs(&self) -> &[u32] {
+        &self.outputs
     }
 
     pub fn registers(&self) -> usize {
@@ -163,6 +173,9 @@ impl Tape {
                 Code::SineAndCosine => (r[out], r[c]) = sines.of(r[a]),
                 Code::Unary(function) => function.apply_lanes(m, r[a], &mut r[out]),
                 Code::Binary(function) => function.apply_lanes(m, r[a], r[b], &mut r[out]),
+                Code::Table(lookup) => {
+                    r[out] = m.each(r[a], r[a], |x, _| self.tables[b].look_up(lookup, x))
+                }
             }
         }
         for (out, &register) in out.iter_mut().zip(&self.outputs) {

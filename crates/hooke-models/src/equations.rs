@@ -1,7 +1,7 @@
 //! Equations written once, for one model or for a vector of an ensemble's members.
 
 use hooke_ode::{Drag, Jacobian};
-use hooke_simd::{Math, Number, Sines};
+use hooke_simd::{Mask, Math, Number, Sines};
 
 /// What the members of an ensemble share: the form of the equations, without their numbers.
 pub trait Equations: Copy + Send + Sync {
@@ -40,6 +40,16 @@ pub trait Equations: Copy + Send + Sync {
         out: &mut [M::N],
         work: &mut [M::N],
     );
+
+    /// How many of its parts can hide a pulse between two evaluations.
+    fn features(self) -> usize {
+        0
+    }
+
+    /// The lanes in which one may have, since the evaluation that `last` has them from.
+    fn screen<M: Math>(self, _m: M, _work: &[M::N], _last: &mut [M::N]) -> Mask {
+        0
+    }
 
     /// Adds ∂a/∂q, where the accelerations depend on nothing else and it is sparse.
     fn stiffness(self, _parameters: &[f64], _q: &[f64], _out: &mut Jacobian) -> bool {

@@ -1,9 +1,10 @@
 //! What only some models have. Each is a small trait, which a model offers through
 //! `Model::extensions`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hooke_expr::Meaning;
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
 
@@ -19,6 +20,7 @@ pub struct Extensions<'a> {
     pub pose: Option<&'a dyn Pose>,
     pub vectorized: Option<&'a dyn Vectorized>,
     pub parameters: Option<&'a dyn NamedParameters>,
+    pub vocabulary: Option<&'a dyn Vocabulary>,
     pub measures: Option<&'a dyn Measures>,
     pub closed_form: Option<&'a dyn ClosedForm>,
     pub diagnosis: Option<&'a dyn Diagnosis>,
@@ -63,6 +65,26 @@ pub trait Pose {
 pub trait NamedParameters {
     /// Those that events and quantities can name, beside the model's numeric keys.
     fn named_parameters(&self) -> Vec<(&str, f64)>;
+}
+
+/// The names that the user has given.
+pub trait Vocabulary {
+    /// A parameter is a constant, or a part of the discrete state if an event sets it.
+    fn meaning(&self, name: &str) -> Option<Meaning>;
+
+    /// The definitions' names, without subscripts.
+    fn definitions(&self) -> Vec<&str>;
+
+    /// The measured functions that were read from files.
+    fn data_files(&self) -> &[DataFile];
+}
+
+pub struct DataFile {
+    /// The table that names it.
+    pub key: String,
+    pub path: PathBuf,
+    pub x: Vec<f64>,
+    pub y: Vec<f64>,
 }
 
 pub trait Measures {

@@ -37,9 +37,6 @@ pub struct Facts {
     /// Whether anything feeds it energy.
     pub is_driven: bool,
     pub is_reversible: bool,
-    /// Whether its forces change with time in a way that nothing is known of, so that a step may
-    /// miss a brief one.
-    pub has_unknown_timing: bool,
     /// Why a symplectic method is not symplectic on it, if it is not.
     pub symplectic_caveat: Option<&'static str>,
     /// What makes its motion jump, if anything does.
@@ -68,7 +65,6 @@ impl Default for Facts {
             is_conservative: true,
             is_driven: false,
             is_reversible: true,
-            has_unknown_timing: false,
             symplectic_caveat: None,
             discontinuity: None,
             first_order_reason: None,

@@ -14,6 +14,9 @@ pub struct Family {
     unit: &'static str,
     count: Option<usize>,
     is_spatial: bool,
+    /// Of a family with two subscripts, the count along the second.
+    columns: Option<usize>,
+    suffix: &'static str,
     start_key: Option<&'static str>,
 }
 
@@ -24,6 +27,8 @@ impl Family {
             unit,
             count: None,
             is_spatial: false,
+            columns: None,
+            suffix: "",
             start_key: None,
         }
     }
@@ -32,6 +37,16 @@ impl Family {
         Self {
             count: Some(count),
             ..Self::single(stem, unit)
+        }
+    }
+
+    /// With the count along each of no, one or two subscripts, as `u3_4`, and then the suffix.
+    pub fn subscripted(stem: &str, shape: &[usize], suffix: &'static str) -> Self {
+        Self {
+            count: shape.iter().copied().reduce(|rows, columns| rows * columns),
+            columns: shape.get(1).copied(),
+            suffix,
+            ..Self::single(stem.to_owned(), "")
         }
     }
 
@@ -57,16 +72,32 @@ impl Family {
 
     fn name(&self, index: usize) -> String {
         match (self.count, self.is_spatial) {
-            (None, _) => self.stem.to_string(),
-            (_, false) => format!("{}{index}", self.stem),
+            (None, _) => format!("{}{}", self.stem, self.suffix),
+            _ if let Some(columns) = self.columns => {
+                format!(
+                    "{}{}_{}{}",
+                    self.stem,
+                    index / columns,
+                    index % columns,
+                    self.suffix
+                )
+            }
+            (_, false) => format!("{}{index}{}", self.stem, self.suffix),
             (_, true) => format!("{}{}{}", self.stem, AXES[index % 3], index / 3),
         }
     }
 
     fn index_of(&self, name: &str) -> Option<usize> {
-        let rest = name.strip_prefix(&*self.stem)?;
+        let rest = name.strip_prefix(&*self.stem)?.strip_suffix(self.suffix)?;
         let index = match (self.count, self.is_spatial) {
             (None, _) => 0,
+            _ if let Some(columns) = self.columns => {
+                let (row, column) = rest.split_once('_')?;
+                row.parse::<usize>()
+                    .ok()?
+                    .checked_mul(columns)?
+                    .checked_add(column.parse().ok()?)?
+            }
             (_, false) => rest.parse().ok()?,
             (_, true) => {
                 AXES.iter().position(|&axis| rest.starts_with(axis))?

@@ -4,6 +4,7 @@
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]
 
+pub mod data;
 mod fault;
 pub mod format;
 pub mod json;

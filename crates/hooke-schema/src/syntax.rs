@@ -11,11 +11,28 @@ pub fn parse(text: &str) -> Result<Node, (String, Origin)> {
             .split(['\n', '#'])
             .next()
             .unwrap_or_default();
-        (
-            likely_cause(line).unwrap_or(error.message()).to_owned(),
-            error.span(),
-        )
+        let cause = of_a_key(&text[line_start..start], &text[start..]);
+        let cause =
+            cause.unwrap_or_else(|| likely_cause(line).unwrap_or(error.message()).to_owned());
+        (cause, error.span())
     })
+}
+
+/// If the mistake, between these two texts, lies in a key that needs quotes.
+fn of_a_key(before: &str, after: &str) -> Option<String> {
+    let outside_brackets = before
+        .rfind('[')
+        .filter(|&open| !before[open..].contains([']', '{', '"', '=']));
+    let start = before[..outside_brackets.unwrap_or(before.len())]
+        .rsplit(['{', ','])
+        .next()?;
+    let start = before[outside_brackets.unwrap_or(before.len()) - start.len()..].trim_start();
+    let key = format!("{start}{}", after.lines().next()?.split_once('=')?.0);
+    let key = key.trim();
+    let is_in_a_key = |c: char| c.is_alphanumeric() || "_[], /'′".contains(c);
+    let needs_quotes = !key.is_ascii() || key.contains(['[', '\'', '/']);
+    (key.starts_with(char::is_alphabetic) && key.chars().all(is_in_a_key) && needs_quotes)
+        .then(|| format!("a key with other signs than a to z, digits and `_` needs quotes, as in \"{key:.40}\" = …"))
 }
 
 /// The usual reasons why a line typed by hand or pasted from a document does not parse.

@@ -95,6 +95,11 @@ pub fn to_toml(draft: &Draft, checked: &Scene) -> Result<String, SceneError> {
     draft.to_toml_as(checked)
 }
 
+/// A scene's text, with the data of its measured functions in place of their files.
+pub fn with_data_inside(scene: &Scene, text: &str) -> Result<String, SceneError> {
+    scene.with_data_inside(text)
+}
+
 /// As `Link::fragment`, from each scene's text.
 pub fn fragment(scenes: &[(&str, &Scene)], is_embedded: bool) -> Result<String, SceneError> {
     Link::fragment_of(scenes, is_embedded)

@@ -9,8 +9,6 @@ use crate::stability::default_step;
 
 /// Some hundreds of roundings, which is as tight as an error can be estimated.
 pub(crate) const TIGHTEST: f64 = 1e-13;
-/// So that a reference does not step over a brief force.
-const FEWEST_DRIVEN_STEPS: f64 = 2000.0;
 
 /// How tight a reference is.
 #[derive(Clone, Copy)]
@@ -50,17 +48,10 @@ impl Scene {
                 ..settings
             });
         }
-        let longest = if facts.has_unknown_timing {
-            self.timing.duration / FEWEST_DRIVEN_STEPS
-        } else {
-            f64::INFINITY
-        };
-        let max_step = settings.max_step.min(longest);
         self.under(Settings {
             method,
             rtol,
             atol: Vec::new(),
-            max_step,
             ..settings
         })
     }
@@ -93,9 +84,9 @@ impl Scene {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn the_reference_of_a_race_keeps_the_longest_step_and_so_a_brief_force() {
+    fn the_reference_of_a_race_meets_a_brief_force() {
         let text = "model = { kind = 'ode', start.x = 0, rates.x = 'exp(-((t - 5)/1e-4)^2)' }
-            solver = { max_step = 1e-4, dt = 1e-4 }
+            solver.dt = 1e-4
             view.race = [{ method = 'rk4' }, { method = 'euler' }]";
         let mut reference =
             crate::Simulation::new(&crate::Scene::parse(text).unwrap().race_reference());

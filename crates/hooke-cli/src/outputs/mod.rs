@@ -82,12 +82,13 @@ pub fn open<const N: usize>(
         outputs: [const { None }; N],
         has_standard_output: false,
     };
-    let inputs = [
-        (inputs.0.path(), "the scene"),
-        (inputs.1.input_file(), "the scene's mesh"),
-    ];
+    let what = inputs
+        .1
+        .input_file()
+        .map_or("the scene's data", |_| "the scene's mesh");
+    let read = inputs.1.input_files().map(|path| (Some(path), what));
+    let inputs = read.chain([(inputs.0.path(), "the scene")]);
     let mut taken: Vec<(Handle, &str)> = inputs
-        .into_iter()
         .filter_map(|(path, what)| {
             Some((
                 Handle::from_path(path.filter(|path| path.is_file())?).ok()?,

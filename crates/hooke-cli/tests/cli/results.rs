@@ -425,13 +425,12 @@ fn shells_and_editors_are_told_what_to_complete() {
 }
 
 #[test]
-fn a_brief_force_is_warned_of_and_the_reference_does_not_miss_it() {
+fn neither_a_run_nor_the_reference_misses_a_brief_force() {
     let folder = Folder::new();
     let model = "kind = 'lagrangian', start.x = 0, lagrangian = 'x_dot^2/2', \
         forces.x = 'exp(-((t - 5)/0.01)^2)'";
     folder.write("s.toml", format!("model = {{ {model} }}"));
-    assert!(folder.run("run s.toml", 0)[1].contains("solver.max_step"));
-    let impulse = state(&folder.json("run s.toml --set solver.max_step=0.01", 0))[1];
+    let impulse = state(&folder.json("run s.toml", 0))[1];
     assert!((impulse - 0.01 * std::f64::consts::PI.sqrt()).abs() < 1e-8);
     let rows = folder.json("compare s.toml --methods rk4 --set solver.dt=0.001", 0);
     assert!(rows[0]["error"].as_f64().unwrap() < 1e-6);

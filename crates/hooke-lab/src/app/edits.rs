@@ -184,7 +184,10 @@ impl Lab {
             .input_file()
             .and_then(|mesh| std::path::absolute(mesh).ok());
         let Some(mesh) = mesh else {
-            return Ok(self.scenes[index].versions.text().to_owned());
+            return internal::with_data_inside(
+                experiment.scene(),
+                self.scenes[index].versions.text(),
+            );
         };
         let mut draft = experiment.draft();
         draft.set("model.mesh", &quoted(&mesh.to_string_lossy()))?;

@@ -29,7 +29,7 @@ pub struct Parameters {
 /// The heading that a control of typed equations stands under.
 fn group(control: &Control) -> &'static str {
     match (control.key.name, &control.label) {
-        ("rates" | "lagrangian" | "forces", _) => "Equations",
+        ("rates" | "lagrangian" | "forces" | "define", _) => "Equations",
         ("bodies" | "path", _) => "Picture",
         ("start", Some(_)) => "Start",
         ("parameters", _) => "Parameters",

@@ -82,7 +82,9 @@ pub(super) fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneErro
     let affordable = (MOST_SHAPES / (picture.rods.len() + picture.handles.len() + 1))
         .min(MOST_NUMBERS / first.state().len());
     let shown = count.min(affordable.clamp(2, MOST_MEMBERS) as u64);
-    ensemble.members((0..shown).map(|k| k * (count - 1) / (shown - 1)))
+    // The plots follow the first, and may name the model's numbers.
+    let others = ensemble.members((1..shown).map(|k| k * (count - 1) / (shown - 1)))?;
+    Ok([vec![first.scene().clone()], others].concat())
 }
 
 impl Experiment {

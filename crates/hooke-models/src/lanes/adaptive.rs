@@ -374,7 +374,7 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
             .sum();
         Report {
             finished,
-            given_up: given_up | halted & !finished,
+            given_up: given_up | halted & !finished | self.forces.alarms(),
             suspects: Vec::new(),
         }
     }

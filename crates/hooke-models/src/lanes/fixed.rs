@@ -258,6 +258,7 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
             #[inline(always)]
             || self.take_steps(),
         );
+        let given_up = given_up | self.forces.alarms();
         let mut report = Report {
             given_up,
             ..Report::default()

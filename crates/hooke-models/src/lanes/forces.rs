@@ -2,7 +2,7 @@
 
 use hooke_ode::engine::Step;
 use hooke_ode::{Drag, Method};
-use hooke_simd::{Math, Simd, Sines, Vector};
+use hooke_simd::{Mask, Math, Simd, Sines, Vector};
 
 use super::rk4::Rk4Kernel;
 use super::{Member, Pack, Packs, Vectorized, write_lane};
@@ -28,6 +28,9 @@ pub trait Forces<S: Simd> {
     /// The rates of a whole state.
     fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]);
 
+    /// The lanes in which a step may have passed over something narrow, since they were admitted.
+    fn alarms(&self) -> Mask;
+
     /// Repeats the step. Equations that read the time take one at a time.
     fn take_rk4_steps(&mut self, step: &Step<Pack<S>>, count: u64, state: &mut [Pack<S>]);
 }
@@ -39,6 +42,9 @@ pub struct Packed<S: Simd, E> {
     damping: Pack<S>,
     is_damped: bool,
     work: Vec<Pack<S>>,
+    /// For `Equations::screen`.
+    features: Vec<Pack<S>>,
+    alarms: Mask,
     rk4: Option<Rk4Kernel<S, E>>,
 }
 
@@ -59,6 +65,8 @@ impl<S: Simd, E: Equations> Packed<S, E> {
             damping: m.splat(0.0),
             is_damped: false,
             work,
+            features: vec![m.splat(f64::NAN); equations.features()],
+            alarms: 0,
             rk4,
         }
     }
@@ -90,6 +98,9 @@ impl<S: Simd, E: Equations> Packed<S, E> {
                     v,
                 };
                 at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work);
+                self.alarms |= self
+                    .equations
+                    .screen(self.m, &self.work, &mut self.features);
                 sines.are_within_reach()
             },
         )
@@ -132,9 +143,15 @@ impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
         self.damping.set(lane, damping);
         write_lane(lane, &mut self.parameters, parameters.iter().copied());
         self.equations.load(&self.parameters, &mut self.work);
+        write_lane(lane, &mut self.features, std::iter::repeat(f64::NAN));
+        self.alarms &= !(1 << lane);
         if let Some(rk4) = &mut self.rk4 {
             rk4.admit(lane, parameters, damping);
         }
+    }
+
+    fn alarms(&self) -> Mask {
+        self.alarms
     }
 
     fn accelerate(&mut self, t: &Pack<S>, q: &[Pack<S>], v: &[Pack<S>], out: &mut [Pack<S>]) {

@@ -85,7 +85,7 @@ pub trait LaneStepper {
 #[derive(Default)]
 pub struct Report {
     pub finished: Mask,
-    /// Their members break down or crawl, and are to be run singly, which says why.
+    /// Their members break down, crawl or come near something narrow, and are to be run singly.
     pub given_up: Mask,
     pub suspects: Vec<Suspect>,
 }

@@ -255,10 +255,10 @@ impl<'a> Section<'a> {
         self.fault_of_name(stray, format!("is not a key here. {choices}"))
     }
 
-    fn child(&'a self, key: &Key, index: Option<usize>, node: &'a Node) -> Section<'a> {
+    fn child(&'a self, name: &'a str, index: Option<usize>, node: &'a Node) -> Section<'a> {
         Section {
             parent: Some(self),
-            name: key.name,
+            name,
             index,
             source: self.source,
             is_received: self.is_received,
@@ -270,7 +270,7 @@ impl<'a> Section<'a> {
     /// A table, which is empty if it is absent.
     pub fn table(&'a self, key: &Key) -> Checked<Section<'a>> {
         let node = self.node(key.name);
-        let table = self.child(key, None, node);
+        let table = self.child(key.name, None, node);
         if !matches!(node.value, Value::Table(_) | Value::Absent)
             || !table.node(FORMER_WORD).is_absent()
         {
@@ -279,6 +279,16 @@ impl<'a> Section<'a> {
             table.allow(keys, None)?;
         }
         Ok(table)
+    }
+
+    /// A table under a name of the user's.
+    pub fn named_table(&'a self, entry: &'a Entry, keys: &[&Key]) -> Checked<Section<'a>> {
+        if !matches!(entry.node.value, Value::Table(_)) {
+            let complaint = format!("must be a table, but is {}", entry.node.describe());
+            return self.fault_at(&entry.name, &entry.node, complaint);
+        }
+        let table = self.child(&entry.name, None, &entry.node);
+        table.allow(keys, None).map(|()| table)
     }
 
     /// Refuses a list with more items.
@@ -295,7 +305,7 @@ impl<'a> Section<'a> {
     pub fn tables(&'a self, key: &Key) -> Checked<Vec<Section<'a>>> {
         let read = |(index, node): (usize, &'a Node)| match (&node.value, key.form) {
             (Value::Table(_), Form::Tables(keys)) => {
-                let table = self.child(key, Some(index), node);
+                let table = self.child(key.name, Some(index), node);
                 table.allow(keys, None).map(|()| table)
             }
             _ => self.mismatch(key),
@@ -323,7 +333,7 @@ impl<'a> Section<'a> {
             return self.mismatch(key);
         };
         let node = self.node(key.name);
-        let table = self.child(key, None, node);
+        let table = self.child(key.name, None, node);
         let names = || variants.iter().map(|variant| variant.name);
         let variant: &Variant = &variants[match &node.value {
             Value::Absent => 0,
@@ -364,7 +374,7 @@ impl<'a> Section<'a> {
     pub fn choices(&'a self, key: &Key) -> Checked<Vec<(&'static str, Section<'a>)>> {
         let read = |(index, node): (usize, &'a Node)| match (&node.value, key.form) {
             (Value::Table(_), Form::Choices(tag, variants)) => {
-                let table = self.child(key, Some(index), node);
+                let table = self.child(key.name, Some(index), node);
                 let variant =
                     &variants[table.word(tag, variants.iter().map(|variant| variant.name))?];
                 table

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use hooke_expr::{Expression, Meaning};
+use hooke_expr::{Expression, Scope};
 
 use super::{Section, item_name};
 use crate::Checked;
@@ -172,20 +172,11 @@ impl Section<'_> {
         Ok(())
     }
 
-    pub fn expression(
-        &self,
-        name: &str,
-        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
-    ) -> Checked<Expression> {
+    pub fn expression(&self, name: &str, meaning: Scope) -> Checked<Expression> {
         self.expression_in(self.node(name), name, meaning)
     }
 
-    pub fn expression_in(
-        &self,
-        node: &Node,
-        name: &str,
-        meaning: &dyn Fn(&str) -> Result<Meaning, String>,
-    ) -> Checked<Expression> {
+    pub fn expression_in(&self, node: &Node, name: &str, meaning: Scope) -> Checked<Expression> {
         match &node.value {
             Value::Number(value) if value.is_finite() => Ok(Expression::constant(*value)),
             Value::Text(text) => {

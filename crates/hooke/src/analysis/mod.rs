@@ -33,12 +33,13 @@ pub enum AnalysisError {
 }
 
 impl Scene {
-    /// Reads a name from its results, or an expression of them.
+    /// Reads a name from its results, or an expression of them, of `t` and of its model's numbers.
     ///
     /// # Errors
     ///
     /// If the text has a mistake, or a name that the scene lacks.
     pub fn quantity(&self, text: &str) -> Result<Quantity, AnalysisError> {
-        Quantity::new(&*self.model, text).map_err(|error| AnalysisError::Refused(error.message))
+        self.read_quantity(text)
+            .map_err(|error| AnalysisError::Refused(error.message))
     }
 }

@@ -1,10 +1,12 @@
 //! The fast path of ensembles: keeping every SIMD lane filled with a member.
 
+use hooke_expr::Expression;
 use hooke_models::lanes::{LaneStepper, Member, PACK_COST, Suspect};
 use hooke_ode::engine::Span;
 use hooke_simd::{Level, lanes_in};
 
 use super::worker::{Prepared, Worker};
+use crate::quantity::Variable;
 use crate::{Scene, Simulation, Status};
 
 /// Larger states would not fit the cache, 32 at a time.
@@ -18,10 +20,13 @@ pub fn can_serve(scene: &Scene) -> bool {
     scene.model.extensions().vectorized.is_some()
         && scene.model.layout().dimension() <= LARGEST_STATE
         && !method.is_implicit()
+        && scene.events.iter().all(|event| {
+            !event.trigger.changes_state && event.derived.is_empty() && !method.is_adaptive()
+        })
         && scene
-            .events
+            .computed_columns()
             .iter()
-            .all(|event| !event.trigger.changes_state && !method.is_adaptive())
+            .all(|own| !own.derived.contains(&Variable::Step))
 }
 
 /// Whether lanes are worth having for so few members. A stop in a lane differs from a single run's
@@ -33,6 +38,7 @@ pub fn are_worth(scene: &Scene, members_per_thread: u64) -> bool {
 struct Scheduler<'a, 'w> {
     stepper: Box<dyn LaneStepper + 'a>,
     form: usize,
+    conditions: Vec<&'a Expression>,
     /// Each lane's.
     members: Vec<Option<Prepared>>,
     worker: &'a mut Worker<'w>,
@@ -63,6 +69,7 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     let mut scheduler = Scheduler {
         stepper,
         form: pattern.equations.form(),
+        conditions: pattern.conditions.clone(),
         members,
         worker,
     };
@@ -80,7 +87,9 @@ impl Scheduler<'_, '_> {
         self.members[lane] = None;
         while let Some(next) = self.worker.next_prepared() {
             let member = describe(&next.scene, &next.start).filter(|member| {
+                let mut conditions = member.conditions.iter().zip(&self.conditions);
                 member.equations.form() == self.form
+                    && conditions.all(|(own, other)| own.has_form_of(other))
                     && member.equations.admits(member.settings, member.start)
             });
             if member.is_some_and(|member| self.stepper.admit(lane, &member)) {

@@ -32,7 +32,7 @@ const MODELS: [(&str, &str); 8] = [
         "model.parameters.m",
     ),
     (
-        "{ kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2 - max(x, 0.8)^2.5' }",
+        "{ kind = 'lagrangian', start.x = 1, lagrangian = 'x_dot^2 - hypot(x, 0.8)^2.5' }",
         "model.start.x.1",
     ),
     (
@@ -313,7 +313,7 @@ fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
 fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_zero() {
     let models = [
         "{ kind = 'ode', parameters.k = 1, start = { x = 0.5, v = 0 }, rates = { x = 'v', v = 'k - 37*x - 4*v' } }",
-        "{ kind = 'ode', parameters.k = 1, start = { x = 9, v = 0 }, rates = { x = 'v', v = '-k*x - sign(v)/10' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 9, v = 0 }, rates = { x = 'v', v = '-k*x - atan2(v, -1)/30' } }",
         "{ kind = 'ode', parameters.k = 1, start = { x = 0, y = 0 }, rates = { x = 'k*t^9', y = 'x - y' } }",
     ];
     for model in models {

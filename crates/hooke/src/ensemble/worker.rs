@@ -8,8 +8,9 @@ use hooke_schema::key::Allowed;
 
 use super::{Ensemble, SceneBuilder};
 use crate::observer::Observer;
+use crate::quantity::{Column, Variable};
 use crate::simulation::EnergyRecord;
-use crate::{Columns, Energy, Run, Scene, SceneError, Status};
+use crate::{Columns, Energy, Quantity, Readout, Run, Scene, SceneError, Status};
 
 /// How one member of an ensemble ended.
 #[derive(Clone, Debug)]
@@ -32,6 +33,8 @@ pub struct Outcome {
     /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than
     /// running singly.
     pub ran_in_lane: bool,
+    /// The values of the record's computed columns.
+    computed: Vec<f64>,
     pub(super) doubts: Doubts,
 }
 
@@ -48,9 +51,18 @@ pub struct Doubts {
 impl Outcome {
     /// Its values of [`Ensemble::columns`].
     pub fn row(&self, columns: &Columns) -> impl Iterator<Item = f64> {
-        columns
-            .iter()
-            .map(|column| column.value(&self.state, self.energy, &self.measures))
+        columns.iter().map(|column| self.value(column))
+    }
+
+    /// NaN for what it lacks.
+    pub(crate) fn value(&self, column: Column) -> f64 {
+        let value = match column {
+            Column::Plain(Variable::State(index)) => self.state.get(index).copied(),
+            Column::Plain(Variable::Measure(index)) => self.measures.get(index).copied(),
+            Column::Plain(variable) => self.energy.map(|energy| variable.of_energy(energy)),
+            Column::Computed(index) => self.computed.get(index).copied(),
+        };
+        value.unwrap_or(f64::NAN)
     }
 }
 
@@ -125,6 +137,7 @@ impl<'a> Worker<'a> {
                 measures: Vec::new(),
                 failure: Some(error.message().to_owned()),
                 ran_in_lane: false,
+                computed: Vec::new(),
                 doubts: Doubts::default(),
             })
         };
@@ -189,6 +202,7 @@ impl<'a> Worker<'a> {
             run.simulation().energy(),
             run.failure().map(ToString::to_string),
         );
+        let readout = Readout::new(run.simulation());
         self.outcomes.push(Outcome {
             member,
             status,
@@ -198,6 +212,11 @@ impl<'a> Worker<'a> {
             measures: run.simulation().measures(),
             failure,
             ran_in_lane: false,
+            computed: scene
+                .computed_columns()
+                .iter()
+                .map(|own| readout.value(own))
+                .collect(),
             doubts: Doubts {
                 energy_warning: run.simulation().energy_warning(),
                 suspects_atol: run.simulation().suspect_of_atol().is_some(),
@@ -219,6 +238,9 @@ impl<'a> Worker<'a> {
     ) {
         let energy = scene.energy(time, &state);
         let measures = scene.measures(&state);
+        let variable = |variable: Variable| variable.at(&*scene.model, time, &state);
+        let compute = |own: &Quantity| own.value((time, &state), variable, &mut Vec::new());
+        let computed = scene.computed_columns().iter().map(compute).collect();
         let excess = EnergyRecord::new(scene)
             .zip(energy)
             .map(|(mut record, end)| {
@@ -235,6 +257,7 @@ impl<'a> Worker<'a> {
             measures,
             failure: None,
             ran_in_lane: true,
+            computed,
             doubts: Doubts {
                 energy_warning: None,
                 energy_excess: excess.unwrap_or(0.0),

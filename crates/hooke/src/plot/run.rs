@@ -2,7 +2,7 @@
 
 use super::trace::Trace;
 use super::{Content, Figure, Panel, Scale, Series};
-use crate::quantity::{Columns, Variable};
+use crate::quantity::{Column, Columns, Variable};
 use crate::statistics::Statistics;
 use crate::{Scene, Simulation};
 
@@ -17,7 +17,7 @@ const USUAL_CURVES: usize = 3;
 pub struct RunPlot {
     title: String,
     columns: Columns,
-    traces: Vec<(Variable, Trace)>,
+    traces: Vec<(Column, Trace)>,
     statistics: Option<Statistics>,
 }
 
@@ -31,17 +31,22 @@ impl RunPlot {
         let (columns, model) = (scene.columns(), &scene.model);
         let positions = model.layout().coordinates;
         let shown = positions.min(USUAL_CURVES);
-        let is_energy = |column: &Variable| Variable::ENERGIES.contains(column);
-        let mut all: Vec<Variable> = match columns.are_chosen {
+        let is_energy = |column: &Column| matches!(column, Column::Plain(own) if Variable::ENERGIES.contains(own));
+        let mut all: Vec<Column> = match columns.record.is_some() {
             true => columns.iter().filter(|column| !is_energy(column)).collect(),
             false => (0..shown)
-                .map(|k| Variable::State((2 * k + 1) * positions / (2 * shown)))
+                .map(|k| Column::Plain(Variable::State((2 * k + 1) * positions / (2 * shown))))
                 .collect(),
         };
         if all.len() > Self::MOST_COLUMNS {
             return None;
         }
-        all.extend(Variable::energies_of(&**model));
+        all.extend(
+            Variable::energies_of(&**model)
+                .iter()
+                .copied()
+                .map(Column::Plain),
+        );
         Some(Self {
             title: format!("{} ({})", scene.title(), scene.method()),
             statistics: None,
@@ -49,7 +54,7 @@ impl RunPlot {
                 .iter()
                 .map(|&column| (column, Trace::default()))
                 .collect(),
-            columns: Columns::new(model, Some(all)),
+            columns: columns.only(all),
         })
     }
 
@@ -70,14 +75,14 @@ impl RunPlot {
 
     /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
     pub fn figure(&self) -> Figure {
-        let unit_of = |(column, _): &(Variable, Trace)| self.columns.unit(*column);
+        let unit_of = |(column, _): &(Column, Trace)| self.columns.unit(*column);
         let is_crowded = self
             .traces
             .iter()
             .filter(|trace| unit_of(trace).is_empty())
             .count()
             > MOST_SEPARATE;
-        let mut groups: Vec<Vec<&(Variable, Trace)>> = Vec::new();
+        let mut groups: Vec<Vec<&(Column, Trace)>> = Vec::new();
         for trace in &self.traces {
             let unit = unit_of(trace);
             let shared = groups.iter_mut().find(|group| {
@@ -90,7 +95,7 @@ impl RunPlot {
                 None => groups.push(vec![trace]),
             }
         }
-        let panel = |traces: Vec<&(Variable, Trace)>| {
+        let panel = |traces: Vec<&(Column, Trace)>| {
             let unit = unit_of(traces[0]);
             let series = traces.iter().map(|(column, trace)| Series {
                 label: self.columns.name(*column),

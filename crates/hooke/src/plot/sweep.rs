@@ -2,7 +2,7 @@
 
 use super::trace::Trace;
 use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
-use crate::quantity::{Columns, Variable};
+use crate::quantity::{Column, Columns, Variable};
 use crate::scene::vary::Axis;
 use crate::{Ensemble, Outcome, Status};
 
@@ -13,7 +13,7 @@ pub struct SweepPlot {
     ensemble: Ensemble,
     columns: Columns,
     /// What is drawn. `None` is the time at which a member ended.
-    shown: Vec<Option<Variable>>,
+    shown: Vec<Option<Column>>,
     traces: Vec<Trace>,
     /// A map shows every so-manyth member along each key.
     strides: [u64; 2],
@@ -27,11 +27,18 @@ impl SweepPlot {
         let columns = ensemble.columns();
         let mut shown: Vec<_> = columns
             .iter()
-            .take(if columns.are_chosen { MOST_CURVES } else { 0 })
+            .take(if columns.record.is_some() {
+                MOST_CURVES
+            } else {
+                0
+            })
             .map(Some)
             .collect();
         if shown.is_empty() {
-            shown.push((!ensemble.scene().has_stopping_event()).then_some(Variable::State(0)));
+            shown.push(
+                (!ensemble.scene().has_stopping_event())
+                    .then_some(Column::Plain(Variable::State(0))),
+            );
         }
         // An SVG spells out every cell.
         let most_cells = if format == ImageFormat::Svg {
@@ -63,9 +70,9 @@ impl SweepPlot {
 
     /// Adds a member.
     pub fn record(&mut self, outcome: &Outcome) {
-        let value = |shown: Option<Variable>| match (outcome.status, shown) {
+        let value = |shown: Option<Column>| match (outcome.status, shown) {
             (Status::Failed, _) => f64::NAN,
-            (_, Some(column)) => column.value(&outcome.state, outcome.energy, &outcome.measures),
+            (_, Some(column)) => outcome.value(column),
             (_, None) => outcome.time,
         };
         if let [_, y] = self.ensemble.axes() {
@@ -103,7 +110,7 @@ impl SweepPlot {
                 axis.is_log && axis.value(0) > 0.0,
             )
         };
-        let of = |shown: Option<Variable>, is_log| match shown {
+        let of = |shown: Option<Column>, is_log| match shown {
             Some(column) => Scale::new(
                 &format!("{} at the end", self.columns.name(column)),
                 self.columns.unit(column),

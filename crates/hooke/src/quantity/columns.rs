@@ -2,9 +2,42 @@
 
 use std::sync::Arc;
 
+use hooke_expr::ExpressionError;
 use hooke_models::Model;
 
-use super::Variable;
+use super::{Quantity, Resolver, Variable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Column {
+    /// A part of the state, an energy or a measure.
+    Plain(Variable),
+    /// The place of any other quantity in its record.
+    Computed(usize),
+}
+
+/// What `run.record` names.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Record {
+    columns: Vec<Column>,
+    pub computed: Vec<Quantity>,
+}
+
+impl Record {
+    pub fn add(&mut self, resolver: &Resolver, text: &str) -> Result<(), ExpressionError> {
+        let is_plain = |variable: &Variable| {
+            !matches!(variable, Variable::Load | Variable::Driver | Variable::Step)
+        };
+        let column = match resolver.variable(text).filter(is_plain) {
+            Some(variable) => Column::Plain(variable),
+            None => {
+                self.computed.push(resolver.quantity(text)?);
+                Column::Computed(self.computed.len() - 1)
+            }
+        };
+        self.columns.push(column);
+        Ok(())
+    }
+}
 
 /// The columns after `t`: those of `run.record`, or else the state and the energies.
 ///
@@ -13,56 +46,85 @@ use super::Variable;
 #[derive(Clone)]
 pub struct Columns {
     model: Arc<dyn Model>,
-    pub(crate) are_chosen: bool,
-    /// After the whole state, unless they are chosen.
-    listed: Vec<Variable>,
+    pub(crate) record: Option<Arc<Record>>,
+    /// So many components of the state come first.
+    of_state: usize,
+    listed: Vec<Column>,
 }
 
 impl Columns {
-    pub(crate) fn new(model: &Arc<dyn Model>, chosen: Option<Vec<Variable>>) -> Self {
-        let are_chosen = chosen.is_some();
+    pub(crate) fn new(model: &Arc<dyn Model>, record: Option<Arc<Record>>) -> Self {
+        let energies = || {
+            Variable::energies_of(&**model)
+                .iter()
+                .copied()
+                .map(Column::Plain)
+                .collect()
+        };
         Self {
             model: model.clone(),
-            are_chosen,
-            listed: chosen.unwrap_or_else(|| Variable::energies_of(&**model).to_vec()),
+            of_state: usize::from(record.is_none()) * model.layout().dimension(),
+            listed: record
+                .as_ref()
+                .map_or_else(energies, |record| record.columns.clone()),
+            record,
         }
     }
 
     /// Those for the end of a run: the total energy and the measures, unless others were chosen.
     pub(crate) fn at_the_end(mut self) -> Self {
-        if !self.are_chosen {
-            self.listed.retain(|&column| column == Variable::Energy);
+        if self.record.is_none() {
             self.listed
-                .extend((0..self.model.facts().measure_names.len()).map(Variable::Measure));
+                .retain(|&column| column == Column::Plain(Variable::Energy));
+            let measures = (0..self.model.facts().measure_names.len()).map(Variable::Measure);
+            self.listed.extend(measures.map(Column::Plain));
         }
         self
     }
 
+    #[cfg(feature = "plot")]
+    pub(crate) fn only(self, listed: Vec<Column>) -> Self {
+        Self {
+            of_state: 0,
+            listed,
+            ..self
+        }
+    }
+
     /// Their names, made as they are asked for.
     pub fn names(&self) -> impl Iterator<Item = String> + use<> {
-        let model = self.model.clone();
-        let state = 0..self.state_columns();
-        let all = state.map(Variable::State).chain(self.listed.clone());
-        all.map(move |column| column.name(&*model))
+        let own = self.clone();
+        (0..self.of_state + self.listed.len()).map(move |index| own.name(own.column(index)))
     }
 
-    fn state_columns(&self) -> usize {
-        usize::from(!self.are_chosen) * self.model.layout().dimension()
+    fn column(&self, index: usize) -> Column {
+        let listed = index.checked_sub(self.of_state);
+        listed.map_or(Column::Plain(Variable::State(index)), |index| {
+            self.listed[index]
+        })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Variable> {
-        (0..self.state_columns())
-            .map(Variable::State)
-            .chain(self.listed.iter().copied())
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Column> {
+        let state = (0..self.of_state).map(Variable::State).map(Column::Plain);
+        state.chain(self.listed.iter().copied())
+    }
+
+    pub(crate) fn computed(&self) -> &[Quantity] {
+        self.record.as_ref().map_or(&[], |record| &record.computed)
+    }
+
+    pub(crate) fn name(&self, column: Column) -> String {
+        match column {
+            Column::Plain(variable) => variable.name(&*self.model),
+            Column::Computed(index) => self.computed()[index].name.clone(),
+        }
     }
 
     #[cfg(feature = "plot")]
-    pub(crate) fn name(&self, column: Variable) -> String {
-        column.name(&*self.model)
-    }
-
-    #[cfg(feature = "plot")]
-    pub(crate) fn unit(&self, column: Variable) -> &'static str {
-        column.unit(&*self.model)
+    pub(crate) fn unit(&self, column: Column) -> &'static str {
+        match column {
+            Column::Plain(variable) => variable.unit(&*self.model),
+            Column::Computed(index) => self.computed()[index].unit,
+        }
     }
 }

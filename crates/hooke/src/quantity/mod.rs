@@ -3,10 +3,11 @@
 mod columns;
 mod resolver;
 
-use hooke_expr::{Expression, ExpressionError};
+use hooke_expr::Expression;
 use hooke_models::{Energy, EnergyForm, Model};
 
 pub use self::columns::Columns;
+pub(crate) use self::columns::{Column, Record};
 pub(crate) use self::resolver::Resolver;
 
 /// Something that changes during a run.
@@ -59,17 +60,37 @@ impl Variable {
         }
     }
 
-    /// NaN for one that these do not hold.
-    pub fn value(self, state: &[f64], energy: Option<Energy>, measures: &[f64]) -> f64 {
+    /// Whether the time and the state are enough to give its value.
+    pub fn follows_the_state(self, model: &dyn Model) -> bool {
+        match self {
+            Self::Measure(_) => model.extensions().measures.is_some(),
+            _ => self != Self::Step,
+        }
+    }
+
+    /// NaN for one that does not follow the state.
+    pub fn at(self, model: &dyn Model, t: f64, y: &[f64]) -> f64 {
+        let extensions = model.extensions();
         let value = match self {
-            Self::State(index) => Some(state[index]),
-            Self::Kinetic => energy.map(|energy| energy.kinetic),
-            Self::Potential => energy.map(|energy| energy.potential),
-            Self::Energy => energy.map(Energy::total),
-            Self::Measure(index) => measures.get(index).copied(),
-            Self::Load | Self::Driver | Self::Step => None,
+            Self::State(index) => Some(y[index]),
+            Self::Kinetic | Self::Potential | Self::Energy => {
+                Some(self.of_energy(model.energy(t, y)))
+            }
+            Self::Measure(index) => extensions.measures.map(|own| own.measures(y)[index]),
+            Self::Load => extensions.earthquakes.map(|blocks| blocks.load(t, y)),
+            Self::Driver => extensions.earthquakes.map(|blocks| blocks.driver(t)),
+            Self::Step => None,
         };
         value.unwrap_or(f64::NAN)
+    }
+
+    /// It must be one of the energies.
+    pub fn of_energy(self, energy: Energy) -> f64 {
+        match self {
+            Self::Kinetic => energy.kinetic,
+            Self::Potential => energy.potential,
+            _ => energy.total(),
+        }
     }
 }
 
@@ -88,25 +109,20 @@ pub struct Quantity {
 }
 
 impl Quantity {
-    pub(crate) fn new(model: &dyn Model, text: &str) -> Result<Self, ExpressionError> {
-        let (resolver, name) = (Resolver::for_quantities(model), text.trim());
-        let expression = Expression::parse(text, &|name| resolver.meaning(name))?;
-        let unit = match resolver.variable(name.trim_end_matches(" - driver")) {
-            Ok(variable) => variable.unit(model),
-            Err(_) if name == "t" => "s",
-            Err(_) => "",
-        };
-        Ok(Self {
-            name: name.to_owned(),
-            unit,
-            expression,
-            derived: resolver.into_used(),
-        })
-    }
-
     /// Its expression, if that reads only the time and the state.
     pub(crate) fn of_state(&self) -> Option<&Expression> {
         self.derived.is_empty().then_some(&self.expression)
+    }
+
+    /// `variable` gives the value of each derived one. `work` is working space.
+    pub(crate) fn value(
+        &self,
+        (t, y): (f64, &[f64]),
+        variable: impl Fn(Variable) -> f64,
+        work: &mut Vec<f64>,
+    ) -> f64 {
+        let derived: Vec<f64> = self.derived.iter().copied().map(variable).collect();
+        self.expression.evaluate_with(t, y, &derived, work)
     }
 
     /// Its name, with its unit.

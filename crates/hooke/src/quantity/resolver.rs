@@ -1,187 +1,196 @@
 //! The one resolver of a model's names: for columns, events, plots and analyses.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-use hooke_expr::Meaning;
+use hooke_expr::{Expression, ExpressionError, Meaning};
 use hooke_models::{Kind, Model};
 use hooke_schema::Section;
 use hooke_schema::key::{Form, Key};
 
-use super::Variable;
+use super::{Quantity, Variable};
 
-/// The state can be named everywhere. What else can depends on the use.
 pub(crate) struct Resolver<'a> {
-    model: &'a dyn Model,
-    derived: Vec<Variable>,
-    /// Whether `t` and the model's named parameters can be named.
-    is_in_expression: bool,
+    pub model: &'a dyn Model,
     /// The model's table, whose numeric keys can be named.
     keys: Option<(&'a Section<'a>, &'a Kind)>,
     /// Those found so far. Looking one up can read a list of millions.
-    parameters: RefCell<HashMap<String, f64>>,
-    /// The derived variables that `meaning` has made parameters of an expression.
-    used: RefCell<Vec<Variable>>,
+    parameters: RefCell<HashMap<String, Option<f64>>>,
+    has_used_parameters: Cell<bool>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn for_state(model: &'a dyn Model) -> Self {
-        let (parameters, used) = Default::default();
+    pub fn new(model: &'a dyn Model, keys: Option<(&'a Section<'a>, &'a Kind)>) -> Self {
         Self {
             model,
-            derived: Vec::new(),
-            is_in_expression: false,
-            keys: None,
-            parameters,
-            used,
+            keys,
+            parameters: RefCell::default(),
+            has_used_parameters: Cell::new(false),
         }
     }
 
-    pub fn for_columns(model: &'a dyn Model) -> Self {
-        let derived = Variable::energies_of(model)
+    pub fn quantity(&self, text: &str) -> Result<Quantity, ExpressionError> {
+        let derived = RefCell::default();
+        let expression = Expression::parse(text, &|name| self.meaning(name, &derived))?;
+        let name = text.trim();
+        let unit = match self.variable(name.trim_end_matches(" - driver")) {
+            Some(variable) => variable.unit(self.model),
+            None if name == "t" => "s",
+            None => "",
+        };
+        Ok(Quantity {
+            name: name.to_owned(),
+            unit,
+            expression,
+            derived: derived.into_inner(),
+        })
+    }
+
+    /// The place in the state that an event's `set` names. The error lists the names that there are.
+    pub fn target(&self, name: &str) -> Result<usize, String> {
+        let plain = name.replace(['[', ']', ' '], "").replace(',', "_");
+        let plain = plain
+            .split_once("_dot")
+            .map_or(plain.clone(), |(stem, rest)| format!("{stem}{rest}_dot"));
+        let find = |name: &str| match self.own_name(name) {
+            Some(Meaning::State(index)) => Some(index),
+            _ => self.model.layout().index_of(name),
+        };
+        let parameters: Vec<&str> = self
+            .named_parameters()
             .iter()
-            .copied()
-            .chain(measures(model))
+            .map(|named| named.0)
             .collect();
-        Self {
-            derived,
-            ..Self::for_state(model)
+        let others = if self.model.extensions().vocabulary.is_some() {
+            &parameters[..]
+        } else {
+            &[]
+        };
+        find(name)
+            .or_else(|| find(&plain))
+            .ok_or_else(|| self.model.layout().unknown_name(name, others))
+    }
+
+    /// What a plain name stands for, if that is a part of the state or a derived variable that no name
+    /// of the user's hides.
+    pub fn variable(&self, name: &str) -> Option<Variable> {
+        let derived = || {
+            self.derived()
+                .find(|variable| variable.name(self.model) == name)
+        };
+        match self.model.layout().index_of(name) {
+            Some(index) => Some(Variable::State(index)),
+            None => derived().filter(|_| self.own_name(name).is_none()),
         }
     }
 
-    pub fn for_events(model: &'a dyn Model, table: &'a Section<'a>, kind: &'a Kind) -> Self {
-        Self {
-            is_in_expression: true,
-            keys: Some((table, kind)),
-            ..Self::for_state(model)
+    /// A derived variable becomes a parameter of the expression, and joins `used`.
+    pub fn meaning(&self, name: &str, used: &RefCell<Vec<Variable>>) -> Result<Meaning, String> {
+        let own = self
+            .own_name(name)
+            .or_else(|| self.model.layout().index_of(name).map(Meaning::State));
+        let meaning = own.or((name == "t").then_some(Meaning::Time));
+        match meaning.or_else(|| self.parameter(name).map(Meaning::Constant)) {
+            Some(plain @ (Meaning::State(_) | Meaning::Time)) => Ok(plain),
+            Some(other) => {
+                self.has_used_parameters.set(true);
+                Ok(other)
+            }
+            None => {
+                let variable = self.variable(name).ok_or_else(|| self.unknown(name))?;
+                used.borrow_mut().push(variable);
+                Ok(Meaning::Parameter(used.borrow().len() - 1))
+            }
         }
     }
 
-    pub fn for_quantities(model: &'a dyn Model) -> Self {
+    /// Whether anything that it has resolved was made from the model's numbers.
+    pub fn has_used_parameters(&self) -> bool {
+        self.has_used_parameters.get()
+    }
+
+    fn own_name(&self, name: &str) -> Option<Meaning> {
+        self.model.extensions().vocabulary?.meaning(name)
+    }
+
+    fn derived(&self) -> impl Iterator<Item = Variable> + use<> {
+        let (facts, has_driver) = (
+            self.model.facts(),
+            self.model.extensions().earthquakes.is_some(),
+        );
         let energies = Variable::ENERGIES
             .iter()
             .copied()
-            .filter(|_| model.facts().has_energy());
+            .filter(move |_| facts.has_energy());
         let loading = [Variable::Load, Variable::Driver]
             .into_iter()
-            .filter(|_| model.extensions().earthquakes.is_some());
-        let derived = energies
-            .chain(measures(model))
+            .filter(move |_| has_driver);
+        let measures = (0..facts.measure_names.len()).map(Variable::Measure);
+        energies
+            .chain(measures)
             .chain(loading)
             .chain([Variable::Step])
-            .collect();
-        Self {
-            derived,
-            is_in_expression: true,
-            ..Self::for_state(model)
-        }
-    }
-
-    /// Each of these fails with a sentence that lists the names that there are.
-    pub fn component(&self, name: &str) -> Result<usize, String> {
-        self.model
-            .layout()
-            .index_of(name)
-            .ok_or_else(|| self.unknown(name))
-    }
-
-    pub fn variable(&self, name: &str) -> Result<Variable, String> {
-        self.find_variable(name).ok_or_else(|| self.unknown(name))
-    }
-
-    /// A user's name for a parameter hides a derived variable.
-    pub fn meaning(&self, name: &str) -> Result<Meaning, String> {
-        match self.find_variable(name) {
-            Some(Variable::State(index)) => Ok(Meaning::State(index)),
-            _ if name == "t" => Ok(Meaning::Time),
-            _ if let Some(value) = self.parameter(name) => Ok(Meaning::Constant(value)),
-            Some(derived) => {
-                self.used.borrow_mut().push(derived);
-                Ok(Meaning::Parameter(self.used.borrow().len() - 1))
-            }
-            None => Err(self.unknown(name)),
-        }
-    }
-
-    pub fn has_used_parameters(&self) -> bool {
-        !self.parameters.borrow().is_empty()
-    }
-
-    pub fn into_used(self) -> Vec<Variable> {
-        self.used.into_inner()
-    }
-
-    fn find_variable(&self, name: &str) -> Option<Variable> {
-        let derived = || {
-            self.derived
-                .iter()
-                .copied()
-                .find(|variable| variable.name(self.model) == name)
-        };
-        self.model
-            .layout()
-            .index_of(name)
-            .map(Variable::State)
-            .or_else(derived)
     }
 
     fn named_parameters(&self) -> Vec<(&'a str, f64)> {
-        self.model
-            .extensions()
-            .parameters
-            .map_or_else(Vec::new, |model| model.named_parameters())
+        let named = self.model.extensions().parameters;
+        named.map_or_else(Vec::new, |model| model.named_parameters())
     }
 
     fn parameter(&self, name: &str) -> Option<f64> {
-        if let Some(&value) = self.parameters.borrow().get(name) {
-            return Some(value);
-        }
         let of_key = || {
-            let (table, kind) = self.keys?;
+            let ((table, kind), parts) = (self.keys?, self.model.layout().coordinates);
             kind.keys
                 .iter()
-                .find_map(|key| numeric_key(table, key, name, self.model.layout().coordinates))
+                .find_map(|key| numeric_key(table, key, name, parts))
         };
-        let value = self
-            .named_parameters()
-            .iter()
-            .find(|named| named.0 == name)
-            .map(|named| named.1)
-            .or_else(of_key)?;
-        self.parameters.borrow_mut().insert(name.to_owned(), value);
-        Some(value)
+        let named = || {
+            self.named_parameters()
+                .into_iter()
+                .find(|named| named.0 == name)
+        };
+        let find = || named().map(|named| named.1).or_else(of_key);
+        *self
+            .parameters
+            .borrow_mut()
+            .entry(name.to_owned())
+            .or_insert_with(find)
     }
 
     fn unknown(&self, name: &str) -> String {
         let derived: Vec<String> = self
-            .derived
-            .iter()
+            .derived()
             .map(|variable| variable.name(self.model))
             .collect();
         let keys = self.keys.iter().flat_map(|(_, kind)| kind.keys);
-        let numeric = keys
-            .filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)))
-            .map(|key| key.name);
-        let mut others: Vec<&str> = derived.iter().map(String::as_str).chain(numeric).collect();
-        if self.is_in_expression {
-            others.extend(
-                self.named_parameters()
-                    .iter()
-                    .map(|named| named.0)
-                    .chain(["t", "pi"]),
-            );
-        }
+        let numeric = keys.filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));
+        let mut others: Vec<&str> = derived
+            .iter()
+            .map(String::as_str)
+            .chain(numeric.map(|key| key.name))
+            .collect();
+        others.extend(self.named_parameters().iter().map(|named| named.0));
+        others.extend(
+            self.model
+                .extensions()
+                .vocabulary
+                .iter()
+                .flat_map(|own| own.definitions()),
+        );
+        others.extend(["t", "pi"]);
         self.model.layout().unknown_name(name, &others)
     }
-}
-
-fn measures(model: &dyn Model) -> impl Iterator<Item = Variable> + use<> {
-    (0..model.facts().measure_names.len()).map(Variable::Measure)
 }
 
 /// The value of a numeric key called `name`. One part's value has its index after the name, as
 /// `lengths0`.
 fn numeric_key(model: &Section, key: &'static Key, name: &str, parts: usize) -> Option<f64> {
+    if let Form::Table(keys) = key.form {
+        let table = model.table(key).ok().filter(|_| model.has(key))?;
+        return keys
+            .iter()
+            .find_map(|key| numeric_key(&table, key, name, parts));
+    }
     match (key.form, name.strip_prefix(key.name)?) {
         (Form::Number(_), "") => model.optional_number(key).ok()?,
         (Form::PerPart(_), index) => {

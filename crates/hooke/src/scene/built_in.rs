@@ -37,7 +37,7 @@ impl BuiltIn {
             "rate-state-unstable";
         "Typed equations":
             "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza"
-            "spherical-pendulum";
+            "spherical-pendulum" "fput" "building";
         "Races of methods":
             "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
     ];

@@ -1,14 +1,16 @@
 //! The `[[event]]` tables.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use hooke_expr::{Bounds, Expression, Interval};
-use hooke_models::{Kind, Model};
+use hooke_models::Model;
 use hooke_ode::engine::{Conditions, Crossing, Enclosure, SAMPLES, Trigger};
 use hooke_schema::key::{Form, Key};
 use hooke_schema::{Checked, Section};
 
-use crate::quantity::Resolver;
+use super::Scene;
+use crate::quantity::{Resolver, Variable};
 
 const MOST_EVENTS: usize = 1000;
 pub const DIRECTIONS: [(&str, Crossing); 3] = [
@@ -22,20 +24,20 @@ static NAME: Key =
 static WHEN: Key = Key::new(
     "when",
     Form::Other("an expression"),
-    "It fires where this crosses zero.",
+    "It fires where this crosses zero or, if it is a comparison, becomes true.",
 );
 pub static DIRECTION: Key = Key::new(
     "direction",
     Form::Word(&["both", "rising", "falling"]),
     "Which crossings count, as the run proceeds.",
 )
-.or_else("both");
+.or_else("both; for a comparison, rising");
 static STOP: Key = Key::new("stop", Form::Flag, "Ends the run.").or_else("false");
 static SET: Key = Key::new(
     "set",
     Form::Other("a table of expressions"),
-    "Changes the state, as `{ v0 = \"-0.9*v0\" }`. Every right side is read before any is \
-     assigned.",
+    "Changes the state, as `{ v0 = \"-0.9*v0\" }`, or a typed model's parameter. Every right \
+     side is read before any is assigned.",
 )
 .or_else("none");
 pub static EVENT: Key = Key::new(
@@ -50,6 +52,8 @@ pub struct Event {
     pub when: Expression,
     pub trigger: Trigger,
     assignments: Vec<(usize, Expression)>,
+    /// The parameters of its expressions.
+    pub derived: Vec<Variable>,
 }
 
 impl Event {
@@ -60,7 +64,8 @@ impl Event {
             .iter()
             .map(|set| &set.1)
             .chain([&self.when]);
-        all.flat_map(move |expression| expression.phase_advances(t, y))
+        let derived = vec![0.0; self.derived.len()];
+        all.flat_map(move |expression| expression.phase_advances(t, y, &derived))
     }
 
     /// One that is only noted, and leaves the motion alone.
@@ -75,70 +80,69 @@ impl Event {
             when,
             trigger,
             assignments: Vec::new(),
+            derived: Vec::new(),
         }
     }
 }
 
-/// Returns the events, and whether any of them uses a parameter of the model.
-pub fn read(
-    root: &Section,
-    parameters: &Section,
-    kind: &Kind,
-    model: &dyn Model,
-) -> Checked<(Vec<Event>, bool)> {
+pub fn read(root: &Section, resolver: &Resolver) -> Checked<Vec<Event>> {
     root.limit(&EVENT, MOST_EVENTS)?;
     let tables = root.tables(&EVENT)?;
-    if tables.is_empty() {
-        return Ok((Vec::new(), false));
-    }
-    let (resolver, targets) = (
-        Resolver::for_events(model, parameters, kind),
-        Resolver::for_state(model),
-    );
-    let meaning = |name: &str| resolver.meaning(name);
-    let read_one = |(index, table): (usize, &Section)| {
-        let set = table.table(&SET)?;
-        let assignments = set
-            .entries()
-            .iter()
-            .map(|entry| match targets.component(&entry.name) {
-                Ok(index) => Ok((
-                    index,
-                    set.expression_in(&entry.node, &entry.name, &meaning)?,
-                )),
-                Err(reason) => {
-                    set.fault_at(&entry.name, &entry.node, format!("cannot be set: {reason}"))
-                }
-            });
-        let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
-        let (crossing, changes_state) = (
-            DIRECTIONS[table.pick(&DIRECTION)?].1,
-            !assignments.is_empty(),
-        );
-        Ok(Event {
-            name: table
-                .text(&NAME)?
-                .map_or_else(|| format!("event{index}"), str::to_owned),
-            when: table.expression(WHEN.name, &meaning)?,
-            trigger: Trigger {
-                crossing,
-                stops: table.flag(&STOP)?,
-                changes_state,
-            },
-            assignments,
-        })
+    let numbered = tables.iter().enumerate();
+    numbered
+        .map(|(index, table)| read_one(table, index, resolver))
+        .collect()
+}
+
+fn read_one(table: &Section, index: usize, resolver: &Resolver) -> Checked<Event> {
+    let (set, derived) = (table.table(&SET)?, RefCell::<Vec<Variable>>::default());
+    let meaning = |name: &str| match resolver.variable(name) {
+        Some(variable) if !variable.follows_the_state(resolver.model) => Err(format!(
+            "`{name}` is known only between steps, so an event cannot use it"
+        )),
+        _ => resolver.meaning(name, &derived),
     };
-    let events = tables
+    let assignments = set
+        .entries()
         .iter()
-        .enumerate()
-        .map(read_one)
-        .collect::<Checked<_>>()?;
-    Ok((events, resolver.has_used_parameters()))
+        .map(|entry| match resolver.target(&entry.name) {
+            Ok(index) => Ok((
+                index,
+                set.expression_in(&entry.node, &entry.name, &meaning)?,
+            )),
+            Err(reason) => {
+                set.fault_at(&entry.name, &entry.node, format!("cannot be set: {reason}"))
+            }
+        });
+    let assignments: Vec<_> = assignments.collect::<Checked<_>>()?;
+    let (when, crossing) = (
+        table.expression(WHEN.name, &meaning)?,
+        DIRECTIONS[table.pick(&DIRECTION)?].1,
+    );
+    let (when, crossing) = match when.margin() {
+        Some((margin, false)) if !table.has(&DIRECTION) => (margin, Crossing::Rising),
+        Some((margin, _)) => (margin, crossing),
+        None => (when, crossing),
+    };
+    Ok(Event {
+        name: table
+            .text(&NAME)?
+            .map_or_else(|| format!("event{index}"), str::to_owned),
+        when,
+        trigger: Trigger {
+            crossing,
+            stops: table.flag(&STOP)?,
+            changes_state: !assignments.is_empty(),
+        },
+        assignments,
+        derived: derived.take(),
+    })
 }
 
 /// A scene's events, with the working space to evaluate them.
 pub struct Events {
     events: Arc<[Event]>,
+    model: Arc<dyn Model>,
     can_be_rough: Vec<bool>,
     bound: f64,
     /// The values of an expression's operations, at each sample of a piece.
@@ -148,24 +152,36 @@ pub struct Events {
 }
 
 impl Events {
-    /// They may set no value beyond `bound`.
-    pub fn new(events: Arc<[Event]>, bound: f64) -> Self {
+    pub fn new(events: Arc<[Event]>, scene: &Scene) -> Self {
         Self {
             can_be_rough: events
                 .iter()
                 .map(|event| event.when.can_be_rough())
                 .collect(),
             events,
-            bound,
+            model: scene.model.clone(),
+            bound: scene.settings.bound,
             work: Default::default(),
             bounds: Vec::new(),
             assigned: Vec::new(),
         }
     }
 
+    /// The values of an event's derived variables.
+    #[inline]
+    fn derived(&self, event: usize, t: f64, y: &[f64]) -> Vec<f64> {
+        let variables = self.events[event].derived.iter();
+        variables
+            .map(|variable| variable.at(&*self.model, t, y))
+            .collect()
+    }
+
     fn evaluate_at(&mut self, event: usize, samples: &[(f64, &[f64])]) {
-        for (&(t, y), values) in samples.iter().zip(&mut self.work) {
-            self.events[event].when.evaluate(t, y, values);
+        for (slot, &(t, y)) in samples.iter().enumerate() {
+            let derived = self.derived(event, t, y);
+            self.events[event]
+                .when
+                .evaluate_with(t, y, &derived, &mut self.work[slot]);
         }
     }
 }
@@ -180,16 +196,19 @@ impl Conditions for Events {
     }
 
     fn value(&mut self, event: usize, t: f64, y: &[f64]) -> f64 {
-        self.events[event].when.evaluate(t, y, &mut self.work[0])
+        let derived = self.derived(event, t, y);
+        self.events[event]
+            .when
+            .evaluate_with(t, y, &derived, &mut self.work[0])
     }
 
     fn change(&mut self, event: usize, t: f64, y: &mut [f64]) {
-        let assignments = &self.events[event].assignments;
+        let (assignments, derived) = (&self.events[event].assignments, self.derived(event, t, y));
         self.assigned.clear();
         self.assigned.extend(
             assignments
                 .iter()
-                .map(|(_, value)| value.evaluate(t, y, &mut self.work[0])),
+                .map(|(_, value)| value.evaluate_with(t, y, &derived, &mut self.work[0])),
         );
         for (&(index, _), &value) in assignments.iter().zip(&self.assigned) {
             y[index] = value;
@@ -206,12 +225,8 @@ impl Conditions for Events {
 
     fn enclose(&mut self, event: usize, samples: [(f64, &[f64]); 4]) -> Enclosure {
         self.evaluate_at(event, &samples);
-        let sampled = |place: usize| {
-            let values = self.work.each_ref().map(|values| values[place]);
-            let off_chord = |k: usize| values[k] - values[0] - SAMPLES[k] * (values[3] - values[0]);
-            // A parabola passes its samples by under a quarter of this.
-            Interval::around(values).widened(off_chord(1).abs().max(off_chord(2).abs()))
-        };
+        let sampled =
+            |place| Interval::of_samples(self.work.each_ref().map(|all| all[place]), SAMPLES);
         match self.events[event].when.enclose(sampled, &mut self.bounds) {
             Bounds {
                 is_smooth: true, ..

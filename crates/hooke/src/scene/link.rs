@@ -138,7 +138,7 @@ impl Link {
     ///
     /// # Errors
     ///
-    /// If a scene is wrong, is too large, or reads a file.
+    /// If a scene is wrong, is too large, or reads a mesh. Measured data go inside it.
     pub fn fragment(&self) -> Result<String, SceneError> {
         let write = |draft: &Draft| {
             let scene = draft.check()?;
@@ -169,6 +169,7 @@ impl Link {
                     "is a file, which a link cannot hold. Share the files instead.",
                 ));
             }
+            let text = scene.with_data_inside(text)?;
             fragment += "&scene=";
             URL_SAFE_NO_PAD.encode_string(
                 miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 9),

@@ -26,17 +26,20 @@ pub use built_in::BuiltIn;
 pub use draft::Draft;
 pub use error::SceneError;
 use event::Event;
+use hooke_expr::ExpressionError;
+use hooke_models::extensions::DataFile;
 use hooke_models::{Energy, KINDS, Kind, Model};
 use hooke_ode::Method;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::{Allowed, Control, Form, Key};
+use hooke_schema::node::Node;
 use hooke_schema::{Checked, Remarks, Section};
 pub use link::Link;
 use timing::Timing;
 use vary::Axis;
 use view::View;
 
-use crate::quantity::Columns;
+use crate::quantity::{Columns, Quantity, Resolver};
 
 const NEWEST_FORMAT: f64 = 1.0;
 
@@ -98,6 +101,8 @@ struct Extras {
     view: View,
     axes: Vec<Axis>,
     remarks: Remarks,
+    /// The model's table, whose numbers a quantity can name.
+    model: Option<Node>,
 }
 
 impl Scene {
@@ -139,15 +144,16 @@ impl Scene {
         let is_size_unchecked = is_new && size::check(root, &section, kind)?.is_none();
         let model =
             lender.map_or_else(|| (kind.read)(&section), |scene| Ok(scene.model.clone()))?;
-        let timing = Timing::read(root, &*model)?;
+        let resolver = Resolver::new(&*model, Some((&section, kind)));
+        let timing = Timing::read(root, &resolver)?;
         let (settings, has_default_step) = solver::read(root, &*model, &timing)?;
-        let (events, events_use_parameters) = event::read(root, &section, kind, &*model)?;
+        let events = event::read(root, &resolver)?;
         let mut scene = Self {
             settings,
             events: events.into(),
-            is_fitted_to_model: has_default_step || events_use_parameters,
+            is_fitted_to_model: has_default_step || resolver.has_used_parameters(),
             kind,
-            model,
+            model: model.clone(),
             timing,
             extras: None,
         };
@@ -163,7 +169,8 @@ impl Scene {
                     .unwrap_or_default()
                     .trim()
                     .to_owned(),
-                view: View::read(root, &*scene.model, &scene.timing)?,
+                view: View::read(root, &resolver, &scene.timing)?,
+                model: Some(root.node(MODEL.name).clone()),
                 remarks: remarks.take(),
             }));
         }
@@ -205,7 +212,16 @@ impl Scene {
         (self.model.facts().has_energy()).then(|| self.model.energy(t, state))
     }
 
-    fn spellings(&self) -> &[(String, hooke_schema::node::Node)] {
+    pub(crate) fn read_quantity(&self, text: &str) -> Result<Quantity, ExpressionError> {
+        let table = self
+            .extras()
+            .model
+            .as_ref()
+            .map(|node| Section::root(node, None));
+        Resolver::new(&*self.model, table.as_ref().map(|table| (table, self.kind))).quantity(text)
+    }
+
+    fn spellings(&self) -> &[(String, Node)] {
         &self.extras().remarks.spellings
     }
 
@@ -254,6 +270,19 @@ impl Scene {
     /// The file that its model was read from, beside the scene's own: a cloth's mesh.
     pub fn input_file(&self) -> Option<&Path> {
         self.model.extensions().particles?.source()
+    }
+
+    /// Every file that its model was read from: a cloth's mesh, and measured data.
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        let data = self.data_files().iter().map(|file| &*file.path);
+        self.input_file().into_iter().chain(data)
+    }
+
+    fn data_files(&self) -> &[DataFile] {
+        self.model
+            .extensions()
+            .vocabulary
+            .map_or(&[], |own| own.data_files())
     }
 
     /// Whether its model has earthquakes to list.
@@ -322,6 +351,13 @@ impl Scene {
     /// The columns of its rows.
     pub fn columns(&self) -> Columns {
         Columns::new(&self.model, self.timing.record.clone())
+    }
+
+    pub(crate) fn computed_columns(&self) -> &[Quantity] {
+        self.timing
+            .record
+            .as_ref()
+            .map_or(&[], |record| &record.computed)
     }
 
     pub(crate) fn controls(&self) -> &[Control] {

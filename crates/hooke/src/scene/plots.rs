@@ -8,7 +8,7 @@ use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
 use super::event::{DIRECTION, DIRECTIONS};
-use crate::quantity::Quantity;
+use crate::quantity::{Quantity, Resolver};
 
 pub const MOST_PLOTS: usize = 12;
 const MOST_CURVES: usize = 8;
@@ -160,7 +160,8 @@ impl Plot {
             other
         };
         let quantity = |key: &Key, text: &str| {
-            Quantity::new(model, text)
+            Resolver::new(model, None)
+                .quantity(text)
                 .ok()
                 .filter(|_| instrument.takes(key))
         };
@@ -181,7 +182,8 @@ impl Plot {
         }
     }
 
-    fn read(table: &Section, model: &dyn Model) -> Checked<Self> {
+    fn read(table: &Section, resolver: &Resolver) -> Checked<Self> {
+        let model = resolver.model;
         let instrument = Instrument::ALL[table.pick(&KIND)?];
         if let Some(reason) = instrument.unsupported_reason(model) {
             return table.fault(
@@ -201,9 +203,9 @@ impl Plot {
             );
         }
         let quantity = |key: &Key, node: &Node| match &node.value {
-            Value::Text(text) => {
-                Quantity::new(model, text).or_else(|error| table.mistake(key.name, node, error))
-            }
+            Value::Text(text) => resolver
+                .quantity(text)
+                .or_else(|error| table.mistake(key.name, node, error)),
             _ => table.mismatch(key),
         };
         let mut plot = Self::usual(instrument, model);
@@ -267,15 +269,15 @@ impl Plot {
     }
 }
 
-pub fn read(view: &Section, model: &dyn Model, is_race: bool) -> Checked<Vec<Plot>> {
+pub fn read(view: &Section, resolver: &Resolver, is_race: bool) -> Checked<Vec<Plot>> {
     if !view.has(&PLOTS) {
-        return Ok(usual(model, is_race));
+        return Ok(usual(resolver.model, is_race));
     }
     let (tables, mut plots) = (view.tables(&PLOTS)?, Vec::new());
     view.limit(&PLOTS, MOST_PLOTS)?;
     let is_model_changed = !view.top().node("model").is_as_written();
     for (table, node) in tables.iter().zip(view.list(&PLOTS)?) {
-        match Plot::read(table, model) {
+        match Plot::read(table, resolver) {
             // A plot of the tenth bead must not keep `--set` from leaving five.
             Err(_) if is_model_changed && node.is_as_written() => {}
             plot => plots.push(plot?),
@@ -293,7 +295,7 @@ fn usual(model: &dyn Model, is_race: bool) -> Vec<Plot> {
     let plot = |instrument| Plot::usual(instrument, model);
     let against_time = |names: &mut dyn Iterator<Item = String>| Plot {
         y: names
-            .filter_map(|name| Quantity::new(model, &name).ok())
+            .filter_map(|name| Resolver::new(model, None).quantity(&name).ok())
             .collect(),
         ..plot(Instrument::Time)
     };

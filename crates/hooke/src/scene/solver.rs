@@ -9,7 +9,6 @@ use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
 use super::timing::Timing;
-use crate::quantity::Resolver;
 use crate::stability;
 
 const METHODS: &[Method] = Method::WITH_LINK_METHODS;
@@ -225,8 +224,10 @@ fn read_atol(solver: &Section, model: &dyn Model) -> Checked<Vec<Option<f64>>> {
     }
     let (table, mut each) = (solver.table(&ATOL)?, vec![None; model.layout().dimension()]);
     for entry in table.present() {
-        let component = Resolver::for_state(model)
-            .component(&entry.name)
+        let component = model
+            .layout()
+            .index_of(&entry.name)
+            .ok_or_else(|| model.layout().unknown_name(&entry.name, &[]))
             .or_else(|reason| table.fault_of_name(entry, format!("is wrong: {reason}")))?;
         each[component] = Some(solver.number_in(&entry.node, &ONE_ATOL, None)?);
     }

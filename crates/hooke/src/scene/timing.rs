@@ -1,13 +1,14 @@
 //! The `[run]` table: the stretch of time, and the rows written along it.
 
-use hooke_models::Model;
+use std::sync::Arc;
+
 use hooke_models::keys::START_TIME;
 use hooke_schema::format::figure;
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
-use crate::quantity::{Resolver, Variable};
+use crate::quantity::{Record, Resolver};
 
 const MOST_ROWS: f64 = 1e10;
 
@@ -29,7 +30,7 @@ static SAMPLE: Key = Key::number(
 .or_else("duration / 1000");
 static RECORD: Key = Key::new(
     "record",
-    Form::Other("a list of names"),
+    Form::Other("a list of quantities"),
     "The columns to write after `t`.",
 )
 .or_else("all");
@@ -46,11 +47,11 @@ pub(crate) struct Timing {
     pub direction: f64,
     pub sample: f64,
     pub is_sample_given: bool,
-    pub(crate) record: Option<Vec<Variable>>,
+    pub(crate) record: Option<Arc<Record>>,
 }
 
 impl Timing {
-    pub fn read(root: &Section, model: &dyn Model) -> Checked<Self> {
+    pub fn read(root: &Section, resolver: &Resolver) -> Checked<Self> {
         let run = root.table(&RUN)?;
         let duration = run.number(&DURATION)?;
         let given_sample = run.optional_number(&SAMPLE)?;
@@ -61,12 +62,12 @@ impl Timing {
             sample: given_sample.unwrap_or(duration / 1000.0),
             is_sample_given: given_sample.is_some(),
             record: if run.has(&RECORD) {
-                Some(read_record(&run, model)?)
+                Some(Arc::new(read_record(&run, resolver)?))
             } else {
                 None
             },
         };
-        if timing.direction < 0.0 && !model.facts().is_reversible {
+        if timing.direction < 0.0 && !resolver.model.facts().is_reversible {
             return run.fault(
                 &BACKWARD,
                 "cannot be true for this model: friction forgets where a block came from",
@@ -114,29 +115,39 @@ impl Timing {
     }
 }
 
-fn read_record(run: &Section, model: &dyn Model) -> Checked<Vec<Variable>> {
-    let resolver = Resolver::for_columns(model);
+/// At each comma that is in no brackets.
+fn split_list(list: &str) -> impl Iterator<Item = &str> {
+    let list = list.trim();
+    let bare = list
+        .strip_prefix('[')
+        .and_then(|list| list.strip_suffix(']'));
+    let mut depth = 0_isize;
+    let is_separator = move |c| {
+        depth += isize::from("([".contains(c)) - isize::from(")]".contains(c));
+        c == ',' && depth == 0
+    };
+    bare.unwrap_or(list).split(is_separator).map(str::trim)
+}
+
+fn read_record(run: &Section, resolver: &Resolver) -> Checked<Record> {
     let node = run.node(RECORD.name);
     let items = if let Value::Text(_) = node.value {
         std::slice::from_ref(node)
     } else {
         run.list(&RECORD)?
     };
-    let mut columns = Vec::new();
+    let mut record = Record::default();
     for item in items {
         let Value::Text(list) = &item.value else {
             return run.mismatch(&RECORD);
         };
         // `--set run.record=[y0,v0]` arrives as one text.
-        for name in list
-            .split(',')
-            .map(|name| name.trim_matches([' ', '[', ']']))
-            .filter(|&name| name != "t")
-        {
-            columns.push(resolver.variable(name).or_else(|reason| {
-                run.fault_at(RECORD.name, item, format!("is wrong: {reason}"))
-            })?);
+        for text in split_list(list).filter(|&text| text != "t") {
+            record.add(resolver, text).or_else(|error| {
+                let complaint = format!("is wrong at `{text:.60}`: {}", error.message);
+                run.fault_at(RECORD.name, item, complaint)
+            })?;
         }
     }
-    Ok(columns)
+    Ok(record)
 }

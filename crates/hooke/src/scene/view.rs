@@ -1,6 +1,5 @@
 //! The `[view]` table: how the lab shows a scene.
 
-use hooke_models::Model;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::{Checked, Section};
@@ -8,6 +7,7 @@ use hooke_schema::{Checked, Section};
 use super::plots::{self, PLOTS, Plot};
 use super::solver::{RACE, read_race};
 use super::timing::Timing;
+use crate::quantity::Resolver;
 
 /// Okabe and Ito's colours, which colour-blind eyes tell apart.
 pub const COLORS: [(&str, [u8; 3]); 8] = [
@@ -88,8 +88,8 @@ pub struct View {
 }
 
 impl View {
-    pub(super) fn read(root: &Section, model: &dyn Model, timing: &Timing) -> Checked<Self> {
-        let view = root.table(&VIEW)?;
+    pub(super) fn read(root: &Section, resolver: &Resolver, timing: &Timing) -> Checked<Self> {
+        let (view, model) = (root.table(&VIEW)?, resolver.model);
         let color = match view.text(&COLOR)?.map(parse_color) {
             Some(None) => return view.mismatch(&COLOR),
             color => color.flatten(),
@@ -102,7 +102,7 @@ impl View {
             view.note_unused(&SKIP_WAITING, "only blocks wait");
         }
         Ok(Self {
-            plots: plots::read(&view, model, !race.is_empty())?,
+            plots: plots::read(&view, resolver, !race.is_empty())?,
             race,
             is_side_by_side: view.flag(&SIDE_BY_SIDE)?,
             speed: view.optional_number(&SPEED)?,

@@ -28,12 +28,16 @@ impl Draft {
         for (path, node) in checked.spellings() {
             *spelt.node_mut(path)? = node.clone();
         }
+        spelt.write()
+    }
+
+    fn write(&self) -> Result<String, SceneError> {
         let unreadable = |error: &dyn std::fmt::Display| {
             SceneError::new(format!("cannot rewrite {}: {error}", self.name()))
         };
         let mut document: DocumentMut = self.text().parse().map_err(|error| unreadable(&error))?;
         let written = Node::parse_document(self.text()).map_err(|error| unreadable(&error))?;
-        if let (Value::Table(old), Value::Table(new)) = (&written.value, &spelt.root().value) {
+        if let (Value::Table(old), Value::Table(new)) = (&written.value, &self.root().value) {
             update_table(document.as_table_mut(), old, new, true);
         }
         Ok(document.to_string())
@@ -44,6 +48,25 @@ impl Draft {
         let mut changes = Vec::new();
         list_changes("", old.root(), self.root(), &mut changes);
         changes
+    }
+}
+
+impl Scene {
+    /// Its text, with the data of its measured functions in place of their files.
+    pub(crate) fn with_data_inside(&self, text: &str) -> Result<String, SceneError> {
+        if self.data_files().is_empty() {
+            return Ok(text.to_owned());
+        }
+        let mut draft = Draft::parse(text)?;
+        for file in self.data_files() {
+            draft.unset(&format!("{}.file", file.key))?;
+            for (name, values) in [("x", &file.x), ("y", &file.y)] {
+                let items = values.iter().map(|&value| Node::new(Value::Number(value)));
+                *draft.node_mut(&format!("{}.{name}", file.key))? =
+                    Node::new(Value::List(items.collect()));
+            }
+        }
+        draft.write()
     }
 }
 

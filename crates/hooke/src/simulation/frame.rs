@@ -34,7 +34,7 @@ impl Simulation {
         let scene = self.scene().under(self.scene().scouting_settings());
         let (start, span) = (self.time(), scene.end_time() - scene.start_time());
         let most_steps = MOST_WORK / self.state().len() as u64 + 2;
-        let mut ahead = Self::resume(scene, start, self.state().to_vec(), start + span);
+        let mut ahead = Self::resume(scene, start, self.state.clone(), start + span);
         let mut sample = |ahead: &Self| {
             picture.clear();
             ahead.draw(&mut picture);

@@ -71,11 +71,7 @@ impl Simulation {
             .earthquakes
             .map(|model| Statistics::new(model.catalog()));
         Self {
-            driver: Driver::new(
-                stepper,
-                Events::new(scene.events.clone(), scene.settings.bound),
-                end,
-            ),
+            driver: Driver::new(stepper, Events::new(scene.events.clone(), &scene), end),
             audit: Audit::new(&scene, t, &state),
             scene,
             state,

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use super::Simulation;
 use crate::Energy;
-use crate::quantity::{Columns, Quantity, Variable};
+use crate::quantity::{Column, Columns, Quantity, Variable};
 
 /// Reads quantities of a simulation's present, and works out what they share only once.
 ///
@@ -41,15 +41,12 @@ impl<'a> Readout<'a> {
 
     /// The quantity must be of the simulation's scene.
     pub fn value(&self, quantity: &Quantity) -> f64 {
-        let derived: Vec<f64> = quantity
-            .derived
-            .iter()
-            .map(|&variable| self.variable(variable))
-            .collect();
-        let (t, state) = (self.simulation.time(), self.simulation.state());
-        quantity
-            .expression
-            .evaluate_with(t, state, &derived, &mut self.work.borrow_mut())
+        let present = (self.simulation.time(), &self.simulation.state[..]);
+        quantity.value(
+            present,
+            |variable| self.variable(variable),
+            &mut self.work.borrow_mut(),
+        )
     }
 
     #[inline]
@@ -57,16 +54,15 @@ impl<'a> Readout<'a> {
         let simulation = self.simulation;
         match variable {
             Variable::State(index) => simulation.state[index],
-            Variable::Kinetic | Variable::Potential | Variable::Energy => {
-                variable.value(&[], self.energy(), &[])
-            }
-            Variable::Measure(_) => variable.value(
-                &[],
-                None,
-                self.measures.get_or_init(|| simulation.measures()),
+            Variable::Kinetic | Variable::Potential | Variable::Energy => self
+                .energy()
+                .map_or(f64::NAN, |energy| variable.of_energy(energy)),
+            Variable::Measure(index) => self.measures.get_or_init(|| simulation.measures())[index],
+            Variable::Load | Variable::Driver => variable.at(
+                &*simulation.scene.model,
+                simulation.time(),
+                &simulation.state,
             ),
-            Variable::Load => simulation.driver_force().unwrap_or(f64::NAN),
-            Variable::Driver => simulation.driver_position(),
             Variable::Step => simulation
                 .scene
                 .dt()
@@ -79,6 +75,9 @@ impl Simulation {
     /// The present values of its scene's columns.
     pub fn row(&self, columns: &Columns) -> impl Iterator<Item = f64> {
         let readout = Readout::new(self);
-        columns.iter().map(move |column| readout.variable(column))
+        columns.iter().map(move |column| match column {
+            Column::Plain(variable) => readout.variable(variable),
+            Column::Computed(index) => readout.value(&columns.computed()[index]),
+        })
     }
 }

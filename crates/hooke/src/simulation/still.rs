@@ -22,7 +22,7 @@ impl Simulation {
             scene: self.scene.clone(),
             driver: Driver::new(
                 Box::new(still),
-                Events::new([].into(), f64::MAX),
+                Events::new([].into(), &self.scene),
                 self.driver.end(),
             ),
             state: self.state.clone(),

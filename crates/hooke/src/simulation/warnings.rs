@@ -7,8 +7,6 @@ use super::Simulation;
 use super::audit::Audit;
 use crate::statistics::FEWEST_FITTED;
 
-/// An adaptive method takes fewer only where it has met next to nothing.
-const FEW_STEPS: u64 = 20;
 /// A run that checks `solver.atol` may take so many evaluations, times the size of the state: about
 /// a second's worth.
 const MOST_WORK_TO_CHECK: u64 = 50_000_000;
@@ -62,21 +60,13 @@ impl Simulation {
     /// What else a user may want to know of how it went.
     pub fn notes(&self) -> Vec<String> {
         let (scene, stats) = (&self.scene, self.stats());
-        let (method, steps) = (scene.method(), stats.steps);
+        let method = scene.method();
         let of_stiffness = stats.stiff.then(|| {
             format!(
                 "the model is stiff: stability, not accuracy, held back the steps of {method}. \
                  Try radau5."
             )
         });
-        let is_free = method.is_adaptive() && scene.settings.max_step.is_infinite();
-        let of_steps = (is_free && scene.model.facts().has_unknown_timing && steps < FEW_STEPS)
-            .then(|| {
-                format!(
-                    "the equations have `t` in them, and {steps} steps can miss a brief force. If \
-                     there is one, set solver.max_step to its length."
-                )
-            });
         let of_events = self.driver.passed_over().iter().map(|&index| {
             format!(
                 "event.{index} ({:?}) did not fire at the start, since a zero at the very start is \
@@ -84,11 +74,7 @@ impl Simulation {
                 scene.events[index].name
             )
         });
-        of_stiffness
-            .into_iter()
-            .chain(of_steps)
-            .chain(of_events)
-            .collect()
+        of_stiffness.into_iter().chain(of_events).collect()
     }
 
     /// With a look at the present.

@@ -5,10 +5,13 @@ mod blocks;
 mod cost;
 mod defaults;
 mod events;
+mod language;
+mod manual;
 mod networks;
 mod pendulums;
 mod random;
 mod string;
+mod switches;
 mod typed;
 
 use hooke::{Draft, Scene, Simulation};

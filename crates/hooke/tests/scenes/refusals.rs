@@ -199,12 +199,7 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ("lorenz", "model.start.w=1", "model.rates.w", "missing"),
         ("lorenz", "model.start.t=1", "model.start.t", "time"),
         ("lorenz", "model.start.2x=1", "model.start.2x", "letter"),
-        (
-            "lorenz",
-            "model.parameters.x=1",
-            "model.parameters.x",
-            "clashes",
-        ),
+        ("lorenz", "model.parameters.x=1", "model.start.x", "clashes"),
         (
             "lorenz",
             "model.parameters.sigm=1",
@@ -235,9 +230,9 @@ fn each_mistake_is_refused_by_its_key_with_the_cure() {
         ),
         (
             "kapitza",
-            "model.lagrangian=theta'^2",
+            "model.lagrangian=theta_dt^2",
             "model.lagrangian",
-            "x_dot",
+            "`theta_dot`",
         ),
         (
             "kapitza",

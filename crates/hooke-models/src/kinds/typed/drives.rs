@@ -25,14 +25,14 @@ impl Typed {
             return shifted.plain.iter().collect();
         }
         let energies = self.program.mechanics.iter().map(|own| &own.energies);
-        let others = [&self.compiled.motion.formulas, &self.program.drawing.places];
+        let others = [&self.compiled.motion.source, &self.program.drawing.places];
         others.into_iter().chain(energies).collect()
     }
 
     /// How far each phase has advanced, with its shift.
     fn phase_advances(&self, t: f64, y: &[f64]) -> Vec<Vec<f64>> {
         let advance = |(index, formulas): (usize, &Formulas)| {
-            let mut advances = formulas.phase_advances(t, y, &self.compiled.values);
+            let mut advances = formulas.phase_advances(t, y, &self.values(y));
             let shifts = self.shifted.iter().flat_map(|own| &own.shifts[index]);
             advances.iter_mut().zip(shifts).for_each(|(a, b)| *a += b);
             advances
@@ -65,7 +65,7 @@ impl Drives for Typed {
         let plain: Vec<Formulas> = self.plain_formulas().into_iter().cloned().collect();
         let shifted = plain.iter().zip(&shifts);
         let mut shifted = shifted.map(|(formulas, shifts)| formulas.with_phase_shifts(shifts));
-        let motion = self.compiled.motion.with_formulas(shifted.next()?)?;
+        let motion = self.compiled.motion.with_source(shifted.next()?)?;
         Some(Arc::new(Self {
             program: self.program.clone(),
             compiled: Compiled::new(motion, self.compiled.values.clone()),

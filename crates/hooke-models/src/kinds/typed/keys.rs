@@ -6,8 +6,26 @@ const EXPRESSION: Form = Form::Other("an expression");
 
 pub static PARAMETERS: Key = Key::new(
     "parameters",
-    Form::Other("a table of numbers"),
-    "Names for numbers. One may be an expression of those before it.",
+    Form::Other("a table of numbers or lists"),
+    "Names for numbers. One may be an expression of those before it. A list is read as `m[0]`.",
+)
+.or_else("none");
+pub static INDEX: Key = Key::new(
+    "index",
+    Form::Other("a table of counts"),
+    "Names that run from 0 to one less than their count, for families and sums.",
+)
+.or_else("none");
+pub static DEFINE: Key = Key::new(
+    "define",
+    Form::Other("a table of expressions"),
+    "Names for expressions. One may use those before it.",
+)
+.or_else("none");
+pub static DATA: Key = Key::new(
+    "data",
+    Form::Other("a table of tables"),
+    "Measured functions, each with `x`, `y`, and perhaps `file` and `interpolation`.",
 )
 .or_else("none");
 pub static VARIABLES: Key = Key::new(
@@ -67,11 +85,11 @@ pub static SIZE: Key = Key::number(
 pub static BODIES: Key = Key::new(
     "bodies",
     Form::Tables(&[&PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE]),
-    "What the lab draws. They have no effect on the motion.",
+    "What the lab draws. One with an index stands for a family. They have no effect on the motion.",
 );
 pub static PATH: Key = Key::new(
     "path",
     Form::Other("a list of 2 or 3 expressions"),
     "Without bodies, the lab draws a path along these axes: right, up, and toward the viewer.",
 )
-.or_else("the first of the state");
+.or_else("the first of the state, or its family");

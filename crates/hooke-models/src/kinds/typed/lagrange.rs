@@ -7,12 +7,21 @@
 
 #![allow(clippy::needless_range_loop)]
 
+use std::collections::BTreeMap;
+
 use hooke_expr::Unary;
 use hooke_expr::graph::{Graph, ONE, Term, ZERO};
 
+/// Reflections fill the whole matrix.
+const MOST_REFLECTED: usize = 256;
+
+/// A row's entries that are not zero, from the diagonal on.
+type Row = BTreeMap<usize, Term>;
+
 #[derive(Clone)]
 pub struct Lagrange {
-    pub mass: Vec<Vec<Term>>,
+    /// It is symmetric.
+    mass: Vec<Row>,
     right_sides: Vec<Term>,
     /// Σ v·p − L.
     pub energy: Term,
@@ -50,21 +59,17 @@ impl Lagrange {
                 (index - n, ONE)
             })
         };
-        let mut mass: Vec<Vec<Term>> = graph
-            .gradients(momenta, Some((n, ONE)), seed)
-            .iter()
-            .map(|row| dense(row, n + 1))
-            .collect();
+        let rows = graph.gradients(momenta, Some((n, ONE)), seed);
+        let mut mass: Vec<Row> = rows.into_iter().map(Row::from_iter).collect();
         let right_sides = (0..n).map(|i| {
             let (push, drift) = (
                 graph.plus(pulls[i], forces[i]),
-                mass[i].pop().unwrap_or(ZERO),
+                mass[i].remove(&n).unwrap_or(ZERO),
             );
             graph.minus(push, drift)
         });
         let right_sides = right_sides.collect();
-        // M is symmetric, so half of it need not be computed.
-        (0..n).for_each(|i| (0..i).for_each(|j| mass[i][j] = mass[j][i]));
+        (0..n).for_each(|i| mass[i].retain(|&j, _| j >= i));
         let action = graph.dot(velocities.iter().copied().zip(momenta.iter().copied()));
         Self {
             mass,
@@ -73,23 +78,36 @@ impl Lagrange {
         }
     }
 
+    /// The entries on and above the diagonal that are not always zero, with their places.
+    pub fn masses(&self) -> impl Iterator<Item = ([usize; 2], Term)> {
+        let rows = self.mass.iter().enumerate();
+        rows.flat_map(|(i, row)| row.iter().map(move |(&j, &mass)| ([i, j], mass)))
+    }
+
     /// Elimination in the order written, which is stable where M is definite, as it is for real
     /// bodies.
     pub fn eliminate(&self, graph: &mut Graph) -> Solved {
         let (mut upper, mut sides, n) =
             (self.mass.clone(), self.right_sides.clone(), self.mass.len());
         for k in 0..n {
-            let inverse = graph.over(ONE, upper[k][k]);
-            for i in k + 1..n {
-                let factor = graph.times(upper[k][i], inverse);
-                for j in (i..n).filter(|_| factor != ZERO) {
-                    upper[i][j] = less_product(graph, upper[i][j], factor, upper[k][j]);
+            let inverse = graph.over(ONE, entry(&upper[k], k));
+            let (pivot_row, below) = upper[k..].split_at_mut(1);
+            for (&i, &coupling) in pivot_row[0].range(k + 1..) {
+                let (factor, row) = (graph.times(coupling, inverse), &mut below[i - k - 1]);
+                for (&j, &above) in pivot_row[0].range(i..).take_while(|_| factor != ZERO) {
+                    row.insert(j, less_product(graph, entry(row, j), factor, above));
                 }
                 sides[i] = less_product(graph, sides[i], factor, sides[k]);
+                if graph.is_overfull() {
+                    return Solved {
+                        accelerations: sides,
+                        independence: Vec::new(),
+                    };
+                }
             }
         }
         let independence = (0..n)
-            .map(|k| graph.over(upper[k][k], self.mass[k][k]))
+            .map(|k| graph.over(entry(&upper[k], k), entry(&self.mass[k], k)))
             .collect();
         Solved {
             accelerations: substitute(graph, &upper, sides),
@@ -98,9 +116,15 @@ impl Lagrange {
     }
 
     /// Householder's reflections, which need no choice of pivots on any M, such as that of L = ẋ·ẏ.
-    pub fn reflect(&self, graph: &mut Graph) -> Solved {
-        let (n, half) = (self.mass.len(), graph.constant(0.5));
-        let mut columns = self.mass.clone();
+    pub fn reflect(&self, graph: &mut Graph) -> Option<Solved> {
+        let (n, half) = (
+            Some(self.mass.len()).filter(|&n| n <= MOST_REFLECTED)?,
+            graph.constant(0.5),
+        );
+        let mut mass = vec![vec![ZERO; n]; n];
+        self.masses()
+            .for_each(|([i, j], term)| (mass[i][j], mass[j][i]) = (term, term));
+        let mut columns = mass.clone();
         columns.push(self.right_sides.clone());
         let length = |graph: &mut Graph, column: &[Term]| {
             let squared = graph.dot(column.iter().map(|&x| (x, x)));
@@ -109,7 +133,7 @@ impl Lagrange {
         let mut independence = Vec::new();
         for k in 0..n {
             let mut normal = columns[k][k..].to_vec();
-            let (rest, whole) = (length(graph, &normal), length(graph, &self.mass[k]));
+            let (rest, whole) = (length(graph, &normal), length(graph, &mass[k]));
             independence.push(graph.over(rest, whole));
             // The sign of the first entry, with zero counted as positive, so that nothing cancels.
             let sign = graph.unary(Unary::Sign, normal[0]);
@@ -126,14 +150,18 @@ impl Lagrange {
                 }
             }
         }
-        let upper: Vec<Vec<Term>> = (0..n)
-            .map(|i| (0..n).map(|j| columns[j][i]).collect())
+        let upper: Vec<Row> = (0..n)
+            .map(|i| (i..n).map(|j| (j, columns[j][i])).collect())
             .collect();
-        Solved {
+        Some(Solved {
             accelerations: substitute(graph, &upper, columns.swap_remove(n)),
             independence,
-        }
+        })
     }
+}
+
+fn entry(row: &Row, column: usize) -> Term {
+    row.get(&column).copied().unwrap_or(ZERO)
 }
 
 fn less_product(graph: &mut Graph, from: Term, a: Term, b: Term) -> Term {
@@ -142,12 +170,12 @@ fn less_product(graph: &mut Graph, from: Term, a: Term, b: Term) -> Term {
 }
 
 /// Solves an upper triangular system, from its last row up.
-fn substitute(graph: &mut Graph, upper: &[Vec<Term>], mut values: Vec<Term>) -> Vec<Term> {
+fn substitute(graph: &mut Graph, upper: &[Row], mut values: Vec<Term>) -> Vec<Term> {
     for (k, row) in upper.iter().enumerate().rev() {
-        let rest = (k + 1..row.len()).fold(values[k], |rest, j| {
-            less_product(graph, rest, row[j], values[j])
+        let rest = row.range(k + 1..).fold(values[k], |rest, (&j, &coupling)| {
+            less_product(graph, rest, coupling, values[j])
         });
-        let inverse = graph.over(ONE, row[k]);
+        let inverse = graph.over(ONE, entry(row, k));
         values[k] = graph.times(rest, inverse);
     }
     values

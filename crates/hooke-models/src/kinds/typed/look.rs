@@ -1,18 +1,21 @@
 //! The picture of a typed model: its bodies, or else its path between axes.
 
 use glam::{DMat3, DVec3};
-use hooke_expr::Formulas;
-use hooke_expr::graph::{Graph, ZERO};
+use hooke_expr::{Builder, Formulas, Meaning};
 use hooke_schema::format::{figure, round_step};
 use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
 use super::Order;
+use super::expansion::{expand, parse};
+use super::family::Pattern;
 use super::keys::{BODIES, LINK, PATH, PLACE, SHAPE, SIZE};
 use super::symbols::Symbols;
 use crate::picture::{Frame, Handle, Picture, Point, Role};
 
 const MOST_BODIES: usize = 10_000;
+/// A family is drawn by at most so many members along each of its one or two indices.
+const MOST_DRAWN: [usize; 2] = [1000, 48];
 /// A ball's radius, in sizes of the whole picture.
 const RADIUS: f64 = 0.028;
 
@@ -30,6 +33,7 @@ enum BodyShape {
     Pivot,
 }
 
+#[derive(Clone, Copy)]
 struct Body {
     link: Connector,
     shape: BodyShape,
@@ -40,8 +44,14 @@ pub struct Drawing {
     /// Three for each body.
     pub places: Formulas,
     bodies: Vec<Body>,
-    /// The expressions of a path. There are none where the scene has bodies.
+    /// The expressions of a path, or a family's indices and name. There are none where the scene
+    /// has bodies.
     pub axes: Vec<String>,
+    pub is_path: bool,
+    /// Where a family is drawn, each body's place in the state.
+    pub members: Vec<usize>,
+    /// A family has too many for that.
+    leaves_trails: bool,
 }
 
 fn read_body(table: &Section) -> Checked<Body> {
@@ -68,69 +78,170 @@ fn usual_path(symbols: &Symbols, order: Order) -> Vec<Node> {
 }
 
 impl Drawing {
-    pub fn read(model: &Section, symbols: &Symbols, order: Order) -> Checked<Self> {
-        let (mut graph, mut places, mut axes) = (Graph::default(), Vec::new(), Vec::new());
-        let (tables, meaning) = (model.tables(&BODIES)?, |name: &str| symbols.meaning(name));
+    pub fn read(
+        model: &Section,
+        symbols: &Symbols,
+        order: Order,
+        builder: &mut Builder,
+    ) -> Checked<Self> {
         model.limit(&BODIES, MOST_BODIES)?;
-        if model.has(&PATH) && !tables.is_empty() {
-            return model.fault(
+        match (
+            model.list(&BODIES)?.is_empty(),
+            model.has(&PATH),
+            &symbols.main_family,
+        ) {
+            (false, true, _) => model.fault(
                 &PATH,
                 "cannot stand beside model.bodies; give one or the other",
+            ),
+            (false, ..) => Self::of_bodies(model, builder),
+            (_, true, _) => Self::of_path(model, model.list(&PATH)?, builder),
+            (.., Some((family, first))) => Self::of_family(model, (family, *first), builder),
+            _ => Self::of_path(model, &usual_path(symbols, order), builder),
+        }
+    }
+
+    fn of_bodies(model: &Section, builder: &mut Builder) -> Checked<Self> {
+        static ORIGIN: Node = Node::new(Value::Number(0.0));
+        let (mut places, mut bodies, mut leaves_trails) = (Vec::new(), Vec::new(), true);
+        for table in &model.tables(&BODIES)? {
+            let node = |key| {
+                if table.has(key) {
+                    table.node(key.name)
+                } else {
+                    &ORIGIN
+                }
+            };
+            let parsed = PLACE
+                .iter()
+                .map(|key| parse(builder, table, (key.name, node(key)), 1));
+            let (parsed, mut indices) = (parsed.collect::<Checked<Vec<_>>>()?, Vec::new());
+            for name in parsed.iter().flat_map(|axis| axis.free_names()) {
+                if let Ok(Meaning::Index(count)) = builder.meaning(name) {
+                    indices.extend(
+                        Some((name.to_owned(), count)).filter(|index| !indices.contains(index)),
+                    );
+                }
+            }
+            let (family, body) = (Pattern::over(indices), read_body(table)?);
+            if family.count() > MOST_BODIES - bodies.len() {
+                return model.fault(&BODIES, format!("comes to more than {MOST_BODIES} bodies"));
+            }
+            let row = family.shape().get(1).copied().unwrap_or(usize::MAX);
+            for member in 0..family.count() {
+                for axis in &parsed {
+                    places.push(axis.add(builder, &family.values(member))?);
+                }
+                let link = if member > 0 && member % row == 0 {
+                    Connector::None
+                } else {
+                    body.link
+                };
+                bodies.push(Body { link, ..body });
+            }
+            leaves_trails &= !family.is_family();
+        }
+        Ok(Self {
+            places: builder.formulas(&places),
+            bodies,
+            axes: Vec::new(),
+            members: Vec::new(),
+            is_path: false,
+            leaves_trails,
+        })
+    }
+
+    fn of_path(model: &Section, path: &[Node], builder: &mut Builder) -> Checked<Self> {
+        if !(2..=3).contains(&path.len()) {
+            return model.fault(
+                &PATH,
+                format!("must have 2 or 3 expressions, but has {}", path.len()),
             );
         }
-        for (table, key) in tables
-            .iter()
-            .flat_map(|table| PLACE.iter().map(move |key| (table, key)))
-        {
-            places.push(if table.has(key) {
-                graph.add_expression(&table.expression(key.name, &meaning)?)
-            } else {
-                ZERO
-            });
+        let mut places = Vec::new();
+        for (index, node) in path.iter().enumerate() {
+            places.extend(expand(
+                builder,
+                model,
+                (&format!("path.{index}"), node),
+                [Vec::new()],
+            )?);
         }
-        let mut bodies = tables.iter().map(read_body).collect::<Checked<Vec<_>>>()?;
-        if bodies.is_empty() {
-            let path = if model.has(&PATH) {
-                model.list(&PATH)?.to_vec()
+        places.resize(3, builder.constant(0.0));
+        let name = |node: &Node| {
+            if let Value::Text(text) = &node.value {
+                text.clone()
             } else {
-                usual_path(symbols, order)
-            };
-            if !(2..=3).contains(&path.len()) {
-                return model.fault(
-                    &PATH,
-                    format!("must have 2 or 3 expressions, but has {}", path.len()),
-                );
+                node.describe()
             }
-            for (index, node) in path.iter().enumerate() {
-                places.push(graph.add_expression(&model.expression_in(
-                    node,
-                    &format!("path.{index}"),
-                    &meaning,
-                )?));
-                axes.push(if let Value::Text(text) = &node.value {
-                    text.clone()
-                } else {
-                    node.describe()
-                });
-            }
-            places.resize(3, ZERO);
-            bodies.push(Body {
+        };
+        Ok(Self {
+            places: builder.formulas(&places),
+            bodies: vec![Body {
                 link: Connector::None,
                 shape: BodyShape::Ball,
                 size: 0.5,
+            }],
+            axes: path.iter().map(name).collect(),
+            members: Vec::new(),
+            is_path: true,
+            leaves_trails: true,
+        })
+    }
+
+    /// Its values stand over its indices, as a chain, or as a field with a chain for each row.
+    fn of_family(
+        model: &Section,
+        (family, first): (&Pattern, usize),
+        builder: &mut Builder,
+    ) -> Checked<Self> {
+        let (names, shape) = (family.indices(), family.shape());
+        let height = format!("{}[{}]", family.stem, names.join(","));
+        let mut axes: Vec<String> = names.iter().rev().map(|&name| name.to_owned()).collect();
+        axes.insert(1, height);
+        let nodes = [0, 1, 2]
+            .map(|k| Node::new(axes.get(k).cloned().map_or(Value::Number(0.0), Value::Text)));
+        let parsed = nodes
+            .iter()
+            .map(|node| parse(builder, model, (PATH.name, node), 1));
+        let (parsed, mut places, mut bodies) =
+            (parsed.collect::<Checked<Vec<_>>>()?, Vec::new(), Vec::new());
+        let is_drawn = |(index, count): (&(&str, usize), &usize)| {
+            index
+                .1
+                .is_multiple_of(count.div_ceil(MOST_DRAWN[shape.len() - 1]))
+        };
+        let drawn = (0..family.count())
+            .filter(|&member| family.values(member).iter().zip(&shape).all(is_drawn));
+        let members: Vec<usize> = drawn.map(|member| first + member).collect();
+        for indices in members.iter().map(|place| family.values(place - first)) {
+            for axis in &parsed {
+                places.push(axis.add(builder, &indices)?);
+            }
+            let starts_a_row = indices.last().is_some_and(|index| index.1 == 0);
+            let link = if starts_a_row {
+                Connector::None
+            } else {
+                Connector::Rod
+            };
+            bodies.push(Body {
+                link,
+                shape: BodyShape::Ball,
+                size: 1.0,
             });
         }
-        match graph.is_overfull() {
-            true => model.fault(
-                &BODIES,
-                "has more operations than can be drawn; shorten its expressions",
-            ),
-            false => Ok(Self {
-                places: graph.formulas(&places),
-                bodies,
-                axes,
-            }),
-        }
+        Ok(Self {
+            places: builder.formulas(&places),
+            bodies,
+            axes,
+            members,
+            is_path: false,
+            leaves_trails: false,
+        })
+    }
+
+    pub fn leaves_trails(&self) -> bool {
+        self.leaves_trails
     }
 
     /// Of all the bodies' places, those of the balls that nothing hangs from.
@@ -163,7 +274,12 @@ impl Drawing {
                 continue;
             }
             match body.link {
-                Connector::Rod => picture.rod(from, at, 0.14 * usual, Role::Link),
+                Connector::Rod => picture.rod(
+                    from,
+                    at,
+                    (0.14 * usual).max(0.001 * frame.size()),
+                    Role::Link,
+                ),
                 Connector::Spring => picture.spring(from, at, 12, 0.55 * usual),
                 Connector::None => {}
             }

@@ -1,18 +1,30 @@
 //! Equations that the user types: rates of change (`ode`), or a Lagrangian.
 
+mod assignment;
+mod controls;
+mod data;
+mod definitions;
 mod drives;
+mod expansion;
+mod family;
+mod interpreter;
 mod keys;
 mod lagrange;
 mod look;
+mod motion;
+mod parameters;
 mod program;
 mod read;
+mod scan;
 mod stepping;
+mod switched;
 mod symbols;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use drives::Shifted;
-use hooke_expr::Formulas;
+use hooke_expr::{Formulas, Meaning};
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::Key;
@@ -20,7 +32,9 @@ use look::Drawing;
 use program::Program;
 use stepping::Compiled;
 
-use crate::extensions::{Diagnosis, Extensions, NamedParameters, Parts, Pose};
+use crate::extensions::{
+    DataFile, Diagnosis, Extensions, NamedParameters, Parts, Pose, Vocabulary,
+};
 use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
@@ -30,6 +44,9 @@ pub static ODE: Kind = Kind {
     name: "ode",
     keys: &[
         &keys::PARAMETERS,
+        &keys::INDEX,
+        &keys::DATA,
+        &keys::DEFINE,
         &keys::VARIABLES,
         &keys::RATES,
         &keys::PATH,
@@ -43,6 +60,9 @@ pub static LAGRANGIAN: Kind = Kind {
     name: "lagrangian",
     keys: &[
         &keys::PARAMETERS,
+        &keys::INDEX,
+        &keys::DATA,
+        &keys::DEFINE,
         &keys::COORDINATES,
         &keys::LAGRANGIAN,
         &keys::FORCES,
@@ -72,24 +92,39 @@ impl Order {
 struct Typed {
     program: Arc<Program>,
     compiled: Compiled,
+    /// It ends with the parameters that events set.
     start: Vec<f64>,
     shifted: Option<Box<Shifted>>,
 }
 
 impl Typed {
+    /// Of the parameters, as events have set them.
+    fn values(&self, y: &[f64]) -> Cow<'_, [f64]> {
+        let mut values = Cow::from(&self.compiled.values);
+        let set = self.program.set.iter().zip(&y[self.layout().dimension()..]);
+        set.for_each(|(&place, &value)| values.to_mut()[place] = value);
+        values
+    }
+
     fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
         let rates = self
             .compiled
             .motion
             .formulas
-            .evaluate(t, y, &self.compiled.values);
-        [&y[rates.len()..], &rates].concat()
+            .evaluate(t, y, &self.values(y));
+        let dimension = self.layout().dimension();
+        [
+            &y[rates.len()..dimension],
+            &rates,
+            &vec![0.0; y.len() - dimension],
+        ]
+        .concat()
     }
 
     fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
         let shifted = self.shifted.as_ref().map(|shifted| &shifted.places);
         let formulas = shifted.unwrap_or(&self.program.drawing.places);
-        let values = formulas.evaluate(t, y, &self.compiled.values);
+        let values = formulas.evaluate(t, y, &self.values(y));
         values.as_chunks().0.to_vec()
     }
 
@@ -151,7 +186,6 @@ impl Model for Typed {
             },
             is_conservative,
             is_driven: !is_conservative,
-            has_unknown_timing: motion.reads_time,
             symplectic_caveat: mechanics.and_then(|mechanics| match mechanics.has_constant_mass {
                 true => motion.reads_velocity.then_some("forces depend on velocity"),
                 false => Some("the inertia changes with the motion"),
@@ -179,9 +213,8 @@ impl Model for Typed {
             return Energy::default();
         };
         let mut at_rest = y.to_vec();
-        at_rest[self.layout().coordinates..].fill(0.0);
-        let [moving, resting] =
-            [y, &at_rest].map(|y| energies.evaluate(t, y, &self.compiled.values));
+        at_rest[self.layout().coordinates..self.layout().dimension()].fill(0.0);
+        let [moving, resting] = [y, &at_rest].map(|y| energies.evaluate(t, y, &self.values(y)));
         let potential = if resting[0].is_finite() {
             -resting[0]
         } else {
@@ -194,7 +227,7 @@ impl Model for Typed {
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
-        self.compiled.stepper(settings, t, y)
+        self.compiled.stepper(&self.program.set, settings, t, y)
     }
 
     fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
@@ -208,10 +241,12 @@ impl Model for Typed {
     }
 
     fn extensions(&self) -> Extensions<'_> {
+        let has_branches = self.compiled.motion.staircases().len() + self.program.set.len() > 0;
         Extensions {
+            vocabulary: Some(self),
             parts: Some(self),
             pose: Some(self),
-            vectorized: Some(&self.compiled),
+            vectorized: (!has_branches).then_some(&self.compiled),
             parameters: Some(self),
             diagnosis: Some(self),
             drives: Some(self),
@@ -226,12 +261,21 @@ impl Parts for Typed {
     }
 
     /// A body may depend on all of the state, of which this is the start.
-    fn components(&self, _layout: &Layout, _part: usize) -> Vec<usize> {
-        (0..self.start.len().min(8)).collect()
+    fn components(&self, layout: &Layout, part: usize) -> Vec<usize> {
+        let drawing = &self.program.drawing;
+        match drawing.members.get(part) {
+            Some(&member) => (member..layout.dimension())
+                .step_by(layout.coordinates)
+                .collect(),
+            None => (0..layout.dimension().min(8)).collect(),
+        }
     }
 
     fn tracers(&self, t: f64, y: &[f64]) -> Vec<Point> {
-        self.program.drawing.tracers(self.places(t, y))
+        match self.program.drawing.leaves_trails() {
+            true => self.program.drawing.tracers(self.places(t, y)),
+            false => Vec::new(),
+        }
     }
 }
 
@@ -239,13 +283,18 @@ impl Pose for Typed {
     /// Bodies are let go at rest. A point of a path may stand for a velocity too.
     fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]) {
         let drawing = &self.program.drawing;
-        let free = if drawing.axes.is_empty() {
-            self.layout().coordinates
+        let Layout { coordinates, .. } = *self.layout();
+        let dimension = self.layout().dimension();
+        let free = if drawing.is_path {
+            dimension
         } else {
-            y.len()
+            coordinates
         };
-        y[free..].fill(0.0);
-        Drawing::reach(|y| self.places(t, y)[part], target, y, free);
+        y[free..dimension].fill(0.0);
+        match drawing.members.get(part) {
+            Some(&member) => y[member] = target[1],
+            None => Drawing::reach(|y| self.places(t, y)[part], target, y, free),
+        }
     }
 
     fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
@@ -264,13 +313,33 @@ impl Pose for Typed {
 
 impl NamedParameters for Typed {
     fn named_parameters(&self) -> Vec<(&str, f64)> {
+        let named = self.program.symbols.parameters.iter();
+        named
+            .map(|(name, place)| (name.as_str(), self.compiled.values[*place]))
+            .collect()
+    }
+}
+
+impl Vocabulary for Typed {
+    fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.program
+            .find(name, |place| match self.program.set.binary_search(&place) {
+                Ok(slot) => Meaning::State(self.layout().dimension() + slot),
+                Err(_) => Meaning::Constant(self.compiled.values[place]),
+            })
+    }
+
+    fn definitions(&self) -> Vec<&str> {
         self.program
             .symbols
-            .parameters
+            .defined
             .iter()
             .map(String::as_str)
-            .zip(self.compiled.values.clone())
             .collect()
+    }
+
+    fn data_files(&self) -> &[DataFile] {
+        &self.program.symbols.files
     }
 }
 
@@ -284,7 +353,7 @@ impl Diagnosis for Typed {
             return None;
         }
         let (names, size) = (&self.program.symbols.state, |index: &usize| y[*index].abs());
-        let largest = (0..y.len()).max_by(|a, b| size(a).total_cmp(&size(b)))?;
+        let largest = (0..names.len()).max_by(|a, b| size(a).total_cmp(&size(b)))?;
         if size(&largest) > 1e9 * self.start.iter().fold(1.0, |most, x| x.abs().max(most)) {
             let cure = if settings.method.is_adaptive() {
                 "Check the equations"
@@ -297,14 +366,14 @@ impl Diagnosis for Typed {
             ));
         }
         let motion = &self.compiled.motion;
-        if let Some(weak) = motion.weak_coordinate(t, y, &self.compiled.values) {
+        if let Some(weak) = motion.weak_coordinate(t, y, &self.values(y)) {
             let name = &names[weak];
             return Some(format!(
                 "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. \
                  Choose coordinates that hold there"
             ));
         }
-        let subject = match (self.rate_without_value(t, y, settings)?, motion.order) {
+        let subject = match (self.rate_without_value(t, y, settings)?, motion.order()) {
             (index, Order::First) => format!("model.rates.{}", names[index]),
             (index, Order::Second) => {
                 format!(

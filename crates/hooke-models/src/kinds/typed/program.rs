@@ -2,24 +2,32 @@
 
 use std::sync::{Arc, OnceLock};
 
-use hooke_expr::graph::{Graph, MOST_OPERATIONS, ONE, Term, ZERO};
-use hooke_expr::spelling::suggest;
-use hooke_expr::{Expression, Formulas, Tape};
+use hooke_expr::graph::{Graph, MOST_OPERATIONS, Term, ZERO};
+use hooke_expr::{Builder, Formulas, Held, Meaning};
 use hooke_schema::{Checked, Section};
 
 use super::Order;
-use super::keys::{FORCES, LAGRANGIAN, RATES};
+use super::assignment::{Assignment, assign};
+use super::definitions::Definitions;
+use super::expansion::expand;
+use super::keys::{FORCES, LAGRANGIAN, PARAMETERS, RATES};
 use super::lagrange::{Lagrange, Solved};
 use super::look::Drawing;
+use super::motion::Motion;
+use super::parameters::Parameters;
 use super::symbols::Symbols;
 use crate::keys::start_time;
-
-/// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.
-const LEAST_INDEPENDENCE: f64 = 1e-13;
 
 pub struct Program {
     pub order: Order,
     pub symbols: Symbols,
+    definitions: Definitions,
+    /// For each key of `model.start`.
+    pub starts: Vec<Assignment>,
+    /// The parameters that events set, which follow the state in this order.
+    pub set: Vec<usize>,
+    /// It holds only while these parameters have these values, which set counts or subscripts.
+    pub structural: Vec<(usize, f64)>,
     pub drawing: Drawing,
     motion: Arc<Motion>,
     pub mechanics: Option<Mechanics>,
@@ -32,96 +40,10 @@ pub struct Mechanics {
     pub is_conservative: bool,
     pub has_constant_mass: bool,
     graph: Graph,
+    held: Held,
     lagrange: Lagrange,
     /// The motion under a mass matrix that is not definite. None if it is too large.
     reflected: OnceLock<Option<Arc<Motion>>>,
-}
-
-/// The rates of the variables, or the accelerations of the coordinates.
-pub struct Motion {
-    pub formulas: Formulas,
-    pub tape: Tape,
-    pub order: Order,
-    pub reads_time: bool,
-    pub reads_velocity: bool,
-    dimension: usize,
-    independence: Formulas,
-    jacobian: OnceLock<Option<Slopes>>,
-}
-
-/// The entries of a Jacobian that are not always zero.
-pub struct Slopes {
-    pub places: Vec<[usize; 2]>,
-    pub tape: Tape,
-}
-
-impl Motion {
-    fn new(
-        graph: &Graph,
-        order: Order,
-        Solved {
-            accelerations,
-            independence,
-        }: Solved,
-    ) -> Option<Arc<Self>> {
-        let (formulas, count) = (graph.formulas(&accelerations), accelerations.len());
-        let dimension = if order == Order::First {
-            count
-        } else {
-            2 * count
-        };
-        Some(Arc::new(Self {
-            tape: Tape::new(&formulas, dimension, order == Order::Second)
-                .filter(|_| !graph.is_overfull())?,
-            reads_time: formulas.reads_time(),
-            reads_velocity: formulas.reads_state(count..dimension),
-            independence: graph.formulas(&independence),
-            jacobian: OnceLock::new(),
-            formulas,
-            order,
-            dimension,
-        }))
-    }
-
-    /// With others that read the same.
-    pub fn with_formulas(&self, formulas: Formulas) -> Option<Arc<Self>> {
-        Some(Arc::new(Self {
-            tape: Tape::new(&formulas, self.dimension, self.order == Order::Second)?,
-            formulas,
-            independence: self.independence.clone(),
-            jacobian: OnceLock::new(),
-            ..*self
-        }))
-    }
-
-    /// It is derived when an implicit method first asks. None if it is too large.
-    pub fn jacobian(&self) -> Option<&Slopes> {
-        let derive = || {
-            let mut graph = Graph::default();
-            let rates = graph.add_formulas(&self.formulas);
-            let rows = graph.gradients(&rates, None, |index| Some((index, ONE)));
-            let entries = rows.iter().enumerate().flat_map(|(row, entries)| {
-                entries
-                    .iter()
-                    .map(move |&(column, slope)| ([row, column], slope))
-            });
-            let (places, slopes): (_, Vec<Term>) = entries.unzip();
-            let formulas = (!graph.is_overfull()).then(|| graph.formulas(&slopes))?;
-            Some(Slopes {
-                places,
-                tape: Tape::new(&formulas, self.dimension, true)?,
-            })
-        };
-        self.jacobian.get_or_init(derive).as_ref()
-    }
-
-    /// The first coordinate at which its way of solving breaks down.
-    pub fn weak_coordinate(&self, t: f64, y: &[f64], parameters: &[f64]) -> Option<usize> {
-        let shares = self.independence.evaluate(t, y, parameters);
-        shares
-            .iter()
-            .position(|share| !(LEAST_INDEPENDENCE..=1.0 + 1e-9).contains(share))
-    }
 }
 
 fn too_large<T>(model: &Section, order: Order) -> Checked<T> {
@@ -139,36 +61,62 @@ fn too_large<T>(model: &Section, order: Order) -> Checked<T> {
     )
 }
 
-/// The expression that a table has for each of the first `count` names of the state.
-fn read_each(table: &Section, symbols: &Symbols, count: usize) -> Checked<Vec<Option<Expression>>> {
+/// The place of the expression that a table has for each of the first `count` names of the state.
+fn read_each(
+    table: &Section,
+    symbols: &Symbols,
+    count: usize,
+    are_rates: bool,
+    builder: &mut Builder,
+) -> Checked<Vec<Option<usize>>> {
     let mut all = vec![None; count];
-    for entry in table.present() {
-        let Some(index) = symbols
-            .index_in_state(&entry.name)
-            .filter(|&index| index < count)
-        else {
-            let choices = suggest(
-                &entry.name,
-                symbols.state[..count].iter().map(String::as_str).take(30),
-            );
-            return table.fault_of_name(entry, format!("is not in model.start. {choices}"));
-        };
-        all[index] =
-            Some(table.expression_in(&entry.node, &entry.name, &|name| symbols.meaning(name))?);
+    for (entry, assignment) in table
+        .present()
+        .zip(assign(table, symbols, count, are_rates, builder)?)
+    {
+        let places = expand(
+            builder,
+            table,
+            (&entry.name, &entry.node),
+            assignment.cases(),
+        )?;
+        for (&[_, variable], place) in assignment.members.iter().zip(places) {
+            all[variable] = Some(place);
+        }
     }
     Ok(all)
 }
 
 impl Program {
-    pub fn compile(model: &Section, order: Order) -> Checked<Self> {
-        let symbols = Symbols::read(model, order)?;
+    pub fn compile(model: &Section, order: Order, parameters: &Parameters) -> Checked<Self> {
+        let symbols = Symbols::read(model, order, parameters)?;
+        let (scope, set) = (
+            |name: &str| symbols.meaning(name),
+            symbols.set_by_events(model),
+        );
+        let (mut builder, held) = (
+            Builder::new(&scope, &parameters.values),
+            Held::new(parameters.values.len()),
+        );
+        let count = symbols.layout.coordinates;
+        let starts = assign(
+            &model.table(order.start_key())?,
+            &symbols,
+            count,
+            false,
+            &mut builder,
+        )?;
+        let definitions = Definitions::read(model, &symbols, (parameters, &set), &mut builder)?;
         let (motion, mechanics) = match order {
-            Order::First => (Self::compile_rates(model, &symbols)?, None),
+            Order::First => (
+                Self::compile_rates(model, &symbols, &mut builder, held)?,
+                None,
+            ),
             Order::Second => {
-                let mut mechanics = Mechanics::derive(model, &symbols)?;
+                let mut mechanics = Mechanics::derive(model, &symbols, &mut builder, held)?;
                 let solved = mechanics.lagrange.eliminate(&mut mechanics.graph);
                 (
-                    Motion::new(&mechanics.graph, order, solved),
+                    Motion::new(&mechanics.graph, &mechanics.held, order, solved),
                     Some(mechanics),
                 )
             }
@@ -176,36 +124,71 @@ impl Program {
         let Some(motion) = motion else {
             return too_large(model, order);
         };
+        let drawing = Drawing::read(model, &symbols, order, &mut builder)?;
+        let structural = builder
+            .structural()
+            .chain(symbols.structural.iter().copied());
+        let structural: Vec<_> = structural
+            .map(|place| (place, parameters.values[place]))
+            .collect();
+        let is_both =
+            |place: &usize| set.contains(place) && structural.iter().any(|own| own.0 == *place);
+        if let Some(parameter) = parameters
+            .named
+            .iter()
+            .find(|parameter| is_both(&parameter.first))
+        {
+            let complaint = "sets a count or a subscript, so an event cannot set it".to_owned();
+            return model
+                .table(&PARAMETERS)?
+                .fault_of_name(parameter.entry, complaint);
+        }
         Ok(Self {
             order,
-            drawing: Drawing::read(model, &symbols, order)?,
             symbols,
+            definitions,
+            starts,
+            set,
+            structural,
+            drawing,
             motion,
             mechanics,
         })
     }
 
-    fn compile_rates(model: &Section, symbols: &Symbols) -> Checked<Option<Arc<Motion>>> {
-        let (table, mut graph, mut rates) = (model.table(&RATES)?, Graph::default(), Vec::new());
-        for (rate, name) in read_each(&table, symbols, symbols.state.len())?
+    fn compile_rates(
+        model: &Section,
+        symbols: &Symbols,
+        builder: &mut Builder,
+        mut held: Held,
+    ) -> Checked<Option<Arc<Motion>>> {
+        let (table, mut graph) = (model.table(&RATES)?, Graph::default());
+        let places = read_each(&table, symbols, symbols.state.len(), true, builder)?;
+        if let Some(name) = places
             .iter()
-            .zip(&symbols.state)
+            .position(Option::is_none)
+            .map(|place| &symbols.state[place])
         {
-            let Some(rate) = rate else {
-                let complaint = "is missing. Each variable of model.start needs a rate; a \
-                    constant goes in model.parameters.";
-                return table.fault_at(name, table.node(name), complaint.to_owned());
-            };
-            rates.push(graph.add_expression(rate));
+            let complaint = "is missing. Each variable of model.start needs a rate; a constant goes \
+                in model.parameters.";
+            return table.fault_at(name, table.node(name), complaint.to_owned());
         }
-        Ok(Motion::new(
-            &graph,
-            Order::First,
-            Solved {
-                accelerations: rates,
-                independence: Vec::new(),
-            },
-        ))
+        let rates = builder.formulas(&places.into_iter().flatten().collect::<Vec<_>>());
+        let solved = Solved {
+            accelerations: held.add(&mut graph, &rates, false),
+            independence: Vec::new(),
+        };
+        Ok(Motion::new(&graph, &held, Order::First, solved))
+    }
+
+    /// One of the user's names. `parameter` says what each of those stands for.
+    pub fn find(&self, name: &str, parameter: impl Fn(usize) -> Meaning) -> Option<Meaning> {
+        self.definitions
+            .find(name, &parameter)
+            .or_else(|| match self.symbols.find(name)? {
+                &Meaning::Parameter(place) => Some(parameter(place)),
+                other => Some(other.clone()),
+            })
     }
 
     /// The motion that can be solved for from this start.
@@ -219,66 +202,84 @@ impl Program {
             return Ok(self.motion.clone());
         };
         let t = start_time(model)?;
-        if self.motion.weak_coordinate(t, start, parameters).is_none() {
+        let Some(mut weak) = self.motion.weak_coordinate(t, start, parameters) else {
             return Ok(self.motion.clone());
-        }
+        };
+        let (places, terms): (Vec<[usize; 2]>, Vec<Term>) = mechanics.lagrange.masses().unzip();
         let masses = mechanics
-            .graph
-            .formulas(&mechanics.lagrange.mass.concat())
+            .held
+            .released(&mechanics.graph, &terms)
             .evaluate(t, start, parameters);
         if !masses.iter().all(|mass| mass.is_finite()) {
             let complaint = "has no value at the start, as after a division by zero or the root \
                 of a negative number; check it, and model.start";
             return model.fault(&LAGRANGIAN, complaint);
         }
-        let count = start.len() / 2;
-        let mut weak = masses
-            .chunks(count)
-            .position(|row| row.iter().all(|&mass| mass == 0.0));
-        if weak.is_none() {
-            let Some(motion) = mechanics.reflected() else {
-                return too_large(model, self.order);
-            };
-            weak = motion.weak_coordinate(t, start, parameters);
-            if weak.is_none() {
+        let mut has_inertia = vec![false; start.len() / 2];
+        let entries = places.iter().zip(masses).filter(|entry| entry.1 != 0.0);
+        entries
+            .flat_map(|entry| entry.0)
+            .for_each(|&coordinate| has_inertia[coordinate] = true);
+        if let Some(massless) = has_inertia.iter().position(|has| !has) {
+            weak = massless;
+        } else if let Some(motion) = mechanics.reflected() {
+            let Some(still_weak) = motion.weak_coordinate(t, start, parameters) else {
                 return Ok(motion);
-            }
+            };
+            weak = still_weak;
         }
-        let name = &self.symbols.state[weak.unwrap_or(0)];
-        model.fault(&LAGRANGIAN, format!(
-            "has a singular mass matrix at the start, where `{name}` has no inertia of its own. \
-             Give it a term such as {name}_dot^2/2, leave out a coordinate that the others fix, \
-             or start elsewhere."
-        ))
+        let name = &self.symbols.state[weak];
+        model.fault(&LAGRANGIAN, match places.as_flattened().contains(&weak) {
+            true => format!(
+                "has a singular mass matrix at the start, where `{name}` has no inertia of its own. \
+                 Check its mass, leave out a coordinate that the others fix, or start elsewhere."
+            ),
+            false => format!(
+                "has a singular mass matrix, since `{name}` has no kinetic term. If `{name}` is a \
+                 constant, move it from model.start to model.parameters; if it follows from the \
+                 others, to model.define. If it moves freely, add a term such as {name}_dot^2/2; \
+                 if its equation is of first order, use kind = \"ode\"."
+            ),
+        })
     }
 }
 
 impl Mechanics {
-    fn derive(model: &Section, symbols: &Symbols) -> Checked<Self> {
-        let (mut graph, count) = (Graph::default(), symbols.state.len() / 2);
-        let lagrangian = graph
-            .add_rearranged(&model.expression(LAGRANGIAN.name, &|name| symbols.meaning(name))?);
-        let forces = read_each(&model.table(&FORCES)?, symbols, count)?;
-        let forces: Vec<Term> = forces
-            .iter()
-            .map(|force| {
-                force
-                    .as_ref()
-                    .map_or(ZERO, |force| graph.add_rearranged(force))
-            })
-            .collect();
-        let lagrange = Lagrange::new(&mut graph, lagrangian, &forces);
-        let energies = graph.formulas(&[lagrangian, lagrange.energy]);
+    fn derive(
+        model: &Section,
+        symbols: &Symbols,
+        builder: &mut Builder,
+        mut held: Held,
+    ) -> Checked<Self> {
+        let (mut graph, key) = (
+            Graph::default(),
+            (LAGRANGIAN.name, model.node(LAGRANGIAN.name)),
+        );
+        let mut places = expand(builder, model, key, [Vec::new()])?;
+        let forces = read_each(
+            &model.table(&FORCES)?,
+            symbols,
+            symbols.layout.coordinates,
+            false,
+            builder,
+        )?;
+        places.extend(
+            forces
+                .into_iter()
+                .map(|force| force.unwrap_or_else(|| builder.constant(0.0))),
+        );
+        let terms = held.add(&mut graph, &builder.formulas(&places), true);
+        let (lagrangian, forces) = (terms[0], &terms[1..]);
+        let lagrange = Lagrange::new(&mut graph, lagrangian, forces);
+        let energies = held.released(&graph, &[lagrangian, lagrange.energy]);
+        let has_constant_mass = lagrange.masses().all(|(_, mass)| graph.is_steady(mass));
         Ok(Self {
             is_conservative: forces.iter().all(|&force| force == ZERO) && !energies.reads_time(),
             energies,
-            has_constant_mass: lagrange
-                .mass
-                .iter()
-                .flatten()
-                .all(|&mass| graph.is_steady(mass)),
+            has_constant_mass,
             reflected: OnceLock::new(),
             graph,
+            held,
             lagrange,
         })
     }
@@ -286,8 +287,8 @@ impl Mechanics {
     fn reflected(&self) -> Option<Arc<Motion>> {
         let solve = || {
             let mut graph = self.graph.clone();
-            let solved = self.lagrange.reflect(&mut graph);
-            Motion::new(&graph, Order::Second, solved)
+            let solved = self.lagrange.reflect(&mut graph)?;
+            Motion::new(&graph, &self.held, Order::Second, solved)
         };
         self.reflected.get_or_init(solve).clone()
     }

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use hooke_expr::spelling::did_you_mean;
-use hooke_expr::{Expression, words};
-use hooke_schema::format::exact;
-use hooke_schema::key::{Control, Key, Setting};
+use hooke_expr::{Builder, Meaning};
 use hooke_schema::node::{Entry, Node, Value};
 use hooke_schema::{Checked, Section};
 
-use super::keys::{BODIES, FORCES, LAGRANGIAN, PARAMETERS, PATH, PLACE, RATES};
+use super::assignment::Assignment;
+use super::expansion::expand;
+use super::keys::PARAMETERS;
+use super::parameters::{Number, Parameters};
 use super::program::Program;
 use super::stepping::Compiled;
-use super::{Order, Typed};
+use super::{Order, Typed, controls};
 use crate::Model;
 
 /// A program, and the keys that it was compiled from.
@@ -22,12 +22,21 @@ struct Remembered {
 }
 
 /// Whether they differ at most in the values of parameters and of the start.
-fn is_same_source(a: &[Entry], b: &[Entry]) -> bool {
+fn is_same_source(a: &[Entry], b: &[Entry], has_set_parameters: bool) -> bool {
+    let is_same_parameter = |a: &Node, b: &Node| match (&a.value, &b.value) {
+        (Value::List(a), Value::List(b)) => a.len() == b.len(),
+        (Value::List(_), _) | (_, Value::List(_)) => false,
+        // An expression of a parameter that is set is compiled.
+        (Value::Text(_), _) | (_, Value::Text(_)) if has_set_parameters => a.says_the_same_as(b),
+        _ => true,
+    };
     let is_same = |(a, b): (&Entry, &Entry)| match (&*a.name, &a.node.value, &b.node.value) {
         _ if a.name != b.name => false,
-        ("parameters" | "start", Value::Table(a), Value::Table(b)) => {
+        (table @ ("parameters" | "start"), Value::Table(a), Value::Table(b)) => {
             let is_same = |(a, b): (&Entry, &Entry)| {
-                a.name == b.name && a.node.is_absent() == b.node.is_absent()
+                a.name == b.name
+                    && a.node.is_absent() == b.node.is_absent()
+                    && (table == "start" || is_same_parameter(&a.node, &b.node))
             };
             a.len() == b.len() && a.iter().zip(b).all(is_same)
         }
@@ -36,14 +45,24 @@ fn is_same_source(a: &[Entry], b: &[Entry]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(is_same)
 }
 
-fn program(model: &Section, order: Order) -> Checked<Arc<Program>> {
-    let remembered = model.memo.and_then(|memo| memo.recall::<Remembered>());
-    if let Some(remembered) =
-        remembered.filter(|remembered| is_same_source(&remembered.source, model.entries()))
+fn program(model: &Section, order: Order, parameters: &Parameters) -> Checked<Arc<Program>> {
+    let still_serves = |remembered: &Arc<Remembered>| {
+        let Remembered { source, program } = &**remembered;
+        is_same_source(source, model.entries(), !program.set.is_empty())
+            && program
+                .structural
+                .iter()
+                .all(|&(place, value)| parameters.values[place] == value)
+            && program.symbols.set_by_events(model) == program.set
+    };
+    if let Some(remembered) = model
+        .memo
+        .and_then(|memo| memo.recall())
+        .filter(still_serves)
     {
         return Ok(remembered.program.clone());
     }
-    let program = Arc::new(Program::compile(model, order)?);
+    let program = Arc::new(Program::compile(model, order, parameters)?);
     if let Some(memo) = model.memo {
         memo.keep(Arc::new(Remembered {
             source: model.entries().to_vec(),
@@ -54,100 +73,36 @@ fn program(model: &Section, order: Order) -> Checked<Arc<Program>> {
 }
 
 pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
-    let program = program(model, order)?;
     if model.has_remarks() {
-        offer_equations(model, &program)?;
+        controls::offer_equations(model, order)?;
     }
-    let mut parameters = Vec::with_capacity(program.symbols.parameters.len());
     let table = model.table(&PARAMETERS)?;
-    for entry in table.present() {
-        check_use(model, &table, entry)?;
-        let number = Number {
-            table: &table,
-            key: &PARAMETERS,
-            name: &entry.name,
-            index: None,
-        };
-        parameters.push(number.read(&entry.node, &program, &parameters)?);
-    }
-    let start = read_start(model, &program, &parameters)?;
-    let motion = program.motion(model, &start, &parameters)?;
+    let parameters = Parameters::read(model, &table)?;
+    let (program, values) = (program(model, order, &parameters)?, parameters.values);
+    let mut start = read_start(model, &program, &values)?;
+    let motion = program.motion(model, &start, &values)?;
     if model.has_remarks() {
-        offer_drawing(model, &program)?;
+        controls::offer_drawing(model, &program.drawing)?;
     }
+    start.extend(program.set.iter().map(|&place| values[place]));
     Ok(Arc::new(Typed {
-        compiled: Compiled::new(motion, parameters),
+        compiled: Compiled::new(motion, values),
         program,
         start,
         shifted: None,
     }))
 }
 
-/// A number that the user has named.
-struct Number<'a> {
-    table: &'a Section<'a>,
-    key: &'static Key,
-    name: &'a str,
-    index: Option<usize>,
-}
-
-impl Number<'_> {
-    fn read(&self, node: &Node, program: &Program, parameters: &[f64]) -> Checked<f64> {
-        let name = || {
-            self.index.map_or_else(
-                || self.name.to_owned(),
-                |index| format!("{}.{index}", self.name),
-            )
-        };
-        let value = match &node.value {
-            Value::Number(value) => *value,
-            Value::Text(_) => {
-                let meaning = |name: &str| program.symbols.value(name, parameters);
-                self.table.expression_in(node, &name(), &meaning)?.evaluate(
-                    0.0,
-                    &[],
-                    &mut Vec::new(),
-                )
-            }
-            _ => {
-                return self.table.fault_at(
-                    &name(),
-                    node,
-                    format!("must be a number, but is {}", node.describe()),
-                );
-            }
-        };
-        if !value.is_finite() {
-            return self.table.fault_at(
-                &name(),
-                node,
-                format!("must be a finite number, but is {}", exact(value)),
-            );
-        }
-        self.table.offer_control(|| Control {
-            path: self.table.path(&name()),
-            key: self.key,
-            label: Some(format!(
-                "{}{}",
-                self.name,
-                if self.index == Some(1) { "_dot" } else { "" }
-            )),
-            setting: match &node.value {
-                Value::Text(text) if Expression::evaluate_constant(text).is_err() => {
-                    Setting::Formula(text.clone())
-                }
-                _ => Setting::Number(value),
-            },
-        });
-        Ok(value)
-    }
-}
-
 fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked<Vec<f64>> {
     static AT_REST: Node = Node::new(Value::Number(0.0));
     let (key, count) = (program.order.start_key(), program.symbols.state.len());
     let (table, mut start) = (model.table(key)?, vec![0.0; count]);
-    for (place, Entry { name, node, .. }) in table.present().enumerate() {
+    let scope = |name: &str| {
+        let found = program.find(name, |place| Meaning::Constant(parameters[place]));
+        found.map_or_else(|| program.symbols.meaning(name), Ok)
+    };
+    let mut builder = Builder::new(&scope, &[]);
+    for (Entry { name, node, .. }, assignment) in table.present().zip(&program.starts) {
         let number = |index| Number {
             table: &table,
             key,
@@ -155,7 +110,7 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
             index,
         };
         if program.order == Order::First {
-            start[place] = number(None).read(node, program, parameters)?;
+            fill(&mut start, assignment, (number(None), node), &mut builder)?;
             continue;
         }
         let pair = match &node.value {
@@ -180,100 +135,55 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
         if let Value::Patched(..) = node.value {
             table.spell(name, || Value::List(pair.map(Node::clone).to_vec()));
         }
-        for (index, node) in pair.into_iter().enumerate() {
-            start[place + index * count / 2] =
-                number(Some(index)).read(node, program, parameters)?;
+        for (index, (node, half)) in pair
+            .into_iter()
+            .zip(start.chunks_mut(count / 2))
+            .enumerate()
+        {
+            fill(half, assignment, (number(Some(index)), node), &mut builder)?;
         }
     }
     Ok(start)
 }
 
-fn mentions(node: &Node, name: &str) -> bool {
-    match &node.value {
-        Value::Text(text) => words(text).any(|word| word == name),
-        Value::List(items) => items.iter().any(|item| mentions(item, name)),
-        Value::Table(entries) => entries.iter().any(|entry| mentions(&entry.node, name)),
-        Value::Patched(base, patches) => {
-            mentions(base, name) || patches.iter().any(|patch| mentions(&patch.1, name))
+/// Gives each member of a key its value.
+fn fill(
+    start: &mut [f64],
+    assignment: &Assignment,
+    (number, node): (Number, &Node),
+    builder: &mut Builder,
+) -> Checked<()> {
+    let places = match node.value {
+        Value::Text(_) => expand(
+            builder,
+            number.table,
+            (&number.path(), node),
+            assignment.cases(),
+        )?,
+        _ => Vec::new(),
+    };
+    let mut value = 0.0;
+    for (case, &[_, place]) in assignment.members.iter().enumerate() {
+        value = match places.get(case).map(|&place| builder.settle(place)) {
+            None => number.plain(node)?,
+            Some(Some(value)) => value,
+            Some(None) => {
+                return number.refuse(
+                    node,
+                    "can use parameters and indices, but not the state or t".to_owned(),
+                );
+            }
+        };
+        start[place] = number.finite(node, value)?;
+    }
+    number.offer(node, value, || {
+        match (number.index, number.name.find('[')) {
+            (Some(1), Some(open)) => {
+                format!("{}_dot{}", &number.name[..open], &number.name[open..])
+            }
+            (Some(1), None) => format!("{}_dot", number.name),
+            _ => number.name.to_owned(),
         }
-        _ => false,
-    }
-}
-
-/// A misspelt `--set` or `--vary` would otherwise add a parameter, and change nothing.
-fn check_use(model: &Section, table: &Section, entry: &Entry) -> Checked<()> {
-    let is_used = || {
-        ["model", "event"]
-            .iter()
-            .any(|part| mentions(model.top().node(part), &entry.name))
-    };
-    if entry.origin.is_some() || is_used() {
-        return Ok(());
-    }
-    let others = table
-        .present()
-        .map(|other| other.name.as_str())
-        .filter(|&other| other != entry.name);
-    let hint = did_you_mean(&entry.name, others);
-    table.fault_of_name(
-        entry,
-        format!("is not in the scene, and no expression uses it. {hint}")
-            .trim_end()
-            .to_owned(),
-    )
-}
-
-fn offer_formula(table: &Section, key: &'static Key, name: &str, label: String, absent: &str) {
-    let text = match &table.node(name).value {
-        Value::Text(text) => text.clone(),
-        Value::Number(value) => exact(*value),
-        _ => absent.to_owned(),
-    };
-    table.offer_control(|| Control {
-        path: table.path(name),
-        key,
-        label: Some(label),
-        setting: Setting::Formula(text),
     });
-}
-
-fn offer_equations(model: &Section, program: &Program) -> Checked<()> {
-    let names = &program.symbols.state;
-    if program.order == Order::First {
-        let rates = model.table(&RATES)?;
-        names
-            .iter()
-            .for_each(|name| offer_formula(&rates, &RATES, name, format!("d{name}/dt"), ""));
-    } else {
-        offer_formula(model, &LAGRANGIAN, LAGRANGIAN.name, "L".to_owned(), "");
-        let forces = model.table(&FORCES)?;
-        for name in &names[..names.len() / 2] {
-            offer_formula(&forces, &FORCES, name, format!("force on {name}"), "0");
-        }
-    }
-    Ok(())
-}
-
-fn offer_drawing(model: &Section, program: &Program) -> Checked<()> {
-    for (index, body) in model.tables(&BODIES)?.iter().enumerate() {
-        for key in PLACE.iter().filter(|key| body.has(key)) {
-            offer_formula(
-                body,
-                &BODIES,
-                key.name,
-                format!("{} of {index}", key.name),
-                "",
-            );
-        }
-    }
-    if !program.drawing.axes.is_empty() {
-        let setting = Setting::Formulas(program.drawing.axes.clone());
-        model.offer_control(|| Control {
-            path: model.path(PATH.name),
-            key: &PATH,
-            label: None,
-            setting,
-        });
-    }
     Ok(())
 }

@@ -1,0 +1,79 @@
+//! The lab's fields for a typed model's expressions.
+
+use hooke_schema::format::exact;
+use hooke_schema::key::{Control, Key, Setting};
+use hooke_schema::node::Value;
+use hooke_schema::{Checked, Section};
+
+use super::Order;
+use super::keys::{BODIES, DEFINE, FORCES, LAGRANGIAN, PATH, PLACE, RATES};
+use super::look::Drawing;
+
+fn offer_formula(table: &Section, key: &'static Key, name: &str, label: String, absent: &str) {
+    let text = match &table.node(name).value {
+        Value::Text(text) => text.clone(),
+        Value::Number(value) => exact(*value),
+        _ => absent.to_owned(),
+    };
+    table.offer_control(|| Control {
+        path: table.path(name),
+        key,
+        label: Some(label),
+        setting: Setting::Formula(text),
+    });
+}
+
+pub fn offer_equations(model: &Section, order: Order) -> Checked<()> {
+    let (rates, forces, start) = (
+        model.table(&RATES)?,
+        model.table(&FORCES)?,
+        model.table(order.start_key())?,
+    );
+    for name in rates.present().map(|entry| &entry.name) {
+        let is_marked = name.ends_with(['\'', '′']) || name.ends_with("/dt");
+        let label = if is_marked {
+            name.clone()
+        } else {
+            format!("d{name}/dt")
+        };
+        offer_formula(&rates, &RATES, name, label, "");
+    }
+    if order == Order::Second {
+        offer_formula(model, &LAGRANGIAN, LAGRANGIAN.name, "L".to_owned(), "");
+        let others = forces
+            .present()
+            .filter(|entry| start.node(&entry.name).is_absent());
+        for name in start.present().chain(others).map(|entry| &entry.name) {
+            offer_formula(&forces, &FORCES, name, format!("force on {name}"), "0");
+        }
+    }
+    let definitions = model.table(&DEFINE)?;
+    for name in definitions.present().map(|entry| &entry.name) {
+        offer_formula(&definitions, &DEFINE, name, name.clone(), "");
+    }
+    Ok(())
+}
+
+pub fn offer_drawing(model: &Section, drawing: &Drawing) -> Checked<()> {
+    for (index, body) in model.tables(&BODIES)?.iter().enumerate() {
+        for key in PLACE.iter().filter(|key| body.has(key)) {
+            offer_formula(
+                body,
+                &BODIES,
+                key.name,
+                format!("{} of {index}", key.name),
+                "",
+            );
+        }
+    }
+    if drawing.is_path {
+        let setting = Setting::Formulas(drawing.axes.clone());
+        model.offer_control(|| Control {
+            path: model.path(PATH.name),
+            key: &PATH,
+            label: None,
+            setting,
+        });
+    }
+    Ok(())
+}
