@@ -71,14 +71,12 @@ impl Feature {
     /// Where it has changed so much between two evaluations that something may lie between them.
     #[inline(always)]
     pub fn has_leapt<M: Math>(self, m: M, before: M::N, now: M::N) -> Mask {
-        let (least, share, zone) = match self {
-            Self::Exponent => (2.0, 0.5, Self::ZONE),
-            Self::Divisor => (f64::MIN_POSITIVE, 2.0, 0.0),
+        let nearest = m.min(m.abs(now), m.abs(before));
+        let most = match self {
+            Self::Exponent => m.max(m.splat(0.5) * (nearest - m.splat(Self::ZONE)), m.splat(2.0)),
+            Self::Divisor => nearest + nearest,
         };
-        let (change, share, zone) = (m.abs(now - before), m.splat(share), m.splat(zone));
-        m.at_most(m.splat(least), change)
-            & (m.at_most(share * (m.abs(now) - zone), change)
-                | m.at_most(share * (m.abs(before) - zone), change))
+        m.below(most, m.abs(now - before))
     }
 }
 

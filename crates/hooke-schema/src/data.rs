@@ -85,6 +85,15 @@ fn number(cell: &str) -> Option<f64> {
     (value.is_finite() && !cell.ends_with(',') && !cell.starts_with(',')).then_some(value)
 }
 
+/// As `#N/A`, `#DIV/0!` and `#WERT!` are, in any language.
+fn starts_with_a_spreadsheets_error(line: &str) -> bool {
+    let cell = line.split([',', ';', '\t', ' ']).next().unwrap_or(line);
+    let is_in_capitals = cell.len() > 2 && cell == cell.to_uppercase();
+    cell.starts_with('#')
+        && is_in_capitals
+        && (cell.ends_with(['!', '?']) || matches!(cell, "#N/A" | "#NV" | "#N/D"))
+}
+
 fn choose_separator(lines: &[(usize, &str)]) -> Separator {
     use Separator::{Comma, Semicolon, Spaces, Tab};
     let last = &lines[lines.len().saturating_sub(LINES_TRIED)..];
@@ -117,7 +126,10 @@ pub fn read(text: &str, wanted: &[Column]) -> Result<Columns, String> {
         .zip(text.lines())
         .filter(|line| !line.1.trim().is_empty())
         .collect();
-    let is_comment = |line: &(usize, &str)| line.1.trim_start().starts_with(['#', '%']);
+    let is_comment = |line: &(usize, &str)| {
+        let text = line.1.trim_start();
+        text.starts_with(['#', '%']) && !starts_with_a_spreadsheets_error(text)
+    };
     let (comments, lines): (Vec<_>, Vec<_>) = all.into_iter().partition(is_comment);
     let separator = choose_separator(&lines);
     let rows = rows(&lines, separator);
@@ -263,6 +275,8 @@ mod tests {
     fn a_fault_is_named_with_its_line() {
         for (from, to, words) in [
             ("-2.25", "n/a", "line 4 has `n/a`"),
+            ("0.5", "#DIV/0!", "line 4 has `#DIV/0!`"),
+            ("0,1.5", "#N/A,1.5", "line 3 has `#N/A`"),
             ("1.5", "", "line 3 has an empty cell"),
             ("1.5", "nan", "line 3 has `nan`"),
             ("1.5", "\"1,500\"", "line 3 has `1,500`"),

@@ -149,7 +149,14 @@ fn a_method_keeps_its_order_across_a_switch() {
 #[test]
 fn switches_are_located_backward_and_neither_samples_nor_a_snapshot_change_a_bit() {
     let model = "kind = 'ode', start = { x = 1, v = 0 }, rates = { x = 'v', v = '-sign(x) + exp(-(20*(t - 3))^2)' }";
-    for solver in ["{}", "{ dt = 0.3 }"] {
+    // With no switch, calm steps are taken many at once.
+    let smooth = model.replace("sign(x)", "x");
+    for (model, solver) in [
+        (model, "{}"),
+        (model, "{ dt = 0.3 }"),
+        (&smooth, "{ max_step = 0.04 }"),
+        (&smooth, "{ dt = 0.02 }"),
+    ] {
         let scene = scene(model, &[("solver", solver)]);
         let (whole, mut sampled) = (at(&scene, 10.0), Simulation::endless(&scene));
         for k in 1..=370 {

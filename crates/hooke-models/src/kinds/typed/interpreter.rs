@@ -96,55 +96,46 @@ impl Interpreter {
         self.space.get_mut().features.copy_from_slice(features);
     }
 
-    /// It screens the features into `last`, if that has room for them.
     #[inline(never)]
-    fn run(
-        &self,
-        tape: &Tape,
-        (t, state): (f64, [&[f64]; 2]),
-        [registers, last]: [&mut [f64]; 2],
-        out: &mut [f64],
-    ) {
+    fn run(&self, tape: &Tape, t: f64, state: [&[f64]; 2], registers: &mut [f64], out: &mut [f64]) {
         dispatch!(self.level, |simd| {
-            tape.run(
-                (Scalar(simd), &mut Sines::new(Scalar(simd), true)),
+            let m = Scalar(simd);
+            tape.run((m, &mut Sines::new(m, true)), t, state, registers, out);
+        });
+    }
+
+    /// It is one call, with its arguments in registers: for a small system a second would add a fifth.
+    #[inline(always)]
+    fn rates(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        dispatch!(self.level, |simd| {
+            let (m, motion, out) = (Scalar(simd), &*self.motion, &mut out[..q.len()]);
+            let space = &mut *self.space.borrow_mut();
+            if self.is_free {
+                return self.free_rates(t, [q, v], &mut space.of_free_tape, out);
+            }
+            motion.tape.run(
+                (m, &mut Sines::new(m, true)),
                 t,
-                state,
-                registers,
+                [q, v],
+                &mut space.registers,
                 out,
             );
-            if !last.is_empty() && self.motion.screen(Scalar(simd), registers, last) != 0 {
+            if self.screens && motion.screen(m, &space.registers, &mut space.features) != 0 {
                 self.has_leapt.set(true);
+            }
+            if motion.can_fall_short && out.iter().any(|rate| !rate.is_finite()) {
+                self.rates_with_care(t, [q, v], out);
             }
         });
     }
 
-    #[inline]
-    fn rates(&self, t: f64, state: [&[f64]; 2], out: &mut [f64]) {
-        let (space, out) = (&mut *self.space.borrow_mut(), &mut out[..state[0].len()]);
-        if self.is_free
-            && let Some(tape) = self.motion.free_tape()
-        {
-            self.run(
-                tape,
-                (t, state),
-                [loaded(tape, &self.values, &mut space.of_free_tape), &mut []],
-                out,
-            );
-        } else {
-            let last = if self.screens {
-                &mut space.features[..]
-            } else {
-                &mut []
-            };
-            self.run(
-                &self.motion.tape,
-                (t, state),
-                [&mut space.registers, last],
-                out,
-            );
+    #[inline(never)]
+    fn free_rates(&self, t: f64, state: [&[f64]; 2], registers: &mut Vec<f64>, out: &mut [f64]) {
+        let tape = self.motion.free_tape();
+        if let Some(tape) = tape {
+            self.run(tape, t, state, loaded(tape, &self.values, registers), out);
         }
-        if self.motion.watched.count() > 0 && !within(out, f64::MAX) {
+        if tape.is_none() || !within(out, f64::MAX) {
             self.rates_with_care(t, state, out);
         }
     }
@@ -174,8 +165,9 @@ impl Interpreter {
         entries.resize(slopes.places.len(), 0.0);
         self.run(
             &slopes.tape,
-            (t, state),
-            [loaded(&slopes.tape, &self.values, of_slopes), &mut []],
+            t,
+            state,
+            loaded(&slopes.tape, &self.values, of_slopes),
             entries,
         );
         if !within(entries, f64::MAX) {
@@ -213,8 +205,9 @@ macro_rules! interpreted {
 interpreted!(Rates Accelerations);
 
 impl System for Rates {
+    #[inline(never)]
     fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
-        self.0.rates(t, [y, &[]], out);
+        self.0.rates(t, y, &[], out);
     }
 
     fn jacobian(&self, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
@@ -223,8 +216,9 @@ impl System for Rates {
 }
 
 impl SecondOrder for Accelerations {
+    #[inline(never)]
     fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
-        self.0.rates(t, [q, v], out);
+        self.0.rates(t, q, v, out);
     }
 
     fn drag(&self, _rates: &mut [f64]) -> Drag {

@@ -26,6 +26,10 @@ pub struct Motion {
     pub branches: Formulas,
     pub reads_time: bool,
     pub reads_velocity: bool,
+    /// Whether the tape can give no value where the formulas have one.
+    pub can_fall_short: bool,
+    /// Each feature, with its register in the tape.
+    screened: Vec<(Feature, u32)>,
     free_tape: OnceLock<Option<Tape>>,
     jacobian: OnceLock<Option<Slopes>>,
 }
@@ -81,8 +85,13 @@ impl Motion {
         let last = rates.end + form.features.len();
         let free = source.with_branches_released(form.parameters, &form.staircases);
         let formulas = free.select(rates);
+        let tape = form.tape(&source.select(first..last))?;
+        let registers = tape.outputs()[count..].iter().copied();
         Some(Arc::new(Self {
-            tape: form.tape(&source.select(first..last))?,
+            can_fall_short: !form.staircases.is_empty()
+                || form.features.contains(&Feature::Exponent),
+            screened: form.features.iter().copied().zip(registers).collect(),
+            tape,
             watched: source.select(0..first),
             branches: free.select(last..source.count()),
             reads_time: source.reads_time(),
@@ -119,12 +128,10 @@ impl Motion {
     /// The lanes in which a feature has leapt since the run of the tape that `last` is from.
     #[inline(always)]
     pub fn screen<M: Math>(&self, m: M, registers: &[M::N], last: &mut [M::N]) -> Mask {
-        let (mut leapt, outputs) = (0, &self.tape.outputs()[self.form.count..]);
-        // An iterator's closure would lose the instruction set.
-        #[allow(clippy::needless_range_loop)]
-        for k in 0..last.len() {
-            let now = registers[outputs[k] as usize];
-            leapt |= self.form.features[k].has_leapt(m, std::mem::replace(&mut last[k], now), now);
+        let mut leapt = 0;
+        for (&(feature, register), last) in self.screened.iter().zip(last) {
+            let now = registers[register as usize];
+            leapt |= feature.has_leapt(m, std::mem::replace(last, now), now);
         }
         leapt
     }

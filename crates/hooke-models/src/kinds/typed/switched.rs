@@ -28,6 +28,9 @@ const FIRST_CALM: u64 = 8;
 const WINDOW: u64 = 4096;
 const PILING_UP: f64 = 1e-3;
 const MOST_SWITCHES_AHEAD: f64 = 1e8;
+/// Steps that are tried at once. Saving the state for them costs about ten steps of a small system.
+const FEWEST_AT_ONCE: u64 = 32;
+const MOST_AT_ONCE: u64 = 4096;
 
 pub struct Switched<S> {
     inner: SystemStepper<S>,
@@ -37,6 +40,8 @@ pub struct Switched<S> {
     direction: f64,
     course: Course,
     scan: Scan,
+    /// How many in a row have needed no look. It changes the speed, and not the result.
+    calm_steps: u64,
     /// Working space.
     state: Vec<f64>,
 }
@@ -119,6 +124,7 @@ impl<S: Interpreted> Switched<S> {
             direction: settings.direction(),
             course: Course::at(t, 0),
             scan: Scan::default(),
+            calm_steps: 0,
             state: state.to_vec(),
         };
         stepper.reset(t, y);
@@ -166,11 +172,40 @@ impl<S: Interpreted> Switched<S> {
             .course
             .stop
             .map_or(request.end, |stop| earlier(request.end, stop));
-        let request = StepRequest {
+        self.take_inner_steps(StepRequest {
             until: earlier(request.until, end),
             end,
             max_steps: 1,
-        };
+        })
+    }
+
+    /// Tries many steps at once. If a feature has leapt in any of them, it takes them all back.
+    fn try_calm_steps(&mut self, request: StepRequest) -> bool {
+        let saved = self.save();
+        let is_calm = self.take_inner_steps(request).is_ok()
+            && !self.inner.system.interpreter().has_leapt.get();
+        if !is_calm {
+            self.restore(&saved);
+        }
+        is_calm
+    }
+
+    fn is_calm(&self) -> bool {
+        let course = &self.course;
+        !(course.must_restart
+            || course.had_leapt
+            || course.stop.is_some()
+            || course.first_cut_step.is_some())
+            && self
+                .inner
+                .system
+                .interpreter()
+                .motion
+                .staircases()
+                .is_empty()
+    }
+
+    fn take_inner_steps(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
         let own = self.inner.system.interpreter_mut();
         (own.screens, own.has_overrun) = (true, false.into());
         let outcome = self.inner.advance(request);
@@ -210,6 +245,9 @@ impl<S: Interpreted> Switched<S> {
             || has_leapt
             || course.first_cut_step.is_some();
         let is_given_up = !self.is_adaptive && course.cuts_in_a_row > MOST_CUTS_IN_A_ROW;
+        if is_given_up && !has_leapt {
+            (course.first_cut_step, course.cuts_in_a_row) = (None, 0);
+        }
         (is_in_doubt && course.stop.is_none() && !is_given_up).then(|| Allowance {
             progress: PROGRESS[usize::from(self.is_adaptive)],
             is_near: course.first_cut_step.is_some(),
@@ -310,18 +348,41 @@ impl<S: Interpreted> Stepper for Switched<S> {
         });
         own.is_free = false;
         self.state.copy_from_slice(state);
-        self.course = Course::at(t, self.course.discarded);
+        (self.course, self.calm_steps) = (Course::at(t, self.course.discarded), 0);
         self.choose_branches(t);
         self.inner.reset(t, state);
     }
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
-        for _ in 0..request.max_steps {
-            let now = self.course.span.end;
-            if (request.until - now) * self.direction <= 0.0 || now == request.end {
+        let mut left = request.max_steps;
+        while left > 0 {
+            let Span { start, end: now } = self.course.span;
+            let distance = (request.until - now) * self.direction;
+            if distance <= 0.0 || now == request.end {
                 break;
             }
-            self.step(request)?;
+            // Doubling keeps the steps that are taken back fewer than those that are kept.
+            let max_steps = left.min(self.calm_steps);
+            let is_worth_trying = max_steps >= FEWEST_AT_ONCE
+                && distance > FEWEST_AT_ONCE as f64 * (now - start).abs();
+            let taken = if !is_worth_trying {
+                self.step(request)?;
+                1
+            } else if self.try_calm_steps(StepRequest {
+                max_steps,
+                ..request
+            }) {
+                max_steps
+            } else {
+                0
+            };
+            let is_calm = taken > 0 && self.is_calm();
+            self.calm_steps = if is_calm {
+                (self.calm_steps + taken).min(MOST_AT_ONCE)
+            } else {
+                0
+            };
+            left -= taken;
         }
         Ok(())
     }
@@ -363,7 +424,7 @@ impl<S: Interpreted> Stepper for Switched<S> {
         own.change_values(|own| own.copy_from_slice(values));
         own.restore_features(features);
         own.has_leapt.set(*has_leapt);
-        (own.is_free, self.course) = (*is_free, *course);
+        (own.is_free, self.course, self.calm_steps) = (*is_free, *course, 0);
         self.inner.restore(inner);
     }
 }
