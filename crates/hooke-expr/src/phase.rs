@@ -57,6 +57,15 @@ impl Expression {
     pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
         advances(&self.0, t, state, parameters)
     }
+
+    /// As for [`Formulas::with_phase_shifts`].
+    pub fn with_phase_shifts(&self, shifts: &[f64]) -> Self {
+        let whole = Formulas {
+            operations: self.0.clone(),
+            outputs: Vec::new(),
+        };
+        Self(whole.with_phase_shifts(shifts).operations)
+    }
 }
 
 impl Formulas {

@@ -5,7 +5,10 @@ use web_time::SystemTime;
 use crate::host::Host;
 
 const MOST_KEPT: usize = 20;
+/// It ends the title of a scene whose text has a mistake.
+pub const UNFINISHED: &str = " (with a mistake)";
 
+#[derive(Clone)]
 pub struct KeptScene {
     /// The time of its first change, in milliseconds since 1970.
     pub name: String,
@@ -58,6 +61,15 @@ impl Recent {
 
     pub fn named(&self, name: &str) -> Option<&KeptScene> {
         self.0.iter().find(|kept| kept.name == name)
+    }
+
+    /// The latest, if it is of the last hour and has a mistake, which no address can hold.
+    pub fn unfinished(&self) -> Option<&KeptScene> {
+        let is_fresh = |kept: &&KeptScene| now().saturating_sub(kept.time()) < 3_600_000;
+        self.0
+            .first()
+            .filter(is_fresh)
+            .filter(|kept| kept.title.ends_with(UNFINISHED))
     }
 
     pub fn name_of(&self, text: &str) -> Option<String> {

@@ -28,6 +28,14 @@ impl Versions {
         self.present.as_deref().unwrap_or_default()
     }
 
+    /// The text that the changes were made to.
+    pub fn first(&self) -> &str {
+        self.saved
+            .as_ref()
+            .or(self.earlier.front())
+            .map_or(self.text(), String::as_str)
+    }
+
     pub fn is_unread(&self) -> bool {
         self.present.is_none()
     }

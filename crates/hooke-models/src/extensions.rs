@@ -115,6 +115,11 @@ pub trait Drives {
     /// they do so already.
     fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>>;
 
+    /// The angular frequency of each drive that no longer keeps to the clock, and its lead.
+    fn phase_shifts(&self, _y: &[f64]) -> Vec<[f64; 2]> {
+        Vec::new()
+    }
+
     /// A hash of what the scene says of the start, where the rest of the start follows the drive.
     fn given_start(&self) -> Option<u64> {
         None

@@ -17,7 +17,7 @@ pub use crate::scene::plots::{Instrument, MOST_PLOTS, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
 use crate::scene::view::View;
-use crate::{Draft, Failure, Halt, Link, Poincare, Scene, SceneError, Simulation};
+use crate::{Draft, Failure, Halt, Link, Poincare, Quantity, Scene, SceneError, Simulation};
 
 pub fn view(scene: &Scene) -> &View {
     scene.view()
@@ -26,6 +26,16 @@ pub fn view(scene: &Scene) -> &View {
 /// `view.speed`, or else one that suits the motion.
 pub fn speed(scene: &Scene) -> f64 {
     scene.speed()
+}
+
+/// A quantity that follows the drives through a change of their frequency.
+pub fn in_phase(simulation: &Simulation, quantity: &Quantity) -> Quantity {
+    simulation.in_phase(quantity)
+}
+
+/// Over the next few swings, where the model is small enough to look ahead.
+pub fn lowest_potential(simulation: &Simulation) -> Option<f64> {
+    simulation.lowest_potential()
 }
 
 /// The component of the state that tells most about its motion.

@@ -106,10 +106,7 @@ impl Lab {
             Action::Rewrite(draft) => self.rewrite(context, selected, draft),
             Action::Undo | Action::Redo => self.go_back(context, matches!(action, Action::Undo)),
             Action::DiscardTyping if self.scenes[selected].versions.is_unread() => {}
-            Action::DiscardTyping => {
-                self.scenes[selected].parameters.discard_typing();
-                self.report(Ok(()));
-            }
+            Action::DiscardTyping => self.discard_typing(),
             Action::TakeLongSteps => {
                 let all = session.experiments.iter_mut();
                 all.for_each(|experiment| experiment.may_take_long_steps = true);

@@ -7,7 +7,7 @@ use hooke::{Draft, SceneError};
 use super::{Lab, Notice, OpenScene};
 use crate::host::Address;
 use crate::panels::Action;
-use crate::recent::KeptScene;
+use crate::recent::{KeptScene, UNFINISHED};
 use crate::session::{Change, SideEffects};
 use crate::stage::Stage;
 use crate::versions::Versions;
@@ -164,7 +164,7 @@ impl Lab {
             .ok()
             .filter(|_| is_whole)
             .unwrap_or(text);
-        let title = self.session.experiments[index].scene().title().to_owned();
+        let title = self.title_of_changes(index) + if is_whole { "" } else { UNFINISHED };
         if let (Err(why), true) = (
             self.recent
                 .keep(&*self.host, KeptScene { name, title, text }),
@@ -174,6 +174,51 @@ impl Lab {
                 "Your changes will not outlast the lab unless you save them: {why}"
             ));
         }
+    }
+
+    /// The scene's title, and its first few changes.
+    fn title_of_changes(&self, index: usize) -> String {
+        let experiment = &self.session.experiments[index];
+        let (now, title) = (experiment.draft(), experiment.scene().title());
+        let first = now.rewritten(self.scenes[index].versions.first());
+        let changes = first.map_or_else(|_| Vec::new(), |first| internal::changes(&first, &now));
+        let describe = |(key, value): &Change| {
+            let name = key
+                .trim_start_matches("model.")
+                .trim_start_matches("parameters.");
+            match value.as_ref().and_then(|value| value.parse().ok()) {
+                Some(number) => format!(", {name} = {}", internal::figure(number, 3)),
+                None => format!(", {name}"),
+            }
+        };
+        format!(
+            "{title:.30}{:.40}",
+            changes.iter().take(2).map(describe).collect::<String>()
+        )
+    }
+
+    /// The typing stays among the recent changes, apart from the scene.
+    pub(super) fn discard_typing(&mut self) {
+        self.keep(self.selected);
+        let scene = &mut self.scenes[self.selected];
+        scene.parameters.discard_typing();
+        let kept = scene
+            .kept
+            .take()
+            .and_then(|kept| self.recent.named(&kept.0));
+        let Some(KeptScene { name, title, text }) = kept.cloned() else {
+            return self.report(Ok(()));
+        };
+        let title = title.replace(UNFINISHED, " (discarded)");
+        self.notice = Some(Notice::offering(
+            "What you typed is discarded.".to_owned(),
+            "Bring it back",
+            Action::Reopen(name.clone()),
+        ));
+        // A failure to keep it was told of when it was first kept.
+        _ = self
+            .recent
+            .keep(&*self.host, KeptScene { name, title, text });
     }
 
     /// A scene's text for another folder.

@@ -172,11 +172,12 @@ impl Lab {
     fn tell_of_leaving(&mut self, left: &[OpenScene]) {
         let kept = left
             .iter()
-            .find_map(|scene| self.recent.named(&scene.kept.as_ref()?.0));
+            .find_map(|scene| self.recent.named(&scene.kept.as_ref()?.0))
+            .or_else(|| self.recent.unfinished());
         self.mode.shows_gallery = false;
         self.notice = kept.filter(|_| !self.mode.is_embedded).map(|kept| {
             let text = format!(
-                "Your changes to {:.60} are kept, under Recent changes in the menu.",
+                "Your changes to {:.90} are kept, under Recent changes in the menu.",
                 kept.title
             );
             Notice::offering(text, "Go back to them", Action::Reopen(kept.name.clone()))

@@ -24,6 +24,7 @@ fn bar(ui: &Ui) -> Frame {
 impl Lab {
     pub(super) fn lay_out(&mut self, ui: &mut Ui) -> Vec<Action> {
         let (mut actions, size) = (Vec::new(), ui.available_size());
+        let mut view = ui.max_rect();
         if size.x < NARROW || ui.input(|input| input.has_touch_screen()) {
             ui.spacing_mut().interact_size.y = 28.0;
         }
@@ -40,12 +41,13 @@ impl Lab {
             } else {
                 self.show_wide_panels(ui, &mut actions);
             }
+            view = ui.available_rect_before_wrap();
             CentralPanel::no_frame().show(ui, |ui| self.show_stages(ui, &mut actions));
         }
         if self.mode.shows_help {
             help::show(ui, &mut actions);
         }
-        self.show_notice(ui, &mut actions);
+        self.show_notice(ui, view, &mut actions);
         actions
     }
 
@@ -195,6 +197,7 @@ impl Lab {
                 (&self.session.experiments[index], index == self.selected);
             if versions.is_unread() {
                 let sign = "This file has a mistake. It will run once its text is corrected.";
+                ui.painter().rect_filled(rect, 0.0, ui.visuals().panel_fill);
                 if ui
                     .put(rect, egui::Label::new(sign).sense(egui::Sense::click()))
                     .clicked()
@@ -228,7 +231,8 @@ impl Lab {
         }
     }
 
-    fn show_notice(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
+    /// At the foot of the view, whose warnings are at its head.
+    fn show_notice(&mut self, ui: &Ui, view: Rect, actions: &mut Vec<Action>) {
         let (context, now) = (ui.ctx(), ui.input(|input| input.time));
         let Some(notice) = self.notice.as_ref() else {
             return;
@@ -239,7 +243,8 @@ impl Lab {
             ui.visuals().error_fg_color
         };
         let area = egui::Area::new(egui::Id::unique("notice"))
-            .anchor(Align2::CENTER_TOP, [0.0, 56.0])
+            .pivot(Align2::CENTER_BOTTOM)
+            .fixed_pos(view.center_bottom() - vec2(0.0, 72.0))
             .order(egui::Order::Foreground);
         let show = |ui: &mut Ui| {
             ui.set_width(460.0_f32.min(context.content_rect().width() - 40.0));

@@ -1,9 +1,10 @@
 //! Controls for numbers and choices.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use eframe::egui::{ComboBox, DragValue, Id, Slider, SliderClamping, Ui};
-use hooke::internal::{Allowed, Control, Form, Setting, figure, round_step};
+use hooke::internal::{Allowed, Control, Expression, Form, Setting, figure, round_step};
 
 use super::Action;
 use super::touch::add_dragged;
@@ -207,15 +208,27 @@ pub fn show_number(
         );
     }
     let has_slid = slider.changed();
+    let mistake = RefCell::new(None);
+    let parse = |text: &str| {
+        let value = Expression::evaluate_constant(text);
+        mistake.replace(value.as_ref().err().map(|error| {
+            format!(
+                "{} stays as it was: `{text:.40}` is not a number. {}",
+                control.path, error.message
+            )
+        }));
+        value.ok()
+    };
     let field = add_dragged(ui, &mut shown, |ui, value| {
         let field = DragValue::from_get_set(value)
             .speed(speed)
             .update_while_editing(false)
             .suffix(unit)
             .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
-            .custom_parser(|text| hooke::internal::Expression::evaluate_constant(text).ok());
+            .custom_parser(parse);
         ui.add(field)
     });
+    actions.extend(mistake.take().map(Action::Refuse));
     let was_typed = field
         .labelled_by(label)
         .on_hover_text("Click to type a number, or an expression such as pi/2.")

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use eframe::egui::Frame;
+use eframe::egui::text::CCursorRange;
 use eframe::egui::{
     Align2, Id, Margin, Panel, RichText, ScrollArea, TextBuffer, TextEdit, TextStyle, Ui, pos2,
     vec2,
@@ -222,13 +223,26 @@ impl Source {
             left: 8 * digits as i8 + 10,
             ..Margin::same(4)
         };
-        let output = TextEdit::multiline(&mut self.text)
+        let mut output = TextEdit::multiline(&mut self.text)
             .id(self.id)
             .margin(margin)
             .desired_width(f32::INFINITY)
             .min_size(vec2(0.0, ui.available_height()))
             .layouter(&mut layouter)
             .show(ui);
+        // A tap that begins and ends within one frame gives the focus, but does not move the cursor.
+        if let Some(at) = output
+            .response
+            .interact_pointer_pos()
+            .filter(|_| output.response.clicked() && output.response.gained_focus())
+        {
+            let cursor = output.galley.cursor_from_pos(at - output.galley_pos);
+            output
+                .state
+                .cursor
+                .set_char_range(Some(CCursorRange::one(cursor)));
+            output.state.clone().store(ui.ctx(), self.id);
+        }
         let (font, mut line, mut starts_a_line) = (TextStyle::Small.resolve(ui.style()), 0, true);
         for row in &output.galley.rows {
             let at = pos2(

@@ -71,8 +71,8 @@ impl Toolbar<'_> {
         ui.add_enabled_ui(!self.recent.scenes().is_empty(), |ui| {
             ui.menu_button("Recent changes", |ui| {
                 for kept in self.recent.scenes() {
-                    let label = format!("{:.30}", kept.title);
-                    let item = Button::new(label).shortcut_text(kept.age_in_words());
+                    let item = Button::new(format!("{:.90}", kept.title))
+                        .shortcut_text(kept.age_in_words());
                     self.actions.extend(
                         ui.add(item)
                             .clicked()

@@ -61,12 +61,13 @@ impl BackgroundAnalysis {
                 "this model's steps are too expensive to run ahead of the lab".to_owned(),
             )),
             (Some(when), Some(x), Some(y)) => {
-                Poincare::with_crossing(simulation, when, plot.crossing, [x.clone(), y.clone()])
+                let [when, x, y] = [when, x, y].map(|own| internal::in_phase(simulation, own));
+                Poincare::with_crossing(simulation, &when, plot.crossing, [x, y])
                     .map(Box::new)
                     .map(AnalysisResult::Section)
             }
             (.., Some(y)) => {
-                let search = SpectrumSearch::new(simulation, y);
+                let search = SpectrumSearch::new(simulation, &internal::in_phase(simulation, y));
                 Ok(AnalysisResult::Spectrum(Box::new(search)))
             }
             _ => Lyapunov::new(simulation)

@@ -1,6 +1,7 @@
 //! A member's recent readings, in bounded memory.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use hooke::internal::Stopwatch;
 use hooke::{Quantity, Readout, Simulation};
@@ -25,6 +26,8 @@ pub struct History {
     channels: Vec<(Quantity, VecDeque<f64>)>,
     /// The total energy after the last edit.
     baseline: Option<f64>,
+    /// What the bars count the potential from. It is found when first asked for, after each edit.
+    pub lowest_potential: OnceLock<f64>,
     /// It times the first position.
     pub stopwatch: Stopwatch,
 }
@@ -84,6 +87,7 @@ impl History {
 
     pub fn break_line(&mut self) {
         (self.baseline, self.stopwatch) = (None, Stopwatch::default());
+        self.lowest_potential.take();
     }
 
     fn channel(&self, name: &str) -> Option<&VecDeque<f64>> {

@@ -51,6 +51,7 @@ impl Experiment {
             let quantities: Vec<Quantity> = names
                 .iter()
                 .filter_map(|name| member.simulation.scene().quantity(name).ok())
+                .map(|quantity| internal::in_phase(&member.simulation, &quantity))
                 .collect();
             member.history.track(&quantities);
         }

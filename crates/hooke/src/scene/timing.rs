@@ -46,6 +46,7 @@ pub(crate) struct Timing {
     pub duration: f64,
     pub direction: f64,
     pub sample: f64,
+    pub is_duration_given: bool,
     pub is_sample_given: bool,
     pub(crate) record: Option<Arc<Record>>,
 }
@@ -60,6 +61,7 @@ impl Timing {
             duration,
             direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
             sample: given_sample.unwrap_or(duration / 1000.0),
+            is_duration_given: run.has(&DURATION),
             is_sample_given: given_sample.is_some(),
             record: if run.has(&RECORD) {
                 Some(Arc::new(read_record(&run, resolver)?))

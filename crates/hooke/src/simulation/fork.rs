@@ -1,7 +1,7 @@
 //! Other simulations that start from one's present state.
 
 use super::Simulation;
-use crate::Scene;
+use crate::{Quantity, Scene};
 
 impl Simulation {
     /// Another simulation that starts afresh from this one's present state, and has no end.
@@ -43,6 +43,28 @@ impl Simulation {
             new.model = model;
         }
         Some(Self::resume(new, t, state, self.driver.end()))
+    }
+
+    /// With each sine and cosine that has a drive's frequency in step with that drive.
+    pub(crate) fn in_phase(&self, quantity: &Quantity) -> Quantity {
+        let drives = self.scene.model.extensions().drives;
+        let known = drives.map_or_else(Vec::new, |own| own.phase_shifts(&self.state));
+        let shift = |&rate: &f64| {
+            let drive = known
+                .iter()
+                .find(|[own, _]| (rate.abs() / own.abs() - 1.0).abs() < 1e-12);
+            drive.map_or(0.0, |[own, shift]| shift * (rate / own).signum())
+        };
+        let derived = vec![0.0; quantity.derived.len()];
+        let rates = quantity
+            .expression
+            .phase_advances(1.0, &self.state, &derived);
+        let shifts: Vec<f64> = rates.iter().map(shift).collect();
+        let mut shifted = quantity.clone();
+        if shifts.iter().any(|&shift| shift != 0.0) {
+            shifted.expression = quantity.expression.with_phase_shifts(&shifts);
+        }
+        shifted
     }
 }
 

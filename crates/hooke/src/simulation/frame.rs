@@ -31,7 +31,7 @@ impl Simulation {
             return None;
         };
         let (mut corners, mut picture) = (None, Picture::default());
-        let scene = self.scene().under(self.scene().scouting_settings());
+        let scene = self.scene().under(self.scene().preview_settings());
         let (start, span) = (self.time(), scene.end_time() - scene.start_time());
         let most_steps = MOST_WORK / self.state().len() as u64 + 2;
         let mut ahead = Self::resume(scene, start, self.state.clone(), start + span);

@@ -6,6 +6,7 @@ mod failure;
 mod fork;
 mod frame;
 mod picture;
+mod preview;
 mod readout;
 mod snapshot;
 mod speed;

@@ -171,6 +171,61 @@ fn the_bars_forget_a_former_mass() {
 }
 
 #[test]
+fn the_total_bar_stands_still_from_the_first_moment() {
+    let planet = "view.plots = [{ kind = 'time' }, { kind = 'energy' }]\n[model]\nkind = 'lagrangian'\n\
+        lagrangian = '3e24*(x_dot^2 + y_dot^2) + 8e44/hypot(x, y)'\nstart = { x = 1.5e11, y = [0, 25000] }\n\
+        [run]\nduration = 3e7";
+    for user in [User::opens("simple-pendulum"), User::writes(planet)] {
+        let mut user = paused_after(0.0, user);
+        let total = |user: &User| user.chart(1).curves[2].points[0][1];
+        let first = total(&user);
+        user.wait(0.3);
+        assert!(first > 0.0 && (total(&user) / first - 1.0).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn a_section_and_a_plot_keep_in_step_with_a_drive_whose_frequency_has_changed() {
+    let rest = "view.plots = [{ kind = 'poincare', when = 'sin(2*pi*frequency*t)', x = 'cos(2*pi*frequency*t)', y = 'SPEED' }]";
+    let built_in = "kind = 'pendulum', gravity = 0, angles = 0, damping = 5, drive = { torque = 1, frequency = 0.3 }";
+    let typed = "kind = 'ode', parameters.frequency = 0.3, start.v = 0, rates.v = 'sin(2*pi*frequency*t) - 5*v'";
+    for (model, speed) in [(built_in, "omega0"), (typed, "v")] {
+        let scene = format!("model = {{ {model} }}\n{}", rest.replace("SPEED", speed));
+        let mut user = paused_after(7.0, User::writes(&scene));
+        user.set("frequency", "0.55");
+        user.analyse();
+        let ([cosine, speed], omega) = (user.chart(0).curves[0].points[20], TAU * 0.55);
+        assert!(
+            (cosine - 1.0).abs() < 1e-9 && (speed + omega / (25.0 + omega * omega)).abs() < 1e-6,
+            "{model}: {speed}"
+        );
+    }
+}
+
+#[test]
+fn the_clock_suits_a_motion_whose_scene_names_no_duration() {
+    for (lagrangian, start, period) in [
+        (
+            "(x_dot^2 + y_dot^2)/2 + 1.327e20/hypot(x, y)",
+            "x = 1.496e11, y = [0, 29780]",
+            3.156e7,
+        ),
+        (
+            "(x_dot^2 + y_dot^2)/2 + 1.759e9*x*y_dot + 1.759e14*x",
+            "x = 0, y = 0",
+            3.572e-9,
+        ),
+        ("x_dot^2/2 - 9.81*x", "x = 0", 2.0),
+    ] {
+        let text = format!(
+            "model = {{ kind = 'lagrangian', lagrangian = '{lagrangian}', start = {{ {start} }} }}"
+        );
+        let seconds = period / internal::speed(&hooke::Scene::parse(&text).unwrap());
+        assert!((1.0..6.0).contains(&seconds), "{lagrangian}: {seconds}");
+    }
+}
+
+#[test]
 fn a_section_of_one_point_is_shown_on_the_scale_of_the_motion_while_paused() {
     let mut user = paused_after(
         0.0,

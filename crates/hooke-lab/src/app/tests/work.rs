@@ -352,3 +352,28 @@ fn undo_and_redo_restore_the_text_after_any_edits() {
         }
     }
 }
+
+#[test]
+fn typing_with_a_mistake_comes_back_after_a_reload_or_a_discard() {
+    let mut user = User::opens("lorenz");
+    user.set("rho", "20");
+    user.click("Edit text");
+    let typed = user.text() + "# more work\nbar = = 2\n";
+    type_text(&mut user, &typed);
+    let (address, host) = (user.host.addresses.borrow().concat(), user.host.clone());
+    let mut reloaded = User::on(host, [1280.0, 900.0], BuiltIn::ALL[0].draft());
+    reloaded.receive(HostMessage::Link(Link::parse(&address)));
+    assert!(reloaded.sees("rho = 20 (with a mistake) are kept"));
+    user.click("Discard typing");
+    assert!(!user.sees("Has a mistake"));
+    user.click("Bring it back");
+    let field = user.harness.get_by_role(Role::MultilineTextInput);
+    assert_eq!(field.value().unwrap(), typed);
+}
+
+#[test]
+fn a_number_that_is_mistyped_is_refused_aloud() {
+    let mut user = User::opens("lorenz");
+    user.set("rho", "2o");
+    assert!(user.sees("`2o` is not a number") && user.text().contains("rho = 28"));
+}

@@ -7,6 +7,8 @@ use super::chart::{Chart, Curve, Style};
 use crate::session::{AnalysisResult, Experiment};
 
 const MOST_LABELS: usize = 6;
+/// Until a spectrum is finished, its peaks are labelled only once the strongest has had so many.
+const FEWEST_CYCLES: f64 = 8.0;
 /// A peak under this share of the strongest has no label.
 const FAINTEST_LABELLED: f64 = 0.01;
 /// Points that spread over less than this share of their quantity's range are one value, and their
@@ -62,6 +64,8 @@ pub fn spectrum(experiment: &Experiment, plot: &Plot, y: String) -> Chart {
     } else {
         " Dotted: the harmonics."
     };
+    let is_settled = chief.is_some_and(|own| own.is_done())
+        || first.peaks()[0].frequency * span >= FEWEST_CYCLES;
     let rules = harmonics.iter().map(|harmonic| harmonic[0]);
     Chart {
         x: "frequency (Hz)".to_owned(),
@@ -69,7 +73,11 @@ pub fn spectrum(experiment: &Experiment, plot: &Plot, y: String) -> Chart {
         curves: found.iter().enumerate().map(curve).collect(),
         reach: vec![[0.0, 0.0], [f64::NAN, 1.2 * first.peaks()[0].amplitude]],
         rules: rules.filter(|&frequency| frequency < reach).collect(),
-        labels: labels(first, reach),
+        labels: if is_settled {
+            labels(first, reach)
+        } else {
+            Vec::new()
+        },
         remark: format!("Over {} s, running ahead.{dotted}", figure(span, 2)),
         ..Chart::default()
     }

@@ -10,8 +10,9 @@ use hooke::internal::{figure, round_step};
 use super::chart::{Chart, Curve, Style};
 use crate::theme::{Palette, paint};
 
-/// What is larger has blown up, and would leave nothing else to see.
-const LARGEST: f64 = 1e30;
+/// The squares of larger values, and of smaller ones, are past what a number can hold.
+const LARGEST: f64 = 1e150;
+const SMALLEST: f64 = 1e-150;
 /// A logarithmic axis covers no more.
 const MOST_DECADES: f64 = 17.0;
 /// More than the readings that are kept.
@@ -143,7 +144,7 @@ fn extent(values: impl Iterator<Item = f64>) -> [f64; 2] {
         .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
         .unwrap_or([0.0, 1.0]);
     match low.abs().max(high.abs()) {
-        ..1e-30 => [-1.0, 1.0],
+        ..SMALLEST => [-1.0, 1.0],
         size if high - low < 1e-7 * size => [low - 0.1 * size, high + 0.1 * size],
         _ => [low, high],
     }

@@ -1,18 +1,18 @@
 //! Each instrument's chart, from an experiment's readings.
 
 use hooke::Quantity;
-use hooke::internal::{Instrument, Plot, figure};
+use hooke::internal::{self, Instrument, Plot, figure};
 
 use super::chart::{Chart, Curve, Style};
 use super::traces::{RECENT, against, against_time, curves, over_time};
 use super::{analyses, theory};
-use crate::session::{Experiment, History, MOST_READINGS, Reading};
+use crate::session::{Experiment, MOST_READINGS, Member, Reading};
 
 const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
 const MOST_STROKES: usize = 400;
 /// A racer has run away if its error is so many sizes of the picture. A logarithmic axis has room
 /// for more.
-const RUN_AWAY: [f64; 2] = [1e3, 1e6];
+const RUN_AWAY: [f64; 2] = [10.0, 1e6];
 
 fn label(quantities: &[Quantity]) -> String {
     match quantities {
@@ -62,7 +62,7 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
                 ..Chart::default()
             }
         }
-        Instrument::Energy => bars(&experiment.focused().history),
+        Instrument::Energy => bars(experiment.focused()),
         Instrument::Drift => drift(experiment),
         Instrument::Error => error(experiment),
         Instrument::Spectrum => analyses::spectrum(experiment, plot, y),
@@ -121,9 +121,20 @@ fn name_racers(chart: &mut Chart, experiment: &Experiment, instrument: Instrumen
     }
 }
 
-fn bars(history: &History) -> Chart {
+fn bars(
+    Member {
+        simulation,
+        history,
+        ..
+    }: &Member,
+) -> Chart {
     // A potential's zero is arbitrary, and a deep one would dwarf the trade between the two kinds.
-    let floor = history.values_since_edit("potential").fold(0.0, f64::min);
+    let lowest = || {
+        internal::lowest_potential(simulation)
+            .unwrap_or(0.0)
+            .min(0.0)
+    };
+    let floor = *history.lowest_potential.get_or_init(lowest);
     let parts = [
         ("kinetic", "kinetic", Some(0), 0.0),
         ("potential", "potential", Some(1), floor),
@@ -154,8 +165,7 @@ fn bars(history: &History) -> Chart {
         [f64::NAN, seen().fold(0.0, f64::min)],
         [f64::NAN, seen().fold(0.0, f64::max)],
     ];
-    let remark =
-        (floor < 0.0).then(|| format!("From the lowest potential, {} J", figure(floor, 3)));
+    let remark = (floor < 0.0).then(|| format!("From a potential of {} J", figure(floor, 3)));
     Chart {
         y: "energy (J)".to_owned(),
         curves: parts.into_iter().enumerate().map(bar).collect(),
@@ -321,7 +331,7 @@ fn magnitudes(experiment: &Experiment) -> Chart {
     };
     Chart {
         x: "magnitude, ln M".to_owned(),
-        y: "count at least so large".to_owned(),
+        y: "count above".to_owned(),
         is_log: true,
         curves,
         remark,

@@ -19,7 +19,7 @@ use super::{Action, text_field};
 use crate::session::Experiment;
 
 /// Of a plot without its menu, and with it.
-const NARROWEST: [f32; 2] = [210.0, 270.0];
+const NARROWEST: [f32; 2] = [165.0, 270.0];
 const MOST_SUGGESTED: usize = 12;
 
 fn replace(plots: &[Plot]) -> Action {

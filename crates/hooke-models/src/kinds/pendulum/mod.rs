@@ -295,6 +295,10 @@ impl Pose for Pendulum {
 }
 
 impl Drives for Pendulum {
+    fn phase_shifts(&self, _y: &[f64]) -> Vec<[f64; 2]> {
+        vec![[self.drive.omega, self.drive.omega * self.lead]]
+    }
+
     fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
         let old = old.as_a::<Self>().filter(|_| self.drive.omega != 0.0)?;
         let lead = old.lead + (old.drive.omega / self.drive.omega - 1.0) * (t + old.lead);

@@ -46,6 +46,20 @@ impl Typed {
 }
 
 impl Drives for Typed {
+    fn phase_shifts(&self, y: &[f64]) -> Vec<[f64; 2]> {
+        let Some(shifted) = &self.shifted else {
+            return Vec::new();
+        };
+        let rates = shifted
+            .plain
+            .iter()
+            .flat_map(|formulas| formulas.phase_advances(1.0, y, &self.values(y)));
+        rates
+            .zip(shifted.shifts.concat())
+            .map(<[f64; 2]>::from)
+            .collect()
+    }
+
     fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>> {
         let (before, now) = (
             old.as_a::<Self>()?.phase_advances(t, y),
