@@ -10,6 +10,11 @@ use crate::{Builder, ExpressionError, Scope, wide};
 pub struct Expression(pub(crate) Vec<Operation>);
 
 impl Expression {
+    /// One component of the state.
+    pub fn of_state(index: usize) -> Self {
+        Self(vec![Operation::State(index)])
+    }
+
     pub fn parse(text: &str, scope: Scope) -> Result<Self, ExpressionError> {
         let mut builder = Builder::new(scope, &[]);
         let syntax = builder.parse(text)?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::function::Binary;
 use crate::operation::{Operation, evaluate_all, needed_by};
 use crate::{Expression, Meaning, wide};
 
@@ -61,6 +62,37 @@ impl Formulas {
             wide::evaluate_again(&self.operations, &mut values);
         }
         self.outputs.iter().map(|&output| values[output]).collect()
+    }
+
+    /// For each output, the size of the terms that it is made of: its rounding is about ε times that.
+    pub fn magnitudes(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
+        const NUDGE: f64 = 1e-10;
+        let (mut values, mut all) = (Vec::new(), Vec::<f64>::new());
+        evaluate_all(&self.operations, t, state, parameters, &mut values);
+        for (operation, &value) in self.operations.iter().zip(&values) {
+            // A choice passes on the rounding of what it chooses alone.
+            let skipped = match operation {
+                Operation::Binary(Binary::When, ..) => 1,
+                Operation::Table(..) | Operation::Binary(Binary::Equal, ..) => 2,
+                _ => 0,
+            };
+            let passed_on = |moved: usize| {
+                let nudged = operation.apply(|place| {
+                    Some(values[place] + f64::from(place == moved) * NUDGE * all[place])
+                });
+                nudged
+                    .map(|nudged| (nudged - value).abs() / NUDGE)
+                    .filter(|size| size.is_finite())
+            };
+            all.push(
+                operation
+                    .operands()
+                    .skip(skipped)
+                    .filter_map(passed_on)
+                    .fold(value.abs(), f64::max),
+            );
+        }
+        self.outputs.iter().map(|&output| all[output]).collect()
     }
 
     /// Replaces `values` with the value of each operation. `output` finds the results among them.

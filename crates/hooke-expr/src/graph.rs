@@ -1,6 +1,7 @@
 //! Many formulas in one list of operations, in which nothing is computed twice.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::Formulas;
@@ -141,6 +142,17 @@ impl Graph {
     /// With their arithmetic as it was typed.
     pub fn add_formulas(&mut self, formulas: &Formulas) -> Vec<Term> {
         self.add_with(formulas, Self::as_typed)
+    }
+
+    /// A term, with these components of the state at zero.
+    pub fn where_zero(&mut self, term: Term, components: Range<usize>) -> Term {
+        self.add_with(
+            &self.formulas(&[term]),
+            |graph, operation| match operation {
+                Operation::State(index) if components.contains(&index) => ZERO,
+                other => graph.rearranged(other),
+            },
+        )[0]
     }
 
     /// `add` makes the term of each operation. Returns those of the outputs.

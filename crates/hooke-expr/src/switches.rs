@@ -32,6 +32,25 @@ impl Staircase {
         }
     }
 
+    pub fn branch(&self, guard: f64) -> f64 {
+        self.operation(0).apply(|_| Some(guard)).unwrap_or(f64::NAN)
+    }
+
+    /// The edge that is nearest to a guard, and the branches below and above it.
+    pub fn nearest_edge(&self, guard: f64) -> (f64, [f64; 2]) {
+        let [low, high] = self.band(self.branch(guard));
+        let edge = if guard - low <= high - guard {
+            low
+        } else {
+            high
+        };
+        let step = 1e-15 * edge.abs() + f64::MIN_POSITIVE;
+        (
+            edge,
+            [edge - step, edge + step].map(|guard| self.branch(guard)),
+        )
+    }
+
     /// The least and the greatest guard on a branch.
     pub fn band(&self, branch: f64) -> [f64; 2] {
         let [below, above] = [f64::NEG_INFINITY, f64::INFINITY];
@@ -89,6 +108,8 @@ pub struct Held {
     pub guards: Vec<Term>,
     pub branches: Vec<Term>,
     pub features: Vec<(Feature, Term)>,
+    /// Whether any switch can make a formula jump, and not just bend it.
+    pub has_jumps: bool,
     known_switches: HashMap<Term, Term>,
     known_features: HashSet<(Feature, Term)>,
 }
@@ -102,6 +123,7 @@ impl Held {
             guards: Vec::new(),
             branches: Vec::new(),
             features: Vec::new(),
+            has_jumps: false,
             known_switches: HashMap::new(),
             known_features: HashSet::new(),
         }
@@ -119,6 +141,12 @@ impl Held {
                 return make(graph, operation);
             }
             self.note_features(graph, &operation);
+            self.has_jumps |= matches!(
+                operation,
+                Operation::Binary(Binary::Less | Binary::AtMost | Binary::Mod, ..)
+                    | Operation::Unary(Unary::Sign | Unary::Floor | Unary::Ceil | Unary::Round, _)
+                    | Operation::Table(..)
+            );
             self.hold(graph, operation, make)
         })
     }

@@ -47,6 +47,11 @@ pub trait Parts {
         Vec::new()
     }
 
+    /// The forces of its constraints and contacts, each with the part that it acts on.
+    fn reactions(&self, _t: f64, _y: &[f64]) -> Vec<(usize, Point)> {
+        Vec::new()
+    }
+
     /// The points that leave trails, unstretched.
     fn tracers(&self, _t: f64, _y: &[f64]) -> Vec<Point> {
         Vec::new()

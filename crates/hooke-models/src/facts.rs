@@ -20,6 +20,9 @@ pub enum EnergyForm {
 pub enum Links {
     None,
     Elastic,
+    /// Some are rigid, and their forces are solved for.
+    Constrained,
+    /// Some are rigid, and can only be corrected.
     Rigid,
 }
 
@@ -87,15 +90,16 @@ impl Facts {
         let by_kind = match (self.links, method.needs_links()) {
             (Links::None, true) => Some("it has no links to correct, as cloth and springs have"),
             (Links::Rigid, false) => Some(
-                "it has rigid links (stiffness = inf), which exert no force that a method could \
-                 integrate",
+                "it has rigid links (stiffness = inf) whose forces cannot be solved for, as in a cloth, a dense lattice or a taut chain",
             ),
             _ if method.needs_second_order() => self.first_order_reason,
             _ => self.fixed_step_reason.filter(|_| method.is_adaptive()),
         };
         let most = match method {
             // On links it iterates, and factorises nothing.
-            Method::ImplicitEuler if self.links != Links::None => usize::MAX,
+            Method::ImplicitEuler if matches!(self.links, Links::Elastic | Links::Rigid) => {
+                usize::MAX
+            }
             _ if method.is_implicit() => self.most_for_implicit,
             _ if method.is_adaptive() => MOST_FOR_ADAPTIVE,
             _ => usize::MAX,

@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 pub mod catalog;
+mod constrained;
 mod equations;
 pub mod extensions;
 mod facts;

@@ -1,8 +1,8 @@
 //! What an integrator needs to know about the equations.
 
-use crate::Jacobian;
 use crate::error_kind::BoxedError;
 use crate::formula::{Drag, Trial};
+use crate::{ErrorKind, Jacobian};
 
 /// A first-order system, y′ = f(t, y).
 ///
@@ -33,6 +33,12 @@ pub trait System {
     #[doc(hidden)]
     fn take_error(&self) -> Option<BoxedError> {
         None
+    }
+
+    /// Brings the end of a step back onto its constraints.
+    #[doc(hidden)]
+    fn return_to_constraints(&self, _t: f64, _y: &mut [f64]) -> Result<(), ErrorKind> {
+        Ok(())
     }
 }
 
@@ -68,6 +74,30 @@ pub trait SecondOrder {
     fn take_stages(&self, _trial: Trial) -> bool {
         false
     }
+
+    /// As [`System::return_to_constraints`].
+    #[doc(hidden)]
+    fn return_both_to_constraints(&self, _t: f64, _y: &mut [f64]) -> Result<(), ErrorKind> {
+        Ok(())
+    }
+
+    /// For each component, if it is known, the rounding that constraints pass on to it.
+    #[doc(hidden)]
+    fn noise(&self, _y: &[f64]) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Takes a geometric method's step from a time, if constraints give that another form. Returns
+    /// the evaluations spent.
+    #[doc(hidden)]
+    fn take_constrained_step(
+        &self,
+        _t: f64,
+        _h: f64,
+        _y: &mut [f64],
+    ) -> Option<Result<u64, ErrorKind>> {
+        None
+    }
 }
 
 impl<S: SecondOrder> System for S {
@@ -88,5 +118,10 @@ impl<S: SecondOrder> System for S {
     #[inline(always)]
     fn as_second_order(&self) -> Option<&dyn SecondOrder> {
         Some(self)
+    }
+
+    #[inline(always)]
+    fn return_to_constraints(&self, t: f64, y: &mut [f64]) -> Result<(), ErrorKind> {
+        self.return_both_to_constraints(t, y)
     }
 }

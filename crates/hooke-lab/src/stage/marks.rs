@@ -4,7 +4,7 @@ use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyl
 use glam::DVec3;
 use hooke::Arrow;
 use hooke::internal::figure;
-use hooke::picture::Look;
+use hooke::picture::{Look, Point};
 
 use super::Stage;
 use crate::session::Experiment;
@@ -167,18 +167,53 @@ impl Stage {
         } else {
             ("acceleration", "m/s²")
         };
+        let handles = &self.pictures[experiment.focus].handles;
+        let on_handle =
+            |(part, force)| Some([handles.iter().find(|handle| handle.part == part)?.at, force]);
+        let reactions = if wanted.force {
+            member.simulation.reactions()
+        } else {
+            Vec::new()
+        };
+        let reactions: Vec<_> = reactions
+            .into_iter()
+            .take(2 * MOST_ARROWS)
+            .filter_map(on_handle)
+            .collect();
+        let of_parts = |is_wanted: bool, vector: fn(&Arrow) -> Point| {
+            arrows
+                .iter()
+                .filter(|_| is_wanted)
+                .map(|arrow| [arrow.at, vector(arrow)])
+                .collect::<Vec<_>>()
+        };
         let kinds = [
-            (wanted.velocity, ("velocity", "m/s"), palette.velocity),
-            (wanted.force, force, palette.force),
+            (
+                of_parts(wanted.velocity, |arrow| arrow.velocity),
+                ("velocity", "m/s"),
+                palette.velocity,
+            ),
+            (
+                of_parts(wanted.force, |arrow| arrow.force),
+                force,
+                palette.force,
+            ),
+            (
+                reactions,
+                ("constraints and contacts", "N"),
+                palette.bodies[3],
+            ),
         ];
         let (fading, mut legend) = (
             (-FORGETTING * f64::from(ui.input(|input| input.stable_dt))).exp(),
             Vec::new(),
         );
-        for (kind, (_, (name, unit), color)) in
-            kinds.into_iter().enumerate().filter(|(_, kind)| kind.0)
+        for (kind, (arrows, (name, unit), color)) in kinds
+            .into_iter()
+            .enumerate()
+            .filter(|(_, kind)| !kind.0.is_empty())
         {
-            let vector = |arrow: &Arrow| DVec3::from([arrow.velocity, arrow.force][kind]);
+            let vector = |arrow: &[Point; 2]| DVec3::from(arrow[1]);
             let longest = arrows
                 .iter()
                 .map(|arrow| vector(arrow).length())
@@ -190,10 +225,10 @@ impl Stage {
                 .max(1e-9);
             self.arrow_scales[kind] = full;
             for arrow in &arrows {
-                let tip = DVec3::from(arrow.at)
+                let tip = DVec3::from(arrow[0])
                     + vector(arrow) / full * ARROW_LENGTH * self.camera.expected_size();
                 if let Some((from, to)) = self
-                    .on_screen(pane, arrow.at)
+                    .on_screen(pane, arrow[0])
                     .zip(self.on_screen(pane, tip.into()))
                 {
                     paint_arrow(&painter, from, to, paint(color));

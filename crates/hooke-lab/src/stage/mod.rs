@@ -112,7 +112,7 @@ pub struct Stage {
     held: Option<(Handle, usize)>,
     /// From the pointer to the middle of what it holds, so that taking hold moves nothing.
     grasp: DVec2,
-    arrow_scales: [f64; 2],
+    arrow_scales: [f64; 3],
 }
 
 fn precise(v: egui::Vec2) -> DVec2 {
@@ -150,7 +150,7 @@ impl Stage {
             panes: Vec::new(),
             held: None,
             grasp: DVec2::ZERO,
-            arrow_scales: [0.0; 2],
+            arrow_scales: [0.0; 3],
         }
     }
 

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
-use hooke_ode::{Drag, Jacobian, SecondOrder};
+use hooke_ode::{Drag, ErrorKind, Jacobian, Method, SecondOrder};
 
 use super::grab::PointerGrab;
+use super::rigid::RigidLinks;
 use super::wind::Airflow;
 use super::{Network, StateView, add_to};
+use crate::constrained::{ActiveSet, Level, Solver};
 
 pub struct NetworkForces {
     pub network: Arc<Network>,
@@ -16,11 +18,22 @@ pub struct NetworkForces {
     pub grab: Option<PointerGrab>,
     inverse_masses: Vec<f64>,
     flow: RefCell<Airflow>,
+    /// For rigid links. Which of them are redundant changes only at the end of a step.
+    pub rigid: Option<RefCell<(Solver, ActiveSet)>>,
+    method: Method,
 }
 
 impl NetworkForces {
-    pub fn new(network: Arc<Network>) -> Self {
+    pub fn new(network: Arc<Network>, method: Method) -> Self {
+        let solver = |own: &RigidLinks| {
+            (
+                Solver::new(own.structure.clone()),
+                ActiveSet::new(&own.structure),
+            )
+        };
         Self {
+            rigid: network.rigid_links().map(solver).map(RefCell::new),
+            method,
             inverse_masses: network.inverse_masses(),
             network,
             broken: Vec::new(),
@@ -52,12 +65,16 @@ pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
     )
 }
 
-impl SecondOrder for NetworkForces {
-    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+impl NetworkForces {
+    /// Without the rigid links.
+    fn free_acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         let (network, state) = (&*self.network, self.state(q, v));
         out.fill(0.0);
         let out = out.as_chunks_mut().0;
-        for link in network.whole_links(state) {
+        for link in network
+            .whole_links(state)
+            .filter(|link| link.stiffness.is_finite())
+        {
             let (length, along) = length_and_direction(link.span(state.x));
             let drag = if link.damping > 0.0 {
                 link.damping * link.span(state.v).dot(along)
@@ -91,9 +108,95 @@ impl SecondOrder for NetworkForces {
         }
     }
 
+    fn write_terms(&self, links: &RigidLinks, t: f64, [q, v]: [&[f64]; 2], terms: &mut [f64]) {
+        links.write_geometry(&self.network, q, v, terms);
+        let terms = links.structure.terms_mut(terms);
+        self.free_acceleration(t, q, v, terms.forces);
+        terms
+            .forces
+            .iter_mut()
+            .zip(terms.masses)
+            .for_each(|(force, mass)| *force *= *mass);
+    }
+
+    /// The accelerations, and then the rigid links' multipliers if there is room.
+    pub fn respond(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        let Some((links, rigid)) = self.network.rigid_links().zip(self.rigid.as_ref()) else {
+            return self.free_acceleration(t, q, v, out);
+        };
+        let (solver, active) = &mut *rigid.borrow_mut();
+        self.write_terms(links, t, [q, v], &mut solver.terms);
+        solver.respond(active, Level::Acceleration, out);
+    }
+
+    /// Brings the rigid links to their lengths: from near them, or else from any state.
+    pub fn project(&self, y: &mut [f64], is_near: bool) -> Result<(), ErrorKind> {
+        let Some((links, rigid)) = self.network.rigid_links().zip(self.rigid.as_ref()) else {
+            return Ok(());
+        };
+        let ((solver, active), evaluate) = (
+            &mut *rigid.borrow_mut(),
+            &mut links.evaluator(&self.network),
+        );
+        let outcome = match is_near {
+            true => solver.project(evaluate, active, 0.0, y),
+            false => solver
+                .project_from_afar(evaluate, 0.0, y)
+                .map(|found| *active = found),
+        };
+        outcome.map_err(|_| ErrorKind::NoConvergence)
+    }
+}
+
+impl SecondOrder for NetworkForces {
+    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        self.respond(t, q, v, &mut out[..q.len()]);
+    }
+
+    fn return_both_to_constraints(&self, _t: f64, y: &mut [f64]) -> Result<(), ErrorKind> {
+        self.project(y, true)?;
+        if let Some(rigid) = &self.rigid {
+            let (solver, active) = &mut *rigid.borrow_mut();
+            if active.is_redundant.contains(&true) {
+                solver.find_redundant(active, Level::Velocity);
+            }
+        }
+        Ok(())
+    }
+
+    fn noise(&self, y: &[f64]) -> Vec<f64> {
+        self.rigid
+            .as_ref()
+            .map_or_else(Vec::new, |rigid| rigid.borrow().0.noise(y, &[]))
+    }
+
+    fn take_constrained_step(
+        &self,
+        t: f64,
+        h: f64,
+        y: &mut [f64],
+    ) -> Option<Result<u64, ErrorKind>> {
+        let network = &*self.network;
+        let is_undamped =
+            network.damping == 0.0 && !network.has_damped_links() && self.grab.is_none();
+        let (links, rigid) = network
+            .rigid_links()
+            .zip(self.rigid.as_ref())
+            .filter(|_| is_undamped)?;
+        let (solver, active) = &mut *rigid.borrow_mut();
+        let evaluate =
+            &mut |t, q: &[f64], v: &[f64], out: &mut [f64]| self.write_terms(links, t, [q, v], out);
+        Some(
+            solver
+                .rattle(evaluate, (active, self.method), [t, h], y)?
+                .map_err(|_| ErrorKind::NoConvergence),
+        )
+    }
+
     fn drag(&self, rates: &mut [f64]) -> Drag {
         rates.fill(self.network.damping);
-        let is_linear = self.network.wind.is_none() && !self.network.has_damped_links();
+        let is_linear =
+            self.network.wind.is_none() && !self.network.has_damped_links() && self.rigid.is_none();
         if is_linear {
             Drag::Linear
         } else {
@@ -104,6 +207,9 @@ impl SecondOrder for NetworkForces {
     /// It leaves out the wind, and the turning of a damper, which only slows Newton's method a
     /// little.
     fn acceleration_jacobian(&self, _t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
+        if self.rigid.is_some() {
+            return false;
+        }
         let state = self.state(q, v);
         for link in self.network.whole_links(state) {
             let (length, along) = length_and_direction(link.span(state.x));

@@ -17,6 +17,8 @@ mod look;
 mod model;
 mod obstacle;
 mod projection;
+mod rigid;
+mod rigid_contact;
 mod scales;
 mod scheme;
 mod sheet;
@@ -27,7 +29,7 @@ mod wind;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
 use obstacle::Obstacle;
@@ -88,6 +90,7 @@ pub struct Derived {
     sides: OnceLock<Vec<[Option<u32>; 3]>>,
     nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
     has_rigid_links: OnceLock<bool>,
+    rigid_links: OnceLock<Option<Arc<rigid::RigidLinks>>>,
     has_damped_links: OnceLock<bool>,
     bounds: OnceLock<Bounds>,
 }

@@ -9,6 +9,7 @@ use hooke_ode::engine::Settings;
 use hooke_schema::format::exact;
 
 use super::flight::Flight;
+use super::forces::NetworkForces;
 use super::implicit::ImplicitEuler;
 use super::obstacle::Solid;
 use super::projection::Projection;
@@ -20,7 +21,7 @@ use crate::extensions::{Drives, Extensions, Measures, Particles, Parts};
 use crate::facts::DAMPED;
 use crate::picture::{Look, Picture, Point, Shape};
 use crate::stepper::ModelStepper;
-use crate::{Energy, Extent, Facts, Family, Layout, Links, Model, Timescales};
+use crate::{Energy, Extent, Facts, Family, Layout, Links, Model, Timescales, constrained};
 
 /// On a sheet, factorising grows faster than the particles.
 pub const MOST_FOR_IMPLICIT: usize = 6 * 64 * 64;
@@ -71,6 +72,9 @@ impl Model for NetworkModel {
             .zip(&self.network.rest)
             .chain(v.iter_mut().zip(&self.network.velocities))
             .for_each(|(out, given)| *out = given.to_array());
+        if let Some(rigid) = self.network.rigid_links() {
+            state[..rigid.start.len()].copy_from_slice(&rigid.start);
+        }
         self.network.tidy(&mut state);
         state
     }
@@ -86,7 +90,12 @@ impl Model for NetworkModel {
         let symplectic_caveat = discontinuity
             .map(|_| "contact or tearing takes energy")
             .or(is_damped.then_some(DAMPED));
-        let is_springy = network.triangles.is_empty() && !network.has_rigid_links();
+        let links = match network.rigid_links() {
+            Some(_) => Links::Constrained,
+            None if network.has_rigid_links() => Links::Rigid,
+            None => Links::Elastic,
+        };
+        let is_springy = network.triangles.is_empty() && links != Links::Rigid;
         Facts {
             default_method: if is_springy {
                 Method::Dop853
@@ -99,13 +108,13 @@ impl Model for NetworkModel {
             symplectic_caveat,
             discontinuity,
             fixed_step_reason: network.self_collision.then_some(SELF_COLLISION_NEEDS),
-            links: if network.has_rigid_links() {
-                Links::Rigid
-            } else {
-                Links::Elastic
-            },
+            links,
             has_contact: network.has_contact(),
-            most_for_implicit: MOST_FOR_IMPLICIT,
+            most_for_implicit: if links == Links::Constrained {
+                constrained::MOST_FOR_IMPLICIT
+            } else {
+                MOST_FOR_IMPLICIT
+            },
             ..Facts::default()
         }
     }
@@ -138,7 +147,9 @@ impl Model for NetworkModel {
                 .unwrap_or_else(|| {
                     Box::new(Projection::new(level, self.network.clone(), settings))
                 }),
-            Method::ImplicitEuler => Box::new(ImplicitEuler::new(self.network.clone())),
+            Method::ImplicitEuler if !self.network.has_rigid_links() => {
+                Box::new(ImplicitEuler::new(self.network.clone()))
+            }
             _ if !self.network.has_contact() && self.network.tear.is_none() => {
                 return Box::new(Smooth::new(self.network.clone(), settings, t, y));
             }
@@ -183,6 +194,22 @@ impl Model for NetworkModel {
 impl Parts for NetworkModel {
     fn mass(&self, part: usize) -> Option<f64> {
         self.network.masses.get(part).copied()
+    }
+
+    fn reactions(&self, t: f64, y: &[f64]) -> Vec<(usize, Point)> {
+        let Some(links) = self.network.rigid_links() else {
+            return Vec::new();
+        };
+        let (mut forces, n) = (
+            NetworkForces::new(self.network.clone(), Method::Rk4),
+            self.layout.coordinates,
+        );
+        let (mut motion, mut response) =
+            (y[..2 * n].to_vec(), vec![0.0; n + links.structure.rows()]);
+        y[2 * n..].clone_into(&mut forces.broken);
+        _ = forces.project(&mut motion, false);
+        forces.respond(t, &motion[..n], &motion[n..], &mut response);
+        links.forces(&self.network, self.network.parts(y).x, &response[n..])
     }
 
     fn components(&self, _layout: &Layout, part: usize) -> Vec<usize> {

@@ -62,6 +62,13 @@ impl Obstacle {
         }
     }
 
+    pub fn normal(&self, at: DVec3) -> DVec3 {
+        match self.solid {
+            Solid::Floor { .. } => DVec3::Y,
+            Solid::Sphere { center, .. } => (at - center).normalize_or(DVec3::Y),
+        }
+    }
+
     /// Returns the new place and move. `freedom` is 1, or 0 for a pinned particle.
     ///
     /// The part of the move that led inward is taken away, and friction takes up to μ times as much

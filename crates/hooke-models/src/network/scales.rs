@@ -75,7 +75,8 @@ impl Network {
     }
 
     pub(super) fn estimate_timescales(&self) -> Timescales {
-        let omega = self.largest_rate(|link| link.stiffness).sqrt();
+        let of_springs = self.largest_rate(|link| link.stiffness).sqrt();
+        let omega = of_springs.hypot(self.tension_frequency());
         let air = self.wind.map_or(0.0, |wind| wind.usual_rate(self));
         let swing = (self.gravity.abs() / self.extent()).sqrt();
         let fastest = Mode {
@@ -95,7 +96,11 @@ impl Network {
             main,
             // A cloth starts at rest, and unstretched.
             excited: if self.triangles.is_empty() {
-                omega
+                if self.has_rigid_links() {
+                    of_springs.max(main)
+                } else {
+                    omega
+                }
             } else {
                 main
             },
@@ -106,12 +111,21 @@ impl Network {
     /// The fixed step that an adaptive method takes in contact. Its error is of first order, and
     /// is cut tenfold between the default tolerance and a reference's.
     pub(super) fn contact_step(&self, rtol: f64) -> f64 {
-        let Mode { omega, damping } = self.estimate_timescales().extremes[0];
+        let Timescales {
+            extremes, excited, ..
+        } = self.estimate_timescales();
+        let Mode { omega, damping } = extremes[0];
         let fineness = (rtol / 1e-9).powf(0.25).max(0.03);
         let turn = (ACCURATE_TURN * fineness).clamp(ACCURATE_TURN, STABLE_TURN);
         (self.projection_step() * fineness.min(1.0))
-            .min(turn / omega)
-            .min(STABLE_TURN / damping)
+            .min(
+                turn / if self.has_rigid_links() {
+                    excited
+                } else {
+                    omega
+                },
+            )
+            .min(STABLE_TURN / omega.max(damping))
     }
 
     /// A step in which a particle that has fallen the network's whole size moves a small part of a

@@ -9,7 +9,8 @@ use super::contacts::Contacts;
 use super::forces::NetworkForces;
 use super::grab::PointerGrab;
 use super::scheme::{External, Scheme};
-use super::{Network, Triple};
+use super::{Network, Triple, rigid_contact};
+use crate::constrained::ActiveSet;
 use crate::passes::Pass;
 use crate::picture::Point;
 use crate::stepper::{ModelStepper, Pullable};
@@ -21,7 +22,7 @@ impl Smooth {
     pub fn new(network: Arc<Network>, settings: &Settings, t: f64, y: &[f64]) -> Self {
         let motion = &y[..6 * network.count()];
         let mut smooth = Self(SystemStepper::new(
-            NetworkForces::new(network),
+            NetworkForces::new(network, settings.method),
             settings,
             t,
             motion,
@@ -40,6 +41,8 @@ impl Stepper for Smooth {
         let (mut motion, broken) = (y[..self.dimension()].to_vec(), &y[self.dimension()..]);
         self.0.system.network.tidy(&mut motion);
         broken.clone_into(&mut self.0.system.broken);
+        // The first step reports links that cannot be brought to their lengths.
+        _ = self.0.system.project(&mut motion, false);
         self.0.reset(t, &motion);
     }
 
@@ -53,6 +56,9 @@ impl Stepper for Smooth {
 
     fn read(&mut self, t: f64, out: &mut [f64]) {
         self.0.read(t, out);
+        if t != self.span().end {
+            _ = self.0.system.project(out, true);
+        }
         self.0.system.network.tidy(out);
     }
 
@@ -61,11 +67,21 @@ impl Stepper for Smooth {
     }
 
     fn save(&self) -> StepperState {
-        self.0.save()
+        let active = self
+            .0
+            .system
+            .rigid
+            .as_ref()
+            .map(|rigid| rigid.borrow().1.clone());
+        StepperState::new((self.0.save(), active))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        self.0.restore(saved);
+        let (inner, active) = saved.get::<(StepperState, Option<ActiveSet>)>();
+        if let Some((rigid, active)) = self.0.system.rigid.as_mut().zip(active.as_ref()) {
+            rigid.get_mut().1.clone_from(active);
+        }
+        self.0.restore(inner);
     }
 }
 
@@ -142,7 +158,20 @@ impl Scheme for Interrupted {
                 .copied()
                 .zip(&self.contacts.inverse_masses)
                 .any(is_inside);
-        if touches {
+        if let Some((links, rigid)) = network
+            .rigid_links()
+            .zip(self.smooth.0.system.rigid.as_mut())
+            .filter(|_| touches)
+        {
+            let (solver, active) = rigid.get_mut();
+            links.write_geometry(
+                &network,
+                x.as_flattened(),
+                v.as_flattened(),
+                &mut solver.terms,
+            );
+            rigid_contact::push_out(&network, (solver, active), &self.moves, x, v);
+        } else if touches {
             // A particle's move is not its last velocity times the step. Friction must hold back
             // each of them, or one that should stick would creep.
             let moves = self
@@ -159,6 +188,7 @@ impl Scheme for Interrupted {
         }
         if network.break_links(x, broken) || touches {
             self.smooth.reset(end, state);
+            self.smooth.read(end, &mut state[..6 * network.count()]);
         }
         Ok(self.smooth.stats().evaluations - spent)
     }

@@ -71,6 +71,8 @@ enum Rule {
     /// The component is passing a jump or starting from zero, and may need more.
     Passing,
     Far,
+    /// The system has told of the noise, which stays.
+    Known,
 }
 
 /// What a rejected trial calls for.
@@ -140,6 +142,15 @@ impl AutomaticAtol {
             patience: FIRST_PATIENCE,
             ..Self::default()
         };
+    }
+
+    /// Allows each component the noise that its system knows it to have.
+    pub fn allow(&mut self, tolerance: &mut Tolerance, noise: &[f64]) {
+        for (i, &noise) in noise.iter().enumerate() {
+            if noise > 0.0 && self.governs(i) {
+                self.raise(tolerance, i, noise, Rule::Known);
+            }
+        }
     }
 
     /// Counts a rejected trial, given its squared error, and whether the trial before it passed.
@@ -267,7 +278,7 @@ impl AutomaticAtol {
         for (i, (rule, atol)) in self.rules.iter_mut().zip(&mut tolerance.atol).enumerate() {
             let size = y[i].abs().max(end[i].abs());
             match *rule {
-                Rule::Given | Rule::Least => continue,
+                Rule::Given | Rule::Least | Rule::Known => continue,
                 Rule::Falling(share) => *atol = atol.min(share * size).max(LEAST),
                 Rule::Far => *atol = atol.max(far),
                 Rule::Constant | Rule::Passing => {}

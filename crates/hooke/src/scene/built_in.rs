@@ -38,6 +38,8 @@ impl BuiltIn {
         "Typed equations":
             "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza"
             "spherical-pendulum" "fput" "building";
+        "Mechanisms":
+            "belt" "bead-on-a-sphere" "ladder" "rolling-ball" "four-bar" "cradle";
         "Races of methods":
             "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
     ];

@@ -72,7 +72,7 @@ impl Timing {
         if timing.direction < 0.0 && !resolver.model.facts().is_reversible {
             return run.fault(
                 &BACKWARD,
-                "cannot be true for this model: friction forgets where a block came from",
+                "cannot be true for this model: friction and impacts forget where a body came from",
             );
         } else if duration / timing.sample > MOST_ROWS && given_sample.is_some() {
             let least = figure(duration / MOST_ROWS, 3);

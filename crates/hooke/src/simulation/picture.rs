@@ -71,6 +71,12 @@ impl Simulation {
         })
     }
 
+    /// The forces of its constraints and contacts, each with the part that it acts on.
+    pub fn reactions(&self) -> Vec<(usize, Point)> {
+        self.parts()
+            .map_or_else(Vec::new, |parts| parts.reactions(self.time(), &self.state))
+    }
+
     /// Whether a dragged part is moved by [`pull`](Self::pull) while time runs, and not by
     /// [`pose`](Self::pose).
     pub fn is_pulled(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The examples of the manual's page on typed equations, against closed forms.
+//! The examples of the manual's pages on typed equations and mechanisms, against closed forms.
 
 use std::f64::consts::PI;
 
@@ -6,10 +6,14 @@ use hooke::{Run, Scene};
 
 use crate::assert_close;
 
-const PAGE: &str = include_str!("../../../../docs/equations.md");
+const PAGES: &str = concat!(
+    include_str!("../../../../docs/equations.md"),
+    include_str!("../../../../docs/mechanisms.md")
+);
 
 fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    PAGE.split("```")
+    PAGES
+        .split("```")
         .filter_map(move |block| block.strip_prefix(language))
 }
 
@@ -47,7 +51,7 @@ fn a_body_falls_through_air() {
         [time, 0.9 * terminal, 0.81],
         1e-6,
     );
-    assert!(PAGE.contains(&format!("stops at {time:.2} s")));
+    assert!(PAGES.contains(&format!("stops at {time:.2} s")));
 }
 
 #[test]
@@ -59,7 +63,7 @@ fn a_rod_cools() {
         [10.0, middle, middle / half.tan() / 100.0],
         1e-6,
     );
-    assert!(PAGE.contains(&format!("to {middle:.1}.")));
+    assert!(PAGES.contains(&format!("to {middle:.1}.")));
 }
 
 #[test]
@@ -71,7 +75,7 @@ fn a_chain_decays() {
         [10.0, first, second, 1000.0 - first - second],
         1e-6,
     );
-    assert!(PAGE.contains(&format!("{second:.0} are in")));
+    assert!(PAGES.contains(&format!("{second:.0} are in")));
 }
 
 #[test]
@@ -89,7 +93,7 @@ fn a_thermostat_keeps_its_cycle() {
         [10.0, 30.0 - 11.0 * (-since / 10.0).exp(), 1.0],
         1e-7,
     );
-    assert!(PAGE.contains(&format!("{heating:.2} s, and cools for {cooling:.2} s")));
+    assert!(PAGES.contains(&format!("{heating:.2} s, and cools for {cooling:.2} s")));
 }
 
 #[test]
@@ -98,5 +102,28 @@ fn a_measured_thrust_gives_its_impulse() {
         &last_row("Rocket cart"),
         [10.0, (1.2 + 14.3 + 2.5) / 2.0],
         1e-12,
+    );
+}
+
+#[test]
+fn a_crank_drives_a_piston() {
+    // With the crank upright, the piston moves at −r·w, and gains r²w²/x.
+    let (x, w) = (0.08_f64.sqrt(), 10.0 * PI);
+    let force = 2.0 * 0.01 * w * w / x;
+    assert_close(
+        &last_row("Crank and piston"),
+        [0.25, x, force * 0.3 / x, -0.1 * force],
+        1e-6,
+    );
+    assert!(PAGES.contains(&format!("with {:.1} N", force * 0.3 / x)));
+}
+
+#[test]
+fn a_thrown_ball_rolls_and_a_block_sticks() {
+    assert_close(&last_row("Thrown ball"), [10.0, 5.0, 9.81, 0.0], 1e-9);
+    assert_close(
+        &last_row("Block on a spring")[..3],
+        [100.0, -0.05, 0.0],
+        1e-8,
     );
 }

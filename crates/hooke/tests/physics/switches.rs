@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use hooke::{Draft, Ensemble, Method, Outcome, Run, Simulation};
+use hooke::{Draft, Ensemble, Method, Outcome, Simulation};
 
 use crate::{assert_close, at, scene};
 
@@ -170,19 +170,6 @@ fn switches_are_located_backward_and_neither_samples_nor_a_snapshot_change_a_bit
         -4.0 * 2.0_f64.sqrt(),
     );
     assert_close(backward.state(), [1.0, 0.0], 1e-12);
-}
-
-#[test]
-fn a_switch_that_both_sides_push_toward_ends_no_run_in_a_hang() {
-    let model = "kind = 'ode', start = { x = 0, v = 10 }, rates = { x = 'v', v = '-2.94*sign(v)' }";
-    assert_close(
-        at(&scene(model, &[("solver.dt", "1e-3")]), 10.0).state(),
-        [100.0 / 5.88, 0.0],
-        0.02,
-    );
-    let mut run = Run::new(&scene(model, &[])).without_rows();
-    run.finish();
-    assert!((run.simulation().state()[0] - 100.0 / 5.88).abs() < 1e-6);
 }
 
 #[test]

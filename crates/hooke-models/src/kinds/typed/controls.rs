@@ -6,7 +6,9 @@ use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
 use super::Order;
-use super::keys::{BODIES, DEFINE, FORCES, LAGRANGIAN, PATH, PLACE, RATES};
+use super::keys::{
+    BODIES, CONSTRAINTS, CONTACTS, DEFINE, FORCES, GAP, LAGRANGIAN, NAME, PATH, PLACE, RATES, SLIP,
+};
 use super::look::Drawing;
 
 fn offer_formula(table: &Section, key: &'static Key, name: &str, label: String, absent: &str) {
@@ -45,6 +47,24 @@ pub fn offer_equations(model: &Section, order: Order) -> Checked<()> {
             .filter(|entry| start.node(&entry.name).is_absent());
         for name in start.present().chain(others).map(|entry| &entry.name) {
             offer_formula(&forces, &FORCES, name, format!("force on {name}"), "0");
+        }
+    }
+    let constraints = model.table(&CONSTRAINTS)?;
+    for name in constraints.present().map(|entry| &entry.name) {
+        offer_formula(&constraints, &CONSTRAINTS, name, format!("{name}: 0"), "");
+    }
+    for (index, contact) in model.tables(&CONTACTS)?.iter().enumerate() {
+        let name = contact
+            .text(&NAME)?
+            .map_or_else(|| format!("contact{index}"), str::to_owned);
+        for key in [&GAP, &SLIP].into_iter().filter(|key| contact.has(key)) {
+            offer_formula(
+                contact,
+                &CONTACTS,
+                key.name,
+                format!("{} of {name}", key.name),
+                "",
+            );
         }
     }
     let definitions = model.table(&DEFINE)?;

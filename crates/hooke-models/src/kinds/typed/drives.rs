@@ -46,6 +46,10 @@ impl Typed {
 }
 
 impl Drives for Typed {
+    fn given_start(&self) -> Option<u64> {
+        Some(self.given_start)
+    }
+
     fn phase_shifts(&self, y: &[f64]) -> Vec<[f64; 2]> {
         let Some(shifted) = &self.shifted else {
             return Vec::new();
@@ -84,6 +88,7 @@ impl Drives for Typed {
             program: self.program.clone(),
             compiled: Compiled::new(motion, self.compiled.values.clone()),
             start: self.start.clone(),
+            given_start: self.given_start,
             shifted: Some(Box::new(Shifted {
                 places: shifted.next()?,
                 energies: shifted.next(),

@@ -70,8 +70,16 @@ impl Pattern {
         table.fault_of_name(entry, complaint)
     }
 
-    /// For the indices that have no value in an expression, each with its count.
-    pub fn over(indices: Vec<(String, usize)>) -> Self {
+    /// Over those of an expression's free names that are indices.
+    pub fn over<'a>(names: impl Iterator<Item = &'a str>, builder: &mut Builder) -> Self {
+        let mut indices = Vec::new();
+        for name in names {
+            if let Ok(Meaning::Index(count)) = builder.meaning(name) {
+                indices.extend(
+                    Some((name.to_owned(), count)).filter(|index| !indices.contains(index)),
+                );
+            }
+        }
         let subscripts = indices
             .into_iter()
             .map(|(name, count)| Subscript::Index(name, count));

@@ -1,11 +1,11 @@
-//! A motion's tape as a system, for a single run.
+//! Running a motion's tape, for a single run.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use hooke_expr::Tape;
 use hooke_ode::engine::within;
-use hooke_ode::{Drag, Jacobian, SecondOrder, System};
+use hooke_ode::{Drag, Jacobian};
 use hooke_simd::{Level, Scalar, Sines, dispatch};
 
 use super::motion::Motion;
@@ -72,6 +72,12 @@ impl Interpreter {
         interpreter
     }
 
+    /// As `rates`, where that is not the hottest path.
+    #[inline(never)]
+    pub fn outputs(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+        self.rates(t, q, v, out);
+    }
+
     pub fn values(&self) -> &[f64] {
         &self.values
     }
@@ -106,9 +112,9 @@ impl Interpreter {
 
     /// It is one call, with its arguments in registers: for a small system a second would add a fifth.
     #[inline(always)]
-    fn rates(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
+    pub fn rates(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         dispatch!(self.level, |simd| {
-            let (m, motion, out) = (Scalar(simd), &*self.motion, &mut out[..q.len()]);
+            let (m, motion, out) = (Scalar(simd), &*self.motion, &mut out[..self.motion.count()]);
             let space = &mut *self.space.borrow_mut();
             if self.is_free {
                 return self.free_rates(t, [q, v], &mut space.of_free_tape, out);
@@ -155,7 +161,7 @@ impl Interpreter {
 
     /// Where a slope is infinite, as that of a root at zero, the method does better with
     /// differences.
-    fn jacobian(&self, t: f64, state: [&[f64]; 2], out: &mut Jacobian) -> bool {
+    pub fn jacobian(&self, t: f64, state: [&[f64]; 2], out: &mut Jacobian) -> bool {
         let Some(slopes) = self.motion.jacobian() else {
             return false;
         };
@@ -176,56 +182,5 @@ impl Interpreter {
         let pairs = slopes.places.iter().zip(&*entries);
         pairs.for_each(|(&[row, column], &slope)| out.add(row, column, slope));
         within(entries, f64::MAX)
-    }
-}
-
-/// A system that is an interpreter.
-pub trait Interpreted: System + Send + 'static {
-    fn interpreter(&self) -> &Interpreter;
-
-    fn interpreter_mut(&mut self) -> &mut Interpreter;
-}
-
-macro_rules! interpreted {
-    ($($name:ident)*) => {$(
-        pub struct $name(pub Interpreter);
-
-        impl Interpreted for $name {
-            fn interpreter(&self) -> &Interpreter {
-                &self.0
-            }
-
-            fn interpreter_mut(&mut self) -> &mut Interpreter {
-                &mut self.0
-            }
-        }
-    )*};
-}
-
-interpreted!(Rates Accelerations);
-
-impl System for Rates {
-    #[inline(never)]
-    fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
-        self.0.rates(t, y, &[], out);
-    }
-
-    fn jacobian(&self, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
-        self.0.jacobian(t, [y, &[]], out)
-    }
-}
-
-impl SecondOrder for Accelerations {
-    #[inline(never)]
-    fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
-        self.0.rates(t, q, v, out);
-    }
-
-    fn drag(&self, _rates: &mut [f64]) -> Drag {
-        drag(&self.0.motion)
-    }
-
-    fn acceleration_jacobian(&self, t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
-        self.0.jacobian(t, [q, v], out)
     }
 }

@@ -58,6 +58,42 @@ pub static FORCES: Key = Key::new(
 )
 .or_else("none");
 
+pub static CONSTRAINTS: Key = Key::new(
+    "constraints",
+    Form::Other("a table of expressions"),
+    "Each is held at zero. One may depend on `t`, or linearly on the rates. Its name is its multiplier.",
+)
+.or_else("none");
+pub static NAME: Key = Key::new(
+    "name",
+    Form::Other("a name"),
+    "Its normal force, as a quantity. With `_friction` it is its friction.",
+)
+.or_else("contact0, contact1…");
+pub static GAP: Key = Key::new(
+    "gap",
+    EXPRESSION,
+    "Of the coordinates and `t`. It stays at zero or above.",
+);
+pub static RESTITUTION: Key = Key::new(
+    "restitution",
+    EXPRESSION,
+    "From 0 to 1: the share of its speed that an impact gives back.",
+)
+.or(0.0);
+pub static FRICTION: Key = Key::new("friction", EXPRESSION, "Coulomb's coefficient.").or(0.0);
+pub static SLIP: Key = Key::new(
+    "slip",
+    EXPRESSION,
+    "The sliding speed, linear in the rates, which friction opposes.",
+)
+.or_else("required with `friction`");
+pub static CONTACTS: Key = Key::new(
+    "contacts",
+    Form::Tables(&[&NAME, &GAP, &RESTITUTION, &FRICTION, &SLIP]),
+    "Things that touch. One with an index stands for a family.",
+);
+
 pub static PLACE: [Key; 3] = [
     Key::new("x", EXPRESSION, "To the right.").or(0.0),
     Key::new("y", EXPRESSION, "Up.").or(0.0),
@@ -65,13 +101,13 @@ pub static PLACE: [Key; 3] = [
 ];
 pub static LINK: Key = Key::new(
     "link",
-    Form::Word(&["rod", "spring", "none"]),
-    "What joins it to the body before it, or the first body to the origin.",
+    Form::Word(&["rod", "spring", "track", "none"]),
+    "What joins it to the body before it, or the first body to the origin. A family's track, and each row of a family with two indices, begins afresh.",
 )
 .or_else("rod");
 pub static SHAPE: Key = Key::new(
     "shape",
-    Form::Word(&["ball", "box", "pivot"]),
+    Form::Word(&["ball", "box", "pivot", "none"]),
     "A ball at the end of a chain leaves a trail.",
 )
 .or_else("ball");
@@ -82,9 +118,17 @@ pub static SIZE: Key = Key::number(
     "As a multiple of the usual size.",
 )
 .or(1.0);
+pub static RADIUS: Key = Key::new(
+    "radius",
+    EXPRESSION,
+    "Its true size, in place of `size`. That of a box is half its height.",
+)
+.or_else("none");
 pub static BODIES: Key = Key::new(
     "bodies",
-    Form::Tables(&[&PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE]),
+    Form::Tables(&[
+        &PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE, &RADIUS,
+    ]),
     "What the lab draws. One with an index stands for a family. They have no effect on the motion.",
 );
 pub static PATH: Key = Key::new(

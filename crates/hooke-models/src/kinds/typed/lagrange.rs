@@ -22,7 +22,8 @@ type Row = BTreeMap<usize, Term>;
 pub struct Lagrange {
     /// It is symmetric.
     mass: Vec<Row>,
-    right_sides: Vec<Term>,
+    pub right_sides: Vec<Term>,
+    pub momenta: Vec<Term>,
     /// Σ v·p − L.
     pub energy: Term,
 }
@@ -74,6 +75,7 @@ impl Lagrange {
         Self {
             mass,
             right_sides,
+            momenta: momenta.to_vec(),
             energy: graph.minus(action, lagrangian),
         }
     }
@@ -82,6 +84,30 @@ impl Lagrange {
     pub fn masses(&self) -> impl Iterator<Item = ([usize; 2], Term)> {
         let rows = self.mass.iter().enumerate();
         rows.flat_map(|(i, row)| row.iter().map(move |(&j, &mass)| ([i, j], mass)))
+    }
+
+    /// With ρ·Gᵀ(G·a + bias), which is zero, added for each constraint. That gives inertia to a
+    /// coordinate that has none, if the constraints fix it.
+    pub fn augmented(&self, graph: &mut Graph, constraints: &[super::rows::Row]) -> Self {
+        let (mut own, n) = (self.clone(), self.mass.len());
+        let share = graph.constant(1.0 / n as f64);
+        let usual = graph.dot((0..n).map(|i| (share, entry(&self.mass[i], i))));
+        for row in constraints {
+            let square = graph.dot(row.gradient.iter().map(|&slope| (slope, slope)));
+            let (weight, entries) = (
+                graph.over(usual, square),
+                row.shape.columns.iter().zip(&row.gradient),
+            );
+            for (&i, &slope) in entries.clone() {
+                let weighted = graph.times(weight, slope);
+                own.right_sides[i] = less_product(graph, own.right_sides[i], weighted, row.bias);
+                for (&j, &other) in entries.clone().filter(|entry| *entry.0 >= i) {
+                    let mass = graph.dot([(ONE, entry(&own.mass[i], j)), (weighted, other)]);
+                    own.mass[i].insert(j, mass);
+                }
+            }
+        }
+        own
     }
 
     /// Elimination in the order written, which is stable where M is definite, as it is for real

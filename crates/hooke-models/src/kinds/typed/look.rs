@@ -1,7 +1,7 @@
 //! The picture of a typed model: its bodies, or else its path between axes.
 
 use glam::{DMat3, DVec3};
-use hooke_expr::{Builder, Formulas, Meaning};
+use hooke_expr::{Builder, Formulas};
 use hooke_schema::format::{figure, round_step};
 use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
@@ -9,7 +9,7 @@ use hooke_schema::{Checked, Section};
 use super::Order;
 use super::expansion::{expand, parse};
 use super::family::Pattern;
-use super::keys::{BODIES, LINK, PATH, PLACE, SHAPE, SIZE};
+use super::keys::{BODIES, LINK, PATH, PLACE, RADIUS, SHAPE, SIZE};
 use super::symbols::Symbols;
 use crate::picture::{Frame, Handle, Picture, Point, Role};
 
@@ -17,12 +17,14 @@ const MOST_BODIES: usize = 10_000;
 /// A family is drawn by at most so many members along each of its one or two indices.
 const MOST_DRAWN: [usize; 2] = [1000, 48];
 /// A ball's radius, in sizes of the whole picture.
-const RADIUS: f64 = 0.028;
+const USUAL_RADIUS: f64 = 0.028;
+const TRACK_RADIUS: f64 = 0.004;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Connector {
     Rod,
     Spring,
+    Track,
     None,
 }
 
@@ -31,6 +33,7 @@ enum BodyShape {
     Ball,
     Box,
     Pivot,
+    None,
 }
 
 #[derive(Clone, Copy)]
@@ -38,11 +41,14 @@ struct Body {
     link: Connector,
     shape: BodyShape,
     size: f64,
+    /// Its place among the radii, if it has one.
+    radius: Option<usize>,
 }
 
 pub struct Drawing {
     /// Three for each body.
     pub places: Formulas,
+    pub radii: Formulas,
     bodies: Vec<Body>,
     /// The expressions of a path, or a family's indices and name. There are none where the scene
     /// has bodies.
@@ -56,9 +62,20 @@ pub struct Drawing {
 
 fn read_body(table: &Section) -> Checked<Body> {
     Ok(Body {
-        link: [Connector::Rod, Connector::Spring, Connector::None][table.pick(&LINK)?],
-        shape: [BodyShape::Ball, BodyShape::Box, BodyShape::Pivot][table.pick(&SHAPE)?],
+        link: [
+            Connector::Rod,
+            Connector::Spring,
+            Connector::Track,
+            Connector::None,
+        ][table.pick(&LINK)?],
+        shape: [
+            BodyShape::Ball,
+            BodyShape::Box,
+            BodyShape::Pivot,
+            BodyShape::None,
+        ][table.pick(&SHAPE)?],
         size: table.number(&SIZE)?,
+        radius: None,
     })
 }
 
@@ -104,6 +121,7 @@ impl Drawing {
     fn of_bodies(model: &Section, builder: &mut Builder) -> Checked<Self> {
         static ORIGIN: Node = Node::new(Value::Number(0.0));
         let (mut places, mut bodies, mut leaves_trails) = (Vec::new(), Vec::new(), true);
+        let mut radii = Vec::new();
         for table in &model.tables(&BODIES)? {
             let node = |key| {
                 if table.has(key) {
@@ -114,35 +132,44 @@ impl Drawing {
             };
             let parsed = PLACE
                 .iter()
+                .chain([&RADIUS])
                 .map(|key| parse(builder, table, (key.name, node(key)), 1));
-            let (parsed, mut indices) = (parsed.collect::<Checked<Vec<_>>>()?, Vec::new());
-            for name in parsed.iter().flat_map(|axis| axis.free_names()) {
-                if let Ok(Meaning::Index(count)) = builder.meaning(name) {
-                    indices.extend(
-                        Some((name.to_owned(), count)).filter(|index| !indices.contains(index)),
-                    );
-                }
-            }
-            let (family, body) = (Pattern::over(indices), read_body(table)?);
+            let parsed = parsed.collect::<Checked<Vec<_>>>()?;
+            let names = parsed.iter().flat_map(|axis| axis.free_names());
+            let (family, body) = (Pattern::over(names, builder), read_body(table)?);
             if family.count() > MOST_BODIES - bodies.len() {
                 return model.fault(&BODIES, format!("comes to more than {MOST_BODIES} bodies"));
             }
             let row = family.shape().get(1).copied().unwrap_or(usize::MAX);
             for member in 0..family.count() {
-                for axis in &parsed {
+                for axis in &parsed[..3] {
                     places.push(axis.add(builder, &family.values(member))?);
                 }
-                let link = if member > 0 && member % row == 0 {
+                let radius = table.has(&RADIUS).then_some(radii.len());
+                radii.extend(
+                    radius
+                        .map(|_| parsed[3].add(builder, &family.values(member)))
+                        .transpose()?,
+                );
+                let is_first = member == 0
+                    && (family.shape().len() > 1
+                        || (family.is_family() && body.link == Connector::Track));
+                let link = if is_first || (member > 0 && member % row == 0) {
                     Connector::None
                 } else {
                     body.link
                 };
-                bodies.push(Body { link, ..body });
+                bodies.push(Body {
+                    link,
+                    radius,
+                    ..body
+                });
             }
-            leaves_trails &= !family.is_family();
+            leaves_trails &= !family.is_family() || body.shape != BodyShape::Ball;
         }
         Ok(Self {
             places: builder.formulas(&places),
+            radii: builder.formulas(&radii),
             bodies,
             axes: Vec::new(),
             members: Vec::new(),
@@ -177,10 +204,12 @@ impl Drawing {
         };
         Ok(Self {
             places: builder.formulas(&places),
+            radii: builder.formulas(&[]),
             bodies: vec![Body {
                 link: Connector::None,
                 shape: BodyShape::Ball,
                 size: 0.5,
+                radius: None,
             }],
             axes: path.iter().map(name).collect(),
             members: Vec::new(),
@@ -228,10 +257,12 @@ impl Drawing {
                 link,
                 shape: BodyShape::Ball,
                 size: 1.0,
+                radius: None,
             });
         }
         Ok(Self {
             places: builder.formulas(&places),
+            radii: builder.formulas(&[]),
             bodies,
             axes,
             members,
@@ -261,16 +292,25 @@ impl Drawing {
             .collect()
     }
 
-    pub fn draw(&self, places: &[Point], picture: &mut Picture) {
+    pub fn draw(&self, places: &[Point], radii: &[f64], picture: &mut Picture) {
         let frame = picture.frame;
-        let crowding = (4.0 / self.bodies.len() as f64).min(1.0).sqrt();
-        let (usual, mut from) = (RADIUS * frame.size() * crowding, [0.0; 3]);
+        let shown = self
+            .bodies
+            .iter()
+            .filter(|body| body.shape != BodyShape::None)
+            .count();
+        let crowding = (4.0 / shown as f64).min(1.0).sqrt();
+        let (usual, mut from) = (USUAL_RADIUS * frame.size() * crowding, [0.0; 3]);
         if self.bodies[0].link != Connector::None {
             picture.sphere(from, 0.4 * usual, Role::Support);
         }
         for (part, (body, &place)) in self.bodies.iter().zip(places).enumerate() {
-            let (at, radius) = (frame.stretched(place), usual * body.size);
-            if !at.iter().all(|x| x.is_finite()) {
+            let (at, radius) = (
+                frame.stretched(place),
+                body.radius
+                    .map_or(usual * body.size, |own| radii[own].abs()),
+            );
+            if !at.iter().chain([&radius]).all(|x| x.is_finite()) {
                 continue;
             }
             match body.link {
@@ -281,6 +321,9 @@ impl Drawing {
                     Role::Link,
                 ),
                 Connector::Spring => picture.spring(from, at, 12, 0.55 * usual),
+                Connector::Track => {
+                    picture.rod(from, at, TRACK_RADIUS * frame.size(), Role::Support)
+                }
                 Connector::None => {}
             }
             match body.shape {
@@ -294,6 +337,8 @@ impl Drawing {
                     });
                 }
                 BodyShape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
+                // It counts toward the frame.
+                BodyShape::None => picture.sphere(at, 0.0, Role::Support),
             }
             from = at;
         }
@@ -305,11 +350,22 @@ impl Drawing {
 
     /// Moves the first `free` components of the state as little as it can, to bring a body to the
     /// target. It takes Gauss-Newton steps, damped so that they stay short where the body cannot
-    /// follow.
-    pub fn reach(place: impl Fn(&[f64]) -> Point, target: Point, y: &mut [f64], free: usize) {
-        let place = |y: &[f64]| DVec3::from(place(y));
+    /// follow. `allow` brings a state onto the constraints.
+    pub fn reach(
+        place: impl Fn(&[f64]) -> Point,
+        allow: impl Fn(&mut [f64]),
+        target: Point,
+        y: &mut [f64],
+        free: usize,
+    ) {
+        let place = |y: &[f64]| {
+            let mut allowed = y.to_vec();
+            allow(&mut allowed);
+            DVec3::from(place(&allowed))
+        };
         let (target, mut damping) = (DVec3::from(target), 1e-6);
         for _ in 0..(2000 / free).clamp(2, 40) {
+            allow(y);
             let (here, before) = (place(y), y.to_vec());
             let slope = |i: usize| {
                 let nudge = 1e-7 * before[i].abs().max(1.0);

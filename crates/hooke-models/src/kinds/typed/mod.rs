@@ -1,40 +1,47 @@
 //! Equations that the user types: rates of change (`ode`), or a Lagrangian.
 
 mod assignment;
+mod chatter;
 mod controls;
 mod data;
 mod definitions;
+mod diagnosis;
 mod drives;
+mod dynamics;
 mod expansion;
 mod family;
 mod interpreter;
+mod jump;
 mod keys;
 mod lagrange;
 mod look;
+mod mechanics;
 mod motion;
 mod parameters;
 mod program;
+mod reactions;
 mod read;
+mod rows;
 mod scan;
+mod start;
 mod stepping;
+mod surface;
 mod switched;
 mod symbols;
+mod transition;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use drives::Shifted;
-use hooke_expr::{Formulas, Meaning};
-use hooke_ode::ErrorKind;
+use hooke_expr::{Expression, Formulas, Meaning};
 use hooke_ode::engine::Settings;
 use hooke_schema::key::Key;
 use look::Drawing;
 use program::Program;
 use stepping::Compiled;
 
-use crate::extensions::{
-    DataFile, Diagnosis, Extensions, NamedParameters, Parts, Pose, Vocabulary,
-};
+use crate::extensions::{DataFile, Extensions, NamedParameters, Parts, Pose, Vocabulary};
 use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
@@ -66,6 +73,8 @@ pub static LAGRANGIAN: Kind = Kind {
         &keys::COORDINATES,
         &keys::LAGRANGIAN,
         &keys::FORCES,
+        &keys::CONSTRAINTS,
+        &keys::CONTACTS,
         &keys::BODIES,
         &keys::PATH,
     ],
@@ -92,8 +101,10 @@ impl Order {
 struct Typed {
     program: Arc<Program>,
     compiled: Compiled,
-    /// It ends with the parameters that events set.
+    /// It ends with the parameters that events set, and the multipliers.
     start: Vec<f64>,
+    /// A hash of it, before it was brought onto the constraints.
+    given_start: u64,
     shifted: Option<Box<Shifted>>,
 }
 
@@ -104,21 +115,6 @@ impl Typed {
         let set = self.program.set.iter().zip(&y[self.layout().dimension()..]);
         set.for_each(|(&place, &value)| values.to_mut()[place] = value);
         values
-    }
-
-    fn rates(&self, t: f64, y: &[f64]) -> Vec<f64> {
-        let rates = self
-            .compiled
-            .motion
-            .formulas
-            .evaluate(t, y, &self.values(y));
-        let dimension = self.layout().dimension();
-        [
-            &y[rates.len()..dimension],
-            &rates,
-            &vec![0.0; y.len() - dimension],
-        ]
-        .concat()
     }
 
     fn places(&self, t: f64, y: &[f64]) -> Vec<Point> {
@@ -133,36 +129,6 @@ impl Typed {
         let shifted = self.shifted.as_ref().and_then(|own| own.energies.as_ref());
         shifted.or(self.program.mechanics.as_ref().map(|own| &own.energies))
     }
-
-    /// The first rate that has no value, here or a little way on.
-    fn rate_without_value(&self, t: f64, y: &[f64], settings: &Settings) -> Option<usize> {
-        let (rates, rounding) = (self.rates(t, y), 1e-12 * t.abs().max(1e-3));
-        let reach = if settings.method.is_adaptive() {
-            1e3 * rounding
-        } else {
-            settings.dt
-        };
-        let first_lost = |rates: &[f64]| rates.iter().position(|rate| !rate.is_finite());
-        first_lost(&rates).or_else(|| {
-            [0.5, 1.0]
-                .map(|share| share * reach * settings.direction())
-                .into_iter()
-                .find_map(|h| {
-                    // At least by its rounding, or it might not move at all.
-                    let moved = |(y, rate): (&f64, &f64)| match h * rate {
-                        0.0 => *y,
-                        change => {
-                            y + change
-                                .abs()
-                                .max(4.0 * f64::EPSILON * y.abs())
-                                .copysign(change)
-                        }
-                    };
-                    let ahead: Vec<f64> = y.iter().zip(&rates).map(moved).collect();
-                    first_lost(&self.rates(t + h, &ahead))
-                })
-        })
-    }
 }
 
 impl Model for Typed {
@@ -175,8 +141,9 @@ impl Model for Typed {
     }
 
     fn facts(&self) -> Facts {
-        let (mechanics, motion) = (self.program.mechanics.as_ref(), &self.compiled.motion);
-        let is_conservative = mechanics.is_some_and(|mechanics| mechanics.is_conservative);
+        let mechanics = self.program.mechanics.as_ref();
+        let is_driven = mechanics.is_none_or(|mechanics| mechanics.is_driven);
+        let has_contacts = mechanics.is_some_and(|mechanics| !mechanics.rows.contacts.is_empty());
         Facts {
             has_default_step: false,
             energy: if mechanics.is_some() {
@@ -184,12 +151,23 @@ impl Model for Typed {
             } else {
                 EnergyForm::None
             },
-            is_conservative,
-            is_driven: !is_conservative,
+            is_conservative: !is_driven && !has_contacts,
+            is_driven,
+            is_reversible: !has_contacts,
             symplectic_caveat: mechanics.and_then(|mechanics| match mechanics.has_constant_mass {
-                true => motion.reads_velocity.then_some("forces depend on velocity"),
+                _ if has_contacts => Some("bodies collide"),
+                _ if mechanics.has_constraints_on_rates() => Some("constraints hold the rates"),
+                true => mechanics
+                    .reads_velocity
+                    .then_some("forces depend on velocity"),
                 false => Some("the inertia changes with the motion"),
             }),
+            discontinuity: has_contacts.then_some("bodies collide"),
+            most_for_implicit: if self.compiled.motion.rows() > 0 {
+                crate::constrained::MOST_FOR_IMPLICIT
+            } else {
+                Facts::default().most_for_implicit
+            },
             first_order_reason: mechanics
                 .is_none()
                 .then_some("it needs positions and velocities, as a lagrangian has"),
@@ -231,7 +209,12 @@ impl Model for Typed {
     }
 
     fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
-        self.program.drawing.draw(&self.places(t, y), picture);
+        let drawing = &self.program.drawing;
+        drawing.draw(
+            &self.places(t, y),
+            &drawing.radii.evaluate(t, y, &self.values(y)),
+            picture,
+        );
     }
 
     fn extent(&self) -> Extent {
@@ -241,7 +224,8 @@ impl Model for Typed {
     }
 
     fn extensions(&self) -> Extensions<'_> {
-        let has_branches = self.compiled.motion.staircases().len() + self.program.set.len() > 0;
+        let motion = &self.compiled.motion;
+        let has_branches = motion.staircases().len() + motion.rows() + self.program.set.len() > 0;
         Extensions {
             vocabulary: Some(self),
             parts: Some(self),
@@ -271,6 +255,10 @@ impl Parts for Typed {
         }
     }
 
+    fn reactions(&self, t: f64, y: &[f64]) -> Vec<(usize, Point)> {
+        self.place_reactions(t, y).unwrap_or_default()
+    }
+
     fn tracers(&self, t: f64, y: &[f64]) -> Vec<Point> {
         match self.program.drawing.leaves_trails() {
             true => self.program.drawing.tracers(self.places(t, y)),
@@ -291,10 +279,17 @@ impl Pose for Typed {
             coordinates
         };
         y[free..dimension].fill(0.0);
+        let before = y.to_vec();
+        let allow = |y: &mut [f64]| {
+            if let Some(Err(_)) = self.project(t, y, false) {
+                y.copy_from_slice(&before);
+            }
+        };
         match drawing.members.get(part) {
             Some(&member) => y[member] = target[1],
-            None => Drawing::reach(|y| self.places(t, y)[part], target, y, free),
+            None => Drawing::reach(|y| self.places(t, y)[part], allow, target, y, free),
         }
+        allow(y);
     }
 
     fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
@@ -322,69 +317,40 @@ impl NamedParameters for Typed {
 
 impl Vocabulary for Typed {
     fn meaning(&self, name: &str) -> Option<Meaning> {
-        self.program
-            .find(name, |place| match self.program.set.binary_search(&place) {
-                Ok(slot) => Meaning::State(self.layout().dimension() + slot),
-                Err(_) => Meaning::Constant(self.compiled.values[place]),
-            })
+        let (set, dimension) = (&self.program.set, self.layout().dimension());
+        let of_row = || {
+            let rows = &self.program.mechanics.as_ref()?.rows;
+            let multiplier =
+                |row: &usize| Meaning::Formula(Expression::of_state(dimension + set.len() + row));
+            rows.places
+                .get(name)
+                .map(multiplier)
+                .or_else(|| rows.families.get(name).cloned().map(Meaning::Family))
+        };
+        let parameter = |place| match set.binary_search(&place) {
+            Ok(slot) => Meaning::State(dimension + slot),
+            Err(_) => Meaning::Constant(self.compiled.values[place]),
+        };
+        self.program.find(name, parameter).or_else(of_row)
     }
 
     fn definitions(&self) -> Vec<&str> {
+        let rows = self
+            .program
+            .mechanics
+            .iter()
+            .flat_map(|own| &own.rows.all)
+            .take(20);
         self.program
             .symbols
             .defined
             .iter()
+            .chain(rows.map(|row| &row.name))
             .map(String::as_str)
             .collect()
     }
 
     fn data_files(&self) -> &[DataFile] {
         &self.program.symbols.files
-    }
-}
-
-impl Diagnosis for Typed {
-    fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String> {
-        use ErrorKind::{Diverged, NoConvergence, OutsideDomain, StepVanished};
-        if !matches!(
-            cause,
-            Diverged | OutsideDomain | StepVanished | NoConvergence
-        ) {
-            return None;
-        }
-        let (names, size) = (&self.program.symbols.state, |index: &usize| y[*index].abs());
-        let largest = (0..names.len()).max_by(|a, b| size(a).total_cmp(&size(b)))?;
-        if size(&largest) > 1e9 * self.start.iter().fold(1.0, |most, x| x.abs().max(most)) {
-            let cure = if settings.method.is_adaptive() {
-                "Check the equations"
-            } else {
-                "Check the equations, or lower solver.dt"
-            };
-            return Some(format!(
-                "the run blew up: `{}` has reached {:.1e}. {cure}",
-                names[largest], y[largest]
-            ));
-        }
-        let motion = &self.compiled.motion;
-        if let Some(weak) = motion.weak_coordinate(t, y, &self.values(y)) {
-            let name = &names[weak];
-            return Some(format!(
-                "the mass matrix of model.lagrangian is singular: `{name}` has lost its inertia. \
-                 Choose coordinates that hold there"
-            ));
-        }
-        let subject = match (self.rate_without_value(t, y, settings)?, motion.order()) {
-            (index, Order::First) => format!("model.rates.{}", names[index]),
-            (index, Order::Second) => {
-                format!(
-                    "the acceleration of `{}`",
-                    names[index % self.layout().coordinates]
-                )
-            }
-        };
-        Some(format!(
-            "{subject} has no value, as after a division by zero, an overflow or the root of a \
-             negative number. Check the equations, or stop the run before it with an event"
-        ))
     }
 }

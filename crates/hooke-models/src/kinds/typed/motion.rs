@@ -8,6 +8,7 @@ use hooke_simd::{Mask, Math};
 
 use super::Order;
 use super::lagrange::Solved;
+use crate::constrained::{Solver, Structure};
 
 /// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.
 const LEAST_INDEPENDENCE: f64 = 1e-13;
@@ -21,8 +22,11 @@ pub struct Motion {
     pub formulas: Formulas,
     /// The rates and the features, with the branches held.
     pub tape: Tape,
-    /// The guards and the features, with the branches held.
+    /// The guards and the features, with the branches held; and those with the rates.
     pub watched: Formulas,
+    pub watched_with_rates: Formulas,
+    /// For each staircase, whether its guard depends on the state.
+    pub moves_with_the_state: Vec<bool>,
     pub branches: Formulas,
     pub reads_time: bool,
     pub reads_velocity: bool,
@@ -32,6 +36,33 @@ pub struct Motion {
     screened: Vec<(Feature, u32)>,
     free_tape: OnceLock<Option<Tape>>,
     jacobian: OnceLock<Option<Slopes>>,
+    normals: [OnceLock<Vec<Option<Normal>>>; 2],
+}
+
+/// What only some Lagrangians have.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// With this, the outputs are its terms, and not yet the accelerations.
+    pub structure: Option<Arc<Structure>>,
+    /// The gaps and the slips, which follow the staircases' guards.
+    pub guards: Vec<Term>,
+    pub has_rattle: bool,
+    pub jumps: Option<Arc<Jumps>>,
+}
+
+/// For a Lagrangian that may jump at a switch.
+pub struct Jumps {
+    pub structure: Arc<Structure>,
+    /// Its terms, with the momenta in place of the forces; then the energy and the Lagrangian.
+    pub formulas: Formulas,
+}
+
+/// A guard, or its rate of change, with its gradient.
+pub struct Normal {
+    /// The value, and then a slope for each column.
+    pub formulas: Formulas,
+    /// Components of the state. The time comes after them.
+    pub columns: Vec<usize>,
 }
 
 /// What a shift of the phases leaves as it is.
@@ -44,6 +75,7 @@ struct Form {
     staircases: Vec<Staircase>,
     features: Vec<Feature>,
     independence: Formulas,
+    extras: Extras,
 }
 
 /// The entries of a Jacobian that are not always zero.
@@ -55,7 +87,13 @@ pub struct Slopes {
 
 impl Motion {
     /// None if it is too large.
-    pub fn new(graph: &Graph, held: &Held, order: Order, solved: Solved) -> Option<Arc<Self>> {
+    pub fn new(
+        graph: &Graph,
+        held: &Held,
+        order: Order,
+        solved: Solved,
+        extras: Extras,
+    ) -> Option<Arc<Self>> {
         if graph.is_overfull() {
             return None;
         }
@@ -67,9 +105,11 @@ impl Motion {
             staircases: held.staircases.clone(),
             features,
             independence: held.released(graph, &solved.independence),
+            extras,
         };
         let outputs = [
             &held.guards[..],
+            &form.extras.guards,
             &terms,
             &solved.accelerations,
             &terms,
@@ -80,11 +120,12 @@ impl Motion {
     }
 
     fn compile(form: Form, source: Formulas) -> Option<Arc<Self>> {
-        let first = form.staircases.len() + form.features.len();
+        let first = form.staircases.len() + form.extras.guards.len() + form.features.len();
         let (rates, count) = (first..first + form.count, form.count);
         let last = rates.end + form.features.len();
         let free = source.with_branches_released(form.parameters, &form.staircases);
-        let formulas = free.select(rates);
+        let (formulas, dimension) = (free.select(rates.clone()), form.dimension());
+        let moves = |guard: usize| source.select(guard..guard + 1).reads_state(0..dimension);
         let tape = form.tape(&source.select(first..last))?;
         let registers = tape.outputs()[count..].iter().copied();
         Some(Arc::new(Self {
@@ -93,9 +134,12 @@ impl Motion {
             screened: form.features.iter().copied().zip(registers).collect(),
             tape,
             watched: source.select(0..first),
+            watched_with_rates: source.select(0..rates.end),
+            moves_with_the_state: (0..form.staircases.len()).map(moves).collect(),
+            normals: Default::default(),
             branches: free.select(last..source.count()),
             reads_time: source.reads_time(),
-            reads_velocity: formulas.reads_state(count..form.dimension()),
+            reads_velocity: formulas.reads_state(form.coordinates()..dimension),
             free_tape: OnceLock::new(),
             jacobian: OnceLock::new(),
             formulas,
@@ -119,6 +163,37 @@ impl Motion {
 
     pub fn staircases(&self) -> &[Staircase] {
         &self.form.staircases
+    }
+
+    /// Of the staircases, the gaps and the slips.
+    pub fn guards(&self) -> usize {
+        self.form.staircases.len() + self.form.extras.guards.len()
+    }
+
+    pub fn coordinates(&self) -> usize {
+        self.form.coordinates()
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.form.dimension()
+    }
+
+    /// Of its constraints, gaps and slips.
+    pub fn rows(&self) -> usize {
+        self.form
+            .extras
+            .structure
+            .as_ref()
+            .map_or(0, |structure| structure.rows())
+    }
+
+    /// Of its outputs.
+    pub fn count(&self) -> usize {
+        self.form.count
+    }
+
+    pub fn extras(&self) -> &Extras {
+        &self.form.extras
     }
 
     pub fn features(&self) -> &[Feature] {
@@ -165,8 +240,55 @@ impl Motion {
         self.jacobian.get_or_init(derive).as_ref()
     }
 
+    /// Of a guard, or with a `derivative` of 1 of its rate. They are derived when first asked for. A
+    /// guard on velocities has no such rate, and none has any if they are too large.
+    pub fn normal(&self, guard: usize, derivative: usize) -> Option<&Normal> {
+        let derive = || {
+            let (mut graph, form) = (Graph::default(), &self.form);
+            let (n, dimension) = (form.coordinates(), form.dimension());
+            let mut terms = graph.add_formulas(&self.source.select(0..form.staircases.len()));
+            let mut is_known = vec![true; terms.len()];
+            if derivative == 1 {
+                let first = self.watched.count();
+                let rates = match form.order {
+                    Order::First => graph.add_formulas(&self.source.select(first..first + n)),
+                    Order::Second => (n..dimension).map(|index| graph.state(index)).collect(),
+                };
+                let seed =
+                    |index: usize| Some(rates.get(index).map_or((1, ONE), |&rate| (0, rate)));
+                for (k, slopes) in graph
+                    .gradients(&terms, Some((0, ONE)), seed)
+                    .into_iter()
+                    .enumerate()
+                {
+                    (terms[k], is_known[k]) = if let [(0, rate)] = slopes[..] {
+                        (rate, true)
+                    } else {
+                        (ONE, false)
+                    };
+                }
+            }
+            let gradients =
+                graph.gradients(&terms, Some((dimension, ONE)), |index| Some((index, ONE)));
+            let normal = |(k, gradient): (usize, Vec<(usize, Term)>)| {
+                let (columns, slopes): (_, Vec<Term>) = gradient.into_iter().unzip();
+                (is_known[k] && !graph.is_overfull()).then(|| Normal {
+                    formulas: graph.formulas(&[&[terms[k]], &slopes[..]].concat()),
+                    columns,
+                })
+            };
+            gradients.into_iter().enumerate().map(normal).collect()
+        };
+        self.normals[derivative].get_or_init(derive)[guard].as_ref()
+    }
+
     /// The first coordinate at which its way of solving breaks down.
     pub fn weak_coordinate(&self, t: f64, y: &[f64], parameters: &[f64]) -> Option<usize> {
+        if let Some(structure) = &self.form.extras.structure {
+            let mut solver = Solver::new(structure.clone());
+            solver.terms = self.formulas.evaluate(t, y, parameters);
+            return solver.weak_coordinate();
+        }
         let shares = self.form.independence.evaluate(t, y, parameters);
         shares
             .iter()
@@ -175,12 +297,15 @@ impl Motion {
 }
 
 impl Form {
+    fn coordinates(&self) -> usize {
+        self.extras
+            .structure
+            .as_ref()
+            .map_or(self.count, |structure| structure.coordinates)
+    }
+
     fn dimension(&self) -> usize {
-        if self.order == Order::First {
-            self.count
-        } else {
-            2 * self.count
-        }
+        self.coordinates() * if self.order == Order::First { 1 } else { 2 }
     }
 
     fn tape(&self, formulas: &Formulas) -> Option<Tape> {

@@ -1,9 +1,9 @@
 //! Typed equations, compiled once for any values of their parameters.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use hooke_expr::graph::{Graph, MOST_OPERATIONS, Term, ZERO};
-use hooke_expr::{Builder, Formulas, Held, Meaning};
+use hooke_expr::graph::{Graph, MOST_OPERATIONS};
+use hooke_expr::{Builder, Held, Meaning};
 use hooke_schema::{Checked, Section};
 
 use super::Order;
@@ -11,12 +11,12 @@ use super::assignment::{Assignment, assign};
 use super::definitions::Definitions;
 use super::expansion::expand;
 use super::keys::{FORCES, LAGRANGIAN, PARAMETERS, RATES};
-use super::lagrange::{Lagrange, Solved};
+use super::lagrange::Solved;
 use super::look::Drawing;
-use super::motion::Motion;
+use super::mechanics::Mechanics;
+use super::motion::{Extras, Motion};
 use super::parameters::Parameters;
 use super::symbols::Symbols;
-use crate::keys::start_time;
 
 pub struct Program {
     pub order: Order,
@@ -31,19 +31,6 @@ pub struct Program {
     pub drawing: Drawing,
     motion: Arc<Motion>,
     pub mechanics: Option<Mechanics>,
-}
-
-/// What a Lagrangian has beside its motion.
-pub struct Mechanics {
-    /// The Lagrangian and the energy.
-    pub energies: Formulas,
-    pub is_conservative: bool,
-    pub has_constant_mass: bool,
-    graph: Graph,
-    held: Held,
-    lagrange: Lagrange,
-    /// The motion under a mass matrix that is not definite. None if it is too large.
-    reflected: OnceLock<Option<Arc<Motion>>>,
 }
 
 fn too_large<T>(model: &Section, order: Order) -> Checked<T> {
@@ -113,12 +100,11 @@ impl Program {
                 None,
             ),
             Order::Second => {
-                let mut mechanics = Mechanics::derive(model, &symbols, &mut builder, held)?;
-                let solved = mechanics.lagrange.eliminate(&mut mechanics.graph);
-                (
-                    Motion::new(&mechanics.graph, &mechanics.held, order, solved),
-                    Some(mechanics),
-                )
+                let forces =
+                    read_each(&model.table(&FORCES)?, &symbols, count, false, &mut builder)?;
+                let mut mechanics =
+                    Mechanics::derive(model, &symbols, &forces, &mut builder, held)?;
+                (mechanics.motion(), Some(mechanics))
             }
         };
         let Some(motion) = motion else {
@@ -178,7 +164,13 @@ impl Program {
             accelerations: held.add(&mut graph, &rates, false),
             independence: Vec::new(),
         };
-        Ok(Motion::new(&graph, &held, Order::First, solved))
+        Ok(Motion::new(
+            &graph,
+            &held,
+            Order::First,
+            solved,
+            Extras::default(),
+        ))
     }
 
     /// One of the user's names. `parameter` says what each of those stands for.
@@ -201,95 +193,6 @@ impl Program {
         let Some(mechanics) = &self.mechanics else {
             return Ok(self.motion.clone());
         };
-        let t = start_time(model)?;
-        let Some(mut weak) = self.motion.weak_coordinate(t, start, parameters) else {
-            return Ok(self.motion.clone());
-        };
-        let (places, terms): (Vec<[usize; 2]>, Vec<Term>) = mechanics.lagrange.masses().unzip();
-        let masses = mechanics
-            .held
-            .released(&mechanics.graph, &terms)
-            .evaluate(t, start, parameters);
-        if !masses.iter().all(|mass| mass.is_finite()) {
-            let complaint = "has no value at the start, as after a division by zero or the root \
-                of a negative number; check it, and model.start";
-            return model.fault(&LAGRANGIAN, complaint);
-        }
-        let mut has_inertia = vec![false; start.len() / 2];
-        let entries = places.iter().zip(masses).filter(|entry| entry.1 != 0.0);
-        entries
-            .flat_map(|entry| entry.0)
-            .for_each(|&coordinate| has_inertia[coordinate] = true);
-        if let Some(massless) = has_inertia.iter().position(|has| !has) {
-            weak = massless;
-        } else if let Some(motion) = mechanics.reflected() {
-            let Some(still_weak) = motion.weak_coordinate(t, start, parameters) else {
-                return Ok(motion);
-            };
-            weak = still_weak;
-        }
-        let name = &self.symbols.state[weak];
-        model.fault(&LAGRANGIAN, match places.as_flattened().contains(&weak) {
-            true => format!(
-                "has a singular mass matrix at the start, where `{name}` has no inertia of its own. \
-                 Check its mass, leave out a coordinate that the others fix, or start elsewhere."
-            ),
-            false => format!(
-                "has a singular mass matrix, since `{name}` has no kinetic term. If `{name}` is a \
-                 constant, move it from model.start to model.parameters; if it follows from the \
-                 others, to model.define. If it moves freely, add a term such as {name}_dot^2/2; \
-                 if its equation is of first order, use kind = \"ode\"."
-            ),
-        })
-    }
-}
-
-impl Mechanics {
-    fn derive(
-        model: &Section,
-        symbols: &Symbols,
-        builder: &mut Builder,
-        mut held: Held,
-    ) -> Checked<Self> {
-        let (mut graph, key) = (
-            Graph::default(),
-            (LAGRANGIAN.name, model.node(LAGRANGIAN.name)),
-        );
-        let mut places = expand(builder, model, key, [Vec::new()])?;
-        let forces = read_each(
-            &model.table(&FORCES)?,
-            symbols,
-            symbols.layout.coordinates,
-            false,
-            builder,
-        )?;
-        places.extend(
-            forces
-                .into_iter()
-                .map(|force| force.unwrap_or_else(|| builder.constant(0.0))),
-        );
-        let terms = held.add(&mut graph, &builder.formulas(&places), true);
-        let (lagrangian, forces) = (terms[0], &terms[1..]);
-        let lagrange = Lagrange::new(&mut graph, lagrangian, forces);
-        let energies = held.released(&graph, &[lagrangian, lagrange.energy]);
-        let has_constant_mass = lagrange.masses().all(|(_, mass)| graph.is_steady(mass));
-        Ok(Self {
-            is_conservative: forces.iter().all(|&force| force == ZERO) && !energies.reads_time(),
-            energies,
-            has_constant_mass,
-            reflected: OnceLock::new(),
-            graph,
-            held,
-            lagrange,
-        })
-    }
-
-    fn reflected(&self) -> Option<Arc<Motion>> {
-        let solve = || {
-            let mut graph = self.graph.clone();
-            let solved = self.lagrange.reflect(&mut graph)?;
-            Motion::new(&graph, &self.held, Order::Second, solved)
-        };
-        self.reflected.get_or_init(solve).clone()
+        mechanics.solvable_motion(model, &self.motion, &self.symbols, (start, parameters))
     }
 }

@@ -1,5 +1,6 @@
 //! Reading a typed model: its numbers each time, and its expressions only when they have changed.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use hooke_expr::{Builder, Meaning};
@@ -85,12 +86,19 @@ pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
         controls::offer_drawing(model, &program.drawing)?;
     }
     start.extend(program.set.iter().map(|&place| values[place]));
-    Ok(Arc::new(Typed {
+    let mut hasher = DefaultHasher::new();
+    start
+        .iter()
+        .for_each(|value| hasher.write_u64(value.to_bits()));
+    let mut typed = Typed {
         compiled: Compiled::new(motion, values),
         program,
         start,
+        given_start: hasher.finish(),
         shifted: None,
-    }))
+    };
+    typed.meet_constraints(model)?;
+    Ok(Arc::new(typed))
 }
 
 fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked<Vec<f64>> {

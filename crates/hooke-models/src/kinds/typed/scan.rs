@@ -3,7 +3,7 @@
 //! The step is walked in pieces. Each is sampled on the dense output, and bounded by interval
 //! arithmetic, and is cut down until those bounds show all that happens in it.
 
-use hooke_expr::{Bounds, Feature, Interval};
+use hooke_expr::{Bounds, Feature, Formulas, Interval};
 use hooke_ode::engine::{SAMPLES, Span, ZeroSearch};
 
 use super::motion::Motion;
@@ -14,6 +14,10 @@ const CHANGE_OVER_BEND: f64 = 8.0;
 /// divisor if it has fallen and risen again by these factors.
 const LEAP: f64 = 4.0;
 const DIP: [f64; 2] = [8.0, 4.0];
+/// Rounding is level over the shortest pieces, and so seems to resolve. It is known by asking for so
+/// many cuts in a step, with so many pieces still to go.
+const PATIENCE: u64 = 300;
+const MOST_PIECES: f64 = 1e5;
 /// A divisor above this is about to overflow, and its quotient is nothing.
 const HUGE: f64 = 1e300;
 
@@ -47,44 +51,69 @@ struct Course {
     has_pole: bool,
 }
 
+/// What a piece must show of a value.
+#[derive(Clone, Copy)]
+enum Watch {
+    /// Whether it leaves this band.
+    Guard([f64; 2]),
+    /// How far the feature with this index moves.
+    Feature(usize),
+    /// All that it does, since the margins follow from it.
+    Force,
+}
+
 #[derive(Default)]
 pub struct Scan {
     state: Vec<f64>,
-    /// Of each operation, at each sample of the piece.
+    /// Of each operation and then each margin, at each sample of the piece.
     values: [Vec<f64>; 4],
     bounds: Vec<Bounds>,
-    courses: Vec<Course>,
-    /// The shortest piece that each guard and feature may ask for.
+    /// Each with its place among the values.
+    watches: Vec<(usize, Watch)>,
+    /// The shortest piece that each of them may ask for.
     shortest: Vec<f64>,
     unresolved: Vec<usize>,
+    courses: Vec<Course>,
     search: ZeroSearch<()>,
 }
+
+/// Writes the state at a time, and adds any margins there: numbers that must stay positive.
+pub type Sample<'a> = &'a mut dyn FnMut(f64, &mut [f64], &mut Vec<f64>);
 
 /// The step that is scanned.
 pub struct Path<'a> {
     pub motion: &'a Motion,
     /// Of the parameters and the branches.
     pub values: &'a [f64],
+    pub bands: &'a [[f64; 2]],
+    pub has_margins: bool,
     pub dimension: usize,
     pub span: Span,
-    pub read: &'a mut dyn FnMut(f64, &mut [f64]),
+    pub sample: Sample<'a>,
 }
 
-impl Path<'_> {
-    fn evaluate(&mut self, t: f64, state: &mut [f64], out: &mut Vec<f64>) {
-        (self.read)(t, state);
-        self.motion.watched.evaluate_all(t, state, self.values, out);
+impl<'a> Path<'a> {
+    fn watched(&self) -> &'a Formulas {
+        if self.has_margins {
+            &self.motion.watched_with_rates
+        } else {
+            &self.motion.watched
+        }
     }
 
-    fn band(&self, guard: usize) -> [f64; 2] {
-        self.motion.staircases()[guard].band(self.values[self.motion.parameters() + guard])
+    /// Returns the count of margins.
+    fn evaluate(&mut self, t: f64, state: &mut [f64], out: &mut Vec<f64>) -> usize {
+        let mut margins = Vec::new();
+        (self.sample)(t, state, &mut margins);
+        self.watched().evaluate_all(t, state, self.values, out);
+        out.extend(&margins);
+        margins.len()
     }
+}
 
-    /// It is positive until the guard has left its branch.
-    fn margin(&self, guard: usize, values: &[f64]) -> f64 {
-        let ([low, high], value) = (self.band(guard), values[self.motion.watched.output(guard)]);
-        (value - low).min(high - value).min(f64::MAX) + f64::MIN_POSITIVE
-    }
+/// It is positive until a value has left its band.
+fn room(value: f64, [low, high]: [f64; 2]) -> f64 {
+    (value - low).min(high - value).min(f64::MAX) + f64::MIN_POSITIVE
 }
 
 fn in_zone(exponent: f64) -> f64 {
@@ -96,15 +125,12 @@ impl Scan {
     pub fn run(&mut self, mut path: Path, allowance: Option<Allowance>) -> Finding {
         let Span { start, end } = path.span;
         self.state.resize(path.dimension, 0.0);
-        path.evaluate(start, &mut self.state, &mut self.values[0]);
-        self.begin_courses(&path, allowance.is_some());
+        let margins = path.evaluate(start, &mut self.state, &mut self.values[0]);
+        self.begin_watches(&path, margins, allowance.is_some());
         let rounding = 8.0 * f64::EPSILON * end.abs().max(start.abs());
         self.shortest.clear();
-        self.shortest.resize(
-            path.motion.staircases().len() + self.courses.len(),
-            rounding,
-        );
-        let (mut from, mut piece) = (start, (end - start).abs());
+        self.shortest.resize(self.watches.len(), rounding);
+        let (mut from, mut piece, mut rejections) = (start, (end - start).abs(), 0);
         while from != end {
             let length = piece.max(rounding).min((end - from).abs());
             let to = if length == (end - from).abs() {
@@ -121,7 +147,12 @@ impl Scan {
                 path.evaluate(t, &mut self.state, values);
             }
             if !self.accepts(&path, allowance, [length, rounding]) {
-                piece = length / 3.0;
+                (piece, rejections) = (length / 3.0, rejections + 1);
+                if rejections > PATIENCE && (end - from).abs() > MOST_PIECES * length {
+                    self.unresolved
+                        .iter()
+                        .for_each(|&output| self.shortest[output] = 4.0 * length);
+                }
                 continue;
             }
             if let Some(cut) =
@@ -143,10 +174,29 @@ impl Scan {
         Finding::Nothing
     }
 
-    fn begin_courses(&mut self, path: &Path, are_followed: bool) {
-        let watched = &path.motion.watched;
-        let outputs = (path.motion.staircases().len()..watched.count()).filter(|_| are_followed);
-        let sizes = outputs.map(|output| self.values[0][watched.output(output)].abs());
+    fn begin_watches(&mut self, path: &Path, margins: usize, has_features: bool) {
+        let (watched, guards, count) = (path.watched(), path.bands.len(), self.values[0].len());
+        let features = 0..path.motion.features().len() * usize::from(has_features);
+        self.watches.clear();
+        self.watches.extend(
+            path.bands
+                .iter()
+                .enumerate()
+                .map(|(guard, &band)| (watched.output(guard), Watch::Guard(band))),
+        );
+        self.watches.extend(
+            features
+                .clone()
+                .map(|k| (watched.output(guards + k), Watch::Feature(k))),
+        );
+        self.watches.extend(
+            (path.motion.watched.count()..watched.count())
+                .map(|output| (watched.output(output), Watch::Force)),
+        );
+        self.watches.extend(
+            (count - margins..count).map(|place| (place, Watch::Guard([0.0, f64::INFINITY]))),
+        );
+        let sizes = features.map(|k| self.values[0][watched.output(guards + k)].abs());
         self.courses.clear();
         self.courses.extend(sizes.map(|size| Course {
             first: size,
@@ -169,12 +219,19 @@ impl Scan {
         let sampled = |place: usize| {
             Interval::of_samples(self.values.each_ref().map(|all| all[place]), SAMPLES)
         };
-        path.motion.watched.enclose(sampled, &mut self.bounds);
+        path.watched().enclose(sampled, &mut self.bounds);
+        let margins = self.bounds.len()..self.values[0].len();
+        self.bounds.extend(margins.map(|place| Bounds {
+            range: sampled(place),
+            is_smooth: true,
+        }));
         let most = allowance.map_or(0.0, |allowance| allowance.progress / 2.0);
         let mut unresolved = std::mem::take(&mut self.unresolved);
         unresolved.clear();
-        unresolved
-            .extend((0..self.shortest.len()).filter(|&output| !self.shows(path, output, most)));
+        unresolved.extend(
+            (0..self.shortest.len())
+                .filter(|&output| !self.shows(path, self.watches[output], most)),
+        );
         let is_accepted = unresolved
             .iter()
             .all(|&output| length <= self.shortest[output]);
@@ -191,25 +248,24 @@ impl Scan {
         is_accepted
     }
 
-    /// Of a guard, or of a feature, which may move by `most`.
-    fn shows(&self, path: &Path, output: usize, most: f64) -> bool {
-        let place = path.motion.watched.output(output);
+    /// A feature may move by `most`.
+    fn shows(&self, path: &Path, (place, watch): (usize, Watch), most: f64) -> bool {
         let (Bounds { range, is_smooth }, values) = (self.bounds[place], self.samples(place));
-        if values.iter().all(|value| value.is_nan()) {
-            return true;
-        }
-        let Some(k) = output.checked_sub(path.motion.staircases().len()) else {
-            let ([low, high], change) = (path.band(output), values[3] - values[0]);
-            let is_straight = |k: usize| {
-                CHANGE_OVER_BEND * (values[k] - values[0] - SAMPLES[k] * change).abs()
-                    <= change.abs()
-            };
-            return (low <= range.low && range.high <= high)
-                || (is_smooth && is_straight(1) && is_straight(2));
+        let change = values[3] - values[0];
+        let is_straight = |k: usize| {
+            CHANGE_OVER_BEND * (values[k] - values[0] - SAMPLES[k] * change).abs() <= change.abs()
         };
-        match path.motion.features()[k] {
-            Feature::Exponent => in_zone(range.high) - in_zone(range.low) <= most,
-            Feature::Divisor => {
+        match watch {
+            _ if values.iter().all(|value| value.is_nan()) => true,
+            Watch::Force => is_smooth,
+            Watch::Guard([low, high]) => {
+                (low <= range.low && range.high <= high)
+                    || (is_smooth && is_straight(1) && is_straight(2))
+            }
+            Watch::Feature(k) if path.motion.features()[k] == Feature::Exponent => {
+                in_zone(range.high) - in_zone(range.low) <= most
+            }
+            Watch::Feature(k) => {
                 self.courses[k].has_pole
                     || has_zero(values)
                     || range.gap() > HUGE
@@ -220,7 +276,7 @@ impl Scan {
 
     /// Over the piece that ends at `to`. Returns where the step must be cut, if it must.
     fn follow_features(&mut self, path: &Path, to: f64, allowance: Allowance) -> Option<f64> {
-        let (watched, guards) = (&path.motion.watched, path.motion.staircases().len());
+        let (watched, guards) = (path.watched(), path.bands.len());
         for (k, &feature) in path.motion.features().iter().enumerate() {
             let (values, course) = (
                 self.samples(watched.output(guards + k)),
@@ -260,27 +316,25 @@ impl Scan {
         None
     }
 
-    /// The first time in a piece at which a guard is outside its branch.
+    /// The first time in a piece at which a guard is outside its band.
     fn find_switch(&mut self, path: &mut Path, piece: Span) -> Option<f64> {
-        let guards = 0..path.motion.staircases().len();
-        let left: Vec<usize> = guards
-            .filter(|&guard| path.margin(guard, &self.values[3]) <= 0.0)
-            .collect();
+        let has_left = |&(place, watch): &(usize, Watch)| match watch {
+            Watch::Guard(band) if room(self.values[3][place], band) <= 0.0 => Some((place, band)),
+            _ => None,
+        };
+        let left: Vec<_> = self.watches.iter().filter_map(has_left).collect();
         if left.is_empty() {
             return None;
         }
-        let least = |path: &Path, values: &[f64]| {
+        let least = |values: &[f64]| {
             left.iter()
-                .map(|&guard| path.margin(guard, values))
+                .map(|&(place, band)| room(values[place], band))
                 .fold(f64::MAX, f64::min)
         };
-        let (ends, work) = (
-            [0, 3].map(|k| least(path, &self.values[k])),
-            &mut self.values[1],
-        );
+        let (ends, work) = ([0, 3].map(|k| least(&self.values[k])), &mut self.values[1]);
         let margin = |t: f64| {
             path.evaluate(t, &mut self.state, work);
-            least(path, work)
+            least(work)
         };
         self.search.begin(piece);
         if self.search.locate((), margin, ends) {

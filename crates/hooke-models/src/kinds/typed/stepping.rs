@@ -7,7 +7,8 @@ use hooke_ode::engine::{Settings, SystemStepper};
 use hooke_simd::{Level, Mask, Math, Sines};
 
 use super::Order;
-use super::interpreter::{Accelerations, Interpreter, Rates, drag};
+use super::dynamics::{Accelerations, Dynamics, Rates};
+use super::interpreter::drag;
 use super::motion::Motion;
 use super::switched::Switched;
 use crate::equations::{Arguments, Equations};
@@ -33,7 +34,7 @@ impl Compiled {
         }
     }
 
-    /// `y` ends with the parameters that are `set` by events.
+    /// `y` ends with the parameters that are `set` by events, and then the multipliers.
     pub fn stepper(
         &self,
         set: &[usize],
@@ -41,8 +42,11 @@ impl Compiled {
         t: f64,
         y: &[f64],
     ) -> Box<dyn ModelStepper> {
-        let own = Interpreter::new(self.motion.clone(), self.values.clone());
-        match (self.motion.order(), self.motion.watched.count() + set.len()) {
+        let own = Dynamics::new(self.motion.clone(), self.values.clone(), settings);
+        match (
+            self.motion.order(),
+            self.motion.watched.count() + set.len() + self.motion.rows(),
+        ) {
             (Order::First, 0) => Box::new(SystemStepper::new(Rates(own), settings, t, y)),
             (Order::Second, 0) => Box::new(SystemStepper::new(Accelerations(own), settings, t, y)),
             (Order::First, _) => Box::new(Switched::new(Rates(own), set, settings, t, y)),

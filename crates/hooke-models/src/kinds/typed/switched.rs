@@ -7,7 +7,9 @@
 use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
 use hooke_ode::{ErrorKind, Stats};
 
-use super::interpreter::Interpreted;
+use super::chatter::{Chatter, is_at_once};
+use super::dynamics::{Dynamics, Regime, TypedSystem};
+use super::interpreter::Interpreter;
 use super::scan::{Allowance, Finding, Path, Scan};
 use crate::stepper::ModelStepper;
 
@@ -20,21 +22,21 @@ const FINEST_DIP: f64 = 1e-7;
 const MOST_CUTS_IN_A_ROW: u32 = 3000;
 /// A step that is taken again for a switch goes this far, so that it still holds the switch.
 const PAST_A_SWITCH: f64 = 1.001;
-/// A switch that follows the last within this share of a step may be the same one, turning back.
-const AT_ONCE: f64 = 1e-6;
-/// The branches are held again once so many steps in a row have changed none.
-const FIRST_CALM: u64 = 8;
-/// Switches pile up if so many take this share of the longest time that as many have taken.
-const WINDOW: u64 = 4096;
-const PILING_UP: f64 = 1e-3;
-const MOST_SWITCHES_AHEAD: f64 = 1e8;
+/// Bounces that die away slowly take a few thousand changes at once.
+const MOST_CHANGES_AT_ONCE: u32 = 50_000;
+const PILES_UP: ErrorKind = ErrorKind::Invalid(
+    "the contacts change ever faster, so that time cannot pass; lower a restitution, or give a contact as a stiff spring",
+);
+const RESTS_ON_A_JUMP: ErrorKind = ErrorKind::Invalid(
+    "the motion has come to rest against a jump in model.lagrangian; give that wall in model.contacts",
+);
 /// Steps that are tried at once. Saving the state for them costs about ten steps of a small system.
 const FEWEST_AT_ONCE: u64 = 32;
 const MOST_AT_ONCE: u64 = 4096;
 
 pub struct Switched<S> {
     inner: SystemStepper<S>,
-    /// The parameters that follow the state.
+    /// The parameters that follow the state. The multipliers follow them.
     set: Vec<usize>,
     is_adaptive: bool,
     direction: f64,
@@ -51,6 +53,11 @@ struct Course {
     /// The last step, up to its switch.
     span: Span,
     must_restart: bool,
+    /// If it has ended at a switch: all of it, and the end that it was bound for.
+    switched: Option<(Span, f64)>,
+    changes_at_once: u32,
+    /// Why the motion cannot go on from its state.
+    failure: Option<ErrorKind>,
     /// The time that a step was cut at, until it is reached.
     stop: Option<f64>,
     /// While steps are being cut, the length of the first.
@@ -62,61 +69,9 @@ struct Course {
     chatter: Chatter,
 }
 
-/// Where both sides push toward a switch, it cannot be located again and again. The branches are
-/// then left free, and the method meets the jumps as they come.
-#[derive(Clone, Copy, Default)]
-struct Chatter {
-    switches_at_once: usize,
-    /// While the branches are free, the steps still needed without a change.
-    calm_left: Option<u64>,
-    calm_needed: u64,
-    switches: u64,
-    window_start: f64,
-    longest_window: f64,
-}
-
-fn is_at_once(switch: f64, step: Span) -> bool {
-    (switch - step.start).abs()
-        <= (AT_ONCE * step.length().abs()).max(64.0 * f64::EPSILON * switch.abs())
-}
-
-impl Chatter {
-    /// Of a switch in a step that would have gone on to `whole.end`.
-    fn note_switch(&mut self, t: f64, whole: Span, guards: usize, end: f64) {
-        (self.switches_at_once, self.calm_needed) = match is_at_once(t, whole) {
-            true => (self.switches_at_once + 1, self.calm_needed),
-            false => (0, 0),
-        };
-        if self.switches_at_once > (4 + 2 * guards).min(100) {
-            self.calm_needed = self.calm_needed.saturating_mul(2).max(FIRST_CALM);
-            (self.calm_left, self.switches_at_once) = (Some(self.calm_needed), 0);
-        }
-        if self.switches.is_multiple_of(WINDOW) {
-            let window = (t - std::mem::replace(&mut self.window_start, t)).abs();
-            let has_far_to_go = (end - t).abs() / window * WINDOW as f64 > MOST_SWITCHES_AHEAD;
-            if window < PILING_UP * self.longest_window && has_far_to_go {
-                (self.calm_left, self.calm_needed) = (Some(WINDOW), WINDOW);
-            }
-            self.longest_window = self
-                .longest_window
-                .max(window * f64::from(self.switches > 0));
-        }
-        self.switches += 1;
-    }
-
-    fn note_free_step(&mut self, has_changed: bool) {
-        let left = if has_changed {
-            self.calm_needed
-        } else {
-            self.calm_left.unwrap_or(1) - 1
-        };
-        self.calm_left = Some(left).filter(|&left| left > 0);
-    }
-}
-
-impl<S: Interpreted> Switched<S> {
+impl<S: TypedSystem> Switched<S> {
     pub fn new(system: S, set: &[usize], settings: &Settings, t: f64, y: &[f64]) -> Self {
-        let state = &y[..y.len() - set.len()];
+        let state = &y[..system.dynamics().motion().dimension()];
         let mut stepper = Self {
             inner: SystemStepper::new(system, settings, t, state),
             set: set.to_vec(),
@@ -131,38 +86,62 @@ impl<S: Interpreted> Switched<S> {
         stepper
     }
 
-    /// Takes the branches that `state` lies on. Returns whether they are others.
-    fn choose_branches(&mut self, t: f64) -> bool {
-        let own = self.inner.system.interpreter_mut();
-        let (first, branches) = (
-            own.motion.parameters(),
-            own.motion.branches.evaluate(t, &self.state, own.values()),
-        );
-        let has_changed = own.values()[first..]
-            .iter()
-            .zip(&branches)
-            .any(|(a, b)| a.to_bits() != b.to_bits());
-        if has_changed {
-            own.change_values(|values| values[first..].copy_from_slice(&branches));
-        }
-        has_changed
+    pub fn dynamics(&self) -> &Dynamics {
+        self.inner.system.dynamics()
+    }
+
+    fn interpreter(&mut self) -> &mut Interpreter {
+        &mut self.inner.system.dynamics_mut().interpreter
     }
 
     /// What the last step left to do. It waits until now, since that step's dense output needs its
     /// branches.
-    fn prepare(&mut self) {
-        let (t, is_free) = (
-            self.course.span.end,
-            self.inner.system.interpreter().is_free,
-        );
-        self.inner.read(t, &mut self.state);
-        let has_changed = self.choose_branches(t);
-        if is_free {
-            self.course.chatter.note_free_step(has_changed);
+    fn prepare(&mut self) -> Result<(), ErrorKind> {
+        let (t, course, y) = (self.course.span.end, &mut self.course, &mut self.state);
+        self.inner.read(t, y);
+        let dynamics = self.inner.system.dynamics_mut();
+        if let Some((whole, end)) = course.switched.take() {
+            let (fired, guards) = (dynamics.fired(t, y), dynamics.motion().staircases().len());
+            course.changes_at_once = u32::from(is_at_once(t, whole)) * (course.changes_at_once + 1);
+            if course.changes_at_once > MOST_CHANGES_AT_ONCE {
+                return Err(PILES_UP);
+            } else if !fired.is_empty() || dynamics.solver.is_none() {
+                course.chatter.note_switch(t, whole, guards, end);
+            }
+            if !dynamics.pass_switch((t, y), &fired, whole.length().abs())? {
+                course.chatter.set_free();
+            }
+        } else if course.chatter.is_free() {
+            course
+                .chatter
+                .note_free_step(dynamics.choose_branches(t, y));
         }
-        self.inner.system.interpreter_mut().is_free = self.course.chatter.calm_left.is_some();
-        if std::mem::take(&mut self.course.must_restart) {
-            self.inner.reset(t, &self.state);
+        if course.chatter.is_free() != dynamics.interpreter.is_free {
+            if dynamics.motion().extras().jumps.is_some() && dynamics.is_at_a_jump(t, y) {
+                return Err(RESTS_ON_A_JUMP);
+            }
+            (dynamics.interpreter.is_free, course.must_restart) = (course.chatter.is_free(), true);
+            dynamics.begin(t, y)?;
+        }
+        if std::mem::take(&mut course.must_restart) {
+            self.inner.reset(t, y);
+        }
+        Ok(())
+    }
+
+    /// The step ends just past its switch, where the energy has jumped and the impulse is yet to come.
+    fn read_before_switch(&mut self, state: &mut [f64]) {
+        let Span { start, end } = self.course.span;
+        let mut back = f64::EPSILON * end.abs().max((end - start).abs());
+        while back < (end - start).abs()
+            && !self
+                .dynamics()
+                .fired(end - self.direction * back, state)
+                .is_empty()
+        {
+            back *= 4.0;
+            self.inner
+                .read(end - self.direction * back.min((end - start).abs()), state);
         }
     }
 
@@ -183,7 +162,7 @@ impl<S: Interpreted> Switched<S> {
     fn try_calm_steps(&mut self, request: StepRequest) -> bool {
         let saved = self.save();
         let is_calm = self.take_inner_steps(request).is_ok()
-            && !self.inner.system.interpreter().has_leapt.get();
+            && !self.inner.system.dynamics().interpreter.has_leapt.get();
         if !is_calm {
             self.restore(&saved);
         }
@@ -196,40 +175,51 @@ impl<S: Interpreted> Switched<S> {
             || course.had_leapt
             || course.stop.is_some()
             || course.first_cut_step.is_some())
-            && self
-                .inner
-                .system
-                .interpreter()
-                .motion
-                .staircases()
-                .is_empty()
+            && self.dynamics().motion().guards() == 0
+            && !self.dynamics().regime.active.is_redundant.contains(&true)
     }
 
     fn take_inner_steps(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
-        let own = self.inner.system.interpreter_mut();
+        let own = self.interpreter();
         (own.screens, own.has_overrun) = (true, false.into());
         let outcome = self.inner.advance(request);
-        self.inner.system.interpreter_mut().screens = false;
+        self.interpreter().screens = false;
         self.course.span = self.inner.span();
         outcome
     }
 
     fn look(&mut self, allowance: Option<Allowance>) -> Finding {
-        let own = self.inner.system.interpreter();
-        if own.is_free || (allowance.is_none() && own.motion.staircases().is_empty()) {
+        let Dynamics {
+            interpreter,
+            regime,
+            ..
+        } = self.dynamics();
+        let allowance = allowance.filter(|_| !interpreter.is_free);
+        if allowance.is_none() && regime.bands.is_empty() {
             return Finding::Nothing;
         }
-        let (motion, values, span) = (own.motion.clone(), own.values().to_vec(), self.course.span);
-        let (dimension, read) = (self.state.len(), &mut |t, out: &mut [f64]| {
-            self.inner.read(t, out)
-        });
+        let (motion, values, bands) = (
+            interpreter.motion.clone(),
+            interpreter.values().to_vec(),
+            regime.bands.clone(),
+        );
+        let (has_margins, dimension, span) =
+            (regime.has_margins(), self.state.len(), self.course.span);
+        let sample = &mut |t, state: &mut [f64], margins: &mut Vec<f64>| {
+            self.inner.read(t, state);
+            if has_margins {
+                self.inner.system.dynamics().margins(t, state, margins);
+            }
+        };
         self.scan.run(
             Path {
                 motion: &motion,
                 values: &values,
+                bands: &bands,
+                has_margins,
                 dimension,
                 span,
-                read,
+                sample,
             },
             allowance,
         )
@@ -239,7 +229,7 @@ impl<S: Interpreted> Switched<S> {
     fn allowance(&mut self) -> Option<Allowance> {
         let (course, has_leapt) = (
             &mut self.course,
-            self.inner.system.interpreter().has_leapt.take(),
+            self.inner.system.dynamics().interpreter.has_leapt.take(),
         );
         let is_in_doubt = std::mem::replace(&mut course.had_leapt, has_leapt)
             || has_leapt
@@ -260,7 +250,8 @@ impl<S: Interpreted> Switched<S> {
     /// all of a step, if the branch had a value all the way.
     fn has_gone_too_far(&self, switch: f64) -> bool {
         let span = self.course.span;
-        let is_vouched_for = self.is_adaptive && !self.inner.system.interpreter().has_overrun.get();
+        let is_vouched_for =
+            self.is_adaptive && !self.inner.system.dynamics().interpreter.has_overrun.get();
         !is_vouched_for && !is_at_once(switch, span) && (switch - span.start) / span.length() < 0.5
     }
 
@@ -276,9 +267,12 @@ impl<S: Interpreted> Switched<S> {
 
     #[inline]
     fn step(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
-        if self.course.must_restart || self.course.chatter.calm_left.is_some() {
-            self.prepare();
+        if self.course.failure.is_none()
+            && (self.course.must_restart || self.course.chatter.is_free())
+        {
+            self.course.failure = self.prepare().err();
         }
+        self.course.failure.map_or(Ok(()), Err)?;
         self.take_inner_step(request)?;
         let (allowance, whole) = (self.allowance(), self.course.span);
         let mut finding = self.look(allowance);
@@ -298,10 +292,7 @@ impl<S: Interpreted> Switched<S> {
         }
         let course = &mut self.course;
         if let Finding::Switch(t) = finding {
-            let guards = self.inner.system.interpreter().motion.staircases().len();
-            course
-                .chatter
-                .note_switch(t, course.span, guards, request.end);
+            course.switched = Some((course.span, request.end));
             (course.span.end, course.must_restart, course.stop) = (t, true, None);
         } else if course
             .stop
@@ -311,7 +302,27 @@ impl<S: Interpreted> Switched<S> {
             // A fixed step counts from here.
             course.must_restart = !self.is_adaptive;
         }
+        if self.course.switched.is_none() && self.dynamics().follows_sizes() {
+            self.review(request.end);
+        }
         Ok(())
+    }
+
+    /// After a step without a switch. A row may be redundant only for a moment, as where a linkage
+    /// lies flat.
+    fn review(&mut self, end: f64) {
+        let (course, t) = (&mut self.course, self.inner.span().end);
+        self.inner.read(t, &mut self.state);
+        let dynamics = self.inner.system.dynamics_mut();
+        dynamics.note_sizes(&self.state);
+        course.changes_at_once = 0;
+        if dynamics.regime.active.is_redundant.contains(&true) {
+            let before = dynamics.regime.active.clone();
+            if dynamics.find_redundant(t, &self.state) {
+                (course.switched, course.must_restart) = (Some((course.span, end)), true);
+            }
+            dynamics.regime.active = before;
+        }
     }
 }
 
@@ -320,6 +331,9 @@ impl Course {
         Self {
             span: Span::at(t),
             must_restart: false,
+            switched: None,
+            changes_at_once: 0,
+            failure: None,
             stop: None,
             first_cut_step: None,
             cuts_in_a_row: 0,
@@ -330,16 +344,22 @@ impl Course {
     }
 }
 
-type Saved = (StepperState, Course, [Vec<f64>; 2], [bool; 2]);
+type Saved = (
+    StepperState,
+    Course,
+    [Vec<f64>; 2],
+    [bool; 2],
+    (Regime, Vec<Vec<f64>>),
+);
 
-impl<S: Interpreted> Stepper for Switched<S> {
+impl<S: TypedSystem> Stepper for Switched<S> {
     fn dimension(&self) -> usize {
-        self.state.len() + self.set.len()
+        self.state.len() + self.set.len() + self.dynamics().motion().rows()
     }
 
     fn reset(&mut self, t: f64, y: &[f64]) {
         let (state, parameters) = y.split_at(self.state.len());
-        let own = self.inner.system.interpreter_mut();
+        let own = &mut self.inner.system.dynamics_mut().interpreter;
         own.change_values(|values| {
             self.set
                 .iter()
@@ -349,8 +369,16 @@ impl<S: Interpreted> Stepper for Switched<S> {
         own.is_free = false;
         self.state.copy_from_slice(state);
         (self.course, self.calm_steps) = (Course::at(t, self.course.discarded), 0);
-        self.choose_branches(t);
-        self.inner.reset(t, state);
+        self.course.failure = self
+            .inner
+            .system
+            .dynamics_mut()
+            .begin(t, &mut self.state)
+            .err();
+        if self.course.failure.is_some() {
+            self.state.copy_from_slice(state);
+        }
+        self.inner.reset(t, &self.state);
     }
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
@@ -392,13 +420,28 @@ impl<S: Interpreted> Stepper for Switched<S> {
     }
 
     fn read(&mut self, t: f64, out: &mut [f64]) {
-        let (state, parameters) = out.split_at_mut(self.state.len());
+        let (state, rest) = out.split_at_mut(self.state.len());
+        let (parameters, multipliers) = rest.split_at_mut(self.set.len());
         self.inner.read(t, state);
-        let values = self.inner.system.interpreter().values();
+        if self.course.switched.is_some()
+            && t == self.course.span.end
+            && self.dynamics().motion().extras().jumps.is_some()
+        {
+            self.read_before_switch(state);
+        }
+        let dynamics = self.dynamics();
+        if t != self.inner.span().end {
+            // The next step's end reports a failure.
+            _ = dynamics.project(t, state);
+        }
         parameters
             .iter_mut()
             .zip(&self.set)
-            .for_each(|(out, &place)| *out = values[place]);
+            .for_each(|(out, &place)| *out = dynamics.interpreter.values()[place]);
+        if !multipliers.is_empty() {
+            let response = dynamics.respond(t, state).response;
+            multipliers.copy_from_slice(&response[state.len() / 2..][..multipliers.len()]);
+        }
     }
 
     fn stats(&self) -> Stats {
@@ -409,24 +452,37 @@ impl<S: Interpreted> Stepper for Switched<S> {
     }
 
     fn save(&self) -> StepperState {
-        let own = self.inner.system.interpreter();
+        let own = &self.dynamics().interpreter;
         let (numbers, flags) = (
             [own.values().to_vec(), own.features()],
             [own.is_free, own.has_leapt.get()],
         );
-        let saved: Saved = (self.inner.save(), self.course, numbers, flags);
+        let saved: Saved = (
+            self.inner.save(),
+            self.course,
+            numbers,
+            flags,
+            (
+                self.dynamics().regime.clone(),
+                self.dynamics().upper_sides(),
+            ),
+        );
         StepperState::new(saved)
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (inner, course, [values, features], [is_free, has_leapt]) = saved.get::<Saved>();
-        let own = self.inner.system.interpreter_mut();
+        let (inner, course, [values, features], [is_free, has_leapt], (regime, upper_sides)) =
+            saved.get::<Saved>();
+        let own = &mut self.inner.system.dynamics_mut().interpreter;
         own.change_values(|own| own.copy_from_slice(values));
         own.restore_features(features);
         own.has_leapt.set(*has_leapt);
         (own.is_free, self.course, self.calm_steps) = (*is_free, *course, 0);
+        let dynamics = self.inner.system.dynamics_mut();
+        dynamics.regime.clone_from(regime);
+        dynamics.set_upper_sides(upper_sides.clone());
         self.inner.restore(inner);
     }
 }
 
-impl<S: Interpreted> ModelStepper for Switched<S> {}
+impl<S: TypedSystem> ModelStepper for Switched<S> {}

@@ -88,10 +88,14 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         states: &mut States,
         end: f64,
     ) -> Result<(), ErrorKind> {
+        let rate = self.method.begin(system, states);
         if let Some(automatic) = &mut self.controller.automatic {
             automatic.forget(&mut self.controller.tolerance);
+            let noise = system
+                .as_second_order()
+                .map(|own| own.noise(&states.current));
+            automatic.allow(&mut self.controller.tolerance, &noise.unwrap_or_default());
         }
-        let rate = self.method.begin(system, states);
         if !within(rate, f64::MAX) {
             return Err(ErrorKind::OutsideDomain);
         }

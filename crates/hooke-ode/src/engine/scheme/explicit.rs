@@ -105,6 +105,11 @@ impl FixedMethod for SplittingStep<f64> {
     ) -> Result<(), ErrorKind> {
         let (n, system) = (states.dimension(system), second_order(system));
         states.trial[..n].copy_from_slice(&states.current[..n]);
+        if let Some(outcome) =
+            system.take_constrained_step(step.start, step.h, &mut states.trial[..n])
+        {
+            return outcome.map(|evaluations| states.stats.evaluations += evaluations);
+        }
         let kicks = self.step(
             (SCALAR, 1),
             &step,

@@ -83,6 +83,7 @@ impl States {
         if !super::within(&self.trial[..self.dimension(system)], self.bound) {
             return Err(ErrorKind::Diverged);
         }
+        system.return_to_constraints(t, &mut self.trial)?;
         std::mem::swap(&mut self.previous, &mut self.current);
         std::mem::swap(&mut self.current, &mut self.trial);
         self.span = Span {
