@@ -4,39 +4,33 @@ mod calls;
 
 use std::collections::{BTreeSet, HashMap};
 use std::f64::consts::PI;
-use std::sync::Arc;
 
 use crate::function::{Binary, Unary};
 use crate::functions_by_name::Function;
 use crate::graph::MOST_OPERATIONS;
 use crate::operation::{Operation, needed_by};
 use crate::parse::{Comparison, Parsed, Syntax, Tree};
-use crate::{Expression, Formulas, Table};
+use crate::{Expression, ExpressionError, Formulas, Meaning, Scope, member_name};
 
-#[derive(Clone, Debug)]
-pub enum Meaning {
-    Constant(f64),
-    Time,
-    State(usize),
-    Parameter(usize),
-    /// With its count.
-    Index(usize),
-    /// With the count along each subscript. Its members go by `member_name`.
-    Family(Vec<usize>),
-    Table(Arc<Table>),
-    Formula(Expression),
-    /// What the builder has at this place.
-    Built(usize),
-}
+impl Expression {
+    pub fn parse(text: &str, scope: Scope) -> Result<Self, ExpressionError> {
+        let mut builder = Builder::new(scope, &[]);
+        let syntax = builder.parse(text)?;
+        builder.check_size(&syntax, 1)?;
+        builder
+            .add(&syntax, &[])
+            .map(|place| builder.expression(place))
+    }
 
-/// Says what a name stands for, or else why it stands for nothing.
-pub type Scope<'a> = &'a dyn Fn(&str) -> Result<Meaning, String>;
-
-/// `u[1, 2]` is `u1_2`, and `x_dot[3]` is `x3_dot`.
-pub fn member_name(family: &str, subscripts: &[usize]) -> String {
-    let stem = family.strip_suffix("_dot").unwrap_or(family);
-    let numbers: Vec<String> = subscripts.iter().map(usize::to_string).collect();
-    format!("{stem}{}{}", numbers.join("_"), &family[stem.len()..])
+    /// The value of a text without variables.
+    pub fn evaluate_constant(text: &str) -> Result<f64, ExpressionError> {
+        let no_names = |name: &str| {
+            Err(format!(
+                "`{name}` means nothing here, where only `pi` and `deg` do"
+            ))
+        };
+        Ok(Self::parse(text, &no_names)?.evaluate(0.0, &[], &mut Vec::new()))
+    }
 }
 
 /// What is known of an operation before any run.
@@ -115,8 +109,8 @@ impl<'a> Builder<'a> {
         self.push(Operation::Constant(value))
     }
 
-    /// The value at a place, if it is the same throughout a run. What has been built then holds only
-    /// for the present values of the parameters in it.
+    /// The value at a place, if it is the same throughout a run. What has been built then holds
+    /// only for the present values of the parameters in it.
     pub fn settle(&mut self, place: usize) -> Option<f64> {
         let value = self.known[place].value?;
         for place in needed_by(&self.operations, &[place]) {
@@ -220,21 +214,29 @@ impl<'a> Builder<'a> {
     fn build(&mut self, syntax: &Syntax, tree: &Tree) -> Parsed<usize> {
         match tree {
             Tree::Number(value) => Ok(self.constant(*value)),
-            Tree::Name(name) => self.name(name).map_err(|message| syntax.error(name, message)),
+            Tree::Name(name) => self
+                .name(name)
+                .map_err(|message| syntax.error(name, message)),
             Tree::Rate(name) => self.name(&format!("{name}_dot")).map_err(|_| {
-                let message = format!("`{name:.40}` has no rate to name here. In an ode, give its rate a variable of its own");
+                let message = format!(
+                    "`{name:.40}` has no rate to name here. In an ode, give \
+                    its rate a variable of its own"
+                );
                 syntax.error(name, message)
             }),
             Tree::Member(name, subscripts) => self.member(syntax, name, subscripts),
             Tree::Call(name, arguments) => self.call(syntax, name, arguments),
-            Tree::Negative(inner) => self.build(syntax, inner).map(|a| self.unary(Unary::Negate, a)),
+            Tree::Negative(inner) => self
+                .build(syntax, inner)
+                .map(|a| self.unary(Unary::Negate, a)),
             Tree::Not(inner) => self.build(syntax, inner).map(|a| self.not(a)),
             Tree::Chain(first, rest) => {
                 let mut left = self.build(syntax, first)?;
                 for (operator, operand) in rest {
                     let is_logical = matches!(operator, Binary::And | Binary::Or);
                     let settled = is_logical.then(|| self.decided(left)).flatten();
-                    if let Some(holds) = settled.filter(|&holds| holds == (*operator == Binary::Or)) {
+                    if let Some(holds) = settled.filter(|&holds| holds == (*operator == Binary::Or))
+                    {
                         return Ok(self.constant(holds.into()));
                     }
                     let right = self.build(syntax, operand)?;
@@ -246,7 +248,8 @@ impl<'a> Builder<'a> {
                 let (mut left, mut all) = (self.build(syntax, first)?, None);
                 for (comparison, operand) in rest {
                     let right = self.build(syntax, operand)?;
-                    let holds = self.compare(*comparison, std::mem::replace(&mut left, right), right);
+                    let holds =
+                        self.compare(*comparison, std::mem::replace(&mut left, right), right);
                     all = Some(all.map_or(holds, |others| self.binary(Binary::And, others, holds)));
                 }
                 Ok(all.unwrap_or(left))
@@ -279,7 +282,8 @@ impl<'a> Builder<'a> {
             Ok(Meaning::State(index)) => Ok(self.push(Operation::State(index))),
             Ok(Meaning::Parameter(index)) => Ok(self.push(Operation::Parameter(index))),
             Ok(Meaning::Index(_)) => Err(format!(
-                "the index `{name}` has no value here; put it in the key's brackets, or in sum({name}, …)"
+                "the index `{name}` has no value here; put it in the key's brackets, or in \
+                 sum({name}, …)"
             )),
             Ok(Meaning::Family(shape)) => Err(format!(
                 "`{name}` needs a subscript, as in {name}{:?}",
@@ -321,7 +325,8 @@ impl<'a> Builder<'a> {
             Ok(Meaning::Family(shape)) if !(is_whole && fits(&shape)) => {
                 let last: Vec<usize> = shape.iter().map(|count| count - 1).collect();
                 format!(
-                    "is out of range: there are {name}{:?} to {name}{last:?}. Rule it out with an `if` on the indices, or wrap it with `mod`",
+                    "is out of range: there are {name}{:?} to {name}{last:?}. Rule it out with \
+                     an `if` on the indices, or wrap it with `mod`",
                     vec![0; shape.len()]
                 )
             }

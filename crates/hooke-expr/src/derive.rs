@@ -174,8 +174,8 @@ impl Graph {
     }
 
     /// A root has an infinite slope at zero. Where its base stands still there, as `max(0, x)` does
-    /// in a contact force and x² + y² in a distance, the slope counts as zero, so that their product
-    /// has a value.
+    /// in a contact force and x² + y² in a distance, the slope counts as zero, so that their
+    /// product has a value.
     fn unless_still(&mut self, base: Term, slope: Term) -> Term {
         let rest = self.factors(base).1;
         let is_chosen = |term| {

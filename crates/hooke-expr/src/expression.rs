@@ -3,7 +3,7 @@
 use hooke_simd::Math;
 
 use crate::operation::{Operation, evaluate_all};
-use crate::{Builder, ExpressionError, Scope, wide};
+use crate::wide;
 
 /// A formula as a list of operations, the last of which gives its value. Constant parts are folded.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,27 +15,8 @@ impl Expression {
         Self(vec![Operation::State(index)])
     }
 
-    pub fn parse(text: &str, scope: Scope) -> Result<Self, ExpressionError> {
-        let mut builder = Builder::new(scope, &[]);
-        let syntax = builder.parse(text)?;
-        builder.check_size(&syntax, 1)?;
-        builder
-            .add(&syntax, &[])
-            .map(|place| builder.expression(place))
-    }
-
     pub fn constant(value: f64) -> Self {
         Self(vec![Operation::Constant(value)])
-    }
-
-    /// The value of a text without variables.
-    pub fn evaluate_constant(text: &str) -> Result<f64, ExpressionError> {
-        let no_names = |name: &str| {
-            Err(format!(
-                "`{name}` means nothing here, where only `pi` and `deg` do"
-            ))
-        };
-        Ok(Self::parse(text, &no_names)?.evaluate(0.0, &[], &mut Vec::new()))
     }
 
     /// For one without parameters. `values` is working space.

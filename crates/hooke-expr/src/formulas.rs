@@ -64,7 +64,8 @@ impl Formulas {
         self.outputs.iter().map(|&output| values[output]).collect()
     }
 
-    /// For each output, the size of the terms that it is made of: its rounding is about ε times that.
+    /// For each output, the size of the terms that it is made of: its rounding is about ε times
+    /// that.
     pub fn magnitudes(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
         const NUDGE: f64 = 1e-10;
         let (mut values, mut all) = (Vec::new(), Vec::<f64>::new());

@@ -1,8 +1,8 @@
 //! Arithmetic typed as text: constants in a scene, and formulas over the time and state.
 //!
 //! Text is parsed to a [`Syntax`], which a [`Builder`] expands to an [`Expression`] or to
-//! [`Formulas`]. These join a [`graph::Graph`], where they are differentiated. Its terms are taken out as [`Formulas`], which a [`Tape`] compiles for a hot
-//! loop.
+//! [`Formulas`]. These join a [`graph::Graph`], where they are differentiated. Its terms are taken
+//! out as [`Formulas`], which a [`Tape`] compiles for a hot loop.
 //!
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]
@@ -19,6 +19,7 @@ mod functions_by_name;
 pub mod graph;
 mod instruction;
 mod interval;
+mod meaning;
 mod operation;
 mod parse;
 mod phase;
@@ -30,12 +31,13 @@ mod tape;
 mod tests;
 mod wide;
 
-pub use builder::{Builder, Meaning, Scope, member_name};
+pub use builder::Builder;
 pub use enclose::Bounds;
 pub use expression::Expression;
 pub use formulas::Formulas;
 pub use function::Unary;
 pub use interval::Interval;
+pub use meaning::{Meaning, Scope, member_name};
 pub use parse::{ExpressionError, Syntax, invalid_name_reason, words};
 pub use switches::{Feature, Held, Staircase};
 pub use table::{Interpolation, Table};

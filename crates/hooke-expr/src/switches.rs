@@ -10,7 +10,7 @@ use std::sync::Arc;
 use hooke_simd::{Mask, Math};
 
 use crate::function::{Binary, Unary};
-use crate::graph::{Graph, ONE, Term, ZERO};
+use crate::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
 use crate::operation::Operation;
 use crate::table::Lookup;
 use crate::{Formulas, Table};
@@ -77,7 +77,8 @@ impl Staircase {
 /// A part of a formula that can hide a pulse or a barrier between a step's evaluations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Feature {
-    /// The argument of `exp`, `tanh` or the like, which does all that it does within `ZONE` of zero.
+    /// The argument of `exp`, `tanh` or the like, which does all that it does within `ZONE` of
+    /// zero.
     Exponent,
     /// A divisor, which may dip.
     Divisor,
@@ -110,6 +111,8 @@ pub struct Held {
     pub features: Vec<(Feature, Term)>,
     /// Whether any switch can make a formula jump, and not just bend it.
     pub has_jumps: bool,
+    /// Each `abs`, with its sign and its argument.
+    sizes: HashMap<Term, (Term, Term)>,
     known_switches: HashMap<Term, Term>,
     known_features: HashSet<(Feature, Term)>,
 }
@@ -124,6 +127,7 @@ impl Held {
             branches: Vec::new(),
             features: Vec::new(),
             has_jumps: false,
+            sizes: HashMap::new(),
             known_switches: HashMap::new(),
             known_features: HashSet::new(),
         }
@@ -140,6 +144,7 @@ impl Held {
             if operation.operands().all(|operand| graph.is_steady(operand)) {
                 return make(graph, operation);
             }
+            let operation = self.without_size(graph, &operation).unwrap_or(operation);
             self.note_features(graph, &operation);
             self.has_jumps |= matches!(
                 operation,
@@ -149,6 +154,19 @@ impl Held {
             );
             self.hold(graph, operation, make)
         })
+    }
+
+    /// c·v/abs(v) as c·sign(v), which has a value where friction holds v at zero.
+    fn without_size(&self, graph: &mut Graph, operation: &Operation) -> Option<Operation> {
+        let &Operation::Binary(Binary::Divide, numerator, divisor) = operation else {
+            return None;
+        };
+        let &(sign, value) = self.sizes.get(&divisor)?;
+        Some(Operation::Binary(
+            Binary::Multiply,
+            without_factor(graph, numerator, value, 6)?,
+            sign,
+        ))
     }
 
     fn hold(
@@ -190,7 +208,9 @@ impl Held {
                 let sign = branch(graph, Unary::Sign, a);
                 // Kept whole, so that a power of it has a base that is not negative.
                 let size = graph.binary(Binary::Multiply, sign, a);
-                graph.binary(Binary::When, sign, size)
+                let size = graph.binary(Binary::When, sign, size);
+                self.sizes.insert(size, (sign, a));
+                size
             }
             Operation::Binary(Binary::Mod, a, b) => {
                 let ratio = graph.binary(Binary::Divide, a, b);
@@ -261,6 +281,20 @@ impl Held {
         all.with_branches_released(self.first, &self.staircases)
             .select(self.guards.len()..all.count())
     }
+}
+
+/// What is left of a product, if it has this factor within a depth.
+fn without_factor(graph: &mut Graph, term: Term, factor: Term, depth: u32) -> Option<Term> {
+    let (a, b) = match graph.operation(term) {
+        _ if term == factor => return Some(ONE),
+        Operation::Unary(Unary::Negate, a) if depth > 0 => (a, MINUS_ONE),
+        Operation::Binary(Binary::Multiply, a, b) if depth > 0 => (a, b),
+        _ => return None,
+    };
+    [(a, b), (b, a)].into_iter().find_map(|(own, other)| {
+        let rest = without_factor(graph, own, factor, depth - 1)?;
+        Some(graph.binary(Binary::Multiply, rest, other))
+    })
 }
 
 /// Whether it is made of exponentials and constants, down to a depth, as 1 + exp(x) is. It then

@@ -223,7 +223,8 @@ proptest! {
 
     #[test]
     fn any_text_is_read_or_refused_at_a_place_within_it(
-        text in "\\PC{0,12}|(x|k|sin|max|if|sum|not |deg|°|−|1e|[0-9]|[-+*/^(),. _'<=\\[\\]]){0,14}",
+        text in "\\PC{0,12}|(x|k|sin|max|if|sum|not |deg|°|−|1e|[0-9]|[-+*/^(),. \
+            _'<=\\[\\]]){0,14}",
     ) {
         match Expression::parse(&text, &names) {
             Err(error) => {

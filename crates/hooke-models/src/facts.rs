@@ -90,7 +90,8 @@ impl Facts {
         let by_kind = match (self.links, method.needs_links()) {
             (Links::None, true) => Some("it has no links to correct, as cloth and springs have"),
             (Links::Rigid, false) => Some(
-                "it has rigid links (stiffness = inf) whose forces cannot be solved for, as in a cloth, a dense lattice or a taut chain",
+                "it has rigid links (stiffness = inf) whose forces cannot be solved for, as in a \
+                 cloth, a dense lattice or a taut chain",
             ),
             _ if method.needs_second_order() => self.first_order_reason,
             _ => self.fixed_step_reason.filter(|_| method.is_adaptive()),

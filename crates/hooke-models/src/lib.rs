@@ -7,7 +7,6 @@
 pub mod catalog;
 mod constrained;
 mod equations;
-pub mod extensions;
 mod facts;
 pub mod keys;
 mod kinds;
@@ -28,5 +27,7 @@ pub mod theory;
 pub use facts::{EnergyForm, Facts, Links};
 pub use kinds::KINDS;
 pub use layout::{Family, Layout};
-pub use model::{ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales};
+pub use model::{
+    ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales, extensions,
+};
 pub use size::{Size, general_bytes};

@@ -16,8 +16,8 @@ pub struct Size {
     pub bytes_under: Box<dyn Fn(Method) -> usize>,
 }
 
-/// The most that a run takes on the general path, for each number in its state. These figures and the
-/// kinds' own are the peaks of runs of a few million numbers, with rows between their steps.
+/// The most that a run takes on the general path, for each number in its state. These figures and
+/// the kinds' own are the peaks of runs of a few million numbers, with rows between their steps.
 pub fn general_bytes(method: Method) -> usize {
     match method {
         Method::Radau5 => 1200,

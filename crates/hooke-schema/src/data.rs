@@ -213,7 +213,8 @@ fn refuse_thousands(data: &[Row], places: &[usize], separator: Separator) -> Res
         || (separator == Separator::Comma && with_commas().all(|cell| could_be_thousands(cell.1)));
     match with_commas().find(|cell| is_in_doubt && could_be_thousands(cell.1)) {
         Some((line, cell)) => Err(format!(
-            "line {line} has `{cell}`, whose comma may part thousands or decimals; save the file without separators of thousands"
+            "line {line} has `{cell}`, whose comma may part thousands or decimals; save the file \
+             without separators of thousands"
         )),
         None => Ok(()),
     }

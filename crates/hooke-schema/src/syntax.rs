@@ -31,8 +31,14 @@ fn of_a_key(before: &str, after: &str) -> Option<String> {
     let key = key.trim();
     let is_in_a_key = |c: char| c.is_alphanumeric() || "_[], /'′".contains(c);
     let needs_quotes = !key.is_ascii() || key.contains(['[', '\'', '/']);
-    (key.starts_with(char::is_alphabetic) && key.chars().all(is_in_a_key) && needs_quotes)
-        .then(|| format!("a key with other signs than a to z, digits and `_` needs quotes, as in \"{key:.40}\" = …"))
+    (key.starts_with(char::is_alphabetic) && key.chars().all(is_in_a_key) && needs_quotes).then(
+        || {
+            format!(
+                "a key with other signs than a to z, digits and `_` needs quotes, as in \
+            \"{key:.40}\" = …"
+            )
+        },
+    )
 }
 
 /// The usual reasons why a line typed by hand or pasted from a document does not parse.

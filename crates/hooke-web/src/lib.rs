@@ -38,7 +38,8 @@ impl Host for Browser {
             sender.send(match file.bytes_async().await {
                 Ok(bytes) => HostMessage::File { name, bytes },
                 Err(_) => HostMessage::Error(format!(
-                    "{name} cannot be read. If it is a folder, drop a scene's file from it, which ends in .toml."
+                    "{name} cannot be read. If it is a folder, drop a scene's file from it, \
+                     which ends in .toml."
                 )),
             });
         });

@@ -155,7 +155,8 @@ pub fn execute(options: &Options) -> Outcome {
     );
     let plural = if count == 1 { "" } else { "s" };
     let summary = format!(
-        "{title}: {count} member{plural} in {time}; {finished} finished, {stopped} stopped, {failed} \
+        "{title}: {count} member{plural} in {time}; {finished} finished, {stopped} stopped, \
+         {failed} \
          failed"
     );
     print::lines(

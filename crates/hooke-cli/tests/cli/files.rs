@@ -247,7 +247,8 @@ fn json_and_a_figure_have_every_column() {
     };
     let plot = |count| {
         format!(
-            "run pluck --set model.beads=200 --set run.duration=0.1 --set run.record={} --plot p.svg",
+            "run pluck --set model.beads=200 --set run.duration=0.1 --set run.record={} --plot \
+             p.svg",
             names(count)
         )
     };

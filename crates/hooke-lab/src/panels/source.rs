@@ -230,7 +230,8 @@ impl Source {
             .min_size(vec2(0.0, ui.available_height()))
             .layouter(&mut layouter)
             .show(ui);
-        // A tap that begins and ends within one frame gives the focus, but does not move the cursor.
+        // A tap that begins and ends within one frame gives the focus, but does not move the
+        // cursor.
         if let Some(at) = output
             .response
             .interact_pointer_pos()

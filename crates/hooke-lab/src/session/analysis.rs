@@ -1,13 +1,11 @@
 //! Analyses that need far more time than the lab shows. Each runs ahead on a copy, from the last
 //! edit.
 
-use std::time::Duration;
-
 use hooke::internal::{self, Instrument, Pacer, Plot, SpectrumSearch};
 use hooke::{AnalysisError, Lyapunov, Poincare};
 use web_time::Instant;
 
-use super::{Experiment, Member};
+use super::Member;
 
 const MOST_POINTS: usize = 5000;
 /// How far it runs, in durations of the scene.
@@ -117,53 +115,5 @@ impl BackgroundAnalysis {
             self.pacer.record(steps, (now - started).as_secs_f64());
         }
         !self.is_done
-    }
-}
-
-impl Experiment {
-    /// A spectrum has a curve for each racer, or else for each quantity.
-    pub fn subjects(&self, plot: &Plot) -> Vec<Subject> {
-        let subject = |member, quantity| Subject {
-            plot: plot.clone(),
-            member,
-            quantity,
-        };
-        match (plot.instrument, self.is_race()) {
-            (Instrument::Spectrum, true) => {
-                (0..self.shown().len()).map(|k| subject(k, 0)).collect()
-            }
-            (Instrument::Spectrum, false) => (0..plot.y.len()).map(|k| subject(0, k)).collect(),
-            _ => vec![subject(self.focus, 0)],
-        }
-    }
-
-    pub fn analysis(&self, subject: &Subject) -> Option<&BackgroundAnalysis> {
-        self.analyses
-            .iter()
-            .find(|analysis| analysis.subject == *subject)
-    }
-
-    /// Lets the analyses that its plots need run ahead. Returns whether they have more to do.
-    pub fn run_analyses(&mut self, budget: Duration) -> bool {
-        let plots = internal::view(self.scene()).plots.iter();
-        let plots = plots.filter(|plot| BackgroundAnalysis::is_needed_by(plot));
-        let wanted: Vec<Subject> = plots.flat_map(|plot| self.subjects(plot)).collect();
-        self.analyses
-            .retain(|analysis| wanted.contains(&analysis.subject));
-        for subject in wanted {
-            if self.analysis(&subject).is_none() {
-                let member = &self.members[subject.member];
-                self.analyses.push(BackgroundAnalysis::new(subject, member));
-            }
-        }
-        let busy = self
-            .analyses
-            .iter()
-            .filter(|analysis| !analysis.is_done)
-            .count();
-        let share = budget / busy.max(1) as u32;
-        self.analyses.iter_mut().fold(false, |is_busy, analysis| {
-            analysis.work(Instant::now() + share) | is_busy
-        })
     }
 }

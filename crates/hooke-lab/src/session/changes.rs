@@ -1,14 +1,12 @@
 //! Changing an experiment while it runs.
 
-use std::collections::BTreeMap;
-
 use glam::DVec3;
 use hooke::internal::{self, MOST_RACERS};
 use hooke::picture::{Picture, Point};
 use hooke::{Draft, Ensemble, SceneError};
 
 use super::conflicts::Checked;
-use super::experiment::shown_members;
+use super::experiment::{ViewEdits, shown_members};
 use super::{Change, Experiment, Member};
 
 /// A pose of more numbers is not written into the scene.
@@ -17,15 +15,6 @@ const LARGEST_POSE: usize = 10_000;
 /// so many times its first size.
 const FAR_OUTSIDE: f64 = 0.7;
 const FAR_LARGER: f64 = 10.0;
-
-/// Keys set with the pointer in the view. They hold until the next reset.
-#[derive(Default, PartialEq)]
-pub struct ViewEdits {
-    /// Pins, and the places of obstacles.
-    keys: BTreeMap<String, String>,
-    /// Those that start the scene as it was last posed. It is empty where none can.
-    pose: Option<Vec<(String, String)>>,
-}
 
 /// What a new scene leaves of the old one's motion.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! One scene in the lab: a single simulation, the members of an ensemble, or the methods of a race.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use glam::DVec3;
@@ -12,7 +13,6 @@ use web_time::Instant;
 use super::Member;
 use super::analysis::BackgroundAnalysis;
 use super::cadence::Cadence;
-use super::changes::ViewEdits;
 
 const MOST_MEMBERS: usize = 2500;
 /// More members than this are stepped in parallel, and not timed.
@@ -25,6 +25,15 @@ const MOST_NUMBERS: usize = 2_000_000;
 const USUAL_TRAIL: f64 = 2.0;
 const USUAL_PATH: f64 = 10.0;
 pub(super) const SLICE: f64 = 0.002;
+
+/// Keys set with the pointer in the view. They hold until the next reset.
+#[derive(Default, PartialEq)]
+pub struct ViewEdits {
+    /// Pins, and the places of obstacles.
+    pub keys: BTreeMap<String, String>,
+    /// Those that start the scene as it was last posed. It is empty where none can.
+    pub pose: Option<Vec<(String, String)>>,
+}
 
 pub struct Experiment {
     pub(super) draft: Draft,

@@ -8,6 +8,7 @@ mod experiment;
 mod history;
 mod member;
 mod readings;
+mod run_ahead;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -172,8 +172,8 @@ impl ActiveSet {
         }
     }
 
-    /// For each gap and slip, in the order of the rows, the values between which its contact can stay
-    /// as it is.
+    /// For each gap and slip, in the order of the rows, the values between which its contact can
+    /// stay as it is.
     pub fn bands(&self, solver: &Solver) -> Vec<[f64; 2]> {
         let (terms, mut bands) = (solver.terms(), Vec::new());
         for (contact, state) in solver.structure.contacts.iter().zip(&self.contacts) {

@@ -47,9 +47,9 @@ impl ContactState {
 }
 
 impl Solver {
-    /// Brings the state onto the constraints, resolves any impact, and finds which contacts may then
-    /// close and stick. `sizes` are the largest that the state has had, and `magnitudes` those of
-    /// the terms in each gap and slip.
+    /// Brings the state onto the constraints, resolves any impact, and finds which contacts may
+    /// then close and stick. `sizes` are the largest that the state has had, and `magnitudes` those
+    /// of the terms in each gap and slip.
     pub fn collide(
         &mut self,
         evaluate: Evaluate,
@@ -158,8 +158,8 @@ impl Solver {
             .collect()
     }
 
-    /// Where sliding friction would pull a body into a contact harder than any force can hold it out
-    /// (Painlevé's paradox), an impulse stops the sliding. Returns whether there is one.
+    /// Where sliding friction would pull a body into a contact harder than any force can hold it
+    /// out (Painlevé's paradox), an impulse stops the sliding. Returns whether there is one.
     pub fn jam(&mut self, active: &ActiveSet, v: &mut [f64]) -> bool {
         let (mut stuck, before) = (active.clone(), v.to_vec());
         for state in &mut stuck.contacts {

@@ -48,6 +48,17 @@ impl Solver {
         rows.filter_map(distance).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
+    /// Where a linkage lies flat a row has next to no slope, and its rounding stands for a long
+    /// way.
+    fn is_rounding(&self, row: usize, q: &[f64]) -> bool {
+        let terms = self.terms();
+        let steepest = terms
+            .gradients
+            .iter()
+            .fold(0.0, |most, slope| slope.abs().max(most));
+        terms.values[row].abs() <= 4.0 * EXACT * steepest * extent(q).max(1.0)
+    }
+
     /// Solves for the move that closes the rows, with the last factors.
     fn solve_for_move(&mut self) {
         let (n, terms) = (
@@ -82,6 +93,9 @@ impl Solver {
                     break;
                 }
                 Some((_, distance)) if round > 3 && distance <= EXACT * extent(q) => break,
+                Some((row, distance)) if distance > 0.9 * before && self.is_rounding(row, q) => {
+                    break;
+                }
                 Some((row, _)) if round == MOST_ROUNDS => return Err(row),
                 Some((_, distance)) => before = distance,
             }
@@ -258,9 +272,9 @@ impl Solver {
         Ok(active)
     }
 
-    /// A step of RATTLE (Andersen, 1983), which is Verlet's with constraints, and as symplectic. The
-    /// masses must be constant, and the forces and active rows of position alone. None if the method
-    /// has no such form.
+    /// A step of RATTLE (Andersen, 1983), which is Verlet's with constraints, and as symplectic.
+    /// The masses must be constant, and the forces and active rows of position alone. None if the
+    /// method has no such form.
     pub fn rattle(
         &mut self,
         evaluate: Evaluate,

@@ -9,8 +9,8 @@ use super::{ActiveSet, Structure, Terms};
 const LEAST_INDEPENDENCE: f64 = 1e-11;
 /// A coordinate has no inertia of its own below this share.
 const LEAST_INERTIA: f64 = 1e-13;
-/// A result under this share of the terms that cancel in it is zero. So a body at rest stays exactly
-/// at rest, and no sign is read from rounding.
+/// A result under this share of the terms that cancel in it is zero. So a body at rest stays
+/// exactly at rest, and no sign is read from rounding.
 const ROUNDING: f64 = 2e-14;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

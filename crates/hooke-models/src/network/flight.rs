@@ -1,8 +1,8 @@
 //! An adaptive method on a network that can touch an obstacle or tear.
 //!
 //! It takes the steps while the network is clear, so an obstacle that is never touched changes
-//! nothing. Contact and tearing act after a step, which must be short: from just before a touch until
-//! the network is clear again, the steps are fixed ones of RK4.
+//! nothing. Contact and tearing act after a step, which must be short: from just before a touch
+//! until the network is clear again, the steps are fixed ones of RK4.
 
 use std::sync::Arc;
 

@@ -6,8 +6,8 @@
 //! (Müller and others, 2007) is the same with λ forgotten, so that more passes make a link stiffer.
 //!
 //! The dampers act afterwards, in the same way, with damping·h for K and the link's stretching in
-//! the step for C. Until all the other corrections are made, a network at rest seems to stretch, and
-//! a damper among them would carry a share of the load.
+//! the step for C. Until all the other corrections are made, a network at rest seems to stretch,
+//! and a damper among them would carry a share of the load.
 
 use std::sync::Arc;
 

@@ -139,7 +139,8 @@ impl RigidLinks {
         |_, q, v, terms| self.write_geometry(network, q, v, terms)
     }
 
-    /// A link's row is (|d|² − L²)/2L, where d is its span. Its multiplier is then minus its tension.
+    /// A link's row is (|d|² − L²)/2L, where d is its span. Its multiplier is then minus its
+    /// tension.
     pub fn write_geometry(&self, network: &Network, q: &[f64], v: &[f64], terms: &mut [f64]) {
         let terms = self.structure.terms_mut(terms);
         let (x, v): (&[Triple], &[Triple]) = (q.as_chunks().0, v.as_chunks().0);

@@ -105,7 +105,8 @@ impl Spectrum {
             });
             let of_stop = simulation.is_stopped().then(|| {
                 format!(
-                    "an event stopped the run after {} s, so the peaks are good only to about {} Hz.",
+                    "an event stopped the run after {} s, so the peaks are good only to about {} \
+                     Hz.",
                     figure(span, 3),
                     figure(1.0 / span, 2)
                 )

@@ -20,8 +20,9 @@ use crate::{Draft, Scene, SceneError};
 
 /// So many of each key's values are checked before any member runs.
 const VALUES_CHECKED: u64 = 64;
-/// A member with more numbers takes too long to build just for a check, beside a shard that may have
-/// only one to run. It is checked around the model as written, and only at the ends of each key.
+/// A member with more numbers takes too long to build just for a check, beside a shard that may
+/// have only one to run. It is checked around the model as written, and only at the ends of each
+/// key.
 const MOST_NUMBERS_BUILT: usize = 3000;
 
 /// The members that a scene's `[[vary]]` tables make. The last key varies fastest.

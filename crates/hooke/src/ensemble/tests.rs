@@ -312,9 +312,12 @@ fn members_that_differ_only_in_their_start_share_a_scene_and_keep_their_bits() {
 #[test]
 fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_zero() {
     let models = [
-        "{ kind = 'ode', parameters.k = 1, start = { x = 0.5, v = 0 }, rates = { x = 'v', v = 'k - 37*x - 4*v' } }",
-        "{ kind = 'ode', parameters.k = 1, start = { x = 9, v = 0 }, rates = { x = 'v', v = '-k*x - atan2(v, -1)/30' } }",
-        "{ kind = 'ode', parameters.k = 1, start = { x = 0, y = 0 }, rates = { x = 'k*t^9', y = 'x - y' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 0.5, v = 0 }, rates = { x = 'v', v = 'k \
+         - 37*x - 4*v' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 9, v = 0 }, rates = { x = 'v', v = \
+         '-k*x - atan2(v, -1)/30' } }",
+        "{ kind = 'ode', parameters.k = 1, start = { x = 0, y = 0 }, rates = { x = 'k*t^9', y = \
+         'x - y' } }",
     ];
     for model in models {
         let vary = [["model.parameters.k", "1", "2", "32"]];

@@ -13,7 +13,8 @@ const MOST_SEPARATE: usize = 12;
 /// Of a model with more positions than this, so many are drawn, evenly spread.
 const USUAL_CURVES: usize = 3;
 
-/// Gathers the moments of a run [`in_detail`](crate::Run::in_detail) for a figure, in bounded memory.
+/// Gathers the moments of a run [`in_detail`](crate::Run::in_detail) for a figure, in bounded
+/// memory.
 pub struct RunPlot {
     title: String,
     columns: Columns,

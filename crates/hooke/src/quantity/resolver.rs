@@ -46,7 +46,8 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    /// The place in the state that an event's `set` names. The error lists the names that there are.
+    /// The place in the state that an event's `set` names. The error lists the names that there
+    /// are.
     pub fn target(&self, name: &str) -> Result<usize, String> {
         let plain = name.replace(['[', ']', ' '], "").replace(',', "_");
         let plain = plain
@@ -71,8 +72,8 @@ impl<'a> Resolver<'a> {
             .ok_or_else(|| self.model.layout().unknown_name(name, others))
     }
 
-    /// What a plain name stands for, if that is a part of the state or a derived variable that no name
-    /// of the user's hides.
+    /// What a plain name stands for, if that is a part of the state or a derived variable that no
+    /// name of the user's hides.
     pub fn variable(&self, name: &str) -> Option<Variable> {
         let derived = || {
             self.derived()

@@ -16,7 +16,8 @@ impl Simulation {
     }
 
     /// The present moment under a changed scene, whose drives and ends go on from where they are.
-    /// None if the change is to how it starts, or to the frequency of a drive that an event follows.
+    /// None if the change is to how it starts, or to the frequency of a drive that an event
+    /// follows.
     pub fn carried_over(&self, scene: &Scene) -> Option<Self> {
         let (old, mut new, t) = (&self.scene, scene.clone(), self.time());
         if old.kind() != new.kind()

@@ -16,8 +16,8 @@ const SPOILT: f64 = 1e-3;
 const LAST_DIGITS: f64 = 1e-13;
 
 impl Simulation {
-    /// Why its motion may not be trusted. If `solver.atol` may have spoilt a value, the scene is run
-    /// again without it, for a second or two at most.
+    /// Why its motion may not be trusted. If `solver.atol` may have spoilt a value, the scene is
+    /// run again without it, for a second or two at most.
     pub fn warnings(&self) -> Vec<String> {
         let unfitted = self
             .statistics()

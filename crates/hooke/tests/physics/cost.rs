@@ -1,4 +1,5 @@
-//! Large and awkward problems, whose work must stay in proportion and whose answers must stay right.
+//! Large and awkward problems, whose work must stay in proportion and whose answers must stay
+//! right.
 
 use hooke::{Draft, Ensemble, Moment, Run, Scene, Simulation};
 
@@ -144,7 +145,8 @@ fn a_sweep_of_large_members_checks_their_values_and_finds_the_largest() {
 
 #[test]
 fn a_state_without_energy_beyond_rounding_is_not_warned_of() {
-    let model = "kind = 'string', beads = 2, left = 'free', right = 'absorbing', start = { shape = 'mode' }";
+    let model = "kind = 'string', beads = 2, left = 'free', right = 'absorbing', start = { shape \
+        = 'mode' }";
     let mut run = Run::new(&Scene::parse(&format!("model = {{ {model} }}")).unwrap());
     run.finish();
     assert_eq!(run.simulation().warnings(), [""; 0]);

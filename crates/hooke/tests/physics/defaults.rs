@@ -10,7 +10,8 @@ use hooke::{
 
 use crate::{assert_close, at, energy, scene};
 
-const PREDATORS: &str = "kind = 'ode', start = { x = 400, y = 50 }, rates = { x = 'x*(0.1 - 0.02*y)', y = 'y*(0.02*x - 0.4)' }";
+const PREDATORS: &str = "kind = 'ode', start = { x = 400, y = 50 }, rates = { x = 'x*(0.1 - \
+    0.02*y)', y = 'y*(0.02*x - 0.4)' }";
 const ELECTRON: &str =
     "kind = 'ode', start = { p = 1e-24, q = 0 }, rates = { p = '-1e11*q', q = '1e11*p' }";
 const ORBIT: &str = "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + 1/sqrt(x^2 + y^2)'";
@@ -35,7 +36,8 @@ fn warnings(model: &str, duration: f64, settings: &[(&str, &str)]) -> String {
 
 fn hanging(links: &str, rest: &str) -> String {
     format!(
-        "kind = 'springs', link = [{links}], particle = [{{ position = [0, 0, 0], pinned = true }}, \
+        "kind = 'springs', link = [{links}], particle = [{{ position = [0, 0, 0], pinned = true \
+         }}, \
          {{ position = [0, -0.5, 0], mass = 0.1 }}, {{ position = [0, -1, 0] }}], {rest}"
     )
 }
@@ -139,7 +141,8 @@ fn false_energy_is_measured_against_what_is_exchanged_throughout_the_run() {
         )
         .contains("energy")
     );
-    let drift = "kind = 'lagrangian', start = { x = 0, y = 0 }, lagrangian = '(x_dot^2 + y_dot^2)/2 + (x*y_dot - y*x_dot)/2 + y'";
+    let drift = "kind = 'lagrangian', start = { x = 0, y = 0 }, lagrangian = '(x_dot^2 + \
+        y_dot^2)/2 + (x*y_dot - y*x_dot)/2 + y'";
     for (model, duration) in [
         (drift, 8.0 * PI),
         (spring, TAU),
@@ -151,7 +154,8 @@ fn false_energy_is_measured_against_what_is_exchanged_throughout_the_run() {
 
 #[test]
 fn every_study_warns_of_false_energy() {
-    let text = "model = { kind = 'pendulum', angles = [3] }\nsolver = { method = 'verlet', dt = 0.6 }\nrun.duration = 200";
+    let text = "model = { kind = 'pendulum', angles = [3] }\nsolver = { method = 'verlet', dt = \
+        0.6 }\nrun.duration = 200";
     let mut draft = Draft::parse(text).unwrap();
     let scene = draft.check().unwrap();
     let mut lyapunov = Lyapunov::new(&Simulation::new(&scene)).unwrap();
@@ -199,8 +203,10 @@ fn a_floor_changes_nothing_until_it_is_touched() {
             .name
             .starts_with("dop853")
     );
-    // A particle thrown at 3 m/s lands after 1 s at 10 m/s, so friction takes 1 m/s, and then 1 m/s².
-    let thrown = "kind = 'springs', gravity = 10, thickness = 0, particle = [{ position = [0, 5, 0], velocity = [3, 0, 0] }], \
+    // A particle thrown at 3 m/s lands after 1 s at 10 m/s, so friction takes 1 m/s, and then 1
+    // m/s².
+    let thrown = "kind = 'springs', gravity = 10, thickness = 0, particle = [{ position = [0, 5, \
+        0], velocity = [3, 0, 0] }], \
         obstacle = [{ shape = 'floor', friction = 0.1 }]";
     assert_close(
         finished(thrown, 4.0, &[]).simulation().state(),
@@ -301,7 +307,8 @@ fn a_power_of_a_distance_has_a_force_at_the_origin() {
         "(x^2 + y^2)^1.5",
     ] {
         let model = format!(
-            "kind = 'lagrangian', start = {{ x = [0, 0.6], y = [0, 0.8] }}, lagrangian = '(x_dot^2 + y_dot^2)/2 - {potential}'"
+            "kind = 'lagrangian', start = {{ x = [0, 0.6], y = [0, 0.8] }}, lagrangian = \
+             '(x_dot^2 + y_dot^2)/2 - {potential}'"
         );
         let line = "kind = 'lagrangian', start.r = [0, 1], lagrangian = 'r_dot^2/2 - abs(r)^3'";
         let r = finished(line, 5.0, &[]).simulation().position()[0];
@@ -322,7 +329,8 @@ fn earthquakes(scene: &Scene) -> Vec<hooke::Earthquake> {
 
 #[test]
 fn slips_that_do_not_touch_are_separate_earthquakes() {
-    let model = "kind = 'blocks', count = 5, friction = { law = 'coulomb', static = [1, 100, 100, 100, 1.001] }";
+    let model = "kind = 'blocks', count = 5, friction = { law = 'coulomb', static = [1, 100, \
+        100, 100, 1.001] }";
     for method in ["rk4", "leapfrog"] {
         let quakes = earthquakes(&scene(
             model,
@@ -343,7 +351,8 @@ fn slips_that_do_not_touch_are_separate_earthquakes() {
 fn rate_and_state_blocks_slide_steadily_from_any_time_however_stiffly_coupled() {
     for ends in ["free", "periodic"] {
         let model = format!(
-            "kind = 'blocks', count = 4, ends = '{ends}', coupling = 1e5, driver_stiffness = [10, 30, 7, 20], driver_speed = 0.02, \
+            "kind = 'blocks', count = 4, ends = '{ends}', coupling = 1e5, driver_stiffness = \
+             [10, 30, 7, 20], driver_speed = 0.02, \
              friction = {{ law = 'rate-state', normal = 10, a = 0.01, b = 0.015, dc = 0.01 }}"
         );
         assert_close(
@@ -358,7 +367,8 @@ fn rate_and_state_blocks_slide_steadily_from_any_time_however_stiffly_coupled() 
 
 #[test]
 fn a_fault_at_a_plates_speed_survives_its_earthquakes() {
-    let model = "kind = 'blocks', mass = 1e7, driver_stiffness = 1e6, driver_speed = 1e-9, position = -74.488, \
+    let model = "kind = 'blocks', mass = 1e7, driver_stiffness = 1e6, driver_speed = 1e-9, \
+        position = -74.488, \
         friction = { law = 'rate-state', normal = 1.2e8, a = 0.011, b = 0.014, dc = 0.1 }";
     let quakes = earthquakes(&scene(model, &[("run.duration", "1e11")]));
     let starts: Vec<f64> = quakes.iter().map(|quake| quake.start / 1e10).collect();
@@ -411,7 +421,8 @@ fn a_lyapunov_exponent_covers_the_truth_in_any_units_and_from_any_origin() {
     let damped = |unit: f64, origin: f64| {
         format!(
             "kind = 'ode', start = {{ x = {origin}, v = 0 }}, \
-             rates = {{ x = 'v', v = '-0.2*v - {unit}*sin((x - {origin})/{unit}) + 0.1*{unit}*sin(t)' }}"
+             rates = {{ x = 'v', v = '-0.2*v - {unit}*sin((x - {origin})/{unit}) + \
+             0.1*{unit}*sin(t)' }}"
         )
     };
     for (model, duration, truth) in [
@@ -420,7 +431,8 @@ fn a_lyapunov_exponent_covers_the_truth_in_any_units_and_from_any_origin() {
         (damped(1.0, 0.0), 500.0, -0.1),
         (damped(1e-9, 0.0), 500.0, -0.1),
         (damped(1.0, 1e4), 500.0, -0.1),
-        ("kind = 'ode', start = { x = 1, y = 1e9, z = 1 }, rates = { x = 'x/2', y = '0.4*y', z = '-z' }".to_owned(), 1000.0, 0.5),
+        ("kind = 'ode', start = { x = 1, y = 1e9, z = 1 }, rates = { x = 'x/2', y = '0.4*y', z = \
+            '-z' }".to_owned(), 1000.0, 0.5),
     ] {
         let mut lyapunov = Lyapunov::new(&Simulation::new(&scene(&model, &[("run.duration", &duration.to_string())]))).unwrap();
         lyapunov.advance_to(duration).unwrap();

@@ -134,7 +134,8 @@ fn a_blow_passes_along_balls_that_touch_to_within_rounding() {
         let events = each(4, &|i| {
             let j = i + 1;
             format!(
-                "{{ when = 'x{j} - x{i} - 0.1', direction = '{direction}', set = {{ v{i} = 'v{j}', v{j} = 'v{i}' }} }}"
+                "{{ when = 'x{j} - x{i} - 0.1', direction = '{direction}', set = {{ v{i} = \
+                 'v{j}', v{j} = 'v{i}' }} }}"
             )
         });
         let model = format!("kind = 'ode', start = {{ {start} }}, rates = {{ {rates} }}");
@@ -155,8 +156,10 @@ fn a_blow_passes_along_balls_that_touch_to_within_rounding() {
 /// Galperin's count of collisions, here all at one moment.
 #[test]
 fn a_light_ball_against_a_wall_gives_the_digits_of_pi() {
-    let model = "kind = 'ode', start = { a = 0, b = 2, u = 0, v = -1 }, rates = { a = 'u', b = 'v', u = '0', v = '0' }";
-    let events = "{ when = 'a', direction = 'falling', set.u = '-u' }, { when = 'b - a', direction = 'falling', \
+    let model = "kind = 'ode', start = { a = 0, b = 2, u = 0, v = -1 }, rates = { a = 'u', b = \
+        'v', u = '0', v = '0' }";
+    let events = "{ when = 'a', direction = 'falling', set.u = '-u' }, { when = 'b - a', \
+        direction = 'falling', \
         set = { u = '(20000*v - 9999*u)/10001', v = '(2*u + 9999*v)/10001' } }";
     assert_eq!(firings(model, 10.0, events, "").0.len(), 314);
 }

@@ -18,7 +18,8 @@ fn last_row(scene: &Scene) -> Vec<f64> {
 
 #[test]
 fn a_users_name_hides_a_built_in_word() {
-    let model = "kind = 'ode', parameters = { not = 1, sum = 2, and = 3, max = 4 }, start = { floor = 0, if = 0 }, \
+    let model = "kind = 'ode', parameters = { not = 1, sum = 2, and = 3, max = 4 }, start = { \
+        floor = 0, if = 0 }, \
         rates = { floor = 'not + sum*and - max', if = 'floor > 3 and not - 1 == 0' }";
     assert_close(at(&scene(model, &[]), 2.0).state(), [6.0, 1.0], 1e-12);
     let calling = format!("model = {{ {} }}", model.replace("- max", "- max(1, 2)"));
@@ -28,9 +29,11 @@ fn a_users_name_hides_a_built_in_word() {
 #[test]
 fn a_family_is_the_chain_that_is_written_out() {
     let family = "kind = 'lagrangian', parameters = { m = [1, 2, 3], n = 3 }, index = { i = 'n' }, \
-        start = { 'x[i]' = ['i/10', 0], x2 = [1, -1] }, define = { 'd[i]' = 'x[i] - if(i > 0, x[i-1], 0)' }, \
+        start = { 'x[i]' = ['i/10', 0], x2 = [1, -1] }, define = { 'd[i]' = 'x[i] - if(i > 0, \
+        x[i-1], 0)' }, \
         lagrangian = 'sum(i, m[i]*x_dot[i]^2/2 - d[i]^4)', forces = { 'x[n-1]' = '-x_dot[2]' }";
-    let plain = "kind = 'lagrangian', start = { x0 = 0, x1 = 0.1, x2 = [1, -1] }, forces = { x2 = '-x2_dot' }, \
+    let plain = "kind = 'lagrangian', start = { x0 = 0, x1 = 0.1, x2 = [1, -1] }, forces = { x2 \
+        = '-x2_dot' }, \
         lagrangian = '(x0_dot^2 + 2*x1_dot^2 + 3*x2_dot^2)/2 - x0^4 - (x1 - x0)^4 - (x2 - x1)^4'";
     let [family, plain] = [family, plain].map(|model| at(&scene(model, &[]), 5.0));
     assert!(family.scene().names().eq(plain.scene().names()));
@@ -40,7 +43,8 @@ fn a_family_is_the_chain_that_is_written_out() {
 #[test]
 fn a_field_decays_at_the_rate_of_its_mode() {
     let model = "kind = 'ode', parameters = { n = 40 }, index = { i = 'n', j = 'n' }, \
-        start = { 'u[i,j]' = 'sin(pi*i/(n - 1))*sin(2*pi*j/n)' }, rates = { 'u[0,j]' = 0, 'u[n-1,j]' = 0, \
+        start = { 'u[i,j]' = 'sin(pi*i/(n - 1))*sin(2*pi*j/n)' }, rates = { 'u[0,j]' = 0, \
+        'u[n-1,j]' = 0, \
         'u[i,j]' = 'u[i-1,j] + u[i+1,j] + u[i,mod(j - 1, n)] + u[i,mod(j + 1, n)] - 4*u[i,j]' }";
     let rate = 2.0 * (PI / 39.0).cos() + 2.0 * (PI / 20.0).cos() - 4.0;
     for method in ["dop853", "radau5"] {
@@ -129,7 +133,8 @@ fn one_kind_of_quantity_serves_records_and_events_of_any_model() {
 
 #[test]
 fn an_event_sets_a_parameter_and_those_that_follow_from_it() {
-    let model = "kind = 'lagrangian', parameters = { w = 1, k = 'w^2' }, start.x = 1, lagrangian = 'x_dot^2/2 - k*x^2/2'";
+    let model = "kind = 'lagrangian', parameters = { w = 1, k = 'w^2' }, start.x = 1, lagrangian \
+        = 'x_dot^2/2 - k*x^2/2'";
     let keys = [
         ("event", "[{ when = 'x < 0', set.w = '2*w' }]"),
         ("run.record", "x, k, energy"),
@@ -146,7 +151,8 @@ fn measured_data_drive_a_model_and_travel_in_its_link() {
         folder.path().join("scene.toml"),
     );
     std::fs::write(&data, "Run 4\nTime;F\n0;0\n0,5;2,5\n2;-1\n3;0\n").unwrap();
-    let text = "[model]\nkind = 'ode'\nstart.v = 0\nrates.v = 'f(t)'\ndata.f = { file = 'push.csv', x = 'time', y = 'f' }";
+    let text = "[model]\nkind = 'ode'\nstart.v = 0\nrates.v = 'f(t)'\ndata.f = { file = \
+        'push.csv', x = 'time', y = 'f' }";
     std::fs::write(&path, text).unwrap();
     for (interpolation, impulse) in [("linear", 1.25), ("previous", 2.75)] {
         let mut draft = Draft::open(&path).unwrap();

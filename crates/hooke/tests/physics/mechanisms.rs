@@ -61,8 +61,10 @@ fn a_pendulum_in_x_and_y_is_the_pendulum_under_every_method() {
 
 #[test]
 fn rattle_keeps_its_order_and_its_energy() {
-    let double = "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2 + u_dot^2 + v_dot^2)/2 - y - v', \
-        start = { x = 1, y = 0, u = 1, v = 1 }, constraints = { a = 'x^2 + y^2 - 1', b = '(u - x)^2 + (v - y)^2 - 1' }";
+    let double = "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2 + u_dot^2 + v_dot^2)/2 - \
+        y - v', \
+        start = { x = 1, y = 0, u = 1, v = 1 }, constraints = { a = 'x^2 + y^2 - 1', b = '(u - \
+        x)^2 + (v - y)^2 - 1' }";
     let exact = at(&scene(double, &[("solver.rtol", "1e-13")]), 3.0).position()[2];
     for (method, order) in [("verlet", 2.0), ("yoshida4", 4.0)] {
         let under = |dt| scene(double, &[("solver.method", method), ("solver.dt", dt)]);
@@ -107,11 +109,14 @@ fn a_rolling_disc_runs_in_a_circle() {
 #[test]
 fn a_redundant_constraint_and_a_coordinate_without_mass_change_nothing() {
     let angle = at(&scene("kind = 'pendulum', angles = 1", &[]), 5.0).position()[0];
-    let three_cranks = "kind = 'lagrangian', index.i = 3, start = { 'x[i]' = 'i + sin(1)', 'y[i]' = '-cos(1)' }, \
-        lagrangian = 'sum(i, (x_dot[i]^2 + y_dot[i]^2)/2 - 9.81*y[i])', constraints = { 'crank[i]' = 'hypot(x[i] - i, y[i]) - 1', \
+    let three_cranks = "kind = 'lagrangian', index.i = 3, start = { 'x[i]' = 'i + sin(1)', \
+        'y[i]' = '-cos(1)' }, \
+        lagrangian = 'sum(i, (x_dot[i]^2 + y_dot[i]^2)/2 - 9.81*y[i])', constraints = { \
+        'crank[i]' = 'hypot(x[i] - i, y[i]) - 1', \
         bar = 'hypot(x2 - x0, y2 - y0) - 2', mid_x = 'x0 + x2 - 2*x1', mid_y = 'y0 + y2 - 2*y1' }";
     let massless = format!(
-        "{FALLING}, start = {{ x = 'sin(1)', y = '-cos(1)', a = 1 }}, constraints = {{ fx = 'x - sin(a)', fy = 'y + cos(a)' }}"
+        "{FALLING}, start = {{ x = 'sin(1)', y = '-cos(1)', a = 1 }}, constraints = {{ fx = 'x - \
+         sin(a)', fy = 'y + cos(a)' }}"
     );
     for (model, is_redundant) in [(three_cranks, true), (&massless, false)] {
         for (solver, tolerance) in [("{}", 1e-7), ("{ method = 'verlet', dt = 1e-3 }", 1e-4)] {
@@ -204,7 +209,8 @@ fn a_linkage_that_locks_is_named_with_the_time() {
 fn a_ball_comes_to_rest_when_its_bounces_add_up() {
     for (solver, _) in solvers() {
         let ball = format!(
-            "{FALLING}, start = {{ x = 0, y = 1 }}, contacts = [{{ name = 'floor', gap = 'y', restitution = 0.8 }}]"
+            "{FALLING}, start = {{ x = 0, y = 1 }}, contacts = [{{ name = 'floor', gap = 'y', \
+             restitution = 0.8 }}]"
         );
         let (scene, rest) = (
             scene(&ball, &[("solver", &solver)]),
@@ -225,7 +231,8 @@ fn a_ball_comes_to_rest_when_its_bounces_add_up() {
 #[test]
 fn a_ball_leaves_a_shaking_table_when_that_falls_faster() {
     let table = format!(
-        "{FALLING}, start = {{ x = 0, y = [0, 1] }}, contacts = [{{ name = 'table', gap = 'y - sin(10*t)/10' }}]"
+        "{FALLING}, start = {{ x = 0, y = [0, 1] }}, contacts = [{{ name = 'table', gap = 'y - \
+         sin(10*t)/10' }}]"
     );
     let mut run = Run::new(&scene(
         &table,
@@ -241,7 +248,8 @@ fn a_ball_leaves_a_shaking_table_when_that_falls_faster() {
 #[test]
 fn friction_holds_a_block_until_a_brief_push_passes_its_limit() {
     let block = format!(
-        "{FALLING}, start = {{ x = 0, y = 0 }}, forces.x = '1.001*4.905*sin(t/100)', contacts = [{{ name = 'floor', gap = 'y', friction = 0.5, slip = 'x_dot' }}]"
+        "{FALLING}, start = {{ x = 0, y = 0 }}, forces.x = '1.001*4.905*sin(t/100)', contacts = \
+         [{{ name = 'floor', gap = 'y', friction = 0.5, slip = 'x_dot' }}]"
     );
     let (scene, begins) = (scene(&block, &[]), (1.0 / 1.001_f64).asin());
     assert_close(
@@ -258,8 +266,10 @@ fn friction_holds_a_block_until_a_brief_push_passes_its_limit() {
 fn an_impact_with_friction_spins_a_ball() {
     for (friction, across) in [("1", 3.0 * 5.0 / 7.0), ("0.1", 3.0 - 0.1 * 1.5 * 2.0)] {
         let ball = format!(
-            "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + a_dot^2/5', start = {{ x = [0, 3], y = [1, -2], a = 0 }}, \
-            contacts = [{{ gap = 'y', restitution = 0.5, friction = {friction}, slip = 'x_dot - a_dot' }}]"
+            "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + a_dot^2/5', start = {{ x \
+             = [0, 3], y = [1, -2], a = 0 }}, \
+            contacts = [{{ gap = 'y', restitution = 0.5, friction = {friction}, slip = 'x_dot - \
+            a_dot' }}]"
         );
         assert_close(
             at(&scene(&ball, &[]), 1.0).velocity(),
@@ -271,7 +281,8 @@ fn an_impact_with_friction_spins_a_ball() {
 
 #[test]
 fn a_rod_that_lands_flat_stays_level() {
-    let rod = "kind = 'lagrangian', lagrangian = 'y_dot^2/2 + a_dot^2/6 - y', start = { y = 1, a = 0 }, index.i = 3, \
+    let rod = "kind = 'lagrangian', lagrangian = 'y_dot^2/2 + a_dot^2/6 - y', start = { y = 1, a \
+        = 0 }, index.i = 3, \
         contacts = [{ name = 'n', gap = 'y + (i - 1)*sin(a)', restitution = 0.5 }]";
     let scene = scene(rod, &[]);
     assert_close(
@@ -340,7 +351,8 @@ fn the_gallerys_mechanisms_do_what_they_say() {
 
 #[test]
 fn an_impulse_stops_sliding_that_no_force_can_serve() {
-    let chalk = "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + a_dot^2/6 - 9.81*y', start = { x = [0, -5], y = 'sin(1.1)', a = 1.1 }, \
+    let chalk = "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + a_dot^2/6 - 9.81*y', \
+        start = { x = [0, -5], y = 'sin(1.1)', a = 1.1 }, \
         contacts = [{ gap = 'y - sin(a)', friction = 3, slip = 'x_dot + sin(a)*a_dot' }]";
     let (scene, (sin, cos)) = (scene(chalk, &[]), 1.1_f64.sin_cos());
     // The tip stops dead, and the angular momentum about it is kept.
@@ -471,9 +483,12 @@ fn a_box_that_is_thrown_comes_to_rest_on_a_side() {
         .enumerate()
     {
         let model = format!(
-            "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + h_dot^2/12 - 9.81*y', index = {{ i = 2, j = 2 }}, \
-            start = {{ x = 0, y = 2, h = [0.3, {k}] }}, define.'p[i,j]' = '(2*i - 1)*0.5*sin(h) + (2*j - 1)*0.5*cos(h)', \
-            contacts = [{{ name = 'n', gap = 'y + p[i,j]', restitution = {restitution}, friction = {friction}, slip = 'x_dot - p[i,j]*h_dot' }}]"
+            "kind = 'lagrangian', lagrangian = '(x_dot^2 + y_dot^2)/2 + h_dot^2/12 - 9.81*y', \
+             index = {{ i = 2, j = 2 }}, \
+            start = {{ x = 0, y = 2, h = [0.3, {k}] }}, define.'p[i,j]' = '(2*i - 1)*0.5*sin(h) \
+            + (2*j - 1)*0.5*cos(h)', \
+            contacts = [{{ name = 'n', gap = 'y + p[i,j]', restitution = {restitution}, friction \
+            = {friction}, slip = 'x_dot - p[i,j]*h_dot' }}]"
         );
         let own = at(&scene(&model, &[]), 30.0);
         assert_close(
@@ -496,5 +511,26 @@ fn friction_does_not_take_the_place_of_a_rod_where_a_chain_is_straight() {
         own.advance_to(f64::from(k) / 500.0).unwrap();
         assert!(energy(&own) < least + 1e-7, "{k}");
         least = energy(&own).min(least);
+    }
+}
+
+#[test]
+fn a_parallelogram_turns_through_its_flat_positions() {
+    for (first, solver) in [
+        (0.0, "{}"),
+        (1.0, "{}"),
+        (0.0, "{ method = 'verlet', dt = 0.01 }"),
+    ] {
+        let model = format!(
+            "kind = 'lagrangian', start = {{ a = [{first}, 3], b = [{first}, 3], c = 0 }}, \
+             lagrangian = 'a_dot^2 + b_dot^2 + c_dot^2', \
+            constraints = {{ u = 'cos(a) + 2*cos(c) - cos(b) - 2', v = 'sin(a) + 2*sin(c) - \
+            sin(b)' }}"
+        );
+        assert_close(
+            at(&scene(&model, &[("solver", solver)]), 10.0).position(),
+            [first + 30.0, first + 30.0, 0.0],
+            1e-6,
+        );
     }
 }

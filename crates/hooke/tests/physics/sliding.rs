@@ -26,7 +26,8 @@ fn lagrangian(text: &str, start: &str, rest: &str, end: f64) -> Simulation {
 
 #[test]
 fn a_block_sticks_exactly_under_every_method() {
-    let model = "kind = 'lagrangian', start.x = 1.05, lagrangian = 'x_dot^2/2 - x^2/2', forces.x = '-0.1*sign(x_dot)'";
+    let model = "kind = 'lagrangian', start.x = 1.05, lagrangian = 'x_dot^2/2 - x^2/2', forces.x \
+        = '-0.1*sign(x_dot)'";
     for method in Method::ALL {
         let step = if method.is_adaptive() {
             ""
@@ -52,6 +53,7 @@ fn a_block_sticks_exactly_under_every_method() {
 fn friction_sticks_however_it_is_written() {
     for friction in [
         "2*sign(v)",
+        "2*v/abs(v)",
         "if(v > 0, 2, -2)",
         "2*(v > 0) - 2*(v < 0)",
         "4*heaviside(v) - 2",

@@ -8,7 +8,8 @@ use crate::{assert_close, at, scene};
 
 fn integral(rate: &str, solver: &str, end: f64) -> f64 {
     let model = format!(
-        "kind = 'ode', start.u = 0, rates.u = '{rate}', data.f = {{ x = [70, 70.01, 70.02], y = [0, 1, 0] }}"
+        "kind = 'ode', start.u = 0, rates.u = '{rate}', data.f = {{ x = [70, 70.01, 70.02], y = \
+         [0, 1, 0] }}"
     );
     at(
         &scene(&model, &[("solver", solver), ("run.duration", "100")]),
@@ -148,7 +149,8 @@ fn a_method_keeps_its_order_across_a_switch() {
 
 #[test]
 fn switches_are_located_backward_and_neither_samples_nor_a_snapshot_change_a_bit() {
-    let model = "kind = 'ode', start = { x = 1, v = 0 }, rates = { x = 'v', v = '-sign(x) + exp(-(20*(t - 3))^2)' }";
+    let model = "kind = 'ode', start = { x = 1, v = 0 }, rates = { x = 'v', v = '-sign(x) + \
+        exp(-(20*(t - 3))^2)' }";
     // With no switch, calm steps are taken many at once.
     let smooth = model.replace("sign(x)", "x");
     for (model, solver) in [

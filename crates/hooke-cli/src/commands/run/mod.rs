@@ -20,8 +20,8 @@ use crate::progress::Progress;
 use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 use crate::signals::{self, Shared};
 
-/// Where one step may be long, a report is kept ready for a signal. It is renewed so often, and in a
-/// small share of the time.
+/// Where one step may be long, a report is kept ready for a signal. It is renewed so often, and in
+/// a small share of the time.
 const BETWEEN_REPORTS: Duration = Duration::from_millis(20);
 const TIME_OVER_REPORTING: u32 = 30;
 

@@ -5,7 +5,8 @@ use super::*;
 #[test]
 fn a_step_that_would_stop_the_page_is_not_taken_unasked() {
     let mut user = User::writes(
-        "model = { kind = 'cloth', particles = 90, stiffness = { structural = 100, shear = 10, bend = 1 } }\nsolver.dt = 1e-9",
+        "model = { kind = 'cloth', particles = 90, stiffness = { structural = 100, shear = 10, \
+         bend = 1 } }\nsolver.dt = 1e-9",
     );
     user.choose("xpbd", "implicit-euler");
     let paused_at = user.experiment().time();
@@ -69,7 +70,8 @@ fn the_bar_holds_its_buttons_at_every_width() {
 
 #[test]
 fn the_projector_keeps_every_plot() {
-    let text = "model.kind = 'pendulum'\nview.plots = [{ kind = 'phase' }, { kind = 'energy' }, { kind = 'drift' }, { kind = 'step' }]";
+    let text = "model.kind = 'pendulum'\nview.plots = [{ kind = 'phase' }, { kind = 'energy' }, \
+        { kind = 'drift' }, { kind = 'step' }]";
     for size in [[1280.0, 720.0], [1024.0, 768.0]] {
         let mut user = User::at(size, Draft::parse(text).unwrap());
         user.press(Modifiers::NONE, Key::F);

@@ -62,8 +62,10 @@ fn a_strings_drive_keeps_its_place_through_any_change() {
 #[test]
 fn a_pendulums_drive_and_a_typed_one_keep_their_phase() {
     // Without gravity the velocity is the integral of the drive.
-    let built_in = "[model]\nkind = 'pendulum'\ngravity = 0\nangles = 0\ndrive = { torque = 1, frequency = 0.3 }";
-    let typed = "[model]\nkind = 'lagrangian'\nparameters = { frequency = 0.3 }\nstart = { x = 0 }\n\
+    let built_in = "[model]\nkind = 'pendulum'\ngravity = 0\nangles = 0\ndrive = { torque = 1, \
+        frequency = 0.3 }";
+    let typed = "[model]\nkind = 'lagrangian'\nparameters = { frequency = 0.3 }\nstart = { x = 0 \
+        }\n\
         lagrangian = 'x_dot^2/2 + x*sin(2*pi*frequency*t)'";
     for scene in [built_in, typed] {
         let mut user = paused_after(7.0, User::writes(&format!("view.speed = 1\n{scene}")));
@@ -172,8 +174,10 @@ fn the_bars_forget_a_former_mass() {
 
 #[test]
 fn the_total_bar_stands_still_from_the_first_moment() {
-    let planet = "view.plots = [{ kind = 'time' }, { kind = 'energy' }]\n[model]\nkind = 'lagrangian'\n\
-        lagrangian = '3e24*(x_dot^2 + y_dot^2) + 8e44/hypot(x, y)'\nstart = { x = 1.5e11, y = [0, 25000] }\n\
+    let planet = "view.plots = [{ kind = 'time' }, { kind = 'energy' }]\n[model]\nkind = \
+        'lagrangian'\n\
+        lagrangian = '3e24*(x_dot^2 + y_dot^2) + 8e44/hypot(x, y)'\nstart = { x = 1.5e11, y = \
+        [0, 25000] }\n\
         [run]\nduration = 3e7";
     for user in [User::opens("simple-pendulum"), User::writes(planet)] {
         let mut user = paused_after(0.0, user);
@@ -186,9 +190,12 @@ fn the_total_bar_stands_still_from_the_first_moment() {
 
 #[test]
 fn a_section_and_a_plot_keep_in_step_with_a_drive_whose_frequency_has_changed() {
-    let rest = "view.plots = [{ kind = 'poincare', when = 'sin(2*pi*frequency*t)', x = 'cos(2*pi*frequency*t)', y = 'SPEED' }]";
-    let built_in = "kind = 'pendulum', gravity = 0, angles = 0, damping = 5, drive = { torque = 1, frequency = 0.3 }";
-    let typed = "kind = 'ode', parameters.frequency = 0.3, start.v = 0, rates.v = 'sin(2*pi*frequency*t) - 5*v'";
+    let rest = "view.plots = [{ kind = 'poincare', when = 'sin(2*pi*frequency*t)', x = \
+        'cos(2*pi*frequency*t)', y = 'SPEED' }]";
+    let built_in = "kind = 'pendulum', gravity = 0, angles = 0, damping = 5, drive = { torque = \
+        1, frequency = 0.3 }";
+    let typed = "kind = 'ode', parameters.frequency = 0.3, start.v = 0, rates.v = \
+        'sin(2*pi*frequency*t) - 5*v'";
     for (model, speed) in [(built_in, "omega0"), (typed, "v")] {
         let scene = format!("model = {{ {model} }}\n{}", rest.replace("SPEED", speed));
         let mut user = paused_after(7.0, User::writes(&scene));
@@ -275,7 +282,8 @@ fn a_poor_fit_is_called_so_and_a_good_one_is_explained() {
 fn trails_follow_the_true_path_at_any_scale_and_speed() {
     let circle = |omega: f64, rest: &str| {
         format!(
-            "{rest}\n[model]\nkind = 'ode'\nstart = {{ x = 3, y = 0 }}\nparameters = {{ w = {omega:e} }}\n\
+            "{rest}\n[model]\nkind = 'ode'\nstart = {{ x = 3, y = 0 }}\nparameters = {{ w = \
+             {omega:e} }}\n\
              rates = {{ x = '-w*y', y = 'w*x' }}\npath = ['x', 'y']"
         )
     };

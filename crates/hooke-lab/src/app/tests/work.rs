@@ -58,7 +58,8 @@ fn a_change_is_marked_and_is_in_the_address_and_outlasts_the_lab() {
 
 #[test]
 fn a_value_that_another_key_forbids_is_refused_by_name() {
-    let typed = "[model]\nkind = 'lagrangian'\nparameters = { Q = 2, c = '3/Q' }\nstart = { x = 1 }\n\
+    let typed = "[model]\nkind = 'lagrangian'\nparameters = { Q = 2, c = '3/Q' }\nstart = { x = \
+        1 }\n\
         lagrangian = 'x_dot^2 - x^2'\nforces = { x = '-c*x_dot' }\n";
     for (mut user, label, value, other) in [
         (User::writes(typed), "Q", "0", "model.parameters.c"),

@@ -77,7 +77,8 @@ pub(super) static POSITION: Key = Key::per_part(
     "position",
     Any,
     "m",
-    "At the start. Left out, it is the driver's place then or, under rate-and-state, that of steady \
+    "At the start. Left out, it is the driver's place then or, under rate-and-state, that of \
+     steady \
      sliding.",
 )
 .or(0.0);

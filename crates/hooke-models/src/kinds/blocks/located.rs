@@ -22,8 +22,8 @@ const STUCK: u32 = u32::MAX;
 const MOST_IDLE_SWITCHES: usize = 100;
 /// A switch that comes within this share of a step has let no time pass, to rounding.
 const IDLE_SHARE: f64 = 1e-12;
-/// A step is crowded with more sliders than this, and more recent switches. Blocks that all start and
-/// stop at once never make it so, and stay alike to the bit.
+/// A step is crowded with more sliders than this, and more recent switches. Blocks that all start
+/// and stop at once never make it so, and stay alike to the bit.
 const MANY_SLIDERS: usize = 48;
 const MANY_SWITCHES: f64 = 2.5;
 

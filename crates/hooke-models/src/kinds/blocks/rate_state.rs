@@ -96,8 +96,8 @@ impl System for RateStateSystem {
 /// The general stepper, with a search after each step for blocks that have crossed the catalogue's
 /// threshold.
 ///
-/// After centuries of creep, a block can stop within 1e-20 s. So the stepper has a clock of its own,
-/// which is set back whenever it grows too coarse.
+/// After centuries of creep, a block can stop within 1e-20 s. So the stepper has a clock of its
+/// own, which is set back whenever it grows too coarse.
 pub struct RateStateStepper {
     inner: SystemStepper<RateStateSystem>,
     method: Method,

@@ -1,8 +1,8 @@
 //! What both ways of sliding share: the blocks' places, when each stuck one is due to slip, and the
 //! catalogue.
 //!
-//! While blocks slide, time and the driver's travel are counted from the first slip, so that a slip of
-//! a microsecond keeps its digits after a billion seconds.
+//! While blocks slide, time and the driver's travel are counted from the first slip, so that a slip
+//! of a microsecond keeps its digits after a billion seconds.
 
 use std::sync::Arc;
 

@@ -46,8 +46,8 @@ impl Springs {
 
     /// Where the blocks stand, with the driver at 0, if each is pulled with this force.
     ///
-    /// They are taken out one by one. A block's three springs, to the driver, the next block and the
-    /// last, become springs between those three (the star-mesh transformation). Nothing is
+    /// They are taken out one by one. A block's three springs, to the driver, the next block and
+    /// the last, become springs between those three (the star-mesh transformation). Nothing is
     /// subtracted, so no digits are lost, however stiff the coupling.
     pub fn places_under(&self, force: f64) -> Vec<f64> {
         let (last, next) = (self.count() - 1, self.coupling);

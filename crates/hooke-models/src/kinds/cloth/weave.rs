@@ -87,7 +87,8 @@ pub fn grid(
 }
 
 /// Face edges are structural. Shear links cut each corner of a convex face with more than three, or
-/// follow a concave one's triangles. Bend links join the far corners of the two triangles on an edge.
+/// follow a concave one's triangles. Bend links join the far corners of the two triangles on an
+/// edge.
 pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkProperties) -> Network {
     let originals = originals(&vertices);
     let mut network = Network {

@@ -1,8 +1,8 @@
 //! How fast the motions are that a string's start excites.
 //!
-//! With Eₖ the energy of the mode of frequency ωₖ, RK4 puts it out of phase by ωₖ⁵h⁴t/120. The error of
-//! the whole, measured by energy, is that of one mode with ω¹⁰ = Σ Eₖωₖ¹⁰ / Σ Eₖ. These sums need no
-//! modes. With ÿ = −K·b and b = Ly + gravity/K, where L takes the second difference,
+//! With Eₖ the energy of the mode of frequency ωₖ, RK4 puts it out of phase by ωₖ⁵h⁴t/120. The
+//! error of the whole, measured by energy, is that of one mode with ω¹⁰ = Σ Eₖωₖ¹⁰ / Σ Eₖ. These
+//! sums need no modes. With ÿ = −K·b and b = Ly + gravity/K, where L takes the second difference,
 //!
 //! ```text
 //! Σ Eₖ ∝ v·v/K + b·L⁻¹b        Σ Eₖωₖ¹⁰ ∝ K⁵·(v·L⁵v/K + b·L⁴b)

@@ -18,8 +18,8 @@ pub struct Definitions {
 }
 
 impl Definitions {
-    /// Gives the builder their names. A parameter that follows from one that is `set` by an event is
-    /// among them.
+    /// Gives the builder their names. A parameter that follows from one that is `set` by an event
+    /// is among them.
     pub fn read(
         model: &Section,
         symbols: &Symbols,

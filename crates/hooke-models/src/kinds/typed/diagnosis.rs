@@ -19,7 +19,11 @@ impl Typed {
             .iter()
             .all(|term| term.is_finite())
         {
-            return Some("a force, a constraint or a gap has no value, as after a division by zero or the root of a negative number. Check the equations".to_owned());
+            return Some(
+                "a force, a constraint or a gap has no value, as after a division by \
+                zero or the root of a negative number. Check the equations"
+                    .to_owned(),
+            );
         }
         let (mut dynamics, mut state) = (
             Dynamics::new(motion.clone(), values.into_owned(), settings),
@@ -49,7 +53,8 @@ impl Typed {
             false => ", or solver.dt is too large",
         };
         Some(format!(
-            "`{}` of {} can no longer be met: the mechanism locks there{other}. Check its lengths and its drive",
+            "`{}` of {} can no longer be met: the mechanism locks there{other}. Check its \
+             lengths and its drive",
             rows.all[row].name, rows.all[row].key
         ))
     }
@@ -104,7 +109,11 @@ impl Diagnosis for Typed {
     fn diagnose(&self, cause: ErrorKind, settings: &Settings, t: f64, y: &[f64]) -> Option<String> {
         use ErrorKind::{Diverged, NoConvergence, OutsideDomain, StepStaysTiny, StepVanished};
         if cause == StepStaysTiny && self.compiled.motion.extras().jumps.is_some() {
-            return Some("the steps stay too small ever to finish, as when a body rests against a jump in model.lagrangian. Give such a wall in model.contacts".to_owned());
+            return Some(
+                "the steps stay too small ever to finish, as when a body rests against a \
+                jump in model.lagrangian. Give such a wall in model.contacts"
+                    .to_owned(),
+            );
         } else if !matches!(
             cause,
             Diverged | OutsideDomain | StepVanished | NoConvergence

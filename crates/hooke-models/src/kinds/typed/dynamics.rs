@@ -33,7 +33,8 @@ pub struct Regime {
     pub active: ActiveSet,
     /// For each guard, the values between which all this holds.
     pub bands: Vec<[f64; 2]>,
-    /// The largest that each component of the state has been, and each staircase's rate at a switch.
+    /// The largest that each component of the state has been, and each staircase's rate at a
+    /// switch.
     pub sizes: Vec<f64>,
     pub fastest: Vec<f64>,
 }

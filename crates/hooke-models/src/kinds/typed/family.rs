@@ -38,7 +38,8 @@ impl Pattern {
             match place.ok().and_then(|place| builder.settle(place)) {
                 Some(value) if value == value as u32 as f64 => Ok(Subscript::Fixed(value as usize)),
                 _ => table.fault_of_name(entry, format!(
-                    "has `{text:.40}` in its brackets, which is neither a name from model.index nor a whole number from 0"
+                    "has `{text:.40}` in its brackets, which is neither a name from model.index \
+                     nor a whole number from 0"
                 )),
             }
         };

@@ -110,7 +110,8 @@ impl Interpreter {
         });
     }
 
-    /// It is one call, with its arguments in registers: for a small system a second would add a fifth.
+    /// It is one call, with its arguments in registers: for a small system a second would add a
+    /// fifth.
     #[inline(always)]
     pub fn rates(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         dispatch!(self.level, |simd| {

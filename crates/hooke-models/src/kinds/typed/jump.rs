@@ -1,8 +1,8 @@
 //! The impulse of a jump in the Lagrangian.
 //!
 //! The action is stationary across a surface g(q, t) = 0 if the momenta change by λ·∂g/∂q and the
-//! energy by −λ·∂g/∂t (the corner conditions of Weierstrass and Erdmann). If no λ carries the motion
-//! on to the far side, it is turned back.
+//! energy by −λ·∂g/∂t (the corner conditions of Weierstrass and Erdmann). If no λ carries the
+//! motion on to the far side, it is turned back.
 
 use super::motion::Jumps;
 use super::surface::Plane;

@@ -61,7 +61,8 @@ pub static FORCES: Key = Key::new(
 pub static CONSTRAINTS: Key = Key::new(
     "constraints",
     Form::Other("a table of expressions"),
-    "Each is held at zero. One may depend on `t`, or linearly on the rates. Its name is its multiplier.",
+    "Each is held at zero. One may depend on `t`, or linearly on the rates. Its name is its \
+     multiplier.",
 )
 .or_else("none");
 pub static NAME: Key = Key::new(
@@ -102,7 +103,8 @@ pub static PLACE: [Key; 3] = [
 pub static LINK: Key = Key::new(
     "link",
     Form::Word(&["rod", "spring", "track", "none"]),
-    "What joins it to the body before it, or the first body to the origin. A family's track, and each row of a family with two indices, begins afresh.",
+    "What joins it to the body before it, or the first body to the origin. A family's track, and \
+     each row of a family with two indices, begins afresh.",
 )
 .or_else("rod");
 pub static SHAPE: Key = Key::new(

@@ -229,7 +229,8 @@ impl Mechanics {
         let name = &symbols.state[weak];
         model.fault(&LAGRANGIAN, match places.as_flattened().contains(&weak) {
             true => format!(
-                "has a singular mass matrix at the start, where `{name}` has no inertia of its own. \
+                "has a singular mass matrix at the start, where `{name}` has no inertia of its \
+                 own. \
                  Check its mass, leave out a coordinate that the others fix, or start elsewhere."
             ),
             false => format!(

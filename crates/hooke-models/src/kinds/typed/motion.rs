@@ -240,8 +240,8 @@ impl Motion {
         self.jacobian.get_or_init(derive).as_ref()
     }
 
-    /// Of a guard, or with a `derivative` of 1 of its rate. They are derived when first asked for. A
-    /// guard on velocities has no such rate, and none has any if they are too large.
+    /// Of a guard, or with a `derivative` of 1 of its rate. They are derived when first asked for.
+    /// A guard on velocities has no such rate, and none has any if they are too large.
     pub fn normal(&self, guard: usize, derivative: usize) -> Option<&Normal> {
         let derive = || {
             let (mut graph, form) = (Graph::default(), &self.form);

@@ -155,7 +155,8 @@ impl Program {
             .position(Option::is_none)
             .map(|place| &symbols.state[place])
         {
-            let complaint = "is missing. Each variable of model.start needs a rate; a constant goes \
+            let complaint = "is missing. Each variable of model.start needs a rate; a constant \
+                goes \
                 in model.parameters.";
             return table.fault_at(name, table.node(name), complaint.to_owned());
         }

@@ -1,8 +1,8 @@
 //! The forces of constraints and contacts, as arrows on the bodies that are drawn.
 //!
 //! A force f on a body at r(q) has the generalised force Jᵀf, with J = ∂r/∂q. A row's force is
-//! drawn on a body for which some f gives all of it; or else on each for which some f gives all that
-//! acts on that body's own coordinates.
+//! drawn on a body for which some f gives all of it; or else on each for which some f gives all
+//! that acts on that body's own coordinates.
 
 use glam::{DMat3, DVec3};
 

@@ -14,8 +14,8 @@ const CHANGE_OVER_BEND: f64 = 8.0;
 /// divisor if it has fallen and risen again by these factors.
 const LEAP: f64 = 4.0;
 const DIP: [f64; 2] = [8.0, 4.0];
-/// Rounding is level over the shortest pieces, and so seems to resolve. It is known by asking for so
-/// many cuts in a step, with so many pieces still to go.
+/// Rounding is level over the shortest pieces, and so seems to resolve. It is known by asking for
+/// so many cuts in a step, with so many pieces still to go.
 const PATIENCE: u64 = 300;
 const MOST_PIECES: f64 = 1e5;
 /// A divisor above this is about to overflow, and its quotient is nothing.
@@ -209,7 +209,8 @@ impl Scan {
         self.values.each_ref().map(|values| values[place])
     }
 
-    /// Whether the piece shows all that the guards and features do in it, as far as they can be shown.
+    /// Whether the piece shows all that the guards and features do in it, as far as they can be
+    /// shown.
     fn accepts(
         &mut self,
         path: &Path,

@@ -89,7 +89,8 @@ impl Typed {
                     &CONSTRAINTS
                 };
                 return model.fault(key, format!(
-                    "cannot all be met at t = {} s: no state near model.start satisfies `{}` as well. Check it, and start nearer to where it holds",
+                    "cannot all be met at t = {} s: no state near model.start satisfies `{}` as \
+                     well. Check it, and start nearer to where it holds",
                     figure(t, 6), rows.all[row].name
                 ));
             }
@@ -97,11 +98,20 @@ impl Typed {
         };
         model.note(|| self.describe_move(&start));
         model.note(|| {
-            let is_redundant = |&row: &usize| active.is_redundant[row] && !rows.all[row].shape.columns.is_empty();
+            let is_redundant =
+                |&row: &usize| active.is_redundant[row] && !rows.all[row].shape.columns.is_empty();
             let mut redundant = (0..active.is_redundant.len()).filter(is_redundant);
             let (first, others) = (&rows.all[redundant.next()?], redundant.count());
-            let others = if others > 0 { format!(", as are {others} more") } else { String::new() };
-            Some(format!("the constraint `{}` is redundant at the start{others}. The rest bear its force, and its multiplier is 0.", first.name))
+            let others = if others > 0 {
+                format!(", as are {others} more")
+            } else {
+                String::new()
+            };
+            Some(format!(
+                "the constraint `{}` is redundant at the start{others}. The rest bear \
+                its force, and its multiplier is 0.",
+                first.name
+            ))
         });
         let known = start.len();
         start.resize(known + rows.all.len(), 0.0);
@@ -132,6 +142,12 @@ impl Typed {
         } else {
             ""
         };
-        (!listed.is_empty()).then(|| format!("model.start has moved to the nearest state that the constraints and contacts allow: {}{others}.", listed.join(", ")))
+        (!listed.is_empty()).then(|| {
+            format!(
+                "model.start has moved to the nearest state that \
+            the constraints and contacts allow: {}{others}.",
+                listed.join(", ")
+            )
+        })
     }
 }

@@ -252,8 +252,8 @@ impl Blend {
     }
 }
 
-/// Gauss's elimination of rows that end with their right sides. Returns each unknown with its pivot.
-/// One that the others leave no effect is `idle`.
+/// Gauss's elimination of rows that end with their right sides. Returns each unknown with its
+/// pivot. One that the others leave no effect is `idle`.
 fn solve(mut rows: Vec<Vec<f64>>, idle: f64) -> Vec<[f64; 2]> {
     let (count, diagonal): (_, Vec<f64>) = (
         rows.len(),

@@ -25,10 +25,12 @@ const PAST_A_SWITCH: f64 = 1.001;
 /// Bounces that die away slowly take a few thousand changes at once.
 const MOST_CHANGES_AT_ONCE: u32 = 50_000;
 const PILES_UP: ErrorKind = ErrorKind::Invalid(
-    "the contacts change ever faster, so that time cannot pass; lower a restitution, or give a contact as a stiff spring",
+    "the contacts change ever faster, so that time cannot pass; lower a restitution, or give a \
+     contact as a stiff spring",
 );
 const RESTS_ON_A_JUMP: ErrorKind = ErrorKind::Invalid(
-    "the motion has come to rest against a jump in model.lagrangian; give that wall in model.contacts",
+    "the motion has come to rest against a jump in model.lagrangian; give that wall in \
+     model.contacts",
 );
 /// Steps that are tried at once. Saving the state for them costs about ten steps of a small system.
 const FEWEST_AT_ONCE: u64 = 32;
@@ -129,7 +131,8 @@ impl<S: TypedSystem> Switched<S> {
         Ok(())
     }
 
-    /// The step ends just past its switch, where the energy has jumped and the impulse is yet to come.
+    /// The step ends just past its switch, where the energy has jumped and the impulse is yet to
+    /// come.
     fn read_before_switch(&mut self, state: &mut [f64]) {
         let Span { start, end } = self.course.span;
         let mut back = f64::EPSILON * end.abs().max((end - start).abs());

@@ -211,14 +211,19 @@ impl Symbols {
     pub fn check_new(&self, table: &Section, entry: &Entry, name: &str) -> Checked<()> {
         let complaint = match (invalid_name_reason(name), self.meanings.get(name)) {
             (Some(_), _) if name.ends_with(['\'', '′']) => {
-                "is a rate. A coordinate starts with one as x = [value, rate]; an ode's goes in model.rates".to_owned()
+                "is a rate. A coordinate starts with one as x = [value, rate]; an ode's goes in \
+                 model.rates"
+                    .to_owned()
             }
             (Some(reason), _) => format!("{reason}; choose another name"),
             _ if entry.name.chars().count() > LONGEST_NAME => {
                 format!("is too long; a name may have {LONGEST_NAME} characters")
             }
             (None, Some((_, other))) => {
-                format!("clashes with another name: model.{other} gives `{name}` a meaning too. Rename one")
+                format!(
+                    "clashes with another name: model.{other} gives `{name}` a meaning too. \
+                    Rename one"
+                )
             }
             (None, None) => return Ok(()),
         };

@@ -332,8 +332,8 @@ impl Dynamics {
         )
     }
 
-    /// A switch in the force on a position is crossed back and forth ever faster, as the swing dies.
-    /// Once that is small enough the motion rests on it.
+    /// A switch in the force on a position is crossed back and forth ever faster, as the swing
+    /// dies. Once that is small enough the motion rests on it.
     fn try_to_rest(
         &mut self,
         &Crossing { index, speed }: &Crossing,

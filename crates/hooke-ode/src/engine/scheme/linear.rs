@@ -4,8 +4,8 @@
 //! rows leaves (σI − Jv − Jq/σ)x_v = r_v + Jq·r_q/σ, which is half the size and keeps the band of
 //! the forces.
 //!
-//! Where the unknowns are joined at random, the factors are nearly dense. Such a system is solved by
-//! iteration, if a trial shows that to be the cheaper.
+//! Where the unknowns are joined at random, the factors are nearly dense. Such a system is solved
+//! by iteration, if a trial shows that to be the cheaper.
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::perm::PermRef;

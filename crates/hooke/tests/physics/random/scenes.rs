@@ -343,7 +343,8 @@ pub fn ode(dice: &mut Dice, u: Units) -> Case {
 pub fn lagrangian(dice: &mut Dice, u: Units) -> Case {
     let omega = dice.between(0.5, 3.0);
     let model = format!(
-        "kind = 'lagrangian', parameters = {{ m = {}, k = {}, c = {}, g = {}, d = {}, F = {}, w = {} }}, \
+        "kind = 'lagrangian', parameters = {{ m = {}, k = {}, c = {}, g = {}, d = {}, F = {}, w \
+         = {} }}, \
          start = {{ x = [{}, 0], y = [0, {}] }}, \
          lagrangian = 'm*(x_dot^2 + y_dot^2)/2 - k*(x^2 + y^2)/2 - c*sqrt(x^2 + y^2)^3 - m*g*y', \
          forces = {{ x = 'F*sin(w*t) - d*x_dot', y = '-d*y_dot' }}",

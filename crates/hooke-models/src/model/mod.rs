@@ -1,5 +1,7 @@
 //! What every model has.
 
+pub mod extensions;
+
 use std::any::Any;
 use std::sync::Arc;
 
@@ -7,8 +9,8 @@ use hooke_ode::engine::Settings;
 use hooke_schema::key::Key;
 use hooke_schema::{Checked, Section};
 
+use self::extensions::Extensions;
 use crate::Size;
-use crate::extensions::Extensions;
 use crate::picture::{Bounds, Picture};
 use crate::stepper::ModelStepper;
 use crate::{Facts, Layout};
