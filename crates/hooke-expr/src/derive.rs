@@ -59,7 +59,7 @@ impl Graph {
     }
 
     /// The derivative of `value`, which is the function of `x`.
-    fn slope(&mut self, function: Unary, x: Term, value: Term) -> Term {
+    pub(crate) fn slope(&mut self, function: Unary, x: Term, value: Term) -> Term {
         let one_plus_square = |graph: &mut Self, x| graph.dot([(ONE, ONE), (x, x)]);
         let inverse_root = |graph: &mut Self| {
             let square = graph.square(x);
@@ -121,7 +121,7 @@ impl Graph {
     }
 
     /// The rate of `value`, which is the function of `a` and `b`, given their rates.
-    fn chain(
+    pub(crate) fn chain(
         &mut self,
         function: Binary,
         [a, b]: [Term; 2],

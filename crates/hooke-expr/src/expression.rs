@@ -1,6 +1,6 @@
 //! One formula, as it was typed.
 
-use hooke_simd::Math;
+use hooke_simd::{Math, Sines};
 
 use crate::operation::{Operation, evaluate_all};
 use crate::wide;
@@ -70,16 +70,17 @@ impl Expression {
         state: &[M::N],
         values: &mut [M::N],
     ) -> M::N {
+        let sines = &mut Sines::new(m, true);
         for (place, operation) in self.0.iter().enumerate() {
             match *operation {
                 Operation::Constant(_) | Operation::Parameter(_) | Operation::Table(..) => {}
                 Operation::Time => values[place] = t,
                 Operation::State(index) => values[place] = state[index],
                 Operation::Unary(function, a) => {
-                    function.apply_lanes(m, values[a], &mut values[place])
+                    function.apply_lanes((m, sines), values[a], &mut values[place])
                 }
                 Operation::Binary(function, a, b) => {
-                    function.apply_lanes(m, values[a], values[b], &mut values[place])
+                    function.apply_lanes((m, sines), [values[a], values[b]], &mut values[place])
                 }
             }
         }

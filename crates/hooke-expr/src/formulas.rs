@@ -106,6 +106,13 @@ impl Formulas {
         self.outputs[output]
     }
 
+    /// Each output's value, if it is a plain number.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = Option<f64>> {
+        self.outputs
+            .iter()
+            .map(|&output| self.operations[output].apply(|_| None))
+    }
+
     pub fn reads_time(&self) -> bool {
         self.operations.contains(&Operation::Time)
     }

@@ -1,6 +1,52 @@
 //! The functions and operators of expressions.
 
-use hooke_simd::{Math, sin_cos};
+use std::sync::Arc;
+
+use hooke_simd::{Arithmetic, Math, Sines, sines_of_rounded};
+
+use crate::table::{Lookup, Table};
+
+/// What a formula needs beside arithmetic.
+pub trait Functions<N> {
+    /// The sine and the cosine.
+    fn sines(&mut self, angle: N) -> (N, N);
+
+    /// As `hooke_simd::sines_of_rounded`.
+    fn sines_of_rounded(&mut self, angle: N) -> (N, N);
+
+    fn unary(&mut self, function: Unary, x: N) -> N;
+
+    fn binary(&mut self, function: Binary, a: N, b: N) -> N;
+
+    fn look_up(&mut self, table: &Arc<Table>, lookup: Lookup, x: N) -> N;
+}
+
+impl<M: Math> Functions<M::N> for Sines<M> {
+    #[inline(always)]
+    fn sines(&mut self, angle: M::N) -> (M::N, M::N) {
+        self.of(angle)
+    }
+
+    #[inline(always)]
+    fn sines_of_rounded(&mut self, angle: M::N) -> (M::N, M::N) {
+        sines_of_rounded(self.math(), angle)
+    }
+
+    #[inline(always)]
+    fn unary(&mut self, function: Unary, x: M::N) -> M::N {
+        self.math().each(x, x, |x, _| function.apply(x))
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, function: Binary, a: M::N, b: M::N) -> M::N {
+        self.math().each(a, b, |a, b| function.apply(a, b))
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, table: &Arc<Table>, lookup: Lookup, x: M::N) -> M::N {
+        self.math().each(x, x, |x, _| table.look_up(lookup, x))
+    }
+}
 
 macro_rules! unary {
     ($($variant:ident $name:literal $function:expr,)*) => {
@@ -64,16 +110,21 @@ fn sign(x: f64) -> f64 {
 impl Unary {
     /// Each case stores its own result: one returned from all of them would go through the stack.
     #[inline(always)]
-    pub fn apply_lanes<M: Math>(self, m: M, x: M::N, out: &mut M::N) {
+    pub fn apply_lanes<M: Arithmetic>(
+        self,
+        (m, functions): (M, &mut impl Functions<M::N>),
+        x: M::N,
+        out: &mut M::N,
+    ) {
         match self {
             Self::Negate => *out = -x,
             Self::Abs => *out = m.abs(x),
             Self::Sqrt => *out = m.sqrt(x),
             Self::Sin | Self::Cos => {
-                let (sin, cos) = sin_cos(m, x);
+                let (sin, cos) = functions.sines(x);
                 *out = if self == Self::Sin { sin } else { cos };
             }
-            _ => *out = m.each(x, x, |x, _| self.apply(x)),
+            _ => *out = functions.unary(self, x),
         }
     }
 }
@@ -132,16 +183,24 @@ impl Binary {
     }
 
     #[inline(always)]
-    pub fn apply_lanes<M: Math>(self, m: M, a: M::N, b: M::N, out: &mut M::N) {
+    pub fn apply_lanes<M: Arithmetic>(
+        self,
+        (m, functions): (M, &mut impl Functions<M::N>),
+        [a, b]: [M::N; 2],
+        out: &mut M::N,
+    ) {
         match self {
             Self::Add => *out = a + b,
             Self::Subtract => *out = a - b,
             Self::Multiply => *out = a * b,
             Self::Divide => *out = a / b,
-            Self::Min => *out = m.each(a, b, |a, b| Self::Min.apply(a, b)),
-            Self::Max => *out = m.each(a, b, |a, b| Self::Max.apply(a, b)),
             Self::Gate => *out = m.where_positive(a, b),
-            _ => *out = m.each(a, b, |a, b| self.apply(a, b)),
+            Self::When => {
+                // The second term is zero, but passes on a NaN.
+                let (size, zero, one) = (m.abs(a), m.splat(0.0), m.splat(1.0));
+                *out = m.where_positive(size, b) - zero * m.min(one, size);
+            }
+            _ => *out = functions.binary(self, a, b),
         }
     }
 }

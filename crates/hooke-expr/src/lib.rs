@@ -9,6 +9,7 @@
 
 mod algebra;
 mod builder;
+mod collect;
 mod condition;
 mod derive;
 mod enclose;
@@ -19,26 +20,32 @@ mod functions_by_name;
 pub mod graph;
 mod instruction;
 mod interval;
+mod machine;
 mod meaning;
 mod operation;
 mod parse;
 mod phase;
+mod series;
 pub mod spelling;
 mod switches;
 mod table;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod wide;
 
 pub use builder::Builder;
 pub use enclose::Bounds;
 pub use expression::Expression;
 pub use formulas::Formulas;
-pub use function::Unary;
+pub use function::{Functions, Unary};
 pub use interval::Interval;
+pub use machine::{MachineCode, Tiered, VectorCode, compile_eagerly, compile_for_lanes};
 pub use meaning::{Meaning, Scope, member_name};
 pub use parse::{ExpressionError, Syntax, invalid_name_reason, words};
+pub use series::Series;
 pub use switches::{Feature, Held, Staircase};
 pub use table::{Interpolation, Table};
 pub use tape::Tape;
+pub use trace::{Recorder, Symbol, Trace};

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use hooke_simd::{Mask, Math};
+use hooke_simd::{Arithmetic, Mask, Math};
 
 use crate::function::{Binary, Unary};
 use crate::graph::{Graph, MINUS_ONE, ONE, Term, ZERO};
@@ -97,6 +97,18 @@ impl Feature {
             Self::Divisor => nearest + nearest,
         };
         m.below(most, m.abs(now - before))
+    }
+
+    /// It is above zero where something may lie within a step, over which the feature moves from
+    /// `start` by `reach` at most.
+    #[inline(always)]
+    pub fn excess<M: Arithmetic>(self, m: M, start: M::N, reach: M::N) -> M::N {
+        reach
+            - match self {
+                Self::Exponent => m.max(m.abs(start) - m.splat(Self::ZONE), m.splat(2.0)),
+                // A dip goes below an eighth.
+                Self::Divisor => m.splat(0.875) * m.abs(start),
+            }
     }
 }
 

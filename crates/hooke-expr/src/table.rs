@@ -18,7 +18,7 @@ pub struct Table {
 
 /// What an operation reads of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Lookup {
+pub enum Lookup {
     /// The piece that its operand lies in.
     Piece,
     /// This number of the piece that its operand names.

@@ -6,14 +6,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hooke_simd::{Math, Sines};
+use hooke_simd::{Arithmetic, Level, Scalar, Sines, dispatch};
 
 use crate::graph::{Graph, Term};
 use crate::instruction::{Code, Instruction, instructions, without_powers};
 use crate::operation::Operation;
-use crate::{Formulas, Table};
+use crate::{Formulas, Functions, Recorder, Table, Tiered, VectorCode, compile_for_lanes};
 
-#[derive(Debug)]
 pub struct Tape {
     dimension: usize,
     steady: Formulas,
@@ -21,6 +20,7 @@ pub struct Tape {
     tables: Vec<Arc<Table>>,
     outputs: Vec<u32>,
     registers: usize,
+    tiered: Tiered,
 }
 
 impl Tape {
@@ -100,6 +100,7 @@ impl Tape {
         Self {
             dimension,
             steady: graph.formulas(&steady),
+            tiered: Tiered::new(2 * instructions.len()),
             instructions,
             tables,
             outputs,
@@ -112,7 +113,7 @@ impl Tape {
         self.steady.evaluate(0.0, &[], parameters)
     }
 
-    /// Where each output is after a run. A run's `out` may leave out the last ones.
+    /// A run's `out` may leave out the last outputs, which are then in these registers.
     pub fn outputs(&self) -> &[u32] {
         &self.outputs
     }
@@ -130,11 +131,85 @@ impl Tape {
         registers[self.dimension + 1..][..steady_values.len()].copy_from_slice(steady_values);
     }
 
+    /// As `run`, for single numbers: in machine code, once it has that. The state's parts and `out`
+    /// must have the same lengths each time.
+    #[inline(always)]
+    pub fn run_singly(
+        &self,
+        level: Level,
+        t: f64,
+        state: [&[f64]; 2],
+        registers: &mut [f64],
+        out: &mut [f64],
+    ) {
+        match self.tiered.code() {
+            Some(code) => code.run(t, state, [registers, out]),
+            None => self.interpret(level, t, state, registers, out),
+        }
+    }
+
+    #[inline(never)]
+    fn interpret(
+        &self,
+        level: Level,
+        t: f64,
+        state: [&[f64]; 2],
+        registers: &mut [f64],
+        out: &mut [f64],
+    ) {
+        let lengths = [state[0].len(), state[1].len(), out.len()];
+        self.tiered
+            .count_run(level, |recorder| self.record(recorder, lengths));
+        dispatch!(level, |simd| {
+            let m = Scalar(simd);
+            self.run((m, &mut Sines::new(m, true)), t, state, registers, out);
+        });
+    }
+
+    /// For lanes of so many vectors, given the lengths of the state's parts and of `out`. Its slices
+    /// are those parts, the registers and `out`.
+    pub fn vector_code(
+        &self,
+        level: Level,
+        vectors: usize,
+        lengths: [usize; 3],
+    ) -> Option<VectorCode> {
+        compile_for_lanes(level, [2 * self.instructions.len(), vectors], |recorder| {
+            self.record(recorder, lengths)
+        })
+    }
+
+    pub(crate) fn record(&self, recorder: &Recorder, [first, second, written]: [usize; 3]) {
+        let (first, second) = (recorder.load(0, first), recorder.load(1, second));
+        let mut registers = recorder.load(2, self.registers);
+        for (register, constant) in registers[self.dimension + 1..]
+            .iter_mut()
+            .zip(self.steady.constants())
+        {
+            *register = constant.map_or(*register, |value| recorder.splat(value));
+        }
+        self.run(
+            (recorder, &mut &*recorder),
+            recorder.argument(),
+            [&first, &second],
+            &mut registers,
+            &mut [],
+        );
+        for (output, &register) in self.outputs.iter().enumerate() {
+            let (slice, index) = if output < written {
+                (3, output)
+            } else {
+                (2, register as usize)
+            };
+            recorder.store(slice, index, registers[register as usize]);
+        }
+    }
+
     /// The state is in two parts. The registers must have been loaded.
     #[inline(always)]
-    pub fn run<M: Math>(
+    pub fn run<M: Arithmetic>(
         &self,
-        (m, sines): (M, &mut Sines<M>),
+        (m, functions): (M, &mut impl Functions<M::N>),
         t: M::N,
         [first, second]: [&[M::N]; 2],
         r: &mut [M::N],
@@ -169,13 +244,13 @@ impl Tape {
                 Code::MultiplyThree => r[out] = r[a] * r[b] * r[c],
                 Code::MultiplyThreeAdd => r[out] = m.mul_add(r[a] * r[b], r[c], r[d]),
                 Code::AddProducts => r[out] = m.mul_add(r[a], r[b], r[c] * r[d]),
-                Code::Sine => r[out] = sines.of(r[a]).0,
-                Code::SineAndCosine => (r[out], r[c]) = sines.of(r[a]),
-                Code::Unary(function) => function.apply_lanes(m, r[a], &mut r[out]),
-                Code::Binary(function) => function.apply_lanes(m, r[a], r[b], &mut r[out]),
-                Code::Table(lookup) => {
-                    r[out] = m.each(r[a], r[a], |x, _| self.tables[b].look_up(lookup, x))
+                Code::Sine => r[out] = functions.sines(r[a]).0,
+                Code::SineAndCosine => (r[out], r[c]) = functions.sines(r[a]),
+                Code::Unary(function) => function.apply_lanes((m, functions), r[a], &mut r[out]),
+                Code::Binary(function) => {
+                    function.apply_lanes((m, functions), [r[a], r[b]], &mut r[out])
                 }
+                Code::Table(lookup) => r[out] = functions.look_up(&self.tables[b], lookup, r[a]),
             }
         }
         for (out, &register) in out.iter_mut().zip(&self.outputs) {

@@ -1,7 +1,8 @@
 //! Equations written once, for one model or for a vector of an ensemble's members.
 
+use hooke_expr::{Functions, VectorCode};
 use hooke_ode::{Drag, Jacobian};
-use hooke_simd::{Mask, Math, Number, Sines};
+use hooke_simd::{Arithmetic, Level, Mask, Math, Number};
 
 /// What the members of an ensemble share: the form of the equations, without their numbers.
 pub trait Equations: Copy + Send + Sync {
@@ -12,6 +13,8 @@ pub trait Equations: Copy + Send + Sync {
     /// If so, `q` is the whole state, there is no `v`, and the "accelerations" are the state's
     /// rates.
     const IS_FIRST_ORDER: bool = false;
+    /// Whether it may have `vector_code`.
+    const IS_TYPED: bool = false;
     /// The numbers of working space that each coordinate needs.
     const WORK: usize = 0;
 
@@ -32,14 +35,20 @@ pub trait Equations: Copy + Send + Sync {
     }
 
     /// The accelerations without damping.
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         work: &mut [M::N],
     );
+
+    /// Code that does what `accelerate` does, in lanes of so many vectors. Its slices are `q`, `v`,
+    /// the working space and `out`.
+    fn vector_code(self, _level: Level, _vectors: usize) -> Option<VectorCode> {
+        None
+    }
 
     /// How many of its parts can hide a pulse between two evaluations.
     fn features(self) -> usize {
@@ -70,15 +79,15 @@ pub struct Arguments<'a, N> {
 impl<N: Number> Arguments<'_, N> {
     /// The accelerations with damping.
     #[inline(always)]
-    pub fn accelerate<E: Equations, M: Math<N = N>>(
+    pub fn accelerate<E: Equations, M: Arithmetic<N = N>>(
         self,
         equations: E,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         out: &mut [N],
         work: &mut [N],
     ) {
-        equations.accelerate(m, sines, self, out, work);
+        equations.accelerate(m, functions, self, out, work);
         if let Some(&damping) = self.damping {
             for i in 0..E::FIXED.unwrap_or(out.len()) {
                 out[i] = m.mul_add(-damping, self.v[i], out[i]);

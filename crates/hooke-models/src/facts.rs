@@ -48,6 +48,8 @@ pub struct Facts {
     pub first_order_reason: Option<&'static str>,
     /// Why it cannot take adaptive steps, if it cannot.
     pub fixed_step_reason: Option<&'static str>,
+    /// Whether its equations can be expanded in series, which `taylor` needs.
+    pub has_formulas: bool,
     pub links: Links,
     /// Whether its bodies touch obstacles, or each other.
     pub has_contact: bool,
@@ -72,6 +74,7 @@ impl Default for Facts {
             discontinuity: None,
             first_order_reason: None,
             fixed_step_reason: None,
+            has_formulas: false,
             links: Links::None,
             has_contact: false,
             bound: LARGEST,
@@ -85,6 +88,12 @@ impl Facts {
         self.energy != EnergyForm::None
     }
 
+    /// Whether its default method hands over to `radau5`, if it turns out stiff. A model that knows
+    /// its timescales has a default that suits them.
+    pub fn may_turn_implicit(&self, size: usize) -> bool {
+        !self.has_default_step && self.unsupported_reason(Method::Radau5, size).is_none()
+    }
+
     /// Why a method cannot serve the model, by its kind or by the size of its state.
     pub fn unsupported_reason(&self, method: Method, size: usize) -> Option<String> {
         let by_kind = match (self.links, method.needs_links()) {
@@ -93,6 +102,9 @@ impl Facts {
                 "it has rigid links (stiffness = inf) whose forces cannot be solved for, as in a \
                  cloth, a dense lattice or a taut chain",
             ),
+            _ if method.needs_formulas() && !self.has_formulas => {
+                Some("its equations are not formulas, as those of typed models and pendulums are")
+            }
             _ if method.needs_second_order() => self.first_order_reason,
             _ => self.fixed_step_reason.filter(|_| method.is_adaptive()),
         };

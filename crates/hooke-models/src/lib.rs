@@ -7,6 +7,7 @@
 pub mod catalog;
 mod constrained;
 mod equations;
+mod expansion;
 mod facts;
 pub mod keys;
 mod kinds;

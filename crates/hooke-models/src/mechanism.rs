@@ -1,13 +1,17 @@
 //! Equations with their numbers, stepped singly or in lanes.
 
 use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
+use hooke_expr::Recorder;
+use hooke_ode::engine::expansion::{Expandable, Kernel};
 use hooke_ode::engine::{Settings, Summation, SystemStepper, Trial};
 use hooke_ode::{Drag, Jacobian, SecondOrder};
 use hooke_simd::prelude::*;
-use hooke_simd::{Level, Scalar, Sines, dispatch, f64x2};
+use hooke_simd::{Arithmetic, Level, Scalar, Sines, dispatch, f64x2};
 
 use crate::equations::{Arguments, Equations};
+use crate::expansion::Expansion;
 use crate::lanes::{self, LaneStepper, Member, Vectorized};
 use crate::stepper::ModelStepper;
 
@@ -16,6 +20,42 @@ pub struct Mechanism<E> {
     pub equations: E,
     pub parameters: Vec<f64>,
     pub damping: f64,
+    expansion: Arc<OnceLock<Option<Expansion>>>,
+}
+
+impl<E: Equations> Mechanism<E> {
+    pub fn new(equations: E, parameters: Vec<f64>, damping: f64) -> Self {
+        Self {
+            equations,
+            parameters,
+            damping,
+            expansion: Arc::default(),
+        }
+    }
+
+    /// Its formulas read the parameters, and then the damping and the lead of the time.
+    fn record(&self, coordinates: usize) -> Option<Expansion> {
+        let (m, count) = (&Recorder::new(hooke_simd::level()), self.parameters.len());
+        let (state, parameters) = (m.load(0, 2 * coordinates), m.load(1, count + 2));
+        let at = Arguments {
+            parameters: &parameters[..count],
+            damping: Some(&parameters[count]),
+            t: m.argument() + parameters[count + 1],
+            q: &state[..coordinates],
+            v: &state[coordinates..],
+        };
+        let [mut out, mut work] = [1, E::WORK].map(|each| vec![m.splat(0.0); each * coordinates]);
+        at.accelerate(self.equations, m, &mut &*m, &mut out, &mut work);
+        Some(Expansion::new(
+            m.formulas(&out)?,
+            2 * coordinates,
+            Vec::new(),
+        ))
+    }
+
+    fn formula_parameters(&self, lead: f64) -> Vec<f64> {
+        [&self.parameters[..], &[self.damping, lead]].concat()
+    }
 }
 
 /// A mechanism whose equations are chosen at run time.
@@ -46,6 +86,7 @@ impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
         let system = Single {
             mechanism: self.clone(),
             lead,
+            dimension: y.len(),
             level: hooke_simd::level(),
             work,
         };
@@ -62,6 +103,15 @@ impl<E: Equations> Vectorized for Mechanism<E> {
         self.damping
     }
 
+    fn expansion(&self, dimension: usize) -> Option<&Expansion> {
+        let expansion = self.expansion.get_or_init(|| self.record(dimension / 2));
+        expansion.as_ref()
+    }
+
+    fn expansion_parameters(&self) -> Vec<f64> {
+        self.formula_parameters(0.0)
+    }
+
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {
         lanes::stepper(level, self.equations, pattern)
     }
@@ -71,6 +121,7 @@ impl<E: Equations> Vectorized for Mechanism<E> {
 struct Single<E> {
     mechanism: Mechanism<E>,
     lead: f64,
+    dimension: usize,
     level: Level,
     work: RefCell<Vec<f64>>,
 }
@@ -90,6 +141,7 @@ impl<E: Equations> Single<E> {
                 equations,
                 ref parameters,
                 ref damping,
+                ..
             } = self.mechanism;
             let (at, mut sines) = (
                 Arguments {
@@ -127,6 +179,7 @@ impl<E: Equations> Single<E> {
             equations,
             ref parameters,
             ref damping,
+            ..
         } = self.mechanism;
         let (m, n, damping) = (
             Scalar(simd),
@@ -175,7 +228,20 @@ impl<E: Equations> Single<E> {
     }
 }
 
+impl<E: Equations> Expandable for Single<E> {
+    fn kernel(&self, order: usize, memory: &mut Vec<f64>) -> Option<Arc<dyn Kernel>> {
+        let parameters = self.mechanism.formula_parameters(self.lead);
+        self.mechanism
+            .expansion(self.dimension)?
+            .loaded_kernel(order, &parameters, memory)
+    }
+}
+
 impl<E: Equations> SecondOrder for Single<E> {
+    fn expandable(&self) -> Option<&dyn Expandable> {
+        Some(self)
+    }
+
     #[inline(always)]
     fn acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
         if !self.accelerate::<false>(t, q, v, out) {

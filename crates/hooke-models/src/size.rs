@@ -21,6 +21,7 @@ pub struct Size {
 pub fn general_bytes(method: Method) -> usize {
     match method {
         Method::Radau5 => 1200,
+        Method::Bdf => 700,
         Method::Dop853 => 470,
         _ if method.is_implicit() => 550,
         _ if method.is_adaptive() => 320,

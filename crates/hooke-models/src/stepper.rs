@@ -29,6 +29,7 @@ pub(crate) fn total(mut first: Stats, second: Stats) -> Stats {
     first.steps += second.steps;
     first.rejected += second.rejected;
     first.evaluations += second.evaluations;
+    first.delegated += second.delegated;
     first.stiff |= second.stiff;
     first
 }

@@ -16,6 +16,7 @@ pub(crate) struct Entry {
 
 impl Jacobian {
     /// Adds `value` to the derivative of rate `row` with respect to component `column`.
+    #[inline]
     pub fn add(&mut self, row: usize, column: usize, value: f64) {
         self.entries.push(Entry { row, column, value });
     }

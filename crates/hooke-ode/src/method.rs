@@ -15,6 +15,8 @@ pub enum Algorithm {
     OneLeg(f64),
     Embedded(&'static Pair),
     Radau,
+    Bdf,
+    Taylor,
     /// Corrects the lengths of links, of which a system of equations knows nothing.
     Projection,
 }
@@ -29,7 +31,8 @@ macro_rules! methods {
         }
 
         impl Method {
-            /// Every method, those that [need links](Self::needs_links) last.
+            /// Every method, those that need [formulas](Self::needs_formulas) or
+            /// [links](Self::needs_links) last.
             pub const WITH_LINK_METHODS: &[Self] = &[$(Self::$variant),*];
 
             /// Its name in scenes and on the command line.
@@ -37,7 +40,8 @@ macro_rules! methods {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            /// The power of the step to which its error over a fixed time is proportional.
+            /// The power of the step to which its error over a fixed time is proportional. For a
+            /// method that chooses its order, the highest.
             pub fn order(self) -> u32 {
                 match self { $(Self::$variant => $order,)* }
             }
@@ -84,6 +88,8 @@ methods! {
         "Stable on any linear spring, and damps nothing.";
     Radau5, "radau5", 5, Radau,
         "Radau IIA. The choice for stiff equations.";
+    Bdf, "bdf", 5, Bdf,
+        "Backward differences, of orders 1 to 5. For large stiff systems.";
     Bs3, "bs3", 3, Embedded(&tables::BS3),
         "Bogacki and Shampine's 3(2) pair. For loose tolerances.";
     Rkf45, "rkf45", 5, Embedded(&tables::RKF45),
@@ -98,6 +104,8 @@ methods! {
         "Dormand and Prince's eighth order. For tight tolerances.";
     MidpointStale, "midpoint-stale", 1, RungeKutta(&tables::STALE_MIDPOINT),
         "For teaching: midpoint on stale derivatives, which is Euler at twice the cost.";
+    Taylor, "taylor", 20, Taylor,
+        "For typed equations and pendulums only: a series, of an order that suits the tolerance.";
     Pbd, "pbd", 1, Projection,
         "For cloth and springs only: Verlet, then passes that restore each link's length.";
     Xpbd, "xpbd", 1, Projection,
@@ -106,24 +114,33 @@ methods! {
 
 impl Method {
     /// Every method that a [`Solver`](crate::Solver) can use.
-    pub const ALL: &[Self] = Self::WITH_LINK_METHODS.split_at(Self::Pbd as usize).0;
+    pub const ALL: &[Self] = Self::WITH_LINK_METHODS.split_at(Self::Taylor as usize).0;
 
     /// Whether it serves only the `hooke` crate's networks of links, and no system of equations.
     pub fn needs_links(self) -> bool {
         matches!(Algorithm::of(self), Algorithm::Projection)
     }
 
+    /// Whether it serves only the `hooke` crate's models whose equations are formulas, and no
+    /// closure.
+    pub fn needs_formulas(self) -> bool {
+        matches!(Algorithm::of(self), Algorithm::Taylor)
+    }
+
     /// Whether it chooses its own steps to meet a tolerance.
     pub fn is_adaptive(self) -> bool {
         matches!(
             Algorithm::of(self),
-            Algorithm::Embedded(_) | Algorithm::Radau
+            Algorithm::Embedded(_) | Algorithm::Radau | Algorithm::Bdf | Algorithm::Taylor
         )
     }
 
     /// Whether it solves a linear system in each step, and so is stable on stiff equations.
     pub fn is_implicit(self) -> bool {
-        matches!(Algorithm::of(self), Algorithm::OneLeg(_) | Algorithm::Radau)
+        matches!(
+            Algorithm::of(self),
+            Algorithm::OneLeg(_) | Algorithm::Radau | Algorithm::Bdf
+        )
     }
 
     /// Whether it is symplectic, where masses are constant and forces depend on position alone.

@@ -166,6 +166,10 @@ fn invalid_reason(
             "this method serves only networks of links; use one of Method::ALL",
         ),
         (
+            method.needs_formulas(),
+            "this method serves only the formulas of a scene in the hooke crate; use one of Method::ALL",
+        ),
+        (
             !span.start.is_finite() || span.end.is_nan(),
             "the span must run from a finite time to a number",
         ),

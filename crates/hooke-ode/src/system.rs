@@ -1,5 +1,6 @@
 //! What an integrator needs to know about the equations.
 
+use crate::engine::expansion::Expandable;
 use crate::error_kind::BoxedError;
 use crate::formula::{Drag, Trial};
 use crate::{ErrorKind, Jacobian};
@@ -26,6 +27,11 @@ pub trait System {
 
     #[doc(hidden)]
     fn as_second_order(&self) -> Option<&dyn SecondOrder> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn as_expandable(&self) -> Option<&dyn Expandable> {
         None
     }
 
@@ -75,17 +81,27 @@ pub trait SecondOrder {
         false
     }
 
+    #[doc(hidden)]
+    fn expandable(&self) -> Option<&dyn Expandable> {
+        None
+    }
+
     /// As [`System::return_to_constraints`].
     #[doc(hidden)]
     fn return_both_to_constraints(&self, _t: f64, _y: &mut [f64]) -> Result<(), ErrorKind> {
         Ok(())
     }
 
-    /// For each component, if it is known, the rounding that constraints pass on to it.
+    /// For each component, if it is known, the error that constraints pass on to it, at this `rtol`.
     #[doc(hidden)]
-    fn noise(&self, _y: &[f64]) -> Vec<f64> {
+    fn noise(&self, _y: &[f64], _rtol: f64) -> Vec<f64> {
         Vec::new()
     }
+
+    /// After a return to its constraints, gives each one's index with a number that falls in
+    /// proportion to the distance from a position where it is singular.
+    #[doc(hidden)]
+    fn visit_independence(&self, _visit: &mut dyn FnMut(usize, f64)) {}
 
     /// Takes a geometric method's step from a time, if constraints give that another form. Returns
     /// the evaluations spent.
@@ -118,6 +134,11 @@ impl<S: SecondOrder> System for S {
     #[inline(always)]
     fn as_second_order(&self) -> Option<&dyn SecondOrder> {
         Some(self)
+    }
+
+    #[inline(always)]
+    fn as_expandable(&self) -> Option<&dyn Expandable> {
+        self.expandable()
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 #[cfg(target_arch = "x86_64")]
 use fearless_simd::{Avx512, f64x8};
 
-use crate::{Mask, Math, Number, Scalar};
+use crate::{Arithmetic, Mask, Math, Number, Scalar};
 
 #[derive(Clone, Copy)]
 pub struct Lanes<S: Simd, const K: usize>(pub [S::f64s; K]);
@@ -88,10 +88,8 @@ impl<S: Simd, const K: usize> Number for Lanes<S, K> {}
 #[derive(Clone, Copy)]
 pub struct Vector<S, const K: usize>(pub S);
 
-impl<S: Simd, const K: usize> Math for Vector<S, K> {
+impl<S: Simd, const K: usize> Arithmetic for Vector<S, K> {
     type N = Lanes<S, K>;
-
-    const LANES: usize = Lanes::<S, K>::COUNT;
 
     #[inline(always)]
     fn is_fused(self) -> bool {
@@ -147,6 +145,20 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
     }
 
     #[inline(always)]
+    fn where_positive(self, test: Self::N, mut value: Self::N) -> Self::N {
+        for k in 0..K {
+            value.0[k] = test.0[k]
+                .simd_gt(0.0)
+                .select(value.0[k], S::f64s::splat(self.0, 0.0));
+        }
+        value
+    }
+}
+
+impl<S: Simd, const K: usize> Math for Vector<S, K> {
+    const LANES: usize = Lanes::<S, K>::COUNT;
+
+    #[inline(always)]
     fn at_most(self, a: Self::N, b: Self::N) -> Mask {
         let mut lanes = 0;
         for k in 0..K {
@@ -185,16 +197,6 @@ impl<S: Simd, const K: usize> Math for Vector<S, K> {
             x.0[k] = x.0[k] - x.0[k].round_ties_even();
         }
         x
-    }
-
-    #[inline(always)]
-    fn where_positive(self, test: Self::N, mut value: Self::N) -> Self::N {
-        for k in 0..K {
-            value.0[k] = test.0[k]
-                .simd_gt(0.0)
-                .select(value.0[k], S::f64s::splat(self.0, 0.0));
-        }
-        value
     }
 
     #[inline(always)]

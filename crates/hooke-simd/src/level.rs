@@ -3,6 +3,8 @@
 //! Every kernel is compiled once for each level, so there are only those that pay: SSE4.2 has the
 //! width of SSE2, and runs its code.
 
+use std::sync::LazyLock;
+
 /// An instruction set that the processor has.
 #[derive(Clone, Copy, Debug)]
 pub enum Level {
@@ -45,9 +47,53 @@ cfg_select! {
     }
 }
 
-/// The best instruction set that the processor has.
+impl Level {
+    /// The numbers in a vector, if it is AVX2 or AVX-512.
+    pub fn x86_width(self) -> Option<usize> {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => Some(8),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => Some(4),
+            Self::Baseline(_) => None,
+        }
+    }
+
+    /// As `HOOKE_SIMD` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            Self::Baseline(_) => "baseline",
+        }
+    }
+}
+
+/// The names of the levels, the best first.
+pub const LEVEL_NAMES: [&str; 3] = ["avx512", "avx2", "baseline"];
+
+/// The place among `LEVEL_NAMES` of the best level that the environment allows, or else the value
+/// of `HOOKE_SIMD`, which names none.
+pub fn cap() -> Result<usize, String> {
+    let Some(given) = std::env::var_os("HOOKE_SIMD").filter(|given| !given.is_empty()) else {
+        return Ok(0);
+    };
+    let found = LEVEL_NAMES
+        .iter()
+        .position(|name| given.eq_ignore_ascii_case(name));
+    found.ok_or_else(|| given.to_string_lossy().into_owned())
+}
+
+/// The best instruction set that the processor has, and that the cap allows.
 pub fn level() -> Level {
-    every_level().next().expect("the target has its baseline")
+    static BEST: LazyLock<Level> = LazyLock::new(|| {
+        let allowed = &LEVEL_NAMES[cap().unwrap_or(0)..];
+        let best = every_level().find(|level| allowed.contains(&level.name()));
+        best.expect("the target has its baseline")
+    });
+    *BEST
 }
 
 /// Every instruction set that the processor has, the best first.

@@ -26,13 +26,10 @@ pub trait Number:
 
 impl Number for f64 {}
 
-/// A kind of number, with the instructions that the machine has for it.
-pub trait Math: Copy {
+/// A kind of number, with what can be done to it without a branch. A formula that asks for no more
+/// can also be recorded, and compiled.
+pub trait Arithmetic: Copy {
     type N: Number;
-
-    const LANES: usize;
-    /// Every lane's bit.
-    const ALL: Mask = Mask::MAX >> (64 - Self::LANES);
 
     fn is_fused(self) -> bool;
 
@@ -48,6 +45,16 @@ pub trait Math: Copy {
     fn min(self, a: Self::N, b: Self::N) -> Self::N;
 
     fn max(self, a: Self::N, b: Self::N) -> Self::N;
+
+    /// `value` where `test` is above zero, and zero elsewhere.
+    fn where_positive(self, test: Self::N, value: Self::N) -> Self::N;
+}
+
+/// A kind of number, with the instructions that the machine has for it.
+pub trait Math: Arithmetic {
+    const LANES: usize;
+    /// Every lane's bit.
+    const ALL: Mask = Mask::MAX >> (64 - Self::LANES);
 
     /// The lanes in which a ≤ b, which is false of NaN.
     fn at_most(self, a: Self::N, b: Self::N) -> Mask;
@@ -71,9 +78,6 @@ pub trait Math: Copy {
 
     /// From −½ to ½, exactly. A tie goes to the even number.
     fn less_nearest_whole(self, x: Self::N) -> Self::N;
-
-    /// `value` where `test` is above zero, and zero elsewhere.
-    fn where_positive(self, test: Self::N, value: Self::N) -> Self::N;
 
     fn any_positive(self, x: Self::N) -> bool;
 

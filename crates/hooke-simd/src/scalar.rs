@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use crate::math::{Mask, Math, SIXTEENTHS};
+use crate::math::{Arithmetic, Mask, Math, SIXTEENTHS};
 
 /// Whether code may use the processor's fused multiply-add.
 pub trait Fusing: Copy {
@@ -37,10 +37,8 @@ impl Fusing for Unfused {
 #[derive(Clone, Copy)]
 pub struct Scalar<S>(pub S);
 
-impl<S: Fusing> Math for Scalar<S> {
+impl<S: Fusing> Arithmetic for Scalar<S> {
     type N = f64;
-
-    const LANES: usize = 1;
 
     #[inline(always)]
     fn is_fused(self) -> bool {
@@ -82,6 +80,15 @@ impl<S: Fusing> Math for Scalar<S> {
     }
 
     #[inline(always)]
+    fn where_positive(self, test: f64, value: f64) -> f64 {
+        if test > 0.0 { value } else { 0.0 }
+    }
+}
+
+impl<S: Fusing> Math for Scalar<S> {
+    const LANES: usize = 1;
+
+    #[inline(always)]
     fn at_most(self, a: f64, b: f64) -> Mask {
         Mask::from(a <= b)
     }
@@ -99,11 +106,6 @@ impl<S: Fusing> Math for Scalar<S> {
     #[inline(always)]
     fn less_nearest_whole(self, x: f64) -> f64 {
         x - x.round_ties_even()
-    }
-
-    #[inline(always)]
-    fn where_positive(self, test: f64, value: f64) -> f64 {
-        if test > 0.0 { value } else { 0.0 }
     }
 
     #[inline(always)]

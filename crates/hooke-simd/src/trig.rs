@@ -83,6 +83,11 @@ impl<M: Math> Sines<M> {
         }
     }
 
+    #[inline(always)]
+    pub fn math(&self) -> M {
+        self.m
+    }
+
     /// Whether every angle so far was within reach of the quick reduction.
     #[inline(always)]
     pub fn are_within_reach(&self) -> bool {
@@ -182,7 +187,7 @@ fn correct_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Scalar, Vector, dispatch, every_level};
+    use crate::{Arithmetic, Scalar, Vector, dispatch, every_level};
 
     #[test]
     fn the_quick_form_is_as_if_its_angle_were_rounded_again_and_the_same_in_a_lane() {

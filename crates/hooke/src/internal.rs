@@ -3,7 +3,7 @@
 use std::path::Path;
 
 pub use hooke_expr::spelling::suggest;
-pub use hooke_expr::{Expression, invalid_name_reason};
+pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason};
 pub use hooke_models::theory::{Cycle, Swing, Theory};
 pub use hooke_ode::engine::Settings;
 pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};

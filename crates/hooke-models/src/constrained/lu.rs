@@ -165,6 +165,11 @@ impl Pattern {
         }
     }
 
+    /// Infinite if the unknown is left out.
+    pub fn pivot(&self, factors: &Factors, unknown: usize) -> f64 {
+        1.0 / factors.inverse_pivots[self.places[unknown]]
+    }
+
     /// Turns a right side into the solution, in which what is left out is zero.
     pub fn solve(&self, factors: &mut Factors, x: &mut [f64]) {
         let Factors {

@@ -12,6 +12,8 @@ const LEAST_INERTIA: f64 = 1e-13;
 /// A result under this share of the terms that cancel in it is zero. So a body at rest stays
 /// exactly at rest, and no sign is read from rounding.
 const ROUNDING: f64 = 2e-14;
+/// A row holds a component at zero that has stayed under this share of the others in it.
+const HELD_AT_ZERO: f64 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -136,7 +138,10 @@ impl Solver {
 
     /// For each component of the state, the rounding that the rows pass on to it from the others,
     /// which are as large as `y` or as their `sizes`.
-    pub fn noise(&self, y: &[f64], sizes: &[f64]) -> Vec<f64> {
+    ///
+    /// One that a row holds at zero, as it does the tilt of a parallelogram's coupler, is only the
+    /// others' errors. Held to its own size, it would draw the steps into each singular position.
+    pub fn noise(&self, y: &[f64], sizes: &[f64], rtol: f64) -> Vec<f64> {
         let (structure, gradients) = (&self.structure, self.terms().gradients);
         let sizes: Vec<f64> = y
             .iter()
@@ -147,9 +152,14 @@ impl Solver {
             let mut noise = vec![0.0_f64; sizes.len()];
             for row in 0..structure.rows() {
                 let slopes = structure.gradient(row, gradients);
-                let size = structure.scale(row, gradients, sizes)
-                    / slopes.clone().map(|entry| entry.1.abs()).sum::<f64>();
-                slopes.for_each(|(column, _)| noise[column] = noise[column].max(ROUNDING * size));
+                let total: f64 = slopes.clone().map(|entry| entry.1.abs()).sum();
+                let size = structure.scale(row, gradients, sizes) / total;
+                for (column, slope) in slopes {
+                    let passed_on = size * slope.abs() / total;
+                    let is_held = sizes[column] < HELD_AT_ZERO * passed_on;
+                    let error = if is_held { rtol * passed_on } else { 0.0 };
+                    noise[column] = noise[column].max(ROUNDING * size).max(error);
+                }
             }
             noise
         };
@@ -157,6 +167,19 @@ impl Solver {
             .chunks(structure.coordinates)
             .flat_map(of_half)
             .collect()
+    }
+
+    /// As `SecondOrder::visit_independence`, from the last factors.
+    pub fn visit_independence(&self, visit: &mut dyn FnMut(usize, f64)) {
+        for row in 0..self.structure.constraints {
+            let pivot = self
+                .structure
+                .pattern
+                .pivot(&self.factors, self.structure.coordinates + row);
+            if pivot.is_finite() {
+                visit(row, pivot.abs().sqrt());
+            }
+        }
     }
 
     /// The length of what `respond` writes.

@@ -1,27 +1,29 @@
 //! Lanes under an embedded pair. All try a step at once, and those that fail stay where they were.
 
-use hooke_ode::engine::{
-    EmbeddedPair, Pair, Span, Step, StepController, Summation, Tolerance, may_never_finish, within,
-};
-use hooke_simd::{Mask, Math, Simd, lanes_in};
+use hooke_ode::engine::{EmbeddedPair, Pair, Step, StepController, Summation, Tolerance, within};
+use hooke_simd::{Arithmetic, Mask, Math, Simd, lanes_in};
 
 use super::atol::LaneAtol;
 use super::clocks::Clocks;
 use super::forces::Forces;
-use super::{LaneStepper, Member, PACK_COST, Pack, Packs, Report, read_lane, write_lane};
+use super::pace::{Pace, TRIALS_BETWEEN_CHECKS, slow_lanes};
+use super::{LaneStepper, Member, Pack, Packs, Report, read_lane, write_lane};
 
-/// A check costs about a trial.
-const TRIALS_BETWEEN_CHECKS: u64 = 256;
+/// A single run is called stiff after 500 steps beyond ¾ of the limit of stability. A lane is given
+/// up well before that.
+const TRIALS_BETWEEN_LOOKS: u64 = 64;
+const NEAR_THE_LIMIT: f64 = 0.5;
+const LOOKS_TO_GIVE_UP: u32 = 3;
 
 /// The run of one lane's member.
 struct Course {
-    span: Span,
+    pace: Pace,
     /// Its controller also chooses the first step.
     atol: LaneAtol,
-    /// Its time at the last check.
-    checked: Option<f64>,
-    /// The count of trials at which it came.
-    since: u64,
+    /// Whether `radau5` would take over from its own run, if that were stiff.
+    turns_implicit: bool,
+    /// The looks in a row at which it was near the limit of stability.
+    limited: u32,
 }
 
 pub struct AdaptiveLanes<'a, S: Simd> {
@@ -30,6 +32,7 @@ pub struct AdaptiveLanes<'a, S: Simd> {
     pair: EmbeddedPair,
     is_small: bool,
     error_power: f64,
+    stability_reach: f64,
     tolerance: Tolerance<Pack<S>>,
     bound: Pack<S>,
     state: Vec<Pack<S>>,
@@ -71,6 +74,7 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             is_small: forces.properties().is_small,
             forces,
             error_power: coefficients.error_power(),
+            stability_reach: coefficients.stability_reach,
             tolerance: Tolerance {
                 rtol: one,
                 atol: vec![one; n],
@@ -107,7 +111,12 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             rates[i] = m.select(fresh, self.trial[i], rates[i]);
         }
         for lane in lanes_in(fresh) {
-            let Some(Course { span, atol, .. }) = &self.courses[lane] else {
+            let Some(Course {
+                pace: Pace { span, .. },
+                atol,
+                ..
+            }) = &self.courses[lane]
+            else {
                 continue;
             };
             read(lane, &self.state, y);
@@ -120,7 +129,12 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         self.forces
             .differentiate(&(now + probes), &self.trial, probed_rates);
         for lane in lanes_in(fresh) {
-            let Some(Course { span, atol, .. }) = &mut self.courses[lane] else {
+            let Some(Course {
+                pace: Pace { span, .. },
+                atol,
+                ..
+            }) = &mut self.courses[lane]
+            else {
                 continue;
             };
             read(lane, &self.state, y);
@@ -154,6 +168,11 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             } else {
                 0
             };
+            let stiff = if self.tried.is_multiple_of(TRIALS_BETWEEN_LOOKS) {
+                self.stiff_lanes(&step)
+            } else {
+                0
+            };
             self.accept(passed);
             let before = (waiting != 0).then(|| self.clocks.clone());
             self.clocks.judge(squared_error);
@@ -167,7 +186,7 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             let halted = m.at_most(m.abs(step.h), m.splat(0.0)) & self.busy;
             let is_check_due = self.tried.is_multiple_of(TRIALS_BETWEEN_CHECKS);
             let given_up =
-                diverged | self.too_fine | if is_check_due { self.slow_lanes() } else { 0 };
+                diverged | stiff | self.too_fine | if is_check_due { self.slow_lanes() } else { 0 };
             if halted | given_up != 0 || is_check_due {
                 return [halted, given_up];
             }
@@ -266,41 +285,50 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         }
     }
 
-    /// The lanes that crawl; or all, if the last few members would be done sooner singly, from
-    /// their start.
     #[inline(never)]
     fn slow_lanes(&mut self) -> Mask {
-        let (mut crawling, mut work_singly, mut work_here) = (0, 0.0, 0.0_f64);
-        for (lane, course) in self.courses.iter_mut().enumerate() {
-            let Some(Course {
-                span,
-                checked,
-                since,
-                ..
-            }) = course
-            else {
-                continue;
-            };
-            let (now, tried) = (self.clocks.now(lane), (self.tried - *since) as f64);
-            let remaining =
-                |trials: f64, from: f64| trials * ((span.end - now) / (now - from)).abs();
-            let lately = checked
-                .replace(now)
-                .map(|from| remaining(TRIALS_BETWEEN_CHECKS as f64, from));
-            crawling |= Mask::from(lately.is_some_and(may_never_finish)) << lane;
-            let remaining = remaining(tried, span.start);
-            (work_singly, work_here) = (
-                work_singly + tried + remaining,
-                work_here.max(PACK_COST * remaining),
-            );
+        let lanes = self.courses.iter_mut().enumerate();
+        let busy = lanes.filter_map(|(lane, course)| {
+            Some((lane, self.clocks.now(lane), &mut course.as_mut()?.pace))
+        });
+        slow_lanes(busy, self.tried, Packs::<S>::ALL)
+    }
+
+    /// The lanes whose own runs may go over to `radau5`, after an attempt with this step.
+    #[inline(never)]
+    fn stiff_lanes(&mut self, step: &Step<Pack<S>>) -> Mask {
+        let Self {
+            m,
+            forces,
+            pair,
+            state,
+            slopes,
+            work,
+            courses,
+            ..
+        } = self;
+        if !courses.iter().flatten().any(|course| course.turns_implicit) {
+            return 0;
         }
-        // While the lanes are full, more members may be waiting to fill them.
-        let is_draining = self.busy != Packs::<S>::ALL;
-        if is_draining && work_singly < work_here {
-            self.busy
-        } else {
-            crawling
+        let rates = pair.fastest_rate(
+            *m,
+            [state, &slopes[..state.len()]],
+            slopes,
+            work,
+            |y, out| {
+                forces.differentiate(&step.start, y, out);
+            },
+        );
+        let mut stiff = 0;
+        for (lane, course) in courses.iter_mut().enumerate() {
+            if let Some(course) = course.as_mut().filter(|course| course.turns_implicit) {
+                let is_near = (step.h.get(lane) * rates.get(lane)).abs()
+                    > NEAR_THE_LIMIT * self.stability_reach;
+                course.limited = u32::from(is_near) * (course.limited + 1);
+                stiff |= Mask::from(course.limited >= LOOKS_TO_GIVE_UP) << lane;
+            }
         }
+        stiff
     }
 }
 
@@ -332,10 +360,10 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
         self.fresh |= 1 << lane;
         self.automatic |= Mask::from(controller.automatic.is_some()) << lane;
         self.courses[lane] = Some(Course {
-            span,
+            pace: Pace::new(span, self.tried),
             atol: LaneAtol::new(controller),
-            checked: None,
-            since: self.tried,
+            turns_implicit: settings.turns_implicit(),
+            limited: 0,
         });
         true
     }
@@ -366,7 +394,7 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
         let is_at_end = |&lane: &usize| {
             self.courses[lane]
                 .as_ref()
-                .is_some_and(|course| self.clocks.now(lane) == course.span.end)
+                .is_some_and(|course| self.clocks.now(lane) == course.pace.span.end)
         };
         let finished = lanes_in(halted & !given_up)
             .filter(is_at_end)

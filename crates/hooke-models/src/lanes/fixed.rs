@@ -3,7 +3,7 @@
 use hooke_ode::engine::{
     Algorithm, Batch, Grid, RungeKutta, Span, SplittingStep, Step, StepRequest, Summation,
 };
-use hooke_simd::{Mask, Math, Simd, lanes_in};
+use hooke_simd::{Arithmetic, Mask, Math, Simd, lanes_in};
 
 use super::forces::{Forces, Properties};
 use super::screen::EventScreen;

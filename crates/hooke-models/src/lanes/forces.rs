@@ -1,11 +1,12 @@
 //! The equations with each lane's numbers.
 
+use hooke_expr::VectorCode;
 use hooke_ode::engine::Step;
 use hooke_ode::{Drag, Method};
-use hooke_simd::{Mask, Math, Simd, Sines, Vector};
+use hooke_simd::{Arithmetic, Level, Mask, Simd, Sines, Vector};
 
 use super::rk4::Rk4Kernel;
-use super::{Member, Pack, Packs, Vectorized, write_lane};
+use super::{Member, Pack, Packs, VECTORS, Vectorized, write_lane};
 use crate::equations::{Arguments, Equations};
 
 /// What a method needs to know of the equations.
@@ -46,12 +47,13 @@ pub struct Packed<S: Simd, E> {
     features: Vec<Pack<S>>,
     alarms: Mask,
     rk4: Option<Rk4Kernel<S, E>>,
+    code: Option<VectorCode>,
 }
 
 impl<S: Simd, E: Equations> Packed<S, E> {
     /// Every lane has the pattern's numbers until it has its own, so that a vacant one computes
     /// nothing wild.
-    pub fn new(simd: S, equations: E, pattern: &Member) -> Self {
+    pub fn new((level, simd): (Level, S), equations: E, pattern: &Member) -> Self {
         let (m, numbers) = (Vector(simd), pattern.equations.parameters());
         let parameters: Vec<_> = numbers.iter().map(|&x| m.splat(x)).collect();
         let mut work = vec![m.splat(0.0); equations.work(pattern.start.len() / 2)];
@@ -68,6 +70,7 @@ impl<S: Simd, E: Equations> Packed<S, E> {
             features: vec![m.splat(f64::NAN); equations.features()],
             alarms: 0,
             rk4,
+            code: equations.vector_code(level, VECTORS),
         }
     }
 
@@ -97,7 +100,12 @@ impl<S: Simd, E: Equations> Packed<S, E> {
                     q,
                     v,
                 };
-                at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work);
+                match &mut self.code {
+                    Some(code) if E::IS_TYPED => {
+                        code.run(self.m.0, t, [q, v], [&mut self.work, out])
+                    }
+                    _ => at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work),
+                }
                 self.alarms |= self
                     .equations
                     .screen(self.m, &self.work, &mut self.features);

@@ -14,8 +14,10 @@ mod atol;
 mod clocks;
 mod fixed;
 mod forces;
+mod pace;
 mod rk4;
 mod screen;
+mod taylor;
 
 use hooke_expr::Expression;
 use hooke_ode::engine::{Algorithm, Settings, Span};
@@ -23,6 +25,7 @@ use hooke_simd::{Lanes, Level, Mask, Simd, Vector, match_level};
 
 use self::forces::{Forces, Packed};
 use crate::equations::Equations;
+use crate::expansion::Expansion;
 
 /// Independent vectors fill the wait for each other's results: a multiply-add takes four cycles.
 const VECTORS: usize = 4;
@@ -39,6 +42,12 @@ pub trait Vectorized: Send + Sync {
 
     fn damping(&self) -> f64;
 
+    /// For a state of this length. None if it is too large.
+    fn expansion(&self, dimension: usize) -> Option<&Expansion>;
+
+    /// The parameters of that.
+    fn expansion_parameters(&self) -> Vec<f64>;
+
     /// What tells its equations from others of its kind of model. Only members that agree in it can
     /// share lanes.
     fn form(&self) -> usize {
@@ -51,8 +60,22 @@ pub trait Vectorized: Send + Sync {
     }
 
     /// For members that have the pattern's form, size, method and conditions. The method must be
-    /// explicit, and an adaptive one takes no conditions.
+    /// explicit and not `taylor`, and an adaptive one takes no conditions.
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_>;
+}
+
+/// None if lanes cannot serve the pattern.
+pub fn lane_stepper<'a>(level: Level, pattern: &Member<'a>) -> Option<Box<dyn LaneStepper + 'a>> {
+    if !pattern.settings.method.needs_formulas() {
+        return Some(pattern.equations.lane_stepper(level, pattern));
+    }
+    let expansion = pattern.equations.expansion(pattern.start.len())?;
+    let kernel = expansion.kernel(pattern.settings.taylor_order())?;
+    match_level!(level, |simd| taylor::stepper(
+        (level, simd),
+        kernel,
+        pattern
+    ))
 }
 
 /// What a lane needs to know of a member.
@@ -104,7 +127,7 @@ pub fn stepper<'a, E: Equations + 'a>(
 ) -> Box<dyn LaneStepper + 'a> {
     match_level!(level, |simd| with_forces(
         simd,
-        Box::new(Packed::new(simd, equations, pattern)),
+        Box::new(Packed::new((level, simd), equations, pattern)),
         pattern
     ))
 }

@@ -4,7 +4,7 @@
 //! Half of the lanes go at a time: the stages of all would not fit.
 
 use hooke_ode::engine::{Step, six_times_rk4_rate};
-use hooke_simd::{Lanes, Math, Simd, Sines, Vector};
+use hooke_simd::{Arithmetic, Lanes, Simd, Sines, Vector};
 
 use super::{Pack, VECTORS};
 use crate::equations::{Arguments, Equations};

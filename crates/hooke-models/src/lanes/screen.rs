@@ -2,7 +2,7 @@
 
 use hooke_expr::{Bounds, Expression, Interval};
 use hooke_ode::engine::clears_zero;
-use hooke_simd::{Mask, Math, Simd, lanes_in};
+use hooke_simd::{Arithmetic, Mask, Simd, lanes_in};
 
 use super::{Member, Pack, Packs, write_lane};
 

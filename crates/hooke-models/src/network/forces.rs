@@ -164,10 +164,16 @@ impl SecondOrder for NetworkForces {
         Ok(())
     }
 
-    fn noise(&self, y: &[f64]) -> Vec<f64> {
+    fn noise(&self, y: &[f64], _rtol: f64) -> Vec<f64> {
         self.rigid
             .as_ref()
-            .map_or_else(Vec::new, |rigid| rigid.borrow().0.noise(y, &[]))
+            .map_or_else(Vec::new, |rigid| rigid.borrow().0.noise(y, &[], 0.0))
+    }
+
+    fn visit_independence(&self, visit: &mut dyn FnMut(usize, f64)) {
+        self.rigid
+            .iter()
+            .for_each(|rigid| rigid.borrow().0.visit_independence(visit));
     }
 
     fn take_constrained_step(

@@ -13,6 +13,7 @@
 //! A raised tolerance is forgotten once its component has outgrown it.
 
 use super::{Settings, disturbance};
+use crate::System;
 use crate::formula::{Step, Tolerance};
 
 /// Errors of this size are still far from the subnormal numbers, which are slow.
@@ -145,8 +146,11 @@ impl AutomaticAtol {
     }
 
     /// Allows each component the noise that its system knows it to have.
-    pub fn allow(&mut self, tolerance: &mut Tolerance, noise: &[f64]) {
-        for (i, &noise) in noise.iter().enumerate() {
+    pub fn allow(&mut self, tolerance: &mut Tolerance, system: &dyn System, y: &[f64]) {
+        let noise = system
+            .as_second_order()
+            .map(|own| own.noise(y, tolerance.rtol));
+        for (i, noise) in noise.into_iter().flatten().enumerate() {
             if noise > 0.0 && self.governs(i) {
                 self.raise(tolerance, i, noise, Rule::Known);
             }

@@ -4,13 +4,16 @@ use super::Span;
 
 /// y(θ) = y₀ + θ(c₀ + (1 − θ)(c₁ + θ(c₂ + (1 − θ)(c₃ + …)))), with θ from 0 to 1 across the step.
 ///
-/// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both.
+/// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both. A method
+/// that has its polynomial in powers of the time gives it so.
 #[derive(Clone, Debug)]
 pub struct Interpolant {
     span: Span,
     dimension: usize,
     /// y₀, c₀, c₁, …, one after another.
     terms: Vec<f64>,
+    /// If the terms are those of the powers of (t − start)/unit, that unit.
+    unit: Option<f64>,
 }
 
 impl Interpolant {
@@ -19,11 +22,12 @@ impl Interpolant {
             span: Span::at(0.0),
             dimension,
             terms: Vec::new(),
+            unit: None,
         }
     }
 
     pub(crate) fn set_chord(&mut self, span: Span, start: &[f64], end: &[f64]) {
-        self.span = span;
+        (self.span, self.unit) = (span, None);
         self.terms.clear();
         self.terms.extend_from_slice(start);
         self.terms
@@ -40,6 +44,35 @@ impl Interpolant {
         }
     }
 
+    /// Replaces the chord, given the coefficient of each component and power.
+    pub(crate) fn set_powers(
+        &mut self,
+        unit: f64,
+        degree: usize,
+        coefficient: impl Fn(usize, usize) -> f64,
+    ) {
+        self.unit = Some(unit);
+        self.terms.truncate(self.dimension);
+        for power in 1..=degree {
+            self.terms
+                .extend((0..self.dimension).map(|component| coefficient(component, power)));
+        }
+    }
+
+    /// What the terms at even and at odd places are followed by.
+    #[inline]
+    fn factors(&self, t: f64) -> [f64; 2] {
+        let theta = (t - self.span.start) / self.unit.unwrap_or(self.span.length());
+        [
+            theta,
+            if self.unit.is_some() {
+                theta
+            } else {
+                1.0 - theta
+            },
+        ]
+    }
+
     pub(crate) fn push_term(&mut self, term: impl Iterator<Item = f64>) {
         self.terms.extend(term);
     }
@@ -54,21 +87,21 @@ impl Interpolant {
     /// One component of what `evaluate` gives.
     #[inline]
     pub fn component(&self, t: f64, component: usize) -> f64 {
-        let theta = (t - self.span.start) / self.span.length();
+        let factors = self.factors(t);
         let terms = self.terms.chunks_exact(self.dimension).enumerate().rev();
         terms.fold(0.0, |inner, (index, term)| {
-            term[component] + inner * if index % 2 == 0 { theta } else { 1.0 - theta }
+            term[component] + inner * factors[index % 2]
         })
     }
 
     #[inline]
     pub fn evaluate(&self, t: f64, out: &mut [f64]) {
-        let theta = (t - self.span.start) / self.span.length();
+        let factors = self.factors(t);
         let n = self.dimension;
         let count = self.terms.len() / n;
         out.copy_from_slice(&self.terms[(count - 1) * n..]);
         for index in (0..count - 1).rev() {
-            let factor = if index % 2 == 0 { theta } else { 1.0 - theta };
+            let factor = factors[index % 2];
             for (out, term) in out.iter_mut().zip(&self.terms[index * n..]) {
                 *out = term + factor * *out;
             }

@@ -7,6 +7,7 @@ mod atol;
 mod controller;
 mod driver;
 mod events;
+pub mod expansion;
 mod grid;
 mod interpolant;
 mod scheme;
@@ -21,7 +22,7 @@ pub use driver::{Driver, DriverState, Halt};
 pub use events::{Conditions, Crossing, Enclosure, SAMPLES, Trigger};
 pub use grid::{Batch, Grid};
 pub use interpolant::{Interpolant, hermite};
-pub use scheme::may_never_finish;
+pub use scheme::{STEPS_BETWEEN_INSPECTIONS, may_never_finish};
 pub use step_size::StepSize;
 pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, disturbance, within};
 pub use system_stepper::SystemStepper;
@@ -29,6 +30,6 @@ pub use zero::{ZeroSearch, clears_zero};
 
 pub use crate::formula::{
     EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau,
-    Tolerance, Trial, six_times_rk4_rate,
+    Tolerance, Trial, six_times_rk4_rate, taylor,
 };
 pub use crate::method::Algorithm;

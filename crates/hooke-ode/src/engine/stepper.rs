@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use crate::formula::taylor;
 use crate::{ErrorKind, Method};
 
 /// The work that an integration has done.
@@ -18,6 +19,8 @@ pub struct Stats {
     /// Whether an explicit adaptive method found its steps limited by stability and not by
     /// accuracy. [`Method::Radau5`] is then likely to be faster.
     pub stiff: bool,
+    /// Those of the steps that another method took. Only the `hooke` crate's runs have any.
+    pub delegated: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +37,8 @@ pub struct Settings {
     pub backward: bool,
     /// A component larger than this has diverged.
     pub bound: f64,
+    /// Whether `radau5` may take over from an explicit adaptive method that turns out stiff.
+    pub may_turn_implicit: bool,
 }
 
 impl Settings {
@@ -47,6 +52,7 @@ impl Settings {
             iterations: 1,
             backward: false,
             bound: f64::MAX,
+            may_turn_implicit: false,
         }
     }
 
@@ -67,6 +73,24 @@ impl Settings {
             atol: tightest.into_iter().collect(),
             ..self.clone()
         }
+    }
+
+    pub fn turns_implicit(&self) -> bool {
+        self.may_turn_implicit && self.method.is_adaptive() && !self.method.is_implicit()
+    }
+
+    pub fn taylor_order(&self) -> usize {
+        let tightest = || {
+            self.atol
+                .iter()
+                .flatten()
+                .fold(1e-12_f64, |least, &atol| least.min(atol))
+        };
+        taylor::order(if self.rtol > 0.0 {
+            self.rtol
+        } else {
+            tightest()
+        })
     }
 
     #[inline]

@@ -18,6 +18,7 @@ struct Saved {
     previous: Vec<f64>,
     current: Vec<f64>,
     stats: Stats,
+    is_stiff: bool,
     scheme: StepperState,
 }
 
@@ -34,6 +35,8 @@ impl<S: System> SystemStepper<S> {
             trial: vec![0.0; n],
             stats: Stats::default(),
             bound: settings.bound,
+            is_stiff: false,
+            covered: 0.0,
         };
         Self {
             system,
@@ -107,6 +110,7 @@ impl<S: System> Stepper for SystemStepper<S> {
             previous,
             current,
             stats,
+            is_stiff: self.states.is_stiff,
             scheme: self.scheme.save(),
         })
     }
@@ -117,9 +121,10 @@ impl<S: System> Stepper for SystemStepper<S> {
             previous,
             current,
             stats,
+            is_stiff,
             scheme,
         } = saved.get();
-        (self.states.span, self.states.stats) = (*span, *stats);
+        (self.states.span, self.states.stats, self.states.is_stiff) = (*span, *stats, *is_stiff);
         self.states.previous.copy_from_slice(previous);
         self.states.current.copy_from_slice(current);
         self.scheme.restore(scheme);

@@ -134,10 +134,42 @@ impl EmbeddedPair {
         )
     }
 
-    /// Writes the error's estimate for a step of unit length.
-    pub fn error_direction(&self, slopes: &[f64], out: &mut [f64]) {
-        self.error
-            .combine((SCALAR, Summation::ScaledSum), 1.0, None, slopes, out);
+    /// The rate of the fastest mode near a state and its rate, given a step's slopes. At the limit
+    /// of stability, the error estimate lies along that mode. Two rounds of the power method from
+    /// there measure it; two, because one swaps an oscillator's positions and velocities.
+    #[inline(always)]
+    pub fn fastest_rate<M: Math>(
+        &self,
+        m: M,
+        [y, rate]: [&[M::N]; 2],
+        slopes: &[M::N],
+        work: &mut [M::N],
+        mut derivative: impl FnMut(&[M::N], &mut [M::N]),
+    ) -> M::N {
+        let (direction, moved) = work[..2 * y.len()].split_at_mut(y.len());
+        self.error.combine(
+            (m, Summation::ScaledSum),
+            m.splat(1.0),
+            None,
+            slopes,
+            direction,
+        );
+        let (perturbation, mut rate_squared) = (m.splat(1e-8) * largest(m, y), m.splat(1.0));
+        for _ in 0..2 {
+            let scale = perturbation / largest(m, direction);
+            if m.within(&[scale], m.splat(f64::MAX)) == 0 {
+                return m.splat(0.0);
+            }
+            for i in 0..y.len() {
+                moved[i] = y[i] + scale * direction[i];
+            }
+            derivative(moved, direction);
+            for i in 0..y.len() {
+                direction[i] = direction[i] - rate[i];
+            }
+            rate_squared = rate_squared * (largest(m, direction) / perturbation);
+        }
+        m.sqrt(rate_squared)
     }
 
     /// Takes the stages that only dense output needs, and hands over each term after Hermite's
@@ -166,4 +198,13 @@ impl EmbeddedPair {
             take_term(work);
         }
     }
+}
+
+#[inline(always)]
+fn largest<M: Math>(m: M, values: &[M::N]) -> M::N {
+    let mut most = m.splat(0.0);
+    for &value in values {
+        most = m.max(most, m.abs(value));
+    }
+    most
 }

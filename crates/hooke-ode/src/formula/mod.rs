@@ -6,10 +6,12 @@
 #![allow(clippy::needless_range_loop)]
 
 mod embedded;
+pub(crate) mod rough;
 mod runge_kutta;
 mod splitting;
 mod tableau;
 pub mod tables;
+pub mod taylor;
 
 pub use embedded::{EmbeddedPair, Tolerance};
 use hooke_simd::{Math, Number, Scalar, Unfused};

@@ -1,7 +1,7 @@
 //! The fast path of ensembles: keeping every SIMD lane filled with a member.
 
 use hooke_expr::Expression;
-use hooke_models::lanes::{LaneStepper, Member, PACK_COST, Suspect};
+use hooke_models::lanes::{LaneStepper, Member, PACK_COST, Suspect, lane_stepper};
 use hooke_ode::engine::Span;
 use hooke_simd::{Level, lanes_in};
 
@@ -64,7 +64,9 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     let Some(pattern) = describe(pattern, &start) else {
         return;
     };
-    let stepper = pattern.equations.lane_stepper(level, &pattern);
+    let Some(stepper) = lane_stepper(level, &pattern) else {
+        return;
+    };
     let members = (0..stepper.lanes()).map(|_| None).collect();
     let mut scheduler = Scheduler {
         stepper,

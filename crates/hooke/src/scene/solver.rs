@@ -165,6 +165,8 @@ fn read_over(
             .map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
         bound: model.facts().bound,
+        may_turn_implicit: !with(&METHOD).has(&METHOD)
+            && model.facts().may_turn_implicit(model.layout().dimension()),
     };
     if !method.needs_links() {
         solver.note_unused(&ITERATIONS, "it is for pbd and xpbd");

@@ -61,12 +61,20 @@ impl Simulation {
     pub fn notes(&self) -> Vec<String> {
         let (scene, stats) = (&self.scene, self.stats());
         let method = scene.method();
-        let of_stiffness = stats.stiff.then(|| {
-            format!(
+        let (taken, all) = (stats.delegated, stats.steps);
+        let of_stiffness = match (stats.stiff, scene.settings.turns_implicit()) {
+            (true, true) => (taken > 0)
+                .then(|| format!("the model is stiff, so radau5 took over from {method}.")),
+            (true, false) => Some(format!(
                 "the model is stiff: stability, not accuracy, held back the steps of {method}. \
                  Try radau5."
-            )
-        });
+            )),
+            (false, false) if 2 * taken > all => Some(format!(
+                "dop853 took {taken} of the {all} steps, since a series does not hold under a \
+                 constraint, along a switch, or at a singular point."
+            )),
+            _ => None,
+        };
         let of_events = self.driver.passed_over().iter().map(|&index| {
             format!(
                 "event.{index} ({:?}) did not fire at the start, since a zero at the very start is \

@@ -46,7 +46,7 @@ pub struct Options {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-    /// Do the work N times and report the least seconds
+    /// Do the work N times and report the least seconds. Typed equations are compiled in the first
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
@@ -70,6 +70,9 @@ pub fn execute(options: &Options) -> Outcome {
     }
     // The repeats come first, so that only one state is ever in memory.
     let mut least_seconds = f64::INFINITY;
+    if options.repeat > 1 {
+        hooke::internal::compile_eagerly();
+    }
     for _ in (1..options.repeat).take_while(|_| !progress.is_cancelled()) {
         let mut run = Run::new(&scene).without_rows();
         while run.advance().is_some() && !progress.is_cancelled() {

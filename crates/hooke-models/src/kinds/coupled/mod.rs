@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use hooke_expr::Functions;
 use hooke_ode::engine::Settings;
 use hooke_ode::{Drag, Jacobian};
 use hooke_schema::key::{Allowed, Key};
 use hooke_schema::{Checked, Section};
-use hooke_simd::{Math, Sines};
+use hooke_simd::Arithmetic;
 
 use crate::equations::{Arguments, Equations};
 use crate::extensions::{Extensions, Parts, Pose};
@@ -58,10 +59,10 @@ impl Equations for Torsion {
     }
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
@@ -70,7 +71,7 @@ impl Equations for Torsion {
         for (i, (&[weight, spring], out)) in at.parameters.as_chunks().0.iter().zip(out).enumerate()
         {
             let twist = (at.q[i.saturating_sub(1)] - at.q[i]) + (at.q[last.min(i + 1)] - at.q[i]);
-            *out = m.mul_add(weight, sines.of(at.q[i]).0, spring * twist);
+            *out = m.mul_add(weight, functions.sines(at.q[i]).0, spring * twist);
         }
     }
 
@@ -107,11 +108,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let parameters = each
         .flat_map(|(length, mass)| [-gravity / length, coupling / (mass * length * length)])
         .collect();
-    let mechanism = Mechanism {
-        equations: Torsion,
-        parameters,
-        damping: model.number(&DAMPING)?,
-    };
+    let mechanism = Mechanism::new(Torsion, parameters, model.number(&DAMPING)?);
     Ok(Arc::new(Coupled {
         layout: rods.layout(),
         rods,
@@ -167,6 +164,7 @@ impl Model for Coupled {
         Facts {
             is_conservative: !is_damped,
             symplectic_caveat: is_damped.then_some(DAMPED),
+            has_formulas: true,
             ..Facts::default()
         }
     }

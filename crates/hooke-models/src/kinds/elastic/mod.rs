@@ -6,14 +6,16 @@ use std::f64::consts::PI;
 use std::sync::Arc;
 
 use cartesian::{Bob, ElasticStepper};
+use hooke_expr::Functions;
 use hooke_ode::engine::Settings;
 use hooke_schema::format::exact;
 use hooke_schema::key::Allowed::{Any, NotNegative};
 use hooke_schema::key::Key;
 use hooke_schema::{Checked, Section};
-use hooke_simd::{Level, Math, Sines};
+use hooke_simd::{Arithmetic, Level};
 
 use crate::equations::{Arguments, Equations};
+use crate::expansion::Expansion;
 use crate::extensions::{Extensions, Parts, Pose};
 use crate::keys::{DAMPING, with_value};
 use crate::lanes::{LaneStepper, Member, Vectorized};
@@ -70,17 +72,17 @@ impl Equations for Polar {
     const FIXED: Option<usize> = Some(2);
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
         let (length, rate_squared, gravity) =
             (at.parameters[0], at.parameters[1], at.parameters[2]);
-        let (r, (sin, cos)) = (length + at.q[0], sines.of(at.q[1]));
+        let (r, (sin, cos)) = (length + at.q[0], functions.sines(at.q[1]));
         out[0] = m.mul_add(
             gravity,
             cos,
@@ -122,11 +124,7 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
         );
     }
     let (gravity, damping) = (model.number(&GRAVITY)?, model.number(&DAMPING)?);
-    let mechanism = Mechanism {
-        equations: Polar,
-        parameters: vec![length, stiffness / mass, gravity],
-        damping,
-    };
+    let mechanism = Mechanism::new(Polar, vec![length, stiffness / mass, gravity], damping);
     let names = [
         ("stretch", "m"),
         ("theta", "rad"),
@@ -204,6 +202,7 @@ impl Model for Elastic {
         Facts {
             is_conservative: self.mechanism.damping == 0.0,
             symplectic_caveat: Some("the inertia depends on the stretch"),
+            has_formulas: true,
             ..Facts::default()
         }
     }
@@ -281,6 +280,14 @@ impl Vectorized for Elastic {
 
     fn damping(&self) -> f64 {
         self.mechanism.damping
+    }
+
+    fn expansion(&self, dimension: usize) -> Option<&Expansion> {
+        self.mechanism.expansion(dimension)
+    }
+
+    fn expansion_parameters(&self) -> Vec<f64> {
+        self.mechanism.expansion_parameters()
     }
 
     /// Lanes have only polar coordinates.

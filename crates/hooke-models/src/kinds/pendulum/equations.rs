@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use hooke_expr::Functions;
 use hooke_ode::{Drag, Jacobian};
-use hooke_simd::{Math, Sines, sines_of_rounded};
+use hooke_simd::Arithmetic;
 
 use super::Drive;
 use crate::equations::{Arguments, Equations};
@@ -23,11 +24,7 @@ pub fn mechanism(
     match (lengths, masses) {
         (&[length], &[mass]) => {
             let parameters = vec![omega, torque / (mass * length * length), -gravity / length];
-            Arc::new(Mechanism {
-                equations: Simple { is_driven },
-                parameters,
-                damping,
-            })
+            Arc::new(Mechanism::new(Simple { is_driven }, parameters, damping))
         }
         (&[upper, lower], &[first, second]) => {
             let (push, ratio) = (torque / (second * upper * upper), lower / upper);
@@ -40,16 +37,8 @@ pub fn mechanism(
                 first / second,
             ];
             match is_driven {
-                true => Arc::new(Mechanism {
-                    equations: Double::<true>,
-                    parameters,
-                    damping,
-                }),
-                false => Arc::new(Mechanism {
-                    equations: Double::<false>,
-                    parameters,
-                    damping,
-                }),
+                true => Arc::new(Mechanism::new(Double::<true>, parameters, damping)),
+                false => Arc::new(Mechanism::new(Double::<false>, parameters, damping)),
             }
         }
         _ => Arc::new(chain(lengths, masses, gravity, damping, drive)),
@@ -72,26 +61,30 @@ pub fn chain(
         .into_iter()
         .chain(links)
         .collect();
-    Mechanism {
-        equations: RodChain {
+    Mechanism::new(
+        RodChain {
             is_driven: drive.is_some(),
         },
         parameters,
         damping,
-    }
+    )
 }
 
 /// `base` plus the drive's present push.
 #[inline(always)]
-fn driven<M: Math>(
+fn driven<M: Arithmetic>(
     m: M,
-    sines: &mut Sines<M>,
+    functions: &mut impl Functions<M::N>,
     is_driven: bool,
     at: &Arguments<M::N>,
     base: M::N,
 ) -> M::N {
     if is_driven {
-        m.mul_add(at.parameters[1], sines.of(at.parameters[0] * at.t).0, base)
+        m.mul_add(
+            at.parameters[1],
+            functions.sines(at.parameters[0] * at.t).0,
+            base,
+        )
     } else {
         base
     }
@@ -114,16 +107,16 @@ impl Equations for Simple {
     }
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
     ) {
-        let fall = at.parameters[2] * sines.of(at.q[0]).0;
-        out[0] = driven(m, sines, self.is_driven, &at, fall);
+        let fall = at.parameters[2] * functions.sines(at.q[0]).0;
+        out[0] = driven(m, functions, self.is_driven, &at, fall);
     }
 
     fn stiffness(self, parameters: &[f64], q: &[f64], out: &mut Jacobian) -> bool {
@@ -153,10 +146,10 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
     }
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         _work: &mut [M::N],
@@ -165,15 +158,15 @@ impl<const IS_DRIVEN: bool> Equations for Double<IS_DRIVEN> {
         let [_, _, gravity, ratio, inverse_ratio, masses, ..] = at.parameters else {
             return;
         };
-        let (s, c) = sines_of_rounded(m, at.q[0] - at.q[1]);
+        let (s, c) = functions.sines_of_rounded(at.q[0] - at.q[1]);
         let divisor = m.mul_add(s, s, *masses);
         let share = s / divisor;
-        let (sin, cos) = sines_of_rounded(m, at.q[0]);
+        let (sin, cos) = functions.sines_of_rounded(at.q[0]);
         let along = m.mul_add(-*gravity, cos, at.v[0] * at.v[0]);
         let pull = m.mul_add(c, along, *ratio * at.v[1] * at.v[1]);
         let mut held = share * pull;
         if IS_DRIVEN {
-            held = held - driven(m, sines, true, &at, m.splat(0.0)) / divisor;
+            held = held - driven(m, functions, true, &at, m.splat(0.0)) / divisor;
         }
         out[0] = m.mul_add(*gravity, sin, -held);
         out[1] = m.mul_add(c, held, s * along) * *inverse_ratio;
@@ -203,10 +196,10 @@ impl Equations for RodChain {
     }
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         work: &mut [M::N],
@@ -217,13 +210,13 @@ impl Equations for RodChain {
         // Row i starts with the sine and cosine of the bend above rod i; the first, of its own
         // angle.
         for (i, row) in rows.iter_mut().enumerate() {
-            (row[0], row[1]) = sines.of(if i == 0 {
+            (row[0], row[1]) = functions.sines(if i == 0 {
                 at.q[0]
             } else {
                 at.q[i] - at.q[i - 1]
             });
         }
-        let push = driven(m, sines, self.is_driven, &at, zero);
+        let push = driven(m, functions, self.is_driven, &at, zero);
         // Elimination leaves Tᵢ = known + share·Tᵢ₊₁. `slack` is wᵢ₋₁ less what the rods above take
         // of it.
         let (mut carried, mut slack) = (gravity * rows[0][1], zero);

@@ -153,6 +153,7 @@ impl Model for Pendulum {
             symplectic_caveat: varying.or(is_damped.then_some(DAMPED)),
             // Its Jacobian is dense.
             most_for_implicit: 2000,
+            has_formulas: true,
             ..Facts::default()
         }
     }

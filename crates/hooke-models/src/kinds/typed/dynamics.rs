@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
+use hooke_ode::engine::expansion::{Expandable, Kernel};
 use hooke_ode::{Drag, ErrorKind, Jacobian, Method, SecondOrder, System};
 
 use super::interpreter::{Interpreter, drag};
@@ -219,6 +220,19 @@ impl Dynamics {
     }
 }
 
+impl Expandable for Dynamics {
+    fn kernel(&self, order: usize, memory: &mut Vec<f64>) -> Option<Arc<dyn Kernel>> {
+        let own = Some(&self.interpreter).filter(|own| self.is_plain && !own.is_free)?;
+        own.motion
+            .expansion()
+            .loaded_kernel(order, own.values(), memory)
+    }
+
+    fn note_leap(&self) {
+        self.interpreter.has_leapt.set(true);
+    }
+}
+
 fn are_alike(a: &[f64], b: &[f64]) -> bool {
     a.iter().zip(b).all(|(a, b)| a.to_bits() == b.to_bits())
 }
@@ -254,6 +268,10 @@ impl System for Rates {
         self.0.rates(t, y, &[], out);
     }
 
+    fn as_expandable(&self) -> Option<&dyn Expandable> {
+        Some(&self.0)
+    }
+
     fn jacobian(&self, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
         self.0.is_plain && self.0.interpreter.jacobian(t, [y, &[]], out)
     }
@@ -274,6 +292,10 @@ impl SecondOrder for Accelerations {
         self.0.rates(t, q, v, out);
     }
 
+    fn expandable(&self) -> Option<&dyn Expandable> {
+        Some(&self.0)
+    }
+
     fn drag(&self, _rates: &mut [f64]) -> Drag {
         drag(self.0.motion())
     }
@@ -291,9 +313,19 @@ impl SecondOrder for Accelerations {
         }
     }
 
-    fn noise(&self, y: &[f64]) -> Vec<f64> {
+    fn noise(&self, y: &[f64], rtol: f64) -> Vec<f64> {
         let solver = self.0.solver.as_ref().map(RefCell::borrow);
-        solver.map_or_else(Vec::new, |solver| solver.noise(y, &self.0.regime.sizes))
+        solver.map_or_else(Vec::new, |solver| {
+            solver.noise(y, &self.0.regime.sizes, rtol)
+        })
+    }
+
+    #[inline]
+    fn visit_independence(&self, visit: &mut dyn FnMut(usize, f64)) {
+        self.0
+            .solver
+            .iter()
+            .for_each(|solver| solver.borrow().visit_independence(visit));
     }
 
     fn take_constrained_step(

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use hooke_expr::Tape;
-use hooke_ode::engine::within;
+use hooke_ode::engine::{SCALAR, within};
 use hooke_ode::{Drag, Jacobian};
-use hooke_simd::{Level, Scalar, Sines, dispatch};
+use hooke_simd::Level;
 
 use super::motion::Motion;
 
@@ -102,45 +102,35 @@ impl Interpreter {
         self.space.get_mut().features.copy_from_slice(features);
     }
 
-    #[inline(never)]
-    fn run(&self, tape: &Tape, t: f64, state: [&[f64]; 2], registers: &mut [f64], out: &mut [f64]) {
-        dispatch!(self.level, |simd| {
-            let m = Scalar(simd);
-            tape.run((m, &mut Sines::new(m, true)), t, state, registers, out);
-        });
-    }
-
-    /// It is one call, with its arguments in registers: for a small system a second would add a
-    /// fifth.
     #[inline(always)]
     pub fn rates(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
-        dispatch!(self.level, |simd| {
-            let (m, motion, out) = (Scalar(simd), &*self.motion, &mut out[..self.motion.count()]);
-            let space = &mut *self.space.borrow_mut();
-            if self.is_free {
-                return self.free_rates(t, [q, v], &mut space.of_free_tape, out);
-            }
-            motion.tape.run(
-                (m, &mut Sines::new(m, true)),
-                t,
-                [q, v],
-                &mut space.registers,
-                out,
-            );
-            if self.screens && motion.screen(m, &space.registers, &mut space.features) != 0 {
-                self.has_leapt.set(true);
-            }
-            if motion.can_fall_short && out.iter().any(|rate| !rate.is_finite()) {
-                self.rates_with_care(t, [q, v], out);
-            }
-        });
+        let (motion, out) = (&*self.motion, &mut out[..self.motion.count()]);
+        let space = &mut *self.space.borrow_mut();
+        if self.is_free {
+            return self.free_rates(t, [q, v], &mut space.of_free_tape, out);
+        }
+        motion
+            .tape
+            .run_singly(self.level, t, [q, v], &mut space.registers, out);
+        if self.screens && motion.screen(SCALAR, &space.registers, &mut space.features) != 0 {
+            self.has_leapt.set(true);
+        }
+        if motion.can_fall_short && out.iter().any(|rate| !rate.is_finite()) {
+            self.rates_with_care(t, [q, v], out);
+        }
     }
 
     #[inline(never)]
     fn free_rates(&self, t: f64, state: [&[f64]; 2], registers: &mut Vec<f64>, out: &mut [f64]) {
         let tape = self.motion.free_tape();
         if let Some(tape) = tape {
-            self.run(tape, t, state, loaded(tape, &self.values, registers), out);
+            tape.run_singly(
+                self.level,
+                t,
+                state,
+                loaded(tape, &self.values, registers),
+                out,
+            );
         }
         if tape.is_none() || !within(out, f64::MAX) {
             self.rates_with_care(t, state, out);
@@ -170,8 +160,8 @@ impl Interpreter {
             of_slopes, entries, ..
         } = &mut *self.space.borrow_mut();
         entries.resize(slopes.places.len(), 0.0);
-        self.run(
-            &slopes.tape,
+        slopes.tape.run_singly(
+            self.level,
             t,
             state,
             loaded(&slopes.tape, &self.values, of_slopes),

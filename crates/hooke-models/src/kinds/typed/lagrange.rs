@@ -62,15 +62,17 @@ impl Lagrange {
         };
         let rows = graph.gradients(momenta, Some((n, ONE)), seed);
         let mut mass: Vec<Row> = rows.into_iter().map(Row::from_iter).collect();
-        let right_sides = (0..n).map(|i| {
-            let (push, drift) = (
-                graph.plus(pulls[i], forces[i]),
-                mass[i].remove(&n).unwrap_or(ZERO),
-            );
-            graph.minus(push, drift)
-        });
-        let right_sides = right_sides.collect();
+        let unforced = (0..n).map(|i| graph.minus(pulls[i], mass[i].remove(&n).unwrap_or(ZERO)));
+        let unforced = unforced.collect();
         (0..n).for_each(|i| mass[i].retain(|&j, _| j >= i));
+        let masses: Vec<Term> = mass.iter().flat_map(Row::values).copied().collect();
+        let unforced = graph
+            .collected(unforced, n, &masses)
+            .into_iter()
+            .zip(forces);
+        let right_sides = unforced
+            .map(|(own, &force)| graph.plus(own, force))
+            .collect();
         let action = graph.dot(velocities.iter().copied().zip(momenta.iter().copied()));
         Self {
             mass,

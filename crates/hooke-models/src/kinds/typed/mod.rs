@@ -172,6 +172,7 @@ impl Model for Typed {
                 .is_none()
                 .then_some("it needs positions and velocities, as a lagrangian has"),
             bound: f64::MAX,
+            has_formulas: true,
             ..Facts::default()
         }
     }

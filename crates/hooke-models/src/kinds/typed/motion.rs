@@ -9,6 +9,7 @@ use hooke_simd::{Mask, Math};
 use super::Order;
 use super::lagrange::Solved;
 use crate::constrained::{Solver, Structure};
+use crate::expansion::Expansion;
 
 /// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.
 const LEAST_INDEPENDENCE: f64 = 1e-13;
@@ -36,6 +37,7 @@ pub struct Motion {
     screened: Vec<(Feature, u32)>,
     free_tape: OnceLock<Option<Tape>>,
     jacobian: OnceLock<Option<Slopes>>,
+    expansion: OnceLock<Expansion>,
     normals: [OnceLock<Vec<Option<Normal>>>; 2],
 }
 
@@ -142,6 +144,7 @@ impl Motion {
             reads_velocity: formulas.reads_state(form.coordinates()..dimension),
             free_tape: OnceLock::new(),
             jacobian: OnceLock::new(),
+            expansion: OnceLock::new(),
             formulas,
             source,
             form,
@@ -216,6 +219,17 @@ impl Motion {
         self.free_tape
             .get_or_init(|| self.form.tape(&self.formulas))
             .as_ref()
+    }
+
+    /// Of the rates and the features, with the branches held.
+    pub fn expansion(&self) -> &Expansion {
+        self.expansion.get_or_init(|| {
+            let (first, features) = (self.watched.count(), self.form.features.clone());
+            let formulas = self
+                .source
+                .select(first..first + self.form.count + features.len());
+            Expansion::new(formulas, self.dimension(), features)
+        })
     }
 
     /// It is derived when an implicit method first asks. None if it is too large.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use hooke_expr::{Functions, VectorCode};
 use hooke_ode::Drag;
 use hooke_ode::engine::{Settings, SystemStepper};
-use hooke_simd::{Level, Mask, Math, Sines};
+use hooke_simd::{Arithmetic, Level, Mask, Math};
 
 use super::Order;
 use super::dynamics::{Accelerations, Dynamics, Rates};
@@ -12,6 +13,7 @@ use super::interpreter::drag;
 use super::motion::Motion;
 use super::switched::Switched;
 use crate::equations::{Arguments, Equations};
+use crate::expansion::Expansion;
 use crate::lanes::{self, LaneStepper, Member, Vectorized};
 use crate::stepper::ModelStepper;
 
@@ -64,6 +66,14 @@ impl Vectorized for Compiled {
         0.0
     }
 
+    fn expansion(&self, _dimension: usize) -> Option<&Expansion> {
+        Some(self.motion.expansion())
+    }
+
+    fn expansion_parameters(&self) -> Vec<f64> {
+        self.values.clone()
+    }
+
     fn form(&self) -> usize {
         Arc::as_ptr(&self.motion).addr()
     }
@@ -82,6 +92,7 @@ struct InLanes<'a, const IS_FIRST_ORDER: bool>(&'a Motion);
 impl<const IS_FIRST_ORDER: bool> Equations for InLanes<'_, IS_FIRST_ORDER> {
     const FIXED: Option<usize> = None;
     const IS_FIRST_ORDER: bool = IS_FIRST_ORDER;
+    const IS_TYPED: bool = true;
 
     fn drag(self) -> Drag {
         drag(self.0)
@@ -93,6 +104,13 @@ impl<const IS_FIRST_ORDER: bool> Equations for InLanes<'_, IS_FIRST_ORDER> {
 
     fn load<N: Copy>(self, parameters: &[N], work: &mut [N]) {
         self.0.tape.load(parameters, work);
+    }
+
+    fn vector_code(self, level: Level, vectors: usize) -> Option<VectorCode> {
+        let count = self.0.count();
+        self.0
+            .tape
+            .vector_code(level, vectors, [count, self.0.dimension() - count, count])
     }
 
     fn features(self) -> usize {
@@ -109,16 +127,20 @@ impl<const IS_FIRST_ORDER: bool> Equations for InLanes<'_, IS_FIRST_ORDER> {
     }
 
     #[inline(always)]
-    fn accelerate<M: Math>(
+    fn accelerate<M: Arithmetic>(
         self,
         m: M,
-        sines: &mut Sines<M>,
+        functions: &mut impl Functions<M::N>,
         at: Arguments<M::N>,
         out: &mut [M::N],
         work: &mut [M::N],
     ) {
-        self.0
-            .tape
-            .run((m, sines), at.t, [at.q, at.v], work, &mut out[..at.q.len()]);
+        self.0.tape.run(
+            (m, functions),
+            at.t,
+            [at.q, at.v],
+            work,
+            &mut out[..at.q.len()],
+        );
     }
 }

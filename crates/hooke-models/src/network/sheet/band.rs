@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use hooke_simd::prelude::*;
-use hooke_simd::{Lanes, Math, Vector};
+use hooke_simd::{Arithmetic, Lanes, Math, Vector};
 
 use super::{LINK_PATTERNS, Sheet, Strips};
 use crate::network::Network;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use band::{Band, Plan, RowTables};
 use hooke_ode::ErrorKind;
 use hooke_ode::engine::{Settings, StepperState};
-use hooke_simd::{Lanes, Level, Math, Simd, Vector, match_level};
+use hooke_simd::{Arithmetic, Lanes, Level, Simd, Vector, match_level};
 use rayon::prelude::*;
 
 use super::projection::factors;

@@ -1,6 +1,7 @@
 //! An adaptive method: its formula, under a controller and a monitor.
 
 use super::monitor::Monitor;
+use super::singular::SingularPositions;
 use super::{Scheme, States};
 use crate::engine::controller::Attempt;
 use crate::engine::{
@@ -68,6 +69,7 @@ pub(super) struct Adaptive<M> {
     /// Whether the steps are too fine for the clock.
     is_fine: bool,
     monitor: Monitor,
+    singular: SingularPositions,
 }
 
 impl<M: AdaptiveMethod> Adaptive<M> {
@@ -79,6 +81,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
             has_begun: false,
             is_fine: false,
             monitor: Monitor::default(),
+            singular: SingularPositions::default(),
         }
     }
 
@@ -91,10 +94,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         let rate = self.method.begin(system, states);
         if let Some(automatic) = &mut self.controller.automatic {
             automatic.forget(&mut self.controller.tolerance);
-            let noise = system
-                .as_second_order()
-                .map(|own| own.noise(&states.current));
-            automatic.allow(&mut self.controller.tolerance, &noise.unwrap_or_default());
+            automatic.allow(&mut self.controller.tolerance, system, &states.current);
         }
         if !within(rate, f64::MAX) {
             return Err(ErrorKind::OutsideDomain);
@@ -231,6 +231,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
             }
             Some(Remedy::TestForNoise) => {
                 let start = states.current.clone();
+                automatic.allow(tolerance, system, &start);
                 for trial in 0..NOISE_TRIALS {
                     let step = automatic.disturb(trial, step, &mut states.current);
                     self.method.attempt(system, states, step, tolerance);
@@ -247,6 +248,7 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     fn reset(&mut self, _system: &S, _t: f64) {
         (self.has_begun, self.is_fine) = (false, false);
         self.monitor.restart();
+        self.singular.forget();
     }
 
     fn advance(
@@ -259,10 +261,15 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
             if self.controller.has_reached(states.span.end, request.until) {
                 break;
             }
-            if !self.has_begun {
+            if let Some(stop) = self.singular.try_to_cross(system, states, request.end) {
+                states.accept(system, stop)?;
+                self.has_begun = false;
+                continue;
+            } else if !self.has_begun {
                 self.begin(system, states, request.end)?;
             }
             self.step(system, states, request.end)?;
+            self.singular.note_step(system, states);
             if let Some(mean_step) = self.monitor.note_step(states) {
                 let limited = self.method.is_at_stability_limit(system, states, mean_step);
                 self.monitor.inspect(states, limited, request.end)?;
@@ -272,7 +279,9 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     }
 
     fn refine(&mut self, system: &S, states: &States, chord: &mut Interpolant) {
-        self.method.refine(system, states, chord);
+        if !self.singular.refine(chord) {
+            self.method.refine(system, states, chord);
+        }
     }
 
     fn save(&self) -> StepperState {
@@ -280,15 +289,22 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
             self.controller.clone(),
             [self.has_begun, self.is_fine],
             self.monitor.clone(),
+            self.singular.clone(),
             self.method.save(),
         ))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (controller, flags, monitor, method) =
-            saved.get::<(StepController, [bool; 2], Monitor, M::State)>();
+        let (controller, flags, monitor, singular, method) = saved.get::<(
+            StepController,
+            [bool; 2],
+            Monitor,
+            SingularPositions,
+            M::State,
+        )>();
         [self.has_begun, self.is_fine] = *flags;
         self.monitor.clone_from(monitor);
+        self.singular.clone_from(singular);
         self.controller.clone_from(controller);
         self.method.restore(method);
     }

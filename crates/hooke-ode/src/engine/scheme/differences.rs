@@ -1,6 +1,21 @@
 //! Asking a system for its Jacobian, or else taking finite differences.
 
+use crate::formula::Tolerance;
 use crate::{Jacobian, System};
+
+impl Tolerance {
+    /// The size below which a component counts as zero, given its value and its change in a step.
+    pub(crate) fn typical(&self, component: usize, y: f64, change: f64) -> f64 {
+        let negligible = (self.atol[component] / self.rtol).min(1.0);
+        // A stiff rate would change a component by far more than it ever moves.
+        let most = if y == 0.0 {
+            f64::MAX
+        } else {
+            y.abs() / f64::EPSILON.powf(0.25)
+        };
+        change.abs().min(most).max(negligible).max(1e-150)
+    }
+}
 
 impl Jacobian {
     /// Takes the system's own entries, or else finite differences, and returns the evaluations

@@ -108,9 +108,6 @@ impl AdaptiveMethod for Embedded {
         self.was_accepted = true;
     }
 
-    /// At the limit, the error estimate lies along the fastest mode. Two rounds of the power method
-    /// from there measure that mode's rate; two, because one swaps an oscillator's positions and
-    /// velocities.
     fn is_at_stability_limit<S: System>(
         &mut self,
         system: &S,
@@ -118,43 +115,19 @@ impl AdaptiveMethod for Embedded {
         step: f64,
     ) -> bool {
         let n = states.dimension(system);
-        // In units of the largest, since a square may underflow.
-        let length = |values: &[f64]| {
-            let unit = values
-                .iter()
-                .fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
-            unit * values
-                .iter()
-                .map(|x| (x / unit).powi(2))
-                .sum::<f64>()
-                .sqrt()
-        };
-        let direction = &mut self.work[..n];
-        self.pair.error_direction(&self.slopes, direction);
-        let perturbation = 1e-8 * length(&states.current);
-        let mut rate_squared = 1.0;
-        for _ in 0..2 {
-            let scale = perturbation / length(direction);
-            if !scale.is_normal() {
-                return false;
-            }
-            for ((trial, y), direction) in states
-                .trial
-                .iter_mut()
-                .zip(&states.current)
-                .zip(&*direction)
-            {
-                *trial = y + scale * direction;
-            }
-            system.derivative(states.span.end, &states.trial, direction);
-            states.stats.evaluations += 1;
-            direction
-                .iter_mut()
-                .zip(&self.slopes[self.pair.end_slope() * n..])
-                .for_each(|(moved, base)| *moved -= base);
-            rate_squared *= length(direction) / perturbation;
-        }
-        step * rate_squared.sqrt() > AT_THE_LIMIT * self.coefficients.stability_reach
+        let (t, rate) = (
+            states.span.end,
+            &self.slopes[self.pair.end_slope() * n..][..n],
+        );
+        states.stats.evaluations += 2;
+        let fastest = self.pair.fastest_rate(
+            SCALAR,
+            [&states.current, rate],
+            &self.slopes,
+            &mut self.work,
+            |y, out| system.derivative(t, y, out),
+        );
+        step * fastest > AT_THE_LIMIT * self.coefficients.stability_reach
     }
 
     fn refine<S: System>(&mut self, system: &S, states: &States, chord: &mut Interpolant) {

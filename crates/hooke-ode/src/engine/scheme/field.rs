@@ -1,6 +1,6 @@
 //! The real and the complex numbers, for the linear systems of implicit methods.
 
-use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg};
+use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 
 use faer::c64;
 use faer::traits::ComplexField;
@@ -14,10 +14,13 @@ pub(super) trait Field:
     + MulAssign
     + Neg<Output = Self>
     + Add<Output = Self>
+    + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>
 {
     fn conjugated(self) -> Self;
+
+    fn inverse(self) -> Self;
 
     /// Its modulus, to within √2.
     fn size(self) -> f64;
@@ -28,6 +31,10 @@ impl Field for f64 {
         self
     }
 
+    fn inverse(self) -> Self {
+        1.0 / self
+    }
+
     fn size(self) -> f64 {
         self.abs()
     }
@@ -36,6 +43,10 @@ impl Field for f64 {
 impl Field for c64 {
     fn conjugated(self) -> Self {
         self.conj()
+    }
+
+    fn inverse(self) -> Self {
+        self.conj() * (1.0 / self.norm_sqr())
     }
 
     fn size(self) -> f64 {

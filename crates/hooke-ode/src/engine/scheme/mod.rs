@@ -1,7 +1,9 @@
 //! Each method applied to one system, with its choice of steps.
 
 mod adaptive;
+mod bdf;
 mod differences;
+mod elimination;
 mod embedded;
 mod explicit;
 mod field;
@@ -11,10 +13,13 @@ mod iterative;
 mod linear;
 mod monitor;
 mod radau;
+mod singular;
+mod stiff;
+mod taylor;
 
 use adaptive::Adaptive;
 use fixed::Fixed;
-pub use monitor::may_never_finish;
+pub use monitor::{STEPS_BETWEEN_INSPECTIONS, may_never_finish};
 
 use super::stepper::Stats;
 use super::{Algorithm, Interpolant, Settings, Span, StepRequest, StepperState};
@@ -41,6 +46,7 @@ pub(super) trait Scheme<S>: Send {
 }
 
 pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<dyn Scheme<S>> {
+    let is_second_order = system.as_second_order().is_some();
     match Algorithm::of(settings.method) {
         Algorithm::RungeKutta(tableau) => {
             Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings))
@@ -50,13 +56,38 @@ pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<d
             implicit::OneLeg::new(theta, system, n),
             settings,
         )),
-        Algorithm::Embedded(pair) => {
-            Box::new(Adaptive::new(embedded::Embedded::new(pair, n), settings, n))
-        }
-        Algorithm::Radau => Box::new(Adaptive::new(radau::Radau::new(system, n), settings, n)),
+        Algorithm::Embedded(pair) => with_fallback(
+            Adaptive::new(embedded::Embedded::new(pair, n), settings, n),
+            system,
+            settings,
+            n,
+        ),
+        Algorithm::Radau => Box::new(Adaptive::new(
+            radau::Radau::new(is_second_order, n),
+            settings,
+            n,
+        )),
+        Algorithm::Bdf => Box::new(Adaptive::new(
+            bdf::Bdf::new(is_second_order, n),
+            settings,
+            n,
+        )),
+        Algorithm::Taylor => with_fallback(taylor::Taylor::new(settings, n), system, settings, n),
         Algorithm::Projection => {
             unreachable!("a method that needs links is refused before it gets here")
         }
+    }
+}
+
+fn with_fallback<S: System>(
+    explicit: impl Scheme<S> + 'static,
+    system: &S,
+    settings: &Settings,
+    n: usize,
+) -> Box<dyn Scheme<S>> {
+    match settings.turns_implicit() {
+        true => Box::new(stiff::StiffFallback::new(explicit, system, settings, n)),
+        false => Box::new(explicit),
     }
 }
 
@@ -68,6 +99,10 @@ pub(super) struct States {
     pub trial: Vec<f64>,
     pub stats: Stats,
     pub bound: f64,
+    /// Whether the last inspection found an explicit method stiff.
+    pub is_stiff: bool,
+    /// Each step adds its length to this.
+    pub covered: f64,
 }
 
 impl States {
@@ -91,6 +126,13 @@ impl States {
             end: t,
         };
         self.stats.steps += 1;
+        self.covered += self.span.length().abs();
         Ok(())
+    }
+
+    /// Lets another scheme go on from the present state.
+    pub fn hand_over<S>(&mut self, system: &S, scheme: &mut (impl Scheme<S> + ?Sized)) {
+        (self.span, self.is_stiff) = (Span::at(self.span.end), false);
+        scheme.reset(system, self.span.end);
     }
 }

@@ -4,7 +4,7 @@ use super::States;
 use crate::ErrorKind;
 
 /// An inspection costs two evaluations, which is under 1% of so many steps.
-const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
+pub const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
 /// That is 500 steps at the limit of stability, so that a brief stiff stretch raises no warning.
 const INSPECTIONS_TO_CALL_STIFF: u32 = 5;
 /// The pace is judged over this many steps, so that a fast transient does not end a run.
@@ -84,7 +84,7 @@ impl Monitor {
             false => self.limited_in_a_row.saturating_sub(2),
         };
         let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF;
-        states.stats.stiff |= is_stiff;
+        (states.is_stiff, states.stats.stiff) = (is_stiff, states.stats.stiff | is_stiff);
         let is_at_the_edge = std::mem::take(&mut self.outside) >= TRIALS_OUTSIDE
             && states.span.length().abs() < COLLAPSED * self.longest_step;
         self.at_the_edge_in_a_row = u32::from(is_at_the_edge) * (self.at_the_edge_in_a_row + 1);

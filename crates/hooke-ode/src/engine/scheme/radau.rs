@@ -111,8 +111,7 @@ fn bends(z: [f64; 3]) -> [f64; 2] {
 }
 
 impl Radau {
-    pub fn new(system: &dyn System, n: usize) -> Self {
-        let is_second_order = system.as_second_order().is_some();
+    pub fn new(is_second_order: bool, n: usize) -> Self {
         Self {
             carried: Carried {
                 jacobian: Jacobian::default(),
@@ -142,16 +141,8 @@ impl Radau {
         tolerance: &Tolerance,
     ) -> Result<(), ErrorKind> {
         if self.carried.age == Age::Due {
-            let typical = |i: usize| {
-                let change = (h * self.carried.start_rate[i]).abs();
-                let negligible = (tolerance.atol[i] / tolerance.rtol).min(1.0);
-                // A stiff rate would change a component by far more than it ever moves.
-                let change = match states.current[i] {
-                    0.0 => change,
-                    y => change.min(y.abs() / f64::EPSILON.powf(0.25)),
-                };
-                change.max(negligible).max(1e-150)
-            };
+            let typical =
+                |i: usize| tolerance.typical(i, states.current[i], h * self.carried.start_rate[i]);
             states.stats.evaluations += self.carried.jacobian.fill(
                 system,
                 states.span.end,

@@ -2,7 +2,7 @@
 
 use hooke_ode::engine::Batch;
 use hooke_simd::prelude::*;
-use hooke_simd::{Lanes, Math, Vector};
+use hooke_simd::{Arithmetic, Lanes, Math, Vector};
 
 use crate::kinds::string::chain::Chain;
 

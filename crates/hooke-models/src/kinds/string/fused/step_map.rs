@@ -2,7 +2,7 @@
 //! each end.
 
 use hooke_simd::prelude::*;
-use hooke_simd::{Math, Scalar, f64x4};
+use hooke_simd::{Arithmetic, Math, Scalar, f64x4};
 
 use super::formula::{Cause, Formula, Stencil};
 use crate::kinds::string::chain::Chain;
