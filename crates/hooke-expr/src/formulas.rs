@@ -30,6 +30,10 @@ impl Formulas {
         self.outputs.len()
     }
 
+    pub fn operations(&self) -> usize {
+        self.operations.len()
+    }
+
     /// Some of its outputs.
     pub fn select(&self, outputs: Range<usize>) -> Self {
         Self::extract(&self.operations, &self.outputs[outputs])

@@ -166,8 +166,8 @@ impl Tape {
         });
     }
 
-    /// For lanes of so many vectors, given the lengths of the state's parts and of `out`. Its slices
-    /// are those parts, the registers and `out`.
+    /// For lanes of so many vectors, given the lengths of the state's parts and of `out`. Its
+    /// slices are those parts, the registers and `out`.
     pub fn vector_code(
         &self,
         level: Level,

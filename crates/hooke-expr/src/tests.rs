@@ -1,3 +1,6 @@
+mod back_ends;
+mod series;
+
 use std::f64::consts::PI;
 
 use hooke_simd::{Level, Scalar, Sines, dispatch, every_level};

@@ -119,7 +119,8 @@ impl Recorder {
         self.trace.take()
     }
 
-    /// The argument is the time, the first slice the state, and the second the parameters. None if they are too large.
+    /// The argument is the time, the first slice the state, and the second the parameters. None if
+    /// they are too large.
     pub fn formulas(&self, outputs: &[Symbol]) -> Option<Formulas> {
         let (trace, mut graph) = (self.trace.borrow(), Graph::default());
         let mut terms: Vec<Term> = Vec::with_capacity(trace.nodes.len());
@@ -338,7 +339,11 @@ impl<'a> Arithmetic for &'a Recorder {
 
     fn abs(self, x: Self::N) -> Self::N {
         let x = x.negated().unwrap_or(x);
-        let place = *self.sizes.borrow_mut().entry(x.place).or_insert_with(|| x.unary(Unary::Abs).place);
+        let place = *self
+            .sizes
+            .borrow_mut()
+            .entry(x.place)
+            .or_insert_with(|| x.unary(Unary::Abs).place);
         Symbol { place, ..x }
     }
 

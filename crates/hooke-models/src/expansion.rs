@@ -151,7 +151,8 @@ impl TaylorKernel {
             .for_each(|(place, &value)| recorder.store(3, place, value));
     }
 
-    /// Code for `step_in_place`. Its slices are an empty one, the inputs, the memory and the outputs.
+    /// Code for `step_in_place`. Its slices are an empty one, the inputs, the memory and the
+    /// outputs.
     pub fn vector_code(&self, level: Level, vectors: usize) -> Option<VectorCode> {
         compile_for_lanes(level, [self.series.operations(), vectors], |recorder| {
             self.record(recorder, 2)

@@ -167,7 +167,8 @@ fn invalid_reason(
         ),
         (
             method.needs_formulas(),
-            "this method serves only the formulas of a scene in the hooke crate; use one of Method::ALL",
+            "this method serves only the formulas of a scene in the hooke crate; use one of \
+             Method::ALL",
         ),
         (
             !span.start.is_finite() || span.end.is_nan(),

@@ -92,7 +92,8 @@ pub trait SecondOrder {
         Ok(())
     }
 
-    /// For each component, if it is known, the error that constraints pass on to it, at this `rtol`.
+    /// For each component, if it is known, the error that constraints pass on to it, at this
+    /// `rtol`.
     #[doc(hidden)]
     fn noise(&self, _y: &[f64], _rtol: f64) -> Vec<f64> {
         Vec::new()

@@ -52,7 +52,7 @@ fn errors(method: Method, h: f64) -> [f64; 2] {
 
 #[test]
 fn every_method_and_its_dense_output_have_their_order() {
-    for &method in Method::ALL {
+    for &method in Method::ALL.iter().filter(|&&method| method != Method::Bdf) {
         let h = match method.order() {
             8 => 0.2,
             5 => 0.02,
@@ -71,6 +71,22 @@ fn every_method_and_its_dense_output_have_their_order() {
             "{method}'s dense output has order {dense}"
         );
     }
+}
+
+/// It chooses its order by the tolerance, so its order shows in its work.
+#[test]
+fn bdf_and_its_dense_output_reach_the_fifth_order() {
+    let [coarse, fine] = [1e-7, 1e-12].map(|tolerance| {
+        let solver = Solver::new(Method::Bdf).rtol(tolerance).atol(tolerance);
+        let solution = solver.solve(Forced, 0.0..4.0, &exact(0.0)).unwrap();
+        let times = (0..=400).map(|k| f64::from(k) / 100.0);
+        let worst = times
+            .map(|t| error(t, &solution.at(t).unwrap()))
+            .fold(0.0, f64::max);
+        (worst, solution.stats().steps as f64)
+    });
+    let order = (coarse.0 / fine.0).ln() / (fine.1 / coarse.1).ln();
+    assert!((order - 5.0).abs() < 0.5, "it has order {order}");
 }
 
 #[test]

@@ -18,39 +18,43 @@ fn relaxing(rate: f64) -> impl System {
 
 /// The reference values are those of Mazzia and Magherini's test set for initial value problems.
 #[test]
-fn radau5_solves_robertsons_reactions_over_eleven_decades() {
-    let solver = Solver::new(Method::Radau5)
-        .rtol(1e-8)
-        .atol_each(&[1e-14, 1e-20, 1e-14]);
-    let solution = solver
-        .solve(robertson(), 0.0..1e11, &[1.0, 0.0, 0.0])
-        .unwrap();
-    let reference = [
-        0.208_334_014_970_125_5e-7,
-        0.833_336_077_033_471_3e-13,
-        0.999_999_979_166_505,
-    ];
-    for (y, reference) in solution.last().1.iter().zip(reference) {
-        assert!((y / reference - 1.0).abs() < 1e-6, "{solution:?}");
+fn the_stiff_methods_solve_robertsons_reactions_over_eleven_decades() {
+    for method in [Method::Radau5, Method::Bdf] {
+        let solver = Solver::new(method)
+            .rtol(1e-8)
+            .atol_each(&[1e-14, 1e-20, 1e-14]);
+        let solution = solver
+            .solve(robertson(), 0.0..1e11, &[1.0, 0.0, 0.0])
+            .unwrap();
+        let reference = [
+            0.208_334_014_970_125_5e-7,
+            0.833_336_077_033_471_3e-13,
+            0.999_999_979_166_505,
+        ];
+        for (y, reference) in solution.last().1.iter().zip(reference) {
+            assert!((y / reference - 1.0).abs() < 1e-6, "{solution:?}");
+        }
+        assert!(solution.stats().steps < 3000, "{solution:?}");
     }
-    assert!(solution.stats().steps < 3000, "{solution:?}");
 }
 
 #[test]
-fn radau5_solves_van_der_pols_oscillator() {
-    let oscillator = from_array_fn(|_, &[x, v]| [v, ((1.0 - x * x) * v - x) / 1e-6]);
-    let solution = Solver::new(Method::Radau5)
-        .rtol(1e-7)
-        .atol(1e-7)
-        .solve(oscillator, 0.0..2.0, &[2.0, 0.0])
-        .unwrap();
-    let y = solution.last().1;
-    assert!(
-        (y[0] - 1.706_167_732_170_483).abs() < 1e-6
-            && (y[1] + 0.892_809_701_024_797_5).abs() < 1e-6,
-        "{y:?}"
-    );
-    assert!(solution.stats().evaluations < 20_000, "{solution:?}");
+fn the_stiff_methods_solve_van_der_pols_oscillator() {
+    for (method, tolerance) in [(Method::Radau5, 1e-7), (Method::Bdf, 1e-8)] {
+        let oscillator = from_array_fn(|_, &[x, v]| [v, ((1.0 - x * x) * v - x) / 1e-6]);
+        let solution = Solver::new(method)
+            .rtol(tolerance)
+            .atol(tolerance)
+            .solve(oscillator, 0.0..2.0, &[2.0, 0.0])
+            .unwrap();
+        let y = solution.last().1;
+        assert!(
+            (y[0] - 1.706_167_732_170_483).abs() < 1e-6
+                && (y[1] + 0.892_809_701_024_797_5).abs() < 1e-6,
+            "{y:?}"
+        );
+        assert!(solution.stats().evaluations < 20_000, "{solution:?}");
+    }
 }
 
 #[test]
@@ -209,5 +213,19 @@ fn stability_limits_are_the_textbook_ones() {
     assert_eq!(
         Method::ImplicitMidpoint.stability_limit(1.0, 0.0),
         f64::INFINITY
+    );
+}
+
+/// The first pivot is exactly zero at this step: 1/h − ∂f₀/∂y₀ = 0.
+#[test]
+fn a_matrix_with_a_zero_on_its_diagonal_is_solved() {
+    let linear = from_array_fn(|_, &[x, y]| [2.0 * x + y, x + 2.0 * y]);
+    let solution = Solver::new(Method::ImplicitEuler)
+        .dt(0.5)
+        .solve(linear, 0.0..0.5, &[1.0, 2.0]);
+    let end = solution.unwrap().last().1.to_vec();
+    assert!(
+        (end[0] + 4.0).abs() < 1e-9 && (end[1] + 2.0).abs() < 1e-9,
+        "{end:?}"
     );
 }

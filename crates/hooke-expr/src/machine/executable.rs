@@ -1,7 +1,8 @@
 //! Running what has been compiled. All the unsafe code of machine code is here.
 //!
-//! The code has no branch, and touches only fixed places: its own stack, scratch space and constants,
-//! and the slices within lengths that are checked at each run. It stores only to the last two slices.
+//! The code has no branch, and touches only fixed places: its own stack, scratch space and
+//! constants, and the slices within lengths that are checked at each run. It stores only to the
+//! last two slices.
 #![allow(unsafe_code)]
 
 use std::mem::transmute;

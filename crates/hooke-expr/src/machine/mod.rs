@@ -31,8 +31,8 @@ const OPERATIONS_TO_COMPILE: usize = 200_000;
 /// More would take seconds to compile, and their code would not stay in the cache.
 const MOST_OPERATIONS: usize = 200_000;
 
-/// Vector code for about so many operations, in elements of so many vectors, where the level has any.
-/// It costs a few dozen runs of the interpreter, so it is made at once.
+/// Vector code for about so many operations, in elements of so many vectors, where the level has
+/// any. It costs a few dozen runs of the interpreter, so it is made at once.
 pub fn compile_for_lanes(
     level: Level,
     [operations, vectors]: [usize; 2],

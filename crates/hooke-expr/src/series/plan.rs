@@ -160,7 +160,7 @@ impl Planner {
                 break needed;
             }
         };
-        self.usage = vec![Usage::default(); needed.last().map_or(0, |last| last + 1)];
+        self.usage = vec![Usage::default(); needed.last().map_or(0, |&last| last).max(ONE) + 1];
         for term in needed
             .into_iter()
             .filter(|&term| !self.graph.is_steady(term))

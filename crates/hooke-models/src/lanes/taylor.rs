@@ -144,7 +144,8 @@ impl Clocks {
 }
 
 impl<S: Simd> TaylorLanes<S> {
-    /// Steps until some lane needs attention. Returns those that are due, and those that have failed.
+    /// Steps until some lane needs attention. Returns those that are due, and those that have
+    /// failed.
     #[inline(always)]
     fn take_steps(&mut self) -> [Mask; 2] {
         let Self {

@@ -35,7 +35,7 @@ pub struct StepController {
     /// Why the last trial was rejected, if it was.
     rejection_cause: Option<ErrorKind>,
     /// The time of the first step.
-    began: Option<f64>,
+    pub(crate) began: Option<f64>,
 }
 
 impl StepController {

@@ -7,8 +7,8 @@ use super::{AutomaticAtol, Settings};
 use crate::formula::taylor::{Errors, Plan};
 
 pub trait Expandable {
-    /// Also replaces `memory` with a blank one for it. None while the formulas alone do not give the
-    /// rates, as under a constraint. Both hold until the stepper is reset.
+    /// Also replaces `memory` with a blank one for it. None while the formulas alone do not give
+    /// the rates, as under a constraint. Both hold until the stepper is reset.
     fn kernel(&self, order: usize, memory: &mut Vec<f64>) -> Option<Arc<dyn Kernel>>;
 
     /// The last step may have passed over something narrow.

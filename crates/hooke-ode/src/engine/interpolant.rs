@@ -4,8 +4,8 @@ use super::Span;
 
 /// y(θ) = y₀ + θ(c₀ + (1 − θ)(c₁ + θ(c₂ + (1 − θ)(c₃ + …)))), with θ from 0 to 1 across the step.
 ///
-/// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both. A method
-/// that has its polynomial in powers of the time gives it so.
+/// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both. A
+/// method that has its polynomial in powers of the time gives it so.
 #[derive(Clone, Debug)]
 pub struct Interpolant {
     span: Span,

@@ -18,6 +18,7 @@ struct Saved {
     previous: Vec<f64>,
     current: Vec<f64>,
     stats: Stats,
+    began: Option<f64>,
     is_stiff: bool,
     scheme: StepperState,
 }
@@ -35,6 +36,7 @@ impl<S: System> SystemStepper<S> {
             trial: vec![0.0; n],
             stats: Stats::default(),
             bound: settings.bound,
+            began: None,
             is_stiff: false,
             covered: 0.0,
         };
@@ -77,6 +79,7 @@ impl<S: System> Stepper for SystemStepper<S> {
 
     fn advance(&mut self, request: StepRequest) -> Result<(), ErrorKind> {
         self.interpolant_is_current = false;
+        self.states.began.get_or_insert(self.states.span.end);
         self.scheme.advance(&self.system, &mut self.states, request)
     }
 
@@ -110,6 +113,7 @@ impl<S: System> Stepper for SystemStepper<S> {
             previous,
             current,
             stats,
+            began: self.states.began,
             is_stiff: self.states.is_stiff,
             scheme: self.scheme.save(),
         })
@@ -121,10 +125,12 @@ impl<S: System> Stepper for SystemStepper<S> {
             previous,
             current,
             stats,
+            began,
             is_stiff,
             scheme,
         } = saved.get();
-        (self.states.span, self.states.stats, self.states.is_stiff) = (*span, *stats, *is_stiff);
+        (self.states.span, self.states.stats) = (*span, *stats);
+        (self.states.began, self.states.is_stiff) = (*began, *is_stiff);
         self.states.previous.copy_from_slice(previous);
         self.states.current.copy_from_slice(current);
         self.scheme.restore(scheme);

@@ -1,8 +1,8 @@
 //! The Taylor method's order, error and step (after Jorba and Zou, Experimental Mathematics 14,
 //! 2005).
 //!
-//! A series is in powers of (t − t₀)/unit, and the unit is about a step, so no term overflows in any
-//! system of units. The step is the share of the unit at which the last two terms meet the
+//! A series is in powers of (t − t₀)/unit, and the unit is about a step, so no term overflows in
+//! any system of units. The step is the share of the unit at which the last two terms meet the
 //! tolerance.
 //!
 //! Those terms can be small where later ones are not, and a series knows nothing of a kink. So each
@@ -16,8 +16,11 @@ use hooke_simd::Arithmetic;
 pub const ORDERS: RangeInclusive<usize> = 6..=20;
 /// The last term but one counts for this much. It is about six times the last.
 const LOWER_WEIGHT: f64 = 0.125;
-/// A sound step has a defect of up to about 6 tolerances, at the limit of stability.
-const MOST_DEFECT: f64 = 32.0;
+/// A smooth step's defect is order + 1 times its error, which may be up to so many tolerances. Most
+/// are under 0.3.
+const MOST_ERROR: f64 = 5.0;
+/// A defect that is larger by this factor comes from a kink or a singular point.
+const MOST_EXCESS: f64 = 100.0;
 /// Below this share, the series is found again in a better unit.
 const LEAST_SHARE: f64 = 0.25;
 const GREATEST_SHARE: f64 = 1e6;
@@ -32,8 +35,10 @@ const FEWEST_ROUNDINGS: f64 = 1024.0;
 
 /// The work for a length of time goes as order²/tolerance^(1/order), which is least at
 /// −ln(tolerance)/2. What a step costs beside its products moves that up.
+///
+/// It is even, so that a decay under its `atol` does not change sign, however long the step.
 pub fn order(tolerance: f64) -> usize {
-    ((2.0 - tolerance.ln() / 2.0).ceil() as usize).clamp(*ORDERS.start(), *ORDERS.end())
+    (2 * (1.25 - tolerance.ln() / 4.0).round() as usize).clamp(*ORDERS.start(), *ORDERS.end())
 }
 
 /// It is short, since a series in too long a unit must be found again.
@@ -41,8 +46,8 @@ pub fn first_unit(t: f64, direction: f64) -> f64 {
     direction * (1e-6_f64).max(1e3 * FEWEST_ROUNDINGS * f64::EPSILON * t.abs())
 }
 
-/// A series' value at a share of its unit, and its slope there. Its odd and its even terms are summed
-/// side by side, in z = share²: the value is y₀ + share·O(z) + z·E(z).
+/// A series' value at a share of its unit, and its slope there. Its odd and its even terms are
+/// summed side by side, in z = share²: the value is y₀ + share·O(z) + z·E(z).
 #[inline(always)]
 pub fn sum<M: Arithmetic>(m: M, terms: &[M::N], share: M::N) -> [M::N; 2] {
     let z = share * share;
@@ -154,7 +159,7 @@ impl Planner {
             offset: ((1023.0 + ((dimension as f64).log2() + 1023.0) / power - MEAN_EXCESS)
                 * 2_f64.powi(52)) as u64,
             slope: (2_f64.powi(32) / power) as u32,
-            most_defect: MOST_DEFECT * MOST_DEFECT * dimension as f64,
+            most_defect: (MOST_ERROR * (order + 1) as f64).powi(2) * dimension as f64,
         }
     }
 
@@ -192,9 +197,11 @@ impl Planner {
         self.most_defect
     }
 
-    /// What to multiply a step by, after it has failed with this defect.
-    pub fn cut(self, defect: f64) -> f64 {
-        (defect / self.most_defect).powf(self.exponent).max(0.1) / 2.0
+    /// What to multiply a step by, after it has failed with this defect. None if that is so large
+    /// that the series is not to be believed.
+    pub fn cut(self, defect: f64) -> Option<f64> {
+        let excess = defect / self.most_defect;
+        (excess <= MOST_EXCESS * MOST_EXCESS).then(|| 0.8 * excess.powf(self.exponent))
     }
 }
 

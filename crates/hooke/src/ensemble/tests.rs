@@ -125,7 +125,8 @@ fn a_member_in_a_lane_has_the_bits_of_its_own_run() {
     }
 }
 
-const PAIRS: [Method; 6] = [
+const ADAPTIVE: [Method; 7] = [
+    Method::Taylor,
     Method::Bs3,
     Method::Rkf45,
     Method::CashKarp,
@@ -137,7 +138,7 @@ const PAIRS: [Method; 6] = [
 #[test]
 fn a_member_in_a_lane_takes_the_adaptive_steps_of_its_own_run() {
     for (model, key) in MODELS {
-        for (method, rest) in PAIRS.into_iter().zip(
+        for (method, rest) in ADAPTIVE.into_iter().zip(
             [
                 "run.start = 0.3",
                 "run.backward = true",
@@ -178,7 +179,7 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
         let rest = format!(
             "run.duration = 1\nvary = [{{ key = 'model.parameters.k', values = [{values}] }}]"
         );
-        for method in PAIRS {
+        for method in ADAPTIVE {
             let outcomes = assert_agree(
                 &ensemble(&model, method, &rest, &[]),
                 hooke_simd::level(),
@@ -197,7 +198,13 @@ fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
     let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', \
         values = [1, 3e5, 2, -1e7, 3] }]";
     for (model, _) in &MODELS[..4] {
-        for method in [Method::Rk4, Method::Heun, Method::Verlet, Method::Dop853] {
+        for method in [
+            Method::Rk4,
+            Method::Heun,
+            Method::Verlet,
+            Method::Dop853,
+            Method::Taylor,
+        ] {
             assert_agree(
                 &ensemble(model, method, rest, &[]),
                 hooke_simd::level(),
@@ -341,5 +348,23 @@ fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_ze
                 .all(|(a, b)| a.state == b.state),
             "{model}"
         );
+    }
+}
+
+#[test]
+fn a_member_that_turns_stiff_leaves_its_lane() {
+    let small = "start.y = 0, rates.y = '10^k*(sin(t) - y)'";
+    let large = "index.i = 120, start = { 'y[i]' = 1 }, rates = { 'y[i]' = '10^k*(sin(t + i) - \
+        y[i])' }";
+    for (model, method) in [(small, Method::Taylor), (large, Method::Dop853)] {
+        let text = format!(
+            "model = {{ kind = 'ode', parameters.k = 0, {model} }}\nrun.duration \
+            = 1"
+        );
+        let mut draft = Draft::parse(&text).unwrap();
+        draft.vary("model.parameters.k", "-8", "6", "20").unwrap();
+        let ensemble = Ensemble::new(&draft).unwrap();
+        assert_eq!(ensemble.scene().method(), method);
+        assert!(!assert_agree(&ensemble, hooke_simd::level(), 0.0)[19].ran_in_lane);
     }
 }

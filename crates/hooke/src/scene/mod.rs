@@ -186,12 +186,11 @@ impl Scene {
         }
         let (section, kind) = read_kind(root)?;
         let model = (kind.read)(&section)?;
-        Ok(
-            (model.layout().dimension() == self.model.layout().dimension()).then(|| Self {
-                model,
-                ..self.clone()
-            }),
-        )
+        let form = |model: &dyn Model| (model.layout().dimension(), model.facts().default_method);
+        Ok((form(&*model) == form(&*self.model)).then(|| Self {
+            model,
+            ..self.clone()
+        }))
     }
 
     /// The component of the starting state that a key sets, if nothing else in the scene depends on

@@ -11,6 +11,7 @@ mod mechanisms;
 mod networks;
 mod pendulums;
 mod random;
+mod series;
 mod sliding;
 mod string;
 mod switches;

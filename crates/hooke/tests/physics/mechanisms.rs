@@ -519,6 +519,8 @@ fn a_parallelogram_turns_through_its_flat_positions() {
     for (first, solver) in [
         (0.0, "{}"),
         (1.0, "{}"),
+        (1.2, "{ rtol = 1e-12 }"),
+        (1.1, "{ method = 'radau5' }"),
         (0.0, "{ method = 'verlet', dt = 0.01 }"),
     ] {
         let model = format!(
@@ -531,6 +533,32 @@ fn a_parallelogram_turns_through_its_flat_positions() {
             at(&scene(&model, &[("solver", solver)]), 10.0).position(),
             [first + 30.0, first + 30.0, 0.0],
             1e-6,
+        );
+    }
+}
+
+/// The double four-bar of the IFToMM's library of benchmarks, which lies flat twice in a turn.
+#[test]
+fn a_double_four_bar_turns_as_one_pendulum() {
+    for speed in [1.0, 1.63, 2.12, 2.96] {
+        let model = format!(
+            "kind = 'lagrangian', index = {{ i = 3, j = 2 }}, start = {{ 'x[i]' = ['i', \
+             {speed}], 'y[i]' = 1 }}, \
+            lagrangian = 'sum(i, (x_dot[i]^2 + y_dot[i]^2)/6 - 9.81*y[i]/2) + sum(j, \
+            (x_dot[j]*x_dot[j + 1] + y_dot[j]*y_dot[j + 1] + x_dot[j]^2 + y_dot[j]^2 + x_dot[j + \
+            1]^2 + y_dot[j + 1]^2)/6 - 9.81*(y[j] + y[j + 1])/2)', \
+            constraints = {{ 'a[i]' = '(x[i] - i)^2 + y[i]^2 - 1', 'b[j]' = '(x[j + 1] - x[j])^2 \
+            + (y[j + 1] - y[j])^2 - 1' }}"
+        );
+        let crank = format!(
+            "kind = 'lagrangian', start.a = [0, {speed}], lagrangian = \
+            '1.5*a_dot^2 - 3.5*9.81*cos(a)'"
+        );
+        let angle = at(&scene(&crank, &[]), 50.0).position()[0];
+        assert_close(
+            &at(&scene(&model, &[]), 50.0).position()[..1],
+            [angle.sin()],
+            1e-4,
         );
     }
 }

@@ -129,10 +129,10 @@ impl Diagnosis for Typed {
                     .iter()
                     .fold(1.0, |most, x| x.abs().max(most))
         {
-            let cure = if settings.method.is_adaptive() {
-                "Check the equations"
-            } else {
-                "Check the equations, or lower solver.dt"
+            let cure = match settings.method.is_adaptive() {
+                true if settings.atol.is_empty() => "Check the equations",
+                true => "Check the equations, or leave out solver.atol",
+                false => "Check the equations, or lower solver.dt",
             };
             return Some(format!(
                 "the run blew up: `{}` has reached {:.1e}. {cure}",

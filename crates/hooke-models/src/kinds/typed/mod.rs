@@ -145,6 +145,7 @@ impl Model for Typed {
         let is_driven = mechanics.is_none_or(|mechanics| mechanics.is_driven);
         let has_contacts = mechanics.is_some_and(|mechanics| !mechanics.rows.contacts.is_empty());
         Facts {
+            default_method: self.compiled.motion.quickest_method(),
             has_default_step: false,
             energy: if mechanics.is_some() {
                 EnergyForm::Total

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use hooke_expr::graph::{Graph, ONE, Term};
 use hooke_expr::{Feature, Formulas, Held, Staircase, Tape};
+use hooke_ode::Method;
 use hooke_simd::{Mask, Math};
 
 use super::Order;
@@ -13,6 +14,8 @@ use crate::expansion::Expansion;
 
 /// Below this share of inertia of its own, a coordinate's acceleration would be mostly rounding.
 const LEAST_INDEPENDENCE: f64 = 1e-13;
+/// With more operations, a step of `taylor` outgrows the processor's cache of code.
+const MOST_FOR_A_SERIES: usize = 400;
 
 pub struct Motion {
     form: Form,
@@ -219,6 +222,14 @@ impl Motion {
         self.free_tape
             .get_or_init(|| self.form.tape(&self.formulas))
             .as_ref()
+    }
+
+    /// At the default tolerance.
+    pub fn quickest_method(&self) -> Method {
+        match self.rows() == 0 && self.source.operations() <= MOST_FOR_A_SERIES {
+            true => Method::Taylor,
+            false => Method::Dop853,
+        }
     }
 
     /// Of the rates and the features, with the branches held.

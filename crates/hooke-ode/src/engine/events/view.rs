@@ -13,6 +13,8 @@ const LEAST_JUMP: f64 = 1e-6;
 /// fourth root, and a pole has shrunk by as much.
 const ROUNDINGS_ASIDE: f64 = 1e4;
 const CLEAR_CHANGE: f64 = 8.0;
+/// A value that passes through zero is exactly zero for fewer roundings of the time than this.
+const ROUNDINGS_OF_A_POINT: f64 = 32.0;
 /// The share by which the state is moved to find a condition's rounding. A jump that is met on the
 /// way counts for only ε over this.
 const DISTURBANCE: f64 = 1e-8;
@@ -40,7 +42,29 @@ impl<K: Stepper + ?Sized, E: Conditions> View<'_, K, E> {
     /// Of the state that has been read into a slot.
     pub fn value_in(&mut self, slot: usize, event: usize, t: f64) -> f64 {
         let value = self.events.value(event, t, &self.states[slot]);
+        let value = if value.is_nan() {
+            self.value_just_after(event, t)
+        } else {
+            value
+        };
         value.clamp(-LARGEST_VALUE, LARGEST_VALUE)
+    }
+
+    /// A condition may have no value at one point alone, as abs(x)/x has none where x is exactly
+    /// zero. The search for its crossing leads straight there.
+    #[cold]
+    fn value_just_after(&mut self, event: usize, t: f64) -> f64 {
+        let span = self.stepper.span();
+        let reach = ROUNDINGS_OF_A_POINT * f64::EPSILON * t.abs().max(span.length().abs());
+        if reach > (span.end - t).abs() {
+            return f64::NAN;
+        }
+        let (later, mut state) = (
+            t + reach.copysign(span.length()),
+            vec![0.0; self.stepper.dimension()],
+        );
+        self.stepper.read(later, &mut state);
+        self.events.value(event, later, &state)
     }
 
     pub fn value(&mut self, event: usize, t: f64) -> f64 {

@@ -40,6 +40,11 @@ pub(super) trait AdaptiveMethod: Send {
     /// Keeps what the next step needs of a trial that has passed.
     fn accept(&mut self);
 
+    /// Whether to test for noise before the next step, though none has been rejected.
+    fn suspects_noise(&self) -> bool {
+        false
+    }
+
     /// Lets the method adjust the factor on the next step after one that was accepted.
     fn adjust_factor(&self, factor: f64) -> f64 {
         factor
@@ -107,6 +112,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         // No step has been taken yet, so `previous` is free.
         system.derivative(t + probe, &states.trial, &mut states.previous);
         states.stats.evaluations += 1;
+        self.controller.began = states.began;
         self.controller.begin(t, probe, y, rate, &states.previous);
         self.has_begun = true;
         Ok(())
@@ -120,6 +126,10 @@ impl<M: AdaptiveMethod> Adaptive<M> {
         states: &mut States,
         end: f64,
     ) -> Result<(), ErrorKind> {
+        if self.method.suspects_noise() && !self.is_fine {
+            let step = self.controller.propose(states.span.end, end)?;
+            self.test_for_noise(system, states, step);
+        }
         while !self.is_fine {
             let step = self.controller.propose(states.span.end, end)?;
             if self.try_step(system, states, step, step.start)? {
@@ -229,17 +239,31 @@ impl<M: AdaptiveMethod> Adaptive<M> {
                     self.controller.size = size;
                 }
             }
-            Some(Remedy::TestForNoise) => {
-                let start = states.current.clone();
-                automatic.allow(tolerance, system, &start);
-                for trial in 0..NOISE_TRIALS {
-                    let step = automatic.disturb(trial, step, &mut states.current);
-                    self.method.attempt(system, states, step, tolerance);
-                    states.current.copy_from_slice(&start);
-                    let vectors = [&start, &states.trial, self.method.errors()];
-                    automatic.record(tolerance, trial, vectors);
-                }
-            }
+            Some(Remedy::TestForNoise) => self.test_for_noise(system, states, step),
+        }
+    }
+
+    #[inline(never)]
+    fn test_for_noise<S: System>(&mut self, system: &S, states: &mut States, step: Step) {
+        let StepController {
+            automatic: Some(automatic),
+            tolerance,
+            ..
+        } = &mut self.controller
+        else {
+            return;
+        };
+        let start = states.current.clone();
+        automatic.allow(tolerance, system, &start);
+        for trial in 0..NOISE_TRIALS {
+            let step = automatic.disturb(trial, step, &mut states.current);
+            self.method.attempt(system, states, step, tolerance);
+            states.current.copy_from_slice(&start);
+            automatic.record(
+                tolerance,
+                trial,
+                [&start, &states.trial, self.method.errors()],
+            );
         }
     }
 }

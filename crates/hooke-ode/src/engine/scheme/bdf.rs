@@ -17,19 +17,31 @@ use super::linear::Shifted;
 use crate::engine::controller::Attempt;
 use crate::engine::{Interpolant, within};
 use crate::formula::rough::{rough_exp2, rough_log2};
-use crate::formula::{Step, Tolerance};
+use crate::formula::{SCALAR, Step, Tolerance};
 use crate::{ErrorKind, Jacobian, System};
 
 const MOST_ORDER: usize = 5;
 /// These are CVODE's (Hindmarsh and others, 2005): the most iterations; the share of the tolerance
-/// that they may leave; the change of γ and the steps for which factors serve; the steps for which a
-/// Jacobian does; and the error that a step aims at, in tolerances.
+/// that they may leave; the change of γ and the steps for which factors serve; the steps for which
+/// a Jacobian does; and the error that a step aims at, in tolerances.
 const MOST_ITERATIONS: u32 = 3;
 const LEFT_BY_NEWTON: f64 = 0.1;
 const MOST_MISMATCH: f64 = 0.3;
 const STEPS_ON_FACTORS: u32 = 20;
 const STEPS_ON_A_JACOBIAN: u32 = 50;
 const AIM: f64 = 1.0 / 6.0;
+/// It takes more steps than the other methods, and keeps all of each one's error. With tolerances
+/// so many times as tight, it ends about as accurately.
+const STRICTNESS: f64 = 4.0;
+/// The differences magnify rounding.
+const LEAST_RTOL: f64 = 400.0 * f64::EPSILON;
+/// Rounding looks like the error of a low order, and shortens the steps with few rejections. So
+/// there is a test for noise after so many steps of such an order.
+const LOW_ORDER: usize = 3;
+const STEPS_BETWEEN_TESTS: usize = 8;
+/// A test for noise sees the rounding of one evaluation. The differences add up that of the last
+/// six, and a step must stay within `AIM`. So errors are reported as so many times d.
+const NOISE_GAIN: f64 = 8.0;
 /// A faster growth could make the formulas unstable, and could carry a step across a pulse that the
 /// step before gave no sign of.
 const MOST_GROWTH: f64 = 2.0;
@@ -49,6 +61,7 @@ pub(super) struct Carried {
     order: usize,
     /// Since the order or the step was changed.
     steps_alike: usize,
+    steps_at_low_order: usize,
     jacobian: Jacobian,
     /// Whether the system gave it, so that a new one costs little.
     is_exact: bool,
@@ -102,16 +115,35 @@ impl Bdf {
         }
     }
 
+    /// Before the first step: as if it had come along the parabola that the rates at the start and
+    /// half a step on give.
+    fn invent_past(&mut self, system: &dyn System, states: &mut States, step: Step) {
+        let Carried {
+            differences: [first, second, ..],
+            distances,
+            start_rate,
+            ..
+        } = &mut self.carried;
+        *distances = std::array::from_fn(|j| (j + 1) as f64 * step.h);
+        for ((trial, y), rate) in states
+            .trial
+            .iter_mut()
+            .zip(&states.current)
+            .zip(&*start_rate)
+        {
+            *trial = y + 0.5 * step.h * rate;
+        }
+        system.derivative(step.time(SCALAR, 0.5), &states.trial, second);
+        states.stats.evaluations += 1;
+        for i in 0..first.len() {
+            second[i] = 2.0 * step.h * (second[i] - start_rate[i]);
+            first[i] = step.h * start_rate[i] - 0.5 * second[i];
+        }
+    }
+
     /// Puts p in the trial state.
     fn predict(&mut self, states: &mut States, h: f64) {
         let (carried, trial) = (&mut self.carried, &mut self.trial);
-        if !carried.start_rate.is_empty() {
-            // As if it had come along its tangent.
-            carried.distances = std::array::from_fn(|j| (j + 1) as f64 * h);
-            for (first, rate) in carried.differences[0].iter_mut().zip(&carried.start_rate) {
-                *first = h * rate;
-            }
-        }
         states.trial.copy_from_slice(&states.current);
         self.slope.fill(0.0);
         self.offset.fill(0.0);
@@ -202,11 +234,11 @@ impl Bdf {
             correction[i] = share * (correction[i] - slope[i] - gamma * offset[i]);
         }
         self.matrix.solve(&self.carried.jacobian, correction);
-        let atol = &tolerance.atol[..n];
+        let (atol, rtol) = (&tolerance.atol[..n], tolerance.rtol.max(LEAST_RTOL));
         for i in 0..n {
             offset[i] += correction[i];
             end[i] += correction[i];
-            weights[i] = 1.0 / (atol[i] + tolerance.rtol * start[i].abs().max(end[i].abs()));
+            weights[i] = STRICTNESS / (atol[i] + rtol * start[i].abs().max(end[i].abs()));
         }
         Ok([
             self.mean_square(&self.correction),
@@ -239,7 +271,7 @@ impl Bdf {
     ) -> Result<f64, ErrorKind> {
         self.predict(states, step.h);
         self.prepare(system, states, step, tolerance)?;
-        let goal = LEFT_BY_NEWTON.max(10.0 * f64::EPSILON / tolerance.rtol);
+
         let (mut rate, mut last_size) = (self.carried.rate, f64::INFINITY);
         for done in 1..=MOST_ITERATIONS {
             let [size, offset] = self.correct(system, states, step.end, tolerance)?;
@@ -247,7 +279,7 @@ impl Bdf {
             if done > 1 {
                 rate = (0.3 * rate).max(size / last_size);
             }
-            if size * rate.min(1.0) <= goal && within(&self.correction, f64::MAX) {
+            if size * rate.min(1.0) <= LEFT_BY_NEWTON && within(&self.correction, f64::MAX) {
                 self.trial.rate = rate;
                 return Ok(offset);
             } else if size > 2.0 * last_size {
@@ -319,14 +351,14 @@ impl AdaptiveMethod for Bdf {
         }
     }
 
-    /// That of the first step, and of one that is much shorter than those before it.
+    /// That of the first step.
     fn error_power(&self) -> f64 {
-        2.0
+        3.0
     }
 
     fn begin<S: System>(&mut self, system: &S, states: &mut States) -> &[f64] {
         let carried = &mut self.carried;
-        (carried.order, carried.steps_alike, carried.jacobian_age) = (1, 0, None);
+        (carried.order, carried.steps_alike, carried.jacobian_age) = (2, 0, None);
         carried.start_rate.resize(states.current.len(), 0.0);
         system.derivative(states.span.end, &states.current, &mut carried.start_rate);
         states.stats.evaluations += 1;
@@ -340,6 +372,9 @@ impl AdaptiveMethod for Bdf {
         step: Step,
         tolerance: &Tolerance,
     ) -> Attempt {
+        if !self.carried.start_rate.is_empty() {
+            self.invent_past(system, states, step);
+        }
         let mut outcome = self.newton(system, states, step, tolerance);
         if outcome.is_err() && self.carried.jacobian_age != Some(0) {
             self.carried.jacobian_age = None;
@@ -357,7 +392,7 @@ impl AdaptiveMethod for Bdf {
                 self.correction
                     .iter_mut()
                     .zip(&self.offset)
-                    .for_each(|(error, d)| *error = share * d);
+                    .for_each(|(error, d)| *error = STRICTNESS * NOISE_GAIN * d);
                 Attempt::Measured(error)
             }
             Err(ErrorKind::OutsideDomain) => Attempt::Measured(f64::INFINITY),
@@ -366,7 +401,11 @@ impl AdaptiveMethod for Bdf {
                 self.correction
                     .iter_mut()
                     .for_each(|part| *part /= LEFT_BY_NEWTON);
-                Attempt::NoConvergence(self.mean_square(&self.correction))
+                let size = self.mean_square(&self.correction);
+                self.correction
+                    .iter_mut()
+                    .for_each(|part| *part *= STRICTNESS);
+                Attempt::NoConvergence(size)
             }
             Err(fault) => Attempt::Fault(fault),
         }
@@ -392,7 +431,13 @@ impl AdaptiveMethod for Bdf {
         (carried.distances, carried.rate) = (trial.distances, trial.rate);
         carried.jacobian_age = carried.jacobian_age.map(|age| age + 1);
         carried.factors_age += 1;
+        carried.steps_at_low_order += usize::from(carried.order <= LOW_ORDER);
         carried.start_rate.clear();
+    }
+
+    fn suspects_noise(&self) -> bool {
+        self.carried.order <= LOW_ORDER
+            && (self.carried.steps_at_low_order + 1).is_multiple_of(STEPS_BETWEEN_TESTS)
     }
 
     fn adjust_factor(&self, _factor: f64) -> f64 {

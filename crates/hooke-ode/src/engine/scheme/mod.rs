@@ -99,6 +99,8 @@ pub(super) struct States {
     pub trial: Vec<f64>,
     pub stats: Stats,
     pub bound: f64,
+    /// The time of the first step.
+    pub began: Option<f64>,
     /// Whether the last inspection found an explicit method stiff.
     pub is_stiff: bool,
     /// Each step adds its length to this.

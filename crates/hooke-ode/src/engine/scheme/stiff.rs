@@ -1,7 +1,7 @@
 //! An explicit method that leaves the steps to `radau5` for as long as that is the quicker.
 //!
-//! It does so once its monitor has found it stiff. The implicit method then earns the explicit steps
-//! that it spares, and pays for its own.
+//! It does so once its monitor has found it stiff. The implicit method then earns the explicit
+//! steps that it spares, and pays for its own.
 
 use super::adaptive::Adaptive;
 use super::monitor::STEPS_BETWEEN_INSPECTIONS;
@@ -10,10 +10,10 @@ use super::{Scheme, States};
 use crate::engine::{Interpolant, Settings, StepRequest, StepperState};
 use crate::{ErrorKind, System};
 
-/// In its own steps: what the implicit method starts with, and the most that it can save up. That
-/// carries it through the quick parts of a relaxation oscillation.
+/// In its own steps: what the implicit method starts with, and how long it goes on before the
+/// explicit one is tried again, in case the stiffness has passed.
 const FIRST_CREDIT: f64 = 200.0;
-const MOST_CREDIT: f64 = 2e4;
+const LONGEST_TURN: u64 = 2000;
 /// The explicit steps before the next turn, after one that did not pay. They double each time.
 const FIRST_PATIENCE: u64 = 2000;
 
@@ -21,14 +21,14 @@ const FIRST_PATIENCE: u64 = 2000;
 struct Course {
     /// None while the explicit method has the turn.
     credit: Option<f64>,
-    has_saved_up: bool,
     /// The explicit method's mean step when it was stiff.
     explicit_step: f64,
     /// The time covered and the steps taken since the last review.
     covered: f64,
     steps: u64,
     patience: u64,
-    /// The count of steps before which there is no new turn.
+    /// The count of steps before which the explicit method keeps its turn, or at which the implicit
+    /// one ends its own.
     next_turn: u64,
 }
 
@@ -85,19 +85,18 @@ impl<E> StiffFallback<E> {
         let Some(credit) = course.credit else {
             if states.is_stiff && states.stats.steps >= course.next_turn {
                 (course.credit, course.explicit_step) = (Some(FIRST_CREDIT), covered / steps);
+                course.next_turn = states.stats.steps + LONGEST_TURN;
             }
             return course.credit.is_some();
         };
-        let credit = (credit + covered / (cost * course.explicit_step) - steps).min(MOST_CREDIT);
-        course.has_saved_up |= credit == MOST_CREDIT;
-        course.credit = (credit > 0.0).then_some(credit);
-        if course.credit.is_none() {
-            course.patience = match std::mem::take(&mut course.has_saved_up) {
-                true => FIRST_PATIENCE,
-                false => (2 * course.patience).max(FIRST_PATIENCE),
-            };
+        let credit = credit + covered / (cost * course.explicit_step) - steps;
+        if credit < 0.0 {
+            course.patience = (2 * course.patience).max(FIRST_PATIENCE);
             course.next_turn = states.stats.steps + course.patience;
+        } else if states.stats.steps >= course.next_turn {
+            course.patience = 0;
         }
+        course.credit = (credit >= 0.0 && states.stats.steps < course.next_turn).then_some(credit);
         course.credit.is_none()
     }
 }

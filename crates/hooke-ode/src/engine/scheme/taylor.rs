@@ -12,7 +12,7 @@ use crate::formula::tables::DOP853;
 use crate::formula::taylor::{self, MOST_NEW_UNITS, Plan, Planner};
 use crate::{ErrorKind, System};
 
-const MOST_REJECTIONS: u32 = 4;
+const MOST_REJECTIONS: u32 = 2;
 /// The steps that the pair takes in a turn. They double while the series serves for fewer than the
 /// least.
 const SHORTEST_TURN: u32 = 8;
@@ -166,7 +166,7 @@ impl Taylor {
             states.stats.rejected += 1;
             plan = Plan::new(
                 [now, unit],
-                (plan.stop - now).abs() * self.planner.cut(defect),
+                (plan.stop - now).abs() * self.planner.cut(defect)?,
                 end,
             );
             if plan.is_too_fine() {

@@ -1,0 +1,118 @@
+//! The interpreter, Cranelift's code and the vector code must give the same bits.
+
+use hooke_simd::{Arithmetic, Lanes, Simd, Vector, match_level};
+
+use super::*;
+
+/// Enough outputs to run out of registers.
+const OUTPUTS: usize = 40;
+
+/// NaNs differ in bits that nothing reads.
+fn bits(values: impl IntoIterator<Item = f64>) -> Vec<Option<u64>> {
+    values
+        .into_iter()
+        .map(|x| (!x.is_nan()).then_some(x.to_bits()))
+        .collect()
+}
+
+fn interpreted(tape: &Tape, level: Level, [x, y, t]: [f64; 3]) -> Vec<Option<u64>> {
+    let (mut registers, mut out) = (vec![0.0; tape.registers()], [0.0; OUTPUTS]);
+    tape.load(&tape.steady_values(&[1.7]), &mut registers);
+    dispatch!(level, |simd| {
+        let m = Scalar(simd);
+        tape.run(
+            (m, &mut Sines::new(m, true)),
+            t,
+            [&[x], &[y]],
+            &mut registers,
+            &mut out,
+        );
+    });
+    bits(out)
+}
+
+fn in_vector_code<S: Simd>(
+    simd: S,
+    tape: &Tape,
+    code: &mut VectorCode,
+    points: &[[f64; 3]],
+) -> Vec<Vec<Option<u64>>> {
+    let m = Vector::<S, 2>(simd);
+    let [x, y, t] =
+        [0, 1, 2].map(|k| Lanes::load(simd, &Vec::from_iter(points.iter().map(|point| point[k]))));
+    let (mut registers, mut out) = (
+        vec![m.splat(0.0); tape.registers()],
+        [m.splat(0.0); OUTPUTS],
+    );
+    let steady = tape
+        .steady_values(&[1.7])
+        .into_iter()
+        .map(|value| m.splat(value));
+    tape.load(&Vec::from_iter(steady), &mut registers);
+    code.run(simd, &t, [&[x], &[y]], [&mut registers, &mut out]);
+    (0..Lanes::<S, 2>::COUNT)
+        .map(|lane| bits(out.map(|pack| pack.get(lane))))
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 40,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn every_back_end_gives_the_same_bits(
+        texts in prop::collection::vec(formula(), OUTPUTS / 4),
+        points in prop::collection::vec(prop::array::uniform3(prop_oneof![
+            8 => -1.5..1.5_f64,
+            1 => prop::sample::select(&[0.0, -0.0, 1.0, 1e7, f64::INFINITY, f64::NAN][..]),
+        ]), 16),
+        fuses: bool,
+    ) {
+        let (mut graph, mut held, mut outputs) = (Graph::default(), Held::new(1), Vec::new());
+        for text in &texts {
+            let value = held.add(&mut graph, &alone(&Expression::parse(text, &names).unwrap()), fuses)[0];
+            let gradient = graph.gradients(&[value], Some((2, ONE)), |index| Some((index, ONE)));
+            outputs.extend(gradient[0].iter().map(|entry| entry.1).chain([value; 4]).take(4));
+        }
+        let tape = Tape::new(&held.released(&graph, &outputs), 2, fuses).unwrap();
+        for level in every_level() {
+            let expected = Vec::from_iter(points.iter().map(|&at| interpreted(&tape, level, at)));
+            let recorder = Recorder::new(level);
+            tape.record(&recorder, [1, 1, OUTPUTS]);
+            let code = MachineCode::compile(recorder.finish(), level).unwrap();
+            let (mut registers, mut out) = (vec![0.0; tape.registers()], [0.0; OUTPUTS]);
+            tape.load(&tape.steady_values(&[1.7]), &mut registers);
+            for (&[x, y, t], expected) in points.iter().zip(&expected) {
+                code.run(t, [&[x], &[y]], [&mut registers, &mut out]);
+                prop_assert_eq!(&bits(out), expected, "{:?} at {:?}", level, [x, y, t]);
+            }
+            let vector_code = tape.vector_code(level, 2, [1, 1, OUTPUTS]);
+            prop_assert_eq!(vector_code.is_some(), level.x86_width().is_some());
+            if let Some(mut code) = vector_code {
+                let lanes = match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, &points));
+                prop_assert_eq!(&lanes[..], &expected[..lanes.len()], "{:?}", level);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_interpreter_goes_on_until_the_code_comes() {
+    let (tiered, level) = (Tiered::new(10), hooke_simd::level());
+    let double =
+        |recorder: &Recorder| recorder.store(3, 0, recorder.argument() + recorder.argument());
+    (0..100).for_each(|_| tiered.count_run(level, |_| panic!("a short run compiles nothing")));
+    let code = loop {
+        match tiered.code() {
+            Some(code) => break code,
+            None => tiered.count_run(level, double),
+        }
+    };
+    let mut out = [0.0];
+    code.run(21.0, [&[], &[]], [&mut [], &mut out]);
+    assert_eq!(out, [42.0]);
+}
