@@ -6,7 +6,9 @@
 mod growth;
 mod latency;
 mod peer;
+mod problems;
 mod rows;
+mod typed;
 
 use std::error::Error;
 
@@ -29,6 +31,7 @@ fn print_ratios(word: &str) -> Outcome<()> {
     );
     for (work, peer, measure) in rows::ALL
         .iter()
+        .chain(typed::ALL)
         .filter(|row| row.0.contains(word) || row.1.contains(word))
     {
         let mut best = [f64::INFINITY; 2];

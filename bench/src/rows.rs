@@ -9,8 +9,8 @@ use crate::latency::pause_or_reset;
 use crate::{Outcome, peer};
 
 /// The peer's seconds, then Hooke's.
-type Times = Outcome<[f64; 2]>;
-type Benchmark = (&'static str, &'static str, fn() -> Times);
+pub type Times = Outcome<[f64; 2]>;
+pub type Benchmark = (&'static str, &'static str, fn() -> Times);
 
 pub const ALL: &[Benchmark] = &[
     (
@@ -98,7 +98,22 @@ pub const ALL: &[Benchmark] = &[
     (
         "16,384 double pendulums typed as a Lagrangian, RK4, 500 steps",
         "the built-in model",
-        typed_pendulums,
+        || {
+            mostly_agreed(
+                swept(128, FIXED_STEP, &BUILT_IN)?,
+                swept(128, FIXED_STEP, &TYPED)?,
+            )
+        },
+    ),
+    (
+        "4,096 of them, each kind under its default method at rtol 1e-12",
+        "the built-in model",
+        || {
+            mostly_agreed(
+                swept(64, "rtol = 1e-12", &BUILT_IN)?,
+                swept(64, "rtol = 1e-12", &TYPED)?,
+            )
+        },
     ),
     (
         "typed Lorenz equations for 10 s, DOP853 at rtol 1e-10",
@@ -172,7 +187,7 @@ fn ours(scene: &str, repeats: usize) -> Outcome<(f64, Vec<f64>)> {
     Ok(timed(&Scene::parse(scene)?, repeats))
 }
 
-fn timed(scene: &Scene, repeats: usize) -> (f64, Vec<f64>) {
+pub fn timed(scene: &Scene, repeats: usize) -> (f64, Vec<f64>) {
     let (mut seconds, mut state) = (f64::INFINITY, Vec::new());
     for _ in 0..repeats {
         let mut run = Run::new(scene).without_rows();
@@ -185,7 +200,7 @@ fn timed(scene: &Scene, repeats: usize) -> (f64, Vec<f64>) {
     (seconds, state)
 }
 
-fn distance(a: &[f64], b: &[f64]) -> f64 {
+pub fn distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(
         if a.len() == b.len() {
             0.0
@@ -299,8 +314,6 @@ fn accurate_pendulums() -> Times {
     ])
 }
 
-/// The least seconds, making each member's scene included, and each member's first angle at the
-/// end.
 fn swept(side: u32, solver: &str, (model, keys): &Pendulum) -> Outcome<(f64, Vec<f64>)> {
     let mut draft = Draft::parse(&format!(
         "{model}\nsolver = {{ {solver} }}\nrun.duration = 5"
@@ -314,17 +327,23 @@ fn swept(side: u32, solver: &str, (model, keys): &Pendulum) -> Outcome<(f64, Vec
             &side.to_string(),
         )?;
     }
-    let (ensemble, mut seconds, mut angles) = (Ensemble::new(&draft)?, f64::INFINITY, Vec::new());
+    timed_sweep(&Ensemble::new(&draft)?)
+}
+
+/// The least seconds, making each member's scene included, and each member's first variable at the
+/// end.
+pub fn timed_sweep(ensemble: &Ensemble) -> Outcome<(f64, Vec<f64>)> {
+    let (mut seconds, mut firsts) = (f64::INFINITY, Vec::new());
     for _ in 0..3 {
-        angles.clear();
+        firsts.clear();
         let started = Instant::now();
         ensemble.sweep(0..ensemble.count(), |outcome| -> Outcome<()> {
-            angles.push(outcome.state[0]);
+            firsts.push(outcome.state[0]);
             Ok(())
         })?;
         seconds = seconds.min(started.elapsed().as_secs_f64());
     }
-    Ok((seconds, angles))
+    Ok((seconds, firsts))
 }
 
 fn many_pendulums() -> Times {
@@ -333,13 +352,6 @@ fn many_pendulums() -> Times {
         swept(128, FIXED_STEP, &BUILT_IN)?,
     );
     mostly_agreed(theirs, ours)
-}
-
-fn typed_pendulums() -> Times {
-    mostly_agreed(
-        swept(128, FIXED_STEP, &BUILT_IN)?,
-        swept(128, FIXED_STEP, &TYPED)?,
-    )
 }
 
 fn lorenz() -> Times {
@@ -380,7 +392,7 @@ fn ten_links() -> Times {
 }
 
 /// The difference that nine in ten stay under. The most chaotic tenth magnify any error.
-fn most_within(a: &[f64], b: &[f64]) -> f64 {
+pub fn most_within(a: &[f64], b: &[f64]) -> f64 {
     let mut differences: Vec<f64> = a.iter().zip(b).map(|(a, b)| (a - b).abs()).collect();
     differences.sort_by(f64::total_cmp);
     differences[differences.len() * 9 / 10]

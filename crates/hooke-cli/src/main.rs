@@ -65,6 +65,7 @@ enum Command {
 }
 
 fn execute(arguments: Arguments) -> Outcome {
+    hooke::internal::allowed_levels().map_err(Problem::Refused)?;
     if let Some(threads) = arguments.threads {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads.into())

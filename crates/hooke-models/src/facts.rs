@@ -5,6 +5,8 @@ use hooke_schema::key::LARGEST;
 
 /// Numbers in a state. An embedded pair keeps about twenty copies.
 const MOST_FOR_ADAPTIVE: usize = 40_000_000;
+/// A larger model has more operations than a graph can hold.
+const MOST_FOR_A_SERIES: usize = 100_000;
 pub(crate) const DAMPED: &str = "damping depends on velocity";
 
 /// What a model's results show of its energy.
@@ -113,6 +115,7 @@ impl Facts {
             Method::ImplicitEuler if matches!(self.links, Links::Elastic | Links::Rigid) => {
                 usize::MAX
             }
+            Method::Taylor => MOST_FOR_A_SERIES,
             _ if method.is_implicit() => self.most_for_implicit,
             _ if method.is_adaptive() => MOST_FOR_ADAPTIVE,
             _ => usize::MAX,

@@ -135,6 +135,11 @@ impl Method {
         )
     }
 
+    /// Whether it chooses its order too, up to [`order`](Self::order).
+    pub fn chooses_order(self) -> bool {
+        matches!(Algorithm::of(self), Algorithm::Bdf | Algorithm::Taylor)
+    }
+
     /// Whether it solves a linear system in each step, and so is stable on stiff equations.
     pub fn is_implicit(self) -> bool {
         matches!(

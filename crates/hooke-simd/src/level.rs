@@ -60,7 +60,7 @@ impl Level {
     }
 
     /// As `HOOKE_SIMD` has it.
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(_) => "avx512",
@@ -72,24 +72,28 @@ impl Level {
 }
 
 /// The names of the levels, the best first.
-pub const LEVEL_NAMES: [&str; 3] = ["avx512", "avx2", "baseline"];
+const NAMES: [&str; 3] = ["avx512", "avx2", "baseline"];
 
-/// The place among `LEVEL_NAMES` of the best level that the environment allows, or else the value
-/// of `HOOKE_SIMD`, which names none.
-pub fn cap() -> Result<usize, String> {
+/// The names of the levels that `HOOKE_SIMD` allows, or else what is wrong with it.
+pub fn allowed_levels() -> Result<&'static [&'static str], String> {
     let Some(given) = std::env::var_os("HOOKE_SIMD").filter(|given| !given.is_empty()) else {
-        return Ok(0);
+        return Ok(&NAMES);
     };
-    let found = LEVEL_NAMES
+    let best = NAMES
         .iter()
         .position(|name| given.eq_ignore_ascii_case(name));
-    found.ok_or_else(|| given.to_string_lossy().into_owned())
+    best.map(|best| &NAMES[best..]).ok_or_else(|| {
+        format!(
+            "HOOKE_SIMD is {given:?}; it must be one of {}, or unset.",
+            NAMES.join(", ")
+        )
+    })
 }
 
-/// The best instruction set that the processor has, and that the cap allows.
+/// The best instruction set that the processor has, and that `HOOKE_SIMD` allows.
 pub fn level() -> Level {
     static BEST: LazyLock<Level> = LazyLock::new(|| {
-        let allowed = &LEVEL_NAMES[cap().unwrap_or(0)..];
+        let allowed = allowed_levels().unwrap_or(&NAMES);
         let best = every_level().find(|level| allowed.contains(&level.name()));
         best.expect("the target has its baseline")
     });

@@ -9,6 +9,7 @@ pub use hooke_ode::engine::Settings;
 pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};
 pub use hooke_schema::key::{Allowed, Control, Form, Setting};
 pub use hooke_schema::text::{decode as decode_text, read as read_file};
+pub use hooke_simd::allowed_levels;
 
 pub use crate::analysis::{SpectrumSearch, Stopwatch};
 pub use crate::pacer::Pacer;

@@ -83,7 +83,11 @@ pub fn methods(options: &Options) -> Outcome {
             .collect();
         [
             method.to_string(),
-            method.order().to_string(),
+            format!(
+                "{}{}",
+                if method.chooses_order() { "≤ " } else { "" },
+                method.order()
+            ),
             traits.join(", "),
             method.summary().to_owned(),
         ]

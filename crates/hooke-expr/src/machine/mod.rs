@@ -1,4 +1,4 @@
-//! Machine code from a trace, made once the interpreter has spent about what that costs.
+//! Machine code from a trace, made once the interpreter has shown that it will be of use.
 
 cfg_select! {
     all(any(unix, windows), any(target_arch = "x86_64", target_arch = "aarch64")) => {
@@ -24,10 +24,10 @@ use hooke_simd::Level;
 
 use crate::Recorder;
 
-/// Compiling an operation takes as long as interpreting it so many times, and compiling at all as
-/// long as interpreting so many operations.
-const RUNS_TO_COMPILE: usize = 500;
-const OPERATIONS_TO_COMPILE: usize = 200_000;
+/// Compiling begins after so many runs, and so many operations more: about a quarter of what it
+/// costs, since nothing waits for it.
+const RUNS_TO_COMPILE: usize = 100;
+const OPERATIONS_TO_COMPILE: usize = 100_000;
 /// More would take seconds to compile, and their code would not stay in the cache.
 const MOST_OPERATIONS: usize = 200_000;
 

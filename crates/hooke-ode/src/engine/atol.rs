@@ -157,6 +157,28 @@ impl AutomaticAtol {
         }
     }
 
+    /// Allows each component the rounding of its rate over a step from `y` to `end`, given the
+    /// rates' magnitudes. Where that rounding comes in steps, as that of 1 − cos t does at first, a
+    /// test finds only jumps.
+    pub fn allow_rounding(
+        &mut self,
+        tolerance: &mut Tolerance,
+        h: f64,
+        [y, end, magnitudes]: [&[f64]; 3],
+    ) {
+        for (i, magnitude) in magnitudes.iter().enumerate() {
+            let (noise, size) = (
+                f64::EPSILON * magnitude * h.abs(),
+                y[i].abs().max(end[i].abs()),
+            );
+            let is_own = noise <= OWN_ROUNDINGS * f64::EPSILON * (end[i] - y[i]).abs();
+            if self.governs(i) && !is_own && noise.is_finite() && noise >= tolerance.scale(i, size)
+            {
+                self.raise(tolerance, i, MARGIN * noise, Rule::Constant);
+            }
+        }
+    }
+
     /// Counts a rejected trial, given its squared error, and whether the trial before it passed.
     pub fn count_rejection(&mut self, step: Step, error: f64, is_first: bool) -> Option<Remedy> {
         if is_first {

@@ -1,4 +1,4 @@
-//! What the Taylor method needs of a system that has formulas.
+//! What the methods can ask of a system that has formulas: chiefly, the Taylor method's kernel.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -10,6 +10,11 @@ pub trait Expandable {
     /// Also replaces `memory` with a blank one for it. None while the formulas alone do not give
     /// the rates, as under a constraint. Both hold until the stepper is reset.
     fn kernel(&self, order: usize, memory: &mut Vec<f64>) -> Option<Arc<dyn Kernel>>;
+
+    /// For each rate, if it is known, the size of the numbers that it is made of.
+    fn magnitudes(&self, _t: f64, _y: &[f64]) -> Vec<f64> {
+        Vec::new()
+    }
 
     /// The last step may have passed over something narrow.
     fn note_leap(&self) {}

@@ -140,3 +140,23 @@ fn radau5_hands_back_when_the_stiffness_ends_and_a_snapshot_keeps_its_turn() {
     own.advance_to(3000.0).unwrap();
     assert_eq!((own.state()[0], own.stats()), (end, stats));
 }
+
+#[test]
+fn a_rate_that_begins_as_rounding_stops_no_method() {
+    for method in ["taylor", "dop853", "radau5", "bdf"] {
+        let own = at(
+            &of_one_rate(
+                0.0,
+                "1 - cos(t) + ln(1 + t^2)",
+                &[("solver.method", method)],
+            ),
+            2.0,
+        );
+        assert_close(
+            own.state(),
+            [2.0 * (5_f64.ln() + 2_f64.atan() - 1.0) - 2_f64.sin()],
+            1e-7,
+        );
+        assert!(own.stats().steps < 3000, "{method}: {:?}", own.stats());
+    }
+}

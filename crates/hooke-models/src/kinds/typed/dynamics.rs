@@ -228,6 +228,17 @@ impl Expandable for Dynamics {
             .loaded_kernel(order, own.values(), memory)
     }
 
+    fn magnitudes(&self, t: f64, y: &[f64]) -> Vec<f64> {
+        if self.solver.is_some() {
+            return Vec::new();
+        }
+        let of_rates = self
+            .motion()
+            .formulas
+            .magnitudes(t, y, self.interpreter.values());
+        [vec![0.0; y.len() - of_rates.len()], of_rates].concat()
+    }
+
     fn note_leap(&self) {
         self.interpreter.has_leapt.set(true);
     }

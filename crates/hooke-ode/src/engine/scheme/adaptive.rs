@@ -19,6 +19,9 @@ pub(super) trait AdaptiveMethod: Send {
     /// What it carries from one step to the next, and to that step's dense output.
     type State: Send + Sync + 'static;
 
+    /// If so, it never runs in lanes, and may use what only a single run knows.
+    const IS_IMPLICIT: bool = false;
+
     /// The power of the step to which the error estimate is proportional.
     fn error_power(&self) -> f64;
 
@@ -264,6 +267,10 @@ impl<M: AdaptiveMethod> Adaptive<M> {
                 trial,
                 [&start, &states.trial, self.method.errors()],
             );
+        }
+        if let Some(formulas) = system.as_expandable().filter(|_| M::IS_IMPLICIT) {
+            let magnitudes = formulas.magnitudes(step.start, &start);
+            automatic.allow_rounding(tolerance, step.h, [&start, &states.trial, &magnitudes]);
         }
     }
 }

@@ -338,6 +338,8 @@ impl Bdf {
 impl AdaptiveMethod for Bdf {
     type State = Carried;
 
+    const IS_IMPLICIT: bool = true;
+
     fn save(&self) -> Carried {
         self.carried.clone()
     }

@@ -332,6 +332,8 @@ impl Radau {
 impl AdaptiveMethod for Radau {
     type State = Carried;
 
+    const IS_IMPLICIT: bool = true;
+
     fn save(&self) -> Carried {
         self.carried.clone()
     }

@@ -110,7 +110,8 @@ impl<S: Simd> Tile<S> {
                 }
             }
             match (map.is_kick_drift, count, map.is_ideal) {
-                (false, ..) => sweep_stencil(simd, rows, &map.stencil),
+                (false, _, true) => sweep_stencil::<S, true>(simd, rows, &map.stencil),
+                (false, _, false) => sweep_stencil::<S, false>(simd, rows, &map.stencil),
                 (true, 1, _) => sweep_once(simd, rows, map),
                 (true, _, true) => sweep_twice(
                     simd,
@@ -206,8 +207,13 @@ fn sweep_twice<S: Simd>(simd: S, rows: &mut [Beads<S>], map: StepMap) {
     rows[last] = second.move_to(simd, &map, between);
 }
 
+/// An ideal string has three coefficients fewer, which AVX2 has no registers for.
 #[inline(always)]
-fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Beads<S>], [dy, dv]: &[Stencil; 2]) {
+fn sweep_stencil<S: Simd, const IS_IDEAL: bool>(
+    simd: S,
+    rows: &mut [Beads<S>],
+    [dy, dv]: &[Stencil; 2],
+) {
     let height = rows.len() - 2 * MARGIN;
     let (dy, dv) = (*dy, *dv);
     let (y_constant, v_constant) = (
@@ -231,9 +237,15 @@ fn sweep_stencil<S: Simd>(simd: S, rows: &mut [Beads<S>], [dy, dv]: &[Stencil; 2
         let third_after = rise::<S>(bend, bend_after);
         let twice = rise::<S>(third, third_after);
         // D²v reaches the velocity only: it would take a fifth stage to reach the height.
-        let y = here[1].mul_add(dy.of_v[0], bend[1].mul_add(dy.of_v[1], y_constant));
+        let (y, v) = match IS_IDEAL {
+            true => (bend[1] * dy.of_v[1], bend[1] * dv.of_v[1]),
+            false => (
+                bend[1].mul_add(dy.of_v[1], y_constant),
+                here[1].mul_add(dv.of_v[0], bend[1].mul_add(dv.of_v[1], v_constant)),
+            ),
+        };
+        let y = here[1].mul_add(dy.of_v[0], y);
         let y = twice[0].mul_add(dy.of_y[1], bend[0].mul_add(dy.of_y[0], y));
-        let v = here[1].mul_add(dv.of_v[0], bend[1].mul_add(dv.of_v[1], v_constant));
         let v = twice[1].mul_add(
             dv.of_v[2],
             twice[0].mul_add(dv.of_y[1], bend[0].mul_add(dv.of_y[0], v)),
