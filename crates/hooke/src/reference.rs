@@ -71,7 +71,9 @@ impl Scene {
                 .map(|racer| racer.rtol / 1e3)
                 .fold(usual, f64::min)
                 .max(TIGHTEST),
-            is_stiff: [self.model.facts().default_method, self.method()].iter().any(|method| method.is_adaptive() && method.is_implicit()),
+            is_stiff: [self.model.facts().default_method, self.method()]
+                .iter()
+                .any(|method| method.is_adaptive() && method.is_implicit()),
             step: racers
                 .iter()
                 .map(|racer| racer.dt)

@@ -43,8 +43,9 @@ impl Simulation {
             } else {
                 (1e-7 * scene.timing.duration).max(self.last_step() / 200.0)
             };
-            let is_stiff = matches!(scene.method(), Method::Radau5 | Method::Bdf) || self.stats().stiff;
- let method = if is_stiff && scales.extremes.is_empty() {
+            let is_stiff =
+                matches!(scene.method(), Method::Radau5 | Method::Bdf) || self.stats().stiff;
+            let method = if is_stiff && scales.extremes.is_empty() {
                 Method::ImplicitMidpoint
             } else {
                 Method::Rk4
