@@ -76,6 +76,11 @@ fn every_scene_in_it_runs() {
     let folder = Folder::new();
     let mut count = 0;
     for (_, text) in pages() {
+        // A page names a file of data just before it shows it.
+        for (before, rest) in text.split("```csv\n").zip(text.split("```csv\n").skip(1)) {
+            let name = before.rsplit('`').nth(1).unwrap();
+            folder.write(name, rest.split("```").next().unwrap());
+        }
         for block in text
             .split("```toml\n")
             .skip(1)

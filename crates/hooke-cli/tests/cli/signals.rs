@@ -9,9 +9,11 @@ use crate::Folder;
 
 const ENDLESS: &str = "run pluck --set run.duration=1e7 --set run.sample=0.1";
 
-/// The limit ends it if its test has failed.
+/// The limit ends it if its test has failed. It heeds signals even if the tests run under `nohup`.
 fn bounded(folder: &Folder, arguments: &str) -> Command {
-    folder.shell(&format!("ulimit -t 100; exec $0 {arguments}"))
+    folder.shell(&format!(
+        "ulimit -t 100; exec env --default-signal $0 {arguments}"
+    ))
 }
 
 fn wait_until(child: &mut Child, is_ready: impl Fn() -> bool) {

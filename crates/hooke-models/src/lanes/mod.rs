@@ -55,7 +55,7 @@ pub trait Vectorized: Send + Sync {
     }
 
     /// Whether lanes can serve this run of it.
-    fn admits(&self, _settings: &Settings, _start: &[f64]) -> bool {
+    fn admits(&self, _member: &Member) -> bool {
         true
     }
 

@@ -85,6 +85,12 @@ pub trait Model: Any + Send + Sync {
     /// The state of the layout, and then any discrete state, such as which links are broken.
     fn start(&self) -> Vec<f64>;
 
+    /// The component of the start that a key such as `angles.0` sets, if nothing else in the model
+    /// depends on it. A sweep over such keys reads its scene once.
+    fn start_component(&self, key: &str) -> Option<usize> {
+        self.layout().start_component(key)
+    }
+
     fn facts(&self) -> Facts;
 
     /// They stand apart from the facts, since finding them can take many passes over a large model.

@@ -92,7 +92,7 @@ impl Scheduler<'_, '_> {
                 let mut conditions = member.conditions.iter().zip(&self.conditions);
                 member.equations.form() == self.form
                     && conditions.all(|(own, other)| own.has_form_of(other))
-                    && member.equations.admits(member.settings, member.start)
+                    && member.equations.admits(member)
             });
             if member.is_some_and(|member| self.stepper.admit(lane, &member)) {
                 self.members[lane] = Some(next);

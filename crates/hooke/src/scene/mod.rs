@@ -197,7 +197,6 @@ impl Scene {
     /// it.
     pub(crate) fn start_component(&self, key: &str) -> Option<usize> {
         self.model
-            .layout()
             .start_component(key.strip_prefix("model.")?)
             .filter(|_| !self.is_fitted_to_model)
     }

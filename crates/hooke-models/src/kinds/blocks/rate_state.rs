@@ -162,7 +162,7 @@ impl RateStateStepper {
         }
         let (epoch, now) = (self.tally.epoch, self.inner.span().end);
         let mut end = request.end - epoch;
-        if self.method == Method::Radau5 && last.length() > 0.0 {
+        if self.method.is_adaptive() && self.method.is_implicit() && last.length() > 0.0 {
             end = end.min(now + STEPS_IN_SIGHT * last.length());
         }
         self.inner.advance(StepRequest {

@@ -291,10 +291,10 @@ impl Vectorized for Elastic {
     }
 
     /// Lanes have only polar coordinates.
-    fn admits(&self, settings: &Settings, start: &[f64]) -> bool {
+    fn admits(&self, member: &Member) -> bool {
         !self
             .for_each_unit_of_mass()
-            .may_near_pivot(settings.direction(), start)
+            .may_near_pivot(member.settings.direction(), member.start)
     }
 
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {

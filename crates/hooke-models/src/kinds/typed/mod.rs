@@ -140,6 +140,23 @@ impl Model for Typed {
         self.start.clone()
     }
 
+    fn start_component(&self, key: &str) -> Option<usize> {
+        // Constraints move the start, and an unusual motion was chosen for it.
+        let motion = &self.compiled.motion;
+        if motion.rows() > 0 || !self.program.is_usual(motion) {
+            return None;
+        }
+        let (path, count) = (key.strip_prefix("start.")?, self.layout().coordinates);
+        let (name, offset) = match (self.program.order, path.split_once('.')) {
+            (_, None) => (path, 0),
+            (Order::Second, Some((name, "0"))) => (name, 0),
+            (Order::Second, Some((name, "1"))) => (name, count),
+            _ => return None,
+        };
+        let place = self.program.symbols.index_in_state(name)?;
+        (place < count).then_some(place + offset)
+    }
+
     fn facts(&self) -> Facts {
         let mechanics = self.program.mechanics.as_ref();
         let is_driven = mechanics.is_none_or(|mechanics| mechanics.is_driven);

@@ -184,6 +184,11 @@ impl Program {
             })
     }
 
+    /// Whether it is the motion that serves most starts.
+    pub fn is_usual(&self, motion: &Arc<Motion>) -> bool {
+        Arc::ptr_eq(motion, &self.motion)
+    }
+
     /// The motion that can be solved for from this start.
     pub fn motion(
         &self,

@@ -78,6 +78,12 @@ impl Vectorized for Compiled {
         Arc::as_ptr(&self.motion).addr()
     }
 
+    fn admits(&self, member: &Member) -> bool {
+        let (t, start) = (member.span.start, member.start);
+        self.motion.order() == Order::First
+            || (self.motion.weak_coordinate(t, start, &self.values)).is_none()
+    }
+
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_> {
         match self.motion.order() {
             Order::First => lanes::stepper(level, InLanes::<true>(&self.motion), pattern),
