@@ -53,6 +53,7 @@ pub mod engine;
 mod error;
 mod error_kind;
 mod event;
+mod expandable;
 #[allow(missing_docs)]
 mod formula;
 mod integrator;

@@ -1,7 +1,7 @@
 //! What an integrator needs to know about the equations.
 
-use crate::engine::expansion::Expandable;
 use crate::error_kind::BoxedError;
+use crate::expandable::Expandable;
 use crate::formula::{Drag, Trial};
 use crate::{ErrorKind, Jacobian};
 
