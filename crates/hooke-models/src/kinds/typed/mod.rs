@@ -23,6 +23,7 @@ mod reactions;
 mod read;
 mod rows;
 mod scan;
+mod settle;
 mod start;
 mod stepping;
 mod surface;
