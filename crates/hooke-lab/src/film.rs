@@ -168,7 +168,7 @@ impl Film {
             .entry(egui::ViewportId::ROOT)
             .or_default()
             .native_pixels_per_point = Some(scale);
-        let output = self.context.run_ui(input, |ui| {
+        let mut output = self.context.run_ui(input, |ui| {
             let panes = self
                 .stage
                 .paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
@@ -190,7 +190,8 @@ impl Film {
                 .failure()
                 .map_or(Ok(()), |cause| Err(cause.to_owned()))
         };
-        let pixels = failure().and_then(|()| self.offscreen.draw(&self.context, output));
+        failure().inspect_err(|_| output.textures_delta.clear())?;
+        let pixels = self.offscreen.draw(&self.context, output);
         failure().and(pixels)
     }
 }
