@@ -5,7 +5,7 @@
 //! interpreter and the machine code do the same operations in the same order.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::Arc;
 
@@ -17,10 +17,7 @@ use crate::operation::Operation;
 use crate::table::{Lookup, Table};
 use crate::{Formulas, Functions};
 
-/// The slices that machine code is given. It only reads the first two.
-pub const SLICES: usize = 4;
-
-/// A number in one of those.
+/// A number in one of the slices that machine code is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Slot {
     pub slice: usize,
@@ -166,50 +163,6 @@ impl Recorder {
         let place = self.trace.borrow().calls.len();
         self.trace.borrow_mut().calls.push(call);
         self.push(Node::Call(place, a.place, b.place))
-    }
-}
-
-impl Call {
-    /// The second result means something only for `Sines`.
-    #[inline(always)]
-    pub fn apply<N: Copy>(&self, functions: &mut impl Functions<N>, a: N, b: N) -> (N, N) {
-        match self {
-            Self::Sines => functions.sines(a),
-            Self::Unary(function) => (functions.unary(*function, a), a),
-            Self::Binary(function) => (functions.binary(*function, a, b), a),
-            Self::Table(table, lookup) => (functions.look_up(table, *lookup, a), a),
-        }
-    }
-}
-
-impl Trace {
-    /// Whether each node is needed, and the stores in the order of their nodes.
-    pub(crate) fn needed(&self, takes_offers: bool) -> (Vec<bool>, Vec<(usize, Slot)>) {
-        let (mut stores, mut is_stored) = (self.stores.clone(), vec![false; self.nodes.len()]);
-        stores.iter().for_each(|store| is_stored[store.0] = true);
-        let mut is_needed = is_stored.clone();
-        for (place, node) in self.nodes.iter().enumerate().rev() {
-            if is_needed[place] {
-                node.operands()
-                    .for_each(|operand| is_needed[operand] = true);
-            }
-        }
-        let taken: HashSet<Slot> = stores.iter().map(|store| store.1).collect();
-        stores.extend(self.offers.iter().filter(|&&(place, slot)| {
-            let is_of_no_use = matches!(self.nodes[place], Node::Constant(_) | Node::Load(_))
-                || taken.contains(&slot);
-            takes_offers
-                && is_needed[place]
-                && !is_of_no_use
-                && !std::mem::replace(&mut is_stored[place], true)
-        }));
-        assert!(
-            stores
-                .iter()
-                .all(|(_, slot)| (2..SLICES).contains(&slot.slice))
-        );
-        stores.sort_by_key(|store| store.0);
-        (is_needed, stores)
     }
 }
 

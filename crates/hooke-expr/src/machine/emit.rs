@@ -11,10 +11,11 @@ use cranelift_codegen::ir::{
     StackSlotKind, Value,
 };
 
+use super::common::SLICES;
 use super::constants::Constants;
 use crate::Trace;
 use crate::function::{Binary, Unary};
-use crate::trace::{Node, SLICES, Slot};
+use crate::trace::{Node, Slot};
 
 /// A value stays in its register for so many operations after a use. From 6 to 24 measured alike.
 const KEPT_FOR: usize = 12;
@@ -56,7 +57,10 @@ struct Emitter<'a> {
 /// The function takes a number, the start of each slice, and that of the constants.
 pub fn emit(trace: &Trace, addresses: &Addresses, function: &mut Function) -> Emitted {
     let (is_needed, stores) = trace.needed(true);
-    let (mut emitter, mut stores) = (Emitter::new(&trace.nodes, function), stores.iter().peekable());
+    let (mut emitter, mut stores) = (
+        Emitter::new(&trace.nodes, function),
+        stores.iter().peekable(),
+    );
     for place in (0..trace.nodes.len()).filter(|&place| is_needed[place]) {
         emitter.compute(place, addresses);
         while let Some(&(_, slot)) = stores.next_if(|store| store.0 == place) {
@@ -82,7 +86,8 @@ impl<'a> Emitter<'a> {
             returns: vec![AbiParam::new(F64)],
             call_conv,
         });
-        let cosine = function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3));
+        let cosine =
+            function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3));
         let mut cursor = FuncCursor::new(function);
         cursor.insert_block(block);
         Self {
@@ -101,21 +106,31 @@ impl<'a> Emitter<'a> {
     fn address(&mut self, Slot { slice, index }: Slot) -> (Value, i32) {
         self.lengths[slice] = self.lengths[slice].max(index + 1);
         let offset = i32::try_from(index * size_of::<f64>());
-        (self.arguments[1 + slice], offset.expect("a trace that is compiled is small"))
+        (
+            self.arguments[1 + slice],
+            offset.expect("a trace that is compiled is small"),
+        )
     }
 
     fn constant(&mut self, value: f64) -> Slot {
-        Slot { slice: CONSTANTS, index: self.constants.index(value) }
+        Slot {
+            slice: CONSTANTS,
+            index: self.constants.index(value),
+        }
     }
 
     fn load(&mut self, slot: Slot) -> Value {
         let (base, offset) = self.address(slot);
-        self.cursor.ins().load(F64, MemFlagsData::trusted(), base, offset)
+        self.cursor
+            .ins()
+            .load(F64, MemFlagsData::trusted(), base, offset)
     }
 
     fn store(&mut self, place: usize, slot: Slot) {
         let (value, (base, offset)) = (self.value(place), self.address(slot));
-        self.cursor.ins().store(MemFlagsData::trusted(), value, base, offset);
+        self.cursor
+            .ins()
+            .store(MemFlagsData::trusted(), value, base, offset);
         self.held[place].slot.get_or_insert(slot);
     }
 
@@ -128,7 +143,9 @@ impl<'a> Emitter<'a> {
                 let minus_one = self.load(minus_one);
                 return self.cursor.ins().fmul(a, minus_one);
             }
-            (Some((value, used)), ..) if slot.is_none() || self.operations - used <= KEPT_FOR => value,
+            (Some((value, used)), ..) if slot.is_none() || self.operations - used <= KEPT_FOR => {
+                value
+            }
             _ => self.load(slot.expect("an operand comes before its use")),
         };
         self.held[place].value = Some((value, self.operations));
@@ -170,14 +187,19 @@ impl<'a> Emitter<'a> {
                 let [function, callee] = [addresses.function, (addresses.callee)(call)]
                     .map(|address| self.cursor.ins().iconst(I64, address as i64));
                 let cosine = self.cursor.ins().stack_addr(I64, self.cosine, 0);
-                let call = self.cursor.ins().call_indirect(self.callee, function, &[callee, a, b, cosine]);
+                let call =
+                    self.cursor
+                        .ins()
+                        .call_indirect(self.callee, function, &[callee, a, b, cosine]);
                 // A call may change every register.
                 self.operations += KEPT_FOR;
                 self.cursor.func.dfg.first_result(call)
             }
             Node::Cosine(_) => {
                 let cosine = self.cursor.ins().stack_addr(I64, self.cosine, 0);
-                self.cursor.ins().load(F64, MemFlagsData::trusted(), cosine, 0)
+                self.cursor
+                    .ins()
+                    .load(F64, MemFlagsData::trusted(), cosine, 0)
             }
         };
         self.operations += 1;

@@ -13,10 +13,11 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use hooke_simd::{Aligned, Lanes, Level, Scalar, Simd, Sines, Vector, dispatch};
 
+use super::common::SLICES;
 use super::emit::{Addresses, Emitted, emit};
 use super::vector::{Assembled, Part, assemble};
 use crate::Trace;
-use crate::trace::{Call, SLICES};
+use crate::trace::Call;
 
 /// A number, the four slices, and the constants.
 type Entry = unsafe extern "C" fn(f64, *const f64, *const f64, *mut f64, *mut f64, *const f64);
@@ -34,13 +35,26 @@ impl Memory {
     /// that can be executed.
     fn new(define: impl FnOnce(&mut JITModule, FuncId) -> Option<()>) -> Option<(Self, *const u8)> {
         let mut flags = settings::builder();
-        for (name, value) in [("enable_verifier", "false"), ("enable_probestack", "true"), ("probestack_strategy", "inline"), ("unwind_info", "false")] {
+        for (name, value) in [
+            ("enable_verifier", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+            ("unwind_info", "false"),
+        ] {
             flags.set(name, value).ok()?;
         }
-        let target = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        let mut memory = Self(Mutex::new(Some(JITModule::new(JITBuilder::with_isa(target, default_libcall_names())))));
+        let target = cranelift_native::builder()
+            .ok()?
+            .finish(settings::Flags::new(flags))
+            .ok()?;
+        let mut memory = Self(Mutex::new(Some(JITModule::new(JITBuilder::with_isa(
+            target,
+            default_libcall_names(),
+        )))));
         let module = memory.0.get_mut().ok()?.as_mut()?;
-        let id = module.declare_anonymous_function(&module.make_signature()).ok()?;
+        let id = module
+            .declare_anonymous_function(&module.make_signature())
+            .ok()?;
         define(module, id)?;
         module.finalize_definitions().ok()?;
         let address = module.get_finalized_function(id);
@@ -111,7 +125,16 @@ impl MachineCode {
     pub fn run(&self, argument: f64, [a, b]: [&[f64]; 2], [c, d]: [&mut [f64]; 2]) {
         check_lengths([a.len(), b.len(), c.len(), d.len()], &self.lengths);
         // SAFETY: see above. It calls only `call`, with callees that live as long as `self`.
-        unsafe { (self.entry)(argument, a.as_ptr(), b.as_ptr(), c.as_mut_ptr(), d.as_mut_ptr(), self.constants.as_ptr()) };
+        unsafe {
+            (self.entry)(
+                argument,
+                a.as_ptr(),
+                b.as_ptr(),
+                c.as_mut_ptr(),
+                d.as_mut_ptr(),
+                self.constants.as_ptr(),
+            )
+        };
     }
 }
 
@@ -129,12 +152,22 @@ impl VectorCode {
     pub fn compile(trace: &Trace, level: Level, vectors: usize) -> Option<Self> {
         // A level is proof that the processor has its instructions.
         let width = level.x86_width()?;
-        let Assembled { bytes, parts, lengths, constants: numbers } = assemble(trace, [width, vectors]);
-        let (memory, address) = Memory::new(|module, id| module.define_function_bytes(id, 16, &bytes, &[]).ok())?;
+        let Assembled {
+            bytes,
+            parts,
+            lengths,
+            constants: numbers,
+        } = assemble(trace, [width, vectors]);
+        let (memory, address) =
+            Memory::new(|module, id| module.define_function_bytes(id, 16, &bytes, &[]).ok())?;
         // SAFETY: each part is a function of this signature.
-        let entry = |part: &Part| unsafe { transmute::<*const u8, VectorEntry>(address.add(part.offset)) };
+        let entry =
+            |part: &Part| unsafe { transmute::<*const u8, VectorEntry>(address.add(part.offset)) };
         let mut constants = Aligned::zeros(numbers.len() * width);
-        constants.chunks_mut(width).zip(numbers).for_each(|(vector, number)| vector.fill(number));
+        constants
+            .chunks_mut(width)
+            .zip(numbers)
+            .for_each(|(vector, number)| vector.fill(number));
         Some(Self {
             parts: parts.into_iter().map(|part| (entry(&part), part)).collect(),
             lengths,
@@ -146,9 +179,17 @@ impl VectorCode {
     }
 
     #[inline(always)]
-    pub fn run<S: Simd, const K: usize>(&mut self, simd: S, argument: &Lanes<S, K>, [a, b]: [&[Lanes<S, K>]; 2], [c, d]: [&mut [Lanes<S, K>]; 2]) {
+    pub fn run<S: Simd, const K: usize>(
+        &mut self,
+        simd: S,
+        argument: &Lanes<S, K>,
+        [a, b]: [&[Lanes<S, K>]; 2],
+        [c, d]: [&mut [Lanes<S, K>]; 2],
+    ) {
         let (width, scratch) = (Lanes::<S, 1>::COUNT, &mut *self.scratch);
-        assert!(self.shape == [width, K] && size_of::<Lanes<S, K>>() == K * width * size_of::<f64>());
+        assert!(
+            self.shape == [width, K] && size_of::<Lanes<S, K>>() == K * width * size_of::<f64>()
+        );
         check_lengths([a.len(), b.len(), c.len(), d.len()], &self.lengths);
         let [a, b] = [a.as_ptr(), b.as_ptr()].map(<*const _>::cast::<f64>);
         let [c, d] = [c.as_mut_ptr(), d.as_mut_ptr()].map(<*mut _>::cast::<f64>);
@@ -158,10 +199,20 @@ impl VectorCode {
             for (entry, part) in &self.parts {
                 // SAFETY: see above. An element is K vectors and nothing else, as was just checked.
                 unsafe {
-                    entry(a.wrapping_add(first), b.wrapping_add(first), c.wrapping_add(first), d.wrapping_add(first), scratch.as_mut_ptr(), self.constants.as_ptr());
+                    entry(
+                        a.wrapping_add(first),
+                        b.wrapping_add(first),
+                        c.wrapping_add(first),
+                        d.wrapping_add(first),
+                        scratch.as_mut_ptr(),
+                        self.constants.as_ptr(),
+                    );
                 }
                 if let Some((call, [value, cosine])) = &part.call {
-                    let (x, y) = (Lanes::load(simd, &scratch[width..]), Lanes::load(simd, &scratch[2 * width..]));
+                    let (x, y) = (
+                        Lanes::load(simd, &scratch[width..]),
+                        Lanes::load(simd, &scratch[2 * width..]),
+                    );
                     let results = call.apply(&mut Sines::new(Vector::<S, 1>(simd), true), x, y);
                     results.1.store(&mut scratch[cosine * width..]);
                     results.0.store(&mut scratch[value * width..]);

@@ -2,6 +2,7 @@
 
 cfg_select! {
     all(any(unix, windows), any(target_arch = "x86_64", target_arch = "aarch64")) => {
+        mod common;
         mod constants;
         mod emit;
         mod executable;

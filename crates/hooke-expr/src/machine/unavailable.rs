@@ -25,7 +25,13 @@ impl VectorCode {
         None
     }
 
-    pub fn run<S: Simd, const K: usize>(&mut self, _simd: S, _argument: &Lanes<S, K>, _read: [&[Lanes<S, K>]; 2], _written: [&mut [Lanes<S, K>]; 2]) {
+    pub fn run<S: Simd, const K: usize>(
+        &mut self,
+        _simd: S,
+        _argument: &Lanes<S, K>,
+        _read: [&[Lanes<S, K>]; 2],
+        _written: [&mut [Lanes<S, K>]; 2],
+    ) {
         match *self {}
     }
 }

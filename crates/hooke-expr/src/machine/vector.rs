@@ -4,11 +4,12 @@
 //! that is needed last (Belady, 1966). The code is cut into parts at each call, which its runner
 //! makes.
 
+use super::common::SLICES;
 use super::constants::Constants;
 use super::x86::{self, Assembler, Opcode, Operand};
 use crate::Trace;
 use crate::function::{Binary, Unary};
-use crate::trace::{Call, Node, SLICES, Slot};
+use crate::trace::{Call, Node, Slot};
 
 /// The function's arguments after the slices. The scratch space begins with the trace's argument,
 /// and then the two operands of a call.
@@ -62,7 +63,10 @@ pub fn assemble(trace: &Trace, [width, vectors]: [usize; 2]) -> Assembled {
     for place in (0..trace.nodes.len()).filter(|&place| is_needed[place]) {
         if let Node::Call(call, a, b) = trace.nodes[place] {
             let results = own.call(place, [a, b]);
-            parts.push(Part { offset, call: Some((trace.calls[call].clone(), results)) });
+            parts.push(Part {
+                offset,
+                call: Some((trace.calls[call].clone(), results)),
+            });
             offset = own.code.bytes.len();
         } else {
             own.compute(place);
@@ -99,7 +103,10 @@ impl<'a> Allocator<'a> {
         };
         own.lengths[SCRATCH] = FIRST_SPILL;
         let mut is_read = vec![false; is_needed.len()];
-        trace.stores.iter().for_each(|store| is_read[store.0] = true);
+        trace
+            .stores
+            .iter()
+            .for_each(|store| is_read[store.0] = true);
         for place in (0..is_needed.len()).rev().filter(|&place| is_needed[place]) {
             // A negation that only multiply-adds use is never made.
             if is_read[place] || own.unsigned(place).0 == place {
@@ -122,7 +129,9 @@ impl<'a> Allocator<'a> {
 
     fn operands(&self, place: usize) -> Vec<usize> {
         match self.nodes[place] {
-            Node::MultiplyAdd(a, b, c) => [a, b, c].map(|operand| self.unsigned(operand).0).to_vec(),
+            Node::MultiplyAdd(a, b, c) => {
+                [a, b, c].map(|operand| self.unsigned(operand).0).to_vec()
+            }
             Node::Cosine(_) => Vec::new(),
             node => node.operands().collect(),
         }
@@ -135,17 +144,25 @@ impl<'a> Allocator<'a> {
     }
 
     fn constant(&mut self, value: f64) -> Slot {
-        Slot { slice: CONSTANTS, index: self.constants.index(value) }
+        Slot {
+            slice: CONSTANTS,
+            index: self.constants.index(value),
+        }
     }
 
     fn new_spill(&mut self) -> Slot {
         let index = self.free_spills.pop().unwrap_or(self.lengths[SCRATCH]);
         self.lengths[SCRATCH] = self.lengths[SCRATCH].max(index + 1);
-        Slot { slice: SCRATCH, index }
+        Slot {
+            slice: SCRATCH,
+            index,
+        }
     }
 
     fn evict(&mut self, register: usize) {
-        let Some(place) = self.holders[register].take() else { return };
+        let Some(place) = self.holders[register].take() else {
+            return;
+        };
         self.values[place].register = None;
         if self.values[place].slot.is_none() {
             let slot = self.new_spill();
@@ -162,7 +179,9 @@ impl<'a> Allocator<'a> {
     /// An empty register, which is then locked.
     fn allocate(&mut self) -> u8 {
         let unlocked = (0..self.holders.len()).filter(|register| self.locked >> register & 1 == 0);
-        let needed_last = unlocked.max_by_key(|&register| self.holders[register].map_or(u32::MAX, |place| self.next_use(place)));
+        let needed_last = unlocked.max_by_key(|&register| {
+            self.holders[register].map_or(u32::MAX, |place| self.next_use(place))
+        });
         let register = needed_last.expect("an instruction locks at most four");
         self.evict(register);
         self.locked |= 1 << register;
@@ -170,13 +189,19 @@ impl<'a> Allocator<'a> {
     }
 
     fn hold(&mut self, place: usize, register: u8) {
-        (self.holders[usize::from(register)], self.values[place].register) = (Some(place), Some(register));
+        (
+            self.holders[usize::from(register)],
+            self.values[place].register,
+        ) = (Some(place), Some(register));
     }
 
     /// Where a value is, in a register or in memory.
     fn operand(&mut self, place: usize) -> Operand {
         match self.values[place] {
-            Value { register: Some(register), .. } => {
+            Value {
+                register: Some(register),
+                ..
+            } => {
                 self.locked |= 1 << register;
                 Operand::Register(register)
             }
@@ -200,7 +225,10 @@ impl<'a> Allocator<'a> {
     fn in_order(&self, [a, b]: [usize; 2]) -> [usize; 2] {
         let rank = |place: usize| {
             let Value { register, uses, .. } = &self.values[place];
-            (register.is_none(), uses.iter().nth_back(1).copied().unwrap_or(u32::MAX))
+            (
+                register.is_none(),
+                uses.iter().nth_back(1).copied().unwrap_or(u32::MAX),
+            )
         };
         if rank(b) < rank(a) { [b, a] } else { [a, b] }
     }
@@ -208,8 +236,14 @@ impl<'a> Allocator<'a> {
     fn release_if_unused(&mut self, place: usize) {
         let value = &mut self.values[place];
         if value.uses.is_empty() {
-            value.register.take().into_iter().for_each(|register| self.holders[usize::from(register)] = None);
-            let spill = value.slot.take_if(|slot| slot.slice == SCRATCH && slot.index >= FIRST_SPILL);
+            value
+                .register
+                .take()
+                .into_iter()
+                .for_each(|register| self.holders[usize::from(register)] = None);
+            let spill = value
+                .slot
+                .take_if(|slot| slot.slice == SCRATCH && slot.index >= FIRST_SPILL);
             self.free_spills.extend(spill.map(|slot| slot.index));
         }
     }
@@ -232,7 +266,13 @@ impl<'a> Allocator<'a> {
     /// Ends a part. Returns the places of the results.
     fn call(&mut self, place: usize, operands: [usize; 2]) -> [usize; 2] {
         for (k, operand) in operands.into_iter().enumerate() {
-            self.store(operand, Slot { slice: SCRATCH, index: 1 + k });
+            self.store(
+                operand,
+                Slot {
+                    slice: SCRATCH,
+                    index: 1 + k,
+                },
+            );
         }
         self.finish(place);
         (0..self.holders.len()).for_each(|register| self.evict(register));
@@ -249,7 +289,12 @@ impl<'a> Allocator<'a> {
     fn compute(&mut self, place: usize) {
         let out = match self.nodes[place] {
             Node::Constant(value) => return self.values[place].slot = Some(self.constant(value)),
-            Node::Argument => return self.values[place].slot = Some(Slot { slice: SCRATCH, index: 0 }),
+            Node::Argument => {
+                return self.values[place].slot = Some(Slot {
+                    slice: SCRATCH,
+                    index: 0,
+                });
+            }
             Node::Load(slot) => return self.values[place].slot = Some(slot),
             Node::Call(..) | Node::Cosine(_) => return,
             Node::Unary(Unary::Negate, a) if self.next_use(a) != place as u32 => return,
@@ -280,7 +325,11 @@ impl<'a> Allocator<'a> {
 
     fn binary(&mut self, function: Binary, operands: [usize; 2]) -> u8 {
         let commutes = matches!(function, Binary::Add | Binary::Multiply);
-        let [a, b] = if commutes { self.in_order(operands) } else { operands };
+        let [a, b] = if commutes {
+            self.in_order(operands)
+        } else {
+            operands
+        };
         let (a, b) = (self.register(a), self.operand(b));
         let opcode = match function {
             Binary::Add => x86::ADD,
@@ -307,7 +356,8 @@ impl<'a> Allocator<'a> {
             Operand::Register(register) if self.values[c.0].uses.len() == 1 => register,
             _ => self.instruction(x86::LOAD, 0, addend),
         };
-        self.code.add(x86::multiply_add(a.1 != b.1, c.1), out, first, second);
+        self.code
+            .add(x86::multiply_add(a.1 != b.1, c.1), out, first, second);
         out
     }
 }

@@ -28,7 +28,10 @@ const GREATER: u8 = 0x1e;
 
 /// out = ±a·b ± out.
 pub fn multiply_add(negates_product: bool, negates_addend: bool) -> Opcode {
-    Opcode(2, 0xb8 + 4 * u8::from(negates_product) + 2 * u8::from(negates_addend))
+    Opcode(
+        2,
+        0xb8 + 4 * u8::from(negates_product) + 2 * u8::from(negates_addend),
+    )
 }
 
 /// The registers of the six arguments, in the System V convention: rdi, rsi, rdx, rcx, r8 and r9.
@@ -42,7 +45,10 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(width: usize) -> Self {
-        Self { width, bytes: Vec::new() }
+        Self {
+            width,
+            bytes: Vec::new(),
+        }
     }
 
     pub fn registers(&self) -> usize {
@@ -78,10 +84,18 @@ impl Assembler {
         };
         // The high bits of the registers' numbers are inverted.
         let bit = |number: u8, from: u8, to: u8| (!number >> from & 1) << to;
-        let (extension, source) = (bit(out, 3, 7) | bit(base, 4, 6) | bit(base, 3, 5) | map, (!a & 15) << 3);
+        let (extension, source) = (
+            bit(out, 3, 7) | bit(base, 4, 6) | bit(base, 3, 5) | map,
+            (!a & 15) << 3,
+        );
         // The last byte of each says: doubles, the 66 prefix, and the whole width.
         let scale = if self.width == 8 {
-            self.bytes.extend([0x62, extension | bit(out, 4, 4), source | 0x85, masking | 0x40 | bit(a, 4, 3)]);
+            self.bytes.extend([
+                0x62,
+                extension | bit(out, 4, 4),
+                source | 0x85,
+                masking | 0x40 | bit(a, 4, 3),
+            ]);
             64
         } else {
             self.bytes.extend([0xc4, extension, source | 0x85]);
@@ -92,7 +106,11 @@ impl Assembler {
             Operand::Register(_) => self.bytes.extend([opcode, 0xc0 | fields]),
             Operand::Memory(_, offset) => match i8::try_from(offset / scale) {
                 Ok(short) => self.bytes.extend([opcode, 0x40 | fields, short as u8]),
-                Err(_) => self.bytes.extend([opcode, 0x80 | fields].into_iter().chain(offset.to_le_bytes())),
+                Err(_) => self.bytes.extend(
+                    [opcode, 0x80 | fields]
+                        .into_iter()
+                        .chain(offset.to_le_bytes()),
+                ),
             },
         }
     }
