@@ -16,6 +16,7 @@ const PASSES: f32 = 100.0;
 /// An embedded lab that is lower has no room for plots.
 const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
+const NOTICE_ROOM: f32 = 140.0;
 
 fn bar(ui: &Ui) -> Frame {
     Frame::side_top_panel(ui.style()).inner_margin(egui::Margin::symmetric(10, 7))
@@ -231,7 +232,8 @@ impl Lab {
         }
     }
 
-    /// At the foot of the view, whose warnings are at its head.
+    /// Below the view if there is room, so that it hides no body. Or else at the foot of the view,
+    /// whose warnings are at its head.
     fn show_notice(&mut self, ui: &Ui, view: Rect, actions: &mut Vec<Action>) {
         let (context, now) = (ui.ctx(), ui.input(|input| input.time));
         let Some(notice) = self.notice.as_ref() else {
@@ -242,9 +244,13 @@ impl Lab {
         } else {
             ui.visuals().error_fg_color
         };
+        let foot = match context.content_rect().bottom() {
+            bottom if bottom - view.bottom() > NOTICE_ROOM => bottom - 44.0,
+            _ => view.bottom() - 72.0,
+        };
         let area = egui::Area::new(egui::Id::unique("notice"))
             .pivot(Align2::CENTER_BOTTOM)
-            .fixed_pos(view.center_bottom() - vec2(0.0, 72.0))
+            .fixed_pos(egui::pos2(view.center().x, foot))
             .order(egui::Order::Foreground);
         let show = |ui: &mut Ui| {
             ui.set_width(460.0_f32.min(context.content_rect().width() - 40.0));
