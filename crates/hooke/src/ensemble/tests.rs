@@ -94,7 +94,13 @@ fn assert_agree(ensemble: &Ensemble, level: Level, tolerance: f64) -> Vec<Outcom
     for (a, b) in alone.iter().zip(&in_lanes) {
         assert_eq!(a.state.len(), b.state.len());
         let pairs = a.state.iter().zip(&b.state).chain([(&a.time, &b.time)]);
-        let is_close = pairs.into_iter().all(|(a, b)| (a - b).abs() <= tolerance);
+        // A member that cannot start has no state.
+        let has_no_state = [a, b]
+            .iter()
+            .all(|own| is_failed(own) && own.state.iter().all(|y| y.is_nan()));
+        let is_close = pairs
+            .into_iter()
+            .all(|(a, b)| (a - b).abs() <= tolerance || has_no_state && a.is_nan());
         assert!(
             a.status == b.status && a.failure == b.failure && is_close,
             "{:?} on {level:?}: {a:?}, {b:?}",
