@@ -380,13 +380,13 @@ fn typed_members_that_differ_only_in_their_start_keep_their_bits() {
     // Its mass matrix is singular at a = 0: the 65th value, and so the first that is not checked.
     let sphere = "{ kind = 'lagrangian', start = { a = [1, 0.5], b = [0, 2] }, \
         lagrangian = 'a_dot^2 + sin(a)^2*b_dot^2 + cos(a)' }";
-    let family = "{ kind = 'ode', index.i = 3, start = { 'x[i]' = 'i', 'x[1]' = 5 }, \
+    let family = "{ kind = 'ode', index.i = 3, start = { 'x[i]' = 'i', x1 = 5 }, \
         rates.'x[i]' = 'i - x[i]' }";
     for (model, keys, failures) in [
         (sphere, ["model.start.a", "model.start.b.1"], 3),
         (sphere, ["model.start.b.0", "model.start.a.1"], 0),
         (sphere, ["model.start.a.1", "model.start.b"], 0),
-        (family, ["model.start.x[1]", "run.start"], 0),
+        (family, ["model.start.x1", "run.start"], 0),
     ] {
         let vary = [[keys[0], "-1", "1", "129"], [keys[1], "-0.5", "0", "3"]];
         let rest = "solver.dt = 0.01\nrun.duration = 0.2";
