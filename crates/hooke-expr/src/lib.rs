@@ -30,6 +30,7 @@ pub mod spelling;
 mod switches;
 mod table;
 mod tape;
+mod tape_code;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -48,4 +49,5 @@ pub use series::Series;
 pub use switches::{Feature, Held, Staircase};
 pub use table::{Interpolation, Table};
 pub use tape::Tape;
+pub use tape_code::TapeCode;
 pub use trace::{Recorder, Symbol, Trace};

@@ -11,7 +11,7 @@ use hooke_simd::{Arithmetic, Level, Scalar, Sines, dispatch};
 use crate::graph::{Graph, Term};
 use crate::instruction::{Code, Instruction, instructions, without_powers};
 use crate::operation::Operation;
-use crate::{Formulas, Functions, Recorder, Table, Tiered, VectorCode, compile_for_lanes};
+use crate::{Formulas, Functions, Recorder, Symbol, Table, Tiered};
 
 pub struct Tape {
     dimension: usize,
@@ -118,11 +118,11 @@ impl Tape {
         &self.outputs
     }
 
+    /// The last is spare.
     pub fn registers(&self) -> usize {
-        self.registers
+        self.registers + 1
     }
 
-    #[cfg(test)]
     pub(crate) fn len(&self) -> usize {
         self.instructions.len()
     }
@@ -158,28 +158,22 @@ impl Tape {
         out: &mut [f64],
     ) {
         let lengths = [state[0].len(), state[1].len(), out.len()];
-        self.tiered
-            .count_run(level, |recorder| self.record(recorder, lengths));
+        self.tiered.count_run(level, |recorder| {
+            self.record((recorder, &mut &*recorder), lengths)
+        });
         dispatch!(level, |simd| {
             let m = Scalar(simd);
             self.run((m, &mut Sines::new(m, true)), t, state, registers, out);
         });
     }
 
-    /// For lanes of so many vectors, given the lengths of the state's parts and of `out`. Its
-    /// slices are those parts, the registers and `out`.
-    pub fn vector_code(
+    /// The slices are the state's two parts, the registers and `out`, and these are the lengths
+    /// of all but the registers.
+    pub(crate) fn record<'a>(
         &self,
-        level: Level,
-        vectors: usize,
-        lengths: [usize; 3],
-    ) -> Option<VectorCode> {
-        compile_for_lanes(level, [2 * self.instructions.len(), vectors], |recorder| {
-            self.record(recorder, lengths)
-        })
-    }
-
-    pub(crate) fn record(&self, recorder: &Recorder, [first, second, written]: [usize; 3]) {
+        (recorder, functions): (&'a Recorder, &mut impl Functions<Symbol<'a>>),
+        [first, second, written]: [usize; 3],
+    ) {
         let (first, second) = (recorder.load(0, first), recorder.load(1, second));
         let mut registers = recorder.load(2, self.registers);
         for (register, constant) in registers[self.dimension + 1..]
@@ -189,7 +183,7 @@ impl Tape {
             *register = constant.map_or(*register, |value| recorder.splat(value));
         }
         self.run(
-            (recorder, &mut &*recorder),
+            (recorder, functions),
             recorder.argument(),
             [&first, &second],
             &mut registers,

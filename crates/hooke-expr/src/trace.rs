@@ -50,6 +50,8 @@ pub(crate) enum Node {
     Call(usize, usize, usize),
     /// Of the call before it.
     Cosine(usize),
+    /// The sine of as many sixteenths of a turn as the lowest bits say. Only vector code has it.
+    Sixteenths(usize),
 }
 
 #[derive(Default)]
@@ -143,11 +145,18 @@ impl Recorder {
                     let angle = trace.nodes[call].operands().next()?;
                     Operation::Unary(Unary::Cos, terms[angle])
                 }
+                Node::Sixteenths(_) => return None,
             };
             terms.push(graph.as_typed(operation));
         }
         let outputs: Vec<Term> = outputs.iter().map(|output| terms[output.place]).collect();
         (!graph.is_overfull()).then(|| graph.formulas(&outputs))
+    }
+
+    /// As `Math::sixteenths`, for a whole number.
+    pub(crate) fn sixteenths<'a>(&'a self, bits: Symbol<'a>) -> (Symbol<'a>, Symbol<'a>) {
+        let sine = |bits: Symbol| self.push(Node::Sixteenths(bits.place));
+        (sine(bits), sine(bits + self.splat(4.0)))
     }
 
     fn push(&self, node: Node) -> Symbol<'_> {
@@ -170,7 +179,7 @@ impl Node {
     pub fn operands(self) -> impl Iterator<Item = usize> {
         let operands = match self {
             Self::Constant(_) | Self::Argument | Self::Load(_) => [None; 3],
-            Self::Unary(_, a) | Self::Cosine(a) => [Some(a), None, None],
+            Self::Unary(_, a) | Self::Cosine(a) | Self::Sixteenths(a) => [Some(a), None, None],
             Self::Binary(_, a, b) | Self::Call(_, a, b) => [Some(a), Some(b), None],
             Self::MultiplyAdd(a, b, c) => [a, b, c].map(Some),
         };

@@ -1,6 +1,6 @@
 //! Equations written once, for one model or for a vector of an ensemble's members.
 
-use hooke_expr::{Functions, VectorCode};
+use hooke_expr::{Functions, TapeCode};
 use hooke_ode::{Drag, Jacobian};
 use hooke_simd::{Arithmetic, Level, Mask, Math, Number};
 
@@ -44,9 +44,8 @@ pub trait Equations: Copy + Send + Sync {
         work: &mut [M::N],
     );
 
-    /// Code that does what `accelerate` does, in lanes of so many vectors. Its slices are `q`, `v`,
-    /// the working space and `out`.
-    fn vector_code(self, _level: Level, _vectors: usize) -> Option<VectorCode> {
+    /// Code that does what `accelerate` does, in lanes of so many vectors.
+    fn vector_code(self, _level: Level, _vectors: usize) -> Option<TapeCode> {
         None
     }
 

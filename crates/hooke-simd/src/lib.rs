@@ -17,6 +17,6 @@ pub use aligned::Aligned;
 pub use fearless_simd::{Simd, f64x2, f64x4, prelude};
 pub use lanes::{Lanes, Vector};
 pub use level::{Level, allowed_levels, every_level, level};
-pub use math::{Arithmetic, Mask, Math, Number, lanes_in};
+pub use math::{Arithmetic, Mask, Math, Number, SIXTEENTHS, lanes_in};
 pub use scalar::{Scalar, Unfused};
-pub use trig::{Sines, sin_cos, sines_of_rounded};
+pub use trig::{REACH, Reduced, Sines, sin_cos, sines_of_rounded};

@@ -100,7 +100,7 @@ pub trait Math: Arithmetic {
 
 /// The sines of k·π/8, for a turn and a quarter, from which `Math::sixteenths` reads: the cosines
 /// start at the fifth.
-pub(crate) static SIXTEENTHS: [f64; 20] = {
+pub static SIXTEENTHS: [f64; 20] = {
     let (a, b, c) = (
         0.382_683_432_365_089_8,
         FRAC_1_SQRT_2,

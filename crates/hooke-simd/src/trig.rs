@@ -6,7 +6,7 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_8};
 
-use crate::Math;
+use crate::{Arithmetic, Math};
 
 /// Adding 1.5·2⁵² + 2¹⁹ rounds to a whole number, and leaves that number in the lowest bits.
 const ROUNDER: f64 = 6_755_399_441_580_032.0;
@@ -14,7 +14,7 @@ const ROUNDER: f64 = 6_755_399_441_580_032.0;
 const COUNT_BITS: u32 = 20;
 /// Past this the short parts of π/8 no longer multiply exactly, and the standard library takes
 /// over.
-const REACH: f64 = 4e5;
+pub const REACH: f64 = 4e5;
 const FUSED_PARTS: [f64; 3] = [
     FRAC_PI_8,
     6.123_233_995_736_766e-17 / 4.0,
@@ -71,11 +71,9 @@ impl<M: Math> Sines<M> {
 
     #[inline(always)]
     pub fn of(&mut self, angle: M::N) -> (M::N, M::N) {
-        let rounded = self
-            .m
-            .mul_add(angle, self.m.splat(1.0 / FRAC_PI_8), self.m.splat(ROUNDER));
-        self.counts = self.m.gather_bits(self.counts, rounded, ROUNDER);
-        let (sin, cos) = within_reach(self.m, angle, rounded);
+        let reduced = Reduced::new(self.m, angle);
+        self.counts = self.m.gather_bits(self.counts, reduced.rounded, ROUNDER);
+        let (sin, cos) = reduced.turn(self.m, self.m.sixteenths(reduced.rounded));
         if self.allows_large_angles && !self.are_within_reach() {
             correct_large_angles(self.m, angle, sin, cos)
         } else {
@@ -95,24 +93,44 @@ impl<M: Math> Sines<M> {
     }
 }
 
-#[inline(always)]
-fn within_reach<M: Math>(m: M, angle: M::N, rounded: M::N) -> (M::N, M::N) {
-    let count = rounded - m.splat(ROUNDER);
-    let mut r = angle;
-    for &part in if m.is_fused() {
-        &FUSED_PARTS[..]
-    } else {
-        &SHORT_PARTS[..]
-    } {
-        r = m.mul_add(count, m.splat(-part), r);
+/// An angle as whole sixteenths of a turn, plus r.
+pub struct Reduced<M: Arithmetic> {
+    /// A whole number, which has the sixteenths in its lowest bits.
+    pub rounded: M::N,
+    sin_r: M::N,
+    cos_r_less_one: M::N,
+}
+
+impl<M: Arithmetic> Reduced<M> {
+    /// For an angle within `REACH`.
+    #[inline(always)]
+    pub fn new(m: M, angle: M::N) -> Self {
+        let rounded = m.mul_add(angle, m.splat(1.0 / FRAC_PI_8), m.splat(ROUNDER));
+        let count = rounded - m.splat(ROUNDER);
+        let mut r = angle;
+        for &part in if m.is_fused() {
+            &FUSED_PARTS[..]
+        } else {
+            &SHORT_PARTS[..]
+        } {
+            r = m.mul_add(count, m.splat(-part), r);
+        }
+        let z = r * r;
+        Self {
+            rounded,
+            sin_r: m.mul_add(r * z, cubic(m, z, SINE), r),
+            cos_r_less_one: z * cubic(m, z, COSINE),
+        }
     }
-    let z = r * r;
-    turn(
-        m,
-        rounded,
-        m.mul_add(r * z, cubic(m, z, SINE), r),
-        z * cubic(m, z, COSINE),
-    )
+
+    /// The angle's sine and cosine, from those of its sixteenths.
+    #[inline(always)]
+    pub fn turn(&self, m: M, (sin, cos): (M::N, M::N)) -> (M::N, M::N) {
+        (
+            m.mul_add(cos, self.sin_r, m.mul_add(sin, self.cos_r_less_one, sin)),
+            m.mul_add(-sin, self.sin_r, m.mul_add(cos, self.cos_r_less_one, cos)),
+        )
+    }
 }
 
 /// Quicker than [`Sines::of`], and as good for an angle that is itself a rounded result: counting
@@ -128,13 +146,12 @@ pub fn sines_of_rounded<M: Math>(m: M, angle: M::N) -> (M::N, M::N) {
         z,
         m.splat(FRAC_PI_8),
     );
-    let cos_r_less_one = z * cubic(m, z, const { in_sixteenths(COSINE, 1.0) });
-    turn(
-        m,
-        sixteenths + m.splat(ROUNDER),
-        rest * slope,
-        cos_r_less_one,
-    )
+    let reduced = Reduced {
+        rounded: sixteenths + m.splat(ROUNDER),
+        sin_r: rest * slope,
+        cos_r_less_one: z * cubic(m, z, const { in_sixteenths(COSINE, 1.0) }),
+    };
+    reduced.turn(m, m.sixteenths(reduced.rounded))
 }
 
 /// A fit's coefficients of z to z⁴, times `factor`, for r counted in sixteenths.
@@ -148,18 +165,8 @@ const fn in_sixteenths([a, b, c, d]: [f64; 4], factor: f64) -> [f64; 4] {
     ]
 }
 
-/// The sine and cosine of `rounded`'s whole sixteenths plus r.
 #[inline(always)]
-fn turn<M: Math>(m: M, rounded: M::N, sin_r: M::N, cos_r_less_one: M::N) -> (M::N, M::N) {
-    let (sin, cos) = m.sixteenths(rounded);
-    (
-        m.mul_add(cos, sin_r, m.mul_add(sin, cos_r_less_one, sin)),
-        m.mul_add(-sin, sin_r, m.mul_add(cos, cos_r_less_one, cos)),
-    )
-}
-
-#[inline(always)]
-fn cubic<M: Math>(m: M, z: M::N, [a, b, c, d]: [f64; 4]) -> M::N {
+fn cubic<M: Arithmetic>(m: M, z: M::N, [a, b, c, d]: [f64; 4]) -> M::N {
     m.mul_add(
         m.mul_add(m.mul_add(m.splat(d), z, m.splat(c)), z, m.splat(b)),
         z,
@@ -187,7 +194,7 @@ fn correct_large_angles<M: Math>(m: M, angle: M::N, sin: M::N, cos: M::N) -> (M:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Arithmetic, Scalar, Vector, dispatch, every_level};
+    use crate::{Scalar, Vector, dispatch, every_level};
 
     #[test]
     fn the_quick_form_is_as_if_its_angle_were_rounded_again_and_the_same_in_a_lane() {

@@ -195,6 +195,7 @@ impl<'a> Emitter<'a> {
                 self.operations += KEPT_FOR;
                 self.cursor.func.dfg.first_result(call)
             }
+            Node::Sixteenths(_) => unreachable!("scalar code calls for its sines"),
             Node::Cosine(_) => {
                 let cosine = self.cursor.ins().stack_addr(I64, self.cosine, 0);
                 self.cursor

@@ -163,11 +163,8 @@ impl VectorCode {
         // SAFETY: each part is a function of this signature.
         let entry =
             |part: &Part| unsafe { transmute::<*const u8, VectorEntry>(address.add(part.offset)) };
-        let mut constants = Aligned::zeros(numbers.len() * width);
-        constants
-            .chunks_mut(width)
-            .zip(numbers)
-            .for_each(|(vector, number)| vector.fill(number));
+        let mut constants = Aligned::zeros(numbers.len());
+        constants.copy_from_slice(&numbers);
         Some(Self {
             parts: parts.into_iter().map(|part| (entry(&part), part)).collect(),
             lengths,

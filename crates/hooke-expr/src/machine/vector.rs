@@ -4,6 +4,8 @@
 //! that is needed last (Belady, 1966). The code is cut into parts at each call, which its runner
 //! makes.
 
+use std::iter::repeat_n;
+
 use super::common::SLICES;
 use super::constants::Constants;
 use super::x86::{self, Assembler, Opcode, Operand};
@@ -16,6 +18,8 @@ use crate::trace::{Call, Node, Slot};
 const SCRATCH: usize = SLICES;
 const CONSTANTS: usize = SLICES + 1;
 const FIRST_SPILL: usize = 3;
+/// The constants begin with the table of sixteenths.
+const FIRST_CONSTANT: usize = 2;
 
 /// A function without a call, and the call that follows it.
 pub struct Part {
@@ -29,6 +33,7 @@ pub struct Assembled {
     pub parts: Vec<Part>,
     /// How much of each slice the code touches, and then of the scratch space.
     pub lengths: [usize; SLICES + 2],
+    /// Whole vectors.
     pub constants: Vec<f64>,
 }
 
@@ -79,11 +84,18 @@ pub fn assemble(trace: &Trace, [width, vectors]: [usize; 2]) -> Assembled {
     }
     own.code.end_function();
     parts.push(Part { offset, call: None });
+    let mut constants = own.code.table_of_sixteenths();
+    constants.extend(
+        own.constants
+            .values
+            .iter()
+            .flat_map(|&value| repeat_n(value, width)),
+    );
     Assembled {
         bytes: own.code.bytes,
         parts,
         lengths: own.lengths,
-        constants: own.constants.values,
+        constants,
     }
 }
 
@@ -146,7 +158,7 @@ impl<'a> Allocator<'a> {
     fn constant(&mut self, value: f64) -> Slot {
         Slot {
             slice: CONSTANTS,
-            index: self.constants.index(value),
+            index: FIRST_CONSTANT + self.constants.index(value),
         }
     }
 
@@ -306,6 +318,7 @@ impl<'a> Allocator<'a> {
             }
             Node::Binary(function, a, b) => self.binary(function, [a, b]),
             Node::MultiplyAdd(a, b, c) => self.multiply_add([a, b, c]),
+            Node::Sixteenths(bits) => self.sixteenths(bits),
         };
         self.finish(place);
         self.hold(place, out);
@@ -321,6 +334,18 @@ impl<'a> Allocator<'a> {
         let (a, bits) = (self.register(a), self.constant(f64::from_bits(bits)));
         let bits = self.address(bits);
         self.instruction(opcode, a, bits)
+    }
+
+    fn sixteenths(&mut self, bits: usize) -> u8 {
+        let (bits, out, spare) = (self.register(bits), self.allocate(), self.allocate());
+        let table = [0, 1].map(|index| {
+            self.address(Slot {
+                slice: CONSTANTS,
+                index,
+            })
+        });
+        self.code.sixteenths([out, spare], bits, table);
+        out
     }
 
     fn binary(&mut self, function: Binary, operands: [usize; 2]) -> u8 {

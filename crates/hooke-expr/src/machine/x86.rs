@@ -1,6 +1,8 @@
 //! The few instructions of AVX2 and AVX-512 that vector code needs, as bytes (Intel's Software
 //! Developer's Manual, volume 2, sections 2.3 and 2.7).
 
+use hooke_simd::SIXTEENTHS;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operand {
     Register(u8),
@@ -8,8 +10,8 @@ pub enum Operand {
     Memory(usize, i32),
 }
 
-/// An instruction on packed doubles: its map of opcodes, and its place there.
-#[derive(Clone, Copy)]
+/// An instruction with the 66 prefix: its map of opcodes, and its place there.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Opcode(u8, u8);
 
 pub const LOAD: Opcode = Opcode(1, 0x10);
@@ -25,6 +27,17 @@ pub const DIVIDE: Opcode = Opcode(1, 0x5e);
 pub const MAX: Opcode = Opcode(1, 0x5f);
 const COMPARE: Opcode = Opcode(1, 0xc2);
 const GREATER: u8 = 0x1e;
+/// `vpermt2pd`.
+const PICK_FROM_TWO: Opcode = Opcode(2, 0x7f);
+/// `vpshufd`, `vpermps` and `vblendps`, which work on the halves of doubles.
+const SHUFFLE_HALVES: Opcode = Opcode(1, 0x70);
+const PICK_HALVES: Opcode = Opcode(2, 0x16);
+const BLEND_HALVES: Opcode = Opcode(3, 0x0c);
+/// `vpsllq` has this in the place of its result.
+const SHIFT: Opcode = Opcode(1, 0x73);
+const LEFT: u8 = 6;
+/// It takes the fourth bit to the sign.
+const SIXTEENTHS_SHIFT: u8 = 60;
 
 /// out = ±a·b ± out.
 pub fn multiply_add(negates_product: bool, negates_addend: bool) -> Opcode {
@@ -72,6 +85,43 @@ impl Assembler {
         }
     }
 
+    /// The two vectors that `sixteenths` reads.
+    ///
+    /// AVX2 can pick from only eight halves of numbers, so its vectors are the low and the high
+    /// halves of half a turn. Each entry undoes the index bits that come along with the sign.
+    pub fn table_of_sixteenths(&self) -> Vec<f64> {
+        if self.width == 8 {
+            return SIXTEENTHS[..16].to_vec();
+        }
+        let half = |k: usize, shift: u32| {
+            (SIXTEENTHS[k].to_bits() ^ (k as u64) << SIXTEENTHS_SHIFT) >> shift & 0xffff_ffff
+        };
+        let vector = |shift| {
+            (0..4).map(move |k| f64::from_bits(half(2 * k, shift) | half(2 * k + 1, shift) << 32))
+        };
+        vector(0).chain(vector(32)).collect()
+    }
+
+    /// The sine of as many sixteenths of a turn as the lowest bits say. The three registers must
+    /// differ.
+    pub fn sixteenths(&mut self, [out, spare]: [u8; 2], bits: u8, [first, second]: [Operand; 2]) {
+        const LOW_HALVES_TWICE: u8 = 0xa0;
+        const HIGH_HALVES_FROM_SECOND: u8 = 0xaa;
+        if self.width == 8 {
+            self.add(LOAD, out, 0, first);
+            return self.add(PICK_FROM_TWO, out, bits, second);
+        }
+        self.add(SHUFFLE_HALVES, spare, 0, Operand::Register(bits));
+        self.bytes.push(LOW_HALVES_TWICE);
+        self.add(PICK_HALVES, out, spare, first);
+        self.add(PICK_HALVES, spare, spare, second);
+        self.add(BLEND_HALVES, out, out, Operand::Register(spare));
+        self.bytes.push(HIGH_HALVES_FROM_SECOND);
+        self.add(SHIFT, LEFT, spare, Operand::Register(bits));
+        self.bytes.push(SIXTEENTHS_SHIFT);
+        self.add(XOR, out, out, Operand::Register(spare));
+    }
+
     /// `vzeroupper`, and `ret`.
     pub fn end_function(&mut self) {
         self.bytes.extend([0xc5, 0xf8, 0x77, 0xc3]);
@@ -98,7 +148,9 @@ impl Assembler {
             ]);
             64
         } else {
-            self.bytes.extend([0xc4, extension, source | 0x85]);
+            let doubles = u8::from(Opcode(map, opcode) != PICK_HALVES) << 7;
+            self.bytes
+                .extend([0xc4, extension, source | doubles | 0x05]);
             1
         };
         let fields = (out & 7) << 3 | base & 7;

@@ -31,12 +31,13 @@ fn interpreted(tape: &Tape, level: Level, [x, y, t]: [f64; 3]) -> Vec<Option<u64
     bits(out)
 }
 
+/// None if an angle is too large for it.
 fn in_vector_code<S: Simd>(
     simd: S,
     tape: &Tape,
-    code: &mut VectorCode,
+    code: &mut TapeCode,
     points: &[[f64; 3]],
-) -> Vec<Vec<Option<u64>>> {
+) -> Option<Vec<Vec<Option<u64>>>> {
     let m = Vector::<S, 2>(simd);
     let [x, y, t] =
         [0, 1, 2].map(|k| Lanes::load(simd, &Vec::from_iter(points.iter().map(|point| point[k]))));
@@ -49,10 +50,9 @@ fn in_vector_code<S: Simd>(
         .into_iter()
         .map(|value| m.splat(value));
     tape.load(&Vec::from_iter(steady), &mut registers);
-    code.run(simd, &t, [&[x], &[y]], [&mut registers, &mut out]);
-    (0..Lanes::<S, 2>::COUNT)
-        .map(|lane| bits(out.map(|pack| pack.get(lane))))
-        .collect()
+    let is_done = code.run(m, &t, [&[x], &[y]], &mut registers, &mut out);
+    let lanes = (0..Lanes::<S, 2>::COUNT).map(|lane| bits(out.map(|pack| pack.get(lane))));
+    is_done.then(|| lanes.collect())
 }
 
 proptest! {
@@ -82,7 +82,7 @@ proptest! {
         for level in every_level() {
             let expected = Vec::from_iter(points.iter().map(|&at| interpreted(&tape, level, at)));
             let recorder = Recorder::new(level);
-            tape.record(&recorder, [1, 1, OUTPUTS]);
+            tape.record((&recorder, &mut &recorder), [1, 1, OUTPUTS]);
             let code = MachineCode::compile(recorder.finish(), level).unwrap();
             let (mut registers, mut out) = (vec![0.0; tape.registers()], [0.0; OUTPUTS]);
             tape.load(&tape.steady_values(&[1.7]), &mut registers);
@@ -90,12 +90,53 @@ proptest! {
                 code.run(t, [&[x], &[y]], [&mut registers, &mut out]);
                 prop_assert_eq!(&bits(out), expected, "{:?} at {:?}", level, [x, y, t]);
             }
-            let vector_code = tape.vector_code(level, 2, [1, 1, OUTPUTS]);
+            let vector_code = TapeCode::new(&tape, level, 2, [1, 1, OUTPUTS]);
             prop_assert_eq!(vector_code.is_some(), level.x86_width().is_some());
             if let Some(mut code) = vector_code {
-                let lanes = match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, &points));
-                prop_assert_eq!(&lanes[..], &expected[..lanes.len()], "{:?}", level);
+                // Alone, a large angle keeps no other point from the test.
+                let alone = points.iter().zip(&expected).map(|(&at, own)| (vec![at; 16], vec![own.clone(); 16]));
+                for (points, expected) in alone.chain([(points.clone(), expected.clone())]) {
+                    if let Some(lanes) = match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, &points)) {
+                        prop_assert_eq!(&lanes[..], &expected[..lanes.len()], "{:?}", level);
+                    }
+                }
             }
+        }
+    }
+}
+
+#[test]
+fn vector_code_has_the_sines_of_every_angle_within_reach() {
+    let texts = ["sin(x)", "cos(x)", "sin(y)"];
+    let mut graph = Graph::default();
+    let mut add = |text| {
+        Held::new(1).add(
+            &mut graph,
+            &alone(&Expression::parse(text, &names).unwrap()),
+            true,
+        )[0]
+    };
+    let outputs = texts.map(&mut add);
+    let tape = Tape::new(&graph.formulas(&outputs), 2, true).unwrap();
+    for level in every_level() {
+        let Some(mut code) = TapeCode::new(&tape, level, 2, [1, 1, texts.len()]) else {
+            continue;
+        };
+        let mut run = |points: &[[f64; 3]]| {
+            match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, points))
+        };
+        for step in [0.0, 0.1, std::f64::consts::FRAC_PI_8, 6001.0] {
+            let points = Vec::from_iter((-64..64).map(|k| [f64::from(k) * step, 1.0, 0.0]));
+            for points in points.windows(16) {
+                for (lane, &at) in run(points).unwrap().iter().zip(points) {
+                    assert_eq!(*lane, interpreted(&tape, level, at), "{level:?} at {at:?}");
+                }
+            }
+        }
+        for large in [[-5e5, f64::NAN, 0.0], [f64::NAN, 5e5, 0.0]] {
+            let mut points = [[1.0; 3]; 16];
+            points[5] = large;
+            assert_eq!(run(&points), None, "{level:?} at {large:?}");
         }
     }
 }

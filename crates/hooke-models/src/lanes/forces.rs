@@ -1,6 +1,6 @@
 //! The equations with each lane's numbers.
 
-use hooke_expr::VectorCode;
+use hooke_expr::TapeCode;
 use hooke_ode::engine::Step;
 use hooke_ode::{Drag, Method};
 use hooke_simd::{Arithmetic, Level, Mask, Simd, Sines, Vector};
@@ -47,7 +47,7 @@ pub struct Packed<S: Simd, E> {
     features: Vec<Pack<S>>,
     alarms: Mask,
     rk4: Option<Rk4Kernel<S, E>>,
-    code: Option<VectorCode>,
+    code: Option<TapeCode>,
 }
 
 impl<S: Simd, E: Equations> Packed<S, E> {
@@ -101,8 +101,10 @@ impl<S: Simd, E: Equations> Packed<S, E> {
                     v,
                 };
                 match &mut self.code {
-                    Some(code) if E::IS_TYPED => {
-                        code.run(self.m.0, t, [q, v], [&mut self.work, out])
+                    Some(code) if E::IS_TYPED && !LARGE_ANGLES => {
+                        if !code.run(self.m, t, [q, v], &mut self.work, out) {
+                            return false;
+                        }
                     }
                     _ => at.accelerate(self.equations, self.m, &mut sines, out, &mut self.work),
                 }

@@ -89,6 +89,7 @@ pub struct Derived {
     /// The links along each triangle's sides.
     sides: OnceLock<Vec<[Option<u32>; 3]>>,
     nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
+    timescales: OnceLock<crate::Timescales>,
     has_rigid_links: OnceLock<bool>,
     rigid_links: OnceLock<Option<Arc<rigid::RigidLinks>>>,
     has_damped_links: OnceLock<bool>,

@@ -120,7 +120,7 @@ impl Model for NetworkModel {
     }
 
     fn timescales(&self) -> Timescales {
-        self.network.estimate_timescales()
+        self.network.timescales().clone()
     }
 
     fn energy(&self, _t: f64, y: &[f64]) -> Energy {

@@ -74,7 +74,13 @@ impl Network {
         (POWER_MARGIN * rate).min(bound)
     }
 
-    pub(super) fn estimate_timescales(&self) -> Timescales {
+    pub(super) fn timescales(&self) -> &Timescales {
+        self.derived
+            .timescales
+            .get_or_init(|| self.estimate_timescales())
+    }
+
+    fn estimate_timescales(&self) -> Timescales {
         let of_springs = self.largest_rate(|link| link.stiffness).sqrt();
         let omega = of_springs.hypot(self.tension_frequency());
         let air = self.wind.map_or(0.0, |wind| wind.usual_rate(self));
@@ -111,9 +117,11 @@ impl Network {
     /// The fixed step that an adaptive method takes in contact. Its error is of first order, and
     /// is cut tenfold between the default tolerance and a reference's.
     pub(super) fn contact_step(&self, rtol: f64) -> f64 {
-        let Timescales {
-            extremes, excited, ..
-        } = self.estimate_timescales();
+        let &Timescales {
+            ref extremes,
+            excited,
+            ..
+        } = self.timescales();
         let Mode { omega, damping } = extremes[0];
         let fineness = (rtol / 1e-9).powf(0.25).max(0.03);
         let turn = (ACCURATE_TURN * fineness).clamp(ACCURATE_TURN, STABLE_TURN);

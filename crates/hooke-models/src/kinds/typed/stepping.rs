@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hooke_expr::{Functions, VectorCode};
+use hooke_expr::{Functions, TapeCode};
 use hooke_ode::Drag;
 use hooke_ode::engine::{Settings, SystemStepper};
 use hooke_simd::{Arithmetic, Level, Mask, Math};
@@ -112,11 +112,14 @@ impl<const IS_FIRST_ORDER: bool> Equations for InLanes<'_, IS_FIRST_ORDER> {
         self.0.tape.load(parameters, work);
     }
 
-    fn vector_code(self, level: Level, vectors: usize) -> Option<VectorCode> {
+    fn vector_code(self, level: Level, vectors: usize) -> Option<TapeCode> {
         let count = self.0.count();
-        self.0
-            .tape
-            .vector_code(level, vectors, [count, self.0.dimension() - count, count])
+        TapeCode::new(
+            &self.0.tape,
+            level,
+            vectors,
+            [count, self.0.dimension() - count, count],
+        )
     }
 
     fn features(self) -> usize {
