@@ -21,6 +21,20 @@ impl Call {
     }
 }
 
+impl Node {
+    pub fn with_operands(self, new: impl Fn(usize) -> usize) -> Self {
+        match self {
+            Self::Constant(_) | Self::Argument | Self::Load(_) => self,
+            Self::Unary(function, a) => Self::Unary(function, new(a)),
+            Self::Binary(function, a, b) => Self::Binary(function, new(a), new(b)),
+            Self::MultiplyAdd(a, b, c) => Self::MultiplyAdd(new(a), new(b), new(c)),
+            Self::Call(call, a, b) => Self::Call(call, new(a), new(b)),
+            Self::Cosine(a) => Self::Cosine(new(a)),
+            Self::Sixteenths(a) => Self::Sixteenths(new(a)),
+        }
+    }
+}
+
 impl Trace {
     /// Whether each node is needed, and the stores in the order of their nodes.
     pub(crate) fn needed(&self, takes_offers: bool) -> (Vec<bool>, Vec<(usize, Slot)>) {

@@ -15,7 +15,7 @@ use hooke_simd::{Aligned, Lanes, Level, Scalar, Simd, Sines, Vector, dispatch};
 
 use super::common::SLICES;
 use super::emit::{Addresses, Emitted, emit};
-use super::vector::{Assembled, Part, assemble};
+use super::vector::{Assembled, FIRST_ARGUMENT, Part, assemble};
 use crate::Trace;
 use crate::trace::Call;
 
@@ -140,7 +140,10 @@ impl MachineCode {
 
 pub struct VectorCode {
     parts: Vec<(VectorEntry, Part)>,
-    lengths: [usize; SLICES + 2],
+    /// In elements.
+    lengths: [usize; SLICES],
+    /// The vectors that one run of the parts serves: one, or all.
+    served: usize,
     /// The numbers in a vector, and the vectors in an element of a slice.
     shape: [usize; 2],
     scratch: Aligned,
@@ -155,6 +158,7 @@ impl VectorCode {
         let Assembled {
             bytes,
             parts,
+            served,
             lengths,
             constants: numbers,
         } = assemble(trace, [width, vectors]);
@@ -167,7 +171,8 @@ impl VectorCode {
         constants.copy_from_slice(&numbers);
         Some(Self {
             parts: parts.into_iter().map(|part| (entry(&part), part)).collect(),
-            lengths,
+            lengths: std::array::from_fn(|slice| lengths[slice].div_ceil(vectors)),
+            served,
             shape: [width, vectors],
             scratch: Aligned::zeros(lengths[SLICES] * width),
             constants,
@@ -190,9 +195,13 @@ impl VectorCode {
         check_lengths([a.len(), b.len(), c.len(), d.len()], &self.lengths);
         let [a, b] = [a.as_ptr(), b.as_ptr()].map(<*const _>::cast::<f64>);
         let [c, d] = [c.as_mut_ptr(), d.as_mut_ptr()].map(<*mut _>::cast::<f64>);
-        for vector in 0..K {
+        for vector in (0..K).step_by(self.served) {
             let first = vector * width;
-            argument.part::<1>(vector).store(scratch);
+            for k in 0..self.served {
+                argument
+                    .part::<1>(vector + k)
+                    .store(&mut scratch[(FIRST_ARGUMENT + k) * width..]);
+            }
             for (entry, part) in &self.parts {
                 // SAFETY: see above. An element is K vectors and nothing else, as was just checked.
                 unsafe {
@@ -207,8 +216,8 @@ impl VectorCode {
                 }
                 if let Some((call, [value, cosine])) = &part.call {
                     let (x, y) = (
+                        Lanes::load(simd, scratch),
                         Lanes::load(simd, &scratch[width..]),
-                        Lanes::load(simd, &scratch[2 * width..]),
                     );
                     let results = call.apply(&mut Sines::new(Vector::<S, 1>(simd), true), x, y);
                     results.1.store(&mut scratch[cosine * width..]);

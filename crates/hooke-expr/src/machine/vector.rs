@@ -13,11 +13,13 @@ use crate::Trace;
 use crate::function::{Binary, Unary};
 use crate::trace::{Call, Node, Slot};
 
-/// The function's arguments after the slices. The scratch space begins with the trace's argument,
-/// and then the two operands of a call.
+/// The function's arguments after the slices. The scratch space begins with the two operands of a
+/// call, and then the trace's argument for each vector that the code serves.
 const SCRATCH: usize = SLICES;
 const CONSTANTS: usize = SLICES + 1;
-const FIRST_SPILL: usize = 3;
+pub const FIRST_ARGUMENT: usize = 2;
+/// A longer trace has enough independent work of its own.
+const MOST_TO_INTERLEAVE: usize = 1000;
 /// The constants begin with the table of sixteenths.
 const FIRST_CONSTANT: usize = 2;
 
@@ -31,7 +33,9 @@ pub struct Part {
 pub struct Assembled {
     pub bytes: Vec<u8>,
     pub parts: Vec<Part>,
-    /// How much of each slice the code touches, and then of the scratch space.
+    /// How many neighbouring vectors of each element it serves.
+    pub served: usize,
+    /// How many vectors of each slice the code touches, and then of the scratch space.
     pub lengths: [usize; SLICES + 2],
     /// Whole vectors.
     pub constants: Vec<f64>,
@@ -54,16 +58,21 @@ struct Allocator<'a> {
     /// A bit for each register that the present instruction needs.
     locked: u32,
     free_spills: Vec<usize>,
-    /// Of a vector, and of an element of a slice.
-    bytes: [usize; 2],
+    first_spill: usize,
     lengths: [usize; SLICES + 2],
     constants: Constants,
 }
 
-/// An element of a slice is so many vectors of this width, and the code serves one of them.
+/// An element of a slice is so many vectors of this width.
+///
+/// A short trace is mostly one chain, in which each operation waits for the last. So its code takes
+/// turns among all the vectors.
 pub fn assemble(trace: &Trace, [width, vectors]: [usize; 2]) -> Assembled {
+    let can_interleave = trace.calls.is_empty() && trace.nodes.len() <= MOST_TO_INTERLEAVE;
+    let served = if can_interleave { vectors } else { 1 };
+    let trace = &interleaved(trace, [served, vectors]);
     let (is_needed, stores) = trace.needed(false);
-    let mut own = Allocator::new(trace, &is_needed, [width, vectors]);
+    let mut own = Allocator::new(trace, &is_needed, width, FIRST_ARGUMENT + served);
     let (mut parts, mut offset, mut stores) = (Vec::new(), 0, stores.into_iter().peekable());
     for place in (0..trace.nodes.len()).filter(|&place| is_needed[place]) {
         if let Node::Call(call, a, b) = trace.nodes[place] {
@@ -94,13 +103,44 @@ pub fn assemble(trace: &Trace, [width, vectors]: [usize; 2]) -> Assembled {
     Assembled {
         bytes: own.code.bytes,
         parts,
+        served,
         lengths: own.lengths,
         constants,
     }
 }
 
+/// Each node once for each vector that is served, with its slot counted in vectors.
+fn interleaved(trace: &Trace, [served, vectors]: [usize; 2]) -> Trace {
+    let slot = |Slot { slice, index }, k| Slot {
+        slice,
+        index: index * vectors + k,
+    };
+    let node = |node: Node, k: usize| match node {
+        Node::Argument => Node::Load(Slot {
+            slice: SCRATCH,
+            index: FIRST_ARGUMENT + k,
+        }),
+        Node::Load(own) => Node::Load(slot(own, k)),
+        _ => node.with_operands(|place| place * served + k),
+    };
+    let stores = trace
+        .stores
+        .iter()
+        .flat_map(|&(place, own)| (0..served).map(move |k| (place * served + k, slot(own, k))));
+    Trace {
+        nodes: trace
+            .nodes
+            .iter()
+            .flat_map(|&own| (0..served).map(move |k| node(own, k)))
+            .collect(),
+        calls: trace.calls.clone(),
+        stores: stores.collect(),
+        offers: Vec::new(),
+    }
+}
+
 impl<'a> Allocator<'a> {
-    fn new(trace: &'a Trace, is_needed: &[bool], [width, vectors]: [usize; 2]) -> Self {
+    fn new(trace: &'a Trace, is_needed: &[bool], width: usize, first_spill: usize) -> Self {
         let code = Assembler::new(width);
         let mut own = Self {
             holders: vec![None; code.registers()],
@@ -109,11 +149,11 @@ impl<'a> Allocator<'a> {
             values: vec![Value::default(); trace.nodes.len()],
             locked: 0,
             free_spills: Vec::new(),
-            bytes: [1, vectors].map(|count| count * width * size_of::<f64>()),
+            first_spill,
             lengths: [0; _],
             constants: Constants::default(),
         };
-        own.lengths[SCRATCH] = FIRST_SPILL;
+        own.lengths[SCRATCH] = first_spill;
         let mut is_read = vec![false; is_needed.len()];
         trace
             .stores
@@ -151,7 +191,7 @@ impl<'a> Allocator<'a> {
 
     fn address(&mut self, Slot { slice, index }: Slot) -> Operand {
         self.lengths[slice] = self.lengths[slice].max(index + 1);
-        let offset = i32::try_from(index * self.bytes[usize::from(slice < SLICES)]);
+        let offset = i32::try_from(index * self.code.width * size_of::<f64>());
         Operand::Memory(slice, offset.expect("a trace that is compiled is small"))
     }
 
@@ -255,7 +295,7 @@ impl<'a> Allocator<'a> {
                 .for_each(|register| self.holders[usize::from(register)] = None);
             let spill = value
                 .slot
-                .take_if(|slot| slot.slice == SCRATCH && slot.index >= FIRST_SPILL);
+                .take_if(|slot| slot.slice == SCRATCH && slot.index >= self.first_spill);
             self.free_spills.extend(spill.map(|slot| slot.index));
         }
     }
@@ -282,7 +322,7 @@ impl<'a> Allocator<'a> {
                 operand,
                 Slot {
                     slice: SCRATCH,
-                    index: 1 + k,
+                    index: k,
                 },
             );
         }
@@ -301,14 +341,8 @@ impl<'a> Allocator<'a> {
     fn compute(&mut self, place: usize) {
         let out = match self.nodes[place] {
             Node::Constant(value) => return self.values[place].slot = Some(self.constant(value)),
-            Node::Argument => {
-                return self.values[place].slot = Some(Slot {
-                    slice: SCRATCH,
-                    index: 0,
-                });
-            }
             Node::Load(slot) => return self.values[place].slot = Some(slot),
-            Node::Call(..) | Node::Cosine(_) => return,
+            Node::Argument | Node::Call(..) | Node::Cosine(_) => return,
             Node::Unary(Unary::Negate, a) if self.next_use(a) != place as u32 => return,
             Node::Unary(Unary::Negate, a) => self.with_bits(x86::XOR, a, 1 << 63),
             Node::Unary(Unary::Abs, a) => self.with_bits(x86::AND, a, u64::MAX >> 1),

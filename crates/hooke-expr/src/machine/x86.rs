@@ -52,7 +52,7 @@ const ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 
 pub struct Assembler {
     /// The numbers in a vector: 4, or 8 under AVX-512.
-    width: usize,
+    pub width: usize,
     pub bytes: Vec<u8>,
 }
 
