@@ -201,9 +201,12 @@ fn an_adaptive_member_that_fails_or_lags_spoils_no_other() {
 
 #[test]
 fn a_member_wound_up_many_turns_keeps_its_bits_and_so_do_its_neighbours() {
-    let rest = "solver.dt = 0.01\nrun.duration = 0.3\nvary = [{ key = 'model.angles.0', \
-        values = [1, 3e5, 2, -1e7, 3] }]";
-    for (model, _) in &MODELS[..4] {
+    let built_in = MODELS[..4].iter().map(|own| (own.0, "model.angles.0"));
+    for (model, key) in built_in.chain([(MODELS[5].0, "model.start.a")]) {
+        let rest = &format!(
+            "solver.dt = 0.01\nrun.duration = 0.3\n\
+             vary = [{{ key = '{key}', values = [1, 3e5, 2, -1e7, 3] }}]"
+        );
         for method in [
             Method::Rk4,
             Method::Heun,
