@@ -15,20 +15,17 @@ fn bits(values: impl IntoIterator<Item = f64>) -> Vec<Option<u64>> {
         .collect()
 }
 
-fn interpreted(tape: &Tape, level: Level, [x, y, t]: [f64; 3]) -> Vec<Option<u64>> {
+/// With whether every angle was within reach of the quick reduction.
+fn interpreted(tape: &Tape, level: Level, [x, y, t]: [f64; 3]) -> (Vec<Option<u64>>, bool) {
     let (mut registers, mut out) = (vec![0.0; tape.registers()], [0.0; OUTPUTS]);
     tape.load(&tape.steady_values(&[1.7]), &mut registers);
-    dispatch!(level, |simd| {
+    let is_within_reach = dispatch!(level, |simd| {
         let m = Scalar(simd);
-        tape.run(
-            (m, &mut Sines::new(m, true)),
-            t,
-            [&[x], &[y]],
-            &mut registers,
-            &mut out,
-        );
+        let mut sines = Sines::new(m, true);
+        tape.run((m, &mut sines), t, [&[x], &[y]], &mut registers, &mut out);
+        sines.are_within_reach()
     });
-    bits(out)
+    (bits(out), is_within_reach)
 }
 
 /// None if an angle is too large for it.
@@ -80,7 +77,7 @@ proptest! {
         }
         let tape = Tape::new(&held.released(&graph, &outputs), 2, fuses).unwrap();
         for level in every_level() {
-            let expected = Vec::from_iter(points.iter().map(|&at| interpreted(&tape, level, at)));
+            let expected = Vec::from_iter(points.iter().map(|&at| interpreted(&tape, level, at).0));
             let recorder = Recorder::new(level);
             tape.record((&recorder, &mut &recorder), [1, 1, OUTPUTS]);
             let code = MachineCode::compile(recorder.finish(), level).unwrap();
@@ -96,8 +93,9 @@ proptest! {
                 // Alone, a large angle keeps no other point from the test.
                 let alone = points.iter().zip(&expected).map(|(&at, own)| (vec![at; 16], vec![own.clone(); 16]));
                 for (points, expected) in alone.chain([(points.clone(), expected.clone())]) {
-                    if let Some(lanes) = match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, &points)) {
-                        prop_assert_eq!(&lanes[..], &expected[..lanes.len()], "{:?}", level);
+                    match match_level!(level, |simd| in_vector_code(simd, &tape, &mut code, &points)) {
+                        Some(lanes) => prop_assert_eq!(&lanes[..], &expected[..lanes.len()], "{:?}", level),
+                        None => prop_assert!(points.iter().any(|&at| !interpreted(&tape, level, at).1), "{:?}", level),
                     }
                 }
             }
@@ -129,7 +127,11 @@ fn vector_code_has_the_sines_of_every_angle_within_reach() {
             let points = Vec::from_iter((-64..64).map(|k| [f64::from(k) * step, 1.0, 0.0]));
             for points in points.windows(16) {
                 for (lane, &at) in run(points).unwrap().iter().zip(points) {
-                    assert_eq!(*lane, interpreted(&tape, level, at), "{level:?} at {at:?}");
+                    assert_eq!(
+                        *lane,
+                        interpreted(&tape, level, at).0,
+                        "{level:?} at {at:?}"
+                    );
                 }
             }
         }
