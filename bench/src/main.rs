@@ -8,6 +8,7 @@ mod latency;
 mod peer;
 mod problems;
 mod rows;
+mod studies;
 mod typed;
 
 use std::error::Error;
@@ -32,6 +33,7 @@ fn print_ratios(word: &str) -> Outcome<()> {
     for (work, peer, measure) in rows::ALL
         .iter()
         .chain(typed::ALL)
+        .chain(studies::ALL)
         .filter(|row| row.0.contains(word) || row.1.contains(word))
     {
         let mut best = [f64::INFINITY; 2];

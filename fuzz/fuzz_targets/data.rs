@@ -15,4 +15,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         data.f = {{ file = {file}, {columns}, interpolation = '{interpolation}' }} }}"
     );
     hooke_fuzz::exercise(&hooke::Draft::parse(&scene).unwrap());
+    let text = hooke::internal::decode_text(bytes).0;
+    let columns = hooke::DataColumns {
+        time: "0",
+        matches: &[("x", ["1", "acc"][usize::from(choice % 2)])],
+        trial: Some("2").filter(|_| choice % 3 == 0),
+    };
+    _ = hooke::Measurements::parse("data", &text, &columns);
+    _ = hooke::Ensemble::with_members(&hooke::Draft::open("lorenz").unwrap(), "members", &text);
+    _ = hooke::internal::column_names(&text);
 });

@@ -1,6 +1,9 @@
 //! The `hooke` command.
 
 mod commands;
+mod data_options;
+mod figure_options;
+mod members;
 #[cfg(feature = "lab")]
 mod movie;
 mod outputs;
@@ -13,7 +16,7 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{compare, list, lyapunov, render, run, spectrum, sweep, view};
+use commands::{compare, fit, list, lyapunov, modes, render, run, section, spectrum, sweep, view};
 use problem::{Outcome, Problem};
 
 /// A real-time mechanics lab. Without a command, it opens the window.
@@ -47,8 +50,14 @@ enum Command {
     Render(render::Options),
     /// Find the frequencies in one quantity of a run
     Spectrum(spectrum::Options),
-    /// Measure the largest Lyapunov exponent: how quickly neighbouring motions part
+    /// Measure Lyapunov exponents: how quickly neighbouring motions part
     Lyapunov(lyapunov::Options),
+    /// Find the points of a Poincaré section or a bifurcation diagram
+    Section(section::Options),
+    /// Find the equilibrium nearest the start, and its normal modes
+    Modes(modes::Options),
+    /// Find the values of keys that fit measured data, with their errors
+    Fit(fit::Options),
     /// List the built-in scenes
     Scenes(list::Options),
     /// Print a built-in scene as TOML, to start from
@@ -87,6 +96,9 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Render(options) => render::execute(&options),
         Command::Spectrum(options) => spectrum::execute(&options),
         Command::Lyapunov(options) => lyapunov::execute(&options),
+        Command::Section(options) => section::execute(&options),
+        Command::Modes(options) => modes::execute(&options),
+        Command::Fit(options) => fit::execute(&options),
         Command::Scenes(options) => list::scenes(&options),
         Command::Show { name } => list::show(&name),
         Command::Methods(options) => list::methods(&options),

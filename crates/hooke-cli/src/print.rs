@@ -14,6 +14,13 @@ pub fn remark(kind: &str, message: impl Display) {
     let _ = writeln!(io::stderr(), "{kind}: {}", harmless(&message.to_string()));
 }
 
+pub fn remarks(notes: &[String], warnings: &[String]) {
+    notes.iter().for_each(|note| remark("note", note));
+    warnings
+        .iter()
+        .for_each(|warning| remark("warning", warning));
+}
+
 fn to_standard_output(
     write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>,
 ) -> Outcome {

@@ -59,6 +59,9 @@ impl From<AnalysisError> for Problem {
     fn from(error: AnalysisError) -> Self {
         match error {
             AnalysisError::Failed(failure) => Self::Simulation(failure.to_string()),
+            AnalysisError::NotFound(message) => Self::Simulation(message),
+            AnalysisError::Scene(error) => error.into(),
+            AnalysisError::Cancelled => Self::Interrupted,
             other => Self::Refused(other.to_string()),
         }
     }

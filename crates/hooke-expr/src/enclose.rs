@@ -28,20 +28,6 @@ impl Expression {
         rough.next().is_none_or(is_kink) && rough.next().is_none()
     }
 
-    fn rough_operations(&self) -> impl Iterator<Item = &Operation> {
-        self.0.iter().filter(|operation| match **operation {
-            Operation::Table(..) => true,
-            Operation::Unary(function, _) => function != Unary::Negate,
-            Operation::Binary(function, _, b) => match (function, &self.0[b]) {
-                (Binary::Add | Binary::Subtract | Binary::Multiply, _) => false,
-                (Binary::Divide, Operation::Constant(_)) => false,
-                (Binary::Power, &Operation::Constant(power)) => power < 0.0 || power.fract() != 0.0,
-                _ => true,
-            },
-            _ => false,
-        })
-    }
-
     /// `sampled` gives the range that samples show for the operation in a place. That is believed
     /// where the operation is smooth, which keeps a difference of like terms from widening as it
     /// would in interval arithmetic alone. `all` is working space.

@@ -2,6 +2,7 @@
 
 use hooke_simd::{Math, Sines};
 
+use crate::function::{Binary, Unary};
 use crate::operation::{Operation, evaluate_all};
 use crate::wide;
 
@@ -48,6 +49,47 @@ impl Expression {
             (a, b) => a == b,
         };
         self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(is_alike)
+    }
+
+    /// The same formula of a state that has only the components which it reads, and those. It has
+    /// the same constants, and is quicker in lanes.
+    pub fn over_its_components(&self) -> (Self, Vec<usize>) {
+        let mut components = Vec::new();
+        let operations = self.0.iter().map(|operation| match *operation {
+            Operation::State(index) => {
+                let place = components.iter().position(|&known| known == index);
+                components.extend(place.is_none().then_some(index));
+                Operation::State(place.unwrap_or(components.len() - 1))
+            }
+            Operation::Binary(Binary::Power, a, b) if self.0[b] == Operation::Constant(2.0) => {
+                Operation::Binary(Binary::Multiply, a, a)
+            }
+            _ => operation.clone(),
+        });
+        (Self(operations.collect()), components)
+    }
+
+    /// Those that make it more than a polynomial.
+    pub(crate) fn rough_operations(&self) -> impl Iterator<Item = &Operation> {
+        self.0.iter().filter(|operation| match **operation {
+            Operation::Table(..) => true,
+            Operation::Unary(function, _) => function != Unary::Negate,
+            Operation::Binary(function, _, b) => match (function, &self.0[b]) {
+                (Binary::Add | Binary::Subtract | Binary::Multiply, _) => false,
+                (Binary::Divide, Operation::Constant(_)) => false,
+                (Binary::Power, &Operation::Constant(power)) => power < 0.0 || power.fract() != 0.0,
+                _ => true,
+            },
+            _ => false,
+        })
+    }
+
+    /// Whether samples of it may miss a pulse. A polynomial has none, and sines, roots and `abs`
+    /// show theirs.
+    pub fn can_hide_a_pulse(&self) -> bool {
+        use Unary::{Abs, Cos, Sin, Sqrt};
+        self.rough_operations()
+            .any(|operation| !matches!(operation, Operation::Unary(Abs | Cos | Sin | Sqrt, _)))
     }
 
     /// A number for each operation: a constant's value, or else zero.

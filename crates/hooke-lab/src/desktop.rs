@@ -139,7 +139,7 @@ impl Host for Desktop {
     fn pick_scene(&self, sender: MessageSender) {
         after(
             AsyncFileDialog::new()
-                .add_filter("Scenes", &["toml"])
+                .add_filter("Scenes and data", &["toml", "csv", "tsv", "txt", "dat"])
                 .pick_file(),
             move |path| {
                 sender.send(match path {

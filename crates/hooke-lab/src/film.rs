@@ -10,7 +10,7 @@ use hooke::{Draft, Failure, Observer, Scene};
 use web_time::Instant;
 
 use crate::Error;
-use crate::panels::caption;
+use crate::panels::{caption, instruments};
 use crate::render::Offscreen;
 use crate::session::Experiment;
 use crate::stage::{Graphics, Stage};
@@ -23,6 +23,11 @@ const USUAL_HEIGHT: f32 = 540.0;
 /// take.
 const SETTLING: f64 = 4.0;
 const LONGEST_RUN_UP: f64 = 600.0;
+/// The plots' share of the width, and the most that stand above one another.
+const SHARE_OF_PLOTS: f32 = 0.45;
+const MOST_ROWS: usize = 3;
+/// The most seconds of work on the analyses that plots show.
+const LONGEST_ANALYSIS: u32 = 300;
 
 #[derive(Clone, Copy)]
 pub struct FilmSettings {
@@ -30,6 +35,7 @@ pub struct FilmSettings {
     /// None for the last moment alone.
     pub frames_a_second: Option<f64>,
     pub is_dark: bool,
+    pub has_plots: bool,
 }
 
 pub struct Film {
@@ -108,6 +114,13 @@ impl Film {
             }
             None => self.frames == 0 && self.play_to_the_end(observer),
         };
+        let mut slices = 0..10 * LONGEST_ANALYSIS;
+        while self.settings.has_plots
+            && self.frames == 0
+            && slices.next().is_some()
+            && !observer.is_cancelled()
+            && self.experiment.run_analyses(BETWEEN_CHECKS)
+        {}
         self.frames += 1;
         has_frame.then(|| self.draw()).transpose()
     }
@@ -131,14 +144,14 @@ impl Film {
         !observer.is_cancelled()
     }
 
-    /// Only the stretch that the trails show is sampled.
+    /// Without plots, only the stretch that the trails show is sampled.
     fn play_to_the_end(&mut self, observer: &dyn Observer) -> bool {
         let (scene, rate) = (self.experiment.scene(), self.experiment.rate());
         let (whole, trail) = (
             (scene.end_time() - scene.start_time()) / rate,
             self.experiment.trail_lifetime() / rate.abs(),
         );
-        let run_up = if scene.has_stopping_event() {
+        let run_up = if scene.has_stopping_event() || self.settings.has_plots {
             whole
         } else {
             whole.min(trail)
@@ -168,7 +181,26 @@ impl Film {
             .entry(egui::ViewportId::ROOT)
             .or_default()
             .native_pixels_per_point = Some(scale);
+        let plots = internal::view(self.experiment.scene()).plots.len()
+            * usize::from(self.settings.has_plots);
+        let share = if plots > 0 { SHARE_OF_PLOTS } else { 0.0 };
+        let (rect, beside) = rect.split_left_right_at_fraction(1.0 - share);
         let mut output = self.context.run_ui(input, |ui| {
+            if plots > 0 {
+                ui.painter()
+                    .rect_filled(beside, 0.0, ui.visuals().panel_fill);
+                let (area, rows) = (
+                    beside.shrink(10.0),
+                    plots.div_ceil(plots.div_ceil(MOST_ROWS)),
+                );
+                instruments::show_in_rows(
+                    ui,
+                    (area, rows),
+                    &self.experiment,
+                    false,
+                    &mut Vec::new(),
+                );
+            }
             let panes = self
                 .stage
                 .paint(ui, rect, 0, &self.experiment, Some(&self.graphics));
@@ -207,6 +239,7 @@ mod tests {
             size: [64, 64],
             frames_a_second: Some(10.0),
             is_dark: false,
+            has_plots: false,
         };
         let mut film = Film::new(Draft::open("pluck").unwrap(), settings).unwrap();
         assert!(film.next_frame(&()).unwrap().is_some());

@@ -45,7 +45,7 @@ pub enum Address {
 }
 
 pub trait Host {
-    /// Lets the user choose a scene file.
+    /// Lets the user choose a file: a scene, or data.
     fn pick_scene(&self, sender: MessageSender);
 
     fn open_dropped(&self, file: DroppedFileHandle, sender: MessageSender);

@@ -36,6 +36,10 @@ impl Expansion {
         }
     }
 
+    pub fn formulas(&self) -> (&Formulas, &[Feature]) {
+        (&self.formulas, &self.features)
+    }
+
     /// None if it is too large.
     pub fn kernel(&self, order: usize) -> Option<Arc<TaylorKernel>> {
         let make = || {

@@ -14,6 +14,7 @@ mod kinds;
 pub mod lanes;
 mod layout;
 mod mechanism;
+pub mod meter;
 mod model;
 mod modes;
 mod network;
@@ -26,7 +27,7 @@ pub mod stepper;
 pub mod theory;
 
 pub use facts::{EnergyForm, Facts, Links};
-pub use kinds::KINDS;
+pub use kinds::{KINDS, TangentEquations};
 pub use layout::{Family, Layout};
 pub use model::{
     ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales, extensions,

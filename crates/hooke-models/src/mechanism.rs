@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 use hooke_expr::Recorder;
 use hooke_ode::engine::expansion::{Expandable, Kernel};
 use hooke_ode::engine::{Settings, Summation, SystemStepper, Trial};
-use hooke_ode::{Drag, Jacobian, SecondOrder};
+use hooke_ode::{Drag, Jacobian, SecondOrder, System};
 use hooke_simd::prelude::*;
 use hooke_simd::{Arithmetic, Level, Scalar, Sines, dispatch, f64x2};
 
 use crate::equations::{Arguments, Equations};
 use crate::expansion::Expansion;
+use crate::extensions::Smooth;
 use crate::lanes::{self, LaneStepper, Member, Vectorized};
 use crate::stepper::ModelStepper;
 
@@ -53,13 +54,23 @@ impl<E: Equations> Mechanism<E> {
         ))
     }
 
+    fn single(&self, lead: f64, dimension: usize) -> Single<E> {
+        Single {
+            mechanism: self.clone(),
+            lead,
+            dimension,
+            level: hooke_simd::level(),
+            work: RefCell::new(vec![0.0; E::WORK * dimension / 2]),
+        }
+    }
+
     fn formula_parameters(&self, lead: f64) -> Vec<f64> {
         [&self.parameters[..], &[self.damping, lead]].concat()
     }
 }
 
 /// A mechanism whose equations are chosen at run time.
-pub trait AnyMechanism: Vectorized {
+pub trait AnyMechanism: Vectorized + Smooth {
     /// Its equations see the time plus `lead`.
     fn stepper_ahead(
         &self,
@@ -82,15 +93,18 @@ impl<E: Equations + 'static> AnyMechanism for Mechanism<E> {
         t: f64,
         y: &[f64],
     ) -> Box<dyn ModelStepper> {
-        let work = RefCell::new(vec![0.0; E::WORK * y.len() / 2]);
-        let system = Single {
-            mechanism: self.clone(),
-            lead,
-            dimension: y.len(),
-            level: hooke_simd::level(),
-            work,
-        };
-        Box::new(SystemStepper::new(system, settings, t, y))
+        Box::new(SystemStepper::new(
+            self.single(lead, y.len()),
+            settings,
+            t,
+            y,
+        ))
+    }
+}
+
+impl<E: Equations + 'static> Smooth for Mechanism<E> {
+    fn system(&self, _t: f64, y: &[f64]) -> Box<dyn System> {
+        Box::new(self.single(0.0, y.len()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A stepper of a model, with what only some of them can do.
 
-use hooke_ode::engine::{Stepper, SystemStepper};
+use hooke_ode::engine::{Interpolant, Stepper, SystemStepper};
 use hooke_ode::{Stats, System};
 
 use crate::catalog::EarthquakeLog;
@@ -14,9 +14,18 @@ pub trait ModelStepper: Stepper + Send {
     fn as_pullable(&mut self) -> Option<&mut dyn Pullable> {
         None
     }
+
+    /// That of the last step, if `read` gives nothing else.
+    fn polynomial(&mut self) -> Option<&Interpolant> {
+        None
+    }
 }
 
-impl<S: System + Send> ModelStepper for SystemStepper<S> {}
+impl<S: System + Send> ModelStepper for SystemStepper<S> {
+    fn polynomial(&mut self) -> Option<&Interpolant> {
+        Some(self.interpolant())
+    }
+}
 
 pub trait Pullable {
     /// Pulls a part toward a point from now on, or lets go. The pull is an input, which the

@@ -20,4 +20,13 @@ impl Jacobian {
     pub fn add(&mut self, row: usize, column: usize, value: f64) {
         self.entries.push(Entry { row, column, value });
     }
+
+    /// Each row, column and value that was added.
+    #[doc(hidden)]
+    #[inline]
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        self.entries
+            .iter()
+            .map(|own| (own.row, own.column, own.value))
+    }
 }

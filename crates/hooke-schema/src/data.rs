@@ -19,6 +19,15 @@ pub enum Column<'a> {
     Numbered(usize),
 }
 
+impl<'a> Column<'a> {
+    /// A number, or else a header.
+    pub fn of_text(text: &'a str) -> Self {
+        text.trim()
+            .parse()
+            .map_or(Self::Named(text), Self::Numbered)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Columns {
     /// Each row's line in the file, from 1.
@@ -120,42 +129,157 @@ fn place_of(column: Column, header: &Row) -> Option<usize> {
     }
 }
 
+/// A file cut into cells.
+struct Sheet {
+    separator: Separator,
+    rows: Vec<Row>,
+    /// The first row of numbers.
+    first_full: usize,
+    /// The comments above that. NumPy writes its header as one.
+    commented: Vec<Row>,
+}
+
+impl Sheet {
+    /// A file of one column is read only if it `may_be_narrow`.
+    fn new(text: &str, may_be_narrow: bool) -> Result<Self, String> {
+        let all: Vec<(usize, &str)> = (1..)
+            .zip(text.lines())
+            .filter(|line| !line.1.trim().is_empty())
+            .collect();
+        let is_comment = |line: &(usize, &str)| {
+            let text = line.1.trim_start();
+            text.starts_with(['#', '%']) && !starts_with_a_spreadsheets_error(text)
+        };
+        let (comments, lines): (Vec<_>, Vec<_>) = all.into_iter().partition(is_comment);
+        let is_one_cell = |line: &(usize, &str)| !line.1.trim().contains([',', ';', '\t', ' ']);
+        let (separator, fewest) = match may_be_narrow && lines.first().is_some_and(is_one_cell) {
+            true => (Separator::Semicolon, 1),
+            false => (choose_separator(&lines), 2),
+        };
+        let rows = rows(&lines, separator);
+        let has_numbers = |row: &Row| row.cells.iter().filter_map(number).count() >= fewest;
+        let first_full = rows
+            .iter()
+            .position(has_numbers)
+            .ok_or(match may_be_narrow {
+                true => "it has no row of numbers",
+                false => "it has no row with two numbers",
+            })?;
+        let uncommented = comments
+            .iter()
+            .map(|&(line, text)| (line, text.trim_start_matches(['#', '%', ' '])));
+        let above: Vec<_> = uncommented
+            .filter(|comment| comment.0 < rows[first_full].line)
+            .collect();
+        Ok(Self {
+            commented: self::rows(&above, separator),
+            separator,
+            rows,
+            first_full,
+        })
+    }
+
+    /// The rows that may be its header, from the first row of numbers up.
+    fn headers(&self) -> impl Iterator<Item = &Row> + Clone {
+        let above = self.rows[..=self.first_full].iter().rev();
+        above.chain(self.commented.iter().rev())
+    }
+
+    fn columns(&self, first: usize, places: &[usize], has_gaps: bool) -> Result<Columns, String> {
+        let data = &self.rows[first..];
+        refuse_thousands(data, places, self.separator)?;
+        let read_column = |&place: &usize| {
+            let is_gap = |row: &Row| has_gaps && is_gap(row.cells.get(place).unwrap_or_default());
+            let cell = |row| {
+                if is_gap(row) {
+                    Ok(f64::NAN)
+                } else {
+                    read_cell(row, place)
+                }
+            };
+            let width = data.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+            match data.iter().all(is_gap) {
+                true if place >= width => Err(format!(
+                    "it has no column {place}; its columns are 0 to {}",
+                    width - 1
+                )),
+                true => Err(format!("its column {place} is empty")),
+                false => data.iter().map(cell).collect(),
+            }
+        };
+        Ok(Columns {
+            values: places.iter().map(read_column).collect::<Result<_, _>>()?,
+            lines: data.iter().map(|row| row.line).collect(),
+        })
+    }
+}
+
+/// Whether a cell is empty, or is what programs write for a missing value.
+fn is_gap(cell: &str) -> bool {
+    let words = ["", "nan", "na", "n/a", "#n/a", "#nv", "#n/d", "null"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
 /// The error starts with the line at fault, where there is one.
 pub fn read(text: &str, wanted: &[Column]) -> Result<Columns, String> {
-    let all: Vec<(usize, &str)> = (1..)
-        .zip(text.lines())
-        .filter(|line| !line.1.trim().is_empty())
-        .collect();
-    let is_comment = |line: &(usize, &str)| {
-        let text = line.1.trim_start();
-        text.starts_with(['#', '%']) && !starts_with_a_spreadsheets_error(text)
+    read_wanted(text, wanted, false)
+}
+
+/// As `read`, with NaN for an empty cell.
+pub fn read_with_gaps(text: &str, wanted: &[Column]) -> Result<Columns, String> {
+    read_wanted(text, wanted, true)
+}
+
+/// Every column, with its header.
+pub fn read_all(text: &str) -> Result<(Vec<String>, Columns), String> {
+    let sheet = Sheet::new(text, true)?;
+    let has_no_number = |row: &&Row| row.cells.iter().all(|cell| number(cell).is_none());
+    let header =
+        (sheet.headers().find(has_no_number)).ok_or("it has no header above its numbers")?;
+    let first = sheet.rows.partition_point(|row| row.line <= header.line);
+    // A spreadsheet pads its rows with empty cells.
+    let filled = |row: &Row| (0..row.cells.len()).rfind(|&i| !row.cells[i].is_empty());
+    if let Some(row) = sheet.rows[first..]
+        .iter()
+        .find(|row| filled(row) > filled(header))
+    {
+        return Err(format!(
+            "line {} has more cells than the header has",
+            row.line
+        ));
+    }
+    let places: Vec<usize> = (0..=filled(header).unwrap_or(0)).collect();
+    let headers = places.iter().map(|&place| header.cells[place].to_owned());
+    Ok((headers.collect(), sheet.columns(first, &places, false)?))
+}
+
+/// Each column's header, or else its number.
+pub fn names(text: &str) -> Result<Vec<String>, String> {
+    let sheet = Sheet::new(text, false)?;
+    let width = sheet.rows[sheet.first_full].cells.len();
+    let header = sheet
+        .headers()
+        .skip(1)
+        .filter(|row| row.cells.len() == width)
+        .last();
+    let name = |place: usize| {
+        let given = header
+            .map(|row| &row.cells[place])
+            .filter(|cell| !cell.is_empty());
+        given.map_or_else(|| place.to_string(), str::to_owned)
     };
-    let (comments, lines): (Vec<_>, Vec<_>) = all.into_iter().partition(is_comment);
-    let separator = choose_separator(&lines);
-    let rows = rows(&lines, separator);
-    let has_numbers = |row: &Row| row.cells.iter().filter_map(number).count() >= 2;
-    let first_full = rows
-        .iter()
-        .position(has_numbers)
-        .ok_or("it has no row with two numbers")?;
-    // NumPy writes its header as a comment.
-    let uncommented = comments
-        .iter()
-        .map(|&(line, text)| (line, text.trim_start_matches(['#', '%', ' '])));
-    let above: Vec<_> = uncommented
-        .filter(|comment| comment.0 < rows[first_full].line)
-        .collect();
-    let commented = self::rows(&above, separator);
+    Ok((0..width).map(name).collect())
+}
+
+fn read_wanted(text: &str, wanted: &[Column], has_gaps: bool) -> Result<Columns, String> {
+    let sheet = Sheet::new(text, false)?;
+    let (rows, first_full, headers) = (&sheet.rows, sheet.first_full, sheet.headers());
     let places_in = |header: &Row| {
         wanted
             .iter()
             .map(|&column| place_of(column, header))
             .collect()
     };
-    let headers = rows[..=first_full]
-        .iter()
-        .rev()
-        .chain(commented.iter().rev());
     let Some(places): Option<Vec<usize>> = headers.clone().find_map(places_in) else {
         return Err(lacks_header(wanted, headers.skip(1)));
     };
@@ -169,13 +293,7 @@ pub fn read(text: &str, wanted: &[Column]) -> Result<Columns, String> {
             && row.cells.len() > 1
     };
     let headed = rows[..first_full].iter().rposition(|row| !is_data(row));
-    let data = &rows[headed.map_or(0, |header| header + 1)..];
-    refuse_thousands(data, &places, separator)?;
-    let read_column = |&place: &usize| data.iter().map(|row| read_cell(row, place)).collect();
-    Ok(Columns {
-        values: places.iter().map(read_column).collect::<Result<_, _>>()?,
-        lines: data.iter().map(|row| row.line).collect(),
-    })
+    sheet.columns(headed.map_or(0, |header| header + 1), &places, has_gaps)
 }
 
 fn read_cell(row: &Row, place: usize) -> Result<f64, String> {

@@ -18,4 +18,4 @@ pub mod text;
 
 pub use fault::{Checked, Fault};
 pub use memo::Memo;
-pub use section::{Remarks, Section};
+pub use section::{Remarks, Section, curve};

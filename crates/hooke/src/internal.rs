@@ -6,6 +6,7 @@ pub use hooke_expr::spelling::suggest;
 pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason};
 pub use hooke_models::theory::{Cycle, Swing, Theory};
 pub use hooke_ode::engine::Settings;
+pub use hooke_schema::data::names as column_names;
 pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};
 pub use hooke_schema::key::{Allowed, Control, Form, Setting};
 pub use hooke_schema::text::{decode as decode_text, read as read_file};
@@ -14,6 +15,7 @@ pub use hooke_simd::allowed_levels;
 pub use crate::analysis::{SpectrumSearch, Stopwatch};
 pub use crate::pacer::Pacer;
 use crate::picture::{Picture, Point};
+pub use crate::scene::overlay::Overlay;
 pub use crate::scene::plots::{Instrument, MOST_PLOTS, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
@@ -106,7 +108,7 @@ pub fn to_toml(draft: &Draft, checked: &Scene) -> Result<String, SceneError> {
     draft.to_toml_as(checked)
 }
 
-/// A scene's text, with the data of its measured functions in place of their files.
+/// A scene's text, with its measured data in place of their files.
 pub fn with_data_inside(scene: &Scene, text: &str) -> Result<String, SceneError> {
     scene.with_data_inside(text)
 }

@@ -23,9 +23,11 @@ mod analysis;
 pub mod compare;
 mod ensemble;
 pub mod export;
+mod fit;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod internal;
+mod measurements;
 mod memory;
 mod observer;
 #[allow(missing_docs)]
@@ -41,13 +43,15 @@ mod simulation;
 mod stability;
 mod statistics;
 
-pub use analysis::{AnalysisError, Arrow, Lyapunov, Peak, Poincare, Spectrum};
-pub use ensemble::{Ensemble, Outcome, SweepWarnings};
+pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Spectrum};
+pub use ensemble::{Ensemble, Outcome, OverTime, Section, SweepWarnings};
+pub use fit::{Estimate, Fit};
 #[doc(inline)]
 pub use hooke_models::{Energy, catalog::Earthquake, picture};
 #[doc(inline)]
 pub use hooke_ode::engine::{Crossing, Halt};
 pub use hooke_ode::{ErrorKind, Method, Stats};
+pub use measurements::{DataColumns, Measurements};
 pub use observer::Observer;
 pub use quantity::{Columns, Quantity};
 pub use run::{Moment, Run, Status};

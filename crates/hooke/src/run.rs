@@ -4,7 +4,7 @@ use hooke_ode::engine::Halt;
 use web_time::Instant;
 
 use crate::pacer::Pacer;
-use crate::{Earthquake, Energy, Failure, Observer, Scene, Simulation};
+use crate::{Earthquake, Energy, Failure, Lyapunov, Observer, Scene, Simulation};
 
 /// A run in detail stops at least so many times, which is a few for each pixel of a figure.
 const FEWEST_DETAILS: f64 = 4096.0;
@@ -12,6 +12,9 @@ const FEWEST_DETAILS: f64 = 4096.0;
 /// peak by under 1%. An adaptive step turns it by two at most.
 const DETAIL_TURN: f64 = 0.25;
 const PARTS_OF_AN_ADAPTIVE_STEP: f64 = 8.0;
+
+/// The seconds of work before a `Moment::Working`.
+const SLICE: f64 = 0.05;
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +83,8 @@ pub struct Run {
     seconds: f64,
     status: Option<Status>,
     failure: Option<Failure>,
+    /// A measure's exponent, until it is known. It is worked out when the motion has ended.
+    lyapunov: Option<Lyapunov>,
 }
 
 impl Run {
@@ -88,13 +93,14 @@ impl Run {
         let simulation = Simulation::new(scene);
         Self {
             start_energy: simulation.energy(),
+            lyapunov: (scene.measuring.has_exponent()).then(|| Lyapunov::of_measure(&simulation)),
             simulation,
             has_rows: true,
             detail_steps: None,
             next_row: 0,
             last_row_time: None,
             reported: None,
-            pacer: Pacer::new(0.05),
+            pacer: Pacer::new(SLICE),
             seconds: 0.0,
             status: None,
             failure: None,
@@ -187,6 +193,11 @@ impl Run {
             return Some(Moment::Working);
         }
         self.simulation.refresh();
+        let has_ended = outcome == Ok(Halt::Stopped)
+            || (outcome == Ok(Halt::Reached) && stop.is_none() && target == end);
+        if has_ended && !self.settle_measures() {
+            return Some(Moment::Working);
+        }
         match outcome {
             Ok(Halt::Event) => {
                 self.reported = Some(0);
@@ -210,6 +221,30 @@ impl Run {
         } else {
             Some(Moment::Row)
         }
+    }
+
+    /// Does a slice of the work on the measures at the end. Returns whether they are known.
+    fn settle_measures(&mut self) -> bool {
+        let (started, end) = (Instant::now(), self.simulation.scene().end_time());
+        while let Some(lyapunov) = &mut self.lyapunov {
+            let (began, steps) = (Instant::now(), self.pacer.steps().min(1024));
+            let outcome = lyapunov.advance_steps(end, steps);
+            self.seconds += began.elapsed().as_secs_f64();
+            match outcome {
+                Ok(true) => break,
+                Ok(false) if started.elapsed().as_secs_f64() > SLICE => return false,
+                Ok(false) => {}
+                Err(_) => self.lyapunov = None,
+            }
+        }
+        let lyapunov = self.lyapunov.take();
+        let exponent = |after| {
+            lyapunov
+                .as_ref()
+                .map_or(f64::NAN, |own| own.exponent_after(after))
+        };
+        self.simulation.settle_measures(exponent);
+        true
     }
 
     /// Makes the simulation's state current after [`Moment::Working`].
@@ -254,7 +289,10 @@ impl Run {
     /// The share of the scene's duration that is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
         let timing = &self.simulation.scene().timing;
-        ((self.simulation.time() - timing.start).abs() / timing.duration).min(1.0)
+        let own = (self.simulation.time() - timing.start).abs();
+        // An exponent takes about three times as long as the motion.
+        let done = (self.lyapunov.as_ref()).map_or(own, |rest| 0.25 * own + 0.75 * rest.elapsed());
+        (done / timing.duration).min(1.0)
     }
 
     /// The wall time spent on stepping.

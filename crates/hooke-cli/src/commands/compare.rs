@@ -9,7 +9,8 @@ use hooke::plot::work_precision;
 use hooke::{Draft, Failure, Method, Observer, Scene};
 use serde_json::json;
 
-use crate::outputs::{self, Opened};
+use crate::figure_options::FigureOptions;
+use crate::outputs::{self, Inputs, Opened};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
@@ -30,16 +31,18 @@ pub struct Options {
     /// Print the rows as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    figure: FigureOptions,
 }
 
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
     let scenes = scenes_to_compare(&draft, &options.methods)?;
-    let image_format = outputs::image_format(options.plot.as_deref())?;
+    let image = options.figure.image(options.plot.as_deref())?;
     note_unused_variation(&scenes[0]);
     let progress = Progress::start();
     outputs::try_out(
-        (&draft, &scenes[0]),
+        Inputs::new(&draft, &scenes[0]),
         [options.plot.as_deref()],
         options.json,
     )?;
@@ -65,12 +68,12 @@ pub fn execute(options: &Options) -> Outcome {
     let Opened {
         outputs: [plot], ..
     } = outputs::open(
-        (&draft, &scenes[0]),
+        Inputs::new(&draft, &scenes[0]),
         [options.plot.as_deref()],
         options.json,
     )?;
     let written = plot
-        .map(|plot| plot.write_figure(&work_precision(scenes[0].title(), &ladders), image_format))
+        .map(|plot| plot.write_figure(work_precision(scenes[0].title(), &ladders), &image))
         .transpose()?;
     if options.json {
         print::json(&scenes.iter().zip(&entries).map(as_json).collect::<Vec<_>>())?;

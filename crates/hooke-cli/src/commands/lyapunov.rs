@@ -9,7 +9,8 @@ use hooke::plot::Figure;
 use hooke::{Lyapunov, Observer, Simulation};
 use serde_json::json;
 
-use crate::outputs::{self, Opened};
+use crate::figure_options::FigureOptions;
+use crate::outputs::{self, Inputs, Opened};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
@@ -19,6 +20,9 @@ use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 pub struct Options {
     /// A scene file, a name from `hooke scenes`, a link, or - for standard input
     scene: PathBuf,
+    /// Find the N largest exponents
+    #[arg(long, value_name = "N")]
+    count: Option<usize>,
     #[command(flatten)]
     changes: Changes,
     /// Draw the estimate against the time run, as .png or .svg
@@ -27,18 +31,23 @@ pub struct Options {
     /// Print the exponent as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    figure: FigureOptions,
 }
 
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
     let (scene, paths) = (draft.check()?, [options.plot.as_deref()]);
-    let (mut lyapunov, image_format) = (
-        Lyapunov::new(&Simulation::new(&scene))?,
-        outputs::image_format(paths[0])?,
+    let (mut lyapunov, image) = (
+        match options.count {
+            Some(count) => Lyapunov::with_count(&Simulation::endless(&scene), count)?,
+            None => Lyapunov::new(&Simulation::endless(&scene))?,
+        },
+        options.figure.image(paths[0])?,
     );
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
-    outputs::try_out((&draft, &scene), paths, options.json)?;
+    outputs::try_out(Inputs::new(&draft, &scene), paths, options.json)?;
     let (progress, mut pacer, duration) = (
         Progress::start(),
         Pacer::new(0.05),
@@ -67,14 +76,11 @@ pub fn execute(options: &Options) -> Outcome {
     );
     let Opened {
         outputs: [plot], ..
-    } = outputs::open((&draft, &scene), paths, options.json)?;
+    } = outputs::open(Inputs::new(&draft, &scene), paths, options.json)?;
     let written = plot
-        .map(|plot| plot.write_figure(&Figure::of_lyapunov(scene.title(), &lyapunov), image_format))
+        .map(|plot| plot.write_figure(Figure::of_lyapunov(scene.title(), &lyapunov), &image))
         .transpose()?;
-    lyapunov
-        .warnings()
-        .iter()
-        .for_each(|warning| print::remark("warning", warning));
+    print::remarks(&[], &lyapunov.warnings());
     if !lyapunov.is_stopped() && !lyapunov.is_significant() {
         print::remark(
             "note",
@@ -82,16 +88,28 @@ pub fn execute(options: &Options) -> Outcome {
              lengthen run.duration",
         );
     }
+    let all = lyapunov.exponents();
     if options.json {
-        return print::json(&json!({ "exponent": exponent, "uncertainty": uncertainty }));
+        let mut answer = json!({ "exponent": exponent, "uncertainty": uncertainty });
+        if options.count.is_some() {
+            answer["exponents"] = all.iter().map(|own| own.0).collect();
+            answer["uncertainties"] = all.iter().map(|own| own.1).collect();
+        }
+        return print::json(&answer);
     }
-    let error = uncertainty
-        .map(|error| format!(" ± {}", figure(error, 2)))
-        .unwrap_or_default();
+    let with_error = |&(exponent, error): &(f64, Option<f64>)| {
+        let error = error.map(|error| format!(" ± {}", figure(error, 2)));
+        figure(exponent, 4) + &error.unwrap_or_default()
+    };
     let summary = format!(
-        "{}: the largest Lyapunov exponent is {}{error} /s, over {} s",
+        "{}: the largest Lyapunov {} {} /s, over {} s",
         scene.title(),
-        figure(exponent, 4),
+        if all.len() == 1 {
+            "exponent is"
+        } else {
+            "exponents are"
+        },
+        all.iter().map(with_error).collect::<Vec<_>>().join(", "),
         figure(lyapunov.elapsed(), 6)
     );
     print::lines([summary].into_iter().chain(written))

@@ -1,10 +1,13 @@
 //! One file for each command.
 
 pub mod compare;
+pub mod fit;
 pub mod list;
 pub mod lyapunov;
+pub mod modes;
 pub mod render;
 pub mod run;
+pub mod section;
 pub mod spectrum;
 pub mod sweep;
 pub mod view;

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use crate::figure_options::parse_size;
 use crate::problem::{Outcome, Problem};
 use crate::scene_options::{Changes, Variations};
 
-const LARGEST_SIDE: u32 = 4096;
+const SIDES: [u32; 2] = [16, 4096];
 
 #[derive(Args)]
 pub struct Options {
@@ -21,11 +22,14 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// In pixels [default: 1280x720, and 640x400 for a .gif]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = |text: &str| parse_size(text, SIDES))]
     size: Option<[u32; 2]>,
     /// Frames a second [default: 60, and 25 for a .gif, which can have 50]
     #[arg(long, value_name = "N", value_parser = parse_rate)]
     fps: Option<f64>,
+    /// Put the instruments of view.plots beside the picture
+    #[arg(long)]
+    plots: bool,
     /// The colours
     #[arg(long, value_enum, default_value = "light")]
     theme: Theme,
@@ -38,21 +42,6 @@ pub struct Options {
 enum Theme {
     Light,
     Dark,
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| {
-        text.trim()
-            .parse()
-            .ok()
-            .filter(|side| (16..=LARGEST_SIDE).contains(side))
-    };
-    let size = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| {
-        format!("it must be a width and a height from 16 to {LARGEST_SIDE}, as in 1280x720")
-    })
 }
 
 fn parse_rate(text: &str) -> Result<f64, &'static str> {
@@ -78,7 +67,7 @@ pub fn execute(options: &Options) -> Outcome {
     use hooke_lab::internal::{Film, FilmSettings};
 
     use crate::movie::Format;
-    use crate::outputs::{self, Opened};
+    use crate::outputs::{self, Inputs, Opened};
     use crate::print;
     use crate::progress::Progress;
     use crate::scene_options::print_warnings;
@@ -128,12 +117,17 @@ pub fn execute(options: &Options) -> Outcome {
         size,
         frames_a_second: (format != Format::Png).then_some(rate),
         is_dark: options.theme == Theme::Dark,
+        has_plots: options.plots,
     };
     let mut film = Film::new(draft.clone(), settings).map_err(|error| match error {
         hooke_lab::Error::Scene(error) => error.into(),
         other => Problem::Device(other.to_string()),
     })?;
-    outputs::try_out((&draft, ensemble.scene()), [Some(path)], options.json)?;
+    outputs::try_out(
+        Inputs::new(&draft, ensemble.scene()),
+        [Some(path)],
+        options.json,
+    )?;
     let progress = Progress::start();
     let drawing = |cause: String| Problem::Device(format!("the graphics adapter failed: {cause}"));
     // The old file stays until there is a picture to take its place.
@@ -142,7 +136,11 @@ pub fn execute(options: &Options) -> Outcome {
     let Opened {
         outputs: [Some(output)],
         has_standard_output,
-    } = outputs::open((&draft, ensemble.scene()), [Some(path)], options.json)?
+    } = outputs::open(
+        Inputs::new(&draft, ensemble.scene()),
+        [Some(path)],
+        options.json,
+    )?
     else {
         return Ok(());
     };

@@ -9,7 +9,8 @@ use hooke::internal::figure;
 use hooke::plot::Figure;
 use serde_json::json;
 
-use crate::outputs::{self, Opened};
+use crate::figure_options::FigureOptions;
+use crate::outputs::{self, Inputs, Opened};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
@@ -35,6 +36,8 @@ pub struct Options {
     /// Print the peaks as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    figure: FigureOptions,
 }
 
 pub fn execute(options: &Options) -> Outcome {
@@ -44,21 +47,21 @@ pub fn execute(options: &Options) -> Outcome {
         .quantity(&options.of)
         .map_err(|error| Problem::Refused(format!("--of is wrong: {error}")))?;
     let paths = [&options.output, &options.plot].map(Option::as_deref);
-    let (format, image_format) = (
+    let (format, image) = (
         outputs::table_format(paths[0], "")?,
-        outputs::image_format(paths[1])?,
+        options.figure.image(paths[1])?,
     );
     Spectrum::interval(&scene)?;
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
-    outputs::try_out((&draft, &scene), paths, options.json)?;
+    outputs::try_out(Inputs::new(&draft, &scene), paths, options.json)?;
     let spectrum =
         Spectrum::observed(&scene, &options.of, &Progress::start())?.ok_or(Problem::Interrupted)?;
 
     let Opened {
         outputs: [table, plot],
         has_standard_output,
-    } = outputs::open((&draft, &scene), paths, options.json)?;
+    } = outputs::open(Inputs::new(&draft, &scene), paths, options.json)?;
     let mut written = Vec::new();
     if let Some(table) = table {
         let mut table = table.into_table(format, || {
@@ -71,8 +74,8 @@ pub fn execute(options: &Options) -> Outcome {
     }
     if let Some(plot) = plot {
         written.push(plot.write_figure(
-            &Figure::of_spectrum(scene.title(), &quantity, &spectrum),
-            image_format,
+            Figure::of_spectrum(scene.title(), &quantity, &spectrum),
+            &image,
         )?);
     }
     spectrum

@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::export::Cell;
-use hooke::plot::{ImageFormat, SweepPlot};
-use hooke::{Columns, Ensemble, Observer, Status, SweepWarnings};
+use hooke::export::{Cell, Format};
+use hooke::plot::{Figure, SweepPlot};
+use hooke::{Columns, Ensemble, OverTime, Status};
 use serde_json::json;
 
-use crate::outputs::{self, Opened, Output, TableFile};
+use crate::data_options::read_text;
+use crate::figure_options::{FigureOptions, Image};
+use crate::members::{self, Shard};
+use crate::outputs::{self, Inputs, Opened, Output, TableFile};
 use crate::print;
 use crate::problem::{Outcome, Problem};
-use crate::progress::Progress;
 use crate::scene_options::{Changes, Variations, print_warnings};
-use crate::signals::Shared;
 
 #[derive(Args)]
 pub struct Options {
@@ -23,146 +24,144 @@ pub struct Options {
     changes: Changes,
     #[command(flatten)]
     variations: Variations,
+    /// A CSV whose headers are keys, with a member in each row
+    #[arg(long, value_name = "FILE")]
+    members: Option<PathBuf>,
     /// Write a row for each member, as .csv or .npz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Draw a curve over one varied key or a heat map over two, as .png or .svg
+    /// Write the members' mean and deviation at each sample's time, as .csv or .npz
+    #[arg(long, value_name = "FILE")]
+    over_time: Option<PathBuf>,
+    /// Draw a curve over one varied key, a heat map over two, or the band of --over-time, as .png
+    /// or .svg
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// Do only part I, from 0, of N. The parts' rows, joined in order, are the whole
-    #[arg(long, value_name = "I/N", default_value = "0/1")]
-    #[arg(value_parser = parse_shard, hide_default_value = true)]
-    shard: (u64, u64),
+    #[command(flatten)]
+    shard: Shard,
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    figure: FigureOptions,
 }
 
 struct Records {
+    ensemble: Ensemble,
+    columns: Columns,
     rows: Option<TableFile>,
-    plot: Option<(Output, ImageFormat, SweepPlot)>,
-    is_empty: bool,
+    over_time: Option<(Output, Format, OverTime)>,
+    /// It shows the statistics over time, if there are any, and else the curves.
+    plot: Option<(Output, Image)>,
+    curves: Option<SweepPlot>,
 }
 
-impl Records {
-    /// Finishes both files before it reports a problem. Returns their lines for the summary.
+impl members::Records for Records {
+    fn add(&mut self, outcome: &hooke::Outcome) -> Outcome {
+        self.curves.iter_mut().for_each(|plot| plot.record(outcome));
+        self.over_time
+            .iter_mut()
+            .for_each(|own| own.2.record(outcome));
+        let row =
+            |rows: &mut TableFile| rows.write_row(cells(&self.ensemble, &self.columns, outcome));
+        self.rows.as_mut().map_or(Ok(()), row)
+    }
+
     fn finish(self) -> Outcome<Vec<String>> {
-        let rows = self.rows.map(TableFile::finish);
-        let plot = self
-            .plot
-            .map(|(image, format, plot)| image.write_figure(&plot.figure(), format));
-        rows.into_iter().chain(plot).collect()
-    }
-
-    /// Earlier files stay if no member has ended.
-    fn interrupt(self) -> Problem {
-        match self.is_empty {
-            true => Problem::Interrupted,
-            false => self.finish().err().unwrap_or(Problem::CutShort),
-        }
+        let band = self.over_time.as_ref().filter(|_| self.plot.is_some());
+        let band = band.map(|own| Figure::of_spread(&self.ensemble, &own.2));
+        let plot = self.plot.zip(band.or(self.curves.map(SweepPlot::figure)));
+        let written = [
+            self.rows.map(TableFile::finish),
+            self.over_time
+                .map(|own| write_over_time(self.ensemble.row_columns(), own)),
+            plot.map(|((output, image), figure)| output.write_figure(figure, &image)),
+        ];
+        written.into_iter().flatten().collect()
     }
 }
 
-fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
-    let shard = text
-        .split_once('/')
-        .and_then(|(index, parts)| index.trim().parse().ok().zip(parts.trim().parse().ok()));
-    shard
-        .filter(|(index, parts)| index < parts)
-        .ok_or("it must be I/N with I from 0 to N − 1, as in 0/4")
+fn write_over_time(
+    columns: Columns,
+    (output, format, statistics): (Output, Format, OverTime),
+) -> Outcome<String> {
+    let mut table = output.into_table(format, move || {
+        let pair = |name: String| [format!("{name}_mean"), format!("{name}_deviation")];
+        let first = ["t", "members"].map(str::to_owned).into_iter();
+        first.chain(columns.names().flat_map(pair))
+    });
+    for (t, members, cells) in statistics.rows() {
+        let first = [Cell::Number(t), Cell::Count(members as usize)].into_iter();
+        table.write_row(first.chain(cells.flatten().map(Cell::Number)))?;
+    }
+    table.finish()
 }
 
 pub fn execute(options: &Options) -> Outcome {
     let draft = options
         .variations
         .change(options.changes.apply_to(&options.scene)?)?;
-    let ensemble = Ensemble::new(&draft)?;
-    if !ensemble.scene().is_ensemble() {
-        let cure = "add --vary KEY=FROM:TO:COUNT, or a [[vary]] table";
+    let mut ensemble = match options.members.as_deref().map(read_text).transpose()? {
+        Some((name, text)) => Ensemble::with_members(&draft, &name, &text)?,
+        None => Ensemble::new(&draft)?,
+    };
+    if ensemble.keys().next().is_none() {
+        let cure = "add --vary KEY=FROM:TO:COUNT, a [[vary]] table, or --members FILE";
         return Err(Problem::Refused(format!(
             "{} varies nothing; {cure}",
             draft.name()
         )));
     }
-    let paths = [&options.output, &options.plot].map(Option::as_deref);
-    let (format, image_format) = (
+    let paths = [&options.output, &options.over_time, &options.plot].map(Option::as_deref);
+    let (format, image) = (
         outputs::table_format(paths[0], "")?,
-        outputs::image_format(paths[1])?,
+        options.figure.image(paths[2])?,
     );
+    let wrong_format =
+        || Problem::Refused("--over-time's file must end in .csv or .npz".to_owned());
+    let format_over_time = paths[1]
+        .map(|path| Format::of(path).ok_or_else(wrong_format))
+        .transpose()?;
+    if paths[1].is_some() {
+        ensemble = ensemble.keeping_samples()?;
+    }
     let too_many = || {
         Problem::Refused(
             "--plot can draw one or two varied keys; write more to a file with -o".to_owned(),
         )
     };
-    let plot = paths[1]
-        .map(|_| SweepPlot::new(&ensemble, image_format).ok_or_else(too_many))
+    let curves = (paths[2].is_some() && paths[1].is_none())
+        .then(|| SweepPlot::new(&ensemble, image.format).ok_or_else(too_many))
         .transpose()?;
     print_warnings(ensemble.extremes());
+    let inputs = Inputs::new(&draft, ensemble.scene()).with_data(options.members.as_deref());
     let Opened {
-        outputs: [rows, image],
+        outputs: [rows, over_time, plot],
         has_standard_output,
-    } = outputs::open((&draft, ensemble.scene()), paths, options.json)?;
-    let columns = ensemble.columns();
+    } = outputs::open(inputs, paths, options.json)?;
     let first = ensemble.keys().chain(["status", "t"]).map(str::to_owned);
-    let (first, named) = (first.collect::<Vec<_>>(), columns.clone());
+    let (first, named) = (first.collect::<Vec<_>>(), ensemble.columns());
     let names = move || first.clone().into_iter().chain(named.names());
     let records = Records {
+        ensemble: ensemble.clone(),
+        columns: ensemble.columns(),
         rows: rows.map(|output| output.into_table(format, names)),
-        plot: image
-            .zip(plot)
-            .map(|(image, plot)| (image, image_format, plot)),
-        is_empty: true,
+        over_time: (over_time.zip(format_over_time))
+            .map(|(output, format)| (output, format, OverTime::new(&ensemble))),
+        plot: plot.map(|output| (output, image)),
+        curves,
     };
-    let progress = Progress::start();
-    let shared = Shared::new(records, |records| records.interrupt());
-
-    let members = ensemble.shard(options.shard.0, options.shard.1);
-    let (count, mut stopped, mut failed) = (members.end - members.start, 0, 0);
-    let mut warnings = SweepWarnings::new(&ensemble);
-    let seconds = ensemble.sweep_observed(members, &progress, |outcome| {
-        warnings.record(outcome);
-        stopped += u64::from(outcome.status == Status::Stopped);
-        failed += u64::from(outcome.status == Status::Failed);
-        shared.with(|records| {
-            records.is_empty = false;
-            records
-                .plot
-                .iter_mut()
-                .for_each(|plot| plot.2.record(outcome));
-            let row = |rows: &mut TableFile| rows.write_row(cells(&ensemble, &columns, outcome));
-            records.rows.as_mut().map_or(Ok(()), row)
-        })
-    });
-    let records = shared.take();
-    if progress.is_cancelled() {
-        return Err(records.interrupt());
-    }
-    let written = records.finish();
-    let (seconds, written) = (seconds?, written?);
-    let warnings = warnings.finish(&progress);
-    drop(progress);
-
-    warnings
-        .iter()
-        .for_each(|warning| print::remark("warning", warning));
+    let tally = members::run(&ensemble, &options.shard, records)?;
     if options.json {
-        return print::json(&json!({ "members": count, "failed": failed, "seconds": seconds }));
+        return print::json(
+            &json!({ "members": tally.members, "failed": tally.failed, "seconds": tally.seconds }),
+        );
     }
-    let (title, finished, time) = (
-        ensemble.scene().title(),
-        count - stopped - failed,
-        print::duration(seconds),
-    );
-    let plural = if count == 1 { "" } else { "s" };
-    let summary = format!(
-        "{title}: {count} member{plural} in {time}; {finished} finished, {stopped} stopped, \
-         {failed} \
-         failed"
-    );
+    let summary = format!("{}: {}", ensemble.scene().title(), tally.describe());
     print::lines(
         [summary]
             .into_iter()
-            .chain(written)
+            .chain(tally.written)
             .filter(|_| !has_standard_output),
     )
 }

@@ -8,14 +8,36 @@ use std::path::{Path, PathBuf};
 
 use hooke::export::{Format, write_obj};
 use hooke::picture::Shape;
-use hooke::plot::{Figure, ImageFormat};
+use hooke::plot::Figure;
 use hooke::{Draft, Scene};
 use same_file::Handle;
 pub use table::TableFile;
 
+use crate::figure_options::Image;
+use crate::print;
 use crate::problem::{Outcome, Problem};
 
-type Inputs<'a> = (&'a Draft, &'a Scene);
+/// What a command has read, and must not write over.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    draft: &'a Draft,
+    scene: &'a Scene,
+    data: Option<&'a Path>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(draft: &'a Draft, scene: &'a Scene) -> Self {
+        Self {
+            draft,
+            scene,
+            data: None,
+        }
+    }
+
+    pub fn with_data(self, data: Option<&'a Path>) -> Self {
+        Self { data, ..self }
+    }
+}
 
 /// A file that is open and locked, and stays as it was until it is begun.
 pub struct Output {
@@ -48,18 +70,6 @@ pub fn table_format(path: Option<&Path>, others: &str) -> Outcome<Format> {
     })
 }
 
-pub fn image_format(path: Option<&Path>) -> Outcome<ImageFormat> {
-    let Some(path) = path else {
-        return Ok(ImageFormat::Png);
-    };
-    ImageFormat::of(path).ok_or_else(|| {
-        Problem::Refused(format!(
-            "--plot {} must end in .png or .svg",
-            path.display()
-        ))
-    })
-}
-
 /// For work that has nothing to write until it has succeeded: finds out now whether `open` would
 /// fail then.
 pub fn try_out<const N: usize>(
@@ -83,11 +93,14 @@ pub fn open<const N: usize>(
         has_standard_output: false,
     };
     let what = inputs
-        .1
+        .scene
         .input_file()
         .map_or("the scene's data", |_| "the scene's mesh");
-    let read = inputs.1.input_files().map(|path| (Some(path), what));
-    let inputs = read.chain([(inputs.0.path(), "the scene")]);
+    let read = inputs.scene.input_files().map(|path| (Some(path), what));
+    let inputs = read.chain([
+        (inputs.draft.path(), "the scene"),
+        (inputs.data, "the data"),
+    ]);
     let mut taken: Vec<(Handle, &str)> = inputs
         .filter_map(|(path, what)| {
             Some((
@@ -98,6 +111,11 @@ pub fn open<const N: usize>(
         .collect();
     for (path, slot) in paths.into_iter().zip(&mut opened.outputs) {
         let Some(path) = path else { continue };
+        let path = if path == "-" {
+            Path::new("/dev/stdout")
+        } else {
+            path
+        };
         let refuse = |why: &str| Err(Problem::Refused(format!("{} {why}", path.display())));
         let output = Output::open(path, paths.iter().flatten().count() > 1);
         let output = slot.insert(output.map_err(|error| Problem::writing(path.display(), &error))?);
@@ -173,11 +191,17 @@ impl Output {
     }
 
     /// Returns a line for the summary.
-    pub fn write_figure(mut self, figure: &Figure, format: ImageFormat) -> Outcome<String> {
-        let written = figure
-            .encode(format)
-            .and_then(|bytes| self.begin()?.write_all(&bytes));
-        Ok(self.describe(self.is_still_read(written)?, "a figure"))
+    pub fn write_figure(self, mut figure: Figure, image: &Image) -> Outcome<String> {
+        print::remarks(&[], &figure.restyle(&image.style));
+        let bytes = figure.encode(image.format);
+        let bytes = bytes.map_err(|error| Problem::writing(self.path.display(), &error))?;
+        self.write_bytes(&bytes, "a figure")
+    }
+
+    /// Returns a line for the summary, which says `what` they are.
+    pub fn write_bytes(mut self, bytes: &[u8], what: &str) -> Outcome<String> {
+        let written = self.begin().and_then(|mut file| file.write_all(bytes));
+        Ok(self.describe(self.is_still_read(written)?, what))
     }
 
     fn is_still_read(&self, written: io::Result<()>) -> Outcome<bool> {

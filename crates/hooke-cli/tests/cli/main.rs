@@ -9,6 +9,7 @@ mod render;
 mod results;
 #[cfg(target_os = "linux")]
 mod signals;
+mod studies;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

@@ -96,6 +96,48 @@ fn every_scene_in_it_runs() {
     assert!(count >= 4);
 }
 
+/// With `UPDATE_DOCS=1` it draws their figures again.
+#[cfg(target_os = "linux")]
+#[test]
+fn every_recipe_draws_its_figure_without_a_warning() {
+    let (path, text) = pages()
+        .find(|(path, _)| path.ends_with("recipes.md"))
+        .unwrap();
+    let (folder, parts) = (Folder::new(), text.split("```").collect::<Vec<_>>());
+    let mut count = 0;
+    for [before, block, after] in parts.array_windows().step_by(2) {
+        let (language, content) = block.split_once('\n').unwrap();
+        if language != "sh" {
+            folder.write(before.rsplit('`').nth(1).unwrap(), content);
+            continue;
+        }
+        let output = folder
+            .shell(&content.replacen("hooke", "\"$0\"", 1))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{content}: {output:?}"
+        );
+        let name = after
+            .split_once("](images/")
+            .unwrap()
+            .1
+            .split(')')
+            .next()
+            .unwrap();
+        let (drawn, kept) = (folder.path(name), path.with_file_name("images").join(name));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::copy(&drawn, &kept).unwrap();
+        }
+        // A PNG's size lies in its first bytes.
+        let [drawn, kept] = [drawn, kept].map(|path| std::fs::read(path).unwrap());
+        assert_eq!(drawn[..24], kept[..24], "{name}");
+        count += 1;
+    }
+    assert_eq!(count, text.matches("\n## ").count());
+}
+
 /// The names that the lab's released reference shows, with their types.
 #[cfg(feature = "lab")]
 #[test]

@@ -87,6 +87,19 @@ fn an_interrupted_command_leaves_no_old_file_empty() {
 }
 
 #[test]
+fn an_interrupted_section_keeps_the_points_so_far() {
+    let (folder, section) = (
+        Folder::new(),
+        "section lorenz --set run.duration=1e9 --when x --of z",
+    );
+    let child = start(bounded(&folder, &format!("{section} -o part.csv")));
+    std::thread::sleep(Duration::from_millis(500));
+    end(child, &["INT"]);
+    let rows = folder.csv("part.csv").1;
+    assert!(!rows.is_empty() && rows.is_sorted_by_key(|row| row[0]));
+}
+
+#[test]
 fn any_signal_leaves_whole_rows_even_if_it_comes_twice() {
     let sweep = "sweep simple-pendulum --vary model.gravity=1:9:1e8";
     for (arguments, signals) in [

@@ -10,6 +10,7 @@ use super::{Lab, Notice, OpenScene};
 use crate::document::{Document, write_whole};
 use crate::host::{Address, HostMessage};
 use crate::panels::Action;
+use crate::panels::instruments::overlay;
 use crate::panels::parameters::{LONGEST_TO_EDIT, Parameters, has_a_model};
 use crate::session::Session;
 use crate::versions::Versions;
@@ -26,7 +27,8 @@ impl Lab {
             self.take_typing(context, None);
             self.settle();
             match message {
-                HostMessage::Path(path) => self.open_path(&path),
+                HostMessage::Path(path) => self.open_path(context, &path),
+                HostMessage::File { name, bytes } if self.open_data(context, &name, &bytes) => {}
                 HostMessage::File { name, bytes } => {
                     self.open_file(Draft::received(&name, &bytes), &name, None, &bytes);
                 }
@@ -79,15 +81,38 @@ impl Lab {
         }
     }
 
-    fn open_path(&mut self, path: &Path) {
+    fn open_path(&mut self, context: &Context, path: &Path) {
         let name = path.display().to_string();
         match internal::read_file(path) {
+            Ok(bytes) if self.open_data(context, &name, &bytes) => {}
             Ok(bytes) => self.open_file(Draft::open(path), &name, Some(path), &bytes),
             Err(_) if path.is_dir() => self.show_error(format!(
                 "{name} is a folder. Open a scene's file, which ends in .toml."
             )),
             Err(error) => self.show_error(format!("cannot read {name}: {error}")),
         }
+    }
+
+    /// Lays a table of numbers over a plot. Returns false if the file is something else.
+    fn open_data(&mut self, context: &Context, name: &str, bytes: &[u8]) -> bool {
+        let (text, experiment) = (
+            internal::decode_text(bytes).0,
+            &self.session.experiments[self.selected],
+        );
+        let is_scene = name.ends_with(".toml")
+            || text.contains("[model")
+            || text.contains("#v=")
+            || Draft::parse(&text).is_ok();
+        let laid = (!is_scene).then(|| overlay::lay_over(context, experiment, name, &text));
+        let Some((action, notice)) = laid.flatten() else {
+            return false;
+        };
+        self.notice = None;
+        self.carry_out(context, action);
+        if self.notice.is_none() {
+            self.show_message(context, notice);
+        }
+        true
     }
 
     /// A scene with a mistake opens as text, to be corrected.

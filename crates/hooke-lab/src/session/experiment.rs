@@ -215,12 +215,20 @@ impl Experiment {
             .copysign(self.scene().end_time() - self.scene().start_time())
     }
 
-    /// The present, with so many places at a speed near real time.
+    /// The present, in a unit that suits the motion, with so many places at a speed near real time.
     pub fn time_in_words(&self, places: usize) -> String {
-        match self.speed {
-            0.05..1e4 => format!("t = {:.places$} s", self.time()),
-            _ => format!("t = {:.places$e} s", self.time()),
-        }
+        let (scene, t) = (self.scene(), self.time());
+        let scale = self
+            .speed
+            .min((scene.end_time() - scene.start_time()).abs());
+        let (unit, name) = match scale {
+            0.1..1e4 => return format!("t = {t:.places$} s"),
+            1e-4..0.1 => (1e-3, "ms"),
+            1e-7..1e-4 => (1e-6, "µs"),
+            _ => return format!("t = {t:.places$e} s"),
+        };
+        let places = (places as f64 - (scale / unit).log10().floor()) as usize;
+        format!("t = {:.places$} {name}", t / unit)
     }
 
     pub fn trail_lifetime(&self) -> f64 {

@@ -11,6 +11,7 @@ mod springs;
 mod string;
 mod typed;
 
+pub use self::typed::TangentEquations;
 use crate::Kind;
 
 pub static KINDS: &[&Kind] = &[

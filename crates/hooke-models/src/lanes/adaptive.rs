@@ -6,8 +6,10 @@ use hooke_simd::{Arithmetic, Mask, Math, Simd, lanes_in};
 use super::atol::LaneAtol;
 use super::clocks::Clocks;
 use super::forces::Forces;
+use super::meters::{LaneMeters, Polynomials};
 use super::pace::{Pace, TRIALS_BETWEEN_CHECKS, slow_lanes};
-use super::{LaneStepper, Member, Pack, Packs, Report, read_lane, write_lane};
+use super::{LaneStepper, Member, Pack, Packs, Report, VECTORS, read_lane, write_lane};
+use crate::meter::Reading;
 
 /// A single run is called stiff after 500 steps beyond ¾ of the limit of stability. A lane is given
 /// up well before that.
@@ -54,6 +56,9 @@ pub struct AdaptiveLanes<'a, S: Simd> {
     too_fine: Mask,
     /// One lane's state, its slope, and the slope after the probe.
     numbers: [Vec<f64>; 3],
+    meters: Option<LaneMeters<S>>,
+    /// The terms of a step's polynomials after Hermite's cubic.
+    dense_terms: Vec<Pack<S>>,
 }
 
 impl<'a, S: Simd> AdaptiveLanes<'a, S> {
@@ -82,7 +87,7 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             bound: zero,
             state: pattern.start.iter().map(|&x| m.splat(x)).collect(),
             trial: vec![zero; n],
-            slopes: vec![zero; (pair.end_slope() + 1) * n],
+            slopes: vec![zero; (pair.end_slope() + 1 + coefficients.dense_stages.len()) * n],
             work: vec![zero; 2 * n],
             pair,
             clocks: Clocks::new(pattern.span.start, coefficients.error_power()),
@@ -95,6 +100,8 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             testing: 0,
             too_fine: 0,
             numbers: Default::default(),
+            meters: LaneMeters::new(m.0, VECTORS, pattern),
+            dense_terms: Vec::new(),
         }
     }
 
@@ -173,6 +180,11 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
             } else {
                 0
             };
+            if let Some(meters) = &self.meters
+                && let due @ 1.. = passed & !diverged & meters.due(&step.end)
+            {
+                self.measure(due, &step);
+            }
             self.accept(passed);
             let before = (waiting != 0).then(|| self.clocks.clone());
             self.clocks.judge(squared_error);
@@ -271,6 +283,38 @@ impl<'a, S: Simd> AdaptiveLanes<'a, S> {
         )
     }
 
+    /// Measures these lanes along their trial.
+    #[inline(never)]
+    fn measure(&mut self, lanes: Mask, step: &Step<Pack<S>>) {
+        let Some(meters) = &mut self.meters else {
+            return;
+        };
+        self.m.0.vectorize(
+            #[inline(always)]
+            || {
+                self.dense_terms.clear();
+                self.pair.dense_terms(
+                    (self.m, step),
+                    &self.state,
+                    &mut self.slopes,
+                    &mut self.work,
+                    #[inline(always)]
+                    |t, y, rates| self.forces.differentiate_aside(&t, y, rates),
+                    #[inline(always)]
+                    |term| self.dense_terms.extend_from_slice(term),
+                );
+                let at_the_end = self.pair.end_slope() * self.state.len();
+                let polynomials = Polynomials::Hermite {
+                    states: [&self.state, &self.trial],
+                    rates: Some([&self.slopes, &self.slopes[at_the_end..]]),
+                    later: &self.dense_terms,
+                };
+                meters.load([&step.start, &step.end], &polynomials);
+                meters.cover(lanes, &step.end);
+            },
+        );
+    }
+
     /// Moves these lanes to the end of their trial.
     #[inline(always)]
     fn accept(&mut self, lanes: Mask) {
@@ -347,6 +391,9 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
         } = *member;
         let controller = StepController::new(settings, self.error_power, start.len());
         self.forces.admit(lane, equations);
+        self.meters
+            .iter_mut()
+            .for_each(|own| own.admit(lane, member));
         write_lane(lane, &mut self.state, start.iter().copied());
         write_lane(
             lane,
@@ -409,6 +456,13 @@ impl<S: Simd> LaneStepper for AdaptiveLanes<'_, S> {
 
     fn read(&self, lane: usize) -> Vec<f64> {
         read_lane(lane, &self.state).collect()
+    }
+
+    fn readings(&mut self, lane: usize, _end: f64) -> Vec<Reading> {
+        self.meters
+            .iter()
+            .flat_map(|own| own.readings(lane))
+            .collect()
     }
 }
 

@@ -6,8 +6,10 @@ use hooke_ode::engine::{
 use hooke_simd::{Arithmetic, Mask, Math, Simd, lanes_in};
 
 use super::forces::{Forces, Properties};
+use super::meters::{LaneMeters, Polynomials};
 use super::screen::EventScreen;
-use super::{LaneStepper, Member, Pack, Packs, Report, Suspect, read_lane, write_lane};
+use super::{LaneStepper, Member, Pack, Packs, Report, Suspect, VECTORS, read_lane, write_lane};
+use crate::meter::Reading;
 
 /// A check costs about a step.
 const STEPS_BETWEEN_CHECKS: u64 = 256;
@@ -41,7 +43,7 @@ pub struct FixedLanes<'a, S: Simd> {
     screen: EventScreen<S>,
     bound: f64,
     state: Vec<Pack<S>>,
-    /// The state before the last step, if there are events.
+    /// The state before the last step, if there are events or measures.
     before: Vec<Pack<S>>,
     schedules: Vec<Option<Schedule>>,
     /// The lanes that have a member.
@@ -54,6 +56,29 @@ pub struct FixedLanes<'a, S: Simd> {
     /// When each lane's batch ends, and at which count of `steps`.
     finish: Pack<S>,
     due: Pack<S>,
+    measuring: Option<Measuring<S>>,
+}
+
+struct Measuring<S: Simd> {
+    meters: LaneMeters<S>,
+    /// Under a method of order 1, a step is its chord.
+    is_curved: bool,
+    /// At the start and the end of the last step.
+    rates: [Vec<Pack<S>>; 2],
+    /// The count of steps at which those at the end were found, if no lane has changed since.
+    rates_at: Option<u64>,
+    /// The lanes whose last step is not yet measured, since an event may end it, and its end.
+    waiting: (Mask, Pack<S>),
+}
+
+impl<S: Simd> Measuring<S> {
+    fn catch_up(&mut self, lanes: Mask) {
+        let (waiting, end) = &mut self.waiting;
+        if *waiting & lanes != 0 {
+            self.meters.cover(*waiting & lanes, end);
+            *waiting &= !lanes;
+        }
+    }
 }
 
 impl<'a, S: Simd> FixedLanes<'a, S> {
@@ -74,6 +99,14 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             )),
             _ => unreachable!("only explicit methods run in lanes"),
         };
+        let measuring = LaneMeters::new(m.0, VECTORS, pattern).map(|meters| Measuring {
+            meters,
+            is_curved: pattern.settings.method.order() > 1,
+            rates: [(); 2].map(|()| vec![zero; n]),
+            rates_at: None,
+            waiting: (0, zero),
+        });
+        let keeps_before = measuring.is_some() || !pattern.conditions.is_empty();
         Self {
             m,
             forces,
@@ -82,7 +115,7 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             screen: EventScreen::new(m, &pattern.conditions),
             bound: pattern.settings.bound,
             state: vec![zero; n],
-            before: vec![zero; if pattern.conditions.is_empty() { 0 } else { n }],
+            before: vec![zero; if keeps_before { n } else { 0 }],
             schedules: (0..Pack::<S>::COUNT).map(|_| None).collect(),
             busy: 0,
             steps: 0,
@@ -91,6 +124,7 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             index: zero,
             finish: zero,
             due: zero,
+            measuring,
         }
     }
 
@@ -138,12 +172,48 @@ impl<'a, S: Simd> FixedLanes<'a, S> {
             }
             failed = self.take_step(&step);
             suspect = self.screen.suspects(step.end, &self.state) & self.busy;
+            if let Some(measuring) = &self.measuring
+                && let due @ 1.. = self.busy & measuring.meters.due(&step.end)
+            {
+                self.measure([due & !suspect, due & suspect], &step);
+            }
         }
         self.index = self.index + m.splat((self.steps - first) as f64);
         [
             suspect,
             failed | self.busy & !m.within(&self.state, m.splat(RUNNING_AWAY * self.bound)),
         ]
+    }
+
+    /// Measures the step just taken, in some lanes now and in others later.
+    #[inline(never)]
+    fn measure(&mut self, [now, later]: [Mask; 2], step: &Step<Pack<S>>) {
+        let Some(own) = &mut self.measuring else {
+            return;
+        };
+        let ([first, last], is_curved) = (&mut own.rates, own.is_curved);
+        if is_curved {
+            std::mem::swap(first, last);
+            if own.rates_at.replace(self.steps) != Some(self.steps - 1) {
+                self.forces
+                    .differentiate_aside(&step.start, &self.before, first);
+            }
+            self.forces
+                .differentiate_aside(&step.end, &self.state, last);
+        }
+        let polynomials = Polynomials::Hermite {
+            states: [&self.before, &self.state],
+            rates: is_curved.then_some([first, last]),
+            later: &[],
+        };
+        own.waiting = (later, step.end);
+        self.m.0.vectorize(
+            #[inline(always)]
+            || {
+                own.meters.load([&step.start, &step.end], &polynomials);
+                own.meters.cover(now, &step.end);
+            },
+        );
     }
 
     /// Returns the lanes in which an implicit kick was not solved.
@@ -226,6 +296,11 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
         };
         self.forces.admit(lane, equations);
         self.screen.admit(lane, member);
+        if let Some(own) = &mut self.measuring {
+            own.meters.admit(lane, member);
+            own.rates_at = None;
+            own.waiting.0 &= !(1 << lane);
+        }
         write_lane(lane, &mut self.state, start.iter().copied());
         if let LaneMethod::Splitting(splitting) = &mut self.formula {
             write_lane(
@@ -254,6 +329,9 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
     }
 
     fn advance(&mut self) -> Report {
+        self.measuring
+            .iter_mut()
+            .for_each(|own| own.catch_up(self.busy));
         let [suspect, given_up] = self.m.0.vectorize(
             #[inline(always)]
             || self.take_steps(),
@@ -295,5 +373,14 @@ impl<S: Simd> LaneStepper for FixedLanes<'_, S> {
 
     fn read(&self, lane: usize) -> Vec<f64> {
         read_lane(lane, &self.state).collect()
+    }
+
+    fn readings(&mut self, lane: usize, end: f64) -> Vec<Reading> {
+        let Some(own) = &mut self.measuring else {
+            return Vec::new();
+        };
+        own.waiting.1.set(lane, end);
+        own.catch_up(1 << lane);
+        own.meters.readings(lane)
     }
 }

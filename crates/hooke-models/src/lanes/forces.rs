@@ -29,6 +29,9 @@ pub trait Forces<S: Simd> {
     /// The rates of a whole state.
     fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]);
 
+    /// As `differentiate`, where that is no stage of a step.
+    fn differentiate_aside(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]);
+
     /// The lanes in which a step may have passed over something narrow, since they were admitted.
     fn alarms(&self) -> Mask;
 
@@ -168,6 +171,7 @@ impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
         self.evaluate(t, q, v, out);
     }
 
+    #[inline(never)]
     fn differentiate(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]) {
         let (q, v) = state.split_at(if E::IS_FIRST_ORDER {
             state.len()
@@ -175,6 +179,12 @@ impl<S: Simd, E: Equations> Forces<S> for Packed<S, E> {
             state.len() / 2
         });
         self.evaluate(t, q, v, &mut rates[..state.len()]);
+    }
+
+    fn differentiate_aside(&mut self, t: &Pack<S>, state: &[Pack<S>], rates: &mut [Pack<S>]) {
+        let features = std::mem::take(&mut self.features);
+        self.differentiate(t, state, rates);
+        self.features = features;
     }
 
     fn take_rk4_steps(&mut self, step: &Step<Pack<S>>, count: u64, state: &mut [Pack<S>]) {

@@ -14,6 +14,7 @@ mod atol;
 mod clocks;
 mod fixed;
 mod forces;
+mod meters;
 mod pace;
 mod rk4;
 mod screen;
@@ -26,6 +27,7 @@ use hooke_simd::{Lanes, Level, Mask, Simd, Vector, match_level};
 use self::forces::{Forces, Packed};
 use crate::equations::Equations;
 use crate::expansion::Expansion;
+use crate::meter::{Reading, Request};
 
 /// Independent vectors fill the wait for each other's results: a multiply-add takes four cycles.
 const VECTORS: usize = 4;
@@ -59,7 +61,7 @@ pub trait Vectorized: Send + Sync {
         true
     }
 
-    /// For members that have the pattern's form, size, method and conditions. The method must be
+    /// For members that have the pattern's form, size, method, conditions and requests. The method must be
     /// explicit and not `taylor`, and an adaptive one takes no conditions.
     fn lane_stepper(&self, level: Level, pattern: &Member) -> Box<dyn LaneStepper + '_>;
 }
@@ -87,6 +89,8 @@ pub struct Member<'a> {
     pub start: &'a [f64],
     /// Of its events.
     pub conditions: Vec<&'a Expression>,
+    /// Of its measures. They read only the time and the state.
+    pub requests: &'a [Request],
 }
 
 pub trait LaneStepper {
@@ -101,6 +105,9 @@ pub trait LaneStepper {
     fn advance(&mut self) -> Report;
 
     fn read(&self, lane: usize) -> Vec<f64>;
+
+    /// One for each request, once the member has ended: at the time `end`, within the last step.
+    fn readings(&mut self, lane: usize, end: f64) -> Vec<Reading>;
 }
 
 /// The lanes that need attention. Those that have finished or given up must be vacated before the

@@ -9,9 +9,11 @@ use hooke_ode::engine::expansion::{Inputs, Outputs};
 use hooke_ode::engine::taylor::{self, MOST_NEW_UNITS, Plan, Planner};
 use hooke_simd::{Arithmetic, Lanes, Level, Mask, Math, Simd, Sines, Vector, lanes_in};
 
+use super::meters::{LaneMeters, Polynomials};
 use super::pace::{Pace, TRIALS_BETWEEN_CHECKS, slow_lanes};
 use super::{LaneStepper, Member, Report};
 use crate::expansion::TaylorKernel;
+use crate::meter::Reading;
 
 /// Each sum is in two parts, so two vectors fill the wait for a multiply-add.
 const VECTORS: usize = 2;
@@ -64,6 +66,7 @@ struct TaylorLanes<S: Simd> {
     courses: Vec<Option<Course>>,
     busy: Mask,
     tried: u64,
+    meters: Option<LaneMeters<S>>,
 }
 
 pub fn stepper<S: Simd>(
@@ -86,6 +89,7 @@ pub fn stepper<S: Simd>(
         courses: (0..Pack::<S>::COUNT).map(|_| None).collect(),
         busy: 0,
         tried: 0,
+        meters: LaneMeters::new(simd, VECTORS, pattern),
     };
     // So that a vacant lane computes nothing wild.
     for lane in 0..Pack::<S>::COUNT {
@@ -161,7 +165,20 @@ impl<S: Simd> TaylorLanes<S> {
         loop {
             clocks.plan(self.planner, Pack::<S>::COUNT);
             let share = Pack::load(m.0, &clocks.share);
-            inputs[0] = Pack::load(m.0, &clocks.now);
+            let end = Pack::load(m.0, &clocks.now);
+            if let Some(meters) = &mut self.meters
+                && let due @ 1.. = self.busy & m.below(zero, share) & meters.due(&end)
+            {
+                // The inputs are still those of the series that this step sums.
+                let polynomials = Polynomials::Powers {
+                    unit: inputs[1],
+                    terms: memory,
+                    count: kernel.series.order() + 1,
+                };
+                meters.load([&inputs[0], &end], &polynomials);
+                meters.cover(due, &end);
+            }
+            inputs[0] = end;
             inputs[1] = Pack::load(m.0, &clocks.unit);
             inputs[2] = Pack::load(m.0, &clocks.ratio);
             match &mut self.code {
@@ -250,6 +267,9 @@ impl<S: Simd> LaneStepper for TaylorLanes<S> {
             .zip(&*inputs)
             .for_each(|(pack, &value)| pack.set(lane, value));
         self.bound.set(lane, settings.bound);
+        self.meters
+            .iter_mut()
+            .for_each(|own| own.admit(lane, member));
         let clocks = &mut self.clocks;
         (clocks.now[lane], clocks.end[lane], clocks.max_step[lane]) =
             (span.start, span.end, settings.max_step);
@@ -300,6 +320,13 @@ impl<S: Simd> LaneStepper for TaylorLanes<S> {
         let first = |i: usize| self.memory[self.kernel.series.terms(i).start].get(lane);
         (0..self.outputs.len() - Outputs::BEFORE_WEIGHTS)
             .map(first)
+            .collect()
+    }
+
+    fn readings(&mut self, lane: usize, _end: f64) -> Vec<Reading> {
+        self.meters
+            .iter()
+            .flat_map(|own| own.readings(lane))
             .collect()
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hooke_expr::Meaning;
-use hooke_ode::ErrorKind;
 use hooke_ode::engine::Settings;
+use hooke_ode::{ErrorKind, System};
 
 use crate::catalog::Catalog;
 use crate::lanes::Vectorized;
@@ -19,6 +19,7 @@ pub struct Extensions<'a> {
     pub parts: Option<&'a dyn Parts>,
     pub pose: Option<&'a dyn Pose>,
     pub vectorized: Option<&'a dyn Vectorized>,
+    pub smooth: Option<&'a dyn Smooth>,
     pub parameters: Option<&'a dyn NamedParameters>,
     pub vocabulary: Option<&'a dyn Vocabulary>,
     pub measures: Option<&'a dyn Measures>,
@@ -65,6 +66,17 @@ pub trait Pose {
 
     /// The keys of the model, with their values, that start it at the time `start` as it is posed.
     fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<(String, String)>;
+}
+
+/// A model whose rates can be asked for outside a run, for its equilibrium and its modes.
+pub trait Smooth {
+    /// Its equations, for states near this one, whose discrete part stays as it is.
+    fn system(&self, t: f64, y: &[f64]) -> Box<dyn System>;
+
+    /// Whether a component of the state never moves.
+    fn is_pinned(&self, _component: usize) -> bool {
+        false
+    }
 }
 
 pub trait NamedParameters {

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::DVec3;
-use hooke_ode::Method;
 use hooke_ode::engine::Settings;
+use hooke_ode::{Method, System};
 use hooke_schema::format::exact;
 
 use super::flight::Flight;
@@ -17,7 +17,7 @@ use super::scheme::Scheme;
 use super::smooth::{Interrupted, Smooth};
 use super::stepping::Stepping;
 use super::{LinkFamily, Network, sheet};
-use crate::extensions::{Drives, Extensions, Measures, Particles, Parts};
+use crate::extensions::{self, Drives, Extensions, Measures, Particles, Parts};
 use crate::facts::DAMPED;
 use crate::picture::{Look, Picture, Point, Shape};
 use crate::stepper::ModelStepper;
@@ -184,6 +184,7 @@ impl Model for NetworkModel {
         Extensions {
             parts: Some(self),
             measures: Some(self),
+            smooth: (self.facts().links != Links::Rigid).then_some(self),
             particles: Some(self),
             drives: Some(self),
             ..Extensions::default()
@@ -217,6 +218,21 @@ impl Parts for NetworkModel {
             .into_iter()
             .flat_map(|first| [1, 0, 2].map(|axis| 3 * (first + part) + axis));
         all.filter(|_| part < self.network.count()).collect()
+    }
+}
+
+impl extensions::Smooth for NetworkModel {
+    fn system(&self, _t: f64, y: &[f64]) -> Box<dyn System> {
+        let (motion, broken) = y.split_at(self.layout.dimension());
+        let mut forces = NetworkForces::new(self.network.clone(), Method::Rk4);
+        broken.clone_into(&mut forces.broken);
+        // That finds the redundant links.
+        _ = forces.project(&mut motion.to_vec(), false);
+        Box::new(forces)
+    }
+
+    fn is_pinned(&self, component: usize) -> bool {
+        self.network.pinned[component / 3 % self.network.count()]
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
+use hooke_ode::engine::{
+    Interpolant, Settings, Span, StepRequest, Stepper, StepperState, SystemStepper,
+};
 use hooke_ode::{ErrorKind, Stats};
 
 use super::contacts::Contacts;
@@ -88,6 +90,10 @@ impl Stepper for Smooth {
 impl ModelStepper for Smooth {
     fn as_pullable(&mut self) -> Option<&mut dyn Pullable> {
         Some(self)
+    }
+
+    fn polynomial(&mut self) -> Option<&Interpolant> {
+        self.0.system.rigid.is_none().then(|| self.0.interpolant())
     }
 }
 

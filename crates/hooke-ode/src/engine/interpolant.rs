@@ -1,5 +1,7 @@
 //! The polynomial that stands for the solution within one step.
 
+use hooke_simd::Number;
+
 use super::Span;
 
 /// y(θ) = y₀ + θ(c₀ + (1 − θ)(c₁ + θ(c₂ + (1 − θ)(c₃ + …)))), with θ from 0 to 1 across the step.
@@ -84,6 +86,23 @@ impl Interpolant {
         }
     }
 
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub fn unit(&self) -> Option<f64> {
+        self.unit
+    }
+
+    /// Those of one component.
+    #[inline]
+    pub fn terms(&self, component: usize) -> impl Iterator<Item = f64> {
+        self.terms[component..]
+            .iter()
+            .step_by(self.dimension)
+            .copied()
+    }
+
     /// One component of what `evaluate` gives.
     #[inline]
     pub fn component(&self, t: f64, component: usize) -> f64 {
@@ -109,8 +128,9 @@ impl Interpolant {
     }
 }
 
+/// c₁ and c₂.
 #[inline(always)]
-fn slope_terms(chord: f64, h: f64, [start_rate, end_rate]: [f64; 2]) -> [f64; 2] {
+pub fn slope_terms<N: Number>(chord: N, h: N, [start_rate, end_rate]: [N; 2]) -> [N; 2] {
     let first = h * start_rate - chord;
     [first, chord - h * end_rate - first]
 }

@@ -10,7 +10,7 @@
 use hooke_simd::Math;
 
 use super::runge_kutta::{RungeKutta, Stage, Summation, Weights, take_stages};
-use super::{Pair, SCALAR, Step};
+use super::{Pair, Step};
 
 /// The weight of the coarse estimate's square, where it divides the fine one's (the same book,
 /// section II.10).
@@ -174,16 +174,17 @@ impl EmbeddedPair {
 
     /// Takes the stages that only dense output needs, and hands over each term after Hermite's
     /// cubic.
-    pub fn dense_terms(
+    #[inline(always)]
+    pub fn dense_terms<M: Math>(
         &self,
-        step: &Step,
-        y: &[f64],
-        slopes: &mut [f64],
-        work: &mut [f64],
-        derivative: impl FnMut(f64, &[f64], &mut [f64]),
-        mut take_term: impl FnMut(&[f64]),
+        (m, step): (M, &Step<M::N>),
+        y: &[M::N],
+        slopes: &mut [M::N],
+        work: &mut [M::N],
+        derivative: impl FnMut(M::N, &[M::N], &mut [M::N]),
+        mut take_term: impl FnMut(&[M::N]),
     ) {
-        let (how, work) = ((SCALAR, Summation::ScaledSum), &mut work[..y.len()]);
+        let (how, work) = ((m, Summation::ScaledSum), &mut work[..y.len()]);
         take_stages(
             how,
             (self.end_slope() + 1, &self.dense_stages),

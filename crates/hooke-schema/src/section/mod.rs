@@ -1,5 +1,6 @@
 //! Reading the values of one table, as their keys declare them.
 
+pub mod curve;
 mod numbers;
 
 use std::cell::RefCell;
@@ -303,8 +304,16 @@ impl<'a> Section<'a> {
     }
 
     pub fn tables(&'a self, key: &Key) -> Checked<Vec<Section<'a>>> {
-        let read = |(index, node): (usize, &'a Node)| match (&node.value, key.form) {
-            (Value::Table(_), Form::Tables(keys)) => {
+        match key.form {
+            Form::Tables(keys) => self.tables_of(key, keys),
+            _ => self.mismatch(key),
+        }
+    }
+
+    /// A list of tables that have these keys.
+    pub fn tables_of(&'a self, key: &Key, keys: &[&Key]) -> Checked<Vec<Section<'a>>> {
+        let read = |(index, node): (usize, &'a Node)| match &node.value {
+            Value::Table(_) => {
                 let table = self.child(key.name, Some(index), node);
                 table.allow(keys, None).map(|()| table)
             }

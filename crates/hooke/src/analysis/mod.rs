@@ -1,7 +1,9 @@
 //! Measurements of a motion.
 
 mod arrows;
+mod linear;
 mod lyapunov;
+mod modes;
 mod poincare;
 mod sampling;
 mod scales;
@@ -12,13 +14,14 @@ mod spectrum_search;
 mod stopwatch;
 
 pub use arrows::Arrow;
-pub use lyapunov::Lyapunov;
+pub use lyapunov::{Growth, Lyapunov, with_tangents};
+pub use modes::{Mode, Modes};
 pub use poincare::Poincare;
 pub use spectrum::{Peak, Spectrum};
 pub use spectrum_search::SpectrumSearch;
 pub use stopwatch::Stopwatch;
 
-use crate::{Failure, Quantity, Scene};
+use crate::{Failure, Quantity, Scene, SceneError};
 
 /// Why an analysis has no result.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -30,6 +33,15 @@ pub enum AnalysisError {
     /// The simulation failed.
     #[error(transparent)]
     Failed(#[from] Failure),
+    /// The scene is wrong.
+    #[error(transparent)]
+    Scene(#[from] SceneError),
+    /// A search has found nothing. The text says what to try.
+    #[error("{0}")]
+    NotFound(String),
+    /// Its observer cancelled it before it had anything.
+    #[error("it was cancelled")]
+    Cancelled,
 }
 
 impl Scene {

@@ -3,7 +3,7 @@
 
 use hooke_ode::engine::{Halt, disturbance};
 
-use crate::Simulation;
+use crate::{Scene, Simulation};
 
 /// The pilot run takes so many evaluations times components, and at least `ROUNDING_STEPS`.
 const PILOT_WORK: u64 = 100_000;
@@ -29,19 +29,30 @@ pub struct Scales {
 }
 
 impl Scales {
-    /// From a short run ahead of the simulation.
-    pub fn new(simulation: &Simulation) -> Self {
-        let (layout, start) = (simulation.scene().model.layout(), simulation.state());
-        let mut firsts = std::collections::HashMap::new();
+    fn unknown(scene: &Scene, start: &[f64]) -> Self {
+        let (layout, mut firsts) = (scene.model.layout(), std::collections::HashMap::new());
         let leader = |i: usize| match layout.unit(i) {
             "" => i,
             unit => *firsts.entry(unit).or_insert(i),
         };
-        let mut scales = Self {
+        Self {
             ranges: start.iter().map(|&y| [y; 2]).collect(),
             leaders: (0..start.len()).map(leader).collect(),
             sizes: vec![0.0; start.len()],
-        };
+        }
+    }
+
+    /// From one state alone.
+    pub fn of_state(scene: &Scene, start: &[f64]) -> Self {
+        let mut scales = Self::unknown(scene, start);
+        scales.sizes = start.iter().map(|y| y.abs()).collect();
+        scales.completed(start)
+    }
+
+    /// From a short run ahead of the simulation.
+    pub fn new(simulation: &Simulation) -> Self {
+        let start = simulation.state();
+        let mut scales = Self::unknown(simulation.scene(), start);
         let [mut pilot, mut twin] = [(); 2].map(|()| simulation.fork());
         twin.edit(|state| {
             let moved = state.iter_mut().enumerate();
@@ -67,17 +78,18 @@ impl Scales {
                 }
             }
         }
-        scales.widen(pilot.state());
-        let least = scales
-            .sizes
-            .iter()
-            .copied()
-            .filter(|&size| size > 0.0)
-            .reduce(f64::min);
-        for size in scales.sizes.iter_mut().filter(|size| **size == 0.0) {
-            *size = least.unwrap_or(SCALE_AT_REST);
+        scales.completed(pilot.state())
+    }
+
+    /// A component that has not moved takes the least scale of the others.
+    fn completed(mut self, state: &[f64]) -> Self {
+        self.widen(state);
+        let known = self.sizes.iter().copied().filter(|&size| size > 0.0);
+        let least = known.reduce(f64::min).unwrap_or(SCALE_AT_REST);
+        for size in self.sizes.iter_mut().filter(|size| **size == 0.0) {
+            *size = least;
         }
-        scales
+        self
     }
 
     pub fn widen(&mut self, state: &[f64]) {

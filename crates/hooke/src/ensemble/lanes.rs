@@ -1,11 +1,12 @@
 //! The fast path of ensembles: keeping every SIMD lane filled with a member.
 
 use hooke_expr::Expression;
-use hooke_models::lanes::{LaneStepper, Member, PACK_COST, Suspect, lane_stepper};
-use hooke_ode::engine::Span;
+use hooke_models::lanes::{LaneStepper, PACK_COST, Suspect, lane_stepper};
+use hooke_models::meter::Request;
 use hooke_simd::{Level, lanes_in};
 
-use super::worker::{Prepared, Worker};
+use super::exponents;
+use super::worker::{Ended, Prepared, Worker};
 use crate::quantity::Variable;
 use crate::{Scene, Simulation, Status};
 
@@ -20,6 +21,7 @@ pub fn can_serve(scene: &Scene) -> bool {
     scene.model.extensions().vectorized.is_some()
         && scene.model.layout().dimension() <= LARGEST_STATE
         && !method.is_implicit()
+        && (0..scene.measuring.requests.len()).all(|request| scene.measuring.is_plain(request))
         && scene.events.iter().all(|event| {
             !event.trigger.changes_state && event.derived.is_empty() && !method.is_adaptive()
         })
@@ -41,27 +43,17 @@ struct Scheduler<'a, 'w> {
     conditions: Vec<&'a Expression>,
     /// Each lane's.
     members: Vec<Option<Prepared>>,
+    requests: &'a [Request],
+    /// Those that still need their Lyapunov exponent.
+    waiting: Vec<Ended>,
     worker: &'a mut Worker<'w>,
-}
-
-fn describe<'a>(scene: &'a Scene, start: &'a [f64]) -> Option<Member<'a>> {
-    Some(Member {
-        equations: scene.model.extensions().vectorized?,
-        settings: &scene.settings,
-        span: Span {
-            start: scene.start_time(),
-            end: scene.end_time(),
-        },
-        start,
-        conditions: scene.events.iter().map(|event| &event.when).collect(),
-    })
 }
 
 /// Runs all the worker's members. The pattern is any of them: all have the same method, events and
 /// size.
 pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     let start = pattern.model.start();
-    let Some(pattern) = describe(pattern, &start) else {
+    let Some(pattern) = pattern.as_member(&start) else {
         return;
     };
     let Some(stepper) = lane_stepper(level, &pattern) else {
@@ -73,6 +65,8 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
         form: pattern.equations.form(),
         conditions: pattern.conditions.clone(),
         members,
+        requests: pattern.requests,
+        waiting: Vec::new(),
         worker,
     };
     (0..scheduler.members.len()).for_each(|lane| scheduler.fill(lane));
@@ -80,6 +74,7 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     {
         scheduler.advance();
     }
+    exponents::run(level, scheduler.waiting, scheduler.worker);
 }
 
 impl Scheduler<'_, '_> {
@@ -88,9 +83,12 @@ impl Scheduler<'_, '_> {
         self.stepper.vacate(lane);
         self.members[lane] = None;
         while let Some(next) = self.worker.next_prepared() {
-            let member = describe(&next.scene, &next.start).filter(|member| {
+            let member = next.scene.as_member(&next.start).filter(|member| {
                 let mut conditions = member.conditions.iter().zip(&self.conditions);
+                let mut requests = member.requests.iter().zip(self.requests);
                 member.equations.form() == self.form
+                    && member.requests.len() == self.requests.len()
+                    && requests.all(|(own, other)| own.has_form_of(other))
                     && conditions.all(|(own, other)| own.has_form_of(other))
                     && member.equations.admits(member)
             });
@@ -102,11 +100,29 @@ impl Scheduler<'_, '_> {
         }
     }
 
+    /// Its member has ended in this state.
+    fn finish(&mut self, lane: usize, status: Status, time: f64, state: Vec<f64>) {
+        let Some(prepared) = self.members[lane].take() else {
+            return;
+        };
+        let ended = Ended {
+            readings: self.stepper.readings(lane, time),
+            prepared,
+            status,
+            time,
+            state,
+        };
+        match ended.prepared.scene.measuring.has_exponent() {
+            true => self.waiting.push(ended),
+            false => self.worker.deliver(&ended, |_| f64::NAN),
+        }
+    }
+
     fn advance(&mut self) {
         let (mut report, mut stopped) = (self.stepper.advance(), 0);
         // The one loop takes a suspect step again, and locates its events.
         for Suspect { lane, step, before } in report.suspects {
-            let Some(prepared @ Prepared { scene, .. }) = &self.members[lane] else {
+            let Some(Prepared { scene, .. }) = &self.members[lane] else {
                 continue;
             };
             let mut again =
@@ -117,28 +133,18 @@ impl Scheduler<'_, '_> {
             {
                 report.given_up |= 1 << lane;
             } else if again.is_stopped() {
-                self.worker.deliver(
-                    prepared,
-                    Status::Stopped,
-                    again.time(),
-                    again.state().to_vec(),
-                );
+                self.finish(lane, Status::Stopped, again.time(), again.state().to_vec());
                 stopped |= 1 << lane;
             }
         }
         for lane in lanes_in(report.given_up | report.finished | stopped) {
-            let Some(prepared @ Prepared { member, scene, .. }) = &self.members[lane] else {
-                continue;
-            };
-            if report.given_up >> lane & 1 == 1 {
-                self.worker.run_singly(*member);
-            } else if stopped >> lane & 1 == 0 {
-                self.worker.deliver(
-                    prepared,
-                    Status::Finished,
-                    scene.end_time(),
-                    self.stepper.read(lane),
-                );
+            match &self.members[lane] {
+                Some(own) if report.given_up >> lane & 1 == 1 => self.worker.run_singly(own.member),
+                Some(own) => {
+                    let (time, state) = (own.scene.end_time(), self.stepper.read(lane));
+                    self.finish(lane, Status::Finished, time, state);
+                }
+                None => {}
             }
             self.fill(lane);
         }

@@ -1,6 +1,10 @@
 //! Ensembles: one scene with some of its numbers varied.
 
+mod checks;
+mod exponents;
 mod lanes;
+mod over_time;
+mod rows;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -9,21 +13,18 @@ mod worker;
 
 use std::ops::Range;
 
+use hooke_schema::data;
 use hooke_schema::format::exact;
-pub use warnings::SweepWarnings;
-pub use worker::Outcome;
 
+use self::checks::MOST_NUMBERS_BUILT;
+pub use self::over_time::OverTime;
+use self::rows::Kept;
+pub use self::rows::Section;
+pub use self::warnings::SweepWarnings;
+pub use self::worker::Outcome;
 use crate::quantity::Columns;
-use crate::scene::size::Need;
-use crate::scene::vary::Axis;
+use crate::scene::axis::{self, Axis, Spread};
 use crate::{Draft, Scene, SceneError};
-
-/// So many of each key's values are checked before any member runs.
-const VALUES_CHECKED: u64 = 64;
-/// A member with more numbers takes too long to build just for a check, beside a shard that may
-/// have only one to run. It is checked around the model as written, and only at the ends of each
-/// key.
-const MOST_NUMBERS_BUILT: usize = 3000;
 
 /// The members that a scene's `[[vary]]` tables make. The last key varies fastest.
 ///
@@ -49,6 +50,9 @@ pub struct Ensemble {
     largest: Scene,
     /// The memory that its run takes.
     bytes: usize,
+    axes: Vec<Axis>,
+    count: u64,
+    kept: Option<Kept>,
 }
 
 impl Ensemble {
@@ -56,14 +60,52 @@ impl Ensemble {
     ///
     /// # Errors
     ///
-    /// If the scene is wrong, or a varied key cannot take its values.
+    /// If the scene is wrong, or no member is possible. Any other impossible member fails when it
+    /// is run.
     pub fn new(draft: &Draft) -> Result<Self, SceneError> {
-        let scene = draft.check()?;
+        Self::of_axes(draft, draft.check()?, Vec::new())
+    }
+
+    /// With a member for each row of a table, whose headers are keys. Any `[[vary]]` tables
+    /// multiply them. `name` is what errors call the table's text.
+    ///
+    /// # Errors
+    ///
+    /// As for `new`, and if a header is no key or a cell no number.
+    pub fn with_members(draft: &Draft, name: &str, text: &str) -> Result<Self, SceneError> {
+        let (headers, columns) = data::read_all(text)
+            .map_err(|why| SceneError::new(format!("cannot read members from {name}: {why}")))?;
+        let mut listed = Vec::new();
+        for (key, values) in headers.into_iter().zip(columns.values) {
+            (axis::check_key(&key).and(axis::check_is_new(&listed, &key)))
+                .map_err(|why| SceneError::new(format!("a header of {name} {why}")))?;
+            let count = values.len() as u64;
+            listed.push(Axis::new(key, count, false, Spread::Column(values.into())));
+        }
+        let varied = |error| {
+            draft
+                .check_with_varied_values(&listed)
+                .unwrap_or(Err(error))
+        };
+        Self::of_axes(draft, draft.check().or_else(varied)?, listed)
+    }
+
+    /// `axes` come before the scene's own.
+    fn of_axes(draft: &Draft, scene: Scene, mut axes: Vec<Axis>) -> Result<Self, SceneError> {
+        let refuse =
+            |why: String| SceneError::new(format!("with the listed members, [[vary]] {why}"));
+        for axis in scene.axes() {
+            axis::check_is_new(&axes, &axis.key).map_err(refuse)?;
+            axes.push(axis.clone());
+        }
         let mut ensemble = Self {
             draft: draft.clone(),
             largest: scene.clone(),
             bytes: 0,
             scene,
+            count: axis::arrange(&mut axes).map_err(refuse)?,
+            axes,
+            kept: None,
         };
         let (member, need) = ensemble.find_largest()?;
         if need.numbers <= MOST_NUMBERS_BUILT
@@ -77,60 +119,13 @@ impl Ensemble {
         })
     }
 
-    /// Checks some values of each key on the way. The largest member has each key at the value that
-    /// makes the first member largest.
-    fn find_largest(&self) -> Result<(u64, Need), SceneError> {
-        let first = self.check_member(0)?;
-        let (mut index, mut stride) = (0, 1);
-        for axis in self.axes().iter().rev() {
-            let (mut best, mut most) = (0, first.numbers);
-            let checked = if most > MOST_NUMBERS_BUILT {
-                0
-            } else {
-                VALUES_CHECKED
-            };
-            let greatest = Some(axis.place_of_largest());
-            let greatest = greatest.filter(|&place| self.check_member(place * stride).is_ok());
-            for place in (1..axis.count.min(checked))
-                .chain([axis.count - 1])
-                .chain(greatest)
-            {
-                let numbers = self.check_member(place * stride)?.numbers;
-                (best, most) = if numbers > most {
-                    (place, numbers)
-                } else {
-                    (best, most)
-                };
-            }
-            (index, stride) = (index + best * stride, stride * axis.count);
-        }
-        Ok((index, self.check_member(index)?))
-    }
-
-    fn check_member(&self, member: u64) -> Result<Need, SceneError> {
-        let (mut draft, own) = (self.draft.clone(), self.scene.general_need());
-        let checked = self.set_values(&mut draft, member).and_then(|()| {
-            let known = draft.need()?;
-            match known.unwrap_or(own) {
-                need if need.numbers <= MOST_NUMBERS_BUILT => {
-                    Ok(known.unwrap_or(draft.check_quietly(None)?.general_need()))
-                }
-                need if need.numbers == own.numbers => {
-                    draft.check_around(&self.scene).map(|_| need)
-                }
-                need => Ok(need),
-            }
-        });
-        checked.map_err(|error| self.blame(error, member))
-    }
-
     fn blame(&self, error: SceneError, member: u64) -> SceneError {
         error.with_note(&format!(" (in the member with {})", self.describe(member)))
     }
 
     /// The number of members.
     pub fn count(&self) -> u64 {
-        self.axes().iter().map(|axis| axis.count).product()
+        self.count
     }
 
     /// The varied keys.
@@ -140,10 +135,7 @@ impl Ensemble {
 
     /// A member's value of each varied key.
     pub fn values(&self, member: u64) -> impl Iterator<Item = f64> {
-        self.axes().iter().scan(self.count(), move |stride, axis| {
-            *stride /= axis.count;
-            Some(axis.value(member / *stride % axis.count))
-        })
+        self.axes().iter().map(move |axis| axis.value_of(member))
     }
 
     /// A member's scene.
@@ -169,10 +161,7 @@ impl Ensemble {
     /// The first member, and the last along each key, for their warnings and notes. Large ones have
     /// the model as written.
     pub fn extremes(&self) -> impl Iterator<Item = Scene> {
-        let lasts = self.axes().iter().scan(self.count(), |stride, axis| {
-            *stride /= axis.count;
-            Some(*stride * (axis.count - 1))
-        });
+        let lasts = self.axes().iter().map(|axis| axis.moved(0, axis.count - 1));
         [0].into_iter().chain(lasts).filter_map(|member| {
             let mut draft = self.draft.clone();
             self.set_values(&mut draft, member).ok()?;
@@ -212,7 +201,7 @@ impl Ensemble {
     }
 
     pub(crate) fn axes(&self) -> &[Axis] {
-        self.scene.axes()
+        &self.axes
     }
 
     fn set_values(&self, draft: &mut Draft, member: u64) -> Result<(), SceneError> {

@@ -16,6 +16,8 @@ use crate::observer::Observer;
 /// Blocks grow until one takes this long, or holds this many numbers.
 const BLOCK_SECONDS: f64 = 1.0;
 const BLOCK_NUMBERS: u64 = 1 << 19;
+/// Its members' rows hold about so many more.
+const KEPT_NUMBERS: u64 = 1 << 21;
 
 impl Ensemble {
     /// Runs these members across rayon's threads, and hands each one's outcome to `visit`, in
@@ -46,7 +48,9 @@ impl Ensemble {
     ) -> Result<f64, E> {
         let share = members.end.min(self.count()).saturating_sub(members.start)
             / rayon::current_num_threads() as u64;
-        let has_lanes = lanes::can_serve(&self.largest) && lanes::are_worth(&self.largest, share);
+        let has_lanes = self.kept.is_none()
+            && lanes::can_serve(&self.largest)
+            && lanes::are_worth(&self.largest, share);
         self.sweep_on(has_lanes.then(hooke_simd::level), members, observer, visit)
     }
 
@@ -61,9 +65,13 @@ impl Ensemble {
         let members = members.start..members.end.min(self.count());
         let fits = |&threads: &usize| memory::fits(self.bytes.saturating_mul(threads));
         let threads = (2..=rayon::current_num_threads()).rfind(fits).unwrap_or(1) as u64;
-        let largest_block =
-            (BLOCK_NUMBERS / (self.largest.model.layout().dimension() as u64 + 12)).max(threads);
-        let mut block = threads * if level.is_some() { 256 } else { 8 };
+        let numbers = self.largest.model.layout().dimension() as u64 + 12;
+        let mut largest_block = (BLOCK_NUMBERS / numbers).max(threads);
+        let mut block = match (level, self.kept) {
+            (Some(_), _) => 256 * threads,
+            (None, None) => 8 * threads,
+            (None, Some(_)) => threads,
+        };
         let (mut first, mut seconds) = (members.start, 0.0);
         while first < members.end {
             let (started, end) = (
@@ -87,6 +95,12 @@ impl Ensemble {
                 .map(work)
                 .collect();
             seconds += started.elapsed().as_secs_f64();
+            let kept = shares
+                .iter()
+                .flatten()
+                .map(|outcome| outcome.rows.0.len() as u64);
+            let most_kept = kept.max().unwrap_or(0).max(1);
+            largest_block = largest_block.min(KEPT_NUMBERS / most_kept).max(threads);
             if started.elapsed().as_secs_f64() < BLOCK_SECONDS {
                 block = (8 * block).min(largest_block);
             }

@@ -400,3 +400,65 @@ fn typed_members_that_differ_only_in_their_start_keep_their_bits() {
         assert_eq!(failed.count(), failures);
     }
 }
+
+#[test]
+fn measures_in_lanes_have_the_bits_of_single_runs() {
+    use Method::{Dop853, Dopri5, Euler, Rk4, Taylor, Verlet};
+    for (model, key) in MODELS {
+        let scene = Draft::parse(&format!("model = {model}"))
+            .unwrap()
+            .check()
+            .unwrap();
+        let name = scene.names().next().unwrap();
+        let measures = format!(
+            "measure = [{{ name = 'p', kind = 'period', of = '{name} + sin(9*t)' }}, \
+             {{ name = 'q', kind = 'rms', of = '{name}', after = 0.7 }}, \
+             {{ name = 'r', kind = 'amplitude', of = 'abs({name} - 1)' }}, \
+             {{ name = 's', kind = 'lyapunov' }}]\nrun.duration = 2"
+        );
+        for method in [Taylor, Dop853, Dopri5, Rk4, Euler, Verlet] {
+            if !scene.methods().any(|own| own == method) {
+                continue;
+            }
+            let step = if method.is_adaptive() {
+                ""
+            } else {
+                "solver.dt = 0.013"
+            };
+            let rest = format!("{measures}\n{step}");
+            let ensemble = ensemble(model, method, &rest, &[[key, "0.5", "1.5", "9"]]);
+            let bits = |level| -> Vec<Vec<u64>> {
+                let of = |own: &Outcome| own.measured.iter().map(|x| x.to_bits()).collect();
+                outcomes(&ensemble, level).iter().map(of).collect()
+            };
+            let level = hooke_simd::level();
+            assert_agree(&ensemble, level, 0.0);
+            assert_eq!(bits(Some(level)), bits(None), "{model} under {method}");
+        }
+    }
+}
+
+#[test]
+fn measures_in_lanes_end_at_a_stop() {
+    let rest = "solver.dt = 0.01\nevent = [{ when = 'theta0 - 1', stop = true }]\n\
+                measure = [{ name = 'most', kind = 'max', of = 'theta0' }, \
+                { name = 'mean', kind = 'mean', of = 'omega0' }]";
+    let model = "{ kind = 'pendulum', angles = [0] }";
+    let ensemble = ensemble(
+        model,
+        Method::Rk4,
+        rest,
+        &[["model.velocities.0", "3.1", "9", "50"]],
+    );
+    for level in every_level() {
+        for outcome in assert_agree(&ensemble, level, 1e-12) {
+            let [most, mean] = outcome.measured[..] else {
+                panic!()
+            };
+            assert!(
+                (most - 1.0).abs() + (mean * outcome.time - 1.0).abs() < 1e-6,
+                "{outcome:?}"
+            );
+        }
+    }
+}

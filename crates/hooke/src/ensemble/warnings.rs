@@ -10,6 +10,7 @@ pub struct SweepWarnings<'a> {
     /// How many, and the first one with its text.
     failures: Tally,
     false_energies: Tally,
+    lacking: Tally,
     unfitted: u64,
     /// The member in a lane whose energy looks worst, with its excess.
     worst: Option<(u64, f64)>,
@@ -37,6 +38,7 @@ impl<'a> SweepWarnings<'a> {
             members: 0,
             failures: Tally::default(),
             false_energies: Tally::default(),
+            lacking: Tally::default(),
             unfitted: 0,
             worst: None,
             suspects: None,
@@ -58,6 +60,9 @@ impl<'a> SweepWarnings<'a> {
         }
         self.false_energies
             .add(*member, doubts.energy_warning.as_ref());
+        let lacking = outcome.measured.iter().position(|value| value.is_nan());
+        let lack = lacking.map(|index| self.ensemble.scene.measuring.lack(index));
+        self.lacking.add(*member, lack.as_ref());
         self.unfitted += u64::from(outcome.measures.iter().any(|x| x.is_nan()));
         if doubts.energy_excess > self.worst.map_or(1.0, |worst| worst.1) {
             self.worst = Some((*member, doubts.energy_excess));
@@ -73,6 +78,9 @@ impl<'a> SweepWarnings<'a> {
         let sum_up = |Tally(count, first): Tally, what: &str| {
             let (member, text) = first?;
             let values = ensemble.describe(member);
+            if values.is_empty() {
+                return Some(text);
+            }
             Some(format!(
                 "{count} of {members} members {what}. In the first, with {values}, {text}"
             ))
@@ -105,6 +113,7 @@ impl<'a> SweepWarnings<'a> {
         let counted = [
             sum_up(self.failures, "failed"),
             sum_up(self.false_energies, "have a false energy"),
+            sum_up(self.lacking, "lack a measure"),
         ];
         counted
             .into_iter()

@@ -4,13 +4,17 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use hooke_models::meter::Reading;
 use hooke_schema::key::Allowed;
 
+use super::rows::{Keeper, Kept};
 use super::{Ensemble, SceneBuilder};
 use crate::observer::Observer;
 use crate::quantity::{Column, Variable};
 use crate::simulation::EnergyRecord;
 use crate::{Columns, Energy, Quantity, Readout, Run, Scene, SceneError, Status};
+
+const TOO_MANY_POINTS: &str = "its points are too many to hold; shorten run.duration.";
 
 /// How one member of an ensemble ended.
 #[derive(Clone, Debug)]
@@ -28,6 +32,8 @@ pub struct Outcome {
     pub energy: Option<Energy>,
     /// Its values of [`Scene::measure_names`] then.
     pub measures: Vec<f64>,
+    /// Its values of [`Scene::measured_names`]. NaN stands for no value.
+    pub measured: Vec<f64>,
     /// Why it failed, if it did.
     pub failure: Option<String>,
     /// Whether it ran in a SIMD lane, beside other members, which is several times quicker than
@@ -35,6 +41,8 @@ pub struct Outcome {
     pub ran_in_lane: bool,
     /// The values of the record's computed columns.
     computed: Vec<f64>,
+    /// Its rows, one after another, and the length of one.
+    pub(super) rows: (Vec<f64>, usize),
     pub(super) doubts: Doubts,
 }
 
@@ -54,11 +62,19 @@ impl Outcome {
         columns.iter().map(|column| self.value(column))
     }
 
+    /// The points of an [`Ensemble::section`], or its samples if the ensemble is
+    /// [`keeping_samples`](Ensemble::keeping_samples). Each has the time, and then the values of
+    /// [`Ensemble::row_columns`].
+    pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
+        self.rows.0.chunks(self.rows.1.max(1))
+    }
+
     /// NaN for what it lacks.
     pub(crate) fn value(&self, column: Column) -> f64 {
         let value = match column {
             Column::Plain(Variable::State(index)) => self.state.get(index).copied(),
             Column::Plain(Variable::Measure(index)) => self.measures.get(index).copied(),
+            Column::Plain(Variable::Measured(index)) => self.measured.get(index).copied(),
             Column::Plain(variable) => self.energy.map(|energy| variable.of_energy(energy)),
             Column::Computed(index) => self.computed.get(index).copied(),
         };
@@ -88,6 +104,15 @@ pub struct Prepared {
     /// It may be that of a member with another start.
     pub scene: Rc<Scene>,
     pub start: Vec<f64>,
+}
+
+/// A member that has ended in a lane.
+pub struct Ended {
+    pub prepared: Prepared,
+    pub status: Status,
+    pub time: f64,
+    pub state: Vec<f64>,
+    pub readings: Vec<Reading>,
 }
 
 impl<'a> Worker<'a> {
@@ -135,6 +160,8 @@ impl<'a> Worker<'a> {
                 state: vec![f64::NAN; self.ensemble.largest.model.layout().dimension()],
                 energy: None,
                 measures: Vec::new(),
+                measured: Vec::new(),
+                rows: Default::default(),
                 failure: Some(error.message().to_owned()),
                 ran_in_lane: false,
                 computed: Vec::new(),
@@ -187,9 +214,30 @@ impl<'a> Worker<'a> {
         let Some(scene) = &self.scene_of(member) else {
             return;
         };
-        let mut run = Run::new(scene).without_rows();
-        run.follow(self.observer, |_, _| true);
-        let Some(status) = run.status() else { return };
+        let (mut run, mut keeper) = match self.ensemble.kept {
+            Some(Kept::Samples) => (Run::new(scene), Keeper::new(self.ensemble, scene)),
+            _ => (
+                Run::new(scene).without_rows(),
+                Keeper::new(self.ensemble, scene),
+            ),
+        };
+        let is_alone = self.whole.end - self.whole.start == 1;
+        let followed = run.follow(self.observer, |run, moment| {
+            if is_alone {
+                self.observer.report(run.progress());
+            }
+            keeper.as_mut().is_none_or(|keeper| keeper.add(run, moment))
+        });
+        let rows = keeper.map(Keeper::into_rows).unwrap_or_default();
+        // A section's points are good however few they are.
+        let has_points =
+            matches!(self.ensemble.kept, Some(Kept::Points { .. })) && !rows.0.is_empty();
+        let (status, failure) = match (run.status(), followed) {
+            (Some(status), _) => (status, run.failure().map(ToString::to_string)),
+            (None, Some(())) => (Status::Failed, Some(TOO_MANY_POINTS.to_owned())),
+            (None, None) if has_points => (Status::Failed, Some("it was cancelled.".to_owned())),
+            (None, None) => return,
+        };
         let (own, all) = (scene.model.layout(), self.ensemble.largest.model.layout());
         let (time, state) = (run.simulation().time(), run.simulation().state());
         let state = match own.dimension() == all.dimension() {
@@ -198,18 +246,16 @@ impl<'a> Worker<'a> {
                 .map(|i| own.index_of(&all.name(i)).map_or(f64::NAN, |i| state[i]))
                 .collect(),
         };
-        let (energy, failure) = (
-            run.simulation().energy(),
-            run.failure().map(ToString::to_string),
-        );
         let readout = Readout::new(run.simulation());
         self.outcomes.push(Outcome {
             member,
             status,
             time,
             state,
-            energy,
+            energy: run.simulation().energy(),
             measures: run.simulation().measures(),
+            measured: run.simulation().measured(),
+            rows,
             failure,
             ran_in_lane: false,
             computed: scene
@@ -225,21 +271,24 @@ impl<'a> Worker<'a> {
         });
     }
 
-    pub fn deliver(
-        &mut self,
-        Prepared {
-            member,
-            scene,
-            start,
-        }: &Prepared,
-        status: Status,
-        time: f64,
-        state: Vec<f64>,
-    ) {
-        let energy = scene.energy(time, &state);
-        let measures = scene.measures(&state);
-        let variable = |variable: Variable| variable.at(&*scene.model, time, &state);
-        let compute = |own: &Quantity| own.value((time, &state), variable, &mut Vec::new());
+    /// `exponent` gives the member's largest Lyapunov exponent from a time on.
+    pub fn deliver(&mut self, ended: &Ended, exponent: impl Fn(f64) -> f64) {
+        let (
+            Prepared {
+                member,
+                scene,
+                start,
+            },
+            time,
+            state,
+        ) = (&ended.prepared, ended.time, &ended.state);
+        let (energy, measures) = (scene.energy(time, state), scene.measures(state));
+        let measured = scene.measuring.values(&ended.readings, exponent);
+        let variable = |variable: Variable| match variable {
+            Variable::Measured(index) => measured[index],
+            _ => variable.at(&*scene.model, time, state),
+        };
+        let compute = |own: &Quantity| own.value((time, state), variable, &mut Vec::new());
         let computed = scene.computed_columns().iter().map(compute).collect();
         let excess = EnergyRecord::new(scene)
             .zip(energy)
@@ -250,11 +299,13 @@ impl<'a> Worker<'a> {
             });
         self.outcomes.push(Outcome {
             member: *member,
-            status,
+            status: ended.status,
             time,
-            state,
+            state: state.clone(),
             energy,
             measures,
+            measured,
+            rows: Default::default(),
             failure: None,
             ran_in_lane: true,
             computed,

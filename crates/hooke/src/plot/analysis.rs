@@ -3,33 +3,11 @@
 use hooke_schema::format::figure;
 
 use super::trace::Trace;
-use super::{Content, Figure, Panel, Scale, Series};
+use super::{Figure, Marks, Panel, Scale, Series};
 use crate::quantity::Quantity;
 use crate::{Lyapunov, Spectrum};
 
 const MOST_LABELS: usize = 8;
-
-fn one_panel(
-    title: String,
-    x: Scale,
-    y: Scale,
-    points: Vec<[f64; 2]>,
-    notes: Vec<([f64; 2], String)>,
-) -> Figure {
-    let series = Series {
-        points,
-        notes,
-        ..Series::default()
-    };
-    Figure {
-        title,
-        panels: vec![Panel {
-            x,
-            y,
-            content: Content::Lines(vec![series]),
-        }],
-    }
-}
 
 impl Figure {
     /// With the strongest peaks labelled.
@@ -62,25 +40,45 @@ impl Figure {
             quantity.unit,
             floor > 0.0,
         );
-        one_panel(
-            title.to_owned(),
-            Scale::new("frequency", "Hz", false),
-            y,
-            trace.points(),
+        let series = Series {
             notes,
+            ..Series::new(Marks::Line, trace.points())
+        };
+        Self::new(
+            title,
+            vec![Panel::new(
+                Scale::new("frequency", "Hz", false),
+                y,
+                vec![series],
+            )],
         )
     }
 
-    /// The estimate against the time run.
+    /// Each estimate against the time run.
     pub fn of_lyapunov(title: &str, lyapunov: &Lyapunov) -> Self {
-        let title = format!(
-            "{title}: {} /s",
-            figure(lyapunov.exponent().unwrap_or(f64::NAN), 3)
-        );
+        let exponents = lyapunov.exponents();
+        let series = lyapunov
+            .curves()
+            .zip(&exponents)
+            .map(|(points, (exponent, _))| Series {
+                label: match exponents.len() {
+                    2..=MOST_LABELS => format!("{} /s", figure(*exponent, 4)),
+                    _ => String::new(),
+                },
+                ..Series::new(Marks::Line, points)
+            });
+        let largest = figure(lyapunov.exponent().unwrap_or(f64::NAN), 3);
+        let y = match exponents.len() {
+            ..=1 => "largest Lyapunov exponent so far",
+            _ => "Lyapunov exponents so far",
+        };
         let (x, y) = (
             Scale::new("time run", "s", false),
-            Scale::new("largest Lyapunov exponent so far", "1/s", false),
+            Scale::new(y, "1/s", false),
         );
-        one_panel(title, x, y, lyapunov.points().collect(), Vec::new())
+        Self::new(
+            &format!("{title}: {largest} /s"),
+            vec![Panel::new(x, y, series.collect())],
+        )
     }
 }

@@ -14,6 +14,9 @@ const LEAST: f64 = 1e-290;
 /// Where the values are so many times their range, the ticks count from an offset.
 const MOST_SIZE_OVER_RANGE: f64 = 1e5;
 
+/// A logarithmic axis of fewer decades has its ticks at even steps of the value.
+const NARROW: f64 = 1.3;
+
 impl Scale {
     pub(super) fn place(&self, value: f64) -> f64 {
         if self.is_log { value.log10() } else { value }
@@ -28,6 +31,7 @@ pub struct Axis {
     is_log: bool,
     offset: f64,
     pub label: String,
+    names: Vec<String>,
 }
 
 impl Axis {
@@ -49,6 +53,7 @@ impl Axis {
             is_log: scale.is_log,
             offset: 0.0,
             label: scale.label.clone(),
+            names: scale.names.clone(),
         };
         if !scale.is_log && size / MOST_SIZE_OVER_RANGE > axis.half_range() {
             let digits = (size / axis.half_range()).log10() as usize + 2;
@@ -63,6 +68,15 @@ impl Axis {
         self.high / 2.0 - self.low / 2.0
     }
 
+    /// Widens one of two axes of so many pixels, so that they have one scale.
+    pub fn equalise(axes: [&mut Self; 2], pixels: [f64; 2]) {
+        let scale = (axes[0].half_range() / pixels[0]).max(axes[1].half_range() / pixels[1]);
+        for (axis, pixels) in axes.into_iter().zip(pixels) {
+            let middle = axis.place_at(0.5);
+            (axis.low, axis.high) = (middle - scale * pixels, middle + scale * pixels);
+        }
+    }
+
     /// From 0 at its low end to 1 at its high one.
     pub fn share(&self, place: f64) -> f64 {
         (place / 2.0 - self.low / 2.0) / self.half_range()
@@ -73,17 +87,18 @@ impl Axis {
     }
 
     pub fn tick(&self, place: f64) -> String {
-        let (span, is_decade) = (
-            2.0 * self.half_range(),
-            (place - place.round()).abs() < 1e-6,
-        );
-        let shown = place - self.offset;
+        if let Some(name) = self.names.get(place as usize) {
+            return name.clone();
+        }
+        let (span, shown) = (2.0 * self.half_range(), place - self.offset);
         match self.is_log {
-            true if is_decade && place.abs() > 3.5 => format!("1e{}", place.round()),
-            true if is_decade || span < 2.0 => {
-                figure(10.0_f64.powf(place), if span < 0.1 { 5 } else { 2 })
+            true if place.abs() > 3.5 && span >= NARROW => {
+                format!(
+                    "{:e}",
+                    figure(10.0_f64.powf(place), 2).parse().unwrap_or(f64::NAN)
+                )
             }
-            true => String::new(),
+            true => figure(10.0_f64.powf(place), (-span.log10()).max(0.0) as usize + 3),
             false if shown.abs() < 1e-3 * self.half_range() => "0".to_owned(),
             false => figure(shown, (shown.abs() / span).log10().max(0.0) as usize + 3),
         }
@@ -99,18 +114,45 @@ impl Ranged for Axis {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        // Round steps are at most 2.5 times apart.
-        let step = round_step(self.half_range() * (5.0 / hint.bold_points().max(5) as f64));
-        let [first, last] = [self.low, self.high].map(|end| (end - self.offset) / step);
-        let counts = (first - 1e-9).ceil() as i64..=(last + 1e-9).floor() as i64;
-        counts
-            .map(|count| self.offset + count as f64 * step)
-            .collect()
+        let most = hint.bold_points().max(5) as f64;
+        if !self.names.is_empty() {
+            (0..self.names.len()).map(|place| place as f64).collect()
+        } else if !self.is_log {
+            round_values([self.low, self.high], self.offset, most)
+        } else if 2.0 * self.half_range() < NARROW {
+            let ends = [self.low, self.high].map(|end| 10.0_f64.powf(end));
+            round_values(ends, 0.0, most)
+                .into_iter()
+                .map(f64::log10)
+                .collect()
+        } else {
+            let stride = (2.0 * self.half_range() / most).ceil();
+            let within: &[f64] = if 6.0 * self.half_range() <= most {
+                &[1.0, 2.0, 5.0]
+            } else {
+                &[1.0]
+            };
+            let decades = (self.low / stride).floor() as i64..=(self.high / stride).ceil() as i64;
+            let places =
+                decades.flat_map(|k| within.iter().map(move |x| k as f64 * stride + x.log10()));
+            places
+                .filter(|place| (self.low - 1e-9..=self.high + 1e-9).contains(place))
+                .collect()
+        }
     }
 
     fn range(&self) -> Range<f64> {
         self.low..self.high
     }
+}
+
+/// At most about so many, at even steps from an offset.
+fn round_values([low, high]: [f64; 2], offset: f64, most: f64) -> Vec<f64> {
+    // Round steps are at most 2.5 times apart.
+    let step = round_step((high / 2.0 - low / 2.0) * (5.0 / most));
+    let [first, last] = [low, high].map(|end| (end - offset) / step);
+    let counts = (first - 1e-9).ceil() as i64..=(last + 1e-9).floor() as i64;
+    counts.map(|count| offset + count as f64 * step).collect()
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
-//! The figure of a sweep: curves over one varied key, or a heat map over two.
+//! The figure of a sweep: curves over one varied key, a heat map over two, or the points of
+//! random members.
 
+use super::cloud::Cloud;
 use super::trace::Trace;
-use super::{Content, Figure, ImageFormat, Map, Panel, Scale, Series};
+use super::{Content, Figure, ImageFormat, Map, Marks, Panel, Scale, Series};
 use crate::quantity::{Column, Columns, Variable};
-use crate::scene::vary::Axis;
 use crate::{Ensemble, Outcome, Status};
 
 const MOST_CURVES: usize = 4;
@@ -18,22 +19,20 @@ pub struct SweepPlot {
     /// A map shows every so-manyth member along each key.
     strides: [u64; 2],
     cells: Vec<f64>,
+    /// Where members lie on no grid, the first that is shown against each key.
+    clouds: Vec<Cloud>,
 }
 
 impl SweepPlot {
-    /// It shows the columns of `run.record`; or else the time of the stop, if an event stops
-    /// members; or else the first position. None unless one or two keys vary.
+    /// It shows the columns of `run.record`; or else the measures; or else the time of the stop, if
+    /// an event stops members; or else the first position. None for a grid of over two keys.
     pub fn new(ensemble: &Ensemble, format: ImageFormat) -> Option<Self> {
         let columns = ensemble.columns();
-        let mut shown: Vec<_> = columns
-            .iter()
-            .take(if columns.record.is_some() {
-                MOST_CURVES
-            } else {
-                0
-            })
-            .map(Some)
-            .collect();
+        let all = columns.iter().filter(|column| match &columns.record {
+            Some(record) => record.has(*column),
+            None => matches!(column, Column::Plain(Variable::Measured(_))),
+        });
+        let mut shown: Vec<_> = all.take(MOST_CURVES).map(Some).collect();
         if shown.is_empty() {
             shown.push(
                 (!ensemble.scene().has_stopping_event())
@@ -46,7 +45,10 @@ impl SweepPlot {
         } else {
             1024
         };
+        let is_scattered = ensemble.axes().iter().any(|axis| axis.group().is_some());
+        let clouds = usize::from(is_scattered) * ensemble.axes().len().min(MOST_CURVES);
         let (strides, cells) = match ensemble.axes() {
+            _ if is_scattered => ([1; 2], 0),
             [_] => ([1; 2], 0),
             [x, y] => {
                 let strides = [x, y].map(|axis| axis.count.div_ceil(most_cells));
@@ -65,6 +67,7 @@ impl SweepPlot {
             traces,
             strides,
             cells: vec![f64::NAN; cells as usize],
+            clouds: vec![Cloud::default(); clouds],
         })
     }
 
@@ -75,7 +78,13 @@ impl SweepPlot {
             (_, Some(column)) => outcome.value(column),
             (_, None) => outcome.time,
         };
-        if let [_, y] = self.ensemble.axes() {
+        if !self.clouds.is_empty() {
+            let pairs = self
+                .clouds
+                .iter_mut()
+                .zip(self.ensemble.values(outcome.member));
+            pairs.for_each(|(cloud, x)| cloud.push([x, value(self.shown[0])]));
+        } else if let [_, y] = self.ensemble.axes() {
             let (column, row, [across, up]) = (
                 outcome.member / y.count,
                 outcome.member % y.count,
@@ -94,23 +103,14 @@ impl SweepPlot {
         }
     }
 
-    /// Curves over one varied key, or a heat map over two.
+    /// Curves over one varied key, a heat map over two, or points against each random or listed
+    /// key.
     pub fn figure(self) -> Figure {
-        let unit = |key: &str| {
-            let mut controls = self.ensemble.scene().controls().iter();
-            let control = controls.find(|control| {
-                control.path == key || control.path.starts_with(&format!("{key}."))
-            });
-            control.map_or("", |control| control.key.unit)
-        };
-        let along = |axis: &Axis| {
-            Scale::new(
-                &axis.key,
-                unit(&axis.key),
-                axis.is_log && axis.value(0) > 0.0,
-            )
-        };
+        let along = |axis| Scale::of_key(&self.ensemble, axis);
         let of = |shown: Option<Column>, is_log| match shown {
+            Some(column @ Column::Plain(Variable::Measured(_))) => {
+                Scale::of_column(&self.columns, column)
+            }
             Some(column) => Scale::new(
                 &format!("{} at the end", self.columns.name(column)),
                 self.columns.unit(column),
@@ -119,6 +119,13 @@ impl SweepPlot {
             None => Scale::new("t at the stop or the end", "s", is_log),
         };
         let panels = match self.ensemble.axes() {
+            axes if !self.clouds.is_empty() => {
+                let panel = |(axis, cloud): (_, Cloud)| {
+                    let series = vec![Series::new(Marks::Points, cloud.points)];
+                    Panel::new(along(axis), of(self.shown[0], false), series)
+                };
+                axes.iter().zip(self.clouds).map(panel).collect()
+            }
             [x, y] => {
                 let centers = [(x, self.strides[0]), (y, self.strides[1])].map(|(axis, stride)| {
                     (0..axis.count)
@@ -135,32 +142,20 @@ impl SweepPlot {
                     is_reversed: self.shown[0].is_none(),
                 };
                 vec![Panel {
-                    x: along(x),
-                    y: along(y),
                     content: Content::Map(map),
+                    ..Panel::new(along(x), along(y), Vec::new())
                 }]
             }
             axes => {
                 let curve = |(trace, &shown): (&Trace, _)| {
                     let mut points = trace.points();
                     points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-                    let series = Series {
-                        points,
-                        has_markers: axes[0].count <= 60,
-                        ..Series::default()
-                    };
-                    Panel {
-                        x: along(&axes[0]),
-                        y: of(shown, false),
-                        content: Content::Lines(vec![series]),
-                    }
+                    let series = Series::new(Marks::of_count(axes[0].count), points);
+                    Panel::new(along(&axes[0]), of(shown, false), vec![series])
                 };
                 self.traces.iter().zip(&self.shown).map(curve).collect()
             }
         };
-        Figure {
-            title: self.ensemble.scene().title().to_owned(),
-            panels,
-        }
+        Figure::new(self.ensemble.scene().title(), panels)
     }
 }

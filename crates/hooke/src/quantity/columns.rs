@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hooke_expr::ExpressionError;
 use hooke_models::Model;
 
-use super::{Quantity, Resolver, Variable};
+use super::{Label, Quantity, Resolver, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Column {
@@ -23,14 +23,36 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    pub fn add(&mut self, resolver: &Resolver, text: &str) -> Result<(), ExpressionError> {
+    #[cfg(feature = "plot")]
+    pub fn of(computed: Vec<Quantity>) -> Self {
+        Self {
+            columns: (0..computed.len()).map(Column::Computed).collect(),
+            computed,
+        }
+    }
+
+    #[cfg(feature = "plot")]
+    pub fn has(&self, column: Column) -> bool {
+        self.columns.contains(&column)
+    }
+
+    pub fn add(
+        &mut self,
+        resolver: &Resolver,
+        measures: &[Label],
+        text: &str,
+    ) -> Result<(), ExpressionError> {
         let is_plain = |variable: &Variable| {
             !matches!(variable, Variable::Load | Variable::Driver | Variable::Step)
         };
-        let column = match resolver.variable(text).filter(is_plain) {
+        let measured = measures.iter().position(|label| label.name == text);
+        let plain = measured
+            .map(Variable::Measured)
+            .or(resolver.variable(text).filter(is_plain));
+        let column = match plain {
             Some(variable) => Column::Plain(variable),
             None => {
-                self.computed.push(resolver.quantity(text)?);
+                self.computed.push(resolver.quantity_among(text, measures)?);
                 Column::Computed(self.computed.len() - 1)
             }
         };
@@ -47,13 +69,18 @@ impl Record {
 pub struct Columns {
     model: Arc<dyn Model>,
     pub(crate) record: Option<Arc<Record>>,
+    measures: Arc<[Label]>,
     /// So many components of the state come first.
     of_state: usize,
     listed: Vec<Column>,
 }
 
 impl Columns {
-    pub(crate) fn new(model: &Arc<dyn Model>, record: Option<Arc<Record>>) -> Self {
+    pub(crate) fn new(
+        model: &Arc<dyn Model>,
+        record: Option<Arc<Record>>,
+        measures: Arc<[Label]>,
+    ) -> Self {
         let energies = || {
             Variable::energies_of(&**model)
                 .iter()
@@ -68,16 +95,26 @@ impl Columns {
                 .as_ref()
                 .map_or_else(energies, |record| record.columns.clone()),
             record,
+            measures,
         }
     }
 
-    /// Those for the end of a run: the total energy and the measures, unless others were chosen.
+    /// Those for the end of a run: the total energy and the model's measures, unless others were
+    /// chosen; and the scene's measures.
     pub(crate) fn at_the_end(mut self) -> Self {
         if self.record.is_none() {
             self.listed
                 .retain(|&column| column == Column::Plain(Variable::Energy));
             let measures = (0..self.model.facts().measure_names.len()).map(Variable::Measure);
             self.listed.extend(measures.map(Column::Plain));
+        }
+        for column in (0..self.measures.len())
+            .map(Variable::Measured)
+            .map(Column::Plain)
+        {
+            if !self.listed.contains(&column) {
+                self.listed.push(column);
+            }
         }
         self
     }
@@ -115,14 +152,15 @@ impl Columns {
 
     pub(crate) fn name(&self, column: Column) -> String {
         match column {
+            Column::Plain(Variable::Measured(index)) => self.measures[index].name.clone(),
             Column::Plain(variable) => variable.name(&*self.model),
             Column::Computed(index) => self.computed()[index].name.clone(),
         }
     }
 
-    #[cfg(feature = "plot")]
     pub(crate) fn unit(&self, column: Column) -> &'static str {
         match column {
+            Column::Plain(Variable::Measured(index)) => self.measures[index].unit,
             Column::Plain(variable) => variable.unit(&*self.model),
             Column::Computed(index) => self.computed()[index].unit,
         }

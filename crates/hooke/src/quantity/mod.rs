@@ -18,9 +18,18 @@ pub(crate) enum Variable {
     Potential,
     Energy,
     Measure(usize),
+    /// The value so far of a `[[measure]]` table.
+    Measured(usize),
     Load,
     Driver,
     Step,
+}
+
+/// Of a `[[measure]]` table.
+#[derive(Clone, Debug)]
+pub(crate) struct Label {
+    pub name: String,
+    pub unit: &'static str,
 }
 
 impl Variable {
@@ -39,6 +48,7 @@ impl Variable {
         let word = match self {
             Self::State(index) => return model.layout().name(index),
             Self::Measure(index) => model.facts().measure_names[index],
+            Self::Measured(index) => return format!("measure.{index}"),
             Self::Kinetic => "kinetic",
             Self::Potential => "potential",
             Self::Energy => "energy",
@@ -53,7 +63,7 @@ impl Variable {
         match self {
             Self::State(index) => model.layout().unit(index),
             Self::Kinetic | Self::Potential | Self::Energy => "J",
-            Self::Measure(_) => "",
+            Self::Measure(_) | Self::Measured(_) => "",
             Self::Load => "N",
             Self::Driver => "m",
             Self::Step => "s",
@@ -64,7 +74,7 @@ impl Variable {
     pub fn follows_the_state(self, model: &dyn Model) -> bool {
         match self {
             Self::Measure(_) => model.extensions().measures.is_some(),
-            _ => self != Self::Step,
+            _ => !matches!(self, Self::Step | Self::Measured(_)),
         }
     }
 
@@ -79,7 +89,7 @@ impl Variable {
             Self::Measure(index) => extensions.measures.map(|own| own.measures(y)[index]),
             Self::Load => extensions.earthquakes.map(|blocks| blocks.load(t, y)),
             Self::Driver => extensions.earthquakes.map(|blocks| blocks.driver(t)),
-            Self::Step => None,
+            Self::Step | Self::Measured(_) => None,
         };
         value.unwrap_or(f64::NAN)
     }

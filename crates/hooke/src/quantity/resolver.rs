@@ -8,7 +8,7 @@ use hooke_models::{Kind, Model};
 use hooke_schema::Section;
 use hooke_schema::key::{Form, Key};
 
-use super::{Quantity, Variable};
+use super::{Label, Quantity, Variable};
 
 pub(crate) struct Resolver<'a> {
     pub model: &'a dyn Model,
@@ -30,20 +30,40 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn quantity(&self, text: &str) -> Result<Quantity, ExpressionError> {
-        let derived = RefCell::default();
-        let expression = Expression::parse(text, &|name| self.meaning(name, &derived))?;
-        let name = text.trim();
-        let unit = match self.variable(name.trim_end_matches(" - driver")) {
-            Some(variable) => variable.unit(self.model),
-            None if name == "t" => "s",
-            None => "",
+        self.quantity_among(text, &[])
+    }
+
+    /// It may name these measures too, which hide parameters of the same name.
+    pub fn quantity_among(
+        &self,
+        text: &str,
+        measures: &[Label],
+    ) -> Result<Quantity, ExpressionError> {
+        let derived = RefCell::<Vec<Variable>>::default();
+        let place = |name: &str| measures.iter().position(|label| label.name == name);
+        let meaning = |name: &str| match place(name) {
+            Some(index) => {
+                derived.borrow_mut().push(Variable::Measured(index));
+                Ok(Meaning::Parameter(derived.borrow().len() - 1))
+            }
+            None => (self.meaning(name, &derived)).map_err(|_| self.unknown(name, measures)),
         };
+        let (expression, name) = (Expression::parse(text, &meaning)?, text.trim());
         Ok(Quantity {
             name: name.to_owned(),
-            unit,
+            unit: place(name).map_or_else(|| self.unit(name), |index| measures[index].unit),
             expression,
             derived: derived.into_inner(),
         })
+    }
+
+    /// Of a quantity's text. It is empty for an expression.
+    pub fn unit(&self, text: &str) -> &'static str {
+        match self.variable(text.trim_end_matches(" - driver")) {
+            Some(variable) => variable.unit(self.model),
+            None if text == "t" => "s",
+            None => "",
+        }
     }
 
     /// The place in the state that an event's `set` names. The error lists the names that there
@@ -98,10 +118,25 @@ impl<'a> Resolver<'a> {
                 Ok(other)
             }
             None => {
-                let variable = self.variable(name).ok_or_else(|| self.unknown(name))?;
+                let variable = self.variable(name).ok_or_else(|| self.unknown(name, &[]))?;
                 used.borrow_mut().push(variable);
                 Ok(Meaning::Parameter(used.borrow().len() - 1))
             }
+        }
+    }
+
+    /// As `meaning`, for a `user` that reads the dense output.
+    pub fn meaning_within_a_step(
+        &self,
+        name: &str,
+        user: &str,
+        used: &RefCell<Vec<Variable>>,
+    ) -> Result<Meaning, String> {
+        match self.variable(name) {
+            Some(variable) if !variable.follows_the_state(self.model) => Err(format!(
+                "`{name}` is known only between steps, so {user} cannot use it"
+            )),
+            _ => self.meaning(name, used),
         }
     }
 
@@ -158,10 +193,11 @@ impl<'a> Resolver<'a> {
             .or_insert_with(find)
     }
 
-    fn unknown(&self, name: &str) -> String {
+    fn unknown(&self, name: &str, measures: &[Label]) -> String {
         let derived: Vec<String> = self
             .derived()
             .map(|variable| variable.name(self.model))
+            .chain(measures.iter().map(|label| label.name.clone()))
             .collect();
         let keys = self.keys.iter().flat_map(|(_, kind)| kind.keys);
         let numeric = keys.filter(|key| matches!(key.form, Form::Number(_) | Form::PerPart(_)));

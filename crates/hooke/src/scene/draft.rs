@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hooke_expr::Expression;
 use hooke_schema::format::quoted;
+use hooke_schema::key::Setting;
 use hooke_schema::node::{Node, Value};
 use hooke_schema::{Fault, Memo, Remarks, Section, syntax, text};
 
@@ -182,6 +184,38 @@ impl Draft {
         self.node_mut(key).map(|node| *node = Node::ABSENT)
     }
 
+    /// Adds a TOML value to the end of a list, which may be absent.
+    pub(crate) fn append(&mut self, key: &str, value: &str) -> Result<(), SceneError> {
+        let item = Node::parse_value(value);
+        match &mut self.node_mut(key)?.value {
+            Value::List(items) => items.push(item),
+            absent @ Value::Absent => *absent = Value::List(vec![item]),
+            _ => return Err(SceneError::of_key(key, "must be a list")),
+        }
+        Ok(())
+    }
+
+    /// The number that a key has in its scene, given or by default.
+    pub(crate) fn number(&self, scene: &Scene, key: &str) -> Option<f64> {
+        let offered = scene.controls().iter().find(|control| control.path == key);
+        if let Some(Setting::Number(value)) = offered.map(|control| &control.setting) {
+            return Some(*value);
+        }
+        fn value_of(node: &Node) -> Option<f64> {
+            match &node.value {
+                Value::Number(value) => Some(*value),
+                Value::Text(text) => Expression::evaluate_constant(text).ok(),
+                Value::Patched(base, _) => value_of(base),
+                _ => None,
+            }
+        }
+        // One number may stand for a whole list.
+        let list = key
+            .rsplit_once('.')
+            .filter(|parts| parts.1.parse::<usize>().is_ok());
+        value_of(self.clone().node_mut(key).ok()?).or_else(|| self.number(scene, list?.0))
+    }
+
     pub(super) fn node_mut(&mut self, key: &str) -> Result<&mut Node, SceneError> {
         let mut node = &mut self.root;
         for (depth, name) in key.split(['.']).map(str::trim_ascii).enumerate() {
@@ -205,7 +239,7 @@ impl Draft {
     /// At the first mistake.
     pub fn check(&self) -> Result<Scene, SceneError> {
         self.read(Some(&RefCell::default()), None)
-            .or_else(|error| self.check_with_first_values().unwrap_or(Err(error)))
+            .or_else(|error| self.check_with_varied_values(&[]).unwrap_or(Err(error)))
     }
 
     /// As `check`, with the model of another scene in place of its own.

@@ -96,12 +96,7 @@ pub fn read(root: &Section, resolver: &Resolver) -> Checked<Vec<Event>> {
 
 fn read_one(table: &Section, index: usize, resolver: &Resolver) -> Checked<Event> {
     let (set, derived) = (table.table(&SET)?, RefCell::<Vec<Variable>>::default());
-    let meaning = |name: &str| match resolver.variable(name) {
-        Some(variable) if !variable.follows_the_state(resolver.model) => Err(format!(
-            "`{name}` is known only between steps, so an event cannot use it"
-        )),
-        _ => resolver.meaning(name, &derived),
-    };
+    let meaning = |name: &str| resolver.meaning_within_a_step(name, "an event", &derived);
     let assignments = set
         .entries()
         .iter()

@@ -1,12 +1,16 @@
 //! Scenes: reading, overriding and checking them.
 
+pub mod axis;
 mod built_in;
 mod draft;
 pub mod error;
 pub mod event;
 mod link;
+mod measure;
 mod method;
 mod open;
+#[allow(missing_docs)]
+pub mod overlay;
 #[allow(missing_docs)]
 pub mod plots;
 pub mod size;
@@ -22,21 +26,23 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use axis::Axis;
 pub use built_in::BuiltIn;
 pub use draft::Draft;
 pub use error::SceneError;
 use event::Event;
 use hooke_expr::ExpressionError;
 use hooke_models::extensions::DataFile;
+use hooke_models::lanes::Member;
 use hooke_models::{Energy, KINDS, Kind, Model};
 use hooke_ode::Method;
-use hooke_ode::engine::Settings;
+use hooke_ode::engine::{Settings, Span};
 use hooke_schema::key::{Allowed, Control, Form, Key};
 use hooke_schema::node::Node;
 use hooke_schema::{Checked, Remarks, Section};
 pub use link::Link;
+use measure::Measures;
 use timing::Timing;
-use vary::Axis;
 use view::View;
 
 use crate::quantity::{Columns, Quantity, Resolver};
@@ -76,6 +82,7 @@ pub static KEYS: &[&Key] = &[
     &timing::RUN,
     &view::VIEW,
     &event::EVENT,
+    &measure::MEASURE,
     &vary::VARY,
 ];
 
@@ -87,6 +94,7 @@ pub struct Scene {
     pub(crate) settings: Settings,
     pub(crate) timing: Timing,
     pub(crate) events: Arc<[Event]>,
+    pub(crate) measuring: Arc<Measures>,
     /// Whether anything outside the model was made from its numbers.
     is_fitted_to_model: bool,
     /// An ensemble's members do without.
@@ -145,18 +153,22 @@ impl Scene {
         let model =
             lender.map_or_else(|| (kind.read)(&section), |scene| Ok(scene.model.clone()))?;
         let resolver = Resolver::new(&*model, Some((&section, kind)));
-        let timing = Timing::read(root, &resolver)?;
+        let always = -Timing::read_direction(root)? * f64::INFINITY;
+        let measuring = Measures::read(root, &resolver, always)?;
+        let timing = Timing::read(root, &resolver, &measuring.labels)?;
         let (settings, has_default_step) = solver::read(root, &*model, &timing)?;
         let events = event::read(root, &resolver)?;
         let mut scene = Self {
             settings,
             events: events.into(),
+            measuring: Arc::new(measuring),
             is_fitted_to_model: has_default_step || resolver.has_used_parameters(),
             kind,
             model: model.clone(),
             timing,
             extras: None,
         };
+        scene.check_measures(root)?;
         if is_size_unchecked {
             scene.check_general_need(root)?;
         }
@@ -216,7 +228,29 @@ impl Scene {
             .model
             .as_ref()
             .map(|node| Section::root(node, None));
-        Resolver::new(&*self.model, table.as_ref().map(|table| (table, self.kind))).quantity(text)
+        Resolver::new(&*self.model, table.as_ref().map(|table| (table, self.kind)))
+            .quantity_among(text, &self.measuring.labels)
+    }
+
+    /// What makes its motion jump, if anything does.
+    pub(crate) fn discontinuity(&self) -> Option<&'static str> {
+        let sets = self.events.iter().any(|event| event.trigger.changes_state);
+        (self.model.facts().discontinuity).or(sets.then_some("an event sets its state"))
+    }
+
+    /// Its run from a start, as lanes see it. None if its model cannot run in lanes.
+    pub(crate) fn as_member<'a>(&'a self, start: &'a [f64]) -> Option<Member<'a>> {
+        Some(Member {
+            equations: self.model.extensions().vectorized?,
+            settings: &self.settings,
+            span: Span {
+                start: self.start_time(),
+                end: self.end_time(),
+            },
+            start,
+            conditions: self.events.iter().map(|event| &event.when).collect(),
+            requests: &self.measuring.requests,
+        })
     }
 
     fn spellings(&self) -> &[(String, Node)] {
@@ -270,17 +304,20 @@ impl Scene {
         self.model.extensions().particles?.source()
     }
 
-    /// Every file that its model was read from: a cloth's mesh, and measured data.
+    /// Every file that it was read from, beside its own: a cloth's mesh, and measured data.
     pub fn input_files(&self) -> impl Iterator<Item = &Path> {
-        let data = self.data_files().iter().map(|file| &*file.path);
+        let data = self.data_files().map(|file| &*file.path);
         self.input_file().into_iter().chain(data)
     }
 
-    fn data_files(&self) -> &[DataFile] {
-        self.model
+    fn data_files(&self) -> impl Iterator<Item = &DataFile> {
+        let of_model = self
+            .model
             .extensions()
             .vocabulary
-            .map_or(&[], |own| own.data_files())
+            .map_or(&[][..], |own| own.data_files());
+        let overlays = self.view().plots.iter().flat_map(|plot| &plot.data);
+        of_model.iter().chain(overlays.filter_map(|own| own.file()))
     }
 
     /// Whether its model has earthquakes to list.
@@ -348,7 +385,11 @@ impl Scene {
 
     /// The columns of its rows.
     pub fn columns(&self) -> Columns {
-        Columns::new(&self.model, self.timing.record.clone())
+        Columns::new(
+            &self.model,
+            self.timing.record.clone(),
+            self.measuring.labels.clone(),
+        )
     }
 
     pub(crate) fn computed_columns(&self) -> &[Quantity] {

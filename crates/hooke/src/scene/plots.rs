@@ -8,6 +8,7 @@ use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
 use super::event::{DIRECTION, DIRECTIONS};
+use super::overlay::Overlay;
 use crate::quantity::{Quantity, Resolver};
 
 pub const MOST_PLOTS: usize = 12;
@@ -42,8 +43,8 @@ macro_rules! instruments {
 }
 
 instruments! {
-    Time "time" "Against time" [Y],
-    Phase "phase" "Phase plot" [X Y],
+    Time "time" "Against time" [Y DATA],
+    Phase "phase" "Phase plot" [X Y DATA],
     Energy "energy" "Energy bars" [],
     Drift "drift" "Energy drift" [],
     Spectrum "spectrum" "Spectrum" [Y],
@@ -79,9 +80,15 @@ static RISING: Key = Key {
     help: "Which crossings count.",
     ..Key::new(DIRECTION.name, DIRECTION.form, "").or_else("rising")
 };
+static DATA: Key = Key::new(
+    "data",
+    Form::Other("a table of `file`, `x` and `y`, or a list of them"),
+    "Measured points to lay over a `time` or `phase` plot.",
+)
+.or_else("none");
 pub static PLOTS: Key = Key::new(
     "plots",
-    Form::Tables(&[&KIND, &X, &Y, &WHEN, &RISING]),
+    Form::Tables(&[&KIND, &X, &Y, &WHEN, &RISING, &DATA]),
     "The instruments that open with the scene.",
 );
 
@@ -92,6 +99,7 @@ pub struct Plot {
     pub y: Vec<Quantity>,
     pub when: Option<Quantity>,
     pub crossing: Crossing,
+    pub data: Vec<Overlay>,
 }
 
 impl Instrument {
@@ -179,6 +187,7 @@ impl Plot {
             y: Vec::from_iter(y),
             when: quantity(&WHEN, &when),
             crossing: Crossing::Rising,
+            data: Vec::new(),
         }
     }
 
@@ -190,7 +199,7 @@ impl Plot {
                 &KIND,
                 format!("cannot be {} here: {reason}", instrument.name()),
             );
-        } else if let Some(key) = [&X, &Y, &WHEN, &RISING]
+        } else if let Some(key) = [&X, &Y, &WHEN, &RISING, &DATA]
             .into_iter()
             .find(|key| table.has(key) && !instrument.takes(key))
         {
@@ -229,6 +238,7 @@ impl Plot {
                 .map(|node| quantity(&Y, node))
                 .collect::<Checked<_>>()?;
         }
+        plot.data = Overlay::read_all(table, &DATA, MOST_CURVES)?;
         if table.has(&RISING) {
             plot.crossing = DIRECTIONS[table.pick(&RISING)?].1;
         }
@@ -265,6 +275,8 @@ impl Plot {
                 quoted(named.0)
             ));
         }
+        let data: Vec<&str> = self.data.iter().map(Overlay::to_toml).collect();
+        fields.extend((!data.is_empty()).then(|| format!("data = [{}]", data.join(", "))));
         format!("{{ {} }}", fields.join(", "))
     }
 }

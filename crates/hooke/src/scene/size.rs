@@ -1,6 +1,8 @@
 //! Refusing a model that is too large, before it is built.
 
 use hooke_models::{Kind, Size, general_bytes};
+use hooke_ode::Method;
+use hooke_schema::key::Key;
 use hooke_schema::{Checked, Section};
 
 use super::{Draft, MODEL, Scene, SceneError, read_kind, solver};
@@ -14,8 +16,12 @@ pub struct Need {
     pub bytes: usize,
 }
 
-/// None for a kind that cannot tell before it is built.
-pub(super) fn check(root: &Section, model: &Section, kind: &Kind) -> Checked<Option<Need>> {
+/// With the key that sets it, and the method. None for a kind that cannot tell before it is built.
+fn estimate(
+    root: &Section,
+    model: &Section,
+    kind: &Kind,
+) -> Checked<Option<(Need, &'static Key, Method)>> {
     let Some(Size {
         key,
         numbers,
@@ -27,13 +33,20 @@ pub(super) fn check(root: &Section, model: &Section, kind: &Kind) -> Checked<Opt
     };
     let method = solver::method(root, &facts, numbers)?;
     let bytes = numbers.saturating_mul(bytes_under(method));
-    match memory::lack(bytes) {
-        Some(lack) => model.fault(
+    Ok(Some((Need { numbers, bytes }, key, method)))
+}
+
+/// None as for `estimate`.
+pub(super) fn check(root: &Section, model: &Section, kind: &Kind) -> Checked<Option<Need>> {
+    let Some((need, key, method)) = estimate(root, model, kind)? else {
+        return Ok(None);
+    };
+    memory::lack(need.bytes).map_or(Ok(Some(need)), |lack| {
+        model.fault(
             key,
             format!("needs, under {method}, {lack}; make it smaller"),
-        ),
-        None => Ok(Some(Need { numbers, bytes })),
-    }
+        )
+    })
 }
 
 impl Scene {
@@ -63,8 +76,15 @@ impl Draft {
         let root = self.section(None);
         let need = read_kind(&root).and_then(|(model, kind)| {
             model.check_numbers(kind.keys)?;
-            check(&root, &model, kind)
+            Ok(estimate(&root, &model, kind)?.map(|own| own.0))
         });
         need.map_err(|fault| self.explain(*fault))
+    }
+
+    /// Refuses a model that would not fit in memory, where that can be told without building it.
+    pub(crate) fn check_size(&self) -> Result<(), SceneError> {
+        let root = self.section(None);
+        let need = read_kind(&root).and_then(|(model, kind)| check(&root, &model, kind));
+        need.map(drop).map_err(|fault| self.explain(*fault))
     }
 }

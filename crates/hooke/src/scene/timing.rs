@@ -8,7 +8,7 @@ use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
-use crate::quantity::{Record, Resolver};
+use crate::quantity::{Label, Record, Resolver};
 
 const MOST_ROWS: f64 = 1e10;
 
@@ -34,9 +34,16 @@ static RECORD: Key = Key::new(
     "The columns to write after `t`.",
 )
 .or_else("all");
+pub static SEED: Key = Key::number(
+    "seed",
+    Allowed::Whole(0, 1 << 53),
+    "",
+    "Chooses the values of random `[[vary]]` tables.",
+)
+.or(0.0);
 pub static RUN: Key = Key::new(
     "run",
-    Form::Table(&[&START_TIME, &DURATION, &BACKWARD, &SAMPLE, &RECORD]),
+    Form::Table(&[&START_TIME, &DURATION, &BACKWARD, &SAMPLE, &RECORD, &SEED]),
     "The time, and the rows written.",
 );
 
@@ -52,19 +59,27 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    pub fn read(root: &Section, resolver: &Resolver) -> Checked<Self> {
+    pub fn read_direction(root: &Section) -> Checked<f64> {
+        Ok(if root.table(&RUN)?.flag(&BACKWARD)? {
+            -1.0
+        } else {
+            1.0
+        })
+    }
+
+    pub fn read(root: &Section, resolver: &Resolver, measures: &[Label]) -> Checked<Self> {
         let run = root.table(&RUN)?;
         let duration = run.number(&DURATION)?;
         let given_sample = run.optional_number(&SAMPLE)?;
         let timing = Self {
             start: run.number(&START_TIME)?,
             duration,
-            direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
+            direction: Self::read_direction(root)?,
             sample: given_sample.unwrap_or(duration / 1000.0),
             is_duration_given: run.has(&DURATION),
             is_sample_given: given_sample.is_some(),
             record: if run.has(&RECORD) {
-                Some(Arc::new(read_record(&run, resolver)?))
+                Some(Arc::new(read_record(&run, resolver, measures)?))
             } else {
                 None
             },
@@ -118,7 +133,7 @@ impl Timing {
 }
 
 /// At each comma that is in no brackets.
-fn split_list(list: &str) -> impl Iterator<Item = &str> {
+pub fn split_list(list: &str) -> impl Iterator<Item = &str> {
     let list = list.trim();
     let bare = list
         .strip_prefix('[')
@@ -131,7 +146,7 @@ fn split_list(list: &str) -> impl Iterator<Item = &str> {
     bare.unwrap_or(list).split(is_separator).map(str::trim)
 }
 
-fn read_record(run: &Section, resolver: &Resolver) -> Checked<Record> {
+fn read_record(run: &Section, resolver: &Resolver, measures: &[Label]) -> Checked<Record> {
     let node = run.node(RECORD.name);
     let items = if let Value::Text(_) = node.value {
         std::slice::from_ref(node)
@@ -145,7 +160,7 @@ fn read_record(run: &Section, resolver: &Resolver) -> Checked<Record> {
         };
         // `--set run.record=[y0,v0]` arrives as one text.
         for text in split_list(list).filter(|&text| text != "t") {
-            record.add(resolver, text).or_else(|error| {
+            record.add(resolver, measures, text).or_else(|error| {
                 let complaint = format!("is wrong at `{text:.60}`: {}", error.message);
                 run.fault_at(RECORD.name, item, complaint)
             })?;

@@ -6,10 +6,13 @@ use hooke_schema::key::{Allowed, Form, Key};
 use hooke_schema::node::{Entry, Node, Value};
 use hooke_schema::{Checked, Remarks, Section};
 
+use super::axis::{self, Axis, MOST_MEMBERS, Spread};
+use super::timing::{RUN, SEED};
 use super::{Draft, Scene, SceneError};
 
 const MOST_KEYS: usize = 100;
-const MOST_MEMBERS: u64 = 1_000_000_000;
+/// So many members are tried for the values of required keys that are only varied.
+const MEMBERS_TRIED: u64 = 200;
 
 static KEY: Key = Key::new(
     "key",
@@ -22,7 +25,7 @@ static COUNT: Key = Key::number(
     "count",
     Allowed::Whole(1, MOST_MEMBERS),
     "",
-    "How many values, both ends included.",
+    "How many values, both ends included. Random tables share theirs.",
 );
 static SCALE: Key = Key::new(
     "scale",
@@ -36,143 +39,147 @@ static VALUES: Key = Key::new(
     "The values themselves, in place of `from`, `to` and `count`.",
 )
 .or_else("none");
+static RANDOM: Key = Key::new(
+    "random",
+    Form::Word(&["uniform", "normal"]),
+    "Draws the values: between `from` and `to`, or around `mean`.",
+)
+.or_else("none");
+static MEAN: Key = Key::number("mean", Allowed::Finite, "", "Of normal values.");
+static DEVIATION: Key = Key::number(
+    "deviation",
+    Allowed::NotNegative,
+    "",
+    "Their standard deviation.",
+);
 pub static VARY: Key = Key::new(
     "vary",
-    Form::Tables(&[&KEY, &FROM, &TO, &COUNT, &SCALE, &VALUES]),
-    "An ensemble over a numeric key. Several tables multiply, and the last varies fastest.",
+    Form::Tables(&[
+        &KEY, &FROM, &TO, &COUNT, &SCALE, &VALUES, &RANDOM, &MEAN, &DEVIATION,
+    ]),
+    "An ensemble over a numeric key. Several tables multiply, and the last varies fastest. All \
+     random ones are drawn together.",
 );
 
-/// One varied key.
-#[derive(Clone, Debug)]
-pub struct Axis {
-    pub key: String,
-    pub count: u64,
-    pub is_log: bool,
-    /// The first and last value, or else all of them.
-    values: Vec<f64>,
+fn refuse_any(table: &Section, keys: &[&Key], complaint: &str) -> Checked<()> {
+    let stray = keys.iter().find(|key| table.has(key));
+    stray.map_or(Ok(()), |key| table.fault(key, complaint))
 }
 
-impl Axis {
-    /// Where the values are listed, that of the largest.
-    pub fn place_of_largest(&self) -> u64 {
-        let places = (0..).zip(&self.values);
-        let largest = places.max_by(|a, b| a.1.total_cmp(b.1));
-        largest.map_or(0, |(place, _)| (self.count - 1).min(place))
+fn read_ends(table: &Section, is_log: bool) -> Checked<[f64; 2]> {
+    let (from, to) = (table.number(&FROM)?, table.number(&TO)?);
+    if is_log && !((to / from).is_normal() && to / from > 0.0) {
+        return table.fault(
+            &SCALE,
+            "is log, so `from` and `to` must have the same sign and not be 0",
+        );
     }
-
-    pub fn value(&self, index: u64) -> f64 {
-        let last = self.count - 1;
-        if self.values.len() as u64 == self.count || index == 0 {
-            return self.values[index as usize];
-        }
-        let (from, to) = (self.values[0], self.values[1]);
-        let (passed, steps) = (index as f64, last as f64);
-        match (index == last, self.is_log) {
-            (true, _) => to,
-            (false, true) => {
-                from.signum()
-                    * 10.0_f64.powf(from.abs().log10() + (to / from).log10() * passed / steps)
-            }
-            (false, false) => from + (to - from) * passed / steps,
-        }
-    }
-
-    fn read(table: &Section) -> Checked<Self> {
-        let key = table.text(&KEY)?.unwrap_or_default().trim().to_owned();
-        let is_log = table.pick(&SCALE)? == 1;
-        if !["model.", "solver.", "run.", "event."]
-            .iter()
-            .any(|section| key.starts_with(section))
-        {
-            return table.fault(
-                &KEY,
-                format!("is `{key:.60}`, but must start with model., solver., run. or event."),
-            );
-        }
-        if !table.has(&VALUES) {
-            let (from, to, count) = (
-                table.number(&FROM)?,
-                table.number(&TO)?,
-                table.number(&COUNT)? as u64,
-            );
-            if is_log && !((to / from).is_normal() && to / from > 0.0) {
-                return table.fault(
-                    &SCALE,
-                    "is log, so `from` and `to` must have the same sign and not be 0",
-                );
-            }
-            return Ok(Self {
-                key,
-                count,
-                is_log,
-                values: vec![from, to],
-            });
-        }
-        let items = table.list(&VALUES)?;
-        if let Some(other) = [&FROM, &TO, &COUNT]
-            .into_iter()
-            .find(|other| table.has(other))
-        {
-            return table.fault(other, "cannot stand beside `values`; give one or the other");
-        } else if items.is_empty() {
-            return table.fault(&VALUES, "is empty; give at least one value");
-        }
-        let values = items
-            .iter()
-            .enumerate()
-            .map(|(index, item)| table.number_in(item, &VALUES, Some(index)));
-        Ok(Self {
-            key,
-            count: items.len() as u64,
-            is_log,
-            values: values.collect::<Checked<_>>()?,
-        })
-    }
+    Ok([from, to])
 }
 
-/// Whether one key is the other, or lies within it.
-fn overlap(a: &str, b: &str) -> bool {
-    a.split('.').zip(b.split('.')).all(|(a, b)| a == b)
+fn read_values(table: &Section) -> Checked<Vec<f64>> {
+    let (items, others) = (table.list(&VALUES)?, [&FROM, &TO, &COUNT, &RANDOM]);
+    refuse_any(
+        table,
+        &others,
+        "cannot stand beside `values`; give one or the other",
+    )?;
+    if items.is_empty() {
+        return table.fault(&VALUES, "is empty; give at least one value");
+    }
+    let items = items.iter().enumerate();
+    items
+        .map(|(index, item)| table.number_in(item, &VALUES, Some(index)))
+        .collect()
+}
+
+/// A random table has this seed and stream, and the count that the random tables share.
+fn read_axis(table: &Section, source: [u64; 2], shared: Option<u64>) -> Checked<Axis> {
+    let key = table.text(&KEY)?.unwrap_or_default().trim().to_owned();
+    let is_log = table.pick(&SCALE)? == 1;
+    if let Err(complaint) = axis::check_key(&key) {
+        return table.fault(&KEY, complaint);
+    }
+    let is_normal = table.has(&RANDOM) && table.pick(&RANDOM)? == 1;
+    if !is_normal {
+        refuse_any(table, &[&MEAN, &DEVIATION], "needs random = \"normal\"")?;
+    }
+    if table.has(&VALUES) {
+        let values = read_values(table)?;
+        let count = values.len() as u64;
+        return Ok(Axis::new(key, count, is_log, Spread::Listed(values.into())));
+    }
+    let spread = match (table.has(&RANDOM), is_normal) {
+        (false, _) => Spread::Even(read_ends(table, is_log)?),
+        (true, false) => Spread::Uniform(read_ends(table, is_log)?, source),
+        (true, true) => {
+            let complaint = "means nothing to random = \"normal\", which takes `mean` and \
+                             `deviation`";
+            refuse_any(table, &[&FROM, &TO, &SCALE], complaint)?;
+            Spread::Normal([table.number(&MEAN)?, table.number(&DEVIATION)?], source)
+        }
+    };
+    let count = match shared.filter(|_| table.has(&RANDOM)) {
+        Some(count) if !table.has(&COUNT) || table.number(&COUNT)? as u64 == count => count,
+        Some(count) => {
+            let complaint = format!(
+                "differs from the {count} of another random table. They are drawn together, so \
+                 give one count"
+            );
+            return table.fault(&COUNT, complaint);
+        }
+        None => table.number(&COUNT)? as u64,
+    };
+    Ok(Axis::new(key, count, is_log, spread))
 }
 
 pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
-    let mut axes: Vec<Axis> = Vec::new();
-    let mut members = 1.0;
     root.limit(&VARY, MOST_KEYS)?;
-    for table in root.tables(&VARY)? {
-        let axis = Axis::read(&table)?;
-        members *= axis.count as f64;
-        if axes.iter().any(|earlier| overlap(&earlier.key, &axis.key)) {
-            return table.fault(
-                &KEY,
-                format!("varies {}, or a part of it, a second time", axis.key),
-            );
-        } else if members > MOST_MEMBERS as f64 {
-            let key = if table.has(&VALUES) { &VALUES } else { &COUNT };
-            return table.fault(
-                key,
-                format!("makes {members:e} members, and an ensemble may have {MOST_MEMBERS:e}"),
-            );
+    let (tables, seed) = (root.tables(&VARY)?, root.table(&RUN)?.number(&SEED)? as u64);
+    let counted = tables
+        .iter()
+        .find(|own| own.has(&RANDOM) && own.has(&COUNT));
+    let shared = counted.map(|table| table.count(&COUNT)).transpose()?;
+    let (mut axes, mut streams) = (Vec::new(), 0);
+    for table in &tables {
+        let axis = read_axis(table, [seed, streams], shared.map(|count| count as u64))?;
+        streams += u64::from(table.has(&RANDOM));
+        if let Err(complaint) = axis::check_is_new(&axes, &axis.key) {
+            return table.fault(&KEY, complaint);
         }
         axes.push(axis);
+        if let Err(complaint) = axis::arrange(&mut axes) {
+            return table.fault(if table.has(&VALUES) { &VALUES } else { &COUNT }, complaint);
+        }
     }
     Ok(axes)
 }
 
 impl Draft {
-    /// A varied key need not be given, even if it is required. None if all are given.
-    pub(super) fn check_with_first_values(&self) -> Option<Result<Scene, SceneError>> {
-        let (mut first, mut remarks) = (self.clone(), Remarks::default());
-        for axis in read(&self.section(None)).ok()? {
-            let node = first.node_mut(&axis.key).ok()?;
-            if node.is_absent() {
-                *node = Node::new(Value::Number(axis.value(0)));
-                remarks
-                    .notes
-                    .push(format!("{} has the first value of its [[vary]].", axis.key));
+    /// A varied key need not be given, even if it is required: it takes the first value that is
+    /// possible. `listed` are keys that vary beside its own. None if all are given.
+    pub(crate) fn check_with_varied_values(
+        &self,
+        listed: &[Axis],
+    ) -> Option<Result<Scene, SceneError>> {
+        let mut axes = [listed, &read(&self.section(None)).ok()?].concat();
+        axes.retain(|axis| {
+            self.clone()
+                .node_mut(&axis.key)
+                .is_ok_and(|node| node.is_absent())
+        });
+        let count = axis::arrange(&mut axes).ok().filter(|_| !axes.is_empty())?;
+        let check = |member: u64| {
+            let (mut draft, mut remarks) = (self.clone(), Remarks::default());
+            for axis in &axes {
+                draft.set_number(&axis.key, axis.value_of(member))?;
+                let note = format!("{} has the first value of its [[vary]].", axis.key);
+                remarks.notes.extend(listed.is_empty().then_some(note));
             }
-        }
-        (!remarks.notes.is_empty()).then(|| first.read(Some(&RefCell::new(remarks)), None))
+            draft.read(Some(&RefCell::new(remarks)), None)
+        };
+        let others = || axis::spread_over(count, MEMBERS_TRIED).find_map(|own| check(own).ok());
+        Some(check(0).or_else(|error| others().ok_or(error)))
     }
 
     /// Adds a `[[vary]]` table, in place of any over the same key. The values are read as by

@@ -52,9 +52,9 @@ impl Draft {
 }
 
 impl Scene {
-    /// Its text, with the data of its measured functions in place of their files.
+    /// Its text, with its measured data in place of their files.
     pub(crate) fn with_data_inside(&self, text: &str) -> Result<String, SceneError> {
-        if self.data_files().is_empty() {
+        if self.data_files().next().is_none() {
             return Ok(text.to_owned());
         }
         let mut draft = Draft::parse(text)?;
@@ -203,7 +203,7 @@ fn as_sections(node: &Node) -> Item {
         .map_or_else(|item| item, Item::ArrayOfTables)
 }
 
-fn inline(node: &Node) -> toml_edit::Value {
+pub(super) fn inline(node: &Node) -> toml_edit::Value {
     match &node.value {
         Value::Number(x)
             if x.fract() == 0.0 && x.abs() < 1e9 && (*x != 0.0 || x.is_sign_positive()) =>

@@ -5,6 +5,7 @@ mod earthquakes;
 mod failure;
 mod fork;
 mod frame;
+mod measuring;
 mod picture;
 mod preview;
 mod readout;
@@ -22,6 +23,7 @@ use hooke_ode::{ErrorKind, Stats};
 use self::audit::Audit;
 pub(crate) use self::audit::EnergyRecord;
 pub use self::failure::Failure;
+use self::measuring::{Measuring, Sampler};
 pub use self::readout::Readout;
 pub use self::snapshot::Snapshot;
 use crate::scene::event::Events;
@@ -41,20 +43,22 @@ pub struct Simulation {
     /// The part that is being pulled, and toward where.
     grab: Option<(usize, Point)>,
     audit: Audit,
+    measuring: Measuring,
+    sampler: Sampler,
 }
 
 impl Simulation {
     /// The scene at its start. It goes no farther than the scene's end.
     pub fn new(scene: &Scene) -> Self {
-        Self::resume(
-            scene.clone(),
-            scene.start_time(),
-            scene.model.start(),
-            scene.end_time(),
-        )
+        let (t, start) = (scene.start_time(), scene.model.start());
+        Self {
+            measuring: Measuring::new(scene),
+            ..Self::resume(scene.clone(), t, start, scene.end_time())
+        }
     }
 
-    /// As [`new`](Self::new), but it runs on past the scene's end, as in the lab.
+    /// As [`new`](Self::new), but it runs on past the scene's end, as in the lab, and works out
+    /// no `[[measure]]`.
     pub fn endless(scene: &Scene) -> Self {
         Self::resume(
             scene.clone(),
@@ -79,6 +83,8 @@ impl Simulation {
             statistics,
             earthquakes: None,
             grab: None,
+            measuring: Measuring::default(),
+            sampler: Sampler::default(),
         }
     }
 
@@ -122,13 +128,14 @@ impl Simulation {
     /// Makes the state current. That takes a pass over it, which a slice of work can spare.
     pub(crate) fn refresh(&mut self) {
         self.driver.read(&mut self.state);
+        self.refresh_measures();
     }
 
     pub(crate) fn advance(&mut self, t: f64, max_steps: u64) -> Result<Halt, ErrorKind> {
         let (mut left, mut halt) = (max_steps, Ok(Halt::Paused));
         while halt == Ok(Halt::Paused) {
             let steps = self.audit.steps_to_look(self.stats().steps).min(left);
-            halt = self.driver.advance(t, steps);
+            halt = self.drive(t, steps);
             if halt == Ok(Halt::Paused) && self.audit.steps_to_look(self.stats().steps) == 0 {
                 self.look();
             }
@@ -167,6 +174,16 @@ impl Simulation {
     /// The time at which the step in progress ends, or the last one ended.
     pub fn step_end(&self) -> f64 {
         self.driver.stepper().span().end
+    }
+
+    /// The time past which it does not go.
+    pub(crate) fn end(&self) -> f64 {
+        self.driver.end()
+    }
+
+    /// The state, and then any discrete state.
+    pub(crate) fn whole_state(&self) -> &[f64] {
+        &self.state
     }
 
     /// The length of that step.
@@ -225,6 +242,7 @@ impl Simulation {
     /// Changes the state. The method starts afresh from there, after a stop or a failure too.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
         self.refresh();
+        self.measure_up_to_now();
         change(&mut self.state[..self.scene.model.layout().dimension()]);
         self.driver.restart(&self.state);
         self.audit = Audit::new(&self.scene, self.time(), &self.state);

@@ -58,6 +58,7 @@ impl<'a> Readout<'a> {
                 .energy()
                 .map_or(f64::NAN, |energy| variable.of_energy(energy)),
             Variable::Measure(index) => self.measures.get_or_init(|| simulation.measures())[index],
+            Variable::Measured(index) => simulation.measured()[index],
             Variable::Load | Variable::Driver => variable.at(
                 &*simulation.scene.model,
                 simulation.time(),

@@ -4,6 +4,7 @@ use hooke_ode::engine::DriverState;
 
 use super::Simulation;
 use super::audit::Audit;
+use super::measuring::Measuring;
 use crate::Scene;
 use crate::picture::Point;
 use crate::statistics::Statistics;
@@ -29,6 +30,7 @@ pub struct Snapshot {
     statistics: Option<Statistics>,
     grab: Option<(usize, Point)>,
     audit: Audit,
+    measuring: Measuring,
 }
 
 impl Simulation {
@@ -41,6 +43,7 @@ impl Simulation {
             driver: self.driver.save(),
             grab: self.grab,
             audit: self.audit.clone(),
+            measuring: self.measuring.clone(),
             statistics,
         }
     }
@@ -54,6 +57,7 @@ impl Simulation {
             statistics,
             grab,
             audit,
+            measuring,
         } = snapshot;
         let mut simulation =
             Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
@@ -61,6 +65,7 @@ impl Simulation {
         simulation.driver.restore(driver);
         simulation.statistics.clone_from(statistics);
         simulation.audit.clone_from(audit);
+        simulation.measuring.clone_from(measuring);
         simulation.refresh();
         simulation
     }

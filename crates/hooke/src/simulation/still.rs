@@ -30,6 +30,8 @@ impl Simulation {
             earthquakes: None,
             grab: None,
             audit: self.audit.clone(),
+            measuring: Default::default(),
+            sampler: Default::default(),
         }
     }
 }

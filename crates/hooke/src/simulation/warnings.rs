@@ -33,6 +33,7 @@ impl Simulation {
         [self.energy_warning(), self.atol_warning(), of_fit]
             .into_iter()
             .flatten()
+            .chain(self.measure_warnings())
             .collect()
     }
 

@@ -14,6 +14,7 @@ mod random;
 mod series;
 mod sliding;
 mod string;
+mod studies;
 mod switches;
 mod typed;
 

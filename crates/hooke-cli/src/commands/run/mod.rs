@@ -13,7 +13,9 @@ use hooke::{Draft, Observer, Run, Scene, Simulation};
 
 use self::records::{Files, Records};
 use self::report::{Form, Report};
-use crate::outputs::{self, Opened};
+use crate::data_options::DataOptions;
+use crate::figure_options::FigureOptions;
+use crate::outputs::{self, Inputs, Opened};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
@@ -43,6 +45,27 @@ pub struct Options {
     /// Draw the columns of run.record and the energy against time, as .png or .svg
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// What the figure has across, in place of the time
+    #[arg(
+        long,
+        value_name = "QUANTITY",
+        requires = "plot",
+        allow_hyphen_values = true
+    )]
+    x: Option<String>,
+    /// What the figure has upward
+    #[arg(
+        long,
+        value_name = "A,B",
+        requires = "plot",
+        allow_hyphen_values = true
+    )]
+    y: Vec<String>,
+    /// A table of measurements to lay over the figure
+    #[arg(long, value_name = "FILE", requires = "plot")]
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    columns: DataOptions,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -50,6 +73,8 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
+    #[command(flatten)]
+    figure: FigureOptions,
 }
 
 pub fn execute(options: &Options) -> Outcome {
@@ -90,15 +115,7 @@ pub fn execute(options: &Options) -> Outcome {
     if let Some(failure) = run.failure() {
         return Err(Problem::Simulation(failure.to_string()));
     }
-    let simulation = run.simulation();
-    for (kind, remarks) in [
-        ("note", simulation.notes()),
-        ("warning", simulation.warnings()),
-    ] {
-        remarks
-            .iter()
-            .for_each(|remark| print::remark(kind, remark));
-    }
+    print::remarks(&run.simulation().notes(), &run.simulation().warnings());
     Ok(())
 }
 
@@ -123,15 +140,9 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
         paths[0].filter(|_| !wants_shape),
         ", or in .obj for the shape of cloth or springs",
     )?;
-    let image_format = outputs::image_format(paths[2])?;
-    let too_many = || {
-        Problem::Refused(format!(
-            "--plot can draw {} columns; name fewer in run.record",
-            RunPlot::MOST_COLUMNS
-        ))
-    };
+    let image = options.figure.image(paths[2])?;
     let curves = paths[2]
-        .map(|_| RunPlot::new(scene).ok_or_else(too_many))
+        .map(|_| choose_curves(options, scene))
         .transpose()?;
     for (flag, path) in [("--events", paths[1]), ("--catalog", paths[3])] {
         if let Some(path) = path.filter(|path| Format::of(path) != Some(Format::Csv)) {
@@ -150,7 +161,11 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
     let Opened {
         outputs: [mut samples, events, plot, catalog],
         has_standard_output,
-    } = outputs::open((draft, scene), paths, options.json)?;
+    } = outputs::open(
+        Inputs::new(draft, scene).with_data(options.data.as_deref()),
+        paths,
+        options.json,
+    )?;
     let files = Files {
         shape: samples.take_if(|_| wants_shape),
         samples: samples.map(|output| (output, format)),
@@ -158,7 +173,7 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
         catalog,
         plot: plot
             .zip(curves)
-            .map(|(output, curves)| (output, image_format, curves)),
+            .map(|(output, curves)| (output, image, curves)),
     };
     let form = match (options.json, has_standard_output) {
         (true, _) => Form::Json,
@@ -166,6 +181,34 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
         _ => Form::Summary,
     };
     Ok((files, form))
+}
+
+fn choose_curves(options: &Options, scene: &Scene) -> Outcome<RunPlot> {
+    let data = options
+        .data
+        .as_deref()
+        .map(|path| options.columns.read(path))
+        .transpose()?;
+    let y: Vec<&str> = options.y.iter().map(String::as_str).collect();
+    let refusal = match (&data, &options.x, &y[..]) {
+        (None, None, []) => match RunPlot::new(scene) {
+            Some(plot) => return Ok(plot),
+            None => format!(
+                "--plot can draw {} columns; name fewer in run.record",
+                RunPlot::MOST_COLUMNS
+            ),
+        },
+        (None, Some(_), []) => "--x needs --y, the quantities to draw against it".to_owned(),
+        _ => {
+            return Ok(RunPlot::of_quantities(
+                scene,
+                options.x.as_deref(),
+                &y,
+                data.as_ref(),
+            )?);
+        }
+    };
+    Err(Problem::Refused(refusal))
 }
 
 /// What a signal finds, if it comes within a long step.

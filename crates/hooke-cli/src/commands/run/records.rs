@@ -3,9 +3,10 @@
 use std::iter::once;
 
 use hooke::export::{Cell, Format};
-use hooke::plot::{ImageFormat, RunPlot};
+use hooke::plot::RunPlot;
 use hooke::{Columns, Moment, Run, Scene, Status};
 
+use crate::figure_options::Image;
 use crate::outputs::{Output, TableFile};
 use crate::problem::Outcome;
 
@@ -23,7 +24,7 @@ pub struct Files {
     pub shape: Option<Output>,
     pub events: Option<Output>,
     pub catalog: Option<Output>,
-    pub plot: Option<(Output, ImageFormat, RunPlot)>,
+    pub plot: Option<(Output, Image, RunPlot)>,
 }
 
 pub struct Records {
@@ -32,7 +33,7 @@ pub struct Records {
     shape: Option<Output>,
     events: Option<TableFile>,
     catalog: Option<TableFile>,
-    plot: Option<(Output, ImageFormat, RunPlot)>,
+    plot: Option<(Output, Image, RunPlot)>,
     /// Earlier files stay until the run has taken a step. Until then, this holds its first row.
     held_back: Option<Vec<f64>>,
 }
@@ -156,7 +157,7 @@ impl Records {
         let mut written: Vec<_> = tables.map(TableFile::finish).collect();
         written.extend(
             self.plot
-                .map(|(output, format, plot)| output.write_figure(&plot.figure(), format)),
+                .map(|(output, image, plot)| output.write_figure(plot.figure(), &image)),
         );
         let last_shape = |output: Output| Some(output.write_shape(&run?.simulation().shape()?));
         written.extend(self.shape.and_then(last_shape));

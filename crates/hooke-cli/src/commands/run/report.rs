@@ -86,6 +86,12 @@ impl<'a> Report<'a> {
                 .iter()
                 .map(|&name| name.to_owned())
                 .zip(simulation.measures().into_iter().map(as_json))
+                .chain(
+                    scene
+                        .measured_names()
+                        .map(str::to_owned)
+                        .zip(simulation.measured().into_iter().map(Into::into)),
+                )
                 .collect(),
         }
     }

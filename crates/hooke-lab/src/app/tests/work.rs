@@ -249,10 +249,49 @@ fn a_file_with_a_mistake_opens_to_be_corrected_and_saved() {
 }
 
 #[test]
+fn a_data_file_is_laid_over_a_plot_and_saved_with_the_scene() {
+    let mut user = User::writes("model.kind = 'pendulum'\nview.plots = [{ kind = 'phase' }]");
+    let points = |user: &User| {
+        let plot = &internal::view(user.experiment().scene()).plots[0];
+        let chart = instruments::chart(user.experiment(), plot);
+        chart.curves.get(1).map(|curve| curve.points.clone())
+    };
+    user.receive(file("film.csv", "t;omega0;theta0\n0;1,5;2\n1;;3\n2;4;5\n"));
+    assert_eq!(points(&user), Some(vec![[2.0, 1.5], [5.0, 4.0]]));
+    assert!(user.sees("column omega0 of film.csv"));
+    user.click("Options");
+    user.click("t");
+    assert!(
+        user.text().contains("x = [2, 3, 5], y = [0, 1, 2]"),
+        "{}",
+        user.text()
+    );
+    user.click("Remove the data");
+    assert_eq!(points(&user), None);
+}
+
+#[test]
+fn the_time_is_shown_in_a_unit_that_suits_the_run() {
+    for (duration, words) in [
+        (10.0, "t = 0.00 s"),
+        (0.02, "t = 0.0 ms"),
+        (2e-6, "t = 0.00 µs"),
+    ] {
+        let scene = format!(
+            "model.kind = 'string'\nrun.duration = {duration}\nview = {{ speed = 1, delay = 9 }}"
+        );
+        assert_eq!(User::writes(&scene).experiment().time_in_words(2), words);
+    }
+}
+
+#[test]
 fn what_is_no_scene_is_called_so() {
     let (mut user, folder) = (User::opens("pluck"), tempfile::tempdir().unwrap());
     for (message, words) in [
-        (file("run.csv", "t,x\n0,1\n"), "run.csv is not a scene"),
+        (
+            file("notes.txt", "Swing it at noon.\n"),
+            "notes.txt is not a scene",
+        ),
         (file("new.toml", "\n"), "new.toml is empty"),
         (HostMessage::Path(folder.path().to_owned()), "is a folder"),
     ] {

@@ -5,7 +5,7 @@ use hooke::internal::{self, Instrument, Plot, figure};
 
 use super::chart::{Chart, Curve, Style};
 use super::traces::{RECENT, against, against_time, curves, over_time};
-use super::{analyses, theory};
+use super::{analyses, overlay, theory};
 use crate::session::{Experiment, MOST_READINGS, Member, Reading};
 
 const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
@@ -86,6 +86,7 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
     if experiment.is_race() {
         name_racers(&mut chart, experiment, plot.instrument);
     }
+    overlay::add_points(&mut chart, plot);
     chart.has_legend = chart.curves.len() > 1 && plot.instrument != Instrument::Energy;
     chart
 }

@@ -4,6 +4,7 @@ mod analyses;
 mod chart;
 mod draw;
 mod measure;
+pub mod overlay;
 mod theory;
 mod traces;
 
@@ -63,10 +64,19 @@ pub fn show(
     has_menus: bool,
     actions: &mut Vec<Action>,
 ) {
-    let (plots, rows) = (
-        &internal::view(experiment.scene()).plots,
-        rows(experiment, rect.width(), has_menus).max(1),
-    );
+    let rows = rows(experiment, rect.width(), has_menus).max(1);
+    show_in_rows(ui, (rect, rows), experiment, has_menus, actions);
+}
+
+/// As `show`, in so many rows.
+pub fn show_in_rows(
+    ui: &mut Ui,
+    (rect, rows): (Rect, usize),
+    experiment: &Experiment,
+    has_menus: bool,
+    actions: &mut Vec<Action>,
+) {
+    let plots = &internal::view(experiment.scene()).plots;
     let columns = plots.len().div_ceil(rows);
     let size = (rect.size() + vec2(16.0, 8.0)) / vec2(columns as f32, rows as f32);
     for (index, plot) in plots.iter().enumerate() {
@@ -117,6 +127,7 @@ fn show_menu(
     if let Err(mistake) = choose_quantities(ui, experiment, &mut plots[index]) {
         actions.push(Action::Refuse(mistake));
     }
+    overlay::show_choices(ui, index, &mut plots[index], actions);
     if ui.button("Export as CSV").clicked() {
         actions.push(match chart.to_csv() {
             Ok(bytes) => Action::Export {

@@ -19,18 +19,20 @@ mod track;
 use std::sync::Arc;
 
 use hooke_ode::engine::Settings;
-use hooke_ode::{ErrorKind, Method};
+use hooke_ode::{ErrorKind, Method, System};
 use hooke_simd::{Level, match_level};
 pub use keys::KIND;
 use leapfrog::Leapfrog;
 use located::Located;
-use rate_state::{RateState, RateStateStepper};
+use rate_state::{RateState, RateStateStepper, SeenFromTheDriver};
 use schedule::SlipSchedule;
 use springs::{Springs, Sticking};
 use stick_slip::StickSlip;
 
 use crate::catalog::Catalog;
-use crate::extensions::{ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, Parts, Pose};
+use crate::extensions::{
+    ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, Parts, Pose, Smooth,
+};
 use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
@@ -195,12 +197,25 @@ impl Model for Blocks {
         Extensions {
             parts: Some(self),
             pose: Some(self),
+            smooth: match &self.friction {
+                Friction::RateState(_) => Some(self),
+                Friction::Sticking(_) => None,
+            },
             closed_form: Some(self),
             diagnosis: Some(self),
             drives: Some(self),
             earthquakes: Some(self),
             ..Extensions::default()
         }
+    }
+}
+
+impl Smooth for Blocks {
+    fn system(&self, _t: f64, _y: &[f64]) -> Box<dyn System> {
+        let Friction::RateState(law) = self.friction else {
+            unreachable!("friction that sticks is not offered as smooth");
+        };
+        Box::new(SeenFromTheDriver::new(self.springs.clone(), law))
     }
 }
 

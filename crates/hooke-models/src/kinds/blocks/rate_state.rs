@@ -93,6 +93,29 @@ impl System for RateStateSystem {
     }
 }
 
+/// The equations as the driver sees them, in which steady sliding is an equilibrium.
+pub struct SeenFromTheDriver(RateStateSystem);
+
+impl SeenFromTheDriver {
+    pub fn new(springs: Arc<Springs>, law: RateState) -> Self {
+        Self(RateStateSystem { springs, law })
+    }
+}
+
+impl System for SeenFromTheDriver {
+    fn derivative(&self, _t: f64, y: &[f64], out: &mut [f64]) {
+        let springs = &self.0.springs;
+        self.0.derivative(0.0, y, out);
+        out[..springs.count()]
+            .iter_mut()
+            .for_each(|v| *v -= springs.speed);
+    }
+
+    fn jacobian(&self, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
+        self.0.jacobian(t, y, out)
+    }
+}
+
 /// The general stepper, with a search after each step for blocks that have crossed the catalogue's
 /// threshold.
 ///

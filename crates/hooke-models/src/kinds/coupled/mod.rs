@@ -268,6 +268,7 @@ impl Model for Coupled {
         Extensions {
             parts: Some(self),
             pose: Some(self),
+            smooth: Some(&self.mechanism),
             vectorized: Some(&self.mechanism),
             ..Extensions::default()
         }

@@ -4,7 +4,9 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::DVec2;
-use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
+use hooke_ode::engine::{
+    Interpolant, Settings, Span, StepRequest, Stepper, StepperState, SystemStepper,
+};
 use hooke_ode::{Drag, ErrorKind, SecondOrder, Stats};
 
 use crate::stepper::{ModelStepper, total};
@@ -184,4 +186,8 @@ impl Stepper for ElasticStepper {
     }
 }
 
-impl ModelStepper for ElasticStepper {}
+impl ModelStepper for ElasticStepper {
+    fn polynomial(&mut self) -> Option<&Interpolant> {
+        self.ends.is_none().then(|| self.polar.polynomial())?
+    }
+}

@@ -267,6 +267,7 @@ impl Model for Elastic {
         Extensions {
             parts: Some(self),
             pose: Some(self),
+            smooth: Some(&self.mechanism),
             vectorized: Some(self),
             ..Extensions::default()
         }

@@ -245,6 +245,7 @@ impl Model for Pendulum {
         Extensions {
             parts: Some(self),
             pose: Some(self),
+            smooth: Some(&*self.mechanism),
             vectorized: Some(&*self.mechanism),
             parameters: Some(self),
             closed_form: Some(self),

@@ -14,12 +14,12 @@ use std::sync::{Arc, OnceLock};
 use chain::Chain;
 use end::End;
 use fused::Fused;
-use hooke_ode::Method;
 use hooke_ode::engine::{Settings, SystemStepper};
+use hooke_ode::{Method, System};
 pub use keys::KIND;
 use shape::StartShape;
 
-use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling};
+use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling, Smooth};
 use crate::facts::DAMPED;
 use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
@@ -201,11 +201,18 @@ impl Model for TautString {
         Extensions {
             parts: Some(self),
             pose: Some(self),
+            smooth: Some(self),
             closed_form: Some(self),
             resampling: Some(self),
             drives: Some(self),
             ..Extensions::default()
         }
+    }
+}
+
+impl Smooth for TautString {
+    fn system(&self, _t: f64, _y: &[f64]) -> Box<dyn System> {
+        Box::new(self.chain)
     }
 }
 

@@ -68,6 +68,10 @@ impl Dynamics {
         }
     }
 
+    pub fn is_plain(&self) -> bool {
+        self.is_plain
+    }
+
     pub fn motion(&self) -> &Arc<Motion> {
         &self.interpreter.motion
     }

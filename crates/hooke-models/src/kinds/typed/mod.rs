@@ -29,20 +29,25 @@ mod stepping;
 mod surface;
 mod switched;
 mod symbols;
+mod tangent;
 mod transition;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use drives::Shifted;
+use dynamics::{Accelerations, Dynamics, Rates};
 use hooke_expr::{Expression, Formulas, Meaning};
 use hooke_ode::engine::Settings;
+use hooke_ode::{Method, System};
 use hooke_schema::key::Key;
 use look::Drawing;
 use program::Program;
 use stepping::Compiled;
+pub use tangent::TangentEquations;
 
-use crate::extensions::{DataFile, Extensions, NamedParameters, Parts, Pose, Vocabulary};
+use crate::constrained::ActiveSet;
+use crate::extensions::{DataFile, Extensions, NamedParameters, Parts, Pose, Smooth, Vocabulary};
 use crate::keys::{with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
@@ -248,6 +253,7 @@ impl Model for Typed {
         let has_branches = motion.staircases().len() + motion.rows() + self.program.set.len() > 0;
         Extensions {
             vocabulary: Some(self),
+            smooth: Some(self),
             parts: Some(self),
             pose: Some(self),
             vectorized: (!has_branches).then_some(&self.compiled),
@@ -323,6 +329,25 @@ impl Pose for Typed {
         };
         let names = &self.program.symbols.state[..count];
         names.iter().enumerate().map(key).collect()
+    }
+}
+
+impl Smooth for Typed {
+    /// Its rates follow each switch. Its Jacobian is that of the branches at `y`.
+    fn system(&self, t: f64, y: &[f64]) -> Box<dyn System> {
+        let (motion, settings) = (self.compiled.motion.clone(), Settings::new(Method::Dop853));
+        let mut own = Dynamics::new(motion, self.values(y).into_owned(), &settings);
+        own.choose_branches(t, &y[..self.layout().dimension()]);
+        own.interpreter.is_free = true;
+        if let Some(Ok(active)) = self.project(t, &mut y.to_vec(), false) {
+            own.regime.active = active;
+        } else if let Some(structure) = &self.compiled.motion.extras().structure {
+            own.regime.active = ActiveSet::new(structure);
+        }
+        match self.program.order {
+            Order::First => Box::new(Rates(own)),
+            Order::Second => Box::new(Accelerations(own)),
+        }
     }
 }
 

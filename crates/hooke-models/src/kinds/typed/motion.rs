@@ -124,6 +124,25 @@ impl Motion {
         Self::compile(form, graph.formulas(&outputs))
     }
 
+    /// Of first-order rates without switches, given their features and the count of parameters.
+    pub fn of_rates(
+        graph: &Graph,
+        rates: &[Term],
+        (features, watched): (&[Feature], &[Term]),
+        parameters: usize,
+    ) -> Option<Arc<Self>> {
+        let form = Form {
+            order: Order::First,
+            count: rates.len(),
+            parameters,
+            staircases: Vec::new(),
+            features: features.to_vec(),
+            independence: graph.formulas(&[]),
+            extras: Extras::default(),
+        };
+        Self::compile(form, graph.formulas(&[watched, rates, watched].concat()))
+    }
+
     fn compile(form: Form, source: Formulas) -> Option<Arc<Self>> {
         let first = form.staircases.len() + form.extras.guards.len() + form.features.len();
         let (rates, count) = (first..first + form.count, form.count);

@@ -4,7 +4,9 @@
 //! branch within it, the step ends there, and the method starts afresh. If it has passed a narrow
 //! feature too quickly, or has carried a branch too far past its end, it is taken again, shorter.
 
-use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState, SystemStepper};
+use hooke_ode::engine::{
+    Interpolant, Settings, Span, StepRequest, Stepper, StepperState, SystemStepper,
+};
 use hooke_ode::{ErrorKind, Stats};
 
 use super::chatter::{Chatter, is_at_once};
@@ -488,4 +490,9 @@ impl<S: TypedSystem> Stepper for Switched<S> {
     }
 }
 
-impl<S: TypedSystem> ModelStepper for Switched<S> {}
+impl<S: TypedSystem> ModelStepper for Switched<S> {
+    fn polynomial(&mut self) -> Option<&Interpolant> {
+        let is_bare = self.dynamics().is_plain() && self.set.is_empty();
+        is_bare.then(|| self.inner.interpolant())
+    }
+}

@@ -138,11 +138,14 @@ impl AdaptiveMethod for Embedded {
         );
         chord.match_slopes(|i| [start[i], end[i]]);
         self.pair.dense_terms(
-            &Step {
-                start: span.start,
-                end: span.end,
-                h: span.length(),
-            },
+            (
+                SCALAR,
+                &Step {
+                    start: span.start,
+                    end: span.end,
+                    h: span.length(),
+                },
+            ),
             &states.previous,
             &mut self.slopes,
             &mut self.work,

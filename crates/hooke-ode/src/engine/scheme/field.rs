@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 use faer::c64;
 use faer::traits::ComplexField;
 
-pub(super) trait Field:
+pub trait Field:
     ComplexField
     + Copy
     + Send

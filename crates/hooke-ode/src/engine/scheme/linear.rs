@@ -211,7 +211,7 @@ impl Pattern {
     }
 }
 
-pub(super) struct Shifted<T> {
+pub struct Shifted<T> {
     /// The positions, which are eliminated before the solve: none in a first-order system.
     eliminated: usize,
     size: usize,

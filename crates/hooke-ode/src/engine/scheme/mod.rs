@@ -19,6 +19,7 @@ mod taylor;
 
 use adaptive::Adaptive;
 use fixed::Fixed;
+pub use linear::Shifted;
 pub use monitor::{STEPS_BETWEEN_INSPECTIONS, may_never_finish};
 
 use super::stepper::Stats;

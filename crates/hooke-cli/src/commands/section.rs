@@ -1,0 +1,151 @@
+//! `hooke section`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use hooke::export::Cell;
+use hooke::internal::Expression;
+use hooke::plot::SectionPlot;
+use hooke::{Crossing, Ensemble, Section};
+use serde_json::json;
+
+use crate::figure_options::{FigureOptions, Image};
+use crate::members::{self, Shard};
+use crate::outputs::{self, Inputs, Opened, Output, TableFile};
+use crate::print;
+use crate::problem::{Outcome, Problem};
+use crate::scene_options::{Changes, Variations, print_warnings};
+
+#[derive(Args)]
+pub struct Options {
+    /// A scene file, a name from `hooke scenes`, a link, or - for standard input
+    scene: PathBuf,
+    /// There is a point where this quantity crosses zero, as "sin(2*pi*t)"
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    when: String,
+    /// The quantities of a point
+    #[arg(long, value_name = "A,B", required = true, allow_hyphen_values = true)]
+    of: Vec<String>,
+    /// Which crossings count
+    #[arg(long, value_enum, default_value = "rising")]
+    direction: Direction,
+    /// The time from which points count [default: the start]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| Expression::evaluate_constant(text).map_err(|error| error.message))]
+    after: Option<f64>,
+    #[command(flatten)]
+    changes: Changes,
+    #[command(flatten)]
+    variations: Variations,
+    /// Write a row for each point, as .csv or .npz
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Draw the second quantity against the first, or a lone one against the varied key, as .png or
+    /// .svg
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    shard: Shard,
+    /// Print the counts as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    figure: FigureOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Direction {
+    Rising,
+    Falling,
+    Both,
+}
+
+struct Records {
+    ensemble: Ensemble,
+    rows: Option<TableFile>,
+    plot: Option<(Output, Image, SectionPlot)>,
+}
+
+impl members::Records for Records {
+    fn add(&mut self, outcome: &hooke::Outcome) -> Outcome {
+        self.plot.iter_mut().for_each(|own| own.2.record(outcome));
+        let Some(table) = &mut self.rows else {
+            return Ok(());
+        };
+        let values: Vec<f64> = self.ensemble.values(outcome.member).collect();
+        let write =
+            |point: &[f64]| table.write_row(values.iter().chain(point).copied().map(Cell::Number));
+        outcome.rows().try_for_each(write)
+    }
+
+    fn finish(self) -> Outcome<Vec<String>> {
+        let rows = self.rows.map(TableFile::finish);
+        let plot =
+            (self.plot).map(|(output, image, plot)| output.write_figure(plot.figure(), &image));
+        rows.into_iter().chain(plot).collect()
+    }
+}
+
+pub fn execute(options: &Options) -> Outcome {
+    let draft = options
+        .variations
+        .change(options.changes.apply_to(&options.scene)?)?;
+    let section = Section {
+        when: &options.when,
+        crossing: match options.direction {
+            Direction::Rising => Crossing::Rising,
+            Direction::Falling => Crossing::Falling,
+            Direction::Both => Crossing::Both,
+        },
+        of: &options.of.join(","),
+        after: options.after,
+    };
+    let ensemble = Ensemble::section(&draft, &section)?;
+    let paths = [&options.output, &options.plot].map(Option::as_deref);
+    let (format, image) = (
+        outputs::table_format(paths[0], "")?,
+        options.figure.image(paths[1])?,
+    );
+    print_warnings(ensemble.extremes());
+    let Opened {
+        outputs: [rows, plot],
+        has_standard_output,
+    } = outputs::open(Inputs::new(&draft, ensemble.scene()), paths, options.json)?;
+    let first = ensemble.keys().chain(["t"]).map(str::to_owned);
+    let names: Vec<String> = first.chain(ensemble.row_columns().names()).collect();
+    let records = Records {
+        ensemble: ensemble.clone(),
+        rows: rows.map(|output| output.into_table(format, move || names.clone().into_iter())),
+        plot: plot.map(|output| (output, image, SectionPlot::new(&ensemble))),
+    };
+    let tally = members::run(&ensemble, &options.shard, records)?;
+    if tally.rows == 0 && tally.failed < tally.members {
+        let cure = "check it and --direction, or lengthen run.duration.";
+        print::remark(
+            "warning",
+            format!("there are no points, since --when never crosses zero so; {cure}"),
+        );
+    }
+    if options.json {
+        print::json(&json!({
+            "members": tally.members,
+            "failed": tally.failed,
+            "points": tally.rows,
+            "seconds": tally.seconds,
+        }))?;
+    } else if !has_standard_output {
+        let summary = format!(
+            "{}: {} points of {}",
+            ensemble.scene().title(),
+            tally.rows,
+            tally.describe()
+        );
+        print::lines([summary].iter().chain(&tally.written))?;
+    }
+    match ensemble.keys().next().is_none() && tally.failed > 0 {
+        true => Err(Problem::Simulation(
+            "the run failed, and the section ends there".to_owned(),
+        )),
+        false => Ok(()),
+    }
+}

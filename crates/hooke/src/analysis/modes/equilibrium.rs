@@ -1,0 +1,188 @@
+//! The equilibrium nearest the start.
+//!
+//! Newton's method is kept to steps over which the forces are nearly linear, so that it does not
+//! leap to a far equilibrium. Where it cannot start, as from a flat cloth, the model first creeps
+//! along its forces, by implicit steps.
+
+use hooke_ode::Jacobian;
+use hooke_ode::engine::Shifted;
+
+use crate::Observer;
+use crate::analysis::linear::{Equations, Local, Slopes, largest, plus};
+
+const MOST_NEWTON_STEPS: usize = 200;
+const MOST_CREEPING_STEPS: usize = 3000;
+/// With no more unknowns, every way is tried, and the nearest result is taken.
+const FEW_UNKNOWNS: usize = 50;
+/// As shares of the scales: Newton's first step at most, and a step that has converged.
+const FIRST_STEP: f64 = 0.02;
+const CONVERGED: f64 = 1e-14;
+/// A step is short enough if the forces after it are out by no more than this share of it.
+const BEND: f64 = 0.4;
+
+pub struct Search<'a> {
+    equations: &'a Equations<'a>,
+    observer: &'a dyn Observer,
+    solver: Shifted<f64>,
+}
+
+/// The forces and their slopes at one place.
+struct Place<'a> {
+    local: Local<'a>,
+    forces: Vec<f64>,
+    slopes: Slopes,
+    /// The slopes, with a great stiffness against what the constraints forbid.
+    matrix: Jacobian,
+    /// Of the slopes, or one that stands for it where they vanish.
+    scale: f64,
+}
+
+impl Place<'_> {
+    fn size(&self, step: &[f64]) -> f64 {
+        largest(step.iter().zip(&self.local.sizes).map(|(x, size)| x / size))
+    }
+
+    /// The unknowns after a share of a step, and their forces.
+    fn after(&self, share: f64, step: &[f64]) -> (Vec<f64>, Vec<f64>) {
+        let x = self.local.allow(&plus(&self.local.x, share, step), 0);
+        let forces = self.slopes.within(self.local.forces(&x, 0));
+        (x, forces)
+    }
+}
+
+impl<'a> Search<'a> {
+    pub fn new(equations: &'a Equations<'a>, observer: &'a dyn Observer) -> Self {
+        Self {
+            solver: Shifted::new(equations.start().len(), false),
+            equations,
+            observer,
+        }
+    }
+
+    pub fn nearest(&mut self, start: &[f64]) -> Option<Vec<f64>> {
+        let here = self.equations.at(start.to_vec());
+        let first_force = largest(here.forces(start, 0));
+        let mut found = Vec::new();
+        for way in 0..3 {
+            if found.is_empty() || start.len() <= FEW_UNKNOWNS {
+                let x = match way {
+                    0 => self.newton(start.to_vec(), true),
+                    1 => self
+                        .creep(start.to_vec())
+                        .and_then(|x| self.newton(x, true)),
+                    _ if start.len() <= FEW_UNKNOWNS => self.newton(start.to_vec(), false),
+                    _ => None,
+                };
+                // What has run far away may seem at rest beside its own size.
+                found.extend(x.filter(|x| {
+                    largest(plus(x, -1.0, start)) <= largest(here.sizes.iter().copied())
+                        || largest(here.forces(x, 0)) <= 1e-6 * first_force
+                }));
+            }
+        }
+        let distance = |x: &Vec<f64>| plus(x, -1.0, start).into_iter().fold(0.0, f64::hypot);
+        // Among neutral equilibria, the first way's is kept.
+        found.into_iter().reduce(|a, b| {
+            if distance(&b) < 0.999 * distance(&a) {
+                b
+            } else {
+                a
+            }
+        })
+    }
+
+    fn place(&self, x: Vec<f64>) -> Option<Place<'a>> {
+        (!self.observer.is_cancelled()).then_some(())?;
+        let local = self.equations.at(x);
+        let slopes = local
+            .exact_slopes(0)
+            .or_else(|| local.differenced_slopes(0))?;
+        let forces = slopes.within(local.forces(&local.x, 0));
+        let pull = largest(
+            forces
+                .iter()
+                .zip(&local.sizes)
+                .map(|(force, size)| force / size),
+        );
+        let (scale, mut matrix) = (slopes.scale.max(pull), slopes.matrix.clone());
+        slopes.hold(&mut matrix, 0, scale);
+        pull.is_finite().then_some(Place {
+            local,
+            forces,
+            slopes,
+            matrix,
+            scale,
+        })
+    }
+
+    fn solve(&mut self, place: &Place, mut forces: Vec<f64>) -> Vec<f64> {
+        self.solver.solve(&place.matrix, &mut forces);
+        forces
+    }
+
+    fn newton(&mut self, mut x: Vec<f64>, is_careful: bool) -> Option<Vec<f64>> {
+        let mut longest = if is_careful { FIRST_STEP } else { f64::MAX };
+        for _ in 0..MOST_NEWTON_STEPS {
+            let place = self.place(x)?;
+            let force = largest(place.forces.iter().copied());
+            if force == 0.0 {
+                return Some(place.local.x);
+            }
+            // A little shift keeps a neutral direction from making the matrix singular.
+            let shift = 10.0 * place.slopes.noise * place.scale;
+            self.solver.factorise(&place.matrix, shift).ok()?;
+            let step = self.solve(&place, place.forces.clone());
+            let (size, usual) = (
+                place.size(&step),
+                largest(place.local.sizes.iter().copied()),
+            );
+            let is_at_rest = force <= 1e-11 * place.slopes.scale * usual;
+            let mut share = (longest / size).min(1.0);
+            if size <= CONVERGED {
+                return Some(place.after(1.0, &step).0);
+            }
+            let least = 1e-3 * share;
+            x = loop {
+                let (next, forces) = place.after(share, &step);
+                let bend = place.size(&plus(&self.solve(&place, forces), share - 1.0, &step));
+                if bend <= BEND * share * size || (!is_careful && !is_at_rest && bend.is_finite()) {
+                    break next;
+                } else if is_at_rest {
+                    return Some(place.local.x);
+                }
+                share /= 2.0;
+                (share > least).then_some(())?;
+            };
+            if is_careful {
+                longest = (3.0 * share * size).max(longest * share);
+            }
+        }
+        None
+    }
+
+    /// Follows x′ = forces, until Newton's method can take over.
+    fn creep(&mut self, x: Vec<f64>) -> Option<Vec<f64>> {
+        let mut place = self.place(x)?;
+        let mut rate = 10.0 * place.scale;
+        for _ in 0..MOST_CREEPING_STEPS {
+            self.solver.factorise(&place.matrix, rate).ok()?;
+            let step = self.solve(&place, place.forces.clone());
+            let (size, (next, forces)) = (place.size(&step), place.after(1.0, &step));
+            if rate <= 1e3 * place.slopes.noise * place.scale {
+                return Some(place.local.x);
+            }
+            let bend = place.size(&self.solve(&place, plus(&forces, -rate, &step)));
+            if bend <= BEND * size || size <= 1e3 * CONVERGED {
+                rate /= if bend <= 0.1 * BEND * size || size <= 1e3 * CONVERGED {
+                    4.0
+                } else {
+                    1.3
+                };
+                place = self.place(next)?;
+            } else {
+                rate *= 3.0;
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,75 @@
+//! Any number of points in bounded memory, and their density on a page.
+
+use hooke_ode::engine::disturbance;
+
+/// Several for each pixel of a figure.
+const MOST_POINTS: usize = 1 << 21;
+
+/// Past its limit it keeps a share of the points, chosen as if at random: every second one would
+/// hide half of an orbit of period two.
+#[derive(Clone, Default)]
+pub struct Cloud {
+    pub points: Vec<[f64; 2]>,
+    halvings: usize,
+    offered: usize,
+}
+
+impl Cloud {
+    pub fn push(&mut self, point: [f64; 2]) {
+        self.offered += 1;
+        if (0..self.halvings).all(|round| disturbance(round, self.offered % (1 << 31)) > 0.0) {
+            self.points.push(point);
+        }
+        if self.points.len() == MOST_POINTS {
+            let mut places = 0..;
+            (self.points).retain(|_| disturbance(self.halvings, places.next().unwrap_or(0)) > 0.0);
+            self.halvings += 1;
+        }
+    }
+}
+
+/// A stretch of one row of cells, with one shade.
+pub struct Stroke {
+    pub row: usize,
+    pub columns: [usize; 2],
+    /// From 0 to 1.
+    pub shade: f64,
+}
+
+/// The cells that hold points, given as shares of the width and the height. A lone point shows
+/// clearly, and the shade deepens with the logarithm of the count.
+pub fn strokes(
+    shares: impl Iterator<Item = [f64; 2]>,
+    [width, height]: [usize; 2],
+    shades: f64,
+) -> Vec<Stroke> {
+    let mut counts = vec![0_u32; width * height];
+    for [x, y] in shares.filter(|own| own.iter().all(|share| (0.0..=1.0).contains(share))) {
+        let [column, row] =
+            [(x, width), (y, height)].map(|(own, all)| ((own * all as f64) as usize).min(all - 1));
+        counts[row * width + column] += 1;
+    }
+    let mut filled: Vec<u32> = counts.iter().copied().filter(|&count| count > 0).collect();
+    filled.sort_unstable();
+    let deepest = filled
+        .get(filled.len() * 19 / 20)
+        .map_or(0.0, |&count| f64::from(count).ln());
+    let shade = |count: u32| match count {
+        0 => 0.0,
+        _ if deepest == 0.0 => 1.0,
+        _ => 0.3 + 0.7 * ((f64::from(count).ln() / deepest).min(1.0) * shades).round() / shades,
+    };
+    let mut all = Vec::new();
+    for (row, cells) in counts.chunks(width).enumerate() {
+        let mut first = 0;
+        for alike in cells.chunk_by(|&a, &b| shade(a) == shade(b)) {
+            all.extend((alike[0] > 0).then(|| Stroke {
+                row,
+                columns: [first, first + alike.len()],
+                shade: shade(alike[0]),
+            }));
+            first += alike.len();
+        }
+    }
+    all
+}
