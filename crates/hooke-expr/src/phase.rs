@@ -4,6 +4,9 @@ use crate::function::{Binary, Unary};
 use crate::operation::{Operation, evaluate_all};
 use crate::{Expression, Formulas};
 
+/// A time at which any phase is nothing beside its advance. It is a power of two, and so exact.
+const FAR: f64 = (1_u128 << 120) as f64;
+
 /// How a value depends on the time and the state.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Dependence {
@@ -56,6 +59,23 @@ impl Expression {
     /// As for [`Formulas::phase_advances`].
     pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
         advances(&self.0, t, state, parameters)
+    }
+
+    /// The ω and φ, if it is sin(ω·t + φ) and reads nothing but the time.
+    pub fn as_sine_of_time(&self) -> Option<[f64; 2]> {
+        let reads = |own: &Operation| matches!(own, Operation::State(_) | Operation::Parameter(_));
+        let &[place, argument] = phases(&self.0).last()?;
+        (place == self.0.len() - 1 && !self.0.iter().any(reads)).then_some(())?;
+        let [at_zero, far] = [0.0, FAR].map(|t| {
+            let mut values = Vec::new();
+            evaluate_all(&self.0, t, &[], &[], &mut values);
+            values[argument]
+        });
+        let is_cosine = matches!(self.0[place], Operation::Unary(Unary::Cos, _));
+        Some([
+            (far - at_zero) / FAR,
+            at_zero + f64::from(is_cosine) * std::f64::consts::FRAC_PI_2,
+        ])
     }
 
     /// As for [`Formulas::with_phase_shifts`].

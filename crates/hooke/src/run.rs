@@ -72,7 +72,7 @@ pub enum Moment {
 pub struct Run {
     simulation: Simulation,
     start_energy: Option<Energy>,
-    has_rows: bool,
+    rows: Rows,
     /// In a run in detail, the most fixed steps between two moments.
     detail_steps: Option<u64>,
     next_row: u64,
@@ -87,6 +87,13 @@ pub struct Run {
     lyapunov: Option<Lyapunov>,
 }
 
+/// Those before the last, which is at the end.
+enum Rows {
+    None,
+    Samples,
+    Every { first: f64, interval: f64 },
+}
+
 impl Run {
     /// A run at its start.
     pub fn new(scene: &Scene) -> Self {
@@ -95,7 +102,7 @@ impl Run {
             start_energy: simulation.energy(),
             lyapunov: (scene.measuring.has_exponent()).then(|| Lyapunov::of_measure(&simulation)),
             simulation,
-            has_rows: true,
+            rows: Rows::Samples,
             detail_steps: None,
             next_row: 0,
             last_row_time: None,
@@ -110,7 +117,15 @@ impl Run {
     /// Leaves out every row but the last. The motion is the same.
     pub fn without_rows(self) -> Self {
         Self {
-            has_rows: false,
+            rows: Rows::None,
+            ..self
+        }
+    }
+
+    /// Has its rows at these times, in place of the samples'. The interval has time's sign.
+    pub(crate) fn with_rows_every(self, [first, interval]: [f64; 2]) -> Self {
+        Self {
+            rows: Rows::Every { first, interval },
             ..self
         }
     }
@@ -172,14 +187,16 @@ impl Run {
         }
         let timing = &self.simulation.scene().timing;
         let end = timing.end();
-        let target = if self.has_rows {
-            timing.row_time(self.next_row)
-        } else {
-            end
+        let target = match self.rows {
+            Rows::None => end,
+            Rows::Samples => timing.row_time(self.next_row),
+            Rows::Every { first, interval } => Some(first + self.next_row as f64 * interval)
+                .filter(|t| (end - t) * timing.direction > 0.0)
+                .unwrap_or(end),
         };
         let detail = self
             .detail_steps
-            .filter(|_| self.last_row_time.is_some() || !self.has_rows);
+            .filter(|_| self.last_row_time.is_some() || matches!(self.rows, Rows::None));
         let stop = detail.map(|_| self.next_detail());
         let stop = stop.filter(|stop| (target - stop) * timing.direction > 0.0);
         let (started, steps) = (Instant::now(), self.simulation.stats().steps);

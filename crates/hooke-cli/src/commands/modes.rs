@@ -93,7 +93,10 @@ pub fn execute(options: &Options) -> Outcome {
     }
     let of_growth = (!modes.is_stable()).then(|| {
         let rate = figure(modes.growth(), 4);
-        format!("the equilibrium is unstable: a small motion grows at {rate} /s.")
+        format!(
+            "the equilibrium is unstable: a small motion grows at {rate} /s. For another, start \
+             the scene nearer to it."
+        )
     });
     print::remarks(modes.notes(), of_growth.as_slice());
     if options.json {

@@ -18,6 +18,29 @@ fn png(folder: &Folder, name: &str) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs a graphics adapter"]
+fn plots_with_their_data_stand_beside_the_picture() {
+    let folder = Folder::new();
+    folder.write("d.csv", "0.1,0.3\n0.4,-0.3\n");
+    let plots = "{ kind = 'time', data.file = 'd.csv' }";
+    folder.write(
+        "s.toml",
+        format!("model.kind = 'pendulum'\nview.plots = [{plots}]"),
+    );
+    // The data's colour is orange, which nothing else has.
+    let has_data = |options: &str| {
+        folder.run(
+            &format!("render s.toml --set run.duration=0.5 -o p.png {options}"),
+            0,
+        );
+        png(&folder, "p.png")
+            .windows(3)
+            .any(|pixel| pixel == [0xe6, 0x9f, 0x00])
+    };
+    assert!(has_data("--plots") && !has_data(""));
+}
+
+#[test]
 fn what_cannot_be_rendered_is_refused_with_the_cure() {
     let folder = Folder::new();
     folder.write("old.mp4", "old");

@@ -41,8 +41,14 @@ impl<N: hooke_simd::Number> Dense<N> {
         (m, self)
     }
 
+    /// Into `values` if it is one component, and else into the states.
     #[inline(always)]
-    fn interpolate<M: Target<N = N>, const COUNT: usize>(&mut self, m: M, times: &[N]) {
+    fn interpolate<M: Target<N = N>, const COUNT: usize>(
+        &mut self,
+        m: M,
+        times: &[N],
+        values: &mut [N],
+    ) {
         let (mut shares, n) = ([self.start; COUNT], self.components.len());
         for k in 0..COUNT {
             shares[k] = (times[k] - self.start) * self.inverse_unit;
@@ -51,16 +57,24 @@ impl<N: hooke_simd::Number> Dense<N> {
         for i in 0..n {
             let terms = &self.terms[i * length..][..length];
             let mut sums = [terms[length - 1]; COUNT];
-            for index in (0..length - 1).rev() {
-                if self.has_powers || index % 2 == 0 {
+            if self.has_powers {
+                for index in (0..length - 1).rev() {
                     for k in 0..COUNT {
                         sums[k] = m.mul_add(sums[k], shares[k], terms[index]);
                     }
-                } else {
+                }
+            } else {
+                for index in (0..length - 1).rev() {
                     for k in 0..COUNT {
-                        sums[k] = m.mul_add(-sums[k], shares[k], sums[k] + terms[index]);
+                        sums[k] = match index % 2 {
+                            0 => m.mul_add(sums[k], shares[k], terms[index]),
+                            _ => m.mul_add(-sums[k], shares[k], sums[k] + terms[index]),
+                        };
                     }
                 }
+            }
+            if self.is_plain {
+                return values[..COUNT].copy_from_slice(&sums);
             }
             for k in 0..COUNT {
                 self.states[k * n + i] = sums[k];
@@ -81,12 +95,12 @@ impl<M: Target> Signal<M::N> for (M, &mut Dense<M::N>) {
             #[inline(always)]
             || {
                 match times.len() {
-                    9 => dense.interpolate::<M, 9>(m, times),
-                    5 => dense.interpolate::<M, 5>(m, times),
-                    _ => dense.interpolate::<M, 1>(m, times),
+                    9 => dense.interpolate::<M, 9>(m, times, values),
+                    5 => dense.interpolate::<M, 5>(m, times, values),
+                    _ => dense.interpolate::<M, 1>(m, times, values),
                 }
                 if dense.is_plain {
-                    return values.copy_from_slice(&dense.states[..times.len()]);
+                    return;
                 }
                 let (n, expression) = (dense.components.len(), &dense.expression);
                 for k in 0..times.len() {

@@ -8,7 +8,7 @@ use hooke_simd::{Mask, Math, Number};
 use super::Signal;
 
 /// A turning point needs only half the digits of its value.
-const NEWTON_STEPS: usize = 3;
+const NEWTON_STEPS: usize = 2;
 
 /// A node at 0, and so many pairs of them.
 pub struct Rule<const PAIRS: usize> {
@@ -227,16 +227,21 @@ impl<N: Number, const PAIRS: usize> Panel<N, PAIRS> {
         let ([mean, change], one) = (self.end_slopes(m), m.splat(1.0));
         let mut place = -mean / change;
         for _ in 0..NEWTON_STEPS {
-            let (mut slope, mut curvature) = (m.splat(0.0), m.splat(0.0));
-            for lower in 0..2 * PAIRS {
-                let power = 2 * PAIRS - lower;
-                curvature = m.mul_add(curvature, place, slope);
-                slope = m.mul_add(
-                    slope,
-                    place,
-                    m.splat(power as f64) * self.coefficient(power),
-                );
+            // The even and the odd powers apart, which do not wait for each other.
+            let (square, mut sums) = (place * place, [m.splat(0.0); 4]);
+            for lower in 0..PAIRS {
+                let k = PAIRS - 1 - lower;
+                let odd = m.splat((2 * k + 1) as f64) * self.odd[k];
+                let even = m.splat((2 * k + 2) as f64) * self.even[k];
+                sums[0] = m.mul_add(sums[0], square, odd);
+                sums[1] = m.mul_add(sums[1], square, even);
+                sums[2] = m.mul_add(sums[2], square, m.splat((2 * k + 1) as f64) * even);
+                if k > 0 {
+                    sums[3] = m.mul_add(sums[3], square, m.splat((2 * k) as f64) * odd);
+                }
             }
+            let slope = m.mul_add(sums[1], place, sums[0]);
+            let curvature = m.mul_add(sums[3], place, sums[2]);
             let next = place - slope / curvature;
             place = m.select(m.at_most(m.abs(next), one), next, place);
         }

@@ -86,6 +86,7 @@ struct Counter {
 }
 
 impl Counter {
+    #[inline]
     fn add(&mut self, point: Point<f64>, threshold: f64) {
         let sign = if self.is_falling { -1.0 } else { 1.0 };
         let gain = sign * (point.value - self.to.value);
@@ -97,6 +98,7 @@ impl Counter {
         self.to = point;
     }
 
+    #[inline]
     fn end_swing(&mut self, threshold: f64) {
         let (from, to, side) = (self.from, self.to, usize::from(self.is_falling));
         let size = (to.value - from.value).abs();
@@ -111,8 +113,13 @@ impl Counter {
         if self.is_from_a_crest {
             self.least = Some(self.least.map_or(size, |least| least.min(size)));
             self.crests[side].add(to.t);
-            let inner = [f64::min, f64::max][side];
-            self.inner[side] = Some(self.inner[side].map_or(to.value, |x| inner(x, to.value)));
+            let sign = if side == 0 { 1.0 } else { -1.0 };
+            let is_inner = self.inner[side].is_none_or(|level| sign * to.value < sign * level);
+            self.inner[side] = if is_inner {
+                Some(to.value)
+            } else {
+                self.inner[side]
+            };
         }
     }
 

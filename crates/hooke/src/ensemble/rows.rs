@@ -13,6 +13,9 @@ use crate::{AnalysisError, Columns, Draft, Moment, Run, Scene, Status, memory};
 /// A member keeps no more numbers.
 const MOST_NUMBERS: usize = 100_000_000;
 
+/// A time within this share of their interval is at a zero.
+const AT_A_ZERO: f64 = 1e-9;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Kept {
     Samples,
@@ -147,7 +150,30 @@ pub struct Keeper {
     columns: Columns,
     /// Where it is smaller than the largest member, the place of each of that one's columns.
     places: Option<Vec<Option<usize>>>,
+    /// Where a section's condition is a sine of the time, its first zero and their interval.
+    zeros: Option<[f64; 2]>,
     numbers: Vec<f64>,
+}
+
+/// Those of the scene's last event, from a time on, if they are known beforehand. That spares the
+/// search of every step.
+fn known_zeros(scene: &Scene, after: Option<f64>) -> Option<[f64; 2]> {
+    let (event, timing) = (scene.events.last()?, &scene.timing);
+    let ([omega, phase], direction) = (event.when.as_sine_of_time()?, timing.direction);
+    // A sine rises at whole turns of a phase that grows, and falls there with one that shrinks.
+    let (turn, offset) = match event.trigger.crossing {
+        Crossing::Both => (PI, 0.0),
+        own if (own == Crossing::Rising) == (omega * direction > 0.0) => (TAU, 0.0),
+        _ => (TAU, PI),
+    };
+    let (zero, interval) = ((offset - phase) / omega, direction * turn / omega.abs());
+    let count = |t: f64| (t - zero) / interval;
+    // As for an event, a zero at the very start does not count.
+    let first = (count(timing.start) + AT_A_ZERO).floor() + 1.0;
+    let first = after.map_or(first, |after| first.max((count(after) - AT_A_ZERO).ceil()));
+    timing
+        .can_resolve(interval.abs())
+        .then_some([zero + first * interval, interval])
 }
 
 impl Keeper {
@@ -161,8 +187,40 @@ impl Keeper {
             kept,
             columns,
             places,
+            zeros: match kept {
+                Kept::Samples => None,
+                Kept::Points { after } => known_zeros(scene, after),
+            },
             numbers: Vec::new(),
         })
+    }
+
+    /// A run with the moments that it needs.
+    pub fn run(&self, scene: &Scene) -> Run {
+        match (self.kept, self.zeros) {
+            (Kept::Samples, _) => Run::new(scene),
+            (_, None) => Run::new(scene).without_rows(),
+            (_, Some(zeros)) => {
+                let mut scene = scene.clone();
+                scene.events = scene.events[..scene.events.len() - 1].into();
+                Run::new(&scene).with_rows_every(zeros)
+            }
+        }
+    }
+
+    fn is_point(&self, run: &Run, moment: Moment, after: Option<f64>) -> bool {
+        let (scene, t) = (run.simulation().scene(), run.simulation().time());
+        match (self.zeros, moment) {
+            (Some([first, interval]), Moment::Row) => {
+                let found = self.numbers.len() / (self.columns.iter().count() + 1);
+                (t - first) / interval >= found as f64 - AT_A_ZERO || run.status().is_none()
+            }
+            (None, Moment::Event(event)) => {
+                event + 1 == scene.events.len()
+                    && after.is_none_or(|after| (t - after) * scene.timing.direction >= 0.0)
+            }
+            _ => false,
+        }
     }
 
     /// With the length of a row.
@@ -176,7 +234,7 @@ impl Keeper {
     /// Returns false once it can keep no more.
     pub fn add(&mut self, run: &Run, moment: Moment) -> bool {
         let (simulation, columns) = (run.simulation(), &self.columns);
-        let (scene, t) = (simulation.scene(), simulation.time());
+        let t = simulation.time();
         match (self.kept, moment) {
             (Kept::Samples, Moment::Row) if run.status() != Some(Status::Stopped) => {
                 self.numbers.push(t);
@@ -188,10 +246,7 @@ impl Keeper {
                 let value = |place: &Option<usize>| place.map_or(f64::NAN, |place| row[place]);
                 self.numbers.extend(places.iter().map(value));
             }
-            (Kept::Points { after }, Moment::Event(event))
-                if event + 1 == scene.events.len()
-                    && after.is_none_or(|after| (t - after) * scene.timing.direction >= 0.0) =>
-            {
+            (Kept::Points { after }, _) if self.is_point(run, moment, after) => {
                 let wrapped = |(column, value): (_, f64)| match columns.unit(column) {
                     "rad" => (value + PI).rem_euclid(TAU) - PI,
                     _ => value,

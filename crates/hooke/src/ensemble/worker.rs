@@ -214,13 +214,9 @@ impl<'a> Worker<'a> {
         let Some(scene) = &self.scene_of(member) else {
             return;
         };
-        let (mut run, mut keeper) = match self.ensemble.kept {
-            Some(Kept::Samples) => (Run::new(scene), Keeper::new(self.ensemble, scene)),
-            _ => (
-                Run::new(scene).without_rows(),
-                Keeper::new(self.ensemble, scene),
-            ),
-        };
+        let mut keeper = Keeper::new(self.ensemble, scene);
+        let mut run =
+            (keeper.as_ref()).map_or_else(|| Run::new(scene).without_rows(), |own| own.run(scene));
         let is_alone = self.whole.end - self.whole.start == 1;
         let followed = run.follow(self.observer, |run, moment| {
             if is_alone {

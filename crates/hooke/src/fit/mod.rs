@@ -88,7 +88,8 @@ impl Fit {
             guesses: guesses(&working, &scene, keys)?,
             draft: working,
             keys,
-            spread: spread_of(&data.values),
+            spread: spread_of(&data),
+            dimension: scene.model.layout().dimension(),
             noise: noise_of(&data.values),
             data: &data,
             observer,
@@ -104,9 +105,7 @@ impl Fit {
         // A cancelled fit is still described.
         let problem = Problem {
             observer: &(),
-            draft: problem.draft.clone(),
-            guesses: problem.guesses.clone(),
-            ..problem
+            ..problem.clone()
         };
         let search = Search {
             problem: &problem,
@@ -137,17 +136,21 @@ impl Fit {
         let (rms, pieces) = (search.rms(best), &best.guess.pieces);
         let mut warnings = uncertainty.warnings(problem.keys);
         if !search.is_good(best) && rms > POOR * problem.spread {
-            warnings.push(poor_fit(data, rms / problem.spread));
+            warnings.push(format!(
+                "the fit is poor: its residuals are {:.0}% of the data's swing, so its errors mean \
+                 little. Check the units and the columns, and fit the start and any damping too.",
+                100.0 * rms / problem.spread
+            ));
         }
         let mut notes = Vec::new();
         if pieces.len() > data.trials.len() {
             let why = if search.piece.is_some() {
                 ""
             } else {
-                "the motion is chaotic, so "
+                ", since the motion is chaotic or starts afresh after a gap"
             };
             notes.push(format!(
-                "{why}the data were cut into {} pieces, each with a fitted start. The fitted scene \
+                "the data were cut into {} pieces, each with a fitted start{why}. The fitted scene \
                  follows only the first for certain.",
                 pieces.len()
             ));
@@ -270,10 +273,15 @@ fn guesses(draft: &Draft, scene: &Scene, keys: &[&str]) -> Result<Vec<f64>, Anal
     keys.iter().enumerate().map(guess).collect()
 }
 
-/// The standard deviation about each column's own mean, or else any scale.
-fn spread_of(columns: &[Vec<f64>]) -> f64 {
+/// The standard deviation about the mean of each eighth of a trial, so that an angle's many turns do
+/// not hide its swings; or else any scale.
+fn spread_of(data: &Measurements) -> f64 {
     let (mut squares, mut count, mut largest) = (0.0, 0.0, 0.0_f64);
-    for column in columns {
+    let trials = data
+        .values
+        .iter()
+        .flat_map(|all| data.trials.iter().map(|rows| &all[rows.clone()]));
+    for column in trials.flat_map(|trial| trial.chunks(trial.len().div_ceil(8).max(20))) {
         let known = || column.iter().filter(|value| !value.is_nan());
         let mean = known().sum::<f64>() / known().count() as f64;
         squares += known().map(|value| (value - mean).powi(2)).sum::<f64>();
@@ -332,28 +340,6 @@ fn explain_failure(problem: &Problem, scene: &Scene) -> AnalysisError {
     AnalysisError::NotFound(format!(
         "no values were found with which the scene runs through the data. {why} Try other guesses."
     ))
-}
-
-fn poor_fit(data: &Measurements, share: f64) -> String {
-    let (times, rows) = (&data.times, &data.trials[0]);
-    let length = times[rows.end - 1] - times[0];
-    let gap = times[rows.clone()]
-        .array_windows()
-        .find(|[a, b]| b - a > 0.1 * length && rows.len() > 50);
-    let of_gap = gap.map(|[from, to]| {
-        format!(
-            " The data have a gap from {} s to {} s; if another trial starts there, name the trial \
-             column.",
-            figure(*from, 6),
-            figure(*to, 6)
-        )
-    });
-    format!(
-        "the fit is poor: its residuals are {:.0}% of the data's spread, so its errors mean \
-         little. Check the units and the columns, and fit the start and any damping too.{}",
-        100.0 * share,
-        of_gap.unwrap_or_default()
-    )
 }
 
 fn fitted_draft(

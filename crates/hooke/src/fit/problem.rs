@@ -12,13 +12,16 @@ use crate::{Draft, Failure, Measurements, Observer, Scene, SceneError, Simulatio
 /// Steps between two looks at the observer.
 const STEPS_AT_ONCE: u64 = 4096;
 
+#[derive(Clone)]
 pub struct Problem<'a> {
     /// It records the matched quantities, over the time of the data.
     pub draft: Draft,
     pub keys: &'a [&'a str],
     pub guesses: Vec<f64>,
     pub data: &'a Measurements,
-    /// The standard deviation of the data, and an estimate of their noise.
+    /// Of the state.
+    pub dimension: usize,
+    /// The standard deviation of the data over short stretches, and an estimate of their noise.
     pub spread: f64,
     pub noise: f64,
     pub observer: &'a dyn Observer,

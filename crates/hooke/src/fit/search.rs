@@ -23,8 +23,12 @@ const ATTEMPTS: usize = 16;
 /// has lost the motion.
 const GOOD: f64 = 0.05;
 const LOST: f64 = 0.7;
-/// In a piece, an offset grows by e to this power.
+/// A motion is chaotic once an offset has grown by e to this power, and in a piece it grows by the
+/// second.
+const CHAOTIC_GROWTH: f64 = 7.0;
 const GROWTH_IN_A_PIECE: f64 = 2.5;
+/// A leap of the time by this share of a trial is a gap.
+const GAP: f64 = 0.1;
 /// The most numbers in a state that is fitted.
 pub const LARGEST_STATE: usize = 200;
 
@@ -34,11 +38,11 @@ pub struct Search<'a> {
     pub piece: Option<f64>,
 }
 
-/// Why a stretch stopped growing.
-enum Grown {
-    Whole(Trial),
-    /// With the last guess that followed the motion, and a length for the pieces.
-    Chaotic(Trial, f64),
+/// A piece that has grown as far as it can.
+struct Grown {
+    trial: Trial,
+    /// A length for pieces, if chaos has stopped it.
+    length: Option<f64>,
 }
 
 impl Search<'_> {
@@ -109,39 +113,125 @@ impl Search<'_> {
 
     /// It gives up once it cannot beat the `least` rms so far.
     fn attempt(&self, values: Vec<f64>, share: f64, least: f64) -> Option<(Trial, bool)> {
-        let (problem, rows) = (self.problem, self.problem.data.trials[0].clone());
-        let first = self
-            .cut(&rows, self.piece.unwrap_or(f64::INFINITY))
-            .swap_remove(0);
-        let fewest = self.fewest_rows(&first, problem.keys.len());
-        let pieces = vec![Piece {
-            rows: 0..fewest.max((share * first.end as f64) as usize),
-            start: None,
-        }];
-        let most = (least.powi(2) * problem.data.values.concat().len() as f64) * 1.5;
-        let (trial, length) = match self.grow(Guess { values, pieces }, first.end, most)? {
-            Grown::Whole(trial) => (trial, self.piece.unwrap_or(f64::INFINITY)),
-            Grown::Chaotic(trial, length) => (trial, length),
-        };
-        if problem.observer.is_cancelled() {
-            return Some((trial, false));
-        }
-        let found = self
-            .descent(true, false)
-            .descend(self.add_pieces(trial, length)?);
-        if self.piece.is_some() || length.is_infinite() {
+        let (problem, trials) = (self.problem, &self.problem.data.trials);
+        let most = 1.5 * least.powi(2) * problem.data.values.concat().len() as f64;
+        let stretches = trials.iter().flat_map(|rows| self.between_gaps(rows));
+        let stretches =
+            stretches.flat_map(|rows| self.cut(&rows, self.piece.unwrap_or(f64::INFINITY)));
+        let found = self.cover(values, stretches.collect(), [share, most], true)?;
+        if self.piece.is_some()
+            || found.0.guess.pieces.len() <= trials.len()
+            || problem.observer.is_cancelled()
+        {
             return Some(found);
         }
-        // The chaos may have been that of values on the way.
-        let mut guess = found.0.guess.clone();
-        guess.pieces.truncate(1);
-        let unbroken = match self.grow(guess, rows.end, f64::INFINITY) {
-            Some(Grown::Whole(trial)) => self.add_pieces(trial, f64::INFINITY),
-            _ => None,
-        };
-        let unbroken = unbroken.map(|trial| self.descent(true, false).descend(trial));
-        let is_as_good = |own: &(Trial, bool)| self.rms(&own.0) <= 1.5 * self.rms(&found.0);
+        // The chaos may have been that of values on the way, and one motion may span a gap.
+        let most = 2.0 * found.0.squares();
+        let unbroken = self.cover(
+            found.0.guess.values.clone(),
+            trials.clone(),
+            [share, f64::INFINITY],
+            false,
+        );
+        let is_as_good =
+            |own: &(Trial, bool)| own.0.squares() <= most && !problem.observer.is_cancelled();
         Some(unbroken.filter(is_as_good).unwrap_or(found))
+    }
+
+    /// Fits a piece to each stretch in turn, and then all at once. The first starts from a `share`
+    /// of its rows, and gives up where the sum of squares passes `most`. A chaotic stretch is cut,
+    /// or else it gives up.
+    fn cover(
+        &self,
+        values: Vec<f64>,
+        stretches: Vec<Range<usize>>,
+        [share, most]: [f64; 2],
+        may_cut: bool,
+    ) -> Option<(Trial, bool)> {
+        let (problem, whole) = (self.problem, self.descent(true, true));
+        let (mut guess, mut usual) = (
+            Guess {
+                values,
+                pieces: Vec::new(),
+            },
+            0.0,
+        );
+        // Each with whether it may be chaotic. The next is the last.
+        let mut left: Vec<_> = stretches
+            .into_iter()
+            .rev()
+            .map(|rows| (rows, self.piece.is_none()))
+            .collect();
+        while let Some((rows, is_long)) = left.pop() {
+            let grown = if guess.pieces.is_empty() {
+                let end = self
+                    .fewest_rows(&rows, problem.keys.len())
+                    .max((share * rows.end as f64) as usize);
+                let pieces = vec![Piece {
+                    rows: 0..end,
+                    start: None,
+                }];
+                self.grow(
+                    Guess {
+                        pieces,
+                        ..guess.clone()
+                    },
+                    (rows.end, is_long),
+                    most,
+                )
+            } else {
+                self.add_piece(&guess, (rows.clone(), is_long), usual)
+            };
+            if problem.observer.is_cancelled() {
+                let guess = grown.map_or(guess, |grown| grown.trial.guess);
+                let unobserved = Problem {
+                    observer: &(),
+                    ..problem.clone()
+                };
+                return Some((
+                    Descent {
+                        problem: &unobserved,
+                        ..whole
+                    }
+                    .evaluate(guess, MOST_STEPS)?,
+                    false,
+                ));
+            }
+            let Grown { trial, length } = grown?;
+            guess = trial.guess;
+            if let Some(length) = length {
+                let mut pieces = may_cut.then(|| self.cut(&rows, length))?;
+                guess.pieces.last_mut()?.rows = pieces.remove(0);
+                left.extend(pieces.into_iter().rev().map(|rows| (rows, false)));
+            }
+            if guess.pieces.len().is_power_of_two() && !left.is_empty() {
+                let trial = whole.descend(whole.evaluate(guess, MOST_STEPS)?).0;
+                (usual, guess) = (whole.rms(&trial), trial.guess);
+            }
+        }
+        Some(
+            self.descent(true, false)
+                .descend(whole.evaluate(guess, MOST_STEPS)?),
+        )
+    }
+
+    /// A trial's rows, parted where the time leaps. The motion may not be the same beyond.
+    fn between_gaps(&self, rows: &Range<usize>) -> Vec<Range<usize>> {
+        let (times, size) = (&self.problem.data.times, self.problem.dimension);
+        let gap = (GAP * (times[rows.end - 1] - times[rows.start])).max(f64::MIN_POSITIVE);
+        let (mut stretches, fewest) = (vec![rows.clone()], 20 + 2 * size);
+        for row in rows.start + fewest..rows.end.saturating_sub(fewest) {
+            if size <= LARGEST_STATE
+                && times[row] - times[row - 1] >= gap
+                && let Some(last) = stretches
+                    .last_mut()
+                    .filter(|last| row - last.start >= fewest)
+            {
+                last.end = row;
+                stretches.push(row..rows.end);
+            }
+        }
+        stretches
     }
 
     /// The end of the first of these rows that hold a few more cells than so many unknowns.
@@ -155,7 +245,7 @@ impl Search<'_> {
         rows.clone().find(is_enough).map_or(rows.end, |row| row + 1)
     }
 
-    /// A trial's rows in even pieces of about this length. A long gap ends one too.
+    /// A trial's rows in even pieces of about this length. Each starts at a row, so a gap ends one too.
     fn cut(&self, rows: &Range<usize>, length: f64) -> Vec<Range<usize>> {
         let (times, mut pieces, mut first) = (&self.problem.data.times, Vec::new(), rows.start);
         while first < rows.end {
@@ -170,8 +260,9 @@ impl Search<'_> {
         pieces
     }
 
-    /// Lets the last piece grow to a row. It gives up where the sum of squares passes `most`.
-    fn grow(&self, guess: Guess, end: usize, most: f64) -> Option<Grown> {
+    /// Lets the last piece grow to a row or, if it `is_long`, until it is chaotic. It gives up where
+    /// the sum of squares passes `most`.
+    fn grow(&self, guess: Guess, (end, is_long): (usize, bool), most: f64) -> Option<Grown> {
         let (problem, last) = (self.problem, guess.pieces.len() - 1);
         let (descent, first) = (self.descent(last == 0, true), guess.pieces[last].rows.start);
         let mut trial = descent.descend(descent.evaluate(guess, MOST_STEPS)?).0;
@@ -181,7 +272,11 @@ impl Search<'_> {
                 .observer
                 .report(reached as f64 / problem.data.times.len() as f64);
             if reached == end || problem.observer.is_cancelled() {
-                return Some(Grown::Whole(trial));
+                // A run may follow a chaotic record, and be too sensitive to give errors.
+                let length = is_long
+                    .then(|| self.chaotic_length(&trial.guess, end, &[1.0]))
+                    .flatten();
+                return Some(Grown { trial, length });
             }
             let longer = |more: usize| {
                 let mut guess = trial.guess.clone();
@@ -195,91 +290,75 @@ impl Search<'_> {
             let more = ((GROWTH - 1.0) * (reached - first) as f64).ceil() as usize;
             let next = [more, more.div_ceil(4), 1].into_iter().find_map(longer);
             let Some(next) = next.map(|next| descent.descend(next).0) else {
-                return problem
-                    .observer
-                    .is_cancelled()
-                    .then_some(Grown::Whole(trial));
+                return problem.observer.is_cancelled().then_some(Grown {
+                    trial,
+                    length: None,
+                });
             };
             let is_worse = descent.rms(&next) > 1.3 * descent.rms(&trial).max(problem.noise);
-            if last == 0
-                && is_worse
-                && self.piece.is_none()
-                && let Some(length) = self.chaotic_length(&trial, &next)
-            {
-                return Some(Grown::Chaotic(trial, length));
+            let tried = next.guess.pieces[last].rows.end;
+            // Damping may end the chaos soon, and over a short time a regular motion looks chaotic.
+            let chaotic = || self.chaotic_length(&trial.guess, tried, &[1.0, 3.0, 10.0]);
+            if let length @ Some(_) = (is_long && is_worse).then(chaotic).flatten() {
+                return Some(Grown { trial, length });
             }
             trial = Some(next).filter(|next| next.squares() <= most)?;
         }
     }
 
-    /// A length for pieces, if chaos is why a guess fits a longer stretch less well.
-    fn chaotic_length(&self, good: &Trial, longer: &Trial) -> Option<f64> {
-        let (problem, piece) = (self.problem, &longer.guess.pieces[0]);
-        let (mut scene, times) = (problem.scene(&good.guess.values)?, &problem.data.times);
-        let stretch = times[piece.rows.end - 1] - times[0];
-        (scene.model.layout().dimension() <= LARGEST_STATE).then_some(())?;
-        scene.timing.duration = 10.0 * stretch;
+    /// A length for pieces, if the last piece is chaotic up to a row. Its exponent is measured over
+    /// each of these multiples of that stretch.
+    fn chaotic_length(&self, guess: &Guess, end: usize, multiples: &[f64]) -> Option<f64> {
+        let (problem, piece) = (self.problem, guess.pieces.last()?);
+        let (mut scene, start) = (
+            problem.scene(&guess.values)?,
+            problem.data.times[piece.rows.start],
+        );
+        let stretch = problem.data.times[end - 1] - start;
+        (problem.dimension <= LARGEST_STATE && stretch > 0.0).then_some(())?;
+        scene.timing.duration = multiples.last()? * stretch;
         let mut lyapunov = Lyapunov::new(&problem.start(&scene, piece)).ok()?;
-        // Damping may end the chaos soon, and over a short time a regular motion looks chaotic.
-        [1.0, 3.0, 10.0].into_iter().find_map(|stretches| {
+        multiples.iter().find_map(|multiple| {
             let mut calls = 0..5000;
             while !lyapunov
-                .advance_steps(times[0] + stretches * stretch, 1000)
+                .advance_steps(start + multiple * stretch, 1000)
                 .ok()?
             {
                 calls.next().filter(|_| !problem.observer.is_cancelled())?;
             }
-            let exponent = lyapunov.exponent()?;
-            (exponent * stretch * stretches > 6.0 && exponent * stretch > GROWTH_IN_A_PIECE)
-                .then_some((GROWTH_IN_A_PIECE / exponent).min(stretch / GROWTH))
+            let growth = lyapunov.exponent()? * stretch;
+            (growth * multiple > CHAOTIC_GROWTH && growth > GROWTH_IN_A_PIECE)
+                .then(|| stretch * (GROWTH_IN_A_PIECE / growth).min(1.0 / GROWTH))
         })
     }
 
-    /// Covers the rest of the data with pieces of about this length.
-    fn add_pieces(&self, trial: Trial, length: f64) -> Option<Trial> {
-        let (problem, whole) = (self.problem, self.descent(true, true));
-        let mut all = problem
-            .data
-            .trials
-            .iter()
-            .flat_map(|rows| self.cut(rows, length));
-        let mut guess = trial.guess;
-        guess.pieces[0].rows = all.next()?;
-        let mut usual = whole.rms(&whole.evaluate(guess.clone(), MOST_STEPS)?);
-        for rows in all {
-            let Some(longer) = self.add_piece(&guess, rows, usual) else {
-                problem.observer.is_cancelled().then_some(())?;
-                break;
-            };
-            guess = longer;
-            if guess.pieces.len().is_power_of_two() {
-                let trial = whole.descend(whole.evaluate(guess, MOST_STEPS)?).0;
-                (usual, guess) = (whole.rms(&trial), trial.guess);
-            }
-        }
-        whole.evaluate(guess, MOST_STEPS)
-    }
-
     /// Fits the start of one more piece, from the first guess that gives about the `usual` rms.
-    fn add_piece(&self, guess: &Guess, rows: Range<usize>, usual: f64) -> Option<Guess> {
-        let mut best: Option<Trial> = None;
+    fn add_piece(
+        &self,
+        guess: &Guess,
+        (rows, is_long): (Range<usize>, bool),
+        usual: f64,
+    ) -> Option<Grown> {
+        let (rms, mut best) = (
+            |own: &Grown| self.descent(false, true).rms(&own.trial),
+            None,
+        );
         for start in self.starts(guess, rows.start)? {
             let (mut longer, end) = (guess.clone(), self.fewest_rows(&rows, start.sizes.len()));
             longer.pieces.push(Piece {
                 rows: rows.start..end,
                 start: Some(start),
             });
-            let most = best.as_ref().map_or(f64::INFINITY, Trial::squares);
-            if let Some(Grown::Whole(trial)) = self.grow(longer, rows.end, most)
-                && trial.squares() < most
+            let least = best.as_ref().map_or(f64::INFINITY, rms);
+            let most = least.powi(2) * (rows.len() * self.problem.data.values.len()) as f64;
+            if let Some(grown) = self.grow(longer, (rows.end, is_long), most)
+                && rms(&grown) < least
+                && rms(best.insert(grown)) <= (2.0 * usual).max(GOOD * self.problem.spread)
             {
-                let rms = self.descent(false, true).rms(best.insert(trial));
-                if rms <= (2.0 * usual).max(0.01 * self.problem.spread) {
-                    break;
-                }
+                break;
             }
         }
-        best.map(|trial| trial.guess)
+        best
     }
 
     /// Guesses of the state at a row: where the last piece leads, and then states from along it.

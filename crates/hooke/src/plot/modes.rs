@@ -11,7 +11,7 @@ const MOST_SHOWN: usize = 9;
 /// So many positions are named on the axis.
 const MOST_NAMED: usize = 6;
 /// The largest move of a particle, as a share of the whole body's size.
-const SWING: f64 = 0.15;
+const SWING: f64 = 0.2;
 /// More links than this are thinned.
 const MOST_LINKS: usize = 6000;
 

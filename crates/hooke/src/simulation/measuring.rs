@@ -13,29 +13,79 @@ use crate::Scene;
 const SAMPLES: usize = 9;
 /// A smooth part of an expression passes its samples by less than this share of their range.
 const OVERSHOOT: f64 = 0.05;
+/// A polynomial through nine states, between which the fastest motion turns by so many radians, is
+/// out by under 1e-8 of that motion.
+const TURN_BETWEEN_NOTES: f64 = 0.2;
 
 #[derive(Clone, Default)]
 pub(super) struct Measuring {
     meters: Vec<SingleMeter>,
     /// The time up to which they have measured: the end of a step, or an event.
     covered: f64,
+    stride: Option<Stride>,
     /// Up to the time of the last `refresh`.
     readings: Vec<Reading>,
     /// All the values, once the run has ended.
     settled: Option<Vec<f64>>,
 }
 
+/// The fixed steps of a linear model may be far shorter than any of its motions. It then takes many
+/// at a time, as its kernel needs, and the states between them are noted.
+#[derive(Clone, Copy)]
+struct Stride {
+    steps: u64,
+    seconds: f64,
+    /// The notes since the start, and the time of the last.
+    notes: usize,
+    last: f64,
+}
+
+impl Stride {
+    fn new(scene: &Scene) -> Option<Self> {
+        let (dt, count) = (scene.dt()?, scene.measuring.requests.len());
+        (count > 0
+            && scene.events.is_empty()
+            && (0..count).all(|own| scene.measuring.is_plain(own)))
+        .then_some(())?;
+        let scales = Some(scene.model.timescales()).filter(|own| own.is_linear)?;
+        let rates = scales
+            .extremes
+            .iter()
+            .flat_map(|mode| [mode.omega, mode.damping]);
+        let fastest = rates.fold(scales.main.max(scales.excited), f64::max);
+        let longest = (TURN_BETWEEN_NOTES / fastest).min(scene.timing.duration / 16.0);
+        let steps = Some((longest / dt) as u64).filter(|&steps| steps > 0)?;
+        Some(Self {
+            steps,
+            seconds: steps as f64 * dt,
+            notes: 0,
+            last: f64::NAN,
+        })
+    }
+}
+
 impl Measuring {
     pub fn new(scene: &Scene) -> Self {
-        let is_adaptive = scene.method().is_adaptive();
-        let requests = scene.measuring.requests.iter();
+        let (stride, requests) = (Stride::new(scene), scene.measuring.requests.iter());
+        let has_long_steps = scene.method().is_adaptive() || stride.is_some();
         Self {
             meters: requests
-                .map(|own| SingleMeter::new(own, is_adaptive))
+                .map(|own| SingleMeter::new(own, has_long_steps))
                 .collect(),
             covered: scene.start_time(),
+            stride,
             ..Self::default()
         }
+    }
+
+    /// Under a stride. Returns whether all the notes that are kept are new.
+    fn note(&mut self, t: f64, state: &[f64]) -> bool {
+        let Some(stride) = self.stride.as_mut().filter(|own| own.last != t) else {
+            return false;
+        };
+        (self.meters.iter_mut()).for_each(|meter| meter.note(t, state, 0.3 * stride.seconds));
+        (stride.notes, stride.last) = (stride.notes + 1, t);
+        stride.notes % (SingleMeter::NOTES - 1) == 1 && stride.notes > 1
     }
 
     /// Measures on to a time within the last step.
@@ -56,6 +106,9 @@ impl Measuring {
             let start = direction * (direction * from).max(direction * after);
             let span = Span { start, end: to };
             if span.length() * direction <= 0.0 {
+                continue;
+            } else if self.stride.is_some() {
+                meter.cover_notes(span);
                 continue;
             }
             let is_plain = scene.measuring.is_plain(index);
@@ -136,14 +189,17 @@ impl Signal<f64> for Sampled<'_> {
 }
 
 impl Simulation {
-    /// As `Driver::advance`. Once a measure counts, it takes a step at a time, and measures each.
+    /// As `Driver::advance`. Once a measure counts, it takes a step or a stride at a time, and
+    /// measures each.
     pub(super) fn drive(&mut self, t: f64, mut max_steps: u64) -> Result<Halt, ErrorKind> {
         if self.measuring.meters.is_empty() {
             return self.driver.advance(t, max_steps);
         }
         let (direction, requests) = (self.scene.timing.direction, &self.scene.measuring.requests);
         let afters = requests.iter().map(|own| direction * own.after);
-        let first = afters.fold(f64::INFINITY, f64::min);
+        let (steps, seconds) =
+            (self.measuring.stride).map_or((1, 0.0), |own| (own.steps, own.seconds));
+        let first = afters.fold(f64::INFINITY, f64::min) - SingleMeter::NOTES as f64 * seconds;
         if direction * t <= first {
             return self.driver.advance(t, max_steps);
         } else if direction * self.time() < first {
@@ -154,20 +210,50 @@ impl Simulation {
                 return Ok(halt);
             }
         }
+        if self.measuring.stride.is_some_and(|own| own.notes == 0) {
+            self.note();
+        }
         // The first round only finishes the step in progress.
-        for round in 0..=max_steps {
-            let halt = self.driver.advance(t, round.min(1))?;
-            if halt != Halt::Reached || self.time() == self.step_end() {
+        let mut next = 0;
+        loop {
+            let halt = self.driver.advance(t, next)?;
+            let (is_between_steps, taken) =
+                (self.time() == self.step_end(), self.stats().steps % steps);
+            let is_due = match self.measuring.stride {
+                None => is_between_steps || halt != Halt::Reached,
+                Some(_) => is_between_steps && taken == 0 && self.note(),
+            };
+            if is_due {
                 self.measure_up_to_now();
             }
-            if halt != Halt::Paused {
+            max_steps -= next;
+            next = (steps - taken).min(max_steps);
+            if halt != Halt::Paused || next == 0 {
                 return Ok(halt);
             }
         }
-        Ok(Halt::Paused)
     }
 
-    pub(super) fn measure_up_to_now(&mut self) {
+    /// As `Measuring::note`, of the present.
+    fn note(&mut self) -> bool {
+        self.driver.read(&mut self.state);
+        self.measuring.note(self.driver.time(), &self.state)
+    }
+
+    /// Before the state is changed. It must have been refreshed.
+    pub(super) fn measure_up_to_an_edit(&mut self) {
+        self.measuring.note(self.time(), &self.state);
+        self.measure_up_to_now();
+        self.measuring
+            .meters
+            .iter_mut()
+            .for_each(SingleMeter::forget_notes);
+        if let Some(stride) = &mut self.measuring.stride {
+            (stride.notes, stride.last) = (0, f64::NAN);
+        }
+    }
+
+    fn measure_up_to_now(&mut self) {
         let mut measuring = std::mem::take(&mut self.measuring);
         self.measure_with(&mut measuring);
         self.measuring = measuring;
@@ -187,6 +273,7 @@ impl Simulation {
     pub(super) fn refresh_measures(&mut self) {
         if !self.measuring.meters.is_empty() {
             let mut copy = self.measuring.clone();
+            copy.note(self.time(), &self.state);
             self.measure_with(&mut copy);
             self.measuring.readings = copy.meters.iter().map(SingleMeter::reading).collect();
         }

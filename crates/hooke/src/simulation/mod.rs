@@ -242,7 +242,7 @@ impl Simulation {
     /// Changes the state. The method starts afresh from there, after a stop or a failure too.
     pub fn edit(&mut self, change: impl FnOnce(&mut [f64])) {
         self.refresh();
-        self.measure_up_to_now();
+        self.measure_up_to_an_edit();
         change(&mut self.state[..self.scene.model.layout().dimension()]);
         self.driver.restart(&self.state);
         self.audit = Audit::new(&self.scene, self.time(), &self.state);

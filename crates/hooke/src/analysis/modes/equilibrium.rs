@@ -2,18 +2,25 @@
 //!
 //! Newton's method is kept to steps over which the forces are nearly linear, so that it does not
 //! leap to a far equilibrium. Where it cannot start, as from a flat cloth, the model first creeps
-//! along its forces, by implicit steps.
+//! along its forces, by implicit steps. A large one swings most of the way by explicit steps, which
+//! need no factorisation.
 
 use hooke_ode::Jacobian;
-use hooke_ode::engine::Shifted;
+use hooke_ode::engine::{Shifted, disturbance};
 
 use crate::Observer;
 use crate::analysis::linear::{Equations, Local, Slopes, largest, plus};
 
-const MOST_NEWTON_STEPS: usize = 200;
+/// For a small model, and for a large one.
+const MOST_NEWTON_STEPS: [usize; 2] = [200, 25];
 const MOST_CREEPING_STEPS: usize = 3000;
-/// With no more unknowns, every way is tried, and the nearest result is taken.
-const FEW_UNKNOWNS: usize = 50;
+const MOST_SWINGING_STEPS: usize = 50_000;
+/// Swinging ends when the forces have fallen to this share.
+const SETTLED: f64 = 1e-7;
+/// With no more unknowns, every way is tried, and the nearest result is taken. With the second
+/// number at most, Newton's method also starts from so many places around the start.
+const FEW_UNKNOWNS: [usize; 2] = [50, 12];
+const OTHER_STARTS: usize = 40;
 /// As shares of the scales: Newton's first step at most, and a step that has converged.
 const FIRST_STEP: f64 = 0.02;
 const CONVERGED: f64 = 1e-14;
@@ -62,33 +69,43 @@ impl<'a> Search<'a> {
     pub fn nearest(&mut self, start: &[f64]) -> Option<Vec<f64>> {
         let here = self.equations.at(start.to_vec());
         let first_force = largest(here.forces(start, 0));
-        let mut found = Vec::new();
-        for way in 0..3 {
-            if found.is_empty() || start.len() <= FEW_UNKNOWNS {
-                let x = match way {
-                    0 => self.newton(start.to_vec(), true),
-                    1 => self
-                        .creep(start.to_vec())
-                        .and_then(|x| self.newton(x, true)),
-                    _ if start.len() <= FEW_UNKNOWNS => self.newton(start.to_vec(), false),
-                    _ => None,
-                };
-                // What has run far away may seem at rest beside its own size.
-                found.extend(x.filter(|x| {
-                    largest(plus(x, -1.0, start)) <= largest(here.sizes.iter().copied())
-                        || largest(here.forces(x, 0)) <= 1e-6 * first_force
-                }));
-            }
+        // What has run far away may seem at rest beside its own size.
+        let is_true = |x: &Vec<f64>| {
+            largest(plus(x, -1.0, start)) <= largest(here.sizes.iter().copied())
+                || largest(here.forces(x, 0)) <= 1e-6 * first_force
+        };
+        let mut best = self.newton(start.to_vec(), true).filter(is_true);
+        if start.len() > FEW_UNKNOWNS[0] {
+            let settled = || {
+                let x = self.swing(start.to_vec())?;
+                self.newton(x.clone(), true)
+                    .or_else(|| self.creep(x))
+                    .filter(is_true)
+            };
+            return best.or_else(settled);
         }
         let distance = |x: &Vec<f64>| plus(x, -1.0, start).into_iter().fold(0.0, f64::hypot);
-        // Among neutral equilibria, the first way's is kept.
-        found.into_iter().reduce(|a, b| {
-            if distance(&b) < 0.999 * distance(&a) {
-                b
-            } else {
-                a
-            }
-        })
+        for way in 0..2 + OTHER_STARTS * usize::from(start.len() <= FEW_UNKNOWNS[1]) {
+            let reach = best.as_ref().map_or(f64::INFINITY, distance);
+            let found = match way {
+                0 => self.creep(start.to_vec()),
+                1 => self.newton(start.to_vec(), false),
+                _ => {
+                    let part = |(i, size): (usize, &f64)| {
+                        // From −1 to 1, by way of the two halves of `disturbance`'s range.
+                        let share = 2.0 * disturbance(way, i) - disturbance(way, i).signum();
+                        share * size.min(reach)
+                    };
+                    let aside: Vec<f64> = here.sizes.iter().enumerate().map(part).collect();
+                    self.newton(here.allow(&plus(start, 1.0, &aside), 0), true)
+                }
+            };
+            // Among neutral equilibria, the first way's is kept.
+            best = found
+                .filter(|x| is_true(x) && distance(x) < 0.9 * reach)
+                .or(best);
+        }
+        best
     }
 
     fn place(&self, x: Vec<f64>) -> Option<Place<'a>> {
@@ -122,7 +139,7 @@ impl<'a> Search<'a> {
 
     fn newton(&mut self, mut x: Vec<f64>, is_careful: bool) -> Option<Vec<f64>> {
         let mut longest = if is_careful { FIRST_STEP } else { f64::MAX };
-        for _ in 0..MOST_NEWTON_STEPS {
+        for _ in 0..MOST_NEWTON_STEPS[usize::from(x.len() > FEW_UNKNOWNS[0])] {
             let place = self.place(x)?;
             let force = largest(place.forces.iter().copied());
             if force == 0.0 {
@@ -160,6 +177,41 @@ impl<'a> Search<'a> {
         None
     }
 
+    /// Lets the bodies move freely, and stops them whenever they slow down. Other models stay.
+    fn swing(&self, x: Vec<f64>) -> Option<Vec<f64>> {
+        let Place {
+            local,
+            mut forces,
+            scale,
+            ..
+        } = self.place(x)?;
+        let (mut x, mut velocities) = (local.x.clone(), vec![0.0; forces.len()]);
+        let (step, first_force) = (1.0 / scale.sqrt(), largest(forces.iter().copied()));
+        let can_swing = self.equations.is_second_order() && !self.equations.is_constrained();
+        for _ in (0..MOST_SWINGING_STEPS).take_while(|_| can_swing && !self.observer.is_cancelled())
+        {
+            if velocities
+                .iter()
+                .zip(&forces)
+                .map(|(v, force)| v * force)
+                .sum::<f64>()
+                < 0.0
+            {
+                velocities.fill(0.0);
+            }
+            velocities = plus(&velocities, step, &forces);
+            x = plus(&x, step, &velocities);
+            forces = local.forces(&x, 0);
+            match largest(forces.iter().copied()) / first_force {
+                ..SETTLED => break,
+                ..1e6 => {}
+                // The forces have grown too stiff for the step.
+                _ => return Some(local.x),
+            }
+        }
+        Some(x)
+    }
+
     /// Follows x′ = forces, until Newton's method can take over.
     fn creep(&mut self, x: Vec<f64>) -> Option<Vec<f64>> {
         let mut place = self.place(x)?;
@@ -169,7 +221,7 @@ impl<'a> Search<'a> {
             let step = self.solve(&place, place.forces.clone());
             let (size, (next, forces)) = (place.size(&step), place.after(1.0, &step));
             if rate <= 1e3 * place.slopes.noise * place.scale {
-                return Some(place.local.x);
+                return self.newton(place.local.x, true);
             }
             let bend = place.size(&self.solve(&place, plus(&forces, -rate, &step)));
             if bend <= BEND * size || size <= 1e3 * CONVERGED {

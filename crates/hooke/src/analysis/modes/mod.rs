@@ -93,13 +93,16 @@ impl Modes {
                  A body that falls or is pushed freely has none",
             )
         })?);
-        let stiffness = slopes(&local, 0)?;
+        let (mut stiffness, start) = (slopes(&local, 0)?, equations.start());
+        // Where the slopes vanish, what is left of them is rounding beside those on the way.
+        let on_the_way = largest(local.forces(&start, 0)) / largest(local.sizes.iter().copied());
+        stiffness.scale = stiffness.scale.max(1e-6 * on_the_way.min(f64::MAX));
         let drag = (equations.is_second_order())
             .then(|| slopes(&local, 1))
             .transpose()?;
         let x = { local }.x;
         let state = equations.state(&x);
-        let notes = check_drive(scene, &mut equations, &x, &stiffness, observer)?;
+        let mut notes = check_drive(scene, &mut equations, &x, &stiffness, observer)?;
         let problem = Problem {
             unknowns: x.len(),
             stiffness: &stiffness,
@@ -126,6 +129,8 @@ impl Modes {
         } else {
             wanted
         });
+        let of_none = "the constraints leave no motion free, so there are no modes.";
+        notes.extend(modes.is_empty().then(|| of_none.to_owned()));
         Ok(Self {
             scene: scene.clone(),
             state,

@@ -170,6 +170,26 @@ fn each_trial_has_its_own_start() {
 }
 
 #[test]
+fn a_long_gap_starts_a_piece_only_if_the_motion_starts_afresh() {
+    for (later, pieces) in [([1.0, 0.0], 1), ([0.0, 3.0], 2)] {
+        let whole = rows(0, [300.0, 0.1, 0.01], |t| {
+            swing(if t < 15.0 { [1.0, 0.0] } else { later })(t)
+        });
+        let lines: Vec<&str> = whole.lines().collect();
+        let text = [&lines[..100], &lines[200..]].concat().join("\n");
+        let fit = try_fit(
+            SPRING,
+            "x",
+            &text,
+            &[("parameters.k", 9.0), ("parameters.c", 1.0)],
+        )
+        .unwrap();
+        assert_finds(&fit, &[4.0, 0.1], 0.01);
+        assert_eq!(fit.pieces(), pieces);
+    }
+}
+
+#[test]
 fn keys_that_the_data_cannot_tell_apart_are_named_and_spoil_no_other() {
     let text = rows(0, [200.0, 0.1, 0.01], swing([1.0, 0.0]));
     let guesses = [

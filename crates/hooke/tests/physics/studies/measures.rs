@@ -159,6 +159,31 @@ fn a_string_and_a_cloth_are_measured_too() {
 }
 
 #[test]
+fn a_string_that_is_measured_in_strides_has_the_values_of_every_step() {
+    let string =
+        "kind = 'string', beads = 20, start = 'pluck', left = 'pulse', right = 'absorbing'";
+    let measures = [
+        ("max", "v0"),
+        ("min", "y7*y8"),
+        ("rms", "v19"),
+        ("mean", "y3"),
+    ];
+    let strided = with_measures(string, "run.duration = 3.01", 0.03, &measures);
+    // An event makes it take a step at a time.
+    let stepped = measured(
+        string,
+        "run.duration = 3.01\nevent = [{ when = '1' }]",
+        0.03,
+        &measures,
+    );
+    let [mut whole, mut cut] = [(); 2].map(|()| Simulation::new(&strided));
+    (1..=400).for_each(|k| cut.advance_to(f64::from(k) / 127.0).unwrap());
+    whole.advance_to(4.0).unwrap();
+    assert_eq!(cut.measured(), whole.measured());
+    assert_close(&whole.measured(), stepped, 1e-7);
+}
+
+#[test]
 fn looking_and_saving_change_no_bit_of_a_measure_or_of_the_motion() {
     let measures = [("rms", "theta1"), ("max", "omega0"), ("period", "kinetic")];
     let model = "kind = 'pendulum', angles = [1, 2]";

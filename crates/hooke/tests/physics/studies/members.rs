@@ -149,3 +149,32 @@ fn a_section_follows_each_members_own_parameters() {
         1e-10,
     );
 }
+
+#[test]
+fn the_zeros_of_a_sine_of_the_time_are_those_that_a_search_finds() {
+    let all = ["sin(3*t)", "cos(2 - 3*t)", "sin((t - 0.5)/0.4)", "cos(k*t)"];
+    for (when, backward) in all
+        .into_iter()
+        .flat_map(|when| [(when, false), (when, true)])
+    {
+        let rest =
+            format!("run.backward = {backward}\nevent = [{{ when = 't - 9', stop = true }}]");
+        for crossing in [Crossing::Rising, Crossing::Falling, Crossing::Both] {
+            let points = |when: &str| -> Vec<f64> {
+                let after = Some(1.0).filter(|_| crossing == Crossing::Both && !backward);
+                let section = Section {
+                    when,
+                    crossing,
+                    of: "x",
+                    after,
+                };
+                let ensemble = Ensemble::section(&draft(DECAY, &rest), &section).unwrap();
+                outcomes(&ensemble)[0]
+                    .rows()
+                    .map(|row| row[0] + row[1].ln() / 2.0)
+                    .collect()
+            };
+            assert_close(&points(when), points(&format!("y + {when}")), 1e-12);
+        }
+    }
+}

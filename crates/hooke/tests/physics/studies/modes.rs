@@ -51,6 +51,37 @@ fn a_pendulum_has_the_equilibrium_that_is_nearest() {
 }
 
 #[test]
+fn the_nearest_of_several_is_found_where_newtons_path_leads_to_another() {
+    let found = try_modes("kind = 'pendulum', angles = [2.1, -0.2]", None).unwrap();
+    assert_close(found.equilibrium(), [PI, 0.0], 1e-12);
+    assert_modes(
+        &lagrangian("x = 0.5", "x_dot^2 - x^4", ""),
+        None,
+        &[[0.0; 2]],
+        0.0,
+    );
+}
+
+#[test]
+fn a_level_chain_of_springs_comes_to_hang_and_swings_as_bessels_chain() {
+    let list = |item: &dyn Fn(u32) -> String| (1..=100).map(item).collect::<Vec<_>>().join(", ");
+    let particles = list(&|k| {
+        format!(
+            "{{ position = [{}, 0, 0], mass = 0.01 }}",
+            0.01 * f64::from(k)
+        )
+    });
+    let links = list(&|k| format!("{{ between = [{}, {k}], stiffness = 1e5 }}", k - 1));
+    let chain = format!(
+        "kind = 'springs', gravity = 1, damping = 0, link = [{links}], \
+         particle = [{{ position = [0, 0, 0], pinned = true }}, {particles}]"
+    );
+    // The first zero of J₀, for a chain whose end lies half a link below its last bead.
+    let omega = 2.404_826 / 2.0 / 1.0055_f64.sqrt();
+    assert_modes(&chain, Some(2), &[[0.0, omega]; 2], 2e-4);
+}
+
+#[test]
 fn damping_of_any_kind_gives_the_decay() {
     let spring = |force: &str| {
         lagrangian(
