@@ -26,6 +26,8 @@ pub struct Scales {
     leaders: Vec<usize>,
     /// The larger of its range and its rounding allows.
     pub sizes: Vec<f64>,
+    /// The pilot run's longest step, or 0.
+    pub longest_step: f64,
 }
 
 impl Scales {
@@ -39,6 +41,7 @@ impl Scales {
             ranges: start.iter().map(|&y| [y; 2]).collect(),
             leaders: (0..start.len()).map(leader).collect(),
             sizes: vec![0.0; start.len()],
+            longest_step: 0.0,
         }
     }
 
@@ -60,7 +63,10 @@ impl Scales {
         });
         let timing = &simulation.scene().timing;
         let end = simulation.time() + timing.direction * timing.duration;
+        let mut before = pilot.time();
         while let Ok(Halt::Paused | Halt::Event) = pilot.advance_steps(end, 1) {
+            let step = (pilot.time() - std::mem::replace(&mut before, pilot.time())).abs();
+            scales.longest_step = scales.longest_step.max(step);
             scales.widen(pilot.state());
             if pilot.stats().steps > ROUNDING_STEPS {
                 let mut both = pilot.state().iter().zip(start);

@@ -6,7 +6,7 @@
 use hooke_eigen::{Pair, symmetric_eigenpairs};
 
 /// With each unknown scaled to a slope of 1, a direction with less is lost in the slopes' errors.
-const LEAST_SLOPE: f64 = 3e-6;
+const LEAST_SLOPE: f64 = 3e-5;
 
 type Matrix = Vec<Vec<f64>>;
 

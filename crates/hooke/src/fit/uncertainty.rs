@@ -123,7 +123,9 @@ impl Uncertainty {
         let is_at_limit = |own: &(usize, Estimate)| {
             [-1e-2, 1e-2].into_iter().any(|share| {
                 let mut moved = values.to_vec();
-                moved[own.0] += share * own.1.error;
+                // A key with a huge error is not at zero merely because zero is within it.
+                let size = own.1.value.abs().max(problem.guesses[own.0].abs());
+                moved[own.0] += share * own.1.error.min(if size > 0.0 { size } else { 1.0 });
                 own.1.error.is_finite() && problem.scene(&moved).is_none()
             })
         };

@@ -14,6 +14,9 @@ const DRIFT_WITHOUT_CHAOS: f64 = 3.0;
 const MOST_MARKS: usize = 2000;
 /// The share of the time in which the offsets find their directions, and which is left out.
 const SETTLING: f64 = 0.1;
+/// The later offsets may ask for at most so many intervals in one of the motion's own steps. One
+/// that needs more belongs to a stiff direction, or to a surface that the motion slides on.
+const MOST_IN_A_STEP: f64 = 16.0;
 
 /// How far offsets may drift before they are brought back.
 #[derive(Clone, Copy)]
@@ -180,7 +183,7 @@ impl Growth {
         }
         let before = orthogonalise(&mut self.offsets, &self.units);
         self.offsets = offsets;
-        let (after, mut widest) = (orthogonalise(&mut self.offsets, &self.units), 0.0_f64);
+        let (after, mut drifts) = (orthogonalise(&mut self.offsets, &self.units), Vec::new());
         for (index, (after, before)) in after.iter().zip(before).enumerate() {
             let ratio = after / before;
             if ratio > rules.lost {
@@ -193,20 +196,28 @@ impl Growth {
             }
             let drift = ratio.max(rules.lost).ln();
             self.latest.drifts[index] += drift;
-            widest = widest.max(drift.abs());
+            drifts.push(drift.abs());
         }
-        if widest >= 4.0 * rules.widest && self.length == self.shortest && self.offsets.len() > 1 {
+        self.choose_length(&drifts);
+        (self.since, self.latest.elapsed) = (now, elapsed);
+        self.keep_mark();
+    }
+
+    /// The next interval's, from each offset's drift in the last.
+    fn choose_length(&mut self, drifts: &[f64]) {
+        let (rules, all) = (self.rules, drifts.iter().copied().fold(0.0, f64::max));
+        let least = self.shortest.max(self.scales.longest_step / MOST_IN_A_STEP);
+        if drifts.len() > 1 && self.length <= least && all >= 4.0 * rules.widest {
             self.unresolved += self.length;
         }
-        if widest >= rules.widest {
+        let widest = |length: f64| if length > least { all } else { drifts[0] };
+        if widest(self.length) >= rules.widest {
             self.length = (self.length / 2.0).max(self.shortest);
-        } else if 4.0 * widest < rules.widest
+        } else if 4.0 * widest(2.0 * self.length) < rules.widest
             && rules.fewest_intervals * self.length < self.duration.max(self.latest.elapsed)
         {
             self.length *= 2.0;
         }
-        (self.since, self.latest.elapsed) = (now, elapsed);
-        self.keep_mark();
     }
 
     fn keep_mark(&mut self) {

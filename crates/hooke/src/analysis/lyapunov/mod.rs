@@ -245,8 +245,9 @@ impl Lyapunov {
             )
         });
         let of_speed = (!self.growth.is_resolved()).then(|| {
-            "some offsets shrink too fast to be followed, so the last exponents are too near to \
-             zero. Shorten run.duration or solver.dt, or ask for fewer."
+            "some offsets shrink too fast to be followed, as in stiff or sliding motion, so the \
+             last exponents are far more negative than shown. Ask for fewer, or set a shorter \
+             solver.dt."
                 .to_owned()
         });
         let all = [self.runs[0].energy_warning(), of_stop, of_speed];
