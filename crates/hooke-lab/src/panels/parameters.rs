@@ -29,9 +29,11 @@ pub struct Parameters {
 /// The heading that a control of typed equations stands under.
 fn group(control: &Control) -> &'static str {
     match (control.key.name, &control.label) {
-        ("rates" | "lagrangian" | "forces" | "define" | "constraints" | "contacts", _) => {
-            "Equations"
-        }
+        (
+            "rates" | "lagrangian" | "hamiltonian" | "forces" | "define" | "constraints"
+            | "contacts",
+            _,
+        ) => "Equations",
         ("bodies" | "path", _) => "Picture",
         ("start", Some(_)) => "Start",
         ("parameters", _) => "Parameters",

@@ -24,6 +24,7 @@ pub static KINDS: &[&Kind] = &[
     &blocks::KIND,
     &typed::ODE,
     &typed::LAGRANGIAN,
+    &typed::HAMILTONIAN,
 ];
 
 /// Reads the inside of a `model` table.

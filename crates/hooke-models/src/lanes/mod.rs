@@ -21,6 +21,7 @@ mod screen;
 mod taylor;
 
 use hooke_expr::Expression;
+use hooke_ode::Method;
 use hooke_ode::engine::{Algorithm, Settings, Span};
 use hooke_simd::{Lanes, Level, Mask, Simd, Vector, match_level};
 
@@ -56,6 +57,10 @@ pub trait Vectorized: Send + Sync {
         0
     }
 
+    fn serves(&self, _method: Method) -> bool {
+        true
+    }
+
     /// Whether lanes can serve this run of it.
     fn admits(&self, _member: &Member) -> bool {
         true
@@ -68,7 +73,9 @@ pub trait Vectorized: Send + Sync {
 
 /// None if lanes cannot serve the pattern.
 pub fn lane_stepper<'a>(level: Level, pattern: &Member<'a>) -> Option<Box<dyn LaneStepper + 'a>> {
-    if !pattern.settings.method.needs_formulas() {
+    if !pattern.equations.serves(pattern.settings.method) {
+        return None;
+    } else if !pattern.settings.method.needs_formulas() {
         return Some(pattern.equations.lane_stepper(level, pattern));
     }
     let expansion = pattern.equations.expansion(pattern.start.len())?;

@@ -1,10 +1,12 @@
 //! What a model looks like, as plain shapes. A renderer needs to know no model.
 
 mod frame;
+mod solid;
 
 use glam::DVec3;
 
 pub use self::frame::Frame;
+pub(crate) use self::solid::Solid;
 
 /// In metres, with y up.
 pub type Point = [f64; 3];
@@ -193,26 +195,6 @@ impl Picture {
             self.rod(std::mem::replace(&mut last, next), next, wire, Role::Link);
         }
         self.rod(last, to, wire, Role::Link);
-    }
-
-    /// A box, given its middle and the halves of its sides.
-    pub(crate) fn cuboid(&mut self, middle: Point, half: Point, role: Role) {
-        let corner = |index: usize| {
-            let (axis, mut at) = (index / 8, middle);
-            for (k, bit) in [4, 1, 2].into_iter().enumerate() {
-                at[(axis + k) % 3] +=
-                    half[(axis + k) % 3] * if index & bit == 0 { -1.0 } else { 1.0 };
-            }
-            at
-        };
-        let triangles = (0..6)
-            .flat_map(|face| [[0, 1, 3], [0, 3, 2]].map(|triangle| triangle.map(|k| 4 * face + k)));
-        self.surfaces.push(Surface {
-            points: (0..24).map(corner).collect(),
-            pattern: Vec::new(),
-            triangles: triangles.collect(),
-            role,
-        });
     }
 
     /// A sphere that can be dragged.

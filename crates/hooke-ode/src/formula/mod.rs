@@ -17,6 +17,7 @@ pub use embedded::{EmbeddedPair, Tolerance};
 use hooke_simd::{Math, Number, Scalar, Unfused};
 pub use runge_kutta::{RungeKutta, Summation, Trial, six_times_rk4_rate};
 pub use splitting::{Drag, Splitting, SplittingStep, TRIPLE_JUMP};
+pub(crate) use splitting::{KICK_NOISE, MOST_KICK_ITERATIONS};
 pub use tableau::{Pair, Tableau};
 
 /// The arithmetic of a single run, outside any kernel.

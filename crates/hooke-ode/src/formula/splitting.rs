@@ -10,9 +10,9 @@ use hooke_simd::{Mask, Math, Number};
 use super::Step;
 
 /// An iteration that contracts by 0.83 a round comes to rounding in so many.
-const MOST_KICK_ITERATIONS: u64 = 200;
+pub(crate) const MOST_KICK_ITERATIONS: u64 = 200;
 /// A change that has stopped falling is rounding if it is below this share of the velocities.
-const NOISE: f64 = 1e-10;
+pub(crate) const KICK_NOISE: f64 = 1e-10;
 
 /// w, 1 − 2w, w with w = 1/(2 − ∛2), whose cubes cancel (Yoshida, Physics Letters A 150, 1990).
 pub const TRIPLE_JUMP: [f64; 3] = [
@@ -201,7 +201,7 @@ impl<N: Number> SplittingStep<N> {
             kicks.failed |= lost;
             kicks.diverged |= if rounds == 1 { lost } else { 0 };
             let is_noise =
-                m.at_most(last_change, change) & m.at_most(change, m.splat(NOISE) * size);
+                m.at_most(last_change, change) & m.at_most(change, m.splat(KICK_NOISE) * size);
             open &= !(lost | is_noise | m.at_most(change, m.splat(f64::EPSILON) * size));
             last_change = change;
         }

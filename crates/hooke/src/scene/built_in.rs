@@ -39,7 +39,8 @@ impl BuiltIn {
             "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza"
             "spherical-pendulum" "fput" "building";
         "Mechanisms":
-            "belt" "bead-on-a-sphere" "ladder" "rolling-ball" "four-bar" "cradle";
+            "belt" "bead-on-a-sphere" "ladder" "rolling-ball" "four-bar" "cradle" "heavy-top"
+            "tumbling-book";
         "Races of methods":
             "pendulum-race" "midpoint-race" "cloth-race" "passes-race";
     ];

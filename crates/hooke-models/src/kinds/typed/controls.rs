@@ -5,9 +5,9 @@ use hooke_schema::key::{Control, Key, Setting};
 use hooke_schema::node::Value;
 use hooke_schema::{Checked, Section};
 
-use super::Order;
+use super::Formalism;
 use super::keys::{
-    BODIES, CONSTRAINTS, CONTACTS, DEFINE, FORCES, GAP, LAGRANGIAN, NAME, PATH, PLACE, RATES, SLIP,
+    BODIES, CONSTRAINTS, CONTACTS, DEFINE, FORCES, GAP, NAME, PATH, PLACE, RATES, SLIP,
 };
 use super::look::Drawing;
 
@@ -25,11 +25,11 @@ fn offer_formula(table: &Section, key: &'static Key, name: &str, label: String, 
     });
 }
 
-pub fn offer_equations(model: &Section, order: Order) -> Checked<()> {
+pub fn offer_equations(model: &Section, formalism: Formalism) -> Checked<()> {
     let (rates, forces, start) = (
         model.table(&RATES)?,
         model.table(&FORCES)?,
-        model.table(order.start_key())?,
+        model.table(formalism.start_key())?,
     );
     for name in rates.present().map(|entry| &entry.name) {
         let is_marked = name.ends_with(['\'', '′']) || name.ends_with("/dt");
@@ -40,8 +40,9 @@ pub fn offer_equations(model: &Section, order: Order) -> Checked<()> {
         };
         offer_formula(&rates, &RATES, name, label, "");
     }
-    if order == Order::Second {
-        offer_formula(model, &LAGRANGIAN, LAGRANGIAN.name, "L".to_owned(), "");
+    if formalism != Formalism::Rates {
+        let key = formalism.main_key();
+        offer_formula(model, key, key.name, key.name[..1].to_uppercase(), "");
         let others = forces
             .present()
             .filter(|entry| start.node(&entry.name).is_absent());

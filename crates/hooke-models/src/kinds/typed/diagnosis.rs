@@ -111,7 +111,7 @@ impl Diagnosis for Typed {
         if cause == StepStaysTiny && self.compiled.motion.extras().jumps.is_some() {
             return Some(
                 "the steps stay too small ever to finish, as when a body rests against a \
-                jump in model.lagrangian. Give such a wall in model.contacts"
+                jump in its energy. Give such a wall in model.contacts, which a lagrangian has"
                     .to_owned(),
             );
         } else if !matches!(
@@ -151,6 +151,9 @@ impl Diagnosis for Typed {
             return self.diagnose_rows(settings, t, y);
         }
         let subject = match (self.rate_without_value(t, y, settings)?, motion.order()) {
+            (index, Order::First) if self.program.hamilton.is_some() => {
+                format!("the rate of `{}`, from model.hamiltonian,", names[index])
+            }
             (index, Order::First) => format!("model.rates.{}", names[index]),
             (index, Order::Second) => {
                 format!(

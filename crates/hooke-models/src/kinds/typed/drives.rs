@@ -24,7 +24,7 @@ impl Typed {
         if let Some(shifted) = &self.shifted {
             return shifted.plain.iter().collect();
         }
-        let energies = self.program.mechanics.iter().map(|own| &own.energies);
+        let energies = self.program.energies();
         let others = [&self.compiled.motion.source, &self.program.drawing.places];
         others.into_iter().chain(energies).collect()
     }

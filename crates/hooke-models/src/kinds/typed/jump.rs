@@ -1,12 +1,14 @@
-//! The impulse of a jump in the Lagrangian.
+//! The impulse of a jump in the Lagrangian or the Hamiltonian.
 //!
 //! The action is stationary across a surface g(q, t) = 0 if the momenta change by λ·∂g/∂q and the
 //! energy by −λ·∂g/∂t (the corner conditions of Weierstrass and Erdmann). If no λ carries the
 //! motion on to the far side, it is turned back.
 
+use std::sync::Arc;
+
 use super::motion::Jumps;
 use super::surface::Plane;
-use crate::constrained::{ActiveSet, Level, Solver};
+use crate::constrained::{ActiveSet, Level, Solver, Structure};
 
 const MOST_ROUNDS: usize = 40;
 /// A change under this share of a value is rounding.
@@ -45,10 +47,70 @@ impl<'a> Arrival<'a> {
     /// The state under other branches, with the momenta kept but for an impulse across `plane`. It
     /// goes on across that if `sense` is 1, and back if it is −1. None if it cannot.
     pub fn depart(&self, values: &[f64], plane: Option<&Plane>, sense: f64) -> Option<Vec<f64>> {
-        let (n, count) = (
-            self.jumps.structure.coordinates,
-            self.jumps.structure.count_of_terms(),
-        );
+        match (&self.jumps.structure, plane) {
+            (Some(structure), _) => self.with_velocities(structure, values, plane, sense),
+            (None, Some(plane)) => self.with_momenta(values, plane, sense),
+            (None, None) => Some(self.state.to_vec()),
+        }
+    }
+
+    /// Under a Hamiltonian. The slope by λ of the excess of energy is the speed across the plane,
+    /// and each round solves the parabola that has those and the speed's own slope.
+    fn with_momenta(&self, values: &[f64], plane: &Plane, sense: f64) -> Option<Vec<f64>> {
+        let (n, mut push) = (self.state.len() / 2, vec![0.0; self.state.len()]);
+        for &(column, slope) in &plane.slopes {
+            push[(column + n) % (2 * n)] = if column < n { slope } else { -slope };
+        }
+        let state = |impulse: f64| -> Vec<f64> {
+            let pairs = self.state.iter().zip(&push);
+            pairs.map(|(y, push)| y + impulse * push).collect()
+        };
+        let excess_and_speed = |impulse: f64| {
+            let now = self
+                .jumps
+                .formulas
+                .evaluate(self.t, &state(impulse), values);
+            let excess = now[2 * n] - self.before[2 * n] + impulse * plane.drift;
+            (excess, plane.rate(&[], &now))
+        };
+        let (arriving, mut impulse) = (plane.rate(&[], &self.before), 0.0);
+        // The impulse that would stop a free particle.
+        let usual = dot(self.state, &push).abs() / dot(&push, &push);
+        if sense > 0.0 && excess_and_speed(0.0).0.abs() <= ROUNDING * self.before[2 * n].abs() {
+            return Some(self.state.to_vec());
+        }
+        let mut missed = f64::INFINITY;
+        for _ in 0..MOST_ROUNDS {
+            let ((excess, speed), scale) = (excess_and_speed(impulse), usual + f64::abs(impulse));
+            let nudge = 1e-6 * if scale > 0.0 { scale } else { 1.0 };
+            let curvature = (excess_and_speed(impulse + nudge).1 - speed) / nudge;
+            let square = speed * speed - 2.0 * excess * curvature;
+            let leaving = square.max(0.0).sqrt().copysign(sense * arriving);
+            let more = match leaving * speed > 0.0 {
+                true => -2.0 * excess / (leaving + speed),
+                false => (leaving - speed) / curvature,
+            };
+            impulse += more;
+            missed = if square < 0.0 {
+                f64::INFINITY
+            } else {
+                more.abs() / scale
+            };
+            if missed <= ROUNDING {
+                break;
+            }
+        }
+        (missed <= ROUNDING.sqrt()).then(|| state(impulse))
+    }
+
+    fn with_velocities(
+        &self,
+        structure: &Arc<Structure>,
+        values: &[f64],
+        plane: Option<&Plane>,
+        sense: f64,
+    ) -> Option<Vec<f64>> {
+        let (n, count) = (structure.coordinates, structure.count_of_terms());
         let (evaluate, mut y) = (
             |y: &[f64]| self.jumps.formulas.evaluate(self.t, y, values),
             self.state.to_vec(),
@@ -63,7 +125,7 @@ impl<'a> Arrival<'a> {
             return Some(y);
         }
         let (mut solver, mut normal, mut impulse) =
-            (Solver::new(self.jumps.structure.clone()), vec![0.0; n], 0.0);
+            (Solver::new(structure.clone()), vec![0.0; n], 0.0);
         plane
             .iter()
             .flat_map(|plane| &plane.slopes)

@@ -1,4 +1,4 @@
-//! The keys of `ode` and `lagrangian`.
+//! The keys of `ode`, `lagrangian` and `hamiltonian`.
 
 use hooke_schema::key::{Allowed, Form, Key};
 
@@ -50,6 +50,17 @@ pub static LAGRANGIAN: Key = Key::new(
     EXPRESSION,
     "Kinetic less potential energy, in the coordinates, their rates (`x_dot`), the parameters and \
      `t`.",
+);
+pub static PHASE_POINT: Key = Key::new(
+    "start",
+    Form::Other("a table of [value, momentum]"),
+    "Each coordinate's starting value and momentum, which may be expressions of the parameters. A \
+     value alone has no momentum.",
+);
+pub static HAMILTONIAN: Key = Key::new(
+    "hamiltonian",
+    EXPRESSION,
+    "The energy, in the coordinates, their momenta (`p_x`), the parameters and `t`.",
 );
 pub static FORCES: Key = Key::new(
     "forces",
@@ -109,10 +120,11 @@ pub static LINK: Key = Key::new(
 .or_else("rod");
 pub static SHAPE: Key = Key::new(
     "shape",
-    Form::Word(&["ball", "box", "pivot", "none"]),
-    "A ball at the end of a chain leaves a trail.",
+    Form::Word(&["ball", "box", "cylinder", "cone", "pivot", "none"]),
+    "A ball at the end of a chain leaves a trail. A cylinder lies along its own z, and a cone \
+     widens along it.",
 )
-.or_else("ball");
+.or_else("ball; with `sides`, box");
 pub static SIZE: Key = Key::number(
     "size",
     Allowed::Between(0.0, 100.0),
@@ -126,10 +138,28 @@ pub static RADIUS: Key = Key::new(
     "Its true size, in place of `size`. That of a box is half its height.",
 )
 .or_else("none");
+pub static SIDES: Key = Key::new(
+    "sides",
+    Form::Other("3 expressions"),
+    "Its whole length along its own x, y and z, in place of `radius`.",
+)
+.or_else("none");
+pub static ROTATION: Key = Key::new(
+    "rotation",
+    Form::Other("3 or 4 expressions"),
+    "Euler's angles, about z, the new x and the new z; or a quaternion, with its scalar first.",
+)
+.or_else("none");
+pub static UP: Key = Key::new(
+    "up",
+    Form::Word(&["y", "z"]),
+    "The axis of `bodies` that is drawn upward. With z, y points away from the viewer.",
+)
+.or_else("y");
 pub static BODIES: Key = Key::new(
     "bodies",
     Form::Tables(&[
-        &PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE, &RADIUS,
+        &PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE, &RADIUS, &SIDES, &ROTATION,
     ]),
     "What the lab draws. One with an index stands for a family. They have no effect on the motion.",
 );

@@ -35,7 +35,7 @@ pub struct Solved {
     pub independence: Vec<Term>,
 }
 
-fn dense(gradient: &[(usize, Term)], length: usize) -> Vec<Term> {
+pub fn dense(gradient: &[(usize, Term)], length: usize) -> Vec<Term> {
     let mut all = vec![ZERO; length];
     gradient
         .iter()

@@ -6,49 +6,26 @@ use hooke_schema::format::{figure, round_step};
 use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
-use super::Order;
+use super::Formalism;
+use super::bodies::{BALL, Bodies, Body, BodyShape, Connector, MOST_BODIES, Up};
 use super::expansion::{expand, parse};
 use super::family::Pattern;
-use super::keys::{BODIES, LINK, PATH, PLACE, RADIUS, SHAPE, SIZE};
+use super::keys::{BODIES, PATH, UP};
 use super::symbols::Symbols;
 use crate::picture::{Frame, Handle, Picture, Point, Role};
 
-const MOST_BODIES: usize = 10_000;
 /// A family is drawn by at most so many members along each of its one or two indices.
 const MOST_DRAWN: [usize; 2] = [1000, 48];
 /// A ball's radius, in sizes of the whole picture.
 const USUAL_RADIUS: f64 = 0.028;
 const TRACK_RADIUS: f64 = 0.004;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Connector {
-    Rod,
-    Spring,
-    Track,
-    None,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum BodyShape {
-    Ball,
-    Box,
-    Pivot,
-    None,
-}
-
-#[derive(Clone, Copy)]
-struct Body {
-    link: Connector,
-    shape: BodyShape,
-    size: f64,
-    /// Its place among the radii, if it has one.
-    radius: Option<usize>,
-}
-
 pub struct Drawing {
     /// Three for each body.
     pub places: Formulas,
-    pub radii: Formulas,
+    /// The radii, sides and rotations of those that have them.
+    pub solids: Formulas,
+    pub up: Up,
     bodies: Vec<Body>,
     /// The expressions of a path, or a family's indices and name. There are none where the scene
     /// has bodies.
@@ -60,32 +37,13 @@ pub struct Drawing {
     leaves_trails: bool,
 }
 
-fn read_body(table: &Section) -> Checked<Body> {
-    Ok(Body {
-        link: [
-            Connector::Rod,
-            Connector::Spring,
-            Connector::Track,
-            Connector::None,
-        ][table.pick(&LINK)?],
-        shape: [
-            BodyShape::Ball,
-            BodyShape::Box,
-            BodyShape::Pivot,
-            BodyShape::None,
-        ][table.pick(&SHAPE)?],
-        size: table.number(&SIZE)?,
-        radius: None,
-    })
-}
-
 /// The variables or the coordinates, as far as three. One alone goes against the time, or with its
 /// rate.
-fn usual_path(symbols: &Symbols, order: Order) -> Vec<Node> {
-    let names = match (order, &symbols.state[..]) {
-        (Order::First, [only]) => vec!["t".to_owned(), only.clone()],
-        (Order::Second, all) if all.len() > 2 => all[..all.len() / 2].to_vec(),
-        (_, all) => all.to_vec(),
+fn usual_path(symbols: &Symbols, formalism: Formalism) -> Vec<Node> {
+    let names = match (formalism, &symbols.state[..]) {
+        (_, [only]) => vec!["t".to_owned(), only.clone()],
+        (Formalism::Rates, all) | (_, all @ [_, _]) => all.to_vec(),
+        (_, all) => all[..all.len() / 2].to_vec(),
     };
     names
         .into_iter()
@@ -98,7 +56,7 @@ impl Drawing {
     pub fn read(
         model: &Section,
         symbols: &Symbols,
-        order: Order,
+        formalism: Formalism,
         builder: &mut Builder,
     ) -> Checked<Self> {
         model.limit(&BODIES, MOST_BODIES)?;
@@ -112,69 +70,26 @@ impl Drawing {
                 "cannot stand beside model.bodies; give one or the other",
             ),
             (false, ..) => Self::of_bodies(model, builder),
+            _ if model.has(&UP) => {
+                model.fault(&UP, "needs model.bodies; a path is ordered as it is drawn")
+            }
             (_, true, _) => Self::of_path(model, model.list(&PATH)?, builder),
             (.., Some((family, first))) => Self::of_family(model, (family, *first), builder),
-            _ => Self::of_path(model, &usual_path(symbols, order), builder),
+            _ => Self::of_path(model, &usual_path(symbols, formalism), builder),
         }
     }
 
     fn of_bodies(model: &Section, builder: &mut Builder) -> Checked<Self> {
-        static ORIGIN: Node = Node::new(Value::Number(0.0));
-        let (mut places, mut bodies, mut leaves_trails) = (Vec::new(), Vec::new(), true);
-        let mut radii = Vec::new();
-        for table in &model.tables(&BODIES)? {
-            let node = |key| {
-                if table.has(key) {
-                    table.node(key.name)
-                } else {
-                    &ORIGIN
-                }
-            };
-            let parsed = PLACE
-                .iter()
-                .chain([&RADIUS])
-                .map(|key| parse(builder, table, (key.name, node(key)), 1));
-            let parsed = parsed.collect::<Checked<Vec<_>>>()?;
-            let names = parsed.iter().flat_map(|axis| axis.free_names());
-            let (family, body) = (Pattern::over(names, builder), read_body(table)?);
-            if family.count() > MOST_BODIES - bodies.len() {
-                return model.fault(&BODIES, format!("comes to more than {MOST_BODIES} bodies"));
-            }
-            let row = family.shape().get(1).copied().unwrap_or(usize::MAX);
-            for member in 0..family.count() {
-                for axis in &parsed[..3] {
-                    places.push(axis.add(builder, &family.values(member))?);
-                }
-                let radius = table.has(&RADIUS).then_some(radii.len());
-                radii.extend(
-                    radius
-                        .map(|_| parsed[3].add(builder, &family.values(member)))
-                        .transpose()?,
-                );
-                let is_first = member == 0
-                    && (family.shape().len() > 1
-                        || (family.is_family() && body.link == Connector::Track));
-                let link = if is_first || (member > 0 && member % row == 0) {
-                    Connector::None
-                } else {
-                    body.link
-                };
-                bodies.push(Body {
-                    link,
-                    radius,
-                    ..body
-                });
-            }
-            leaves_trails &= !family.is_family() || body.shape != BodyShape::Ball;
-        }
+        let bodies = Bodies::read(model, builder)?;
         Ok(Self {
-            places: builder.formulas(&places),
-            radii: builder.formulas(&radii),
-            bodies,
+            places: builder.formulas(&bodies.places),
+            solids: builder.formulas(&bodies.solids),
+            up: [Up::Y, Up::Z][model.pick(&UP)?],
+            bodies: bodies.all,
             axes: Vec::new(),
             members: Vec::new(),
             is_path: false,
-            leaves_trails,
+            leaves_trails: !bodies.has_many_balls,
         })
     }
 
@@ -204,13 +119,9 @@ impl Drawing {
         };
         Ok(Self {
             places: builder.formulas(&places),
-            radii: builder.formulas(&[]),
-            bodies: vec![Body {
-                link: Connector::None,
-                shape: BodyShape::Ball,
-                size: 0.5,
-                radius: None,
-            }],
+            solids: builder.formulas(&[]),
+            up: Up::Y,
+            bodies: vec![Body::ball(Connector::None, 0.5)],
             axes: path.iter().map(name).collect(),
             members: Vec::new(),
             is_path: true,
@@ -253,16 +164,12 @@ impl Drawing {
             } else {
                 Connector::Rod
             };
-            bodies.push(Body {
-                link,
-                shape: BodyShape::Ball,
-                size: 1.0,
-                radius: None,
-            });
+            bodies.push(Body::ball(link, 1.0));
         }
         Ok(Self {
             places: builder.formulas(&places),
-            radii: builder.formulas(&[]),
+            solids: builder.formulas(&[]),
+            up: Up::Y,
             bodies,
             axes,
             members,
@@ -282,8 +189,7 @@ impl Drawing {
                 .get(index + 1)
                 .is_none_or(|next| next.link == Connector::None)
         };
-        let leaves_trail =
-            |index: usize| self.bodies[index].shape == BodyShape::Ball && is_last(index);
+        let leaves_trail = |index: usize| self.bodies[index].shape == BALL && is_last(index);
         places
             .into_iter()
             .enumerate()
@@ -292,7 +198,7 @@ impl Drawing {
             .collect()
     }
 
-    pub fn draw(&self, places: &[Point], radii: &[f64], picture: &mut Picture) {
+    pub fn draw(&self, places: &[Point], solids: &[f64], picture: &mut Picture) {
         let frame = picture.frame;
         let shown = self
             .bodies
@@ -305,12 +211,8 @@ impl Drawing {
             picture.sphere(from, 0.4 * usual, Role::Support);
         }
         for (part, (body, &place)) in self.bodies.iter().zip(places).enumerate() {
-            let (at, radius) = (
-                frame.stretched(place),
-                body.radius
-                    .map_or(usual * body.size, |own| radii[own].abs()),
-            );
-            if !at.iter().chain([&radius]).all(|x| x.is_finite()) {
+            let at = frame.stretched(place);
+            if !at.iter().all(|x| x.is_finite()) {
                 continue;
             }
             match body.link {
@@ -326,20 +228,8 @@ impl Drawing {
                 }
                 Connector::None => {}
             }
-            match body.shape {
-                BodyShape::Ball => picture.body(part, at, radius),
-                BodyShape::Box => {
-                    picture.cuboid(at, [1.5 * radius, radius, radius], Role::Body);
-                    picture.handles.push(Handle {
-                        part,
-                        at,
-                        radius: 1.3 * radius,
-                    });
-                }
-                BodyShape::Pivot => picture.sphere(at, 0.4 * radius, Role::Support),
-                // It counts toward the frame.
-                BodyShape::None => picture.sphere(at, 0.0, Role::Support),
-            }
+            let radius = usual;
+            body.draw(Handle { part, at, radius }, (solids, self.up), picture);
             from = at;
         }
         self.axes

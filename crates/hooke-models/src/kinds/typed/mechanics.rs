@@ -39,7 +39,7 @@ impl Mechanics {
     pub fn derive(
         model: &Section,
         symbols: &Symbols,
-        forces: &[Option<usize>],
+        forces: &[usize],
         builder: &mut Builder,
         mut held: Held,
     ) -> Checked<Self> {
@@ -52,11 +52,7 @@ impl Mechanics {
             held.add(&mut graph, &builder.formulas(&places), true)[0],
             held.has_jumps,
         );
-        let places: Vec<usize> = forces
-            .iter()
-            .map(|force| force.unwrap_or_else(|| builder.constant(0.0)))
-            .collect();
-        let forces = held.add(&mut graph, &builder.formulas(&places), true);
+        let forces = held.add(&mut graph, &builder.formulas(forces), true);
         let lagrange = Lagrange::new(&mut graph, lagrangian, &forces);
         let rows = Rows::read(
             model,
@@ -137,7 +133,7 @@ impl Mechanics {
                     vec![lagrange.energy, self.lagrangian],
                 ];
                 Arc::new(Jumps {
-                    structure,
+                    structure: Some(structure),
                     formulas: graph.formulas(&terms.concat()),
                 })
             });

@@ -1,6 +1,7 @@
-//! Equations that the user types: rates of change (`ode`), or a Lagrangian.
+//! Equations that the user types: rates of change (`ode`), a Lagrangian or a Hamiltonian.
 
 mod assignment;
+mod bodies;
 mod chatter;
 mod controls;
 mod data;
@@ -10,6 +11,7 @@ mod drives;
 mod dynamics;
 mod expansion;
 mod family;
+mod hamilton;
 mod interpreter;
 mod jump;
 mod keys;
@@ -64,8 +66,9 @@ pub static ODE: Kind = Kind {
         &keys::RATES,
         &keys::PATH,
         &keys::BODIES,
+        &keys::UP,
     ],
-    read: |model| read::read(model, Order::First),
+    read: |model| read::read(model, Formalism::Rates),
     size: |_| Ok(None),
 };
 
@@ -82,24 +85,69 @@ pub static LAGRANGIAN: Kind = Kind {
         &keys::CONSTRAINTS,
         &keys::CONTACTS,
         &keys::BODIES,
+        &keys::UP,
         &keys::PATH,
     ],
-    read: |model| read::read(model, Order::Second),
+    read: |model| read::read(model, Formalism::Lagrangian),
     size: |_| Ok(None),
 };
 
+pub static HAMILTONIAN: Kind = Kind {
+    name: "hamiltonian",
+    keys: &[
+        &keys::PARAMETERS,
+        &keys::INDEX,
+        &keys::DATA,
+        &keys::DEFINE,
+        &keys::PHASE_POINT,
+        &keys::HAMILTONIAN,
+        &keys::FORCES,
+        &keys::BODIES,
+        &keys::UP,
+        &keys::PATH,
+    ],
+    read: |model| read::read(model, Formalism::Hamiltonian),
+    size: |_| Ok(None),
+};
+
+/// Of the equations that are solved.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
     First,
     Second,
 }
 
-impl Order {
+/// What the user has typed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Formalism {
+    Rates,
+    Lagrangian,
+    Hamiltonian,
+}
+
+impl Formalism {
     fn start_key(self) -> &'static Key {
-        if self == Self::First {
-            &keys::VARIABLES
-        } else {
-            &keys::COORDINATES
+        match self {
+            Self::Rates => &keys::VARIABLES,
+            Self::Lagrangian => &keys::COORDINATES,
+            Self::Hamiltonian => &keys::PHASE_POINT,
+        }
+    }
+
+    fn main_key(self) -> &'static Key {
+        match self {
+            Self::Rates => &keys::RATES,
+            Self::Lagrangian => &keys::LAGRANGIAN,
+            Self::Hamiltonian => &keys::HAMILTONIAN,
+        }
+    }
+
+    /// For each part of the state, what stands before and after the names of `model.start`.
+    fn affixes(self) -> &'static [[&'static str; 2]] {
+        match self {
+            Self::Rates => &[["", ""]],
+            Self::Lagrangian => &[["", ""], ["", "_dot"]],
+            Self::Hamiltonian => &[["", ""], ["p_", ""]],
         }
     }
 }
@@ -127,13 +175,14 @@ impl Typed {
         let shifted = self.shifted.as_ref().map(|shifted| &shifted.places);
         let formulas = shifted.unwrap_or(&self.program.drawing.places);
         let values = formulas.evaluate(t, y, &self.values(y));
-        values.as_chunks().0.to_vec()
+        let drawn = |&place: &Point| self.program.drawing.up.drawn(place);
+        values.as_chunks().0.iter().map(drawn).collect()
     }
 
     /// The Lagrangian and the energy.
     fn energies(&self) -> Option<&Formulas> {
         let shifted = self.shifted.as_ref().and_then(|own| own.energies.as_ref());
-        shifted.or(self.program.mechanics.as_ref().map(|own| &own.energies))
+        shifted.or(self.program.energies())
     }
 }
 
@@ -153,10 +202,11 @@ impl Model for Typed {
             return None;
         }
         let (path, count) = (key.strip_prefix("start.")?, self.layout().coordinates);
-        let (name, offset) = match (self.program.order, path.split_once('.')) {
+        let (name, offset) = match (self.program.formalism, path.split_once('.')) {
             (_, None) => (path, 0),
-            (Order::Second, Some((name, "0"))) => (name, 0),
-            (Order::Second, Some((name, "1"))) => (name, count),
+            (Formalism::Rates, _) => return None,
+            (_, Some((name, "0"))) => (name, 0),
+            (_, Some((name, "1"))) => (name, count),
             _ => return None,
         };
         let place = self.program.symbols.index_in_state(name)?;
@@ -165,12 +215,15 @@ impl Model for Typed {
 
     fn facts(&self) -> Facts {
         let mechanics = self.program.mechanics.as_ref();
-        let is_driven = mechanics.is_none_or(|mechanics| mechanics.is_driven);
+        let (hamilton, has_energy) = (self.program.hamilton.as_ref(), self.energies().is_some());
+        let is_driven =
+            mechanics.is_none_or(|own| own.is_driven) && hamilton.is_none_or(|own| own.is_driven);
+        let of_hamilton = hamilton.filter(|own| own.reads_momentum);
         let has_contacts = mechanics.is_some_and(|mechanics| !mechanics.rows.contacts.is_empty());
         Facts {
             default_method: self.compiled.motion.quickest_method(),
             has_default_step: false,
-            energy: if mechanics.is_some() {
+            energy: if has_energy {
                 EnergyForm::Total
             } else {
                 EnergyForm::None
@@ -178,23 +231,25 @@ impl Model for Typed {
             is_conservative: !is_driven && !has_contacts,
             is_driven,
             is_reversible: !has_contacts,
-            symplectic_caveat: mechanics.and_then(|mechanics| match mechanics.has_constant_mass {
-                _ if has_contacts => Some("bodies collide"),
-                _ if mechanics.has_constraints_on_rates() => Some("constraints hold the rates"),
-                true => mechanics
-                    .reads_velocity
-                    .then_some("forces depend on velocity"),
-                false => Some("the inertia changes with the motion"),
-            }),
+            symplectic_caveat: mechanics
+                .and_then(|mechanics| match mechanics.has_constant_mass {
+                    _ if has_contacts => Some("bodies collide"),
+                    _ if mechanics.has_constraints_on_rates() => Some("constraints hold the rates"),
+                    true => mechanics
+                        .reads_velocity
+                        .then_some("forces depend on velocity"),
+                    false => Some("the inertia changes with the motion"),
+                })
+                .or(of_hamilton.map(|_| "forces depend on momentum")),
             discontinuity: has_contacts.then_some("bodies collide"),
             most_for_implicit: if self.compiled.motion.rows() > 0 {
                 crate::constrained::MOST_FOR_IMPLICIT
             } else {
                 Facts::default().most_for_implicit
             },
-            first_order_reason: mechanics
-                .is_none()
-                .then_some("it needs positions and velocities, as a lagrangian has"),
+            first_order_reason: (!has_energy).then_some(
+                "it needs positions and velocities, as a lagrangian has, or a hamiltonian",
+            ),
             bound: f64::MAX,
             has_formulas: true,
             ..Facts::default()
@@ -237,7 +292,7 @@ impl Model for Typed {
         let drawing = &self.program.drawing;
         drawing.draw(
             &self.places(t, y),
-            &drawing.radii.evaluate(t, y, &self.values(y)),
+            &drawing.solids.evaluate(t, y, &self.values(y)),
             picture,
         );
     }
@@ -321,11 +376,11 @@ impl Pose for Typed {
     fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
         let (count, table) = (
             self.layout().coordinates,
-            self.program.order.start_key().name,
+            self.program.formalism.start_key().name,
         );
-        let key = |(index, name): (usize, &String)| match self.program.order {
-            Order::First => with_value(&format!("{table}.{name}"), y[index]),
-            Order::Second => with_values(&format!("{table}.{name}"), &[y[index], y[count + index]]),
+        let key = |(index, name): (usize, &String)| match self.program.formalism {
+            Formalism::Rates => with_value(&format!("{table}.{name}"), y[index]),
+            _ => with_values(&format!("{table}.{name}"), &[y[index], y[count + index]]),
         };
         let names = &self.program.symbols.state[..count];
         names.iter().enumerate().map(key).collect()
@@ -344,7 +399,7 @@ impl Smooth for Typed {
         } else if let Some(structure) = &self.compiled.motion.extras().structure {
             own.regime.active = ActiveSet::new(structure);
         }
-        match self.program.order {
+        match self.compiled.motion.order() {
             Order::First => Box::new(Rates(own)),
             Order::Second => Box::new(Accelerations(own)),
         }

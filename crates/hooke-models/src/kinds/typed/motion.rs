@@ -44,7 +44,7 @@ pub struct Motion {
     normals: [OnceLock<Vec<Option<Normal>>>; 2],
 }
 
-/// What only some Lagrangians have.
+/// What only some models have.
 #[derive(Clone, Default)]
 pub struct Extras {
     /// With this, the outputs are its terms, and not yet the accelerations.
@@ -55,10 +55,12 @@ pub struct Extras {
     pub jumps: Option<Arc<Jumps>>,
 }
 
-/// For a Lagrangian that may jump at a switch.
+/// For a Lagrangian or a Hamiltonian that may jump at a switch.
 pub struct Jumps {
-    pub structure: Arc<Structure>,
-    /// Its terms, with the momenta in place of the forces; then the energy and the Lagrangian.
+    /// A Lagrangian's.
+    pub structure: Option<Arc<Structure>>,
+    /// Its terms, with the momenta in place of the forces; then the energy and the Lagrangian. A
+    /// Hamiltonian has its rates without the forces, and then itself.
     pub formulas: Formulas,
 }
 

@@ -3,23 +3,24 @@
 use std::sync::Arc;
 
 use hooke_expr::graph::{Graph, MOST_OPERATIONS};
-use hooke_expr::{Builder, Held, Meaning};
+use hooke_expr::{Builder, Formulas, Held, Meaning};
 use hooke_schema::{Checked, Section};
 
-use super::Order;
 use super::assignment::{Assignment, assign};
 use super::definitions::Definitions;
 use super::expansion::expand;
-use super::keys::{FORCES, LAGRANGIAN, PARAMETERS, RATES};
+use super::hamilton::Hamilton;
+use super::keys::{FORCES, PARAMETERS, RATES};
 use super::lagrange::Solved;
 use super::look::Drawing;
 use super::mechanics::Mechanics;
 use super::motion::{Extras, Motion};
 use super::parameters::Parameters;
 use super::symbols::Symbols;
+use super::{Formalism, Order};
 
 pub struct Program {
-    pub order: Order,
+    pub formalism: Formalism,
     pub symbols: Symbols,
     definitions: Definitions,
     /// For each key of `model.start`.
@@ -31,16 +32,12 @@ pub struct Program {
     pub drawing: Drawing,
     motion: Arc<Motion>,
     pub mechanics: Option<Mechanics>,
+    pub hamilton: Option<Hamilton>,
 }
 
-fn too_large<T>(model: &Section, order: Order) -> Checked<T> {
-    let key = if order == Order::First {
-        &RATES
-    } else {
-        &LAGRANGIAN
-    };
+fn too_large<T>(model: &Section, formalism: Formalism) -> Checked<T> {
     model.fault(
-        key,
+        formalism.main_key(),
         format!(
             "comes to more than {MOST_OPERATIONS} operations; shorten it, or write it in Rust \
              with hooke-ode"
@@ -75,8 +72,12 @@ fn read_each(
 }
 
 impl Program {
-    pub fn compile(model: &Section, order: Order, parameters: &Parameters) -> Checked<Self> {
-        let symbols = Symbols::read(model, order, parameters)?;
+    pub fn compile(
+        model: &Section,
+        formalism: Formalism,
+        parameters: &Parameters,
+    ) -> Checked<Self> {
+        let symbols = Symbols::read(model, formalism, parameters)?;
         let (scope, set) = (
             |name: &str| symbols.meaning(name),
             symbols.set_by_events(model),
@@ -87,30 +88,35 @@ impl Program {
         );
         let count = symbols.layout.coordinates;
         let starts = assign(
-            &model.table(order.start_key())?,
+            &model.table(formalism.start_key())?,
             &symbols,
             count,
             false,
             &mut builder,
         )?;
         let definitions = Definitions::read(model, &symbols, (parameters, &set), &mut builder)?;
-        let (motion, mechanics) = match order {
-            Order::First => (
+        let forces = read_each(&model.table(&FORCES)?, &symbols, count, false, &mut builder)?;
+        let or_zero = |force: Option<usize>| force.unwrap_or_else(|| builder.constant(0.0));
+        let forces: Vec<usize> = forces.into_iter().map(or_zero).collect();
+        let (motion, mechanics, hamilton) = match formalism {
+            Formalism::Rates => (
                 Self::compile_rates(model, &symbols, &mut builder, held)?,
                 None,
+                None,
             ),
-            Order::Second => {
-                let forces =
-                    read_each(&model.table(&FORCES)?, &symbols, count, false, &mut builder)?;
-                let mut mechanics =
-                    Mechanics::derive(model, &symbols, &forces, &mut builder, held)?;
-                (mechanics.motion(), Some(mechanics))
+            Formalism::Lagrangian => {
+                let mut own = Mechanics::derive(model, &symbols, &forces, &mut builder, held)?;
+                (own.motion(), Some(own), None)
+            }
+            Formalism::Hamiltonian => {
+                let (motion, own) = Hamilton::derive(model, &forces, &mut builder, held)?;
+                (motion, None, Some(own))
             }
         };
         let Some(motion) = motion else {
-            return too_large(model, order);
+            return too_large(model, formalism);
         };
-        let drawing = Drawing::read(model, &symbols, order, &mut builder)?;
+        let drawing = Drawing::read(model, &symbols, formalism, &mut builder)?;
         let structural = builder
             .structural()
             .chain(symbols.structural.iter().copied());
@@ -130,7 +136,7 @@ impl Program {
                 .fault_of_name(parameter.entry, complaint);
         }
         Ok(Self {
-            order,
+            formalism,
             symbols,
             definitions,
             starts,
@@ -139,7 +145,14 @@ impl Program {
             drawing,
             motion,
             mechanics,
+            hamilton,
         })
+    }
+
+    /// What at rest is the Lagrangian, and the energy.
+    pub fn energies(&self) -> Option<&Formulas> {
+        let of_lagrangian = self.mechanics.as_ref().map(|own| &own.energies);
+        of_lagrangian.or(self.hamilton.as_ref().map(|own| &own.energies))
     }
 
     fn compile_rates(

@@ -13,7 +13,7 @@ use super::keys::PARAMETERS;
 use super::parameters::{Number, Parameters};
 use super::program::Program;
 use super::stepping::Compiled;
-use super::{Order, Typed, controls};
+use super::{Formalism, Typed, controls};
 use crate::Model;
 
 /// A program, and the keys that it was compiled from.
@@ -46,7 +46,11 @@ fn is_same_source(a: &[Entry], b: &[Entry], has_set_parameters: bool) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(is_same)
 }
 
-fn program(model: &Section, order: Order, parameters: &Parameters) -> Checked<Arc<Program>> {
+fn program(
+    model: &Section,
+    formalism: Formalism,
+    parameters: &Parameters,
+) -> Checked<Arc<Program>> {
     let still_serves = |remembered: &Arc<Remembered>| {
         let Remembered { source, program } = &**remembered;
         is_same_source(source, model.entries(), !program.set.is_empty())
@@ -63,7 +67,7 @@ fn program(model: &Section, order: Order, parameters: &Parameters) -> Checked<Ar
     {
         return Ok(remembered.program.clone());
     }
-    let program = Arc::new(Program::compile(model, order, parameters)?);
+    let program = Arc::new(Program::compile(model, formalism, parameters)?);
     if let Some(memo) = model.memo {
         memo.keep(Arc::new(Remembered {
             source: model.entries().to_vec(),
@@ -73,13 +77,13 @@ fn program(model: &Section, order: Order, parameters: &Parameters) -> Checked<Ar
     Ok(program)
 }
 
-pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
+pub fn read(model: &Section, formalism: Formalism) -> Checked<Arc<dyn Model>> {
     if model.has_remarks() {
-        controls::offer_equations(model, order)?;
+        controls::offer_equations(model, formalism)?;
     }
     let table = model.table(&PARAMETERS)?;
     let parameters = Parameters::read(model, &table)?;
-    let (program, values) = (program(model, order, &parameters)?, parameters.values);
+    let (program, values) = (program(model, formalism, &parameters)?, parameters.values);
     let mut start = read_start(model, &program, &values)?;
     let motion = program.motion(model, &start, &values)?;
     if model.has_remarks() {
@@ -103,13 +107,17 @@ pub fn read(model: &Section, order: Order) -> Checked<Arc<dyn Model>> {
 
 fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked<Vec<f64>> {
     static AT_REST: Node = Node::new(Value::Number(0.0));
-    let (key, count) = (program.order.start_key(), program.symbols.state.len());
+    let (key, count) = (program.formalism.start_key(), program.symbols.state.len());
     let (table, mut start) = (model.table(key)?, vec![0.0; count]);
     let scope = |name: &str| {
         let found = program.find(name, |place| Meaning::Constant(parameters[place]));
         found.map_or_else(|| program.symbols.meaning(name), Ok)
     };
     let mut builder = Builder::new(&scope, &[]);
+    let second = match program.formalism {
+        Formalism::Hamiltonian => "momentum",
+        _ => "rate",
+    };
     for (Entry { name, node, .. }, assignment) in table.present().zip(&program.starts) {
         let number = |index| Number {
             table: &table,
@@ -117,8 +125,14 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
             name,
             index,
         };
-        if program.order == Order::First {
-            fill(&mut start, assignment, (number(None), node), &mut builder)?;
+        if program.formalism == Formalism::Rates {
+            fill(
+                &mut start,
+                assignment,
+                (number(None), node),
+                ["", ""],
+                &mut builder,
+            )?;
             continue;
         }
         let pair = match &node.value {
@@ -136,7 +150,7 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
                 return table.fault_at(
                     name,
                     node,
-                    "must be a value and a rate, as [1, 0]".to_owned(),
+                    format!("must be a value and a {second}, as [1, 0]"),
                 );
             }
         };
@@ -148,7 +162,14 @@ fn read_start(model: &Section, program: &Program, parameters: &[f64]) -> Checked
             .zip(start.chunks_mut(count / 2))
             .enumerate()
         {
-            fill(half, assignment, (number(Some(index)), node), &mut builder)?;
+            let affixes = program.formalism.affixes()[index];
+            fill(
+                half,
+                assignment,
+                (number(Some(index)), node),
+                affixes,
+                &mut builder,
+            )?;
         }
     }
     Ok(start)
@@ -159,6 +180,7 @@ fn fill(
     start: &mut [f64],
     assignment: &Assignment,
     (number, node): (Number, &Node),
+    [prefix, suffix]: [&str; 2],
     builder: &mut Builder,
 ) -> Checked<()> {
     let places = match node.value {
@@ -185,13 +207,9 @@ fn fill(
         start[place] = number.finite(node, value)?;
     }
     number.offer(node, value, || {
-        match (number.index, number.name.find('[')) {
-            (Some(1), Some(open)) => {
-                format!("{}_dot{}", &number.name[..open], &number.name[open..])
-            }
-            (Some(1), None) => format!("{}_dot", number.name),
-            _ => number.name.to_owned(),
-        }
+        let (stem, subscript) =
+            (number.name).split_at(number.name.find('[').unwrap_or(number.name.len()));
+        format!("{prefix}{stem}{suffix}{subscript}")
     });
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hooke_expr::{Functions, TapeCode};
-use hooke_ode::Drag;
 use hooke_ode::engine::{Settings, SystemStepper};
+use hooke_ode::{Drag, Method};
 use hooke_simd::{Arithmetic, Level, Mask, Math};
 
 use super::Order;
@@ -76,6 +76,11 @@ impl Vectorized for Compiled {
 
     fn form(&self) -> usize {
         Arc::as_ptr(&self.motion).addr()
+    }
+
+    /// A Hamiltonian's geometric methods are not written for lanes.
+    fn serves(&self, method: Method) -> bool {
+        self.motion.order() == Order::Second || !method.needs_second_order()
     }
 
     fn admits(&self, member: &Member) -> bool {

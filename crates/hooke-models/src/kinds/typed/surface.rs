@@ -70,7 +70,7 @@ impl Plane {
             .chain([self.drift])
     }
 
-    fn rate(&self, velocities: &[f64], response: &[f64]) -> f64 {
+    pub fn rate(&self, velocities: &[f64], response: &[f64]) -> f64 {
         self.terms(velocities, response).sum()
     }
 

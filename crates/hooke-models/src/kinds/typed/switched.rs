@@ -31,8 +31,8 @@ const PILES_UP: ErrorKind = ErrorKind::Invalid(
      contact as a stiff spring",
 );
 const RESTS_ON_A_JUMP: ErrorKind = ErrorKind::Invalid(
-    "the motion has come to rest against a jump in model.lagrangian; give that wall in \
-     model.contacts",
+    "the motion has come to rest against a jump in its energy; give that wall in model.contacts, \
+     which a lagrangian has",
 );
 /// Steps that are tried at once. Saving the state for them costs about ten steps of a small system.
 const FEWEST_AT_ONCE: u64 = 32;

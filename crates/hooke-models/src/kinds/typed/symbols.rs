@@ -10,7 +10,7 @@ use super::expansion::expand;
 use super::family::{MOST_MEMBERS, Pattern};
 use super::keys::{DATA, DEFINE, INDEX, PARAMETERS};
 use super::parameters::Parameters;
-use super::{Order, data};
+use super::{Formalism, data};
 use crate::extensions::DataFile;
 use crate::{Family, Layout};
 
@@ -22,7 +22,7 @@ const IS_A_COLUMN: &str = "is the name of a column of the results; choose anothe
 pub struct Symbols {
     /// Each that is one number, with its place among the values.
     pub parameters: Vec<(String, usize)>,
-    /// The variables; or the coordinates, then their rates.
+    /// The variables; or the coordinates, then their rates or momenta.
     pub state: Vec<String>,
     pub layout: Layout,
     /// The first family in the state, with the place of its first member.
@@ -37,7 +37,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn read(model: &Section, order: Order, parameters: &Parameters) -> Checked<Self> {
+    pub fn read(model: &Section, formalism: Formalism, parameters: &Parameters) -> Checked<Self> {
         let definitions = model.table(&DEFINE)?;
         let stem = |entry: &Entry| entry.name.split('[').next().unwrap_or_default().to_owned();
         let mut symbols = Self {
@@ -50,7 +50,7 @@ impl Symbols {
             defined: definitions.present().map(stem).collect(),
             meanings: HashMap::new(),
         };
-        symbols.name_parameters(&model.table(&PARAMETERS)?, order, parameters)?;
+        symbols.name_parameters(&model.table(&PARAMETERS)?, formalism, parameters)?;
         symbols.name_indices(&model.table(&INDEX)?, &parameters.values)?;
         let all = model.table(&DATA)?;
         for entry in all.present() {
@@ -62,14 +62,14 @@ impl Symbols {
                 Meaning::Table(function),
             )?;
         }
-        symbols.name_state(model, order, &parameters.values)?;
+        symbols.name_state(model, formalism, &parameters.values)?;
         Ok(symbols)
     }
 
     fn name_parameters(
         &mut self,
         table: &Section,
-        order: Order,
+        formalism: Formalism,
         parameters: &Parameters,
     ) -> Checked<()> {
         for parameter in &parameters.named {
@@ -77,7 +77,7 @@ impl Symbols {
                 &parameter.entry.name,
                 (table, parameter.entry, PARAMETERS.name),
             );
-            if name == "energy" && order == Order::Second {
+            if name == "energy" && formalism != Formalism::Rates {
                 return table.fault_of_name(parameter.entry, IS_A_COLUMN.to_owned());
             }
             let Some(length) = parameter.length else {
@@ -132,8 +132,8 @@ impl Symbols {
     }
 
     /// A key for a member, or for a row of a family, adds nothing to the state.
-    fn name_state(&mut self, model: &Section, order: Order, values: &[f64]) -> Checked<()> {
-        let (key, mut declared) = (order.start_key(), Vec::new());
+    fn name_state(&mut self, model: &Section, formalism: Formalism, values: &[f64]) -> Checked<()> {
+        let (key, mut declared) = (formalism.start_key(), Vec::new());
         let start = model.table(key)?;
         self.with_builder(values, |builder| {
             start.present().try_for_each(|entry| {
@@ -152,14 +152,9 @@ impl Symbols {
                 || (pattern.indices().is_empty() && families.index_of(&pattern.name(0)).is_none())
         });
         let count: usize = declared.iter().map(|own| own.1.count()).sum();
-        let (most, what, example, suffixes) = match order {
-            Order::First => (MOST_VARIABLES, "variables", "{ x = 1, v = 0 }", &[""][..]),
-            Order::Second => (
-                MOST_COORDINATES,
-                "coordinates",
-                "{ theta = [1, 0] }",
-                &["", "_dot"][..],
-            ),
+        let (most, what, example) = match formalism {
+            Formalism::Rates => (MOST_VARIABLES, "variables", "{ x = 1, v = 0 }"),
+            _ => (MOST_COORDINATES, "coordinates", "{ theta = [1, 0] }"),
         };
         if count == 0 {
             return model.fault(
@@ -170,17 +165,18 @@ impl Symbols {
             return model.fault(key, format!("has {count} {what}, and may have {most}"));
         }
         let mut families = Vec::new();
-        for (&suffix, (entry, pattern)) in suffixes
-            .iter()
-            .flat_map(|suffix| declared.iter().map(move |own| (suffix, own)))
+        for (&[prefix, suffix], (entry, pattern)) in (formalism.affixes().iter())
+            .flat_map(|affixes| declared.iter().map(move |own| (affixes, own)))
         {
             let (origin, shape) = ((&start, *entry, key.name), pattern.shape());
             let stem = if pattern.is_family() {
-                pattern.stem.clone()
+                format!("{prefix}{}", pattern.stem)
             } else {
-                pattern.name(0)
+                format!("{prefix}{}", pattern.name(0))
             };
-            if matches!(&*stem, "status" | "name") || (stem == "energy" && order == Order::Second) {
+            if matches!(&*stem, "status" | "name")
+                || (stem == "energy" && formalism != Formalism::Rates)
+            {
                 return start.fault_of_name(entry, IS_A_COLUMN.to_owned());
             } else if pattern.is_family() {
                 self.add(
@@ -191,13 +187,19 @@ impl Symbols {
                 self.main_family
                     .get_or_insert((pattern.clone(), self.state.len()));
             }
-            for name in (0..pattern.count()).map(|member| pattern.name(member) + suffix) {
+            for name in (0..pattern.count())
+                .map(|member| format!("{prefix}{}{suffix}", pattern.name(member)))
+            {
                 self.add(origin, name.clone(), Meaning::State(self.state.len()))?;
                 self.state.push(name);
             }
             families.push(Family::subscripted(&stem, &shape, suffix));
         }
-        let usual = if order == Order::First { 0 } else { count - 1 };
+        let usual = if formalism == Formalism::Rates {
+            0
+        } else {
+            count - 1
+        };
         // Near an end, and so at a node of no low mode.
         let main = self
             .main_family

@@ -12,6 +12,7 @@ mod implicit;
 mod iterative;
 mod linear;
 mod monitor;
+mod partitioned;
 mod radau;
 mod singular;
 mod stiff;
@@ -51,6 +52,9 @@ pub(super) fn new<S: System>(system: &S, settings: &Settings, n: usize) -> Box<d
     match Algorithm::of(settings.method) {
         Algorithm::RungeKutta(tableau) => {
             Box::new(Fixed::new(explicit::Explicit::new(tableau, n), settings))
+        }
+        Algorithm::Splitting(form) if !is_second_order => {
+            Box::new(Fixed::new(partitioned::Partitioned::new(form, n), settings))
         }
         Algorithm::Splitting(form) => Box::new(Fixed::new(explicit::splitting(form, n), settings)),
         Algorithm::OneLeg(theta) => Box::new(Fixed::new(
