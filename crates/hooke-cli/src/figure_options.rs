@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use hooke::plot::{ImageFormat, Style};
+use hooke::plot::{Chart, ImageFormat, Style};
 
 use crate::problem::{Outcome, Problem};
 
@@ -37,10 +37,56 @@ pub struct FigureOptions {
     /// The scales that are logarithmic, as x,y
     #[arg(long, value_name = "SCALES", requires = "plot", value_delimiter = ',')]
     log: Vec<Scale>,
+    /// The scales that are linear, where they would be logarithmic
+    #[arg(long, value_name = "SCALES", requires = "plot", value_delimiter = ',')]
+    linear: Vec<Scale>,
+    /// Give both axes one scale
+    #[arg(long, requires = "plot")]
+    equal: bool,
+    /// Draw the points, and leave out the lines
+    #[arg(long, requires = "plot")]
+    points: bool,
     /// In pixels [default: 1100 wide, and as high as its panels need]
     #[arg(long, value_name = "WxH", requires = "plot")]
     #[arg(value_parser = |text: &str| parse_size(text, Style::SIDES))]
     size: Option<[u32; 2]>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Figure")]
+pub struct ChartOptions {
+    /// What the figure has across: a quantity, or a sweep's varied key
+    #[arg(
+        long,
+        value_name = "QUANTITY",
+        requires = "plot",
+        allow_hyphen_values = true
+    )]
+    x: Option<String>,
+    /// The quantities that it has upward
+    #[arg(
+        long,
+        value_name = "A,B",
+        requires = "plot",
+        allow_hyphen_values = true
+    )]
+    y: Vec<String>,
+    /// Lay over it a formula of what it has across, as "exp(-t/8)". Repeatable
+    #[arg(
+        long,
+        value_name = "EXPR",
+        requires = "plot",
+        allow_hyphen_values = true
+    )]
+    overlay: Vec<String>,
+}
+
+impl ChartOptions {
+    pub fn chart(&self) -> Chart {
+        let mut chart = Chart::default();
+        (chart.x, chart.y, chart.overlays) = (self.x.clone(), self.y.clone(), self.overlay.clone());
+        chart
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -68,7 +114,11 @@ impl FigureOptions {
         let mut style = Style::default();
         (style.title, style.size) = (self.title.clone(), self.size);
         (style.x_label, style.y_label) = (self.x_label.clone(), self.y_label.clone());
-        style.is_log = [Scale::X, Scale::Y, Scale::Color].map(|scale| self.log.contains(&scale));
+        style.is_log = [Scale::X, Scale::Y, Scale::Color].map(|scale| {
+            let is_log = self.log.contains(&scale);
+            (is_log || self.linear.contains(&scale)).then_some(is_log)
+        });
+        (style.has_equal_scales, style.has_points_only) = (self.equal, self.points);
         Ok(Image { format, style })
     }
 }

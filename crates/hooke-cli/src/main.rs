@@ -16,7 +16,9 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{compare, fit, list, lyapunov, modes, render, run, section, spectrum, sweep, view};
+use commands::{
+    compare, find, fit, list, lyapunov, modes, orbit, render, run, section, spectrum, sweep, view,
+};
 use problem::{Outcome, Problem};
 
 /// A real-time mechanics lab. Without a command, it opens the window.
@@ -58,6 +60,10 @@ enum Command {
     Modes(modes::Options),
     /// Find the values of keys that fit measured data, with their errors
     Fit(fit::Options),
+    /// Find the values of keys at which a condition holds, or a quantity is greatest or least
+    Find(find::Options),
+    /// Find the periodic orbit nearest the start, stable or not, and its Floquet multipliers
+    Orbit(orbit::Options),
     /// List the built-in scenes
     Scenes(list::Options),
     /// Print a built-in scene as TOML, to start from
@@ -99,6 +105,8 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Section(options) => section::execute(&options),
         Command::Modes(options) => modes::execute(&options),
         Command::Fit(options) => fit::execute(&options),
+        Command::Find(options) => find::execute(&options),
+        Command::Orbit(options) => orbit::execute(&options),
         Command::Scenes(options) => list::scenes(&options),
         Command::Show { name } => list::show(&name),
         Command::Methods(options) => list::methods(&options),

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use clap::Args;
-use hooke::{Draft, Scene};
+use hooke::internal::Expression;
+use hooke::{Carry, Draft, Ensemble, Scene};
 
 use crate::print;
 use crate::problem::{Outcome, Problem};
@@ -21,6 +22,31 @@ pub struct Variations {
     /// Vary a numeric key over an ensemble, as model.tension=1:4:7. Repeatable
     #[arg(long, value_name = "KEY=FROM:TO:COUNT")]
     vary: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Carrying {
+    /// Along the last varied key, start each member from the last state of the one before
+    #[arg(long)]
+    carry: bool,
+    /// Then go back through that key's values, which shows hysteresis
+    #[arg(long, requires = "carry")]
+    and_back: bool,
+}
+
+impl Carrying {
+    pub fn change(&self, ensemble: Ensemble) -> Outcome<Ensemble> {
+        Ok(match (self.carry, self.and_back) {
+            (false, _) => ensemble,
+            (_, false) => ensemble.carrying(Carry::OneWay)?,
+            (_, true) => ensemble.carrying(Carry::ThereAndBack)?,
+        })
+    }
+}
+
+/// A number, or an expression such as `2*pi`.
+pub fn parse_number(text: &str) -> Result<f64, String> {
+    Expression::evaluate_constant(text).map_err(|error| error.message)
 }
 
 /// The scenes that an argument names. `-` is standard input.

@@ -1,5 +1,7 @@
 //! One formula, as it was typed.
 
+use std::f64::consts::TAU;
+
 use hooke_simd::{Math, Sines};
 
 use crate::function::{Binary, Unary};
@@ -39,6 +41,48 @@ impl Expression {
             wide::evaluate_again(&self.0, values);
         }
         values[self.0.len() - 1]
+    }
+
+    /// As `evaluate_with`, where `values` are those of the last evaluation, if any. Each `atan2`
+    /// keeps within half a turn of what it was then.
+    pub fn evaluate_unwrapped(
+        &self,
+        t: f64,
+        state: &[f64],
+        parameters: &[f64],
+        values: &mut Vec<f64>,
+    ) -> f64 {
+        let before = std::mem::take(values);
+        evaluate_all(&self.0, t, state, parameters, values);
+        for (place, (operation, before)) in self.0.iter().zip(before).enumerate() {
+            let now = operation
+                .apply(|own| Some(values[own]))
+                .unwrap_or(values[place]);
+            values[place] = match operation {
+                Operation::Binary(Binary::Atan2, ..) => now + TAU * ((before - now) / TAU).round(),
+                _ => now,
+            };
+        }
+        values[self.0.len() - 1]
+    }
+
+    /// It times cos(ω·t), and times sin(ω·t).
+    pub fn times_cosine_and_sine(&self, omega: f64) -> [Self; 2] {
+        let next = self.0.len();
+        [Unary::Cos, Unary::Sin].map(|function| {
+            let more = [
+                Operation::Constant(omega),
+                Operation::Time,
+                Operation::Binary(Binary::Multiply, next, next + 1),
+                Operation::Unary(function, next + 2),
+                Operation::Binary(Binary::Multiply, next - 1, next + 3),
+            ];
+            Self([&self.0[..], &more].concat())
+        })
+    }
+
+    pub fn reads_time(&self) -> bool {
+        self.0.contains(&Operation::Time)
     }
 
     /// Whether they differ at most in their constants, and read no table.

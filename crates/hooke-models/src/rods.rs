@@ -93,10 +93,12 @@ impl Rods {
 
     /// For `Pose::start_keys`.
     pub fn start_keys(&self, y: &[f64]) -> Vec<(String, String)> {
-        vec![
-            with_values(ANGLES.name, &y[..self.count()]),
-            with_value(VELOCITIES.name, 0.0),
-        ]
+        let (angles, velocities) = y[..2 * self.count()].split_at(self.count());
+        let of_velocities = match velocities.iter().all(|&own| own == 0.0) {
+            true => with_value(VELOCITIES.name, 0.0),
+            false => with_values(VELOCITIES.name, velocities),
+        };
+        vec![with_values(ANGLES.name, angles), of_velocities]
     }
 
     pub fn fastest_start(&self) -> f64 {

@@ -18,11 +18,14 @@
 //! A [`Draft`] changes keys before the scene is checked. A [`Run`] stops at each row and event. An
 //! [`Ensemble`] sweeps, and [`export`] writes results. For equations written in Rust, see the
 //! `hooke-ode` crate.
+// Some results are read only by their figures.
+#![cfg_attr(not(feature = "plot"), allow(dead_code))]
 
 mod analysis;
 pub mod compare;
 mod ensemble;
 pub mod export;
+mod find;
 mod fit;
 #[doc(hidden)]
 #[allow(missing_docs)]
@@ -32,6 +35,7 @@ mod memory;
 mod observer;
 #[allow(missing_docs)]
 mod pacer;
+mod paths;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod quantity;
@@ -42,9 +46,13 @@ pub mod schema;
 mod simulation;
 mod stability;
 mod statistics;
+mod trace;
 
-pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Spectrum};
-pub use ensemble::{Ensemble, Outcome, OverTime, Section, SweepWarnings};
+pub use analysis::{
+    AnalysisError, Arrow, Lyapunov, Mode, Modes, Orbit, Peak, Poincare, Spectrum, Stability,
+};
+pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, SweepWarnings};
+pub use find::{Goal, KeyRange, Search, Solution};
 pub use fit::{Estimate, Fit};
 #[doc(inline)]
 pub use hooke_models::{Energy, catalog::Earthquake, picture};

@@ -3,8 +3,9 @@
 use hooke_ode::engine::Halt;
 use web_time::Instant;
 
+use crate::analysis::LateMeasures;
 use crate::pacer::Pacer;
-use crate::{Earthquake, Energy, Failure, Lyapunov, Observer, Scene, Simulation};
+use crate::{Earthquake, Energy, Failure, Observer, Scene, Simulation};
 
 /// A run in detail stops at least so many times, which is a few for each pixel of a figure.
 const FEWEST_DETAILS: f64 = 4096.0;
@@ -83,8 +84,9 @@ pub struct Run {
     seconds: f64,
     status: Option<Status>,
     failure: Option<Failure>,
-    /// A measure's exponent, until it is known. It is worked out when the motion has ended.
-    lyapunov: Option<Lyapunov>,
+    late: LateMeasures,
+    /// The measures' values, while the late ones are worked out.
+    measured: Option<Vec<f64>>,
 }
 
 /// Those before the last, which is at the end.
@@ -97,10 +99,19 @@ enum Rows {
 impl Run {
     /// A run at its start.
     pub fn new(scene: &Scene) -> Self {
-        let simulation = Simulation::new(scene);
+        Self::of(Simulation::new(scene))
+    }
+
+    /// The simulation must be at its start.
+    pub(crate) fn of(simulation: Simulation) -> Self {
+        let measures = &simulation.scene().measuring;
         Self {
             start_energy: simulation.energy(),
-            lyapunov: (scene.measuring.has_exponent()).then(|| Lyapunov::of_measure(&simulation)),
+            late: LateMeasures::new(
+                &simulation,
+                [measures.has_exponent(), measures.has_multiplier()],
+            ),
+            measured: None,
             simulation,
             rows: Rows::Samples,
             detail_steps: None,
@@ -242,26 +253,18 @@ impl Run {
 
     /// Does a slice of the work on the measures at the end. Returns whether they are known.
     fn settle_measures(&mut self) -> bool {
-        let (started, end) = (Instant::now(), self.simulation.scene().end_time());
-        while let Some(lyapunov) = &mut self.lyapunov {
-            let (began, steps) = (Instant::now(), self.pacer.steps().min(1024));
-            let outcome = lyapunov.advance_steps(end, steps);
-            self.seconds += began.elapsed().as_secs_f64();
-            match outcome {
-                Ok(true) => break,
-                Ok(false) if started.elapsed().as_secs_f64() > SLICE => return false,
-                Ok(false) => {}
-                Err(_) => self.lyapunov = None,
-            }
+        let (started, steps) = (Instant::now(), self.pacer.steps().min(1024));
+        let mut values = (self.measured.take()).unwrap_or_else(|| self.simulation.measured());
+        let mut is_done = false;
+        while !is_done && started.elapsed().as_secs_f64() < SLICE {
+            is_done = self.late.advance(&self.simulation, steps, &mut values);
         }
-        let lyapunov = self.lyapunov.take();
-        let exponent = |after| {
-            lyapunov
-                .as_ref()
-                .map_or(f64::NAN, |own| own.exponent_after(after))
-        };
-        self.simulation.settle_measures(exponent);
-        true
+        self.seconds += started.elapsed().as_secs_f64();
+        match is_done {
+            true => self.simulation.settle_measures(values),
+            false => self.measured = Some(values),
+        }
+        is_done
     }
 
     /// Makes the simulation's state current after [`Moment::Working`].
@@ -308,7 +311,10 @@ impl Run {
         let timing = &self.simulation.scene().timing;
         let own = (self.simulation.time() - timing.start).abs();
         // An exponent takes about three times as long as the motion.
-        let done = (self.lyapunov.as_ref()).map_or(own, |rest| 0.25 * own + 0.75 * rest.elapsed());
+        let done = self
+            .late
+            .elapsed()
+            .map_or(own, |rest| 0.25 * own + 0.75 * rest);
         (done / timing.duration).min(1.0)
     }
 

@@ -1,9 +1,9 @@
 //! `hooke fit`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use hooke::internal::{self, figure};
+use hooke::internal::figure;
 use hooke::plot::Figure;
 use hooke::{Estimate, Fit, Observer};
 use serde_json::{Map, json};
@@ -60,16 +60,7 @@ pub fn execute(options: &Options) -> Outcome {
     let (scene, data) = (draft.check()?, options.columns.read(&options.data)?);
     let paths = [&options.output, &options.plot].map(Option::as_deref);
     let image = options.figure.image(paths[1])?;
-    let is_scene = |path: &Path| {
-        path.extension()
-            .is_none_or(|own| own.eq_ignore_ascii_case("toml"))
-    };
-    if let Some(path) = paths[0].filter(|path| !is_scene(path)) {
-        return Err(Problem::Refused(format!(
-            "-o {} is the fitted scene, and must end in .toml",
-            path.display()
-        )));
-    }
+    outputs::check_scene_path(paths[0])?;
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     let inputs = Inputs::new(&draft, &scene).with_data(Some(&options.data));
@@ -87,15 +78,8 @@ pub fn execute(options: &Options) -> Outcome {
         has_standard_output,
     } = outputs::open(inputs, paths, options.json)?;
     let mut written = Vec::new();
-    if let Some((output, path)) = fitted.zip(paths[0]) {
-        let mut text = fit.draft().to_toml()?;
-        // The scene's own files are named from its folder.
-        if draft.path().and_then(Path::parent).unwrap_or(Path::new(""))
-            != path.parent().unwrap_or(path)
-        {
-            text = internal::with_data_inside(&scene, &text)?;
-        }
-        written.push(output.write_bytes(text.as_bytes(), "the fitted scene")?);
+    if let Some(output) = fitted {
+        written.push(output.write_scene(fit.draft(), "the fitted scene")?);
     }
     if let Some(plot) = plot {
         written.push(plot.write_figure(Figure::of_fit(&fit), &image)?);

@@ -1,10 +1,12 @@
 //! One file for each command.
 
 pub mod compare;
+pub mod find;
 pub mod fit;
 pub mod list;
 pub mod lyapunov;
 pub mod modes;
+pub mod orbit;
 pub mod render;
 pub mod run;
 pub mod section;

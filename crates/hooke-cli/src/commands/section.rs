@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use hooke::export::Cell;
-use hooke::internal::Expression;
 use hooke::plot::SectionPlot;
 use hooke::{Crossing, Ensemble, Section};
 use serde_json::json;
@@ -14,7 +13,7 @@ use crate::members::{self, Shard};
 use crate::outputs::{self, Inputs, Opened, Output, TableFile};
 use crate::print;
 use crate::problem::{Outcome, Problem};
-use crate::scene_options::{Changes, Variations, print_warnings};
+use crate::scene_options::{Carrying, Changes, Variations, parse_number, print_warnings};
 
 #[derive(Args)]
 pub struct Options {
@@ -31,12 +30,14 @@ pub struct Options {
     direction: Direction,
     /// The time from which points count [default: the start]
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    #[arg(value_parser = |text: &str| Expression::evaluate_constant(text).map_err(|error| error.message))]
+    #[arg(value_parser = parse_number)]
     after: Option<f64>,
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
     variations: Variations,
+    #[command(flatten)]
+    carrying: Carrying,
     /// Write a row for each point, as .csv or .npz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -100,7 +101,9 @@ pub fn execute(options: &Options) -> Outcome {
         of: &options.of.join(","),
         after: options.after,
     };
-    let ensemble = Ensemble::section(&draft, &section)?;
+    let ensemble = options
+        .carrying
+        .change(Ensemble::section(&draft, &section)?)?;
     let paths = [&options.output, &options.plot].map(Option::as_deref);
     let (format, image) = (
         outputs::table_format(paths[0], "")?,

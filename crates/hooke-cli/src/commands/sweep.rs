@@ -9,12 +9,12 @@ use hooke::{Columns, Ensemble, OverTime, Status};
 use serde_json::json;
 
 use crate::data_options::read_text;
-use crate::figure_options::{FigureOptions, Image};
+use crate::figure_options::{ChartOptions, FigureOptions, Image};
 use crate::members::{self, Shard};
 use crate::outputs::{self, Inputs, Opened, Output, TableFile};
 use crate::print;
 use crate::problem::{Outcome, Problem};
-use crate::scene_options::{Changes, Variations, print_warnings};
+use crate::scene_options::{Carrying, Changes, Variations, parse_number, print_warnings};
 
 #[derive(Args)]
 pub struct Options {
@@ -24,6 +24,8 @@ pub struct Options {
     changes: Changes,
     #[command(flatten)]
     variations: Variations,
+    #[command(flatten)]
+    carrying: Carrying,
     /// A CSV whose headers are keys, with a member in each row
     #[arg(long, value_name = "FILE")]
     members: Option<PathBuf>,
@@ -31,7 +33,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the members' mean and deviation at each sample's time, as .csv or .npz
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["x", "y", "overlay"])]
     over_time: Option<PathBuf>,
     /// Draw a curve over one varied key, a heat map over two, or the band of --over-time, as .png
     /// or .svg
@@ -42,6 +44,12 @@ pub struct Options {
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    chart: ChartOptions,
+    /// Draw the line of this level on a map. Repeatable
+    #[arg(long, value_name = "LEVEL", requires = "plot", value_delimiter = ',')]
+    #[arg(value_parser = parse_number, allow_hyphen_values = true)]
+    contour: Vec<f64>,
     #[command(flatten)]
     figure: FigureOptions,
 }
@@ -112,8 +120,9 @@ pub fn execute(options: &Options) -> Outcome {
             draft.name()
         )));
     }
+    ensemble = options.carrying.change(ensemble)?;
     let paths = [&options.output, &options.over_time, &options.plot].map(Option::as_deref);
-    let (format, image) = (
+    let (format, mut image) = (
         outputs::table_format(paths[0], "")?,
         options.figure.image(paths[2])?,
     );
@@ -125,14 +134,17 @@ pub fn execute(options: &Options) -> Outcome {
     if paths[1].is_some() {
         ensemble = ensemble.keeping_samples()?;
     }
-    let too_many = || {
-        Problem::Refused(
-            "--plot can draw one or two varied keys; write more to a file with -o".to_owned(),
-        )
-    };
     let curves = (paths[2].is_some() && paths[1].is_none())
-        .then(|| SweepPlot::new(&ensemble, image.format).ok_or_else(too_many))
+        .then(|| SweepPlot::of_chart(&ensemble, &options.chart.chart(), image.format))
         .transpose()?;
+    if !options.contour.is_empty() && !curves.as_ref().is_some_and(SweepPlot::is_map) {
+        let refusal = "--contour marks a map, which needs a grid of two varied keys, and no --x";
+        return Err(Problem::Refused(refusal.to_owned()));
+    }
+    image.style.contours.clone_from(&options.contour);
+    let ensemble = curves
+        .as_ref()
+        .map_or(ensemble, |own| own.ensemble().clone());
     print_warnings(ensemble.extremes());
     let inputs = Inputs::new(&draft, ensemble.scene()).with_data(options.members.as_deref());
     let Opened {

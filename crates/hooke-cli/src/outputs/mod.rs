@@ -57,6 +57,20 @@ pub struct Opened<const N: usize> {
     pub has_standard_output: bool,
 }
 
+/// Of `-o`, where that is a scene.
+pub fn check_scene_path(path: Option<&Path>) -> Outcome {
+    let is_other = |path: &&Path| {
+        path.extension()
+            .is_some_and(|own| !own.eq_ignore_ascii_case("toml"))
+    };
+    path.filter(is_other).map_or(Ok(()), |path| {
+        Err(Problem::Refused(format!(
+            "-o {} is a scene, and must end in .toml",
+            path.display()
+        )))
+    })
+}
+
 /// `others` names the other formats of `-o`.
 pub fn table_format(path: Option<&Path>, others: &str) -> Outcome<Format> {
     let Some(path) = path else {
@@ -193,9 +207,21 @@ impl Output {
     /// Returns a line for the summary.
     pub fn write_figure(self, mut figure: Figure, image: &Image) -> Outcome<String> {
         print::remarks(&[], &figure.restyle(&image.style));
-        let bytes = figure.encode(image.format);
-        let bytes = bytes.map_err(|error| Problem::writing(self.path.display(), &error))?;
+        let encoded = figure.encode_with_warnings(image.format);
+        let (bytes, warnings) =
+            encoded.map_err(|error| Problem::writing(self.path.display(), &error))?;
+        print::remarks(&[], &warnings);
         self.write_bytes(&bytes, "a figure")
+    }
+
+    /// As `write_bytes`.
+    pub fn write_scene(self, draft: &Draft, what: &str) -> Outcome<String> {
+        let (mut text, folder) = (draft.to_toml()?, draft.path().and_then(Path::parent));
+        // The scene's own files are named from its folder.
+        if folder.unwrap_or(Path::new("")) != self.path.parent().unwrap_or(&self.path) {
+            text = hooke::internal::with_data_inside(&draft.check()?, &text)?;
+        }
+        self.write_bytes(text.as_bytes(), what)
     }
 
     /// Returns a line for the summary, which says `what` they are.

@@ -75,7 +75,8 @@ fn the_example_of_a_model_is_the_one_that_is_compiled() {
 fn every_scene_in_it_runs() {
     let folder = Folder::new();
     let mut count = 0;
-    for (_, text) in pages() {
+    // The recipes are run as they stand.
+    for (_, text) in pages().filter(|(path, _)| !path.ends_with("recipes.md")) {
         // A page names a file of data just before it shows it.
         for (before, rest) in text.split("```csv\n").zip(text.split("```csv\n").skip(1)) {
             let name = before.rsplit('`').nth(1).unwrap();

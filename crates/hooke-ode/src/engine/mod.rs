@@ -26,7 +26,7 @@ pub use scheme::{STEPS_BETWEEN_INSPECTIONS, Shifted, may_never_finish};
 pub use step_size::StepSize;
 pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, disturbance, within};
 pub use system_stepper::SystemStepper;
-pub use zero::{ZeroSearch, clears_zero};
+pub use zero::{ZeroSearch, clears_zero, narrow};
 
 pub use crate::formula::{
     EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau,

@@ -79,7 +79,7 @@ pub fn clears_zero<M: Math>(m: M, [a, b]: [M::N; 2], margin: M::N) -> Mask {
 ///
 /// It is regula falsi with the Illinois rule, and bisection whenever three rounds have not halved
 /// the bracket, so a kink or a jump costs a bounded number of evaluations.
-fn narrow(
+pub fn narrow(
     mut f: impl FnMut(f64) -> f64,
     mut near: (f64, f64),
     mut far: (f64, f64),

@@ -1,9 +1,13 @@
 //! Measurements of a motion.
 
 mod arrows;
-mod linear;
+mod drive;
+mod late;
+pub mod linear;
 mod lyapunov;
 mod modes;
+mod monodromy;
+mod orbit;
 mod poincare;
 mod sampling;
 mod scales;
@@ -14,8 +18,12 @@ mod spectrum_search;
 mod stopwatch;
 
 pub use arrows::Arrow;
+pub use drive::Drive;
+pub use late::LateMeasures;
 pub use lyapunov::{Growth, Lyapunov, with_tangents};
 pub use modes::{Mode, Modes};
+pub use monodromy::Seeds;
+pub use orbit::{Orbit, Stability};
 pub use poincare::Poincare;
 pub use spectrum::{Peak, Spectrum};
 pub use spectrum_search::SpectrumSearch;
@@ -53,5 +61,12 @@ impl Scene {
     pub fn quantity(&self, text: &str) -> Result<Quantity, AnalysisError> {
         self.read_quantity(text)
             .map_err(|error| AnalysisError::Refused(error.message))
+    }
+
+    /// As `quantity`, with an error that names it.
+    pub(crate) fn named_quantity(&self, text: &str) -> Result<Quantity, AnalysisError> {
+        self.quantity(text).map_err(|error| {
+            AnalysisError::Refused(format!("the quantity `{text:.60}` is wrong: {error}"))
+        })
     }
 }

@@ -31,7 +31,8 @@ pub struct Scales {
 }
 
 impl Scales {
-    fn unknown(scene: &Scene, start: &[f64]) -> Self {
+    /// They are 0 until it is widened.
+    pub fn unknown(scene: &Scene, start: &[f64]) -> Self {
         let (layout, mut firsts) = (scene.model.layout(), std::collections::HashMap::new());
         let leader = |i: usize| match layout.unit(i) {
             "" => i,

@@ -5,7 +5,7 @@ use hooke_models::lanes::{LaneStepper, PACK_COST, Suspect, lane_stepper};
 use hooke_models::meter::Request;
 use hooke_simd::{Level, lanes_in};
 
-use super::exponents;
+use super::tangents;
 use super::worker::{Ended, Prepared, Worker};
 use crate::quantity::Variable;
 use crate::{Scene, Simulation, Status};
@@ -21,13 +21,12 @@ pub fn can_serve(scene: &Scene) -> bool {
     scene.model.extensions().vectorized.is_some()
         && scene.model.layout().dimension() <= LARGEST_STATE
         && !method.is_implicit()
+        && scene.measuring.at_firings.is_empty()
         && (0..scene.measuring.requests.len()).all(|request| scene.measuring.is_plain(request))
         && scene.events.iter().all(|event| {
             !event.trigger.changes_state && event.derived.is_empty() && !method.is_adaptive()
         })
-        && scene
-            .computed_columns()
-            .iter()
+        && (scene.computed_columns().iter().chain(&*scene.watched))
             .all(|own| !own.derived.contains(&Variable::Step))
 }
 
@@ -44,7 +43,7 @@ struct Scheduler<'a, 'w> {
     /// Each lane's.
     members: Vec<Option<Prepared>>,
     requests: &'a [Request],
-    /// Those that still need their Lyapunov exponent.
+    /// Those that still need their exponent or their multiplier.
     waiting: Vec<Ended>,
     worker: &'a mut Worker<'w>,
 }
@@ -74,7 +73,15 @@ pub fn run(level: Level, pattern: &Scene, worker: &mut Worker) {
     {
         scheduler.advance();
     }
-    exponents::run(level, scheduler.waiting, scheduler.worker);
+    let Scheduler {
+        mut waiting,
+        worker,
+        ..
+    } = scheduler;
+    tangents::fill_in(level, &mut waiting, worker.observer);
+    if !worker.observer.is_cancelled() {
+        waiting.into_iter().for_each(|ended| worker.deliver(ended));
+    }
 }
 
 impl Scheduler<'_, '_> {
@@ -105,16 +112,18 @@ impl Scheduler<'_, '_> {
         let Some(prepared) = self.members[lane].take() else {
             return;
         };
+        let (measures, readings) = (&prepared.scene.measuring, self.stepper.readings(lane, time));
+        let must_wait = measures.has_exponent() || measures.has_multiplier();
         let ended = Ended {
-            readings: self.stepper.readings(lane, time),
+            measured: measures.values(&readings, &[], status == Status::Finished),
             prepared,
             status,
             time,
             state,
         };
-        match ended.prepared.scene.measuring.has_exponent() {
+        match must_wait {
             true => self.waiting.push(ended),
-            false => self.worker.deliver(&ended, |_| f64::NAN),
+            false => self.worker.deliver(ended),
         }
     }
 

@@ -1,11 +1,12 @@
 //! Ensembles: one scene with some of its numbers varied.
 
+mod carry;
 mod checks;
-mod exponents;
 mod lanes;
 mod over_time;
 mod rows;
 mod sweep;
+mod tangents;
 #[cfg(test)]
 mod tests;
 mod warnings;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use hooke_schema::data;
 use hooke_schema::format::exact;
 
+pub use self::carry::Carry;
 use self::checks::MOST_NUMBERS_BUILT;
 pub use self::over_time::OverTime;
 use self::rows::Kept;
@@ -24,7 +26,7 @@ pub use self::warnings::SweepWarnings;
 pub use self::worker::Outcome;
 use crate::quantity::Columns;
 use crate::scene::axis::{self, Axis, Spread};
-use crate::{Draft, Scene, SceneError};
+use crate::{AnalysisError, Draft, Quantity, Scene, SceneError};
 
 /// The members that a scene's `[[vary]]` tables make. The last key varies fastest.
 ///
@@ -53,6 +55,7 @@ pub struct Ensemble {
     axes: Vec<Axis>,
     count: u64,
     kept: Option<Kept>,
+    carry: Option<Carry>,
 }
 
 impl Ensemble {
@@ -82,12 +85,38 @@ impl Ensemble {
             let count = values.len() as u64;
             listed.push(Axis::new(key, count, false, Spread::Column(values.into())));
         }
+        Self::of_listed(draft, listed)
+    }
+
+    /// `listed` are columns, whose rows are members.
+    pub(crate) fn of_listed(draft: &Draft, listed: Vec<Axis>) -> Result<Self, SceneError> {
         let varied = |error| {
             draft
                 .check_with_varied_values(&listed)
                 .unwrap_or(Err(error))
         };
         Self::of_axes(draft, draft.check().or_else(varied)?, listed)
+    }
+
+    /// With other columns of the same keys, and no other axes.
+    pub(crate) fn with_columns(&self, axes: Vec<Axis>) -> Self {
+        Self {
+            count: axes[0].count,
+            axes,
+            ..self.clone()
+        }
+    }
+
+    /// The same members, whose outcomes have these quantities at their ends.
+    pub(crate) fn watching(mut self, texts: &[&str]) -> Result<Self, AnalysisError> {
+        let read = |text: &&str| self.scene.named_quantity(text);
+        self.largest.watched = texts.iter().map(read).collect::<Result<_, _>>()?;
+        self.draft.watched = texts.iter().map(|&text| text.to_owned()).collect();
+        Ok(self)
+    }
+
+    pub(crate) fn watched(&self) -> &[Quantity] {
+        &self.largest.watched
     }
 
     /// `axes` come before the scene's own.
@@ -106,6 +135,7 @@ impl Ensemble {
             count: axis::arrange(&mut axes).map_err(refuse)?,
             axes,
             kept: None,
+            carry: None,
         };
         let (member, need) = ensemble.find_largest()?;
         if need.numbers <= MOST_NUMBERS_BUILT
@@ -162,16 +192,21 @@ impl Ensemble {
     /// the model as written.
     pub fn extremes(&self) -> impl Iterator<Item = Scene> {
         let lasts = self.axes().iter().map(|axis| axis.moved(0, axis.count - 1));
-        [0].into_iter().chain(lasts).filter_map(|member| {
-            let mut draft = self.draft.clone();
-            self.set_values(&mut draft, member).ok()?;
-            let own = self.scene.general_need().numbers;
-            let numbers = draft.need().ok()?.map_or(own, |need| need.numbers);
-            match numbers > MOST_NUMBERS_BUILT && numbers == own {
-                true => draft.check_around(&self.scene).ok(),
-                false => draft.check().ok(),
-            }
-        })
+        let members = [0].into_iter().chain(lasts);
+        members.filter_map(|member| self.scene_with(self.values(member)))
+    }
+
+    /// With these values of the varied keys. A large one has the model as written.
+    pub(crate) fn scene_with(&self, values: impl Iterator<Item = f64>) -> Option<Scene> {
+        let (mut draft, own) = (self.draft.clone(), self.scene.general_need().numbers);
+        (self.keys().zip(values))
+            .try_for_each(|(key, value)| draft.set_number(key, value))
+            .ok()?;
+        let numbers = draft.need().ok()?.map_or(own, |need| need.numbers);
+        match numbers > MOST_NUMBERS_BUILT && numbers == own {
+            true => draft.check_around(&self.scene).ok(),
+            false => draft.check().ok(),
+        }
     }
 
     /// The scene as written, without the variation.

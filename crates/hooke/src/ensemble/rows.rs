@@ -8,7 +8,7 @@ use hooke_schema::format::{exact, quoted};
 use super::Ensemble;
 use crate::scene::event::DIRECTIONS;
 use crate::scene::timing::split_list;
-use crate::{AnalysisError, Columns, Draft, Moment, Run, Scene, Status, memory};
+use crate::{AnalysisError, Columns, Draft, Moment, Run, Scene, Simulation, Status, memory};
 
 /// A member keeps no more numbers.
 const MOST_NUMBERS: usize = 100_000_000;
@@ -16,9 +16,11 @@ const MOST_NUMBERS: usize = 100_000_000;
 /// A time within this share of their interval is at a zero.
 const AT_A_ZERO: f64 = 1e-9;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kept {
     Samples,
+    /// The watched quantities, at moments close enough for a figure.
+    Paths,
     /// At the scene's last event, from a time on.
     Points {
         after: Option<f64>,
@@ -61,6 +63,7 @@ impl Ensemble {
         let mut draft = draft.clone();
         draft.unset("measure")?;
         draft.unset("run.record")?;
+        draft.unset("run.sample")?;
         let scene = draft.check()?;
         section.check(&scene).map_err(AnalysisError::Refused)?;
         let mut directions = DIRECTIONS.iter();
@@ -106,6 +109,12 @@ impl Ensemble {
         })
     }
 
+    /// The same members, whose outcomes have the paths of the watched quantities.
+    pub(crate) fn keeping_paths(self) -> Self {
+        let kept = Some(Kept::Paths);
+        Self { kept, ..self }
+    }
+
     /// The columns of [`Outcome::rows`](super::Outcome::rows), after the time.
     pub fn row_columns(&self) -> Columns {
         self.largest.columns()
@@ -115,8 +124,9 @@ impl Ensemble {
 impl Section<'_> {
     fn check(&self, scene: &Scene) -> Result<(), String> {
         let read = |text: &str| {
-            let wrong = |error| format!("the quantity `{text:.60}` is wrong: {error}");
-            scene.quantity(text).map_err(wrong)
+            scene
+                .named_quantity(text)
+                .map_err(|error| error.to_string())
         };
         let when = read(self.when)?;
         split_list(self.of).try_for_each(|text| read(text).map(drop))?;
@@ -178,7 +188,11 @@ fn known_zeros(scene: &Scene, after: Option<f64>) -> Option<[f64; 2]> {
 
 impl Keeper {
     pub fn new(ensemble: &Ensemble, scene: &Scene) -> Option<Self> {
-        let (kept, columns, all) = (ensemble.kept?, scene.columns(), ensemble.row_columns());
+        let (kept, columns, all) = (
+            ensemble.kept.filter(|&own| own != Kept::Paths)?,
+            scene.columns(),
+            ensemble.row_columns(),
+        );
         let places = (columns.iter().count() != all.iter().count()).then(|| {
             let own: std::collections::HashMap<_, _> = columns.names().zip(0..).collect();
             all.names().map(|name| own.get(&name).copied()).collect()
@@ -188,22 +202,23 @@ impl Keeper {
             columns,
             places,
             zeros: match kept {
-                Kept::Samples => None,
                 Kept::Points { after } => known_zeros(scene, after),
+                _ => None,
             },
             numbers: Vec::new(),
         })
     }
 
     /// A run with the moments that it needs.
-    pub fn run(&self, scene: &Scene) -> Run {
+    pub fn run(&self, scene: &Scene, start: Vec<f64>) -> Run {
+        let run = |scene: &Scene| Run::of(Simulation::starting_from(scene, start));
         match (self.kept, self.zeros) {
-            (Kept::Samples, _) => Run::new(scene),
-            (_, None) => Run::new(scene).without_rows(),
+            (Kept::Samples, _) => run(scene),
+            (_, None) => run(scene).without_rows(),
             (_, Some(zeros)) => {
                 let mut scene = scene.clone();
                 scene.events = scene.events[..scene.events.len() - 1].into();
-                Run::new(&scene).with_rows_every(zeros)
+                run(&scene).with_rows_every(zeros)
             }
         }
     }

@@ -8,7 +8,7 @@ use hooke_simd::Level;
 use rayon::prelude::*;
 use web_time::Instant;
 
-use super::worker::Worker;
+use super::worker::{Block, Worker};
 use super::{Ensemble, Outcome, lanes};
 use crate::memory;
 use crate::observer::Observer;
@@ -49,6 +49,7 @@ impl Ensemble {
         let share = members.end.min(self.count()).saturating_sub(members.start)
             / rayon::current_num_threads() as u64;
         let has_lanes = self.kept.is_none()
+            && self.carry.is_none()
             && lanes::can_serve(&self.largest)
             && lanes::are_worth(&self.largest, share);
         self.sweep_on(has_lanes.then(hooke_simd::level), members, observer, visit)
@@ -62,38 +63,51 @@ impl Ensemble {
         observer: &dyn Observer,
         mut visit: impl FnMut(&Outcome) -> Result<(), E>,
     ) -> Result<f64, E> {
-        let members = members.start..members.end.min(self.count());
+        // A chain is run from its beginning, whichever of its members are wanted.
+        let (wanted, chain) = (members.start, self.chain().unwrap_or(1));
+        let members = wanted - wanted % chain..members.end.min(self.count());
         let fits = |&threads: &usize| memory::fits(self.bytes.saturating_mul(threads));
         let threads = (2..=rayon::current_num_threads()).rfind(fits).unwrap_or(1) as u64;
         let numbers = self.largest.model.layout().dimension() as u64 + 12;
         let mut largest_block = (BLOCK_NUMBERS / numbers).max(threads);
         let mut block = match (level, self.kept) {
             (Some(_), _) => 256 * threads,
+            _ if self.count() > chain && chain > 1 => threads * chain,
             (None, None) => 8 * threads,
             (None, Some(_)) => threads,
         };
-        let (mut first, mut seconds) = (members.start, 0.0);
+        let (mut first, mut seconds, mut carried) = (members.start, 0.0, None);
         while first < members.end {
             let (started, end) = (
                 Instant::now(),
                 members.end.min(first + block.min(largest_block)),
             );
-            let next = AtomicU64::new(first);
+            let shared = Block {
+                next: AtomicU64::new(first),
+                end,
+                whole: &members,
+                begun: AtomicU64::new(first - members.start),
+            };
             let work = |_| {
-                let mut worker = Worker::new(self, &next, end, &members, observer);
+                let mut worker = Worker::new(self, &shared, observer);
+                let last = self
+                    .chain()
+                    .and_then(|length| worker.run_chains(length, &carried));
                 if let Some(level) = level {
                     lanes::run(level, &self.largest, &mut worker);
                 }
                 while let Some(member) = worker.next_member() {
                     worker.run_singly(member);
                 }
-                worker.outcomes
+                (worker.outcomes, last)
             };
-            let shares: Vec<Vec<Outcome>> = (0..threads.min(end - first) as usize)
+            let (shares, lasts): (Vec<Vec<Outcome>>, Vec<_>) = (0..threads.min(end - first)
+                as usize)
                 .into_par_iter()
                 .with_max_len(1)
                 .map(work)
-                .collect();
+                .unzip();
+            carried = lasts.into_iter().flatten().next();
             seconds += started.elapsed().as_secs_f64();
             let kept = shares
                 .iter()
@@ -109,7 +123,7 @@ impl Ensemble {
             for outcome in outcomes {
                 // After a cancellation there can be gaps, and the rows end at the first.
                 if outcome.member == first {
-                    visit(outcome)?;
+                    (first >= wanted).then(|| visit(outcome)).transpose()?;
                     first += 1;
                 }
             }

@@ -117,7 +117,7 @@ impl<'a> SweepWarnings<'a> {
         ];
         counted
             .into_iter()
-            .chain([confirmed, unfitted])
+            .chain([confirmed, unfitted, ensemble.carry_warning()])
             .flatten()
             .collect()
     }

@@ -4,16 +4,18 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hooke_models::meter::Reading;
 use hooke_schema::key::Allowed;
 
 use super::rows::{Keeper, Kept};
 use super::{Ensemble, SceneBuilder};
 use crate::observer::Observer;
+use crate::paths::Paths;
 use crate::quantity::{Column, Variable};
 use crate::simulation::EnergyRecord;
-use crate::{Columns, Energy, Quantity, Readout, Run, Scene, SceneError, Status};
+use crate::{Columns, Energy, Quantity, Readout, Run, Scene, SceneError, Simulation, Status};
 
+/// The points that a member keeps of each path.
+const LONGEST_PATH: usize = 1 << 15;
 const TOO_MANY_POINTS: &str = "its points are too many to hold; shorten run.duration.";
 
 /// How one member of an ensemble ended.
@@ -41,6 +43,10 @@ pub struct Outcome {
     pub ran_in_lane: bool,
     /// The values of the record's computed columns.
     computed: Vec<f64>,
+    /// Those of the quantities that its ensemble watches; and any paths of the later ones against
+    /// the first.
+    pub(crate) watched: Vec<f64>,
+    pub(crate) paths: Vec<Vec<[f64; 2]>>,
     /// Its rows, one after another, and the length of one.
     pub(super) rows: (Vec<f64>, usize),
     pub(super) doubts: Doubts,
@@ -82,14 +88,22 @@ impl Outcome {
     }
 }
 
-/// One thread's share of a block. It takes members from a counter that all threads share.
+/// Some members that the threads share out.
+pub struct Block<'a> {
+    pub next: AtomicU64,
+    pub end: u64,
+    /// All the members of the sweep, and those of them that have been begun, for its progress.
+    pub whole: &'a Range<u64>,
+    pub begun: AtomicU64,
+}
+
+/// One thread's share of a block.
 pub struct Worker<'a> {
     ensemble: &'a Ensemble,
     builder: SceneBuilder<'a>,
-    next: &'a AtomicU64,
-    end: u64,
-    /// All the members of the sweep, for its progress.
-    whole: &'a Range<u64>,
+    block: &'a Block<'a>,
+    /// What the last member hands on, in an ensemble that carries its state.
+    pub carried: Option<Vec<f64>>,
     pub observer: &'a dyn Observer,
     /// Where members differ only in their start: one's scene, and the component that each varied
     /// key sets.
@@ -112,25 +126,17 @@ pub struct Ended {
     pub status: Status,
     pub time: f64,
     pub state: Vec<f64>,
-    pub readings: Vec<Reading>,
+    pub measured: Vec<f64>,
 }
 
 impl<'a> Worker<'a> {
-    /// It takes members up to `end` from the counter.
-    pub fn new(
-        ensemble: &'a Ensemble,
-        next: &'a AtomicU64,
-        end: u64,
-        whole: &'a Range<u64>,
-        observer: &'a dyn Observer,
-    ) -> Self {
+    pub fn new(ensemble: &'a Ensemble, block: &'a Block, observer: &'a dyn Observer) -> Self {
         let (builder, outcomes) = (ensemble.builder(), Vec::new());
         Self {
             ensemble,
             builder,
-            next,
-            end,
-            whole,
+            block,
+            carried: None,
             observer,
             common: None,
             has_sought_common: false,
@@ -139,15 +145,39 @@ impl<'a> Worker<'a> {
     }
 
     pub fn next_member(&mut self) -> Option<u64> {
-        let member = self.next.fetch_add(1, Ordering::Relaxed);
-        if member >= self.end || self.observer.is_cancelled() {
-            return None;
-        }
-        let (passed, count) = (member - self.whole.start, self.whole.end - self.whole.start);
+        let member = self.block.next.fetch_add(1, Ordering::Relaxed);
+        (member < self.block.end && self.begin()).then_some(member)
+    }
+
+    /// Notes that a member begins. Returns false if the work is cancelled.
+    fn begin(&self) -> bool {
+        let Block { whole, begun, .. } = self.block;
+        let (passed, count) = (
+            begun.fetch_add(1, Ordering::Relaxed),
+            whole.end - whole.start,
+        );
         if passed.is_multiple_of(count / 4096 + 1) {
             self.observer.report(passed as f64 / count as f64);
         }
-        Some(member)
+        !self.observer.is_cancelled()
+    }
+
+    /// Runs members that hand on their state, so many in a chain. `carried` is for a chain that the
+    /// block begins within. Returns what the block's last member hands on, if it ran that.
+    pub fn run_chains(&mut self, length: u64, carried: &Option<Vec<f64>>) -> Option<Vec<f64>> {
+        let Block { next, end, .. } = self.block;
+        let after =
+            |first: u64| (first < *end).then(|| (first / length * length + length).min(*end));
+        while let Ok(first) = next.try_update(Ordering::Relaxed, Ordering::Relaxed, after) {
+            self.carried = carried.clone().filter(|_| first % length > 0);
+            for member in first..after(first)? {
+                self.begin().then(|| self.run_singly(member))?;
+            }
+            if after(first) == Some(*end) {
+                return self.carried.take();
+            }
+        }
+        None
     }
 
     /// A member whose scene is wrong fails here.
@@ -165,6 +195,8 @@ impl<'a> Worker<'a> {
                 failure: Some(error.message().to_owned()),
                 ran_in_lane: false,
                 computed: Vec::new(),
+                watched: Vec::new(),
+                paths: Vec::new(),
                 doubts: Doubts::default(),
             })
         };
@@ -215,13 +247,26 @@ impl<'a> Worker<'a> {
             return;
         };
         let mut keeper = Keeper::new(self.ensemble, scene);
-        let mut run =
-            (keeper.as_ref()).map_or_else(|| Run::new(scene).without_rows(), |own| own.run(scene));
-        let is_alone = self.whole.end - self.whole.start == 1;
+        let mut paths = (self.ensemble.kept == Some(Kept::Paths))
+            .then(|| Paths::new(scene.watched.to_vec(), LONGEST_PATH));
+        let mut start = scene.model.start();
+        if let Some(carried) = self.carried.as_ref().filter(|own| own.len() == start.len()) {
+            start.clone_from(carried);
+            scene.return_to_constraints(scene.start_time(), &mut start);
+        }
+        let mut run = match (&keeper, &paths) {
+            (Some(keeper), _) => keeper.run(scene, start),
+            (_, Some(_)) => Run::of(Simulation::starting_from(scene, start)).in_detail(),
+            _ => Run::of(Simulation::starting_from(scene, start)).without_rows(),
+        };
+        let is_alone = self.block.whole.end - self.block.whole.start == 1;
         let followed = run.follow(self.observer, |run, moment| {
             if is_alone {
                 self.observer.report(run.progress());
             }
+            paths
+                .iter_mut()
+                .for_each(|paths| paths.record(run.simulation()));
             keeper.as_mut().is_none_or(|keeper| keeper.add(run, moment))
         });
         let rows = keeper.map(Keeper::into_rows).unwrap_or_default();
@@ -234,6 +279,9 @@ impl<'a> Worker<'a> {
             (None, None) if has_points => (Status::Failed, Some("it was cancelled.".to_owned())),
             (None, None) => return,
         };
+        if self.ensemble.carry.is_some() && status != Status::Failed {
+            self.carried = Some(run.simulation().whole_state().to_vec());
+        }
         let (own, all) = (scene.model.layout(), self.ensemble.largest.model.layout());
         let (time, state) = (run.simulation().time(), run.simulation().state());
         let state = match own.dimension() == all.dimension() {
@@ -243,6 +291,7 @@ impl<'a> Worker<'a> {
                 .collect(),
         };
         let readout = Readout::new(run.simulation());
+        let values = |all: &[Quantity]| all.iter().map(|own| readout.value(own)).collect();
         self.outcomes.push(Outcome {
             member,
             status,
@@ -254,11 +303,9 @@ impl<'a> Worker<'a> {
             rows,
             failure,
             ran_in_lane: false,
-            computed: scene
-                .computed_columns()
-                .iter()
-                .map(|own| readout.value(own))
-                .collect(),
+            computed: values(scene.computed_columns()),
+            watched: values(&scene.watched),
+            paths: paths.map_or_else(Vec::new, |own| own.points()),
             doubts: Doubts {
                 energy_warning: run.simulation().energy_warning(),
                 suspects_atol: run.simulation().suspect_of_atol().is_some(),
@@ -267,37 +314,39 @@ impl<'a> Worker<'a> {
         });
     }
 
-    /// `exponent` gives the member's largest Lyapunov exponent from a time on.
-    pub fn deliver(&mut self, ended: &Ended, exponent: impl Fn(f64) -> f64) {
-        let (
-            Prepared {
-                member,
-                scene,
-                start,
-            },
+    pub fn deliver(&mut self, ended: Ended) {
+        let Ended {
+            prepared,
+            status,
             time,
             state,
-        ) = (&ended.prepared, ended.time, &ended.state);
-        let (energy, measures) = (scene.energy(time, state), scene.measures(state));
-        let measured = scene.measuring.values(&ended.readings, exponent);
+            measured,
+        } = ended;
+        let Prepared {
+            member,
+            scene,
+            start,
+        } = prepared;
+        let (energy, measures) = (scene.energy(time, &state), scene.measures(&state));
         let variable = |variable: Variable| match variable {
             Variable::Measured(index) => measured[index],
-            _ => variable.at(&*scene.model, time, state),
+            _ => variable.at(&*scene.model, time, &state),
         };
-        let compute = |own: &Quantity| own.value((time, state), variable, &mut Vec::new());
-        let computed = scene.computed_columns().iter().map(compute).collect();
-        let excess = EnergyRecord::new(scene)
+        let compute = |own: &Quantity| own.value((time, &state), variable, &mut Vec::new());
+        let [computed, watched] =
+            [scene.computed_columns(), &scene.watched].map(|all| all.iter().map(compute).collect());
+        let excess = EnergyRecord::new(&scene)
             .zip(energy)
             .map(|(mut record, end)| {
-                record.add(scene.model.energy(scene.start_time(), start));
+                record.add(scene.model.energy(scene.start_time(), &start));
                 record.add(end);
                 record.excess()
             });
         self.outcomes.push(Outcome {
-            member: *member,
-            status: ended.status,
+            member,
+            status,
             time,
-            state: state.clone(),
+            state,
             energy,
             measures,
             measured,
@@ -305,6 +354,8 @@ impl<'a> Worker<'a> {
             failure: None,
             ran_in_lane: true,
             computed,
+            watched,
+            paths: Vec::new(),
             doubts: Doubts {
                 energy_warning: None,
                 energy_excess: excess.unwrap_or(0.0),

@@ -2,9 +2,9 @@
 
 use hooke_schema::format::figure;
 
-use super::trace::Trace;
 use super::{Figure, Marks, Panel, Scale, Series};
 use crate::quantity::Quantity;
+use crate::trace::Trace;
 use crate::{Lyapunov, Spectrum};
 
 const MOST_LABELS: usize = 8;

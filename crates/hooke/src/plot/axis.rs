@@ -1,11 +1,6 @@
 //! An axis over any finite numbers, with its ticks and their labels.
-//!
-//! plotters' own has no ticks on a range below 1e-16, and never finishes on one near 1e308.
-
-use std::ops::Range;
 
 use hooke_schema::format::{exact, figure, round_step};
-use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
 
 use super::Scale;
 
@@ -19,6 +14,7 @@ const NARROW: f64 = 1.3;
 
 impl Scale {
     pub(super) fn place(&self, value: f64) -> f64 {
+        let value = self.factor * value;
         if self.is_log { value.log10() } else { value }
     }
 }
@@ -77,6 +73,12 @@ impl Axis {
         }
     }
 
+    /// The lengths at which two axes have one scale, and fit within so many pixels.
+    pub fn equal_lengths(axes: [&Self; 2], pixels: [f64; 2]) -> [f64; 2] {
+        let scale = (axes[0].half_range() / pixels[0]).max(axes[1].half_range() / pixels[1]);
+        axes.map(|axis| axis.half_range() / scale)
+    }
+
     /// From 0 at its low end to 1 at its high one.
     pub fn share(&self, place: f64) -> f64 {
         (place / 2.0 - self.low / 2.0) / self.half_range()
@@ -86,35 +88,34 @@ impl Axis {
         (1.0 - share) * self.low + share * self.high
     }
 
-    pub fn tick(&self, place: f64) -> String {
+    /// At most about so many places, each with its label.
+    pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
+        let places = self.places(most as f64).into_iter();
+        places.map(|place| (place, self.tick(place))).collect()
+    }
+
+    fn tick(&self, place: f64) -> String {
         if let Some(name) = self.names.get(place as usize) {
             return name.clone();
         }
         let (span, shown) = (2.0 * self.half_range(), place - self.offset);
         match self.is_log {
-            true if place.abs() > 3.5 && span >= NARROW => {
-                format!(
-                    "{:e}",
-                    figure(10.0_f64.powf(place), 2).parse().unwrap_or(f64::NAN)
-                )
+            true if self.low.abs().max(self.high.abs()) > 3.5 && span >= NARROW => {
+                let value = figure(10.0_f64.powf(place), 2).parse().unwrap_or(f64::NAN);
+                let only_decades = span > 3.0 && place == place.round();
+                if only_decades {
+                    format!("10^{place}")
+                } else {
+                    format!("{value:e}")
+                }
             }
             true => figure(10.0_f64.powf(place), (-span.log10()).max(0.0) as usize + 3),
             false if shown.abs() < 1e-3 * self.half_range() => "0".to_owned(),
             false => figure(shown, (shown.abs() / span).log10().max(0.0) as usize + 3),
         }
     }
-}
 
-impl Ranged for Axis {
-    type FormatOption = DefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, place: &f64, (first, last): (i32, i32)) -> i32 {
-        first + (f64::from(last - first) * self.share(*place).clamp(-1.0, 2.0)).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let most = hint.bold_points().max(5) as f64;
+    fn places(&self, most: f64) -> Vec<f64> {
         if !self.names.is_empty() {
             (0..self.names.len()).map(|place| place as f64).collect()
         } else if !self.is_log {
@@ -127,11 +128,12 @@ impl Ranged for Axis {
                 .collect()
         } else {
             let stride = (2.0 * self.half_range() / most).ceil();
-            let within: &[f64] = if 6.0 * self.half_range() <= most {
-                &[1.0, 2.0, 5.0]
-            } else {
-                &[1.0]
-            };
+            let within: &[f64] =
+                if 6.0 * self.half_range() <= most.min(9.0) || self.half_range() < 1.0 {
+                    &[1.0, 2.0, 5.0]
+                } else {
+                    &[1.0]
+                };
             let decades = (self.low / stride).floor() as i64..=(self.high / stride).ceil() as i64;
             let places =
                 decades.flat_map(|k| within.iter().map(move |x| k as f64 * stride + x.log10()));
@@ -139,10 +141,6 @@ impl Ranged for Axis {
                 .filter(|place| (self.low - 1e-9..=self.high + 1e-9).contains(place))
                 .collect()
         }
-    }
-
-    fn range(&self) -> Range<f64> {
-        self.low..self.high
     }
 }
 
@@ -160,6 +158,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_logarithmic_axis_of_any_width_has_labels_that_differ() {
+        for (low, ratio) in [1.0, 3e-9, 7e12].into_iter().flat_map(|low| {
+            [1.000_001, 1.02, 3.0, 30.0, 500.0, 1e5, 1e40].map(|ratio: f64| (low, ratio))
+        }) {
+            let places = [low, low * ratio].map(f64::log10).into_iter();
+            let ticks = Axis::new(&Scale::new("x", "", true), places, 0.05).ticks(8);
+            let differ = ticks.array_windows().all(|[a, b]| a.1 != b.1);
+            assert!(differ && (2..=10).contains(&ticks.len()), "{ticks:?}");
+        }
+    }
+
+    #[test]
     fn any_range_has_a_few_short_labels_that_differ() {
         let ranges = [
             [0.0, 1.3e-16],
@@ -172,7 +182,7 @@ mod tests {
             .chain([[1.7e9, 1.7e9 + 10.0], [8e-13, 8.000_000_03e-13]])
         {
             let axis = Axis::new(&Scale::new("x", "", false), ends.into_iter(), 0.05);
-            let mut labels: Vec<_> = axis.key_points(8).iter().map(|&x| axis.tick(x)).collect();
+            let mut labels: Vec<_> = axis.ticks(8).into_iter().map(|tick| tick.1).collect();
             let count = labels.len();
             labels.dedup();
             assert!(

@@ -28,21 +28,9 @@ impl Cloud {
     }
 }
 
-/// A stretch of one row of cells, with one shade.
-pub struct Stroke {
-    pub row: usize,
-    pub columns: [usize; 2],
-    /// From 0 to 1.
-    pub shade: f64,
-}
-
-/// The cells that hold points, given as shares of the width and the height. A lone point shows
-/// clearly, and the shade deepens with the logarithm of the count.
-pub fn strokes(
-    shares: impl Iterator<Item = [f64; 2]>,
-    [width, height]: [usize; 2],
-    shades: f64,
-) -> Vec<Stroke> {
+/// The opacity of each cell, row by row, for points given as shares of the width and the height. A
+/// lone point shows clearly, and the shade deepens with the logarithm of the count.
+pub fn shades(shares: impl Iterator<Item = [f64; 2]>, [width, height]: [usize; 2]) -> Vec<u8> {
     let mut counts = vec![0_u32; width * height];
     for [x, y] in shares.filter(|own| own.iter().all(|share| (0.0..=1.0).contains(share))) {
         let [column, row] =
@@ -57,19 +45,10 @@ pub fn strokes(
     let shade = |count: u32| match count {
         0 => 0.0,
         _ if deepest == 0.0 => 1.0,
-        _ => 0.3 + 0.7 * ((f64::from(count).ln() / deepest).min(1.0) * shades).round() / shades,
+        _ => 0.3 + 0.7 * (f64::from(count).ln() / deepest).min(1.0),
     };
-    let mut all = Vec::new();
-    for (row, cells) in counts.chunks(width).enumerate() {
-        let mut first = 0;
-        for alike in cells.chunk_by(|&a, &b| shade(a) == shade(b)) {
-            all.extend((alike[0] > 0).then(|| Stroke {
-                row,
-                columns: [first, first + alike.len()],
-                shade: shade(alike[0]),
-            }));
-            first += alike.len();
-        }
-    }
-    all
+    counts
+        .into_iter()
+        .map(|count| (255.0 * shade(count)) as u8)
+        .collect()
 }

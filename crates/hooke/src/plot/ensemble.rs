@@ -1,9 +1,9 @@
 //! The figures of what an ensemble's members do along their runs: a section, and a band over time.
 
 use super::cloud::Cloud;
-use super::trace::Trace;
 use super::{Figure, Marks, Panel, Scale, Series};
 use crate::quantity::{Column, Variable};
+use crate::trace::Trace;
 use crate::{Ensemble, Outcome, OverTime};
 
 /// So many members of a section have a colour each.
@@ -81,7 +81,7 @@ impl SectionPlot {
         let has_labels = self.clouds.len() > 1;
         let series = (0..).zip(self.clouds).map(|(member, cloud)| Series {
             label: if has_labels {
-                super::describe(ensemble, member)
+                super::describe(ensemble, member, |_| true)
             } else {
                 String::new()
             },

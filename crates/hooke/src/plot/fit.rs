@@ -2,9 +2,9 @@
 
 use hooke_schema::format::figure;
 
-use super::trace::Trace;
 use super::{Figure, Marks, Panel, Scale, Series};
 use crate::Fit;
+use crate::trace::Trace;
 
 /// No more quantities are shown.
 const MOST_SHOWN: usize = 6;

@@ -2,29 +2,31 @@
 
 mod analysis;
 mod axis;
+mod chart;
 mod cloud;
 mod draw;
+mod earthquakes;
 mod ensemble;
 mod fit;
 mod modes;
 mod run;
+mod search;
 mod style;
 mod sweep;
-mod trace;
 
 use std::path::Path;
 
+pub use chart::Chart;
+pub use earthquakes::Counts;
 pub use ensemble::SectionPlot;
 pub use run::RunPlot;
 pub use style::Style;
 pub use sweep::SweepPlot;
 
-use hooke_schema::format::figure;
-
-use crate::Ensemble;
 use crate::compare::Ladder;
 use crate::quantity::{Column, Columns};
 use crate::scene::axis::Axis;
+use crate::{Ensemble, Quantity};
 
 /// Of a model with more positions than this, so many are drawn, evenly spread.
 const USUAL_CURVES: usize = 3;
@@ -74,7 +76,9 @@ impl Figure {
 struct Panel {
     x: Scale,
     y: Scale,
-    content: Content,
+    /// It lies under the series.
+    map: Option<Map>,
+    series: Vec<Series>,
     caption: String,
     has_equal_scales: bool,
 }
@@ -84,7 +88,8 @@ impl Panel {
         Self {
             x,
             y,
-            content: Content::Lines(series),
+            map: None,
+            series,
             caption: String::new(),
             has_equal_scales: false,
         }
@@ -95,6 +100,8 @@ impl Panel {
 struct Scale {
     label: String,
     is_log: bool,
+    /// What a value is multiplied by, to be in the unit that is shown.
+    factor: f64,
     /// If there are any, the ticks are these, at 0, 1, 2…
     names: Vec<String>,
 }
@@ -108,12 +115,17 @@ impl Scale {
                 format!("{name} ({unit})")
             },
             is_log,
+            factor: 1.0,
             names: Vec::new(),
         }
     }
 
     fn of_time() -> Self {
         Self::new("t", "s", false)
+    }
+
+    fn of_quantity(quantity: &Quantity) -> Self {
+        Self::new(&quantity.name, quantity.unit, false)
     }
 
     fn of_column(columns: &Columns, column: Column) -> Self {
@@ -130,7 +142,15 @@ impl Scale {
         let unit = controls
             .find(|own| stem(&own.path) == stem(key))
             .map_or("", |own| own.key.unit);
-        Self::new(short_key(key), unit, axis.is_log && axis.value(0) > 0.0)
+        let (unit, factor) = match axis.is_in_degrees {
+            true if unit.ends_with("/s") => ("deg/s", 1_f64.to_degrees()),
+            true => ("deg", 1_f64.to_degrees()),
+            false => (unit, 1.0),
+        };
+        Self {
+            factor,
+            ..Self::new(short_key(key), unit, axis.is_log && axis.value(0) > 0.0)
+        }
     }
 }
 
@@ -139,10 +159,26 @@ fn short_key(key: &str) -> &str {
         .trim_start_matches("parameters.")
 }
 
-/// A member's values, for a legend.
-fn describe(ensemble: &Ensemble, member: u64) -> String {
-    let pairs = ensemble.keys().zip(ensemble.values(member));
-    let values = pairs.map(|(key, value)| format!("{} = {}", short_key(key), figure(value, 4)));
+/// A member's values of some keys, for a legend.
+fn describe(ensemble: &Ensemble, member: u64, is_shown: impl Fn(&Axis) -> bool) -> String {
+    let axes = ensemble.axes().iter().filter(|axis| is_shown(axis));
+    // Enough to tell neighbours apart.
+    let digits = |axis: &Axis| {
+        let differ = |&digits: &usize| {
+            axis.spell(axis.value(0), digits) != axis.spell(axis.value(1), digits)
+        };
+        (3..15)
+            .filter(|_| axis.count > 1)
+            .find(differ)
+            .map_or(4, |digits| digits + 1)
+    };
+    let values = axes.map(|axis| {
+        format!(
+            "{} = {}",
+            short_key(&axis.key),
+            axis.spell(axis.value_of(member), digits(axis))
+        )
+    });
     values.collect::<Vec<_>>().join(", ")
 }
 
@@ -150,11 +186,6 @@ fn describe(ensemble: &Ensemble, member: u64) -> String {
 fn usual_positions(count: usize) -> impl Iterator<Item = usize> {
     let shown = count.min(USUAL_CURVES);
     (0..shown).map(move |k| (2 * k + 1) * count / (2 * shown))
-}
-
-enum Content {
-    Lines(Vec<Series>),
-    Map(Map),
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -165,6 +196,20 @@ enum Marks {
     Points,
     /// The points are its outline.
     Area,
+    /// The line of a formula, in this pattern. The axes keep to the other series.
+    Dashes(usize),
+}
+
+#[derive(Clone, Copy, Default)]
+enum Color {
+    /// By its place in the panel.
+    #[default]
+    Next,
+    Nth(usize),
+    /// From a gradient, at a share of the way through many curves.
+    Shade(f64),
+    Gray,
+    Ink,
 }
 
 impl Marks {
@@ -184,15 +229,12 @@ struct Series {
     /// A point that is not finite breaks the line.
     points: Vec<[f64; 2]>,
     marks: Marks,
-    /// Its place among the colours, if that is not its place in the panel.
-    color: Option<usize>,
+    color: Color,
     /// Words written above points.
     notes: Vec<([f64; 2], String)>,
 }
 
 impl Series {
-    const GRAY: usize = usize::MAX;
-
     fn new(marks: Marks, points: Vec<[f64; 2]>) -> Self {
         Self {
             marks,
@@ -206,8 +248,15 @@ impl Series {
         Self { label, ..self }
     }
 
+    fn gray(points: Vec<[f64; 2]>) -> Self {
+        Self {
+            color: Color::Gray,
+            ..Self::new(Marks::Line, points)
+        }
+    }
+
     fn colored(self, color: usize) -> Self {
-        let color = Some(color);
+        let color = Color::Nth(color);
         Self { color, ..self }
     }
 }
@@ -216,11 +265,12 @@ impl Series {
 struct Map {
     /// The middles of the columns and of the rows.
     centers: [Vec<f64>; 2],
-    /// Variable by column.
+    /// Column by column.
     values: Vec<f64>,
     scale: Scale,
     /// Whether small values are the bright ones.
     is_reversed: bool,
+    contours: Vec<f64>,
 }
 
 /// Error against work, a line for each method.

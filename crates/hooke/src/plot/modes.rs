@@ -3,8 +3,8 @@
 use hooke_models::picture::{Point, Shape};
 use hooke_schema::format::figure;
 
-use super::trace::Trace;
 use super::{Figure, Marks, Panel, Scale, Series};
+use crate::trace::Trace;
 use crate::{Mode, Modes};
 
 const MOST_SHOWN: usize = 9;
@@ -66,7 +66,7 @@ fn by_position(modes: &Modes, mode: &Mode) -> Panel {
         );
     }
     let series = vec![
-        Series::new(Marks::Line, vec![[0.0, 0.0], [count as f64 - 1.0, 0.0]]).colored(Series::GRAY),
+        Series::gray(vec![[0.0, 0.0], [count as f64 - 1.0, 0.0]]),
         Series::new(Marks::of_count(count as u64), trace.points()).colored(0),
     ];
     Panel::new(x, Scale::new("shape", "", false), series)
@@ -95,7 +95,7 @@ fn in_space(modes: &Modes, mode: &Mode) -> Option<Panel> {
         .all(|point| (point[2] - moved[0][2]).abs() < 1e-6 * size);
     let marks = Marks::of_count(rest.points.len() as u64);
     let series = vec![
-        Series::new(Marks::Line, outline(&rest, &rest.points)).colored(Series::GRAY),
+        Series::gray(outline(&rest, &rest.points)),
         Series::new(marks, outline(&rest, &moved)).colored(0),
     ];
     let [x, y] = if is_flat {

@@ -1,38 +1,52 @@
-//! The figure of one run: its columns and its energy against time.
+//! The figure of one run: some quantities against the time, or against another.
 
-use super::trace::Trace;
-use super::{Figure, Marks, Panel, Scale, Series};
-use crate::quantity::{Column, Columns, Record, Variable};
+use super::chart::{Overlay, panels_by_unit};
+use super::{Chart, Color, Counts, Figure, Marks, Panel, Scale, Series, earthquakes};
+use crate::paths::Paths;
+use crate::quantity::Variable;
 use crate::statistics::Statistics;
-use crate::{AnalysisError, Measurements, Quantity, Readout, Scene, Simulation};
+use crate::{AnalysisError, Measurements, Scene, Simulation};
 
-/// No more curves fit a panel's legend.
-const CURVES_IN_A_PANEL: usize = 10;
 /// Past so many panels, the columns without a unit share theirs.
 const MOST_SEPARATE: usize = 12;
-/// A path keeps so many points, and then every second one.
 const LONGEST_PATH: usize = 1 << 17;
 
 /// Gathers the moments of a run [`in_detail`](crate::Run::in_detail) for a figure, in bounded
 /// memory.
 pub struct RunPlot {
     title: String,
-    columns: Columns,
-    traces: Vec<(Column, Trace)>,
-    statistics: Option<Statistics>,
-    /// What is shown in place of the time.
-    across: Option<Across>,
-    /// The measured points of some columns, by their names.
+    paths: Paths,
+    /// Whether the user has chosen them.
+    is_chosen: bool,
+    overlays: Vec<Overlay>,
+    /// The measured points of some quantities, by their names.
     data: Vec<(String, Vec<[f64; 2]>)>,
+    statistics: Option<Statistics>,
+    /// How its earthquakes are counted, if it shows them alone.
+    counts: Option<Counts>,
 }
 
-struct Across {
-    quantity: Quantity,
-    /// Each column against it.
-    paths: Vec<Vec<[f64; 2]>>,
-    /// It keeps one in so many moments, and has seen so many.
-    stride: u64,
-    seen: u64,
+fn refuse<T>(why: String) -> Result<T, AnalysisError> {
+    Err(AnalysisError::Refused(why))
+}
+
+/// The columns of `run.record` but for the energies, or else a few positions.
+pub fn usual_names(scene: &Scene) -> Vec<String> {
+    let (columns, layout) = (scene.columns(), scene.model.layout());
+    match columns.record.is_some() {
+        true => columns
+            .names()
+            .filter(|name| !energy_names(scene).contains(name))
+            .collect(),
+        false => super::usual_positions(layout.coordinates)
+            .map(|index| layout.name(index))
+            .collect(),
+    }
+}
+
+fn energy_names(scene: &Scene) -> Vec<String> {
+    let energies = Variable::energies_of(&*scene.model).iter();
+    energies.map(|own| own.name(&*scene.model)).collect()
 }
 
 impl RunPlot {
@@ -42,253 +56,184 @@ impl RunPlot {
     /// It shows the columns of `run.record`, or else a few positions, and the energy. None if they
     /// are too many.
     pub fn new(scene: &Scene) -> Option<Self> {
-        let (columns, model) = (scene.columns(), &scene.model);
-        let is_energy = |column: &Column| matches!(column, Column::Plain(own) if Variable::ENERGIES.contains(own));
-        let mut all: Vec<Column> = match columns.record.is_some() {
-            true => columns.iter().filter(|column| !is_energy(column)).collect(),
-            false => super::usual_positions(model.layout().coordinates)
-                .map(|index| Column::Plain(Variable::State(index)))
-                .collect(),
-        };
-        if all.len() > Self::MOST_COLUMNS {
-            return None;
-        }
-        all.extend(
-            Variable::energies_of(&**model)
-                .iter()
-                .copied()
-                .map(Column::Plain),
-        );
-        Some(Self::of_columns(scene, columns.only(all)))
+        Self::of_chart(scene, &Chart::default(), None).ok()
     }
 
-    fn of_columns(scene: &Scene, columns: Columns) -> Self {
-        Self {
-            title: format!("{} ({})", scene.title(), scene.method()),
-            statistics: None,
-            traces: columns
-                .iter()
-                .map(|column| (column, Trace::default()))
-                .collect(),
-            columns,
-            across: None,
-            data: Vec::new(),
-        }
-    }
-
-    /// It shows these quantities against `x`, or else against the time. Each text may be several,
-    /// with commas between them. With none, it shows those of the data, whose points it lays over
-    /// the curves.
+    /// It shows what the chart chooses, and lays the points of any data over the curves. Without
+    /// quantities upward, it has those of the data, or else the usual ones.
     ///
     /// # Errors
     ///
-    /// If a quantity is wrong, there are none or too many, or the data have none that is shown.
-    pub fn of_quantities(
+    /// If a quantity or an overlay is wrong, they are too many, or the data have one that is not
+    /// shown.
+    pub fn of_chart(
         scene: &Scene,
-        x: Option<&str>,
-        y: &[&str],
+        chart: &Chart,
         data: Option<&Measurements>,
     ) -> Result<Self, AnalysisError> {
-        let refuse = |why: String| AnalysisError::Refused(why);
-        let wrong =
-            |text: &str, error| refuse(format!("the quantity `{text:.60}` is wrong: {error}"));
-        let read = |text: &str| scene.quantity(text).map_err(|error| wrong(text, error));
-        let (x, mut data) = (x.map(str::trim).filter(|&x| x != "t"), data.cloned());
-        let mut names: Vec<&str> = y
-            .iter()
-            .flat_map(|list| crate::scene::timing::split_list(list))
-            .collect();
+        let (x, mut data) = (chart.x.as_deref().map_or("t", str::trim), data.cloned());
         data.iter_mut().for_each(|data| data.unwrap_angles(scene));
-        let measured = data
-            .iter()
-            .flat_map(|data| &data.quantities)
-            .map(String::as_str);
-        names.extend(measured.filter(|&name| y.is_empty() && Some(name) != x));
-        if !(1..=Self::MOST_COLUMNS).contains(&names.len()) {
-            return Err(refuse(format!(
-                "a figure takes from 1 to {} quantities to draw upward",
+        let mut names: Vec<String> = chart.upward().into_iter().map(str::to_owned).collect();
+        let is_chosen = !names.is_empty();
+        if !is_chosen {
+            names = data
+                .as_ref()
+                .map_or_else(|| usual_names(scene), |data| data.quantities.clone());
+            names.retain(|name| name != x);
+        }
+        let most = names.len();
+        if (*chart == Chart::default() && data.is_none()) || (names.is_empty() && x == "t") {
+            names.extend(energy_names(scene));
+        }
+        if most > Self::MOST_COLUMNS {
+            return refuse(format!(
+                "a figure can draw {} quantities; name fewer, or fewer in run.record",
                 Self::MOST_COLUMNS
-            )));
+            ));
+        } else if names.is_empty() && x != "t" {
+            return refuse(format!(
+                "the figure has nothing to draw against `{x:.60}`; name a quantity"
+            ));
         }
-        let record = Record::of(
-            names
+        let all = [x].into_iter().chain(names.iter().map(String::as_str));
+        let overlay = |text: &String| Overlay::new(scene, text, x, |_| false);
+        Ok(Self {
+            title: format!("{} ({})", scene.title(), scene.method()),
+            paths: Paths::new(
+                all.map(|text| scene.named_quantity(text))
+                    .collect::<Result<_, _>>()?,
+                LONGEST_PATH,
+            ),
+            is_chosen,
+            overlays: chart
+                .overlays
                 .iter()
-                .map(|name| read(name))
+                .map(overlay)
                 .collect::<Result<_, _>>()?,
-        );
-        let mut plot = Self::of_columns(
-            scene,
-            Columns::new(&scene.model, Some(record.into()), [].into()),
-        );
-        plot.across = x.map(read).transpose()?.map(|quantity| Across {
-            quantity,
-            paths: vec![Vec::new(); names.len()],
-            stride: 1,
-            seen: 0,
-        });
-        if let Some(data) = &data {
-            let column = |name: &str| {
-                let place = data.quantities.iter().position(|own| own == name);
-                let lack = || {
-                    refuse(format!(
-                        "the figure shows `{name:.60}` across, so the data must be matched to it too"
-                    ))
-                };
-                place.map(|place| &data.values[place]).ok_or_else(lack)
-            };
-            let across = x.map_or(Ok(&data.times), column)?;
-            for (name, values) in data
-                .quantities
-                .iter()
-                .zip(&data.values)
-                .filter(|own| Some(&**own.0) != x)
-            {
-                if !names.contains(&&**name) {
-                    return Err(refuse(format!(
-                        "the data are matched to `{name:.60}`, which the figure does not show"
-                    )));
-                }
-                plot.data.push((
-                    name.clone(),
-                    across.iter().zip(values).map(|(&x, &y)| [x, y]).collect(),
-                ));
-            }
+            data: data.map_or(Ok(Vec::new()), |data| points_of(&data, x, &names))?,
+            statistics: None,
+            counts: None,
+        })
+    }
+
+    /// It shows only how many earthquakes there are of each magnitude.
+    ///
+    /// # Errors
+    ///
+    /// If the model has none.
+    pub fn of_earthquakes(scene: &Scene, counts: Counts) -> Result<Self, AnalysisError> {
+        if !scene.has_earthquakes() {
+            return refuse(format!(
+                "earthquakes are those of blocks, and this scene is a {}",
+                scene.kind()
+            ));
         }
-        Ok(plot)
+        let chart = Chart {
+            y: vec!["t".to_owned()],
+            ..Chart::default()
+        };
+        Ok(Self {
+            title: scene.title().to_owned(),
+            counts: Some(counts),
+            ..Self::of_chart(scene, &chart, None)?
+        })
+    }
+
+    /// Whether it needs the moments of a run, and not only its end.
+    pub fn needs_detail(&self) -> bool {
+        self.counts.is_none()
     }
 
     /// Adds the simulation's present.
     pub fn record(&mut self, simulation: &Simulation) {
-        let Some(across) = &mut self.across else {
-            for ((_, trace), value) in self.traces.iter_mut().zip(simulation.row(&self.columns)) {
-                trace.push([simulation.time(), value]);
-            }
-            return;
-        };
-        if across.seen.is_multiple_of(across.stride) {
-            let x = Readout::new(simulation).value(&across.quantity);
-            let paths = across.paths.iter_mut().zip(simulation.row(&self.columns));
-            paths.for_each(|(path, y)| path.push([x, y]));
-        }
-        across.seen += 1;
-        if across.paths[0].len() == LONGEST_PATH {
-            across
-                .paths
-                .iter_mut()
-                .for_each(|path| *path = path.drain(..).step_by(2).collect());
-            across.stride *= 2;
-        }
-    }
-
-    /// Its curves, and the data under them.
-    fn series(&self, traces: &[&(Column, Trace)]) -> Vec<Series> {
-        let (mut points, mut curves) = (Vec::new(), Vec::new());
-        for (index, (column, trace)) in traces.iter().enumerate() {
-            let (name, place) = (
-                self.columns.name(*column),
-                self.traces.iter().position(|own| own.0 == *column),
-            );
-            let path = self
-                .across
-                .as_ref()
-                .zip(place)
-                .map(|(across, place)| across.paths[place].clone());
-            curves.push(
-                Series::new(Marks::Line, path.unwrap_or_else(|| trace.points()))
-                    .named(&name)
-                    .colored(index),
-            );
-            // A lone curve is better seen in another colour than its data.
-            let color = if traces.len() == 1 { 1 } else { index };
-            for (_, own) in self.data.iter().filter(|own| own.0 == name) {
-                points.push(
-                    Series::new(Marks::Points, own.clone())
-                        .named(&format!("{name}, data"))
-                        .colored(color),
-                );
-            }
-        }
-        points.extend(curves);
-        points
+        self.paths.record(simulation);
     }
 
     /// Notes what is known only at the end.
     pub fn finish(&mut self, simulation: &Simulation) {
-        self.statistics = simulation
-            .statistics()
-            .filter(|statistics| !statistics.latest().is_empty() && self.across.is_none())
-            .cloned();
+        self.statistics = simulation.statistics().cloned();
     }
 
-    /// A panel for each unit. Quantities that the user has named have none, and get a panel each.
+    /// A panel for each unit. Columns of `run.record` that have none get a panel each.
     pub fn figure(&self) -> Figure {
-        let unit_of = |(column, _): &(Column, Trace)| self.columns.unit(*column);
-        let is_crowded = self
-            .traces
-            .iter()
-            .filter(|trace| unit_of(trace).is_empty())
-            .count()
-            > MOST_SEPARATE;
-        let mut groups: Vec<Vec<&(Column, Trace)>> = Vec::new();
-        for trace in &self.traces {
-            let unit = unit_of(trace);
-            let shared = groups.iter_mut().find(|group| {
-                unit_of(group[0]) == unit
-                    && group.len() < CURVES_IN_A_PANEL
-                    && (is_crowded || !unit.is_empty())
-            });
-            match shared {
-                Some(group) => group.push(trace),
-                None => groups.push(vec![trace]),
-            }
+        let (x, upward) = (&self.paths.quantities[0], &self.paths.quantities[1..]);
+        if let Some((statistics, counts)) = self.statistics.as_ref().zip(self.counts) {
+            return Figure::new(
+                &self.title,
+                vec![earthquakes::magnitudes(statistics, counts)],
+            );
         }
-        let panel = |traces: Vec<&(Column, Trace)>| {
-            let unit = unit_of(traces[0]);
-            let first = self.columns.name(traces[0].0);
-            let name = match (unit, traces.len()) {
-                ("J", 2..) => "energy",
-                ("", 2..) => "value",
-                (_, 2..) => first.trim_end_matches(|c: char| c.is_ascii_digit()),
-                _ => &first,
-            };
-            let across = self.across.as_ref().map(|own| &own.quantity);
-            let x =
-                across.map_or_else(Scale::of_time, |own| Scale::new(&own.name, own.unit, false));
-            Panel::new(x, Scale::new(name, unit, false), self.series(&traces))
+        let named: Vec<_> = upward.iter().map(|own| (&*own.name, own.unit)).collect();
+        let is_crowded = named.iter().filter(|own| own.1.is_empty()).count() > MOST_SEPARATE;
+        let mut curves = self.paths.points();
+        let panel = |(places, y): (Vec<usize>, Scale)| {
+            let (mut points, mut lines) = (Vec::new(), Vec::new());
+            for (index, &place) in places.iter().enumerate() {
+                let (name, curve) = (named[place].0, std::mem::take(&mut curves[place]));
+                let is_alone = named.len() + self.data.len() + self.overlays.len() == 1;
+                let label = if is_alone && self.is_chosen { "" } else { name };
+                lines.push(Series::new(Marks::Line, curve).named(label).colored(index));
+                // A lone curve is better seen in another colour than its data.
+                let color = Color::Nth(if places.len() == 1 { 1 } else { index });
+                let own = self.data.iter().filter(|own| own.0 == name);
+                points.extend(own.map(|own| Series {
+                    color,
+                    ..Series::new(Marks::Points, own.1.clone()).named(&format!("{name}, data"))
+                }));
+            }
+            points.extend(lines);
+            Panel::new(Scale::of_quantity(x), y, points)
         };
-        let of_earthquakes = self.statistics.iter().flat_map(earthquake_panels);
-        Figure::new(
-            &self.title,
-            of_earthquakes
-                .chain(groups.into_iter().map(panel))
-                .collect(),
-        )
+        let mut panels: Vec<Panel> = panels_by_unit(&named, is_crowded || self.is_chosen)
+            .into_iter()
+            .map(panel)
+            .collect();
+        if let Some(first) = panels.first_mut() {
+            let texts: Vec<String> = self.overlays.iter().map(|own| own.text.clone()).collect();
+            first.lay_over(&texts, 1, |index, _, x| self.overlays[index].at(x));
+        }
+        let is_usual =
+            x.name == "t" && !self.is_chosen && self.data.len() + self.overlays.len() == 0;
+        let statistics = self
+            .statistics
+            .iter()
+            .filter(|own| is_usual && !own.latest().is_empty());
+        let first = statistics.flat_map(|own| {
+            [
+                earthquakes::magnitudes(own, Counts::Cumulative),
+                earthquakes::slips(own),
+            ]
+        });
+        Figure::new(&self.title, first.chain(panels).collect())
     }
 }
 
-/// The magnitude-frequency distribution with its fit, and where and when the latest earthquakes
-/// struck.
-fn earthquake_panels(statistics: &Statistics) -> [Panel; 2] {
-    let mut counts =
-        vec![Series::new(Marks::LineAndPoints, statistics.survivors()).named("counted")];
-    counts.extend(statistics.exponent().map(|[exponent, error]| {
-        Series::new(Marks::Line, statistics.fitted_curve())
-            .named(&format!("B = {exponent:.3} ± {error:.3}"))
-    }));
-    let strokes = statistics.latest().iter().flat_map(|quake| {
-        [
-            [quake.start, quake.extent[0] as f64 - 0.5],
-            [quake.start, quake.extent[1] as f64 + 0.5],
-            [f64::NAN; 2],
-        ]
-    });
-    let slips = vec![Series::new(Marks::Line, strokes.collect()).named("slipped")];
-    [
-        Panel::new(
-            Scale::new("magnitude, ln(moment)", "", false),
-            Scale::new("earthquakes at least so large", "", true),
-            counts,
-        ),
-        Panel::new(Scale::of_time(), Scale::new("block", "", false), slips),
-    ]
+type Points = Vec<(String, Vec<[f64; 2]>)>;
+
+/// Each quantity's, against `x`. All must be among the names.
+fn points_of(data: &Measurements, x: &str, names: &[String]) -> Result<Points, AnalysisError> {
+    let across = match data.quantities.iter().position(|own| own == x) {
+        Some(place) => &data.values[place],
+        None if x == "t" => &data.times,
+        None => {
+            return refuse(format!(
+                "the figure shows `{x:.60}` across, so the data must be matched to it too"
+            ));
+        }
+    };
+    let others = data
+        .quantities
+        .iter()
+        .zip(&data.values)
+        .filter(|own| own.0 != x);
+    let points = |(name, values): (&String, &Vec<f64>)| match names.contains(name) {
+        true => Ok((
+            name.clone(),
+            across.iter().zip(values).map(|(&x, &y)| [x, y]).collect(),
+        )),
+        false => refuse(format!(
+            "the data are matched to `{name:.60}`, which the figure does not show"
+        )),
+    };
+    others.map(points).collect()
 }

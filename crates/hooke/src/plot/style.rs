@@ -1,6 +1,8 @@
 //! What a user may choose of any figure.
 
-use super::{Content, Figure, Scale};
+use hooke_schema::format::figure;
+
+use super::{Figure, Marks, Panel, Scale};
 
 /// Choices that replace a figure's own. The default replaces none.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +15,13 @@ pub struct Style {
     /// Of the upright axis, in the first panel.
     pub y_label: Option<String>,
     /// Whether the axis across, the upright axis, and a map's colours have logarithmic scales.
-    pub is_log: [bool; 3],
+    pub is_log: [Option<bool>; 3],
+    /// Whether both axes have one scale.
+    pub has_equal_scales: bool,
+    /// Whether the curves are drawn as their points alone.
+    pub has_points_only: bool,
+    /// The levels whose lines are drawn on a map.
+    pub contours: Vec<f64>,
     /// The width and the height, in pixels.
     pub size: Option<[u32; 2]>,
 }
@@ -24,37 +32,19 @@ impl Style {
 }
 
 impl Figure {
-    /// Returns warnings, of values that a logarithmic scale cannot show.
+    /// Returns warnings, of what it cannot show.
     pub fn restyle(&mut self, style: &Style) -> Vec<String> {
-        let [least, most] = Style::SIDES;
-        self.size = style
-            .size
-            .map(|sides| sides.map(|side| side.clamp(least, most)));
-        self.title = style
-            .title
-            .clone()
-            .unwrap_or(std::mem::take(&mut self.title));
-        let mut warnings = Vec::new();
+        let ([least, most], mut warnings) = (Style::SIDES, Vec::new());
+        self.size = (style.size).map(|sides| sides.map(|side| side.clamp(least, most)));
+        self.title = (style.title.clone()).unwrap_or(std::mem::take(&mut self.title));
         for (index, panel) in self.panels.iter_mut().enumerate() {
+            warnings.extend(panel.restyle(style));
             let y_label = style.y_label.as_ref().filter(|_| index == 0);
-            for (axis, (scale, label)) in [
+            for (scale, label) in [
                 (&mut panel.x, style.x_label.as_ref()),
                 (&mut panel.y, y_label),
-            ]
-            .into_iter()
-            .enumerate()
-            {
-                if style.is_log[axis] {
-                    warnings.extend(match &panel.content {
-                        Content::Map(map) => scale.make_log(map.centers[axis].iter().copied()),
-                        Content::Lines(all) => scale
-                            .make_log(all.iter().flat_map(|own| &own.points).map(|own| own[axis])),
-                    });
-                }
+            ] {
                 scale.label = label.unwrap_or(&scale.label).clone();
-            }
-            if let (Content::Map(map), true) = (&mut panel.content, style.is_log[2]) {
-                warnings.extend(map.scale.make_log(map.values.iter().copied()));
             }
         }
         warnings.dedup();
@@ -62,15 +52,64 @@ impl Figure {
     }
 }
 
+impl Panel {
+    fn restyle(&mut self, style: &Style) -> Vec<String> {
+        let mut warnings = Vec::new();
+        self.has_equal_scales |= style.has_equal_scales;
+        for own in self.series.iter_mut().filter(|_| style.has_points_only) {
+            if matches!(own.marks, Marks::Line | Marks::LineAndPoints) {
+                own.marks = Marks::Points;
+            }
+        }
+        for (axis, scale) in [&mut self.x, &mut self.y].into_iter().enumerate() {
+            let own = self
+                .series
+                .iter()
+                .filter(|own| !matches!(own.marks, Marks::Dashes(_)));
+            let of_series = own.flat_map(|own| &own.points).map(|point| point[axis]);
+            let of_map = self
+                .map
+                .iter()
+                .flat_map(|own| own.centers[axis].iter().copied());
+            warnings.extend(scale.choose(style.is_log[axis], of_series.chain(of_map)));
+        }
+        let Some(map) = &mut self.map else {
+            return warnings;
+        };
+        warnings.extend(
+            map.scale
+                .choose(style.is_log[2], map.values.iter().copied()),
+        );
+        let [least, most] =
+            [f64::min, f64::max].map(|pick| map.values.iter().copied().fold(f64::NAN, pick));
+        for &level in &style.contours {
+            match (least..=most).contains(&level) && least < most {
+                true => map.contours.push(level),
+                false => warnings.push(format!(
+                    "there is no contour at {}, since the map runs from {} to {}.",
+                    figure(level, 6),
+                    figure(least, 6),
+                    figure(most, 6)
+                )),
+            }
+        }
+        warnings
+    }
+}
+
 impl Scale {
     /// It stays linear if it would show nothing. Returns a warning.
-    fn make_log(&mut self, values: impl Iterator<Item = f64> + Clone) -> Option<String> {
+    fn choose(
+        &mut self,
+        is_log: Option<bool>,
+        values: impl Iterator<Item = f64> + Clone,
+    ) -> Option<String> {
         let (label, mut all) = (&self.label, values.clone());
-        self.is_log = all.any(|value| value > 0.0);
+        self.is_log = is_log? && all.any(|value| value > 0.0);
         match (self.is_log, values.into_iter().any(|value| value < 0.0)) {
-            (false, _) => Some(format!(
-                "`{label}` is never above 0, so its scale stays linear."
-            )),
+            (false, _) => {
+                is_log?.then(|| format!("`{label}` is never above 0, so its scale stays linear."))
+            }
             (true, true) => Some(format!(
                 "a logarithmic scale leaves out where `{label}` is below 0."
             )),

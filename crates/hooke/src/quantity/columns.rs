@@ -23,15 +23,6 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    #[cfg(feature = "plot")]
-    pub fn of(computed: Vec<Quantity>) -> Self {
-        Self {
-            columns: (0..computed.len()).map(Column::Computed).collect(),
-            computed,
-        }
-    }
-
-    #[cfg(feature = "plot")]
     pub fn has(&self, column: Column) -> bool {
         self.columns.contains(&column)
     }
@@ -117,15 +108,6 @@ impl Columns {
             }
         }
         self
-    }
-
-    #[cfg(feature = "plot")]
-    pub(crate) fn only(self, listed: Vec<Column>) -> Self {
-        Self {
-            of_state: 0,
-            listed,
-            ..self
-        }
     }
 
     /// Their names, made as they are asked for.

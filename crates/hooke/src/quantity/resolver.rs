@@ -5,8 +5,9 @@ use std::collections::HashMap;
 
 use hooke_expr::{Expression, ExpressionError, Meaning};
 use hooke_models::{Kind, Model};
-use hooke_schema::Section;
 use hooke_schema::key::{Form, Key};
+use hooke_schema::node::Value;
+use hooke_schema::{Checked, Section};
 
 use super::{Label, Quantity, Variable};
 
@@ -138,6 +139,25 @@ impl<'a> Resolver<'a> {
             )),
             _ => self.meaning(name, used),
         }
+    }
+
+    /// A numeric key that may be an expression of the model's numbers.
+    pub fn optional_number(&self, table: &Section, key: &'static Key) -> Checked<Option<f64>> {
+        table.optional_number(key).or_else(|fault| {
+            let node = table.node(key.name);
+            if !matches!(&node.value, Value::Text(text) if Expression::evaluate_constant(text).is_err()) {
+                return Err(fault);
+            }
+            let used = RefCell::default();
+            let expression = table.expression(key.name, &|name| self.meaning(name, &used))?;
+            let reads_state = !expression.over_its_components().1.is_empty();
+            if reads_state || expression.reads_time() || !used.borrow().is_empty() {
+                return table.fault(key, "can use the model's numbers, but not the state or t");
+            }
+            let mut number = node.clone();
+            number.value = Value::Number(expression.evaluate(0.0, &[], &mut Vec::new()));
+            table.number_in(&number, key, None).map(Some)
+        })
     }
 
     /// Whether anything that it has resolved was made from the model's numbers.

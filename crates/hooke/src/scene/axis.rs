@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use hooke_schema::format::figure;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -13,6 +14,10 @@ pub struct Axis {
     pub key: String,
     pub count: u64,
     pub is_log: bool,
+    /// Whether it was typed so. Its values are in radians all the same.
+    pub is_in_degrees: bool,
+    /// Whether its second half is its first in reverse.
+    pub comes_back: bool,
     /// The members from one of its values to the next. Keys that vary together share it.
     pub stride: u64,
     spread: Spread,
@@ -44,6 +49,8 @@ impl Axis {
             key,
             count,
             is_log,
+            is_in_degrees: false,
+            comes_back: false,
             stride: 1,
             spread,
         }
@@ -71,20 +78,49 @@ impl Axis {
         member - self.place_of(member) * self.stride + place * self.stride
     }
 
-    pub fn value(&self, place: u64) -> f64 {
-        let between = |[from, to]: [f64; 2], passed: f64, steps: f64| match self.is_log {
+    /// Goes on from its last value back to its first.
+    pub fn come_back(&mut self) {
+        (self.count, self.comes_back) = (2 * self.count - 1, true);
+    }
+
+    fn between(&self, [from, to]: [f64; 2], passed: f64, steps: f64) -> f64 {
+        match self.is_log {
             true => {
                 from.signum()
                     * 10.0_f64.powf(from.abs().log10() + (to / from).log10() * passed / steps)
             }
             false => from + (to - from) * passed / steps,
+        }
+    }
+
+    /// At a share of the way from its first value to its last.
+    pub fn value_at(&self, share: f64) -> f64 {
+        let ends = [0, self.count - 1].map(|place| self.value(place));
+        match share {
+            0.0 | 1.0 => ends[share as usize],
+            _ => self.between(ends, share, 1.0),
+        }
+    }
+
+    /// A value as it would be typed, to so many digits.
+    pub fn spell(&self, value: f64, digits: usize) -> String {
+        match self.is_in_degrees {
+            true => format!("{} deg", figure(value.to_degrees(), digits)),
+            false => figure(value, digits),
+        }
+    }
+
+    pub fn value(&self, place: u64) -> f64 {
+        let (place, last) = match self.comes_back {
+            true => (place.min(self.count - 1 - place), self.count / 2),
+            false => (place, self.count - 1),
         };
         match self.spread {
             Spread::Even([from, _]) if place == 0 => from,
-            Spread::Even([_, to]) if place == self.count - 1 => to,
-            Spread::Even(ends) => between(ends, place as f64, (self.count - 1) as f64),
+            Spread::Even([_, to]) if place == last => to,
+            Spread::Even(ends) => self.between(ends, place as f64, last as f64),
             Spread::Listed(ref values) | Spread::Column(ref values) => values[place as usize],
-            Spread::Uniform(ends, source) => between(ends, draw(source, place)[0], 1.0),
+            Spread::Uniform(ends, source) => self.between(ends, draw(source, place)[0], 1.0),
             Spread::Normal([mean, deviation], source) => {
                 // Box and Muller's transform always takes two numbers.
                 let [size, turn] = draw(source, place);
@@ -141,6 +177,12 @@ pub fn spread_over(count: u64, most: u64) -> impl Iterator<Item = u64> {
         1 => count - 1,
         _ => ((index as f64 * golden).fract() * count as f64) as u64,
     })
+}
+
+pub fn is_in_degrees(typed: &str) -> bool {
+    ["deg", "°"]
+        .iter()
+        .any(|unit| typed.trim_end_matches(['"', '\'', ' ']).ends_with(unit))
 }
 
 pub fn check_key(key: &str) -> Result<(), String> {

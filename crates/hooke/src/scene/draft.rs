@@ -31,6 +31,8 @@ pub struct Draft {
     source: Arc<Source>,
     root: Node,
     memo: Memo,
+    /// The texts of quantities that its scene works out beside those of `run.record`.
+    pub(crate) watched: Arc<[String]>,
 }
 
 #[derive(Debug)]
@@ -140,6 +142,7 @@ impl Draft {
             }),
             root,
             memo: Memo::default(),
+            watched: Arc::default(),
         })
     }
 
@@ -269,7 +272,8 @@ impl Draft {
         remarks: Option<&RefCell<Remarks>>,
         lender: Option<&Scene>,
     ) -> Result<Scene, SceneError> {
-        Scene::read(&self.section(remarks), remarks, lender).map_err(|fault| self.explain(*fault))
+        Scene::read(&self.section(remarks), remarks, lender, &self.watched)
+            .map_err(|fault| self.explain(*fault))
     }
 
     pub(super) fn explain(&self, fault: Fault) -> SceneError {

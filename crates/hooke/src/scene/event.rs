@@ -19,8 +19,12 @@ pub const DIRECTIONS: [(&str, Crossing); 3] = [
     ("falling", Crossing::Falling),
 ];
 
-static NAME: Key =
-    Key::new("name", Form::Other("text"), "What `--events` calls it.").or_else("event0, event1…");
+static NAME: Key = Key::new(
+    "name",
+    Form::Other("text"),
+    "What `--events` and measures call it.",
+)
+.or_else("event0, event1…");
 static WHEN: Key = Key::new(
     "when",
     Form::Other("an expression"),
@@ -83,6 +87,12 @@ impl Event {
             derived: Vec::new(),
         }
     }
+}
+
+/// What makes a motion jump, if anything does.
+pub fn discontinuity(model: &dyn Model, events: &[Event]) -> Option<&'static str> {
+    let sets = events.iter().any(|event| event.trigger.changes_state);
+    (model.facts().discontinuity).or(sets.then_some("an event sets its state"))
 }
 
 pub fn read(root: &Section, resolver: &Resolver) -> Checked<Vec<Event>> {

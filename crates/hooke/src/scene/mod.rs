@@ -6,7 +6,7 @@ mod draft;
 pub mod error;
 pub mod event;
 mod link;
-mod measure;
+pub mod measure;
 mod method;
 mod open;
 #[allow(missing_docs)]
@@ -95,6 +95,8 @@ pub struct Scene {
     pub(crate) timing: Timing,
     pub(crate) events: Arc<[Event]>,
     pub(crate) measuring: Arc<Measures>,
+    /// What a figure or a search needs of it, beside its columns.
+    pub(crate) watched: Arc<[Quantity]>,
     /// Whether anything outside the model was made from its numbers.
     is_fitted_to_model: bool,
     /// An ensemble's members do without.
@@ -137,6 +139,7 @@ impl Scene {
         root: &Section,
         remarks: Option<&RefCell<Remarks>>,
         lender: Option<&Self>,
+        watched: &[String],
     ) -> Checked<Self> {
         // First, since a later format may have keys that this one does not.
         if root.number(&FORMAT)? > NEWEST_FORMAT {
@@ -153,12 +156,18 @@ impl Scene {
         let model =
             lender.map_or_else(|| (kind.read)(&section), |scene| Ok(scene.model.clone()))?;
         let resolver = Resolver::new(&*model, Some((&section, kind)));
-        let always = -Timing::read_direction(root)? * f64::INFINITY;
-        let measuring = Measures::read(root, &resolver, always)?;
-        let timing = Timing::read(root, &resolver, &measuring.labels)?;
+        let mut timing = Timing::read(root, &resolver)?;
         let (settings, has_default_step) = solver::read(root, &*model, &timing)?;
         let events = event::read(root, &resolver)?;
+        let measuring = Measures::read(root, &resolver, &timing, &events)?;
+        timing.record = timing::read_record(root, &resolver, &measuring.labels)?;
+        let quantity = |text: &String| {
+            let wrong = |error: ExpressionError| format!("lacks `{text:.60}`: {}", error.message);
+            (resolver.quantity_among(text, &measuring.labels))
+                .or_else(|error| root.fault(&MODEL, wrong(error)))
+        };
         let mut scene = Self {
+            watched: watched.iter().map(quantity).collect::<Checked<_>>()?,
             settings,
             events: events.into(),
             measuring: Arc::new(measuring),
@@ -168,7 +177,6 @@ impl Scene {
             timing,
             extras: None,
         };
-        scene.check_measures(root)?;
         if is_size_unchecked {
             scene.check_general_need(root)?;
         }
@@ -222,20 +230,34 @@ impl Scene {
         (self.model.facts().has_energy()).then(|| self.model.energy(t, state))
     }
 
+    pub(crate) fn with_resolver<T>(&self, work: impl FnOnce(&Resolver) -> T) -> T {
+        let table = (self.extras().model.as_ref()).map(|node| Section::root(node, None));
+        work(&Resolver::new(
+            &*self.model,
+            table.as_ref().map(|table| (table, self.kind)),
+        ))
+    }
+
     pub(crate) fn read_quantity(&self, text: &str) -> Result<Quantity, ExpressionError> {
-        let table = self
-            .extras()
-            .model
-            .as_ref()
-            .map(|node| Section::root(node, None));
-        Resolver::new(&*self.model, table.as_ref().map(|table| (table, self.kind)))
-            .quantity_among(text, &self.measuring.labels)
+        self.with_resolver(|resolver| resolver.quantity_among(text, &self.measuring.labels))
     }
 
     /// What makes its motion jump, if anything does.
     pub(crate) fn discontinuity(&self) -> Option<&'static str> {
-        let sets = self.events.iter().any(|event| event.trigger.changes_state);
-        (self.model.facts().discontinuity).or(sets.then_some("an event sets its state"))
+        event::discontinuity(&*self.model, &self.events)
+    }
+
+    /// Moves a state, which has its discrete part, onto the model's constraints if it can.
+    pub(crate) fn return_to_constraints(&self, t: f64, state: &mut [f64]) {
+        let mut moved = state[..self.model.layout().dimension()].to_vec();
+        let system = self
+            .model
+            .extensions()
+            .smooth
+            .map(|own| own.system(t, state));
+        if system.is_some_and(|own| own.return_to_constraints(t, &mut moved).is_ok()) {
+            state[..moved.len()].copy_from_slice(&moved);
+        }
     }
 
     /// Its run from a start, as lanes see it. None if its model cannot run in lanes.

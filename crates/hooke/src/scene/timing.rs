@@ -16,7 +16,8 @@ static DURATION: Key = Key::number(
     "duration",
     Allowed::Positive,
     "s",
-    "How long it runs. The last step is shortened to land on the end.",
+    "How long it runs. It may be an expression of the parameters. The last step is shortened to \
+     land on the end.",
 )
 .or(10.0);
 static BACKWARD: Key =
@@ -59,30 +60,24 @@ pub(crate) struct Timing {
 }
 
 impl Timing {
-    pub fn read_direction(root: &Section) -> Checked<f64> {
-        Ok(if root.table(&RUN)?.flag(&BACKWARD)? {
-            -1.0
-        } else {
-            1.0
-        })
-    }
-
-    pub fn read(root: &Section, resolver: &Resolver, measures: &[Label]) -> Checked<Self> {
+    /// Without its record, which can name measures.
+    pub fn read(root: &Section, resolver: &Resolver) -> Checked<Self> {
         let run = root.table(&RUN)?;
-        let duration = run.number(&DURATION)?;
+        let duration = match run.number(&DURATION) {
+            Ok(plain) => plain,
+            Err(_) => resolver
+                .optional_number(&run, &DURATION)?
+                .unwrap_or_default(),
+        };
         let given_sample = run.optional_number(&SAMPLE)?;
         let timing = Self {
             start: run.number(&START_TIME)?,
             duration,
-            direction: Self::read_direction(root)?,
+            direction: if run.flag(&BACKWARD)? { -1.0 } else { 1.0 },
             sample: given_sample.unwrap_or(duration / 1000.0),
             is_duration_given: run.has(&DURATION),
             is_sample_given: given_sample.is_some(),
-            record: if run.has(&RECORD) {
-                Some(Arc::new(read_record(&run, resolver, measures)?))
-            } else {
-                None
-            },
+            record: None,
         };
         if timing.direction < 0.0 && !resolver.model.facts().is_reversible {
             return run.fault(
@@ -146,7 +141,15 @@ pub fn split_list(list: &str) -> impl Iterator<Item = &str> {
     bare.unwrap_or(list).split(is_separator).map(str::trim)
 }
 
-fn read_record(run: &Section, resolver: &Resolver, measures: &[Label]) -> Checked<Record> {
+pub fn read_record(
+    root: &Section,
+    resolver: &Resolver,
+    measures: &[Label],
+) -> Checked<Option<Arc<Record>>> {
+    let run = root.table(&RUN)?;
+    if !run.has(&RECORD) {
+        return Ok(None);
+    }
     let node = run.node(RECORD.name);
     let items = if let Value::Text(_) = node.value {
         std::slice::from_ref(node)
@@ -166,5 +169,5 @@ fn read_record(run: &Section, resolver: &Resolver, measures: &[Label]) -> Checke
             })?;
         }
     }
-    Ok(record)
+    Ok(Some(Arc::new(record)))
 }

@@ -142,7 +142,10 @@ pub(super) fn read(root: &Section) -> Checked<Vec<Axis>> {
     let shared = counted.map(|table| table.count(&COUNT)).transpose()?;
     let (mut axes, mut streams) = (Vec::new(), 0);
     for table in &tables {
-        let axis = read_axis(table, [seed, streams], shared.map(|count| count as u64))?;
+        let mut axis = read_axis(table, [seed, streams], shared.map(|count| count as u64))?;
+        let ends = [&FROM, &TO, &MEAN, &DEVIATION].map(|key| table.node(key.name));
+        axis.is_in_degrees = (ends.into_iter().chain(table.list(&VALUES)?))
+            .any(|node| matches!(&node.value, Value::Text(text) if axis::is_in_degrees(text)));
         streams += u64::from(table.has(&RANDOM));
         if let Err(complaint) = axis::check_is_new(&axes, &axis.key) {
             return table.fault(&KEY, complaint);

@@ -8,6 +8,7 @@ use hooke_ode::engine::{Halt, Span};
 
 use super::Simulation;
 use crate::Scene;
+use crate::scene::measure::Tally;
 
 /// The most times at which a panel is sampled.
 const SAMPLES: usize = 9;
@@ -25,6 +26,7 @@ pub(super) struct Measuring {
     stride: Option<Stride>,
     /// Up to the time of the last `refresh`.
     readings: Vec<Reading>,
+    tallies: Vec<Tally>,
     /// All the values, once the run has ended.
     settled: Option<Vec<f64>>,
 }
@@ -74,6 +76,7 @@ impl Measuring {
                 .collect(),
             covered: scene.start_time(),
             stride,
+            tallies: vec![Tally::default(); scene.measuring.at_firings.len()],
             ..Self::default()
         }
     }
@@ -279,25 +282,49 @@ impl Simulation {
         }
     }
 
-    /// Adds what is known only at the end: the exponent from a time on.
-    pub(crate) fn settle_measures(&mut self, exponent: impl Fn(f64) -> f64) {
-        let values = self
-            .scene
+    /// Of the events that fire now, before they change the state.
+    pub(super) fn tally_firings(&mut self) {
+        if self.measuring.tallies.is_empty() {
+            return;
+        }
+        self.driver.read(&mut self.state);
+        let (scene, t, y) = (&self.scene, self.driver.time(), &self.state);
+        for (own, tally) in scene
             .measuring
-            .values(&self.measuring.readings, exponent);
+            .at_firings
+            .iter()
+            .zip(&mut self.measuring.tallies)
+        {
+            let fires = self
+                .driver
+                .fired()
+                .iter()
+                .any(|event| own.events.contains(event));
+            if fires && (t - own.after) * scene.timing.direction >= 0.0 {
+                let derived = own.derived.iter().map(|own| own.at(&*scene.model, t, y));
+                let (derived, work): (Vec<f64>, _) = (derived.collect(), &mut tally.operations);
+                let value = match own.is_unwrapped {
+                    true => own.expression.evaluate_unwrapped(t, y, &derived, work),
+                    false => own.expression.evaluate_with(t, y, &derived, work),
+                };
+                tally.add(t, value);
+            }
+        }
+    }
+
+    /// With those that are known only at the end.
+    pub(crate) fn settle_measures(&mut self, values: Vec<f64>) {
         self.measuring.settled = Some(values);
     }
 
     /// The values of [`Scene::measured_names`] so far. NaN stands for no value.
     ///
-    /// Only a simulation from [`new`](Self::new) has them, and a Lyapunov exponent comes only at
-    /// the end of a [`Run`](crate::Run).
+    /// Only a simulation from [`new`](Self::new) has them. A harmonic comes only at the scene's end,
+    /// and a Lyapunov exponent or a Floquet multiplier only at the end of a [`Run`](crate::Run).
     pub fn measured(&self) -> Vec<f64> {
-        let Measuring {
-            readings, settled, ..
-        } = &self.measuring;
-        let so_far = || self.scene.measuring.values(readings, |_| f64::NAN);
-        settled.clone().unwrap_or_else(so_far)
+        let (own, has_finished) = (&self.measuring, self.time() == self.scene.end_time());
+        let so_far = || (self.scene.measuring).values(&own.readings, &own.tallies, has_finished);
+        own.settled.clone().unwrap_or_else(so_far)
     }
 
     /// Once a run has ended, says which measures have no value.

@@ -50,10 +50,14 @@ pub struct Simulation {
 impl Simulation {
     /// The scene at its start. It goes no farther than the scene's end.
     pub fn new(scene: &Scene) -> Self {
-        let (t, start) = (scene.start_time(), scene.model.start());
+        Self::starting_from(scene, scene.model.start())
+    }
+
+    /// As `new`, from another state, which has its discrete part.
+    pub(crate) fn starting_from(scene: &Scene, start: Vec<f64>) -> Self {
         Self {
             measuring: Measuring::new(scene),
-            ..Self::resume(scene.clone(), t, start, scene.end_time())
+            ..Self::resume(scene.clone(), scene.start_time(), start, scene.end_time())
         }
     }
 
@@ -147,6 +151,9 @@ impl Simulation {
         let changes = |&event: &usize| self.scene.events[event].trigger.changes_state;
         if halt == Ok(Halt::Event) && self.fired().iter().any(changes) {
             self.audit.note_change();
+        }
+        if halt == Ok(Halt::Event) {
+            self.tally_firings();
         }
         self.collect_earthquakes();
         halt

@@ -132,7 +132,7 @@ fn a_sweep_of_large_members_checks_their_values_and_finds_the_largest() {
         Ensemble::new(&draft)
     };
     for key in ["model.mass", "model.stiffness.shear", "solver.dt"] {
-        assert_eq!(over(key, "1", "-1").unwrap_err().key(), Some(key));
+        assert_eq!(over(key, "-2", "-1").unwrap_err().key(), Some(key));
     }
     assert_eq!(
         over("model.particles.1", "60", "52")

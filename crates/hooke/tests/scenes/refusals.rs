@@ -371,9 +371,9 @@ fn a_bare_angle_past_a_turn_gets_a_hint() {
 }
 
 #[test]
-fn an_ensemble_with_an_impossible_member_is_refused_before_it_runs() {
+fn an_ensemble_with_no_possible_member_is_refused_before_it_runs() {
     let mut draft = Draft::open("double-pendulum").unwrap();
-    draft.vary("model.lengths.1", "1", "0", "1000").unwrap();
+    draft.vary("model.lengths.1", "-1", "0", "1000").unwrap();
     assert_eq!(
         Ensemble::new(&draft).unwrap_err().key(),
         Some("model.lengths.1")

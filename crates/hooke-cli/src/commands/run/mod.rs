@@ -6,15 +6,15 @@ mod report;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use hooke::export::Format;
-use hooke::plot::RunPlot;
+use hooke::plot::{Counts, RunPlot};
 use hooke::{Draft, Observer, Run, Scene, Simulation};
 
 use self::records::{Files, Records};
 use self::report::{Form, Report};
 use crate::data_options::DataOptions;
-use crate::figure_options::FigureOptions;
+use crate::figure_options::{ChartOptions, FigureOptions};
 use crate::outputs::{self, Inputs, Opened};
 use crate::print;
 use crate::problem::{Outcome, Problem};
@@ -45,22 +45,10 @@ pub struct Options {
     /// Draw the columns of run.record and the energy against time, as .png or .svg
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// What the figure has across, in place of the time
-    #[arg(
-        long,
-        value_name = "QUANTITY",
-        requires = "plot",
-        allow_hyphen_values = true
-    )]
-    x: Option<String>,
-    /// What the figure has upward
-    #[arg(
-        long,
-        value_name = "A,B",
-        requires = "plot",
-        allow_hyphen_values = true
-    )]
-    y: Vec<String>,
+    /// Draw only the earthquakes' counts against their magnitude
+    #[arg(long, value_name = "COUNTS", requires = "plot", conflicts_with_all = ["x", "y", "overlay", "data"])]
+    #[arg(num_args = 0..=1, default_missing_value = "cumulative")]
+    earthquakes: Option<Counting>,
     /// A table of measurements to lay over the figure
     #[arg(long, value_name = "FILE", requires = "plot")]
     data: Option<PathBuf>,
@@ -74,7 +62,17 @@ pub struct Options {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     #[command(flatten)]
+    chart: ChartOptions,
+    #[command(flatten)]
     figure: FigureOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Counting {
+    /// Those that are at least so large
+    Cumulative,
+    /// Those in each unit of magnitude
+    Differential,
 }
 
 pub fn execute(options: &Options) -> Outcome {
@@ -189,26 +187,11 @@ fn choose_curves(options: &Options, scene: &Scene) -> Outcome<RunPlot> {
         .as_deref()
         .map(|path| options.columns.read(path))
         .transpose()?;
-    let y: Vec<&str> = options.y.iter().map(String::as_str).collect();
-    let refusal = match (&data, &options.x, &y[..]) {
-        (None, None, []) => match RunPlot::new(scene) {
-            Some(plot) => return Ok(plot),
-            None => format!(
-                "--plot can draw {} columns; name fewer in run.record",
-                RunPlot::MOST_COLUMNS
-            ),
-        },
-        (None, Some(_), []) => "--x needs --y, the quantities to draw against it".to_owned(),
-        _ => {
-            return Ok(RunPlot::of_quantities(
-                scene,
-                options.x.as_deref(),
-                &y,
-                data.as_ref(),
-            )?);
-        }
-    };
-    Err(Problem::Refused(refusal))
+    Ok(match options.earthquakes {
+        Some(Counting::Cumulative) => RunPlot::of_earthquakes(scene, Counts::Cumulative),
+        Some(Counting::Differential) => RunPlot::of_earthquakes(scene, Counts::Differential),
+        None => RunPlot::of_chart(scene, &options.chart.chart(), data.as_ref()),
+    }?)
 }
 
 /// What a signal finds, if it comes within a long step.

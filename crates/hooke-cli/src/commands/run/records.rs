@@ -80,7 +80,7 @@ impl Records {
     /// A run with the moments that they need.
     pub fn run(&self, scene: &Scene) -> Run {
         let mut run = match (&self.plot, &self.samples) {
-            (Some(_), _) => Run::new(scene).in_detail(),
+            (Some((.., plot)), _) if plot.needs_detail() => Run::new(scene).in_detail(),
             (_, Some(_)) => Run::new(scene),
             _ => Run::new(scene).without_rows(),
         };

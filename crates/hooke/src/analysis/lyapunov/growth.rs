@@ -4,6 +4,7 @@
 use hooke_ode::engine::disturbance;
 
 use crate::Scene;
+use crate::analysis::linear::largest;
 use crate::analysis::scales::Scales;
 
 /// The twins of a regular motion part in proportion to the time, which adds ln(10)/0.9 = 2.6, over
@@ -188,8 +189,7 @@ impl Growth {
             let ratio = after / before;
             if ratio > rules.lost {
                 let offset = &mut self.offsets[index];
-                let shrinkage =
-                    rules.separation / product(offset, offset, &self.scales.sizes).sqrt();
+                let shrinkage = rules.separation / length(offset, &self.scales.sizes);
                 offset.iter_mut().for_each(|x| *x *= shrinkage);
             } else {
                 self.offsets[index] = self.push(index);
@@ -282,10 +282,11 @@ fn rate([from, to]: [&Mark; 2], index: usize) -> f64 {
     (to.drifts[index] - from.drifts[index]) / (to.elapsed - from.elapsed)
 }
 
-/// Of two offsets, with each component in its own unit.
-fn product(a: &[f64], b: &[f64], units: &[f64]) -> f64 {
-    let terms = a.iter().zip(b).zip(units);
-    terms.map(|((a, b), unit)| (a / unit) * (b / unit)).sum()
+/// With each component in its own unit. Its square may overflow.
+fn length(offset: &[f64], units: &[f64]) -> f64 {
+    let parts = || offset.iter().zip(units).map(|(x, unit)| x / unit);
+    let most = largest(parts()).max(f64::MIN_POSITIVE);
+    most * parts().map(|x| (x / most).powi(2)).sum::<f64>().sqrt()
 }
 
 /// By Gram and Schmidt's method. Returns their lengths.
@@ -293,15 +294,18 @@ fn orthogonalise(offsets: &mut [Vec<f64>], units: &[f64]) -> Vec<f64> {
     let mut lengths = Vec::new();
     for index in 0..offsets.len() {
         let (done, later) = offsets.split_at_mut(index + 1);
-        let squared = product(&done[index], &done[index], units);
-        for offset in later.iter_mut().filter(|_| squared > 0.0) {
-            let share = product(offset, &done[index], units) / squared;
+        let own = length(&done[index], units);
+        for offset in later.iter_mut().filter(|_| own > 0.0) {
+            let terms = offset.iter().zip(&done[index]).zip(units);
+            let share: f64 = terms
+                .map(|((a, b), unit)| (a / unit / own) * (b / unit / own))
+                .sum();
             offset
                 .iter_mut()
                 .zip(&done[index])
                 .for_each(|(x, along)| *x -= share * along);
         }
-        lengths.push(squared.sqrt());
+        lengths.push(own);
     }
     lengths
 }

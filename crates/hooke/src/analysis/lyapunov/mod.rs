@@ -276,7 +276,6 @@ impl Lyapunov {
     }
 
     /// As `points`, for each exponent.
-    #[cfg(feature = "plot")]
     pub(crate) fn curves(&self) -> impl Iterator<Item = Vec<[f64; 2]>> {
         (self.order().into_iter()).map(|index| self.growth.points(index).collect())
     }

@@ -100,9 +100,11 @@ impl<'a> Search<'a> {
                     self.newton(here.allow(&plus(start, 1.0, &aside), 0), true)
                 }
             };
-            // Among neutral equilibria, the first way's is kept.
+            // Among neutral equilibria, the first way's is kept. One that the model neither falls
+            // nor points toward must be much nearer.
+            let share = if way < 2 { 0.9 } else { 0.5 };
             best = found
-                .filter(|x| is_true(x) && distance(x) < 0.9 * reach)
+                .filter(|x| is_true(x) && distance(x) < share * reach)
                 .or(best);
         }
         best

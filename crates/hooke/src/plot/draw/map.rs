@@ -1,22 +1,27 @@
-//! Drawing a heat map, with the key to its colours.
+//! Drawing a heat map, with its contours and the key to its colours.
 
 use hooke_models::picture::gradient;
-use plotters::coord::Shift;
-use plotters::prelude::*;
+use hooke_schema::format::figure;
 
-use super::{Drawn, FINE, axes, printable, text};
+use super::frame::{Frame, TICK_LENGTH};
+use super::svg::{Anchor, INK, Place, Rect, Stroke, Svg, WHITE, text_width};
+use super::{LABEL, TICK};
 use crate::plot::axis::Axis;
 use crate::plot::{Map, Panel, Scale};
 
-const MISSING: RGBColor = RGBColor(0xb0, 0xb0, 0xb0);
+const MISSING: [u8; 3] = [0xb0; 3];
+/// Of the key: the gap before its bar, and the bar's width.
+const GAP: f64 = 18.0;
+const BAR: f64 = 20.0;
+const MOST_TICKS: usize = 10;
 
 /// The two edges of each cell, halfway to its neighbours in order of size.
-fn cell_edges(centers: &[f64], scale: &Scale) -> Vec<[f64; 2]> {
-    let mut sorted: Vec<f64> = centers.iter().map(|&center| scale.place(center)).collect();
+pub fn cell_edges(centers: &[f64], scale: &Scale) -> Vec<[f64; 2]> {
+    let places = centers.iter().map(|&center| scale.place(center));
+    let mut sorted: Vec<f64> = places.clone().filter(|own| own.is_finite()).collect();
     sorted.sort_by(f64::total_cmp);
     sorted.dedup();
-    let edges = |center: &f64| {
-        let place = scale.place(*center);
+    let edges = |place: f64| {
         let rank = sorted.partition_point(|&other| other < place);
         let below = rank.checked_sub(1).map(|rank| place - sorted[rank]);
         let above = sorted.get(rank + 1).map(|next| next - place);
@@ -26,70 +31,157 @@ fn cell_edges(centers: &[f64], scale: &Scale) -> Vec<[f64; 2]> {
             place + above.or(below).unwrap_or(lone) / 2.0,
         ]
     };
-    centers.iter().map(edges).collect()
+    places.map(edges).collect()
 }
 
-pub fn draw<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel, map: &Map) -> Drawn<B> {
-    let (area, bar) = area.split_horizontally(area.dim_in_pixel().0 - 125 * FINE);
-    let (columns, rows) = (
-        cell_edges(&map.centers[0], &panel.x),
-        cell_edges(&map.centers[1], &panel.y),
-    );
-    let [x, y] = [(&panel.x, &columns), (&panel.y, &rows)]
-        .map(|(scale, edges)| Axis::new(scale, edges.iter().flatten().copied(), 0.0));
-    let mut places: Vec<f64> = map
-        .values
-        .iter()
-        .map(|&value| map.scale.place(value))
-        .filter(|x| x.is_finite())
-        .collect();
+/// Of the colours.
+fn range(map: &Map) -> Axis {
+    let places = map.values.iter().map(|&value| map.scale.place(value));
+    let mut places: Vec<f64> = places.filter(|x| x.is_finite()).collect();
     places.sort_by(f64::total_cmp);
     // On a logarithmic scale, the few values near zero would take most of the colours.
-    let range = Axis::new(
-        &map.scale,
-        places[if map.scale.is_log {
-            places.len() / 50
-        } else {
-            0
-        }..]
-            .iter()
-            .copied(),
-        0.0,
-    );
-    let color = |place: f64| {
-        let share = range.share(place);
-        let [r, g, b] = gradient(if map.is_reversed { 1.0 - share } else { share });
-        if place.is_finite() {
-            RGBColor(r, g, b)
-        } else {
-            MISSING
-        }
-        .filled()
-    };
-    let cells = columns
-        .iter()
-        .flat_map(|x| rows.iter().map(move |y| [(x[0], y[0]), (x[1], y[1])]));
-    axes(&area, panel, [x, y])?.draw_series(
-        cells
-            .zip(&map.values)
-            .map(|(cell, &value)| Rectangle::new(cell, color(map.scale.place(value)))),
-    )?;
+    let first = places.len() / 50 * usize::from(map.scale.is_log);
+    Axis::new(&map.scale, places[first..].iter().copied(), 0.0)
+}
 
-    let mut key = ChartBuilder::on(&bar)
-        .margin(12 * FINE)
-        .margin_bottom(64 * FINE)
-        .right_y_label_area_size(80 * FINE)
-        .build_cartesian_2d(0.0..1.0, range.clone())?;
-    let level = |k: u32| range.place_at(f64::from(k) / 128.0);
-    key.draw_series(
-        (0..128).map(|k| Rectangle::new([(0.0, level(k)), (1.0, level(k + 1))], color(level(k)))),
-    )?;
-    key.configure_mesh()
-        .disable_mesh()
-        .set_all_tick_mark_size(4 * FINE)
-        .y_label_formatter(&|&place| range.tick(place))
-        .label_style(text(17))
-        .axis_desc_style(text(19))
-        .y_desc(printable(&range.label))
-        .draw()
+fn tick_width(range: &Axis) -> f64 {
+    let widths = range
+        .ticks(MOST_TICKS)
+        .into_iter()
+        .map(|own| text_width(&own.1, TICK));
+    widths.fold(0.0, f64::max) + 2.0 * TICK_LENGTH
+}
+
+/// In pixels. It is 0 without a map.
+pub fn key_width(panel: &Panel) -> f64 {
+    panel
+        .map
+        .as_ref()
+        .map_or(0.0, |map| GAP + BAR + tick_width(&range(map)) + 1.5 * LABEL)
+}
+
+pub fn draw(svg: &mut Svg, frame: &Frame, panel: &Panel, map: &Map) {
+    let (range, scales) = (range(map), [&panel.x, &panel.y]);
+    let shade = |share: f64| gradient(if map.is_reversed { 1.0 - share } else { share });
+    let opaque = |[r, g, b]: [u8; 3]| [r, g, b, 0xff];
+    // Zero has the lowest colour of a logarithmic scale.
+    let color = |&value: &f64| match map.scale.place(value) {
+        place if place.is_nan() || value.is_infinite() => opaque(MISSING),
+        place => opaque(shade(range.share(place))),
+    };
+    let colors: Vec<[u8; 4]> = map.values.iter().map(color).collect();
+    let size = frame.rect.size.map(|side| side.ceil() as usize);
+    let size = [0, 1].map(|k| size[k].max(map.centers[k].len()));
+    let [columns, rows] = [0, 1].map(|k| {
+        let edges = cell_edges(&map.centers[k], scales[k]);
+        let cell = |pixel: usize| {
+            let place = frame.axes[k].place_at((pixel as f64 + 0.5) / size[k] as f64);
+            edges
+                .iter()
+                .position(|&[low, high]| (low..=high).contains(&place))
+        };
+        (0..size[k]).map(cell).collect::<Vec<_>>()
+    });
+    svg.image(frame.rect, size, |column, row| {
+        match (columns[column], rows[size[1] - 1 - row]) {
+            (Some(column), Some(row)) => colors[column * map.centers[1].len() + row],
+            _ => opaque(MISSING),
+        }
+    });
+
+    let [right, top] = frame.rect.at([1.0; 2]);
+    let bar = Rect {
+        corner: [right + GAP, top],
+        size: [BAR, frame.rect.size[1]],
+    };
+    svg.image(bar, [8, 256], |_, row| {
+        opaque(shade(1.0 - row as f64 / 255.0))
+    });
+    for (place, label) in range.ticks(MOST_TICKS) {
+        let [x, y] = bar.at([1.0, range.share(place)]);
+        svg.line([[x, y], [x + TICK_LENGTH, y]], Stroke::solid(INK, 1.0));
+        svg.text(
+            &label,
+            [x + 2.0 * TICK_LENGTH, y],
+            Anchor::Start,
+            [TICK, 200.0],
+        );
+    }
+    let [x, y] = bar.at([1.0, 0.5]);
+    svg.text(
+        &range.label,
+        [x + tick_width(&range) + LABEL, y],
+        Anchor::Upright,
+        [LABEL, bar.size[1]],
+    );
+    for &level in &map.contours {
+        let pieces = contour(map, scales, level)
+            .into_iter()
+            .map(|ends| ends.map(|own| frame.at(own)));
+        let share = range.share(map.scale.place(level)).clamp(0.0, 1.0);
+        let pieces: Vec<[Place; 2]> = pieces
+            .chain([[0.0, 1.0].map(|own| bar.at([own, share]))])
+            .collect();
+        for stroke in [Stroke::solid(INK, 3.0), Stroke::solid(WHITE, 1.5)] {
+            svg.line(
+                pieces.iter().flat_map(|&[a, b]| [a, b, [f64::NAN; 2]]),
+                stroke,
+            );
+        }
+        // One level is told by the key alone.
+        if map.contours.len() > 1 && pieces.len() > 1 {
+            draw_level(svg, pieces[(pieces.len() - 1) / 2][0], &figure(level, 4));
+        }
+    }
+}
+
+fn draw_level(svg: &mut Svg, [x, y]: Place, label: &str) {
+    let [across, up] = [text_width(label, TICK) / 2.0 + 3.0, 0.6 * TICK];
+    let corners = [[-across, -up], [across, -up], [across, up], [-across, up]];
+    svg.polygon(corners.map(|own| [x + own[0], y + own[1]]), WHITE, 0.9);
+    svg.text(label, [x, y], Anchor::Middle, [TICK, 200.0]);
+}
+
+/// The pieces of the line that parts the values above a level from the rest, by marching squares.
+/// Their ends are places on the axes.
+fn contour(map: &Map, scales: [&Scale; 2], level: f64) -> Vec<[[f64; 2]; 2]> {
+    let [columns, rows] = [0, 1].map(|k| {
+        let places = map.centers[k].iter().map(|&own| scales[k].place(own));
+        let mut all: Vec<(usize, f64)> =
+            places.enumerate().filter(|own| own.1.is_finite()).collect();
+        all.sort_by(|a, b| a.1.total_cmp(&b.1));
+        all
+    });
+    let is_top = !map.values.iter().any(|&value| value > level);
+    let is_above = |value: f64| value > level || (is_top && value == level);
+    let crossing = |[(from, a), (to, b)]: [([f64; 2], f64); 2]| {
+        let [near, far, wanted] = [a, b, level].map(|own| map.scale.place(own));
+        // Beside a region that lies at the level itself, the edge may be anywhere between the two.
+        let share = Some((wanted - near) / (far - near))
+            .filter(|own| own.is_finite() && a != level && b != level);
+        (is_above(a) != is_above(b))
+            .then(|| [0, 1].map(|k| from[k] + share.unwrap_or(0.5) * (to[k] - from[k])))
+    };
+    let mut pieces = Vec::new();
+    for (&[left, right], &[low, high]) in columns
+        .array_windows()
+        .flat_map(|own| rows.array_windows().map(move |row| (own, row)))
+    {
+        let corners =
+            [(left, low), (right, low), (right, high), (left, high)].map(|(column, row)| {
+                (
+                    [column.1, row.1],
+                    map.values[column.0 * map.centers[1].len() + row.0],
+                )
+            });
+        let mean = corners.iter().map(|own| own.1 / 4.0).sum::<f64>();
+        let sides = (0..4).filter_map(|k| crossing([corners[k], corners[(k + 1) % 4]]));
+        let mut ends: Vec<[f64; 2]> = sides.filter(|_| !mean.is_nan()).collect();
+        // At a saddle, the corners that differ from the middle are cut off.
+        if ends.len() == 4 && is_above(mean) != is_above(corners[0].1) {
+            ends.rotate_right(1);
+        }
+        pieces.extend(ends.as_chunks::<2>().0);
+    }
+    pieces
 }

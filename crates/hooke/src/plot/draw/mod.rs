@@ -1,32 +1,26 @@
-//! Drawing a figure with plotters.
-//!
-//! Its coordinates are whole pixels and its thick lines are not smoothed, so everything is drawn
-//! `FINE` times too large, and then scaled down.
+//! Laying out a figure, and drawing it as SVG. A PNG is made from that.
 
+mod frame;
 mod map;
+mod raster;
 mod series;
+mod svg;
 
 use std::io;
 
-use plotters::coord::Shift;
-use plotters::prelude::*;
+use self::frame::Frame;
+use self::svg::{Anchor, Rect, Svg};
+use super::{Figure, ImageFormat, Panel};
 
-use super::axis::Axis;
-use super::{Content, Figure, ImageFormat, Panel};
-
-const FINE: u32 = 3;
-const FONT: &str = "sans-serif";
-const INK: RGBColor = RGBColor(0x22, 0x26, 0x2e);
-const GRID: RGBColor = RGBColor(0xe4, 0xe6, 0xea);
-/// In pixels: around a panel, and beside it and below it for the labels.
-const MARGIN: u32 = 12;
-const LABELS: [u32; 2] = [92, 52];
+/// The sizes of the text, in pixels.
+const TITLE: f64 = 22.0;
+const LABEL: f64 = 17.0;
+const TICK: f64 = 15.0;
+/// Around the page, and between panels.
+const MARGIN: f64 = 10.0;
 /// The least width and height of a panel with its labels. A page with less room is drawn larger,
 /// and scaled down.
-const LEAST_PANEL: [u32; 2] = [360, 190];
-
-type Drawn<B, T = ()> = Result<T, DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
-type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<Axis, Axis>>;
+const LEAST_PANEL: [f64; 2] = [330.0, 170.0];
 
 impl Figure {
     /// The bytes of its file.
@@ -35,161 +29,120 @@ impl Figure {
     ///
     /// If it cannot be drawn.
     pub fn encode(&self, format: ImageFormat) -> io::Result<Vec<u8>> {
-        plotters::style::register_font(FONT, FontStyle::Normal, epaint_default_fonts::UBUNTU_LIGHT)
-            .map_err(|_| io::Error::other("the built-in font is damaged"))?;
-        let rows = self.panels.len().div_ceil(self.columns).max(1) as u32;
-        let [width, height] =
-            self.size
-                .unwrap_or(match self.panels.first().map(|own| &own.content) {
-                    Some(Content::Map(_)) => [1000, 900],
-                    _ if self.columns > 1 => {
-                        [(420 * self.columns as u32).max(1100), 80 + 340 * rows]
-                    }
-                    _ => [1100, (50 + 320 * rows).max(680)],
-                });
-        let least = [
-            LEAST_PANEL[0] * self.columns as u32 + 140,
-            LEAST_PANEL[1] * rows + 50,
-        ];
-        let factor = (FINE * least[0])
-            .div_ceil(width)
-            .max((FINE * least[1]).div_ceil(height))
-            .clamp(FINE, 3 * FINE);
-        let fine = (factor * width, factor * height);
+        self.encode_with_warnings(format).map(|both| both.0)
+    }
+
+    /// As `encode`, with a warning if a PNG lacks letters that no installed font has.
+    ///
+    /// # Errors
+    ///
+    /// As for `encode`.
+    pub fn encode_with_warnings(&self, format: ImageFormat) -> io::Result<(Vec<u8>, Vec<String>)> {
+        let size = self.size.unwrap_or_else(|| self.usual_size());
+        let svg = self.draw(size);
         if format == ImageFormat::Svg {
-            let mut text = String::new();
-            self.draw(
-                &SVGBackend::with_string(&mut text, fine).into_drawing_area(),
-                3.0,
-            )
-            .map_err(io::Error::other)?;
-            let size = |(width, height)| format!("width=\"{width}\" height=\"{height}\"");
-            return Ok(text
-                .replacen(&size(fine), &size((width, height)), 1)
-                .into_bytes());
+            return Ok((svg.into_bytes(), Vec::new()));
         }
-        let mut pixels = vec![0; (3 * fine.0 * fine.1) as usize];
-        self.draw(
-            &BitMapBackend::with_buffer(&mut pixels, fine).into_drawing_area(),
-            32.0,
-        )
-        .map_err(io::Error::other)?;
-        let mean = |index: u32| {
-            let (x, y, channel) = (
-                index / 3 % width * factor,
-                index / 3 / width * factor,
-                index % 3,
-            );
-            let block = (0..factor * factor).map(|k| {
-                pixels[(3 * ((y + k / factor) * fine.0 + x + k % factor) + channel) as usize]
-            });
-            (block.map(u32::from).sum::<u32>() / (factor * factor)) as u8
-        };
-        let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder
-            .write_header()?
-            .write_image_data(&(0..3 * width * height).map(mean).collect::<Vec<_>>())?;
-        Ok(bytes)
+        let (bytes, missing) = raster::svg_to_png(&svg, size)?;
+        let warning = format!(
+            "no installed font has `{missing}`, so the figure shows boxes for that script. Install \
+             one, such as Noto, or write an SVG."
+        );
+        Ok((
+            bytes,
+            Vec::from_iter((!missing.is_empty()).then_some(warning)),
+        ))
     }
 
-    /// A density has so many `shades`.
-    fn draw<B: DrawingBackend>(&self, page: &DrawingArea<B, Shift>, shades: f64) -> Drawn<B> {
-        page.fill(&WHITE)?;
-        let body = titled(
-            &page.margin(12 * FINE, 4 * FINE, 4 * FINE, 4 * FINE),
-            &self.title,
-            26,
-        )?;
-        let legend = |panel: &Panel| match &panel.content {
-            Content::Lines(all) => series::legend_width(all),
-            Content::Map(_) => 0,
-        };
+    fn rows(&self) -> usize {
+        self.panels.len().div_ceil(self.columns).max(1)
+    }
+
+    fn usual_size(&self) -> [u32; 2] {
+        let (rows, columns) = (self.rows() as u32, self.columns as u32);
+        match &self.panels[..] {
+            [only] if only.map.is_some() || only.has_equal_scales => [1000, 900],
+            _ if columns > 1 => [(420 * columns).max(1100), (80 + 340 * rows).max(560)],
+            _ => [1100, (50 + 320 * rows).max(680)],
+        }
+    }
+
+    fn draw(&self, size: [u32; 2]) -> String {
+        let (mut svg, counts) = (
+            Svg::default(),
+            [self.columns, self.rows()].map(|own| own as f64),
+        );
         // One width for all, so that their axes line up.
-        let legend_width = self.panels.iter().map(legend).max().unwrap_or(0);
-        let rows = self.panels.len().div_ceil(self.columns).max(1);
-        for (area, panel) in body
-            .split_evenly((rows, self.columns))
-            .iter()
-            .zip(&self.panels)
-        {
-            let area = titled(area, &panel.caption, 19)?;
-            match &panel.content {
-                Content::Lines(all) => series::draw(&area, (panel, all), legend_width, shades)?,
-                Content::Map(own) => map::draw(&area, panel, own)?,
+        let widest = |width: fn(&Panel) -> f64| self.panels.iter().map(width).fold(0.0, f64::max);
+        let (legend, key) = (widest(series::legend_width), widest(map::key_width));
+        let least = [
+            (LEAST_PANEL[0] + legend.min(160.0) + key) * counts[0],
+            LEAST_PANEL[1] * counts[1] + 50.0,
+        ];
+        let factor = (least[0] / f64::from(size[0]))
+            .max(least[1] / f64::from(size[1]))
+            .max(1.0);
+        let page = Rect {
+            corner: [0.0; 2],
+            size: size.map(|side| factor * f64::from(side)),
+        };
+        let body = titled(&mut svg, page.inset([MARGIN; 4]), &self.title, TITLE);
+        let cell = [0, 1].map(|k| body.size[k] / counts[k]);
+        let legend = legend.min(0.36 * cell[0]);
+        let area = |(index, panel): (usize, &Panel)| {
+            let place = [index % self.columns, index / self.columns];
+            let own = Rect {
+                corner: [0, 1].map(|k| body.corner[k] + place[k] as f64 * cell[k]),
+                size: cell,
+            };
+            titled(&mut svg, own, &panel.caption, LABEL).inset([
+                0.0,
+                MARGIN,
+                legend + key + 2.0 * MARGIN,
+                0.0,
+            ])
+        };
+        let areas: Vec<Rect> = self.panels.iter().enumerate().map(area).collect();
+        let pairs = || self.panels.iter().zip(&areas);
+        let left = pairs()
+            .map(|(panel, &area)| Frame::new(panel, area, 80.0).left_width())
+            .fold(0.0, f64::max);
+        for (panel, &area) in pairs() {
+            let frame = Frame::new(panel, area, left);
+            frame.draw_grid(&mut svg);
+            if let Some(own) = &panel.map {
+                map::draw(&mut svg, &frame, panel, own);
             }
+            series::draw(&mut svg, &frame, panel);
+            frame.draw_axes(&mut svg, left);
+            let corner = [
+                frame.rect.at([1.0; 2])[0] + key + MARGIN,
+                frame.rect.corner[1],
+            ];
+            series::draw_legend(
+                &mut svg,
+                Rect {
+                    corner,
+                    size: [legend + MARGIN, frame.rect.size[1]],
+                },
+                panel,
+            );
         }
-        page.present()
+        svg.finish(size, page.size)
     }
 }
 
-/// The area below a title, which is made smaller where it would not fit.
-fn titled<B: DrawingBackend>(
-    area: &DrawingArea<B, Shift>,
-    title: &str,
-    size: u32,
-) -> Drawn<B, DrawingArea<B, Shift>> {
-    let title = printable(title);
-    match title.chars().count() as u32 {
-        0 => Ok(area.clone()),
-        letters => area.titled(
-            &title,
-            text(
-                size.min(area.dim_in_pixel().0 * 9 / (4 * FINE * letters))
-                    .max(8),
-            ),
-        ),
+/// The area below a title.
+fn titled(svg: &mut Svg, area: Rect, title: &str, size: f64) -> Rect {
+    if title.is_empty() {
+        return area;
     }
-}
-
-/// Without what XML cannot hold, and of a length that a page can.
-fn printable(text: &str) -> String {
-    let is_bad = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    text.chars()
-        .map(|c| if is_bad(c) { ' ' } else { c })
-        .take(120)
-        .collect()
-}
-
-fn text(size: u32) -> TextStyle<'static> {
-    (FONT, size * FINE).into_font().color(&INK)
-}
-
-fn axes<'a, B: DrawingBackend>(
-    area: &'a DrawingArea<B, Shift>,
-    panel: &Panel,
-    [mut x, mut y]: [Axis; 2],
-) -> Drawn<B, Chart<'a, B>> {
-    let sides = <[u32; 2]>::from(area.dim_in_pixel());
-    let pixels = [0, 1].map(|k| {
-        (sides[k] / FINE)
-            .saturating_sub(LABELS[k] + 2 * MARGIN)
-            .max(1)
-    });
-    if panel.has_equal_scales {
-        Axis::equalise([&mut x, &mut y], pixels.map(f64::from));
-    }
-    let mut chart = ChartBuilder::on(area)
-        .margin(MARGIN * FINE)
-        .x_label_area_size(LABELS[1] * FINE)
-        .y_label_area_size(LABELS[0] * FINE)
-        .build_cartesian_2d(x.clone(), y.clone())?;
-    let label_width = 25 + 10 * x.tick(x.place_at(1.0)).len().max(4);
-    chart
-        .configure_mesh()
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(GRID.stroke_width(FINE))
-        .axis_style(INK.stroke_width(FINE))
-        .set_all_tick_mark_size(4 * FINE)
-        .x_labels((pixels[0] as usize / label_width).clamp(5, 11))
-        .y_labels((pixels[1] as usize / 28).clamp(5, if panel.y.is_log { 14 } else { 8 }))
-        .x_label_formatter(&|&place| printable(&x.tick(place)))
-        .y_label_formatter(&|&place| y.tick(place))
-        .label_style(text(17))
-        .axis_desc_style(text(19))
-        .x_desc(printable(&x.label))
-        .y_desc(printable(&y.label))
-        .draw()?;
-    Ok(chart)
+    let [x, top] = area.at([0.5, 1.0]);
+    svg.text(
+        title,
+        [x, top + 0.7 * size],
+        Anchor::Middle,
+        [size, area.size[0]],
+    );
+    area.inset([0.0, 1.4 * size, 0.0, 0.0])
 }
