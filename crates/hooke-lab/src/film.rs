@@ -187,9 +187,6 @@ impl Film {
         let (rect, beside) = rect.split_left_right_at_fraction(1.0 - share);
         let mut output = self.context.run_ui(input, |ui| {
             if plots > 0 {
-                if self.frames == 1 && ui.current_pass_index() == 0 {
-                    ui.request_discard("a plot learns the size of its axes by being drawn");
-                }
                 ui.painter()
                     .rect_filled(beside, 0.0, ui.visuals().panel_fill);
                 let (area, rows) = (
@@ -203,6 +200,9 @@ impl Film {
                     false,
                     &mut Vec::new(),
                 );
+                if self.frames == 1 && ui.current_pass_index() == 0 {
+                    ui.request_discard("a plot learns the size of its axes by being drawn");
+                }
             }
             let panes = self
                 .stage

@@ -30,13 +30,47 @@ pub(crate) fn start_time(model: &Section) -> Checked<f64> {
         .number(&START_TIME)
 }
 
-/// A key with a value for each part, for `Pose::start_keys`.
-pub(crate) fn with_values(key: &str, values: &[f64]) -> (String, String) {
-    let figures: Vec<_> = values.iter().map(|&value| figure(value, 9)).collect();
-    (key.to_owned(), format!("[{}]", figures.join(", ")))
+/// A key with its numbers, for `Pose::start_keys`.
+pub struct StartKey {
+    pub key: String,
+    values: Vec<f64>,
+    is_list: bool,
 }
 
-/// As `with_values`, for one number.
-pub(crate) fn with_value(key: &str, value: f64) -> (String, String) {
-    (key.to_owned(), figure(value, 9))
+impl StartKey {
+    /// As TOML, to so many digits.
+    pub fn value(&self, digits: usize) -> String {
+        let figures: Vec<_> = self
+            .values
+            .iter()
+            .map(|&value| figure(value, digits))
+            .collect();
+        match self.is_list {
+            true => format!("[{}]", figures.join(", ")),
+            false => figures.concat(),
+        }
+    }
+}
+
+pub(crate) fn with_values(key: &str, values: &[f64]) -> StartKey {
+    StartKey {
+        key: key.to_owned(),
+        values: values.to_vec(),
+        is_list: true,
+    }
+}
+
+pub(crate) fn with_value(key: &str, value: f64) -> StartKey {
+    StartKey {
+        is_list: false,
+        ..with_values(key, &[value])
+    }
+}
+
+/// One 0 stands for all of them, at rest.
+pub(crate) fn with_rates(key: &str, rates: &[f64]) -> StartKey {
+    match rates.iter().all(|&rate| rate == 0.0) {
+        true => with_value(key, 0.0),
+        false => with_values(key, rates),
+    }
 }

@@ -7,7 +7,7 @@ use hooke_schema::key::Allowed::{Any, Between};
 use hooke_schema::key::{Allowed, Key};
 use hooke_schema::{Checked, Section};
 
-use crate::keys::{with_value, with_values};
+use crate::keys::{StartKey, with_rates, with_values};
 use crate::picture::{Picture, Point, Role};
 use crate::{Family, Layout};
 
@@ -92,13 +92,12 @@ impl Rods {
     }
 
     /// For `Pose::start_keys`.
-    pub fn start_keys(&self, y: &[f64]) -> Vec<(String, String)> {
+    pub fn start_keys(&self, y: &[f64]) -> Vec<StartKey> {
         let (angles, velocities) = y[..2 * self.count()].split_at(self.count());
-        let of_velocities = match velocities.iter().all(|&own| own == 0.0) {
-            true => with_value(VELOCITIES.name, 0.0),
-            false => with_values(VELOCITIES.name, velocities),
-        };
-        vec![with_values(ANGLES.name, angles), of_velocities]
+        vec![
+            with_values(ANGLES.name, angles),
+            with_rates(VELOCITIES.name, velocities),
+        ]
     }
 
     pub fn fastest_start(&self) -> f64 {

@@ -100,7 +100,7 @@ pub fn move_obstacle(scene: &Scene, part: usize, target: Point) -> Option<(Strin
 
 /// The keys and values that would start its scene as it has just been posed.
 pub fn start_keys(simulation: &Simulation) -> Vec<(String, String)> {
-    simulation.start_keys()
+    simulation.start_keys(9)
 }
 
 /// As `Draft::to_toml`, where its scene is at hand.

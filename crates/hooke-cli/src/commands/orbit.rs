@@ -100,9 +100,9 @@ fn summary(scene: &Scene, orbit: &Orbit, stability: &str) -> [String; 3] {
             figure(if x.abs() < least { 0.0 } else { x }, 9)
         )
     };
-    let multiplier = |&[re, im]: &[f64; 2]| match im {
-        0.0 => figure(re, 6),
-        _ => format!(
+    let multiplier = |&[re, im]: &[f64; 2]| match im.abs() <= 5e-7 * re.abs() {
+        true => figure(re, 6),
+        false => format!(
             "{} {} {}i",
             figure(re, 6),
             if im > 0.0 { '+' } else { '-' },

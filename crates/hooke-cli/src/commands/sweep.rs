@@ -135,7 +135,7 @@ pub fn execute(options: &Options) -> Outcome {
         ensemble = ensemble.keeping_samples()?;
     }
     let curves = (paths[2].is_some() && paths[1].is_none())
-        .then(|| SweepPlot::of_chart(&ensemble, &options.chart.chart(), image.format))
+        .then(|| SweepPlot::new(&ensemble, &options.chart.chart(), image.format))
         .transpose()?;
     if !options.contour.is_empty() && !curves.as_ref().is_some_and(SweepPlot::is_map) {
         let refusal = "--contour marks a map, which needs a grid of two varied keys, and no --x";

@@ -207,7 +207,7 @@ impl Output {
     /// Returns a line for the summary.
     pub fn write_figure(self, mut figure: Figure, image: &Image) -> Outcome<String> {
         print::remarks(&[], &figure.restyle(&image.style));
-        let encoded = figure.encode_with_warnings(image.format);
+        let encoded = figure.encode(image.format);
         let (bytes, warnings) =
             encoded.map_err(|error| Problem::writing(self.path.display(), &error))?;
         print::remarks(&[], &warnings);

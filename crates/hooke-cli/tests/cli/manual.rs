@@ -100,7 +100,7 @@ fn every_scene_in_it_runs() {
 /// With `UPDATE_DOCS=1` it draws their figures again.
 #[cfg(target_os = "linux")]
 #[test]
-fn every_recipe_draws_its_figure_without_a_warning() {
+fn every_recipe_gives_its_numbers_and_its_figure_without_a_warning() {
     let (path, text) = pages()
         .find(|(path, _)| path.ends_with("recipes.md"))
         .unwrap();
@@ -117,9 +117,10 @@ fn every_recipe_draws_its_figure_without_a_warning() {
             .output()
             .unwrap();
         assert!(
-            output.status.success() && output.stderr.is_empty(),
+            output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("warning"),
             "{content}: {output:?}"
         );
+        assert_numbers(after, &String::from_utf8_lossy(&output.stdout));
         let name = after
             .split_once("](images/")
             .unwrap()
@@ -136,7 +137,25 @@ fn every_recipe_draws_its_figure_without_a_warning() {
         assert_eq!(drawn[..24], kept[..24], "{name}");
         count += 1;
     }
-    assert_eq!(count, text.matches("\n## ").count());
+    assert_eq!(count, text.matches("\n### ").count());
+}
+
+/// Each row of a table ends with a book's number, which may be an approximation, and then one that
+/// was printed, rounded.
+#[cfg(target_os = "linux")]
+fn assert_numbers(table: &str, printed: &str) {
+    let words = printed.split([' ', ',', '\n']);
+    let printed: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
+    for row in table.lines().filter(|line| line.starts_with('|')).skip(2) {
+        let cells: Vec<&str> = row.rsplit('|').skip(1).map(str::trim).collect();
+        let [own, book] = [cells[0], cells[1]].map(|cell| cell.parse::<f64>().unwrap());
+        let digits = cells[0].split_once('.').unwrap().1.len();
+        assert!(
+            printed.iter().any(|x| format!("{x:.digits$}") == cells[0]),
+            "{row}: {printed:?}"
+        );
+        assert!((own / book - 1.0).abs() < 0.02, "{row}");
+    }
 }
 
 /// The names that the lab's released reference shows, with their types.

@@ -159,3 +159,34 @@ fn a_figure_takes_words_scales_a_size_and_data() {
     );
     folder.run("sweep flip-map --vary model.angles.0=1:2:3 --vary model.angles.1=1:2:3 --plot p.png --size 300x300 --log color", 0);
 }
+
+#[test]
+fn find_and_orbit_write_scenes_that_meet_what_was_sought() {
+    let (folder, find) = (
+        Folder::new(),
+        "find simple-pendulum --set run.duration=1 --key model.gravity=1:4",
+    );
+    let found = folder.json(&format!("{find} --where theta0==0 -o found.toml"), 0);
+    assert_eq!(found["solutions"].as_array().unwrap().len(), 1);
+    assert!(
+        folder.json("run found.toml", 0)["state"][0]
+            .as_f64()
+            .unwrap()
+            .abs()
+            < 1e-9
+    );
+    let error = &folder.run(&format!("{find} --where theta0==9 -o none.toml"), 3)[1];
+    assert!(
+        error.contains("no solution") && !folder.path("none.toml").exists(),
+        "{error}"
+    );
+    assert!(folder.run(&format!("{find} --maximize theta9"), 2)[1].contains("theta0"));
+
+    let orbit = folder.json("orbit driven-pendulum -o on.toml", 0);
+    let end = folder.json(
+        &format!("run on.toml --set run.duration={}", orbit["period"]),
+        0,
+    );
+    let [sought, reached] = [&orbit, &end].map(|own| own["state"][1].as_f64().unwrap());
+    assert!((sought - reached).abs() < 1e-6, "{orbit} {end}");
+}

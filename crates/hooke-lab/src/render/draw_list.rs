@@ -127,6 +127,7 @@ impl DrawListBuilder<'_> {
                 picture
                     .spheres
                     .iter()
+                    .filter(|ball| ball.radius > 0.0)
                     .map(|ball| ([ball.center; 2], ball.radius, ball.role)),
             ) {
                 list.solids

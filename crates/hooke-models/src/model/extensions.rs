@@ -9,6 +9,7 @@ use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, System};
 
 use crate::catalog::Catalog;
+use crate::keys::StartKey;
 use crate::lanes::Vectorized;
 use crate::picture::{Look, Point, Shape};
 use crate::theory::Theory;
@@ -65,7 +66,7 @@ pub trait Pose {
     fn pose(&self, part: usize, target: Point, t: f64, y: &mut [f64]);
 
     /// The keys of the model, with their values, that start it at the time `start` as it is posed.
-    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<(String, String)>;
+    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<StartKey>;
 }
 
 /// A model whose rates can be asked for outside a run, for its equilibrium and its modes.

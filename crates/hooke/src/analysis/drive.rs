@@ -16,6 +16,8 @@ const RATIO: f64 = 1.002;
 const PROBES: [usize; 2] = [8, 512];
 /// A drive repeats if it is out by less than this share of its range.
 const REPEATS: f64 = 1e-7;
+/// No greater mismatch is told apart.
+const FAR: f64 = 0.2;
 
 pub struct Drive<'a> {
     start: &'a Simulation,
@@ -109,7 +111,14 @@ impl<'a> Drive<'a> {
                 .map(|(own, range)| own / range);
             largest(shares.filter(|own| own.is_finite()))
         };
-        largest((1..=probes).map(at))
+        let mut widest = 0.0;
+        for index in 1..=probes {
+            widest = at(index).max(widest);
+            if widest >= FAR {
+                return FAR;
+            }
+        }
+        widest
     }
 
     /// To within this share of its range.
@@ -146,7 +155,7 @@ impl<'a> Drive<'a> {
             .collect();
         let dips = all
             .array_windows()
-            .filter(|[a, b, c]| b.1 < a.1 && b.1 <= c.1 && b.1 < 0.2);
+            .filter(|[a, b, c]| b.1 < a.1 && b.1 <= c.1);
         dips.take(40)
             .find_map(|[_, (guess, _), _]| self.period_near(*guess))
     }

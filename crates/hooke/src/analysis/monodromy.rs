@@ -122,6 +122,8 @@ impl Seeds {
 pub struct Shooting {
     run: Simulation,
     way: Way,
+    /// Of the runs before this one.
+    earlier_steps: u64,
 }
 
 enum Way {
@@ -153,6 +155,7 @@ impl Shooting {
             return Self {
                 run: Simulation::resume(joined, t, seeds.joined_state(), end),
                 way: Way::Tangents(seeds),
+                earlier_steps: 0,
             };
         }
         (scene.settings.rtol, scene.settings.atol) = (TOLERANCE, Vec::new());
@@ -167,12 +170,12 @@ impl Shooting {
                 above: None,
             }),
             run: Simulation::resume(scene, t, start.to_vec(), end),
+            earlier_steps: 0,
         }
     }
 
-    /// Of the run in progress.
     pub fn steps(&self) -> u64 {
-        self.run.stats().steps
+        self.earlier_steps + self.run.stats().steps
     }
 
     /// Takes at most so many steps, and returns the monodromy once it is known. The error is none
@@ -195,6 +198,7 @@ impl Shooting {
         let Some(mut start) = own.next_start() else {
             return Ok(Some(own.found.clone()));
         };
+        self.earlier_steps += self.run.stats().steps;
         let scene = self.run.scene();
         scene.return_to_constraints(own.t, &mut start);
         self.run = Simulation::resume(scene.clone(), own.t, start, self.run.end());

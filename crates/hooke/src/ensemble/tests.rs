@@ -411,10 +411,11 @@ fn measures_in_lanes_have_the_bits_of_single_runs() {
             .unwrap();
         let name = scene.names().next().unwrap();
         let measures = format!(
-            "measure = [{{ name = 'p', kind = 'period', of = '{name} + sin(9*t)' }}, \
+            "measure = [{{ name = 'p', kind = 'period', of = '{name} + sin(15*t)' }}, \
              {{ name = 'q', kind = 'rms', of = '{name}', after = 0.7 }}, \
              {{ name = 'r', kind = 'amplitude', of = 'abs({name} - 1)' }}, \
-             {{ name = 's', kind = 'lyapunov' }}]\nrun.duration = 2"
+             {{ name = 'h', kind = 'harmonic', of = '{name}', frequency = 1.2 }}, \
+             {{ name = 'f', kind = 'floquet' }}, {{ name = 's', kind = 'lyapunov' }}]\nrun.duration = 1.2"
         );
         for method in [Taylor, Dop853, Dopri5, Rk4, Euler, Verlet] {
             if !scene.methods().any(|own| own == method) {

@@ -9,6 +9,7 @@ use crate::{AnalysisError, Measurements, Scene, Simulation};
 
 /// Past so many panels, the columns without a unit share theirs.
 const MOST_SEPARATE: usize = 12;
+const MOST_QUANTITIES: usize = 100;
 const LONGEST_PATH: usize = 1 << 17;
 
 /// Gathers the moments of a run [`in_detail`](crate::Run::in_detail) for a figure, in bounded
@@ -50,23 +51,15 @@ fn energy_names(scene: &Scene) -> Vec<String> {
 }
 
 impl RunPlot {
-    /// The most columns that it can show.
-    pub const MOST_COLUMNS: usize = 100;
-
-    /// It shows the columns of `run.record`, or else a few positions, and the energy. None if they
-    /// are too many.
-    pub fn new(scene: &Scene) -> Option<Self> {
-        Self::of_chart(scene, &Chart::default(), None).ok()
-    }
-
     /// It shows what the chart chooses, and lays the points of any data over the curves. Without
-    /// quantities upward, it has those of the data, or else the usual ones.
+    /// quantities upward, it has those of the data; or else the columns of `run.record` or a few
+    /// positions, and the energy.
     ///
     /// # Errors
     ///
     /// If a quantity or an overlay is wrong, they are too many, or the data have one that is not
     /// shown.
-    pub fn of_chart(
+    pub fn new(
         scene: &Scene,
         chart: &Chart,
         data: Option<&Measurements>,
@@ -85,10 +78,10 @@ impl RunPlot {
         if (*chart == Chart::default() && data.is_none()) || (names.is_empty() && x == "t") {
             names.extend(energy_names(scene));
         }
-        if most > Self::MOST_COLUMNS {
+        if most > MOST_QUANTITIES {
             return refuse(format!(
                 "a figure can draw {} quantities; name fewer, or fewer in run.record",
-                Self::MOST_COLUMNS
+                MOST_QUANTITIES
             ));
         } else if names.is_empty() && x != "t" {
             return refuse(format!(
@@ -135,7 +128,7 @@ impl RunPlot {
         Ok(Self {
             title: scene.title().to_owned(),
             counts: Some(counts),
-            ..Self::of_chart(scene, &chart, None)?
+            ..Self::new(scene, &chart, None)?
         })
     }
 

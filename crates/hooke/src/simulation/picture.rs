@@ -96,12 +96,12 @@ impl Simulation {
         }
     }
 
-    /// The keys, with their values, that would start its scene as it has just been posed.
-    pub(crate) fn start_keys(&self) -> Vec<(String, String)> {
+    /// The keys, with their values, that would start its scene as it is, to so many digits.
+    pub(crate) fn start_keys(&self, digits: usize) -> Vec<(String, String)> {
         let (t, start) = (self.time(), self.scene.start_time());
         let pose = self.scene.model.extensions().pose.into_iter();
         let keys = pose.flat_map(|model| model.start_keys(t, &self.state, start));
-        keys.map(|(key, value)| (format!("model.{key}"), value))
+        keys.map(|own| (format!("model.{}", own.key), own.value(digits)))
             .collect()
     }
 

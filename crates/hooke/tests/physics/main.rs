@@ -5,6 +5,7 @@ mod blocks;
 mod cost;
 mod defaults;
 mod events;
+mod hamiltonians;
 mod language;
 mod manual;
 mod mechanisms;

@@ -190,7 +190,7 @@ fn choose_curves(options: &Options, scene: &Scene) -> Outcome<RunPlot> {
     Ok(match options.earthquakes {
         Some(Counting::Cumulative) => RunPlot::of_earthquakes(scene, Counts::Cumulative),
         Some(Counting::Differential) => RunPlot::of_earthquakes(scene, Counts::Differential),
-        None => RunPlot::of_chart(scene, &options.chart.chart(), data.as_ref()),
+        None => RunPlot::new(scene, &options.chart.chart(), data.as_ref()),
     }?)
 }
 

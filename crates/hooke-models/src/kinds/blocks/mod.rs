@@ -33,7 +33,7 @@ use crate::catalog::Catalog;
 use crate::extensions::{
     ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, Parts, Pose, Smooth,
 };
-use crate::keys::{with_value, with_values};
+use crate::keys::{StartKey, with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::{Cycle, Theory};
@@ -263,7 +263,7 @@ impl Pose for Blocks {
         }
     }
 
-    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<StartKey> {
         let (count, travel) = (
             self.springs.count(),
             self.driver(t) - self.springs.speed * start,

@@ -13,6 +13,7 @@ use crate::equations::{Arguments, Equations};
 use crate::extensions::{Extensions, Parts, Pose};
 use crate::facts::DAMPED;
 use crate::keys::DAMPING;
+use crate::keys::StartKey;
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::modes::highest_frequency;
 use crate::picture::{Bounds, Picture, Point, Role};
@@ -287,7 +288,7 @@ impl Pose for Coupled {
         y[self.rods.count()..].fill(0.0);
     }
 
-    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         self.rods.start_keys(y)
     }
 }

@@ -17,7 +17,7 @@ use hooke_simd::{Arithmetic, Level};
 use crate::equations::{Arguments, Equations};
 use crate::expansion::Expansion;
 use crate::extensions::{Extensions, Parts, Pose};
-use crate::keys::{DAMPING, with_value};
+use crate::keys::{DAMPING, StartKey, with_value};
 use crate::lanes::{LaneStepper, Member, Vectorized};
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::picture::{Bounds, Picture, Point};
@@ -323,7 +323,7 @@ impl Pose for Elastic {
         y.copy_from_slice(&[stretch, angle_toward([0.0; 3], target, y[1]), 0.0, 0.0]);
     }
 
-    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         let keys = [&STRETCH, &ANGLE, &STRETCH_RATE, &ANGULAR_VELOCITY];
         let pairs = keys.into_iter().zip(y);
         pairs

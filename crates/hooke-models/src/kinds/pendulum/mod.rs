@@ -13,6 +13,7 @@ use hooke_schema::{Checked, Section};
 use crate::extensions::{ClosedForm, Drives, Extensions, NamedParameters, Parts, Pose};
 use crate::facts::DAMPED;
 use crate::keys::DAMPING;
+use crate::keys::StartKey;
 use crate::mechanism::AnyMechanism;
 use crate::modes::highest_frequency;
 use crate::picture::{Bounds, Picture, Point, Role};
@@ -291,7 +292,7 @@ impl Pose for Pendulum {
         }
     }
 
-    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         self.rods.start_keys(y)
     }
 }

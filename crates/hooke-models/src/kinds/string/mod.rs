@@ -21,7 +21,7 @@ use shape::StartShape;
 
 use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling, Smooth};
 use crate::facts::DAMPED;
-use crate::keys::{with_value, with_values};
+use crate::keys::{StartKey, with_rates, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::Theory;
@@ -227,11 +227,14 @@ impl Pose for TautString {
         self.hold(part, target[1], t, y);
     }
 
-    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         vec![
             (keys::START.name.to_owned(), "flat".to_owned()),
             with_values(keys::POSITION.name, &y[..self.chain.beads]),
-            with_value(keys::VELOCITY.name, 0.0),
+            with_rates(
+                keys::VELOCITY.name,
+                &y[self.chain.beads..2 * self.chain.beads],
+            ),
         ]
     }
 }

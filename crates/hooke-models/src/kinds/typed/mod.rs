@@ -50,7 +50,7 @@ pub use tangent::TangentEquations;
 
 use crate::constrained::ActiveSet;
 use crate::extensions::{DataFile, Extensions, NamedParameters, Parts, Pose, Smooth, Vocabulary};
-use crate::keys::{with_value, with_values};
+use crate::keys::{StartKey, with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::{Energy, EnergyForm, Extent, Facts, Kind, Layout, Model, Timescales};
@@ -373,7 +373,7 @@ impl Pose for Typed {
         allow(y);
     }
 
-    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<(String, String)> {
+    fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         let (count, table) = (
             self.layout().coordinates,
             self.program.formalism.start_key().name,

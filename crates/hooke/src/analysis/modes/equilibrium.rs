@@ -102,7 +102,7 @@ impl<'a> Search<'a> {
             };
             // Among neutral equilibria, the first way's is kept. One that the model neither falls
             // nor points toward must be much nearer.
-            let share = if way < 2 { 0.9 } else { 0.5 };
+            let share = if way < 2 { 0.9 } else { 2.0 / 3.0 };
             best = found
                 .filter(|x| is_true(x) && distance(x) < share * reach)
                 .or(best);

@@ -4,6 +4,7 @@
 //! only across the motion. Orbits may come in families, so each step is the least that serves,
 //! damped as Levenberg and Marquardt's is.
 
+use std::cell::Cell;
 use std::f64::consts::TAU;
 
 use hooke_eigen::symmetric_eigenpairs;
@@ -19,6 +20,10 @@ use crate::{Observer, Simulation};
 const MOST_ROUNDS: usize = 40;
 /// One run takes so many steps at a time, and at most the second number.
 const STEPS: [u64; 2] = [4096, 2_000_000];
+/// The search gives up after so many steps in all, unless its gap is below the second number.
+const MOST_WORK: (f64, f64) = (1.5e6, 1e-3);
+/// A try ends when so many rounds have not halved its gap.
+const PATIENCE: usize = 6;
 /// As shares of the ranges: a gap that needs no more work, and the widest that counts as closed
 /// once it falls no further.
 const CONVERGED: f64 = 1e-12;
@@ -57,6 +62,8 @@ pub struct Closing<'a> {
     energy: Option<f64>,
     /// Each component's unit, in the try in progress.
     sizes: Vec<f64>,
+    /// The steps of all its runs.
+    work: Cell<f64>,
 }
 
 /// The linear equations of a step, in units of the sizes.
@@ -91,19 +98,32 @@ impl<'a> Closing<'a> {
             observer,
             nearest: None,
             sizes: Vec::new(),
+            work: Cell::new(0.0),
         }
+    }
+
+    /// Counts steps. Returns false if it is cancelled.
+    fn count(&self, steps: u64) -> bool {
+        self.work.set(self.work.get() + steps as f64);
+        self.observer
+            .report((self.work.get() / MOST_WORK.0).min(1.0));
+        !self.observer.is_cancelled()
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.work.get() > MOST_WORK.0
     }
 
     /// None if the run stops, fails, takes too long or is cancelled.
     pub fn advance(&self, run: &mut Simulation, t: f64) -> Option<()> {
-        while !self.observer.is_cancelled() && run.stats().steps < STEPS[1] {
-            match run.advance_steps(t, STEPS[0]).ok()? {
-                Halt::Reached => return Some(()),
-                Halt::Stopped => break,
-                _ => {}
+        loop {
+            let (before, halt) = (run.stats().steps, run.advance_steps(t, STEPS[0]).ok()?);
+            (self.count(run.stats().steps - before) && before < STEPS[1] && halt != Halt::Stopped)
+                .then_some(())?;
+            if halt == Halt::Reached {
+                return Some(());
             }
         }
-        None
     }
 
     fn scaled(&self, x: &[f64]) -> Vec<f64> {
@@ -146,8 +166,9 @@ impl<'a> Closing<'a> {
     fn monodromy(&self, guess: &Guess) -> Option<Monodromy> {
         let start = self.space.run(&guess.state, guess.period);
         let mut shooting = Shooting::new(&start, start.end(), self.equations.as_ref());
-        while !self.observer.is_cancelled() && shooting.steps() < 5 * STEPS[1] {
-            if let found @ Some(_) = shooting.advance(STEPS[0]).ok()? {
+        for _ in 0..10 * STEPS[1] / STEPS[0] + 1000 * self.sizes.len() as u64 {
+            let (before, found) = (shooting.steps(), shooting.advance(STEPS[0]).ok()?);
+            if !self.count(shooting.steps() - before) || found.is_some() {
                 return found;
             }
         }
@@ -254,8 +275,18 @@ impl<'a> Closing<'a> {
             .collect();
         let ((mut gap, mut end), mut damping) = (self.gap(&guess)?, 0.01);
         let (mut monodromy, first_period) = (self.monodromy(&guess)?, guess.period);
+        let mut gaps = Vec::new();
         for _ in 0..MOST_ROUNDS {
-            let goes_on = gap > CONVERGED && (0.3..3.0).contains(&(guess.period / first_period));
+            gaps.push(gap);
+            let is_slow = gaps
+                .iter()
+                .rev()
+                .nth(PATIENCE)
+                .is_some_and(|&earlier| 2.0 * gap > earlier);
+            let is_hopeless = is_slow || (self.has_given_up() && gap > MOST_WORK.1);
+            let goes_on = gap > CONVERGED
+                && !is_hopeless
+                && (0.3..3.0).contains(&(guess.period / first_period));
             let next =
                 goes_on.then(|| self.improved(&guess, (gap, &end), &monodromy, &mut damping));
             let Some(next) = next.flatten() else { break };

@@ -15,7 +15,7 @@ use super::drive::Drive;
 use super::linear::{Equations, largest, plus};
 use super::scales::Scales;
 use crate::scene::measure::MOST_FOR_MULTIPLIERS;
-use crate::{Draft, Observer, Scene, Simulation};
+use crate::{Draft, Method, Observer, Scene, Simulation};
 
 const TOLERANCE: f64 = 1e-12;
 /// A double multiplier has the root of the matrix's error, so a modulus this near to 1 is neutral.
@@ -77,6 +77,15 @@ impl Orbit {
             .filter(|&own| own > 0.0)
             .map_or(TOLERANCE, |own| own.min(TOLERANCE));
         (tight.settings.atol, tight.measuring) = Default::default();
+        // A fixed step's own error would keep an orbit from closing.
+        if !scene.method().is_adaptive() && scene.can_use(Method::Dop853) {
+            let is_stiff = scene.method().is_implicit();
+            tight.settings.method = if is_stiff {
+                Method::Radau5
+            } else {
+                Method::Dop853
+            };
+        }
         let (start, mut notes) = (Simulation::endless(&tight), Vec::new());
         let drive = Drive::new(&start).map(|own| period_of_drive(&own, period, &mut notes));
         let space = Space::new(&start);
@@ -101,7 +110,7 @@ impl Orbit {
         for i in (0..turns.len()).filter(|&i| space.is_angle[i]) {
             guess.state[i] -= TAU * ((turns[i] - start.state()[i]) / TAU).round();
         }
-        let start = Simulation::starting_from(scene, guess.state);
+        let start = Simulation::starting_from(&tight, guess.state);
         // What the constraints forbid has multipliers of 0.
         multipliers.truncate(Equations::new(&start).map_or(usize::MAX, |own| own.freedom()));
         Ok(Self {
@@ -152,7 +161,7 @@ impl Orbit {
     /// If the model has no keys that give this state.
     pub fn draft(&self, original: &Draft) -> Result<Draft, AnalysisError> {
         let mut draft = original.clone();
-        for (key, value) in self.start.start_keys() {
+        for (key, value) in self.start.start_keys(15) {
             draft.set(&key, &value)?;
         }
         let missed = plus(self.state(), -1.0, &draft.check()?.model.start());
@@ -289,6 +298,7 @@ fn driven(closing: &mut Closing, start: &Simulation, period: f64) -> Option<Clos
         .into_iter()
         .chain((0..=MOST_DOUBLINGS).map(|k| 2_f64.powi(k)));
     for count in periods {
+        (!closing.has_given_up()).then_some(())?;
         closing.advance(&mut run, start.time() + count * period)?;
         let state = run.whole_state().to_vec();
         if let closed @ Some(_) = closing.close(Guess { state, period }) {
@@ -301,15 +311,21 @@ fn driven(closing: &mut Closing, start: &Simulation, period: f64) -> Option<Clos
 /// From the places to which the run returns, or else a longer one.
 fn free(closing: &mut Closing, start: &Simulation, period: Option<f64>) -> Option<Closed> {
     let (space, duration) = (closing.space, start.scene().timing.duration);
-    let duration = duration.max(2.0 * period.unwrap_or(0.0));
+    // The scene's duration may be just the period.
+    let duration = (1.2 * duration).max(2.0 * period.unwrap_or(0.0));
     let mut closed = [1.0, 30.0].into_iter().find_map(|factor| {
+        (!closing.has_given_up()).then_some(())?;
         let track = Track::new(
             space,
             start.whole_state(),
             factor * duration,
             closing.observer,
         )?;
-        track.guesses(period).find_map(|guess| closing.close(guess))
+        track
+            .guesses(period)
+            .map_while(|guess| (!closing.has_given_up()).then(|| closing.close(guess)))
+            .flatten()
+            .next()
     })?;
     closed = closing.shortened(closed);
     let Guess { state, period } = closed.guess.clone();

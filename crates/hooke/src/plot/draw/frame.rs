@@ -3,7 +3,7 @@
 use super::svg::{Anchor, INK, Place, Rect, Stroke, Svg, text_width};
 use super::{LABEL, TICK, map};
 use crate::plot::axis::Axis;
-use crate::plot::{Marks, Panel};
+use crate::plot::{Marks, Panel, Series};
 
 const GRID: [u8; 3] = [0xe4, 0xe6, 0xea];
 /// Below the axis across, for its ticks and its label.
@@ -21,13 +21,22 @@ pub struct Frame {
 }
 
 fn ranges(panel: &Panel) -> [Axis; 2] {
-    let has_points = |marks: Marks| matches!(marks, Marks::Points | Marks::LineAndPoints);
-    let across =
-        match panel.series.iter().any(|own| has_points(own.marks)) || panel.has_equal_scales {
-            true if !panel.x.names.is_empty() => 0.15,
-            true => 0.03,
-            false => 0.0,
+    let needs_room = |own: &Series| {
+        let across = || {
+            own.points
+                .iter()
+                .map(|point| point[0])
+                .filter(|x| x.is_finite())
         };
+        let turns_back =
+            own.marks == Marks::Line && !across().is_sorted() && !across().rev().is_sorted();
+        turns_back || matches!(own.marks, Marks::Points | Marks::LineAndPoints)
+    };
+    let across = match panel.series.iter().any(needs_room) || panel.has_equal_scales {
+        true if !panel.x.names.is_empty() => 0.15,
+        true => 0.03,
+        false => 0.0,
+    };
     [(0, &panel.x, across), (1, &panel.y, 0.05)].map(|(k, scale, margin)| {
         if let Some(own) = &panel.map {
             return Axis::new(

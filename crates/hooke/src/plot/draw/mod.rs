@@ -23,21 +23,12 @@ const MARGIN: f64 = 10.0;
 const LEAST_PANEL: [f64; 2] = [330.0, 170.0];
 
 impl Figure {
-    /// The bytes of its file.
+    /// The bytes of its file, and a warning if a PNG lacks letters that no installed font has.
     ///
     /// # Errors
     ///
     /// If it cannot be drawn.
-    pub fn encode(&self, format: ImageFormat) -> io::Result<Vec<u8>> {
-        self.encode_with_warnings(format).map(|both| both.0)
-    }
-
-    /// As `encode`, with a warning if a PNG lacks letters that no installed font has.
-    ///
-    /// # Errors
-    ///
-    /// As for `encode`.
-    pub fn encode_with_warnings(&self, format: ImageFormat) -> io::Result<(Vec<u8>, Vec<String>)> {
+    pub fn encode(&self, format: ImageFormat) -> io::Result<(Vec<u8>, Vec<String>)> {
         let size = self.size.unwrap_or_else(|| self.usual_size());
         let svg = self.draw(size);
         if format == ImageFormat::Svg {

@@ -109,19 +109,15 @@ fn choose_across(ensemble: &Ensemble, x: Option<&str>) -> Result<Across, Analysi
 }
 
 impl SweepPlot {
-    /// It shows the columns of `run.record`; or else the measures; or else the time of the stop, if
-    /// an event stops members; or else the first position. None for a grid of over two keys.
-    pub fn new(ensemble: &Ensemble, format: ImageFormat) -> Option<Self> {
-        Self::of_chart(ensemble, &Chart::default(), format).ok()
-    }
-
     /// It shows what the chart chooses, and needs the outcomes of its own
-    /// [`ensemble`](Self::ensemble).
+    /// [`ensemble`](Self::ensemble). Without quantities upward, it has the columns of `run.record`;
+    /// or else the measures; or else the time of the stop, if an event stops members; or else the
+    /// first position.
     ///
     /// # Errors
     ///
     /// If a quantity, a key or an overlay is wrong, or the curves would be too many.
-    pub fn of_chart(
+    pub fn new(
         ensemble: &Ensemble,
         chart: &Chart,
         format: ImageFormat,

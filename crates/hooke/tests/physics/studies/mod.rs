@@ -1,10 +1,13 @@
-//! Measures, ensembles, exponents, modes and fits, against closed forms.
+//! Measures, ensembles, exponents, modes, fits, searches and orbits, against closed forms.
 
 mod exponents;
+mod firings;
 mod fits;
 mod measures;
 mod members;
 mod modes;
+mod orbits;
+mod searches;
 
 use hooke::{Draft, Ensemble, Outcome};
 
