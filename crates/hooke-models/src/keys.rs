@@ -30,41 +30,35 @@ pub(crate) fn start_time(model: &Section) -> Checked<f64> {
         .number(&START_TIME)
 }
 
-/// A key with its numbers, for `Pose::start_keys`.
-pub struct StartKey {
-    pub key: String,
-    values: Vec<f64>,
-    is_list: bool,
+/// A key with its value, for `Pose::start_keys`.
+pub type StartKey = (String, StartValue);
+
+pub enum StartValue {
+    Word(&'static str),
+    Number(f64),
+    List(Vec<f64>),
 }
 
-impl StartKey {
-    /// As TOML, to so many digits.
-    pub fn value(&self, digits: usize) -> String {
-        let figures: Vec<_> = self
-            .values
-            .iter()
-            .map(|&value| figure(value, digits))
-            .collect();
-        match self.is_list {
-            true => format!("[{}]", figures.join(", ")),
-            false => figures.concat(),
+impl StartValue {
+    /// As `Draft::set` takes it, to so many digits.
+    pub fn spell(&self, digits: usize) -> String {
+        match self {
+            Self::Word(word) => (*word).to_owned(),
+            Self::Number(value) => figure(*value, digits),
+            Self::List(values) => {
+                let figures: Vec<_> = values.iter().map(|&value| figure(value, digits)).collect();
+                format!("[{}]", figures.join(", "))
+            }
         }
     }
 }
 
 pub(crate) fn with_values(key: &str, values: &[f64]) -> StartKey {
-    StartKey {
-        key: key.to_owned(),
-        values: values.to_vec(),
-        is_list: true,
-    }
+    (key.to_owned(), StartValue::List(values.to_vec()))
 }
 
 pub(crate) fn with_value(key: &str, value: f64) -> StartKey {
-    StartKey {
-        is_list: false,
-        ..with_values(key, &[value])
-    }
+    (key.to_owned(), StartValue::Number(value))
 }
 
 /// One 0 stands for all of them, at rest.

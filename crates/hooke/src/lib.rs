@@ -33,6 +33,7 @@ pub mod internal;
 mod measurements;
 mod memory;
 mod observer;
+mod orbit;
 #[allow(missing_docs)]
 mod pacer;
 mod paths;
@@ -48,9 +49,7 @@ mod stability;
 mod statistics;
 mod trace;
 
-pub use analysis::{
-    AnalysisError, Arrow, Lyapunov, Mode, Modes, Orbit, Peak, Poincare, Spectrum, Stability,
-};
+pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Spectrum};
 pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, SweepWarnings};
 pub use find::{Goal, KeyRange, Search, Solution};
 pub use fit::{Estimate, Fit};
@@ -61,6 +60,7 @@ pub use hooke_ode::engine::{Crossing, Halt};
 pub use hooke_ode::{ErrorKind, Method, Stats};
 pub use measurements::{DataColumns, Measurements};
 pub use observer::Observer;
+pub use orbit::{Orbit, Stability};
 pub use quantity::{Columns, Quantity};
 pub use run::{Moment, Run, Status};
 pub use scene::{BuiltIn, Draft, Link, Scene, SceneError};

@@ -101,7 +101,7 @@ impl Simulation {
         let (t, start) = (self.time(), self.scene.start_time());
         let pose = self.scene.model.extensions().pose.into_iter();
         let keys = pose.flat_map(|model| model.start_keys(t, &self.state, start));
-        keys.map(|own| (format!("model.{}", own.key), own.value(digits)))
+        keys.map(|(key, value)| (format!("model.{key}"), value.spell(digits)))
             .collect()
     }
 

@@ -21,7 +21,7 @@ use shape::StartShape;
 
 use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling, Smooth};
 use crate::facts::DAMPED;
-use crate::keys::{StartKey, with_rates, with_values};
+use crate::keys::{StartKey, StartValue, with_rates, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::Theory;
@@ -229,7 +229,7 @@ impl Pose for TautString {
 
     fn start_keys(&self, _t: f64, y: &[f64], _start: f64) -> Vec<StartKey> {
         vec![
-            (keys::START.name.to_owned(), "flat".to_owned()),
+            (keys::START.name.to_owned(), StartValue::Word("flat")),
             with_values(keys::POSITION.name, &y[..self.chain.beads]),
             with_rates(
                 keys::VELOCITY.name,

@@ -10,12 +10,11 @@ use hooke_schema::format::{exact, figure};
 
 use self::closing::{Closed, Closing, Guess, Miss};
 use self::returns::Track;
-use super::AnalysisError;
-use super::drive::Drive;
-use super::linear::{Equations, largest, plus};
-use super::scales::Scales;
+use crate::analysis::Drive;
+use crate::analysis::linear::{Equations, largest, plus};
+use crate::analysis::scales::Scales;
 use crate::scene::measure::MOST_FOR_MULTIPLIERS;
-use crate::{Draft, Method, Observer, Scene, Simulation};
+use crate::{AnalysisError, Draft, Method, Observer, Scene, Simulation};
 
 const TOLERANCE: f64 = 1e-12;
 /// A double multiplier has the root of the matrix's error, so a modulus this near to 1 is neutral.
