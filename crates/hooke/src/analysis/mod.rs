@@ -50,6 +50,10 @@ pub enum AnalysisError {
     Cancelled,
 }
 
+pub fn refuse<T>(why: impl Into<String>) -> Result<T, AnalysisError> {
+    Err(AnalysisError::Refused(why.into()))
+}
+
 impl Scene {
     /// Reads a name from its results, or an expression of them, of `t` and of its model's numbers.
     ///

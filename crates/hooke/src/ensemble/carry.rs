@@ -3,7 +3,7 @@
 use hooke_schema::format::figure;
 
 use super::Ensemble;
-use crate::analysis::Drive;
+use crate::analysis::{Drive, refuse};
 use crate::scene::axis::{self, Axis};
 use crate::{AnalysisError, Simulation};
 
@@ -28,7 +28,6 @@ impl Ensemble {
     ///
     /// If nothing varies, or the last key sets the start or the size of the state.
     pub fn carrying(mut self, way: Carry) -> Result<Self, AnalysisError> {
-        let refuse = |why: String| Err(AnalysisError::Refused(why));
         let Some(last) = self.axes.last().filter(|own| own.stride == 1) else {
             return refuse(
                 "the state is carried along the last varied key; add one to vary".to_owned(),

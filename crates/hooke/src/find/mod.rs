@@ -11,6 +11,7 @@ use self::extremes::Extremes;
 use self::roots::Roots;
 pub(crate) use self::trials::Trial;
 use self::trials::Trials;
+use crate::analysis::refuse;
 use crate::scene::axis::Axis;
 use crate::{AnalysisError, Draft, Ensemble, Observer};
 
@@ -78,10 +79,6 @@ pub struct Search {
     pub(crate) scan: Vec<Trial>,
     /// The run at each solution.
     pub(crate) marks: Vec<Trial>,
-}
-
-fn refuse<T>(why: impl Into<String>) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why.into()))
 }
 
 /// The two sides of an equation, or else the whole condition.

@@ -14,6 +14,7 @@ use self::descent::{Aim, Descent, MOST_STEPS, Trial};
 use self::problem::{Piece, Problem, noise_of};
 use self::search::{LARGEST_STATE, Search};
 use self::uncertainty::Uncertainty;
+use crate::analysis::refuse;
 use crate::{AnalysisError, Draft, Measurements, Observer, Scene, Simulation};
 
 const MOST_KEYS: usize = 100;
@@ -60,10 +61,6 @@ pub struct Fit {
     /// For each quantity: the fitted curve, which NaN breaks between pieces; and the residuals.
     pub(crate) curves: Vec<Vec<[f64; 2]>>,
     pub(crate) residuals: Vec<Vec<f64>>,
-}
-
-fn refuse<T>(why: String) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why))
 }
 
 impl Fit {

@@ -12,6 +12,7 @@ use self::closing::{Closed, Closing, Guess, Miss};
 use self::returns::Track;
 use crate::analysis::Drive;
 use crate::analysis::linear::{Equations, largest, plus};
+use crate::analysis::refuse;
 use crate::analysis::scales::Scales;
 use crate::scene::measure::MOST_FOR_MULTIPLIERS;
 use crate::{AnalysisError, Draft, Method, Observer, Scene, Simulation};
@@ -52,10 +53,6 @@ pub struct Orbit {
     multipliers: Vec<[f64; 2]>,
     is_driven: bool,
     notes: Vec<String>,
-}
-
-fn refuse<T>(why: impl Into<String>) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why.into()))
 }
 
 impl Orbit {

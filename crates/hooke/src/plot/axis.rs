@@ -13,6 +13,25 @@ const MOST_SIZE_OVER_RANGE: f64 = 1e5;
 const NARROW: f64 = 1.3;
 
 impl Scale {
+    /// The two edges of each cell, halfway to its neighbours in order of size.
+    pub(super) fn cell_edges(&self, centers: &[f64]) -> Vec<[f64; 2]> {
+        let places = centers.iter().map(|&center| self.place(center));
+        let mut sorted: Vec<f64> = places.clone().filter(|own| own.is_finite()).collect();
+        sorted.sort_by(f64::total_cmp);
+        sorted.dedup();
+        let edges = |place: f64| {
+            let rank = sorted.partition_point(|&other| other < place);
+            let below = rank.checked_sub(1).map(|rank| place - sorted[rank]);
+            let above = sorted.get(rank + 1).map(|next| next - place);
+            let lone = place.abs().max(1.0);
+            [
+                place - below.or(above).unwrap_or(lone) / 2.0,
+                place + above.or(below).unwrap_or(lone) / 2.0,
+            ]
+        };
+        places.map(edges).collect()
+    }
+
     pub(super) fn place(&self, value: f64) -> f64 {
         let value = self.factor * value;
         if self.is_log { value.log10() } else { value }

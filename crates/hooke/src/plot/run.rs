@@ -2,6 +2,7 @@
 
 use super::chart::{Overlay, panels_by_unit};
 use super::{Chart, Color, Counts, Figure, Marks, Panel, Scale, Series, earthquakes};
+use crate::analysis::refuse;
 use crate::paths::Paths;
 use crate::quantity::Variable;
 use crate::statistics::Statistics;
@@ -25,10 +26,6 @@ pub struct RunPlot {
     statistics: Option<Statistics>,
     /// How its earthquakes are counted, if it shows them alone.
     counts: Option<Counts>,
-}
-
-fn refuse<T>(why: String) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why))
 }
 
 /// The columns of `run.record` but for the energies, or else a few positions.

@@ -9,8 +9,8 @@ use hooke_eigen::{Pair, c64};
 
 use self::eigen::Problem;
 use self::equilibrium::Search;
-use super::AnalysisError;
 use super::linear::{Equations, Local, MOST_DIFFERENCED, Slopes, largest, plus};
+use super::{AnalysisError, refuse};
 use crate::{Observer, Scene, Simulation, memory};
 
 /// With more, the slowest mode of a chain is lost in the rounding of the fastest.
@@ -51,10 +51,6 @@ pub struct Modes {
     /// The fastest rate of growth among all the modes that were found.
     growth: f64,
     notes: Vec<String>,
-}
-
-fn refuse<T>(why: impl Into<String>) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why.into()))
 }
 
 impl Modes {

@@ -1,7 +1,7 @@
 //! A panel's axes: their ranges, grid, ticks and labels.
 
 use super::svg::{Anchor, INK, Place, Rect, Stroke, Svg, text_width};
-use super::{LABEL, TICK, map};
+use super::{LABEL, TICK};
 use crate::plot::axis::Axis;
 use crate::plot::{Marks, Panel, Series};
 
@@ -41,9 +41,7 @@ fn ranges(panel: &Panel) -> [Axis; 2] {
         if let Some(own) = &panel.map {
             return Axis::new(
                 scale,
-                map::cell_edges(&own.centers[k], scale)
-                    .into_iter()
-                    .flatten(),
+                scale.cell_edges(&own.centers[k]).into_iter().flatten(),
                 0.0,
             );
         }

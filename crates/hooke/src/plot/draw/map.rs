@@ -15,25 +15,6 @@ const GAP: f64 = 18.0;
 const BAR: f64 = 20.0;
 const MOST_TICKS: usize = 10;
 
-/// The two edges of each cell, halfway to its neighbours in order of size.
-pub fn cell_edges(centers: &[f64], scale: &Scale) -> Vec<[f64; 2]> {
-    let places = centers.iter().map(|&center| scale.place(center));
-    let mut sorted: Vec<f64> = places.clone().filter(|own| own.is_finite()).collect();
-    sorted.sort_by(f64::total_cmp);
-    sorted.dedup();
-    let edges = |place: f64| {
-        let rank = sorted.partition_point(|&other| other < place);
-        let below = rank.checked_sub(1).map(|rank| place - sorted[rank]);
-        let above = sorted.get(rank + 1).map(|next| next - place);
-        let lone = place.abs().max(1.0);
-        [
-            place - below.or(above).unwrap_or(lone) / 2.0,
-            place + above.or(below).unwrap_or(lone) / 2.0,
-        ]
-    };
-    places.map(edges).collect()
-}
-
 /// Of the colours.
 fn range(map: &Map) -> Axis {
     let places = map.values.iter().map(|&value| map.scale.place(value));
@@ -73,7 +54,7 @@ pub fn draw(svg: &mut Svg, frame: &Frame, panel: &Panel, map: &Map) {
     let size = frame.rect.size.map(|side| side.ceil() as usize);
     let size = [0, 1].map(|k| size[k].max(map.centers[k].len()));
     let [columns, rows] = [0, 1].map(|k| {
-        let edges = cell_edges(&map.centers[k], scales[k]);
+        let edges = scales[k].cell_edges(&map.centers[k]);
         let cell = |pixel: usize| {
             let place = frame.axes[k].place_at((pixel as f64 + 0.5) / size[k] as f64);
             edges

@@ -7,6 +7,7 @@ use hooke_expr::spelling::suggest;
 use self::gathered::Gathered;
 use super::chart::{Overlay, panels_by_unit};
 use super::{Chart, Color, Figure, ImageFormat, Panel, Scale, Series, short_key};
+use crate::analysis::refuse;
 use crate::quantity::{Column, Variable};
 use crate::scene::axis::Axis;
 use crate::{AnalysisError, Ensemble, Outcome, Quantity, Status};
@@ -42,10 +43,6 @@ pub struct SweepPlot {
     usual: Vec<Option<Column>>,
     overlays: Vec<String>,
     gathered: Gathered,
-}
-
-fn refuse<T>(why: String) -> Result<T, AnalysisError> {
-    Err(AnalysisError::Refused(why))
 }
 
 fn is_measure(quantity: &Quantity) -> bool {
