@@ -55,16 +55,15 @@ impl Extremes {
             .filter(is_valley)
             .take(MOST_VALLEYS)
             .collect();
-        let function = |angles: &[f64]| {
-            let value = trials
-                .run(&at_shares(&trials.ranges, &shares_of(angles)))
-                .values[0];
+        let value = |shares: &[f64]| {
+            let value = trials.run(&at_shares(&trials.ranges, shares)).values[0];
             if value.is_nan() {
                 f64::INFINITY
             } else {
                 sign * value
             }
         };
+        let function = |angles: &[f64]| value(&shares_of(angles));
         let is_cancelled = |_| trials.observer.is_cancelled();
         let follow = |&index: &usize| {
             let angles = scan[index]
@@ -98,10 +97,13 @@ impl Extremes {
             .filter(|own| own.value - found[0].value <= TIE * usual)
         {
             let shares = shares_of(&own.place);
-            if best
-                .iter()
-                .all(|other| distance(&other.0, &shares) > SAME_PLACE)
-            {
+            // Two with nothing worse between them lie on one level stretch.
+            let is_apart = |other: &(Vec<f64>, f64)| {
+                let between = plus(&shares, 0.382, &plus(&other.0, -1.0, &shares));
+                distance(&other.0, &shares) > SAME_PLACE
+                    && value(&between) - own.value > TIE * usual
+            };
+            if best.iter().all(is_apart) {
                 best.push((shares, own.value));
             }
         }

@@ -94,10 +94,28 @@ fn sides(condition: &str) -> Vec<&str> {
         .filter(is_outside)
         .collect();
     match signs[..] {
-        [(first, "="), .., (last, "=")] if last - first == 1 && !is_compound => {
+        [(first @ last, "=")] | [(first, "="), (last, "=")]
+            if last - first <= 1 && !is_compound =>
+        {
             vec![condition[..first].trim(), condition[last + 1..].trim()]
         }
         _ => vec![condition.trim()],
+    }
+}
+
+/// It is one if it is 0 or 1 in a few runs.
+fn check_is_condition(trials: &Trials, text: &str) -> Result<(), AnalysisError> {
+    let is_truth = |own: &Trial| own.values[0].is_nan() || [0.0, 1.0].contains(&own.values[0]);
+    match trials
+        .scan(&trials::spread(&trials.ranges, 8))?
+        .0
+        .iter()
+        .all(is_truth)
+    {
+        true => Ok(()),
+        false => refuse(format!(
+            "`{text:.60}` is no condition; write one as `{text:.60} == 0`"
+        )),
     }
 }
 
@@ -135,6 +153,9 @@ impl Search {
             ));
         }
         let trials = Trials::new(draft, keys, &quantities, observer)?;
+        if let (Goal::Where(_), [condition]) = (goal, &quantities[..]) {
+            check_is_condition(&trials, condition)?;
+        }
         let mut search = Self {
             solutions: Vec::new(),
             failure: None,
@@ -159,7 +180,7 @@ impl Search {
                 let cure = "no run of the scan gave a number. Check the quantity and the range";
                 search.failure = Some(cure.to_owned());
             }
-            Goal::Where(condition) => search.find_roots(&trials, condition.trim())?,
+            Goal::Where(condition) => search.find_roots(&trials, condition.trim()),
             Goal::Maximize(quantity) => search.find_extremes(&trials, quantity.trim(), -1.0),
             Goal::Minimize(quantity) => search.find_extremes(&trials, quantity.trim(), 1.0),
         }
@@ -195,14 +216,8 @@ impl Search {
         Ok(())
     }
 
-    fn find_roots(&mut self, trials: &Trials, condition: &str) -> Result<(), AnalysisError> {
-        let is_truth = |own: &Trial| own.values[0].is_nan() || [0.0, 1.0].contains(&own.values[0]);
+    fn find_roots(&mut self, trials: &Trials, condition: &str) {
         let is_equation = self.scan[0].values.len() == 2;
-        if !is_equation && !self.scan.iter().all(is_truth) {
-            return refuse(format!(
-                "`{condition:.60}` is no condition; write one as `{condition:.60} == 0`"
-            ));
-        }
         let (roots, range) = (
             Roots::new(trials, self.scan.iter().map(roots::sample).collect()),
             &self.ranges[0],
@@ -261,7 +276,6 @@ impl Search {
             value: None,
         };
         self.solutions = roots.places.into_iter().map(solution).collect();
-        Ok(())
     }
 
     /// The least of the quantity times `sign`.

@@ -3,25 +3,24 @@
 //! Without a drive, the period is free and takes up the gap along the motion, and the start moves
 //! only across the motion. Orbits may come in families, so each step is the least that serves,
 //! damped as Levenberg and Marquardt's is.
+//!
+//! A run leaves a very unstable orbit before it comes round. Such an orbit is first closed from both
+//! sides, by half a period forward and half a period back, which takes the root of the growth.
 
-use std::cell::Cell;
 use std::f64::consts::TAU;
 
 use hooke_eigen::symmetric_eigenpairs;
-use hooke_models::TangentEquations;
-use hooke_ode::engine::Halt;
 
-use super::Space;
+use super::runs::Runs;
 use crate::analysis::linear::plus;
-use crate::analysis::monodromy::{Monodromy, Seeds, Shooting};
+use crate::analysis::monodromy::Monodromy;
 use crate::analysis::scales::Scales;
-use crate::{Observer, Simulation};
 
 const MOST_ROUNDS: usize = 40;
-/// One run takes so many steps at a time, and at most the second number.
-const STEPS: [u64; 2] = [4096, 2_000_000];
-/// The search gives up after so many steps in all, unless its gap is below the second number.
-const MOST_WORK: (f64, f64) = (1.5e6, 1e-3);
+/// An orbit is very unstable if an offset grows by this factor in a period.
+const VERY_UNSTABLE: f64 = 30.0;
+/// A try with a smaller gap goes on when the search has given up.
+const PROMISING: f64 = 1e-3;
 /// A try ends when so many rounds have not halved its gap.
 const PATIENCE: usize = 6;
 /// As shares of the ranges: a gap that needs no more work, and the widest that counts as closed
@@ -50,20 +49,29 @@ pub struct Closed {
 pub enum Miss {
     AtRest,
     Gap(f64),
+    /// One of its runs has stopped, failed or taken too long.
+    Lost,
 }
 
 pub struct Closing<'a> {
-    pub space: &'a Space<'a>,
+    pub runs: Runs<'a>,
     pub is_driven: bool,
-    pub observer: &'a dyn Observer,
     pub nearest: Option<(Miss, Guess)>,
-    equations: Option<TangentEquations>,
     /// That which the orbit must have.
     energy: Option<f64>,
     /// Each component's unit, in the try in progress.
     sizes: Vec<f64>,
-    /// The steps of all its runs.
-    work: Cell<f64>,
+}
+
+/// A guess with its runs, which should meet.
+struct Try {
+    guess: Guess,
+    /// The share of the period that is run backward.
+    back: f64,
+    /// Of the run backward, and of the run forward.
+    ends: [Vec<f64>; 2],
+    /// Between those, with that of the energy.
+    gap: f64,
 }
 
 /// The linear equations of a step, in units of the sizes.
@@ -83,46 +91,15 @@ fn length(x: &[f64]) -> f64 {
 }
 
 impl<'a> Closing<'a> {
-    pub fn new(space: &'a Space<'a>, is_driven: bool, observer: &'a dyn Observer) -> Self {
-        let scene = space.start.scene();
-        let is_kept = scene.is_conservative() && scene.discontinuity().is_none();
+    pub fn new(runs: Runs<'a>, is_driven: bool) -> Self {
+        let start = runs.space.start;
+        let is_kept = start.scene().is_conservative() && start.scene().discontinuity().is_none();
         Self {
-            energy: space
-                .start
-                .energy()
-                .filter(|_| is_kept)
-                .map(|own| own.total()),
-            equations: Seeds::equations(scene),
-            space,
+            energy: start.energy().filter(|_| is_kept).map(|own| own.total()),
+            runs,
             is_driven,
-            observer,
             nearest: None,
             sizes: Vec::new(),
-            work: Cell::new(0.0),
-        }
-    }
-
-    /// Counts steps. Returns false if it is cancelled.
-    fn count(&self, steps: u64) -> bool {
-        self.work.set(self.work.get() + steps as f64);
-        self.observer
-            .report((self.work.get() / MOST_WORK.0).min(1.0));
-        !self.observer.is_cancelled()
-    }
-
-    pub fn has_given_up(&self) -> bool {
-        self.work.get() > MOST_WORK.0
-    }
-
-    /// None if the run stops, fails, takes too long or is cancelled.
-    pub fn advance(&self, run: &mut Simulation, t: f64) -> Option<()> {
-        loop {
-            let (before, halt) = (run.stats().steps, run.advance_steps(t, STEPS[0]).ok()?);
-            (self.count(run.stats().steps - before) && before < STEPS[1] && halt != Halt::Stopped)
-                .then_some(())?;
-            if halt == Halt::Reached {
-                return Some(());
-            }
         }
     }
 
@@ -137,8 +114,8 @@ impl<'a> Closing<'a> {
     fn energy_row(&self, state: &[f64]) -> Option<(Vec<f64>, f64)> {
         let (wanted, scene, t) = (
             self.energy?,
-            self.space.start.scene(),
-            self.space.start.time(),
+            self.runs.space.start.scene(),
+            self.runs.space.start.time(),
         );
         let energy = |i: usize, share: f64| {
             let mut moved = state.to_vec();
@@ -154,37 +131,60 @@ impl<'a> Closing<'a> {
         ))
     }
 
-    /// The whole gap, with that of the energy; and the run's last state.
-    fn gap(&self, guess: &Guess) -> Option<(f64, Vec<f64>)> {
-        let mut run = self.space.run(&guess.state, guess.period);
-        self.advance(&mut run, self.space.start.time() + guess.period)?;
-        let gap = length(&self.scaled(&self.space.offset(&guess.state, run.state())));
-        let excess = self.energy_row(&guess.state).map_or(0.0, |own| own.1);
-        Some((gap.hypot(excess), run.whole_state().to_vec()))
-    }
-
-    fn monodromy(&self, guess: &Guess) -> Option<Monodromy> {
-        let start = self.space.run(&guess.state, guess.period);
-        let mut shooting = Shooting::new(&start, start.end(), self.equations.as_ref());
-        for _ in 0..10 * STEPS[1] / STEPS[0] + 1000 * self.sizes.len() as u64 {
-            let (before, found) = (shooting.steps(), shooting.advance(STEPS[0]).ok()?);
-            if !self.count(shooting.steps() - before) || found.is_some() {
-                return found;
-            }
-        }
-        None
-    }
-
-    fn linear(&self, guess: &Guess, end: &[f64], own: &Monodromy) -> Linear {
-        let of_free = |all: &[f64]| -> Vec<f64> { own.free.iter().map(|&i| all[i]).collect() };
-        let column = |(&j, column): (&usize, &Vec<f64>)| {
-            let mut column: Vec<f64> = column.iter().map(|x| x * self.sizes[j]).collect();
-            column[j] -= self.sizes[j];
-            self.scaled(&column)
+    fn attempt(&self, guess: Guess, back: f64) -> Option<Try> {
+        let end = |share: f64| match share {
+            0.0 => Some(guess.state.clone()),
+            _ => self.runs.end(&guess.state, share * guess.period),
         };
-        let mut columns: Vec<_> = own.free.iter().zip(&own.columns).map(column).collect();
-        columns.push(self.scaled(&self.space.offset(&guess.state, end)));
-        let [ahead, along] = [end, &guess.state].map(|state| self.scaled(&self.space.rates(state)));
+        let ends = [end(-back)?, end(1.0 - back)?];
+        let gap = length(&self.scaled(&self.runs.space.offset(&ends[0], &ends[1])));
+        let excess = self.energy_row(&guess.state).map_or(0.0, |own| own.1);
+        Some(Try {
+            guess,
+            back,
+            ends,
+            gap: gap.hypot(excess),
+        })
+    }
+
+    /// `own` is that of its run forward.
+    fn linear(
+        &self,
+        Try {
+            guess, back, ends, ..
+        }: &Try,
+        own: &Monodromy,
+    ) -> Option<Linear> {
+        let (space, of_free) = (self.runs.space, |all: &[f64]| -> Vec<f64> {
+            own.free.iter().map(|&i| all[i]).collect()
+        });
+        let mut columns = own.columns.clone();
+        if *back == 0.0 {
+            columns
+                .iter_mut()
+                .zip(&own.free)
+                .for_each(|(column, &j)| column[j] -= 1.0);
+        } else {
+            let others = self
+                .runs
+                .monodromy(&guess.state, -back * guess.period)?
+                .columns;
+            columns
+                .iter_mut()
+                .zip(others)
+                .for_each(|(column, other)| *column = plus(column, -1.0, &other));
+        }
+        for (column, &j) in columns.iter_mut().zip(&own.free) {
+            *column = self
+                .scaled(column)
+                .into_iter()
+                .map(|x| x * self.sizes[j])
+                .collect();
+        }
+        columns.push(self.scaled(&space.offset(&ends[0], &ends[1])));
+        let [behind, ahead, along] =
+            [&ends[0], &ends[1], &guess.state].map(|state| self.scaled(&space.rates(state)));
+        let ahead = plus(&ahead, *back, &plus(&behind, -1.0, &ahead));
         let mut of_period = vec![0.0; columns.len()];
         for (column, share) in columns
             .iter_mut()
@@ -203,29 +203,21 @@ impl<'a> Closing<'a> {
             rows.push(of_free(&row));
             gaps.push(gap);
         }
-        Linear {
+        Some(Linear {
             rows,
             gaps,
             of_period,
-        }
+        })
     }
 
-    /// The next guess that has a smaller gap, with that and its last state.
-    fn improved(
-        &self,
-        guess: &Guess,
-        (gap, end): (f64, &[f64]),
-        own: &Monodromy,
-        damping: &mut f64,
-    ) -> Option<(Guess, (f64, Vec<f64>))> {
-        let (
-            Linear {
-                rows,
-                gaps,
-                of_period,
-            },
-            count,
-        ) = (self.linear(guess, end, own), own.free.len());
+    /// The next that has a smaller gap.
+    fn improved(&self, last: &Try, own: &Monodromy, damping: &mut f64) -> Option<Try> {
+        let Linear {
+            rows,
+            gaps,
+            of_period,
+        } = self.linear(last, own)?;
+        let (guess, gap, count) = (&last.guess, last.gap, own.free.len());
         // The eigenvectors of [0 Aᵀ; A 0] are A's singular vectors, each pair over √2.
         let entry = |i: usize, j: usize| match (i.max(j).checked_sub(count), i.min(j)) {
             (Some(row), column) if column < count => rows[row][column],
@@ -248,52 +240,84 @@ impl<'a> Closing<'a> {
             (own.free.iter().zip(step))
                 .for_each(|(&i, step)| next.state[i] += self.sizes[i] * step / excess);
             next.period *= 1.0 + longer / excess;
-            (self.space.start.scene())
-                .return_to_constraints(self.space.start.time(), &mut next.state);
+            (self.runs.space.start.scene())
+                .return_to_constraints(self.runs.space.start.time(), &mut next.state);
             let is_sound = next.period.is_normal() && next.state.iter().all(|x| x.is_finite());
-            if let Some(outcome) = is_sound
-                .then(|| self.gap(&next))
-                .flatten()
-                .filter(|own| own.0 < gap)
-            {
+            let outcome = is_sound.then(|| self.attempt(next, last.back)).flatten();
+            if let better @ Some(_) = outcome.filter(|own| own.gap < gap) {
                 *damping /= 10.0;
-                return Some((next, outcome));
+                return better;
             }
             *damping = (10.0 * *damping).max(0.1);
         }
         None
     }
 
-    /// A try that fails is noted, if it is the nearest so far.
-    pub fn close(&mut self, mut guess: Guess) -> Option<Closed> {
-        let sizes = Scales::new(&self.space.run(&guess.state, guess.period)).sizes;
-        let limited = |(size, &is_angle): (f64, _)| if is_angle { size.min(TAU) } else { size };
-        self.sizes = sizes
-            .into_iter()
-            .zip(&self.space.is_angle)
-            .map(limited)
-            .collect();
-        let ((mut gap, mut end), mut damping) = (self.gap(&guess)?, 0.01);
-        let (mut monodromy, first_period) = (self.monodromy(&guess)?, guess.period);
-        let mut gaps = Vec::new();
-        for _ in 0..MOST_ROUNDS {
-            gaps.push(gap);
+    /// The best try from a guess, with the monodromy of its run forward.
+    fn descend(&self, guess: Guess, back: f64) -> Option<(Try, Monodromy)> {
+        let (first_period, mut gaps, mut damping) = (guess.period, Vec::new(), 0.01);
+        let mut best = self.attempt(guess, back)?;
+        loop {
+            let Try { guess, gap, .. } = &best;
+            let monodromy = self
+                .runs
+                .monodromy(&guess.state, (1.0 - back) * guess.period)?;
+            gaps.push(*gap);
             let is_slow = gaps
                 .iter()
                 .rev()
                 .nth(PATIENCE)
                 .is_some_and(|&earlier| 2.0 * gap > earlier);
-            let is_hopeless = is_slow || (self.has_given_up() && gap > MOST_WORK.1);
-            let goes_on = gap > CONVERGED
-                && !is_hopeless
-                && (0.3..3.0).contains(&(guess.period / first_period));
-            let next =
-                goes_on.then(|| self.improved(&guess, (gap, &end), &monodromy, &mut damping));
-            let Some(next) = next.flatten() else { break };
-            (guess, (gap, end)) = next;
-            monodromy = self.monodromy(&guess)?;
+            let is_hopeless = is_slow
+                || gaps.len() > MOST_ROUNDS
+                || (self.runs.has_given_up() && *gap > PROMISING)
+                || !(0.3..3.0).contains(&(guess.period / first_period));
+            let goes_on = *gap > CONVERGED && !is_hopeless;
+            match goes_on
+                .then(|| self.improved(&best, &monodromy, &mut damping))
+                .flatten()
+            {
+                Some(better) => best = better,
+                None => return Some((best, monodromy)),
+            }
         }
-        let [first, last] = [&guess.state, &end].map(|own| self.scaled(&self.space.rates(own)));
+    }
+
+    /// Closed from both sides, if it is very unstable and a run backward is not much more so.
+    fn prepared(&self, guess: &Guess) -> Option<Guess> {
+        let scene = self.runs.space.start.scene();
+        (scene.model.facts().is_reversible && scene.discontinuity().is_none()).then_some(())?;
+        let multipliers = self
+            .runs
+            .monodromy(&guess.state, guess.period / 2.0)?
+            .multipliers()?;
+        let [most, least] = [multipliers.first()?, multipliers.last()?].map(|own| own.norm_sqr());
+        (most > VERY_UNSTABLE && most * least > 1e-3).then_some(())?;
+        let (best, _) = self.descend(guess.clone(), 0.5)?;
+        (best.gap < PROMISING).then_some(best.guess)
+    }
+
+    /// A try that fails is noted, if it is the nearest so far.
+    pub fn close(&mut self, guess: Guess) -> Option<Closed> {
+        let space = self.runs.space;
+        let sizes = Scales::new(&space.run(&guess.state, guess.period)).sizes;
+        let limited = |(size, &is_angle): (f64, _)| if is_angle { size.min(TAU) } else { size };
+        self.sizes = sizes
+            .into_iter()
+            .zip(&space.is_angle)
+            .map(limited)
+            .collect();
+        self.nearest
+            .get_or_insert_with(|| (Miss::Lost, guess.clone()));
+        let (best, monodromy) = self.descend(self.prepared(&guess).unwrap_or(guess), 0.0)?;
+        let Try {
+            guess,
+            gap,
+            ends: [_, end],
+            ..
+        } = best;
+        let [first, last] =
+            [&guess.state, &end].map(|own| self.scaled(&self.runs.space.rates(own)));
         let path = length(&first) * guess.period;
         // Under a switch that an event has set, the same state may have other rates.
         let turns_back = dot(&first, &last) < 0.0;
@@ -316,7 +340,10 @@ impl<'a> Closing<'a> {
             period: closed.guess.period / f64::from(count),
             ..closed.guess.clone()
         };
-        let repeats = |part: &Guess| self.gap(part).is_some_and(|own| own.0 < 1e3 * CLOSED);
+        let repeats = |part: &Guess| {
+            self.attempt(part.clone(), 0.0)
+                .is_some_and(|own| own.gap < 1e3 * CLOSED)
+        };
         let shorter = (2..=MOST_ROUNDS_OF_ONE).rev().map(part).find(repeats);
         match shorter.and_then(|own| self.close(own)) {
             Some(shorter) => self.shortened(shorter),

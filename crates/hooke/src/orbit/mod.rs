@@ -2,6 +2,7 @@
 
 mod closing;
 mod returns;
+mod runs;
 
 use std::f64::consts::TAU;
 
@@ -10,6 +11,7 @@ use hooke_schema::format::{exact, figure};
 
 use self::closing::{Closed, Closing, Guess, Miss};
 use self::returns::Track;
+use self::runs::Runs;
 use crate::analysis::Drive;
 use crate::analysis::linear::{Equations, largest, plus};
 use crate::analysis::refuse;
@@ -85,7 +87,7 @@ impl Orbit {
         let (start, mut notes) = (Simulation::endless(&tight), Vec::new());
         let drive = Drive::new(&start).map(|own| period_of_drive(&own, period, &mut notes));
         let space = Space::new(&start);
-        let mut closing = Closing::new(&space, drive.is_some(), observer);
+        let mut closing = Closing::new(Runs::new(&space, observer), drive.is_some());
         let closed = match drive.transpose()? {
             Some(period) => driven(&mut closing, &start, period),
             None => free(&mut closing, &start, period),
@@ -226,10 +228,11 @@ impl<'a> Space<'a> {
         self.is_angle.iter().enumerate().map(part).collect()
     }
 
-    /// From a state at the scene's start, for so long.
+    /// From a state at the scene's start, for so long. It runs backward if that is negative.
     fn run(&self, state: &[f64], duration: f64) -> Simulation {
         let mut scene = self.start.scene().clone();
-        scene.timing.duration = duration;
+        (scene.timing.duration, scene.timing.direction) = (duration.abs(), duration.signum());
+        scene.settings.backward = duration < 0.0;
         Simulation::starting_from(&scene, state.to_vec())
     }
 }
@@ -294,8 +297,10 @@ fn driven(closing: &mut Closing, start: &Simulation, period: f64) -> Option<Clos
         .into_iter()
         .chain((0..=MOST_DOUBLINGS).map(|k| 2_f64.powi(k)));
     for count in periods {
-        (!closing.has_given_up()).then_some(())?;
-        closing.advance(&mut run, start.time() + count * period)?;
+        (!closing.runs.has_given_up()).then_some(())?;
+        closing
+            .runs
+            .advance(&mut run, start.time() + count * period)?;
         let state = run.whole_state().to_vec();
         if let closed @ Some(_) = closing.close(Guess { state, period }) {
             return closed;
@@ -306,26 +311,26 @@ fn driven(closing: &mut Closing, start: &Simulation, period: f64) -> Option<Clos
 
 /// From the places to which the run returns, or else a longer one.
 fn free(closing: &mut Closing, start: &Simulation, period: Option<f64>) -> Option<Closed> {
-    let (space, duration) = (closing.space, start.scene().timing.duration);
+    let (space, duration) = (closing.runs.space, start.scene().timing.duration);
     // The scene's duration may be just the period.
     let duration = (1.2 * duration).max(2.0 * period.unwrap_or(0.0));
     let mut closed = [1.0, 30.0].into_iter().find_map(|factor| {
-        (!closing.has_given_up()).then_some(())?;
+        (!closing.runs.has_given_up()).then_some(())?;
         let track = Track::new(
             space,
             start.whole_state(),
             factor * duration,
-            closing.observer,
+            closing.runs.observer,
         )?;
         track
             .guesses(period)
-            .map_while(|guess| (!closing.has_given_up()).then(|| closing.close(guess)))
+            .map_while(|guess| (!closing.runs.has_given_up()).then(|| closing.close(guess)))
             .flatten()
             .next()
     })?;
     closed = closing.shortened(closed);
     let Guess { state, period } = closed.guess.clone();
-    let nearer = Track::new(space, &state, period, closing.observer)?.nearer_to(start.state());
+    let nearer = Track::new(space, &state, period, closing.runs.observer)?.nearer_to(start.state());
     Some(
         nearer
             .and_then(|state| closing.close(Guess { state, period }))
@@ -343,6 +348,10 @@ fn explain(nearest: Option<(Miss, Guess)>, start: &Simulation) -> String {
         }
         Some((Miss::AtRest, guess)) => (
             "the search came to rest at an equilibrium".to_owned(),
+            guess,
+        ),
+        Some((Miss::Lost, guess)) => (
+            "the runs from near the first guess stop, fail or take too long".to_owned(),
             guess,
         ),
         Some((Miss::Gap(gap), guess)) => (

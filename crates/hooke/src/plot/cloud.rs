@@ -4,6 +4,8 @@ use hooke_ode::engine::disturbance;
 
 /// Several for each pixel of a figure.
 const MOST_POINTS: usize = 1 << 21;
+/// Points are sparse if they fill under one in so many cells.
+const SPARSE: usize = 16;
 
 /// Past its limit it keeps a share of the points, chosen as if at random: every second one would
 /// hide half of an orbit of period two.
@@ -45,10 +47,17 @@ pub fn shades(shares: impl Iterator<Item = [f64; 2]>, [width, height]: [usize; 2
     let shade = |count: u32| match count {
         0 => 0.0,
         _ if deepest == 0.0 => 1.0,
-        _ => 0.3 + 0.7 * (f64::from(count).ln() / deepest).min(1.0),
+        _ => 0.4 + 0.6 * (f64::from(count).ln() / deepest).min(1.0),
     };
-    counts
-        .into_iter()
-        .map(|count| (255.0 * shade(count)) as u8)
-        .collect()
+    // Points that fill few cells take four each.
+    let reach = usize::from(filled.len() * SPARSE < counts.len());
+    let opacity = |index: usize| {
+        let [left, above] = [
+            (index % width).min(reach),
+            (index / width).min(reach) * width,
+        ];
+        let around = [0, left, above, left + above].map(|back| counts[index - back]);
+        (255.0 * shade(around.into_iter().fold(0, u32::max))) as u8
+    };
+    (0..counts.len()).map(opacity).collect()
 }

@@ -135,31 +135,43 @@ fn contour(map: &Map, scales: [&Scale; 2], level: f64) -> Vec<[[f64; 2]; 2]> {
     });
     let is_top = !map.values.iter().any(|&value| value > level);
     let is_above = |value: f64| value > level || (is_top && value == level);
-    let crossing = |[(from, a), (to, b)]: [([f64; 2], f64); 2]| {
-        let [near, far, wanted] = [a, b, level].map(|own| map.scale.place(own));
-        // Beside a region that lies at the level itself, the edge may be anywhere between the two.
-        let share = Some((wanted - near) / (far - near))
-            .filter(|own| own.is_finite() && a != level && b != level);
-        (is_above(a) != is_above(b))
-            .then(|| [0, 1].map(|k| from[k] + share.unwrap_or(0.5) * (to[k] - from[k])))
+    let value = |[column, row]: [usize; 2]| {
+        Some(map.values[columns.get(column)?.0 * map.centers[1].len() + rows.get(row)?.0])
+    };
+    let crossing = |mut ends: [[usize; 2]; 2]| {
+        ends.sort_by_key(|&own| value(own) == Some(level));
+        let (a, b) = (value(ends[0])?, value(ends[1])?);
+        (is_above(a) != is_above(b)).then_some(())?;
+        let height = |value: f64| map.scale.place(value) - map.scale.place(level);
+        // A multiplier leaves a level region as the root of the distance, so the edge is found from
+        // the two cells outside it.
+        let outer = || value([0, 1].map(|k| (2 * ends[0][k]).wrapping_sub(ends[1][k])));
+        let share = match b == level {
+            true => outer().map(|outer| 1.0 / ((height(outer) / height(a)).powi(2) - 1.0)),
+            false => Some(height(a) / (height(a) - height(b))),
+        };
+        let share = share
+            .filter(|own| *own >= 0.0)
+            .map_or(0.5, |own| own.min(1.0));
+        let [from, to] = ends.map(|[column, row]| [columns[column].1, rows[row].1]);
+        Some([0, 1].map(|k| from[k] + share * (to[k] - from[k])))
     };
     let mut pieces = Vec::new();
-    for (&[left, right], &[low, high]) in columns
-        .array_windows()
-        .flat_map(|own| rows.array_windows().map(move |row| (own, row)))
+    for (right, top) in
+        (1..columns.len()).flat_map(|own| (1..rows.len()).map(move |row| (own, row)))
     {
-        let corners =
-            [(left, low), (right, low), (right, high), (left, high)].map(|(column, row)| {
-                (
-                    [column.1, row.1],
-                    map.values[column.0 * map.centers[1].len() + row.0],
-                )
-            });
-        let mean = corners.iter().map(|own| own.1 / 4.0).sum::<f64>();
+        let corners = [
+            [right - 1, top - 1],
+            [right, top - 1],
+            [right, top],
+            [right - 1, top],
+        ];
+        let values = corners.map(|own| value(own).unwrap_or(f64::NAN));
+        let mean = values.iter().sum::<f64>() / 4.0;
         let sides = (0..4).filter_map(|k| crossing([corners[k], corners[(k + 1) % 4]]));
         let mut ends: Vec<[f64; 2]> = sides.filter(|_| !mean.is_nan()).collect();
         // At a saddle, the corners that differ from the middle are cut off.
-        if ends.len() == 4 && is_above(mean) != is_above(corners[0].1) {
+        if ends.len() == 4 && is_above(mean) != is_above(values[0]) {
             ends.rotate_right(1);
         }
         pieces.extend(ends.as_chunks::<2>().0);

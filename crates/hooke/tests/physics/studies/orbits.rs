@@ -54,6 +54,19 @@ fn an_unstable_orbit_is_found_within_chaos() {
 }
 
 #[test]
+fn a_saddles_orbit_is_found_although_a_run_leaves_it_at_once() {
+    // The circle y = 0 is an orbit, from which an offset grows by exp(2π·1.5).
+    let model = "kind = 'hamiltonian', start = { x = 1, y = [0.01, 0.003] }, \
+                 hamiltonian = '(p_x^2 + x^2 + p_y^2)/2 + 2.25*cos(y)'";
+    let orbit = try_orbit(model, "", Some(6.0)).unwrap();
+    assert_close(
+        &[orbit.period(), orbit.state()[1], moduli(&orbit)[0].ln()],
+        [TAU, 0.0, 3.0 * PI],
+        1e-7,
+    );
+}
+
+#[test]
 fn a_drive_gives_its_period_and_the_scene_starts_on_its_response() {
     let model = "kind = 'lagrangian', start.x = 0, lagrangian = '(x_dot^2 - x^2)/2', \
                  forces.x = 'cos(2*t) - 0.5*x_dot'";

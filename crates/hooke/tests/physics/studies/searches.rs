@@ -43,7 +43,7 @@ fn every_root_is_found_and_no_jump_or_pole() {
             vec![1.0003, 1.0004],
             false,
         ),
-        ("cos(x - 1.3) == 1", vec![1.3], false),
+        ("cos(x - 1.3) = 1", vec![1.3], false),
         ("tan(2*x) == 1", vec![PI / 8.0, 5.0 * PI / 8.0], true),
         ("x - 0.7*floor(x/1.1) == a/2 + 0.2", vec![0.4, 1.8], true),
         ("(x == 9) + x == 1.5", vec![1.5], false),
