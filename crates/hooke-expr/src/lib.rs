@@ -45,6 +45,7 @@ pub use interval::Interval;
 pub use machine::{MachineCode, Tiered, VectorCode, compile_eagerly, compile_for_lanes};
 pub use meaning::{Meaning, Scope, member_name};
 pub use parse::{ExpressionError, Syntax, invalid_name_reason, words};
+pub use phase::Cycle;
 pub use series::Series;
 pub use switches::{Feature, Held, Staircase};
 pub use table::{Interpolation, Table};

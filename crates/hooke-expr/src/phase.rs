@@ -1,5 +1,7 @@
 //! The sines and cosines whose arguments grow evenly with the time, as a drive's phase does.
 
+use std::f64::consts::{PI, TAU};
+
 use crate::function::{Binary, Unary};
 use crate::operation::{Operation, evaluate_all};
 use crate::{Expression, Formulas};
@@ -19,6 +21,18 @@ enum Dependence {
 
 /// The places of those sines and cosines, each with that of its argument.
 fn phases(operations: &[Operation]) -> Vec<[usize; 2]> {
+    let mut all = cycles(operations);
+    all.retain(|own| {
+        matches!(
+            operations[own[0]],
+            Operation::Unary(Unary::Sin | Unary::Cos, _)
+        )
+    });
+    all
+}
+
+/// As `phases`, with each `tan` and `mod` of such an argument too.
+fn cycles(operations: &[Operation]) -> Vec<[usize; 2]> {
     use Dependence::{Even, OnState, Other, Steady};
     let (mut of, mut found) = (Vec::<Dependence>::new(), Vec::new());
     for (place, operation) in operations.iter().enumerate() {
@@ -27,7 +41,11 @@ fn phases(operations: &[Operation]) -> Vec<[usize; 2]> {
             Operation::Constant(_) | Operation::Parameter(_) => Steady,
             Operation::State(_) => OnState,
             Operation::Time => Even,
-            Operation::Unary(Unary::Sin | Unary::Cos, a) if of[a] == Even => {
+            Operation::Unary(Unary::Sin | Unary::Cos | Unary::Tan, a) if of[a] == Even => {
+                found.push([place, a]);
+                Other
+            }
+            Operation::Binary(Binary::Mod, a, b) if of[a] == Even && of[b] == Steady => {
                 found.push([place, a]);
                 Other
             }
@@ -55,7 +73,38 @@ fn advances(operations: &[Operation], t: f64, state: &[f64], parameters: &[f64])
     phases(operations).into_iter().map(advance).collect()
 }
 
+/// A part of a formula that repeats in time.
+#[derive(Clone, Copy, Debug)]
+pub struct Cycle {
+    pub period: f64,
+    /// Whether it is a `mod`, which can make a pulse too brief for samples to find.
+    pub is_sawtooth: bool,
+}
+
+fn periods(operations: &[Operation], state: &[f64], parameters: &[f64]) -> Vec<Cycle> {
+    let mut far = Vec::new();
+    evaluate_all(operations, FAR, state, parameters, &mut far);
+    let cycle = |[place, argument]: [usize; 2]| {
+        let (length, is_sawtooth) = match operations[place] {
+            Operation::Binary(_, _, modulus) => (far[modulus], true),
+            Operation::Unary(Unary::Tan, _) => (PI, false),
+            _ => (TAU, false),
+        };
+        let period = (length / (far[argument] / FAR)).abs();
+        // A phase that stands still has only its constant, which is nothing beside the time.
+        (period < 1e-9 * FAR).then_some(Cycle {
+            period,
+            is_sawtooth,
+        })
+    };
+    cycles(operations).into_iter().filter_map(cycle).collect()
+}
+
 impl Expression {
+    pub fn cycles(&self, state: &[f64], parameters: &[f64]) -> Vec<Cycle> {
+        periods(&self.0, state, parameters)
+    }
+
     /// As for [`Formulas::phase_advances`].
     pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
         advances(&self.0, t, state, parameters)
@@ -89,6 +138,10 @@ impl Expression {
 }
 
 impl Formulas {
+    pub fn cycles(&self, state: &[f64], parameters: &[f64]) -> Vec<Cycle> {
+        periods(&self.operations, state, parameters)
+    }
+
     /// For each sine or cosine of an evenly growing phase, how far that has advanced from t = 0.
     pub fn phase_advances(&self, t: f64, state: &[f64], parameters: &[f64]) -> Vec<f64> {
         advances(&self.operations, t, state, parameters)

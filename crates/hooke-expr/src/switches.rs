@@ -123,6 +123,8 @@ pub struct Held {
     pub features: Vec<(Feature, Term)>,
     /// Whether any switch can make a formula jump, and not just bend it.
     pub has_jumps: bool,
+    /// The formulas that read the time, as they were typed.
+    pub timed: Vec<Formulas>,
     /// Each `abs`, with its sign and its argument.
     sizes: HashMap<Term, (Term, Term)>,
     known_switches: HashMap<Term, Term>,
@@ -139,6 +141,7 @@ impl Held {
             branches: Vec::new(),
             features: Vec::new(),
             has_jumps: false,
+            timed: Vec::new(),
             sizes: HashMap::new(),
             known_switches: HashMap::new(),
             known_features: HashSet::new(),
@@ -147,6 +150,8 @@ impl Held {
 
     /// Adds formulas with their branches held: as they were typed, or else rearranged.
     pub fn add(&mut self, graph: &mut Graph, formulas: &Formulas, rearranges: bool) -> Vec<Term> {
+        self.timed
+            .extend(formulas.reads_time().then(|| formulas.clone()));
         let make = if rearranges {
             Graph::rearranged
         } else {

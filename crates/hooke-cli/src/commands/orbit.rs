@@ -89,7 +89,11 @@ pub fn execute(options: &Options) -> Outcome {
 
 fn summary(scene: &Scene, orbit: &Orbit, stability: &str) -> [String; 3] {
     let listed = |all: Vec<String>| {
-        let more = if all.len() > MOST_SHOWN { ", …" } else { "" };
+        let more = match all.len() {
+            0 => "none, since nothing is free to move",
+            1..=MOST_SHOWN => "",
+            _ => ", …",
+        };
         all[..all.len().min(MOST_SHOWN)].join(", ") + more
     };
     // Rounding beside the largest is left out.

@@ -135,7 +135,7 @@ fn a_figure_takes_words_scales_a_size_and_data() {
         0,
     )[1];
     assert!(
-        warning.contains("leaves out where `x` is below 0"),
+        warning.contains("leaves out where `x` is not above 0"),
         "{warning}"
     );
     let figure = folder.read("p.svg");

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hooke_expr::Meaning;
+use hooke_expr::{Cycle, Meaning};
 use hooke_ode::engine::Settings;
 use hooke_ode::{ErrorKind, System};
 
@@ -132,6 +132,11 @@ pub trait Drives {
     /// This model, with each of them going on from where `old` has it in the state `y`. None if
     /// they do so already.
     fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>>;
+
+    /// The parts of its equations that repeat in time, as far as it knows them.
+    fn cycles(&self, _y: &[f64]) -> Vec<Cycle> {
+        Vec::new()
+    }
 
     /// The angular frequency of each drive that no longer keeps to the clock, and its lead.
     fn phase_shifts(&self, _y: &[f64]) -> Vec<[f64; 2]> {

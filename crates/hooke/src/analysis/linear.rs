@@ -80,7 +80,14 @@ impl<'a> Equations<'a> {
             .as_second_order()
             .map_or(0, |_| dimension / 2);
         let unknowns = dimension - first_rate;
-        whole[unknowns..dimension].fill(0.0);
+        // A Hamiltonian's equations are of first order, but it has momenta to take away.
+        let has_rates = simulation
+            .scene()
+            .model
+            .facts()
+            .first_order_reason
+            .is_none();
+        whole[if has_rates { dimension / 2 } else { unknowns }..dimension].fill(0.0);
         let mut equations = Self {
             smooth,
             t,

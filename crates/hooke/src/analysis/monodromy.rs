@@ -19,15 +19,18 @@ const TOLERANCE: f64 = 1e-13;
 /// A difference that grows past this share of the ranges is not linear, and is taken again.
 const WIDEST: f64 = 2e-3;
 const MOST_RETRIES: u32 = 3;
+/// The end has no slope if the two sides of a difference disagree by this share of it, or if one
+/// takes so many times the steps of the run itself, as beside bodies that touch.
+const KINK: f64 = 0.2;
+const MORE_STEPS: u64 = 30;
 /// A largest modulus so near to 1 is given as 1, so that a stable region is level.
 const NEUTRAL: f64 = 1e-6;
 
-/// A run's end, with its slopes.
+/// The slopes of a run's end.
 #[derive(Clone, Default)]
 pub struct Monodromy {
     /// The components that are not pinned.
     pub free: Vec<usize>,
-    pub end: Vec<f64>,
     /// The change of the whole end with each free component of the start.
     pub columns: Vec<Vec<f64>>,
 }
@@ -43,6 +46,16 @@ impl Monodromy {
                 .filter(|&i| smooth.is_none_or(|own| !own.is_pinned(i)))
                 .collect(),
             ..Self::default()
+        }
+    }
+
+    /// That of a run of no length.
+    pub fn identity(scene: &Scene) -> Self {
+        let (own, count) = (Self::new(scene), scene.model.layout().dimension());
+        let column = |&j: &usize| (0..count).map(|i| f64::from(i == j)).collect();
+        Self {
+            columns: own.free.iter().map(column).collect(),
+            ..own
         }
     }
 
@@ -108,7 +121,6 @@ impl Seeds {
         let column = |(offset, size): (&[f64], &f64)| offset.iter().map(|x| x / size).collect();
         Monodromy {
             free: (0..end.len()).collect(),
-            end: end.to_vec(),
             columns: offsets
                 .chunks(end.len())
                 .zip(&self.sizes)
@@ -137,6 +149,8 @@ struct Differences {
     /// With its discrete part.
     start: Vec<f64>,
     sizes: Vec<f64>,
+    /// The end of the run itself, and its steps.
+    plain: Option<(Vec<f64>, u64)>,
     found: Monodromy,
     /// Of the column in progress: its nudge, the times that was shortened, and its first end.
     nudge: f64,
@@ -164,6 +178,7 @@ impl Shooting {
                 t,
                 start: start.to_vec(),
                 sizes: Scales::new(from).sizes,
+                plain: None,
                 found: Monodromy::new(&scene),
                 nudge: NUDGE,
                 retries: 0,
@@ -178,8 +193,19 @@ impl Shooting {
         self.earlier_steps + self.run.stats().steps
     }
 
+    fn is_crawling(&self) -> bool {
+        let Way::Differences(Differences {
+            plain: Some((_, steps)),
+            ..
+        }) = self.way
+        else {
+            return false;
+        };
+        self.run.stats().steps > MORE_STEPS * (steps + 100)
+    }
+
     /// Takes at most so many steps, and returns the monodromy once it is known. The error is none
-    /// if an event has stopped a run.
+    /// if an event has stopped a run, or the end has no slope.
     pub fn advance(&mut self, max_steps: u64) -> Result<Option<Monodromy>, Option<Failure>> {
         match self
             .run
@@ -188,13 +214,14 @@ impl Shooting {
         {
             Halt::Reached => self.run.refresh(),
             Halt::Stopped => return Err(None),
+            _ if self.is_crawling() => return Err(None),
             _ => return Ok(None),
         }
         let own = match &mut self.way {
             Way::Tangents(seeds) => return Ok(Some(seeds.monodromy(self.run.state()))),
             Way::Differences(own) => own,
         };
-        own.add(self.run.state());
+        own.add(&self.run).ok_or(None)?;
         let Some(mut start) = own.next_start() else {
             return Ok(Some(own.found.clone()));
         };
@@ -207,25 +234,36 @@ impl Shooting {
 }
 
 impl Differences {
-    fn add(&mut self, end: &[f64]) {
-        let found = &mut self.found;
-        if found.end.is_empty() {
-            return found.end = end.to_vec();
-        }
-        let Some(above) = self.above.take() else {
-            return self.above = Some(end.to_vec());
+    /// Takes the run that has ended. None if the end has no slope.
+    fn add(&mut self, run: &Simulation) -> Option<()> {
+        let (found, end) = (&mut self.found, run.state());
+        let Some((plain, _)) = &self.plain else {
+            self.plain = Some((end.to_vec(), run.stats().steps));
+            return Some(());
         };
+        let Some(above) = self.above.take() else {
+            self.above = Some(end.to_vec());
+            return Some(());
+        };
+        let size =
+            |change: &[f64]| largest(change.iter().zip(&self.sizes).map(|(x, size)| x / size));
         let change = plus(&above, -1.0, end);
-        let width = largest(change.iter().zip(&self.sizes).map(|(x, size)| x / size));
-        if width > WIDEST && self.retries < MOST_RETRIES && self.nudge > 1e-11 {
-            self.nudge = (self.nudge * WIDEST / (10.0 * width)).max(1e-11);
-            return self.retries += 1;
+        let (width, bend) = (
+            size(&change),
+            size(&plus(&plus(&above, 1.0, end), -2.0, plain)),
+        );
+        let is_bent = bend > KINK * width.max(self.nudge);
+        if (width > WIDEST || is_bent) && self.retries < MOST_RETRIES && self.nudge > 1e-11 {
+            self.nudge = (0.1 * self.nudge * (WIDEST / width).min(1.0)).max(1e-11);
+            self.retries += 1;
+            return Some(());
         }
         let length = 2.0 * self.nudge * self.sizes[found.free[found.columns.len()]];
         found
             .columns
             .push(change.iter().map(|x| x / length).collect());
         (self.nudge, self.retries) = (NUDGE, 0);
+        (!is_bent).then_some(())
     }
 
     fn next_start(&self) -> Option<Vec<f64>> {

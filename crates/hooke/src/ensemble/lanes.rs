@@ -94,6 +94,12 @@ impl Scheduler<'_, '_> {
                 let mut conditions = member.conditions.iter().zip(&self.conditions);
                 let mut requests = member.requests.iter().zip(self.requests);
                 member.equations.form() == self.form
+                    && next
+                        .scene
+                        .measuring
+                        .longest
+                        .iter()
+                        .all(|own| own.is_infinite())
                     && member.requests.len() == self.requests.len()
                     && requests.all(|(own, other)| own.has_form_of(other))
                     && conditions.all(|(own, other)| own.has_form_of(other))

@@ -97,6 +97,15 @@ impl Ensemble {
             return Err(AnalysisError::Refused(format!(
                 "statistics over time need the same times in every member, so {key} cannot vary"
             )));
+        } else if self
+            .extremes()
+            .any(|own| own.timing.duration != timing.duration)
+        {
+            return Err(AnalysisError::Refused(
+                "statistics over time need the same times in every member, so run.duration cannot \
+                 depend on a varied key"
+                    .to_owned(),
+            ));
         } else if numbers > MOST_NUMBERS as f64 || !memory::fits(bytes as usize) {
             return Err(AnalysisError::Refused(format!(
                 "statistics over time would be of {numbers:.1e} numbers, which are too many; \

@@ -239,7 +239,8 @@ impl Search {
                 )
             });
             self.notes.push(format!(
-                "`{condition}` holds for every {} {}. The solutions are the edges.",
+                "`{condition}` holds in every run with {} {}. The solutions are the edges of that. A \
+                 narrow exception would need a finer scan.",
                 range.key,
                 listed(all.collect())
             ));

@@ -101,14 +101,30 @@ impl<'a> Trials<'a> {
     pub fn scan(&self, points: &[Vec<f64>]) -> Result<(Vec<Trial>, Vec<String>), AnalysisError> {
         let ensemble = self.ensemble.with_columns(columns(&self.ranges, points));
         let (mut all, mut warnings) = (Vec::new(), SweepWarnings::new(&ensemble));
+        let mut unstopped = 0;
         let Ok(_) = ensemble.sweep_observed(0..ensemble.count(), self.observer, |outcome| {
+            unstopped += u64::from(outcome.status == Status::Finished);
             warnings.record(outcome);
             all.push(self.trial(&ensemble, outcome));
             Ok::<(), Infallible>(())
         });
+        let of_stops = (unstopped > 0 && ensemble.scene().has_stopping_event()).then(|| {
+            format!(
+                "{unstopped} of {} runs came to run.duration before an event stopped them, and count \
+                 as they were then. If all should stop, lengthen it.",
+                all.len()
+            )
+        });
         match self.observer.is_cancelled() {
             true => Err(AnalysisError::Cancelled),
-            false => Ok((all, warnings.finish(self.observer))),
+            false => Ok((
+                all,
+                warnings
+                    .finish(self.observer)
+                    .into_iter()
+                    .chain(of_stops)
+                    .collect(),
+            )),
         }
     }
 

@@ -5,7 +5,8 @@
 //! damped as Levenberg and Marquardt's is.
 //!
 //! A run leaves a very unstable orbit before it comes round. Such an orbit is first closed from both
-//! sides, by half a period forward and half a period back, which takes the root of the growth.
+//! sides, by half a period forward and half a period back, which takes the root of the growth; or,
+//! if it repels in every direction, by a whole period back.
 
 use std::f64::consts::TAU;
 
@@ -49,7 +50,7 @@ pub struct Closed {
 pub enum Miss {
     AtRest,
     Gap(f64),
-    /// One of its runs has stopped, failed or taken too long.
+    /// One of its runs has stopped, failed or taken too long, or its end has no true slope.
     Lost,
 }
 
@@ -158,29 +159,21 @@ impl<'a> Closing<'a> {
         let (space, of_free) = (self.runs.space, |all: &[f64]| -> Vec<f64> {
             own.free.iter().map(|&i| all[i]).collect()
         });
-        let mut columns = own.columns.clone();
-        if *back == 0.0 {
-            columns
-                .iter_mut()
-                .zip(&own.free)
-                .for_each(|(column, &j)| column[j] -= 1.0);
-        } else {
-            let others = self
-                .runs
-                .monodromy(&guess.state, -back * guess.period)?
-                .columns;
-            columns
-                .iter_mut()
-                .zip(others)
-                .for_each(|(column, other)| *column = plus(column, -1.0, &other));
-        }
-        for (column, &j) in columns.iter_mut().zip(&own.free) {
-            *column = self
-                .scaled(column)
-                .into_iter()
-                .map(|x| x * self.sizes[j])
-                .collect();
-        }
+        let others = self
+            .runs
+            .monodromy(&guess.state, -back * guess.period)?
+            .columns;
+        let column = |((column, other), &j): ((&Vec<f64>, Vec<f64>), &usize)| {
+            let change = self.scaled(&plus(column, -1.0, &other));
+            change.into_iter().map(|x| x * self.sizes[j]).collect()
+        };
+        let mut columns: Vec<Vec<f64>> = own
+            .columns
+            .iter()
+            .zip(others)
+            .zip(&own.free)
+            .map(column)
+            .collect();
         columns.push(self.scaled(&space.offset(&ends[0], &ends[1])));
         let [behind, ahead, along] =
             [&ends[0], &ends[1], &guess.state].map(|state| self.scaled(&space.rates(state)));
@@ -283,33 +276,50 @@ impl<'a> Closing<'a> {
         }
     }
 
-    /// Closed from both sides, if it is very unstable and a run backward is not much more so.
-    fn prepared(&self, guess: &Guess) -> Option<Guess> {
+    /// Closed with the help of a run backward, if it is very unstable.
+    fn prepared(&mut self, guess: &Guess) -> Option<Guess> {
         let scene = self.runs.space.start.scene();
         (scene.model.facts().is_reversible && scene.discontinuity().is_none()).then_some(())?;
-        let multipliers = self
+        let half = self
             .runs
-            .monodromy(&guess.state, guess.period / 2.0)?
-            .multipliers()?;
-        let [most, least] = [multipliers.first()?, multipliers.last()?].map(|own| own.norm_sqr());
-        (most > VERY_UNSTABLE && most * least > 1e-3).then_some(())?;
-        let (best, _) = self.descend(guess.clone(), 0.5)?;
-        (best.gap < PROMISING).then_some(best.guess)
+            .monodromy(&guess.state, guess.period / 2.0)
+            .and_then(|own| own.multipliers());
+        let growths =
+            half.and_then(|all| Some([all.first()?, all.last()?].map(|own| own.norm_sqr())));
+        let shares: &[f64] = match growths {
+            Some([most, least]) if most <= VERY_UNSTABLE || most * least < 1e-3 => &[],
+            Some([most, least]) if most * least < VERY_UNSTABLE => &[0.5],
+            _ => &[1.0, 0.5],
+        };
+        shares.iter().find_map(|&back| {
+            self.choose_sizes(
+                &guess.state,
+                guess.period * if back == 1.0 { -1.0 } else { 1.0 },
+            );
+            let (best, _) = self.descend(guess.clone(), back)?;
+            (best.gap < PROMISING).then_some(best.guess)
+        })
     }
 
-    /// A try that fails is noted, if it is the nearest so far.
-    pub fn close(&mut self, guess: Guess) -> Option<Closed> {
+    /// From the ranges of a run.
+    fn choose_sizes(&mut self, state: &[f64], duration: f64) {
         let space = self.runs.space;
-        let sizes = Scales::new(&space.run(&guess.state, guess.period)).sizes;
+        let sizes = Scales::new(&space.run(state, duration)).sizes;
         let limited = |(size, &is_angle): (f64, _)| if is_angle { size.min(TAU) } else { size };
         self.sizes = sizes
             .into_iter()
             .zip(&space.is_angle)
             .map(limited)
             .collect();
+    }
+
+    /// A try that fails is noted, if it is the nearest so far.
+    pub fn close(&mut self, guess: Guess) -> Option<Closed> {
         self.nearest
             .get_or_insert_with(|| (Miss::Lost, guess.clone()));
-        let (best, monodromy) = self.descend(self.prepared(&guess).unwrap_or(guess), 0.0)?;
+        let guess = self.prepared(&guess).unwrap_or(guess);
+        self.choose_sizes(&guess.state, guess.period);
+        let (best, monodromy) = self.descend(guess, 0.0)?;
         let Try {
             guess,
             gap,
@@ -321,10 +331,20 @@ impl<'a> Closing<'a> {
         let path = length(&first) * guess.period;
         // Under a switch that an event has set, the same state may have other rates.
         let turns_back = dot(&first, &last) < 0.0;
+        let moduli: Vec<f64> = monodromy
+            .multipliers()?
+            .iter()
+            .map(|own| own.norm())
+            .collect();
+        // A conservative motion keeps volumes, unless it has met a singularity of its coordinates.
+        // Constraints give moduli of 0, and beside a huge one the least is rounding.
+        let volume: f64 = moduli.iter().filter(|&&own| own > 1e-4).product();
+        let growth = *moduli.first()?;
+        let is_true = self.energy.is_none() || growth > 100.0 || (volume - 1.0).abs() < 1e-4;
         // The errors of a run grow as an offset does.
-        let growth = monodromy.multipliers()?.first()?.norm();
         let miss = match gap <= CLOSED * (growth / 100.0).clamp(1.0, 100.0) {
             _ if !self.is_driven && path < 1e-4 => Miss::AtRest,
+            true if !is_true => Miss::Lost,
             true if self.is_driven || !turns_back => return Some(Closed { guess, monodromy }),
             _ => Miss::Gap(gap),
         };

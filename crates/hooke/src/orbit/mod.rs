@@ -166,7 +166,7 @@ impl Orbit {
         match largest(missed) <= 1e-9 * largest(self.state().iter().copied()) {
             true => Ok(draft),
             false => refuse(format!(
-                "a {} has no keys that start it on this orbit, so there is no such scene",
+                "the kind `{}` has no keys that start it on this orbit, so there is no such scene",
                 self.start.scene().kind()
             )),
         }
@@ -246,7 +246,7 @@ fn check(scene: &Scene, period: Option<f64>) -> Result<(), AnalysisError> {
         ))
     } else if scene.model.extensions().smooth.is_none() || scene.has_earthquakes() {
         refuse(format!(
-            "the orbits of this {} cannot be found; type its equations as an ode or a lagrangian",
+            "the orbits of this scene of the kind `{}` cannot be found; type its equations as an ode or a lagrangian",
             scene.kind()
         ))
     } else if period.is_some_and(|own| !(own > 0.0 && scene.timing.can_resolve(own))) {
@@ -282,9 +282,13 @@ fn period_of_drive(
                 exact(given),
                 figure(period, 12)
             )),
-            _ => refuse(
+            (Some(given), None) => refuse(format!(
+                "the equations depend on t, and do not repeat after {} s; give their period exactly",
+                exact(given)
+            )),
+            (None, None) => refuse(
                 "the equations depend on t, and no period was found after which they repeat. If \
-                 they have one, give it exactly",
+                 they have one, give it",
             ),
         },
     }
@@ -314,7 +318,13 @@ fn free(closing: &mut Closing, start: &Simulation, period: Option<f64>) -> Optio
     let (space, duration) = (closing.runs.space, start.scene().timing.duration);
     // The scene's duration may be just the period.
     let duration = (1.2 * duration).max(2.0 * period.unwrap_or(0.0));
-    let mut closed = [1.0, 30.0].into_iter().find_map(|factor| {
+    // A run backward comes to an orbit that repels.
+    let can_reverse =
+        start.scene().model.facts().is_reversible && start.scene().discontinuity().is_none();
+    let mut factors = [1.0, -1.0, 30.0]
+        .into_iter()
+        .filter(|&own| own > 0.0 || can_reverse);
+    let mut closed = factors.find_map(|factor| {
         (!closing.runs.has_given_up()).then_some(())?;
         let track = Track::new(
             space,
@@ -351,7 +361,8 @@ fn explain(nearest: Option<(Miss, Guess)>, start: &Simulation) -> String {
             guess,
         ),
         Some((Miss::Lost, guess)) => (
-            "the runs from near the first guess stop, fail or take too long".to_owned(),
+            "the runs from near the first guess stop, fail, or meet a kink or a singularity"
+                .to_owned(),
             guess,
         ),
         Some((Miss::Gap(gap), guess)) => (

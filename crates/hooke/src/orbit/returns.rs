@@ -50,7 +50,14 @@ impl<'a> Track<'a> {
     /// The time and the gap of each passage through the plane that crosses the motion at a moment.
     fn returns_to(&self, first: usize) -> Vec<[f64; 2]> {
         let ((start, origin), mut scales) = (&self.moments[first], self.scales_from(first));
-        let (rates, mut found) = (self.space.rates(origin), Vec::new());
+        let direction = (self.moments[self.moments.len() - 1].0 - start).signum();
+        let rates: Vec<f64> = self
+            .space
+            .rates(origin)
+            .iter()
+            .map(|own| direction * own)
+            .collect();
+        let mut found = Vec::new();
         let mut before = (*start, vec![0.0; rates.len()]);
         for (t, state) in &self.moments[first + 1..] {
             let offset = self.space.offset(origin, state);
@@ -74,7 +81,7 @@ impl<'a> Track<'a> {
                 let share = below / (below - above);
                 let crossing = plus(&before.1, share, &plus(&offset, -1.0, &before.1));
                 found.push([
-                    before.0 + share * (t - before.0) - start,
+                    direction * (before.0 + share * (t - before.0) - start),
                     largest(scaled(&crossing)),
                 ]);
             }
@@ -111,7 +118,7 @@ impl<'a> Track<'a> {
         })
     }
 
-    /// Its state that is nearest to another, if that is clearly nearer than its first.
+    /// Its state that is nearest to another, if that is nearer than its first.
     pub fn nearer_to(&self, other: &[f64]) -> Option<Vec<f64>> {
         let mut scales = self.scales_from(0);
         self.moments
@@ -130,6 +137,6 @@ impl<'a> Track<'a> {
         };
         let states = self.moments.iter().map(|own| (distance(&own.1), &own.1));
         let (least, state) = states.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        (least < 0.9 * distance(&self.moments[0].1)).then(|| state.clone())
+        (least < 0.999 * distance(&self.moments[0].1)).then(|| state.clone())
     }
 }

@@ -65,6 +65,9 @@ impl<'a> Runs<'a> {
     }
 
     pub fn monodromy(&self, state: &[f64], duration: f64) -> Option<Monodromy> {
+        if duration == 0.0 {
+            return Some(Monodromy::identity(self.space.start.scene()));
+        }
         let start = self.space.run(state, duration);
         let mut shooting = Shooting::new(&start, start.end(), self.equations.as_ref());
         loop {

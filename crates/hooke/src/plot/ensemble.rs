@@ -3,6 +3,7 @@
 use super::cloud::Cloud;
 use super::{Figure, Marks, Panel, Scale, Series};
 use crate::quantity::{Column, Variable};
+use crate::scene::axis::Axis;
 use crate::trace::Trace;
 use crate::{Ensemble, Outcome, OverTime};
 
@@ -14,7 +15,7 @@ const MOST_BANDS: usize = 6;
 pub struct SectionPlot {
     ensemble: Ensemble,
     across: Across,
-    /// One for each member, or one for all.
+    /// One for each member, for each way of a key that comes back, or for all.
     clouds: Vec<Cloud>,
 }
 
@@ -35,18 +36,21 @@ impl SectionPlot {
             _ => Across::Time,
         };
         let has_colors = ensemble.count() <= MOST_COLORS && across != Across::VariedKey;
+        let clouds = match ensemble.comes_back() {
+            true => 2,
+            false if has_colors => ensemble.count() as usize,
+            false => 1,
+        };
         Self {
             ensemble: ensemble.clone(),
             across,
-            clouds: vec![
-                Cloud::default();
-                if has_colors {
-                    ensemble.count() as usize
-                } else {
-                    1
-                }
-            ],
+            clouds: vec![Cloud::default(); clouds],
         }
+    }
+
+    /// The varied key that comes back, if one does.
+    fn returning(&self) -> Option<&Axis> {
+        self.ensemble.axes().last().filter(|own| own.comes_back)
     }
 
     /// Adds a member.
@@ -56,7 +60,10 @@ impl SectionPlot {
             .values(outcome.member)
             .next()
             .unwrap_or(f64::NAN);
-        let place = outcome.member as usize % self.clouds.len();
+        let way = |own: &Axis| usize::from(own.place_of(outcome.member) > own.count / 2);
+        let place = self
+            .returning()
+            .map_or(outcome.member as usize % self.clouds.len(), way);
         for row in outcome.rows() {
             self.clouds[place].push(match self.across {
                 Across::FirstQuantity => [row[1], row[2]],
@@ -78,15 +85,19 @@ impl SectionPlot {
             Across::VariedKey => Scale::of_key(ensemble, &ensemble.axes()[0]),
             Across::Time => Scale::of_time(),
         };
-        let has_labels = self.clouds.len() > 1;
-        let series = (0..).zip(self.clouds).map(|(member, cloud)| Series {
-            label: if has_labels {
-                super::describe(ensemble, member, |_| true)
-            } else {
-                String::new()
-            },
-            ..Series::new(Marks::Points, cloud.points)
-        });
+        let label = |place: u64| match self.returning() {
+            Some(axis) => super::way_of(axis, place as usize).to_owned(),
+            None if self.clouds.len() > 1 => super::describe(ensemble, place, |_| true),
+            None => String::new(),
+        };
+        let labels: Vec<String> = (0..self.clouds.len() as u64).map(label).collect();
+        let series = labels
+            .into_iter()
+            .zip(self.clouds)
+            .map(|(label, cloud)| Series {
+                label,
+                ..Series::new(Marks::Points, cloud.points)
+            });
         Figure::new(
             ensemble.scene().title(),
             vec![Panel::new(x, next(), series.collect())],

@@ -182,6 +182,12 @@ fn describe(ensemble: &Ensemble, member: u64, is_shown: impl Fn(&Axis) -> bool) 
     values.collect::<Vec<_>>().join(", ")
 }
 
+/// The label of a key's way out, which is 0, or of its way back.
+fn way_of(axis: &Axis, way: usize) -> &'static str {
+    let is_rising = axis.value(0) < axis.value(axis.count / 2);
+    ["falling", "rising"][usize::from(is_rising == (way == 0))]
+}
+
 /// Those that are drawn of so many, if none are chosen.
 fn usual_positions(count: usize) -> impl Iterator<Item = usize> {
     let shown = count.min(USUAL_CURVES);

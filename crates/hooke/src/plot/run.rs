@@ -77,7 +77,7 @@ impl RunPlot {
         }
         if most > MOST_QUANTITIES {
             return refuse(format!(
-                "a figure can draw {} quantities; name fewer, or fewer in run.record",
+                "a figure can draw {} columns; name fewer, or fewer in run.record",
                 MOST_QUANTITIES
             ));
         } else if names.is_empty() && x != "t" {
@@ -114,7 +114,7 @@ impl RunPlot {
     pub fn of_earthquakes(scene: &Scene, counts: Counts) -> Result<Self, AnalysisError> {
         if !scene.has_earthquakes() {
             return refuse(format!(
-                "earthquakes are those of blocks, and this scene is a {}",
+                "earthquakes are those of blocks, and this scene is of the kind `{}`",
                 scene.kind()
             ));
         }

@@ -61,6 +61,19 @@ impl Panel {
                 own.marks = Marks::Points;
             }
         }
+        let of_series = self
+            .series
+            .iter()
+            .flat_map(|own| &own.points)
+            .map(|own| own[0] + 0.0 * own[1]);
+        let of_map = self.map.iter().flat_map(|own| own.values.iter().copied());
+        let mut values = of_series.chain(of_map).peekable();
+        if values.peek().is_some() && !values.any(f64::is_finite) {
+            let label = &self.map.as_ref().map_or(&self.y, |own| &own.scale).label;
+            warnings.push(format!(
+                "`{label}` is never a number, so its panel is empty."
+            ));
+        }
         for (axis, scale) in [&mut self.x, &mut self.y].into_iter().enumerate() {
             let own = self
                 .series
@@ -71,6 +84,8 @@ impl Panel {
                 .map
                 .iter()
                 .flat_map(|own| own.centers[axis].iter().copied());
+            // A map's row at zero is as lost as one below.
+            let of_map = of_map.map(|own| if own == 0.0 { -1.0 } else { own });
             warnings.extend(scale.choose(style.is_log[axis], of_series.chain(of_map)));
         }
         let Some(map) = &mut self.map else {
@@ -111,7 +126,7 @@ impl Scale {
                 is_log?.then(|| format!("`{label}` is never above 0, so its scale stays linear."))
             }
             (true, true) => Some(format!(
-                "a logarithmic scale leaves out where `{label}` is below 0."
+                "a logarithmic scale leaves out where `{label}` is not above 0."
             )),
             (true, false) => None,
         }

@@ -29,7 +29,8 @@ impl BuiltIn {
             "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave"
             "soliton";
         "Chaos":
-            "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz";
+            "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz"
+            "henon-heiles";
         "Cloth and springs":
             "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly";
         "Earthquakes":

@@ -106,26 +106,34 @@ impl Measuring {
         sampler.times = [f64::NAN; SAMPLES];
         for (index, meter) in self.meters.iter_mut().enumerate() {
             let after = scene.measuring.requests[index].after;
-            let start = direction * (direction * from).max(direction * after);
-            let span = Span { start, end: to };
-            if span.length() * direction <= 0.0 {
-                continue;
-            } else if self.stride.is_some() {
-                meter.cover_notes(span);
-                continue;
-            }
+            let (mut start, longest) = (
+                direction * (direction * from).max(direction * after),
+                scene.measuring.longest[index],
+            );
             let is_plain = scene.measuring.is_plain(index);
-            match is_plain.then(|| stepper.polynomial()).flatten() {
-                Some(polynomial) => meter.cover_along(span, polynomial),
-                None => meter.cover(
-                    span,
-                    &mut Sampled {
-                        scene,
-                        request: index,
-                        sampler,
-                        stepper,
-                    },
-                ),
+            while (to - start) * direction > 0.0 {
+                let end = Some(start + direction * longest)
+                    .filter(|end| (to - end) * direction > 0.0 && *end != start);
+                let end = end.unwrap_or(to);
+                let span = Span {
+                    start: std::mem::replace(&mut start, end),
+                    end,
+                };
+                if self.stride.is_some() {
+                    meter.cover_notes(span);
+                } else if let Some(polynomial) = is_plain.then(|| stepper.polynomial()).flatten() {
+                    meter.cover_along(span, polynomial);
+                } else {
+                    meter.cover(
+                        span,
+                        &mut Sampled {
+                            scene,
+                            request: index,
+                            sampler,
+                            stepper,
+                        },
+                    );
+                }
             }
         }
     }

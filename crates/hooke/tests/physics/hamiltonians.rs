@@ -110,6 +110,26 @@ fn its_families_have_momenta_and_modes() {
     assert_close(&modes.modes()[1].shape, [1.0, -1.0], 1e-9);
 }
 
+#[test]
+fn a_free_ring_has_one_mode_of_no_frequency() {
+    for count in [2, 3, 5, 12] {
+        let energy = format!("sum(i, p_x[i]^2 + (x[mod(i + 1, {count})] - x[i])^2)/2");
+        let ring = hamiltonian(
+            "'x[i]' = ['i == 0', 0.3]",
+            &energy,
+            &format!(", index.i = {count}"),
+        );
+        let modes = Modes::new(&scene(&ring, &[]), None, &()).unwrap();
+        let found: Vec<f64> = modes.modes().iter().map(|own| own.frequency).collect();
+        let frequency = |k: u32| {
+            (2.0 * FRAC_PI_2 * f64::from(k.div_ceil(2)) / f64::from(count)).sin()
+                / (2.0 * FRAC_PI_2)
+        };
+        assert_close(&found, (0..count).map(frequency), 1e-10);
+        assert!(modes.is_stable());
+    }
+}
+
 /// The corners of the one solid in a picture.
 fn corners(simulation: &Simulation) -> Vec<[f64; 3]> {
     let mut picture = Picture::default();

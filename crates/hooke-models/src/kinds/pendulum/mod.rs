@@ -5,6 +5,7 @@ mod equations;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use hooke_expr::Cycle;
 use hooke_ode::engine::Settings;
 use hooke_schema::key::Allowed::{Any, NotNegative};
 use hooke_schema::key::{Form, Key};
@@ -298,6 +299,14 @@ impl Pose for Pendulum {
 }
 
 impl Drives for Pendulum {
+    fn cycles(&self, _y: &[f64]) -> Vec<Cycle> {
+        let (period, is_sawtooth) = (std::f64::consts::TAU / self.drive.omega.abs(), false);
+        Vec::from_iter(period.is_finite().then_some(Cycle {
+            period,
+            is_sawtooth,
+        }))
+    }
+
     fn phase_shifts(&self, _y: &[f64]) -> Vec<[f64; 2]> {
         vec![[self.drive.omega, self.drive.omega * self.lead]]
     }

@@ -191,6 +191,7 @@ impl Body {
         .abs();
         let turn = match solids[self.rotation.clone()] {
             [a, b, c] => DQuat::from_euler(EulerRot::ZXZ, a, b, c),
+            [0.0, 0.0, 0.0, 0.0] => DQuat::IDENTITY,
             [w, x, y, z] => DQuat::from_xyzw(x, y, z, w).normalize(),
             _ => DQuat::IDENTITY,
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hooke_expr::Formulas;
+use hooke_expr::{Cycle, Formulas};
 
 use super::Typed;
 use super::stepping::Compiled;
@@ -48,6 +48,13 @@ impl Typed {
 impl Drives for Typed {
     fn given_start(&self) -> Option<u64> {
         Some(self.given_start)
+    }
+
+    fn cycles(&self, y: &[f64]) -> Vec<Cycle> {
+        let timed = self.compiled.motion.timed().iter();
+        timed
+            .flat_map(|own| own.cycles(y, &self.values(y)))
+            .collect()
     }
 
     fn phase_shifts(&self, y: &[f64]) -> Vec<[f64; 2]> {

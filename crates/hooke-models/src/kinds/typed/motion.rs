@@ -82,6 +82,8 @@ struct Form {
     staircases: Vec<Staircase>,
     features: Vec<Feature>,
     independence: Formulas,
+    /// As `Held::timed`.
+    timed: Vec<Formulas>,
     extras: Extras,
 }
 
@@ -112,6 +114,7 @@ impl Motion {
             staircases: held.staircases.clone(),
             features,
             independence: held.released(graph, &solved.independence),
+            timed: held.timed.clone(),
             extras,
         };
         let outputs = [
@@ -140,6 +143,7 @@ impl Motion {
             staircases: Vec::new(),
             features: features.to_vec(),
             independence: graph.formulas(&[]),
+            timed: Vec::new(),
             extras: Extras::default(),
         };
         Self::compile(form, graph.formulas(&[watched, rates, watched].concat()))
@@ -221,6 +225,10 @@ impl Motion {
 
     pub fn extras(&self) -> &Extras {
         &self.form.extras
+    }
+
+    pub fn timed(&self) -> &[Formulas] {
+        &self.form.timed
     }
 
     pub fn features(&self) -> &[Feature] {

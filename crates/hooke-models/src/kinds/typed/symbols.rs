@@ -275,6 +275,16 @@ impl Symbols {
             .cloned()
             .or((name == "t").then_some(Meaning::Time))
             .ok_or_else(|| {
+                let coordinates = [name.strip_prefix('p'), name.strip_suffix("_dot")]
+                    .into_iter()
+                    .flatten();
+                let mut with_momentum =
+                    coordinates.filter(|own| self.find(&format!("p_{own}")).is_some());
+                if let Some(own) = with_momentum.next() {
+                    return format!(
+                        "`{name}` is not a name here. The momentum of `{own}` is `p_{own}`."
+                    );
+                }
                 let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
                 if self
                     .defined

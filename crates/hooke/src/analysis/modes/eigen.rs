@@ -270,7 +270,7 @@ fn tidied(mut all: Eigenvalues, [zero, noise]: [f64; 2]) -> Eigenvalues {
     all
 }
 
-/// Rounding splits the double zero of a free body into two opposite values.
+/// Rounding splits the double zero of a free body into two opposite values, real or imaginary.
 fn snap_split_zeros(pairs: &mut [Pair], slopes: &Slopes) {
     let (zero, rounding) = (
         slopes.noise.sqrt() * slopes.scale,
@@ -281,11 +281,11 @@ fn snap_split_zeros(pairs: &mut [Pair], slopes: &Slopes) {
         .map(|pair| pair.value)
         .filter(|value| value.norm() < zero)
         .collect();
-    for Pair { value, .. } in pairs.iter_mut().filter(|pair| pair.value.im == 0.0) {
-        if small
+    for Pair { value, .. } in pairs {
+        let has_opposite = small
             .iter()
-            .any(|other| (*value + other).norm() <= rounding)
-        {
+            .any(|other| (*value + other).norm() <= rounding);
+        if (value.im == 0.0 && has_opposite) || (value.re == 0.0 && value.im < 0.2 * zero) {
             *value = c64::ZERO;
         }
     }

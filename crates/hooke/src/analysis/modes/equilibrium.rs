@@ -26,11 +26,15 @@ const FIRST_STEP: f64 = 0.02;
 const CONVERGED: f64 = 1e-14;
 /// A step is short enough if the forces after it are out by no more than this share of it.
 const BEND: f64 = 0.4;
+/// In first-order equations a free body has a double zero, which needs a larger shift.
+const FOR_FREE_BODIES: f64 = 1e-4;
 
 pub struct Search<'a> {
     equations: &'a Equations<'a>,
     observer: &'a dyn Observer,
     solver: Shifted<f64>,
+    /// The least shift of Newton's matrix, as a share of its scale.
+    least_shift: f64,
 }
 
 /// The forces and their slopes at one place.
@@ -63,6 +67,7 @@ impl<'a> Search<'a> {
             solver: Shifted::new(equations.start().len(), false),
             equations,
             observer,
+            least_shift: 0.0,
         }
     }
 
@@ -75,6 +80,11 @@ impl<'a> Search<'a> {
                 || largest(here.forces(x, 0)) <= 1e-6 * first_force
         };
         let mut best = self.newton(start.to_vec(), true).filter(is_true);
+        if best.is_none() && !self.equations.is_second_order() {
+            self.least_shift = FOR_FREE_BODIES;
+            best = self.newton(start.to_vec(), true).filter(is_true);
+            self.least_shift *= f64::from(best.is_some());
+        }
         if start.len() > FEW_UNKNOWNS[0] {
             let settled = || {
                 let x = self.swing(start.to_vec())?;
@@ -148,7 +158,7 @@ impl<'a> Search<'a> {
                 return Some(place.local.x);
             }
             // A little shift keeps a neutral direction from making the matrix singular.
-            let shift = 10.0 * place.slopes.noise * place.scale;
+            let shift = (10.0 * place.slopes.noise).max(self.least_shift) * place.scale;
             self.solver.factorise(&place.matrix, shift).ok()?;
             let step = self.solve(&place, place.forces.clone());
             let (size, usual) = (

@@ -99,11 +99,14 @@ impl Modes {
         let x = { local }.x;
         let state = equations.state(&x);
         let mut notes = check_drive(scene, &mut equations, &x, &stiffness, observer)?;
+        let positions = scene.model.layout().coordinates;
+        // In first-order equations of positions, each of a free body's six zeros counts twice.
+        let spare = 6 * usize::from(!equations.is_second_order() && positions < x.len());
         let problem = Problem {
             unknowns: x.len(),
             stiffness: &stiffness,
             drag: drag.as_ref(),
-            count: wanted,
+            count: wanted + spare,
             observer,
         };
         let mut all = (problem.solve())
@@ -118,7 +121,6 @@ impl Modes {
             .iter()
             .map(|pair| pair.value.re)
             .fold(0.0, f64::max);
-        let positions = scene.model.layout().coordinates;
         let mut modes = distinct(&equations, all.pairs, positions);
         modes.truncate(if all.is_whole {
             count.unwrap_or(usize::MAX)
@@ -255,7 +257,7 @@ fn distinct(equations: &Equations, pairs: Vec<Pair>, positions: usize) -> Vec<Mo
     let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     for Pair { value, vector } in pairs {
         let mut shape = real_shape(&vector[..vector.len().min(positions)]);
-        if value == c64::ZERO && equations.is_second_order() {
+        if value == c64::ZERO && (equations.is_second_order() || positions < vector.len()) {
             for other in &neutral {
                 shape = plus(
                     &shape,

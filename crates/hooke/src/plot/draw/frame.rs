@@ -53,8 +53,7 @@ fn ranges(panel: &Panel) -> [Axis; 2] {
             let all = own
                 .flat_map(|own| &own.points)
                 .map(|&[x, y]| [panel.x.place(x), panel.y.place(y)]);
-            all.filter(|own| own.iter().all(|x| x.is_finite()))
-                .map(move |own| own[k])
+            all.filter(|own| own[0].is_finite()).map(move |own| own[k])
         };
         let widest = Axis::new(scale, places(false), FOR_OVERLAYS);
         let near = places(true).filter(|&place| (0.0..=1.0).contains(&widest.share(place)));

@@ -3,7 +3,7 @@
 use super::Across;
 use crate::paths::Curve;
 use crate::plot::cloud::Cloud;
-use crate::plot::{ImageFormat, Map, Marks, Panel, Scale, Series};
+use crate::plot::{ImageFormat, Map, Marks, Panel, Scale, Series, way_of};
 use crate::scene::axis::Axis;
 use crate::trace::Trace;
 use crate::{Ensemble, Outcome};
@@ -149,7 +149,6 @@ impl Gathered {
     pub fn into_curves(self, ensemble: &Ensemble, across: Across) -> Vec<Vec<Vec<Series>>> {
         let axis = along(ensemble, across);
         let comes_back = axis.is_some_and(|own| own.comes_back);
-        let is_rising = axis.is_some_and(|own| own.value(0) < own.value(own.count / 2));
         let part = |(way, curve): (usize, &Curve)| {
             let mut points = curve.points();
             if matches!(across, Across::Key(_)) && ensemble.chain().is_none() {
@@ -158,8 +157,10 @@ impl Gathered {
             let marks = axis.map_or(Marks::Line, |own| {
                 Marks::of_count(own.count * curves(ensemble, across).div_ceil(4))
             });
-            let label = ["falling", "rising"][usize::from(is_rising == (way == 0))];
-            Series::new(marks, points).named(if comes_back { label } else { "" })
+            let label = axis
+                .filter(|_| comes_back)
+                .map_or("", |own| way_of(own, way));
+            Series::new(marks, points).named(label)
         };
         let parts = |pair: &[Curve; 2]| {
             pair.iter()

@@ -126,6 +126,8 @@ pub struct Measures {
     pub requests: Vec<Request>,
     /// The parameters of each request's expression.
     pub derived: Vec<Vec<Variable>>,
+    /// For each request, the longest time that its meter may take at once.
+    pub longest: Vec<f64>,
     pub at_firings: Vec<AtFirings>,
 }
 
@@ -204,7 +206,10 @@ impl Measures {
             Source::Exponent { .. } => {
                 "the run stopped before its `after`, or a run close by failed"
             }
-            Source::Multiplier => "the run stopped before its end, or a run close by failed",
+            Source::Multiplier => {
+                "the run stopped before its end, an offset overflowed, or the end has no slope, as \
+                 where bodies start in contact"
+            }
         };
         format!(
             "the measure `{}` has no value: {why}.",

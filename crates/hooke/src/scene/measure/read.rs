@@ -16,6 +16,8 @@ use crate::scene::event::{self, Event};
 use crate::scene::timing::Timing;
 
 const MOST_MEASURES: usize = 100;
+/// A meter would take many more within one step for noise.
+const MOST_CYCLES_AT_ONCE: f64 = 4000.0;
 const KINDS: [&str; 14] = [
     "max",
     "min",
@@ -159,6 +161,12 @@ impl Reader<'_> {
                 );
                 return table.fault(&KIND, complaint);
             }
+            ("floquet", _) if model.extensions().earthquakes.is_some() => {
+                return table.fault(
+                    &KIND,
+                    "is floquet, which blocks do not have; type their equations as an ode",
+                );
+            }
             ("floquet", _) => (Source::Multiplier, ""),
             ("harmonic", _) => {
                 let places = self.add_harmonic(table, measured, after)?;
@@ -244,9 +252,9 @@ impl Reader<'_> {
         let (end, direction) = (self.timing.end(), self.timing.direction);
         let time = ((end - after) * direction).min(self.timing.duration);
         let cycles = (time * frequency * (1.0 + 1e-12)).floor();
-        if !(1.0..=1e9).contains(&cycles) {
+        if !(1.0..=1e7).contains(&cycles) {
             let complaint = format!(
-                "gives {} cycles in the {} s that count, and must give from 1 to 1e9; change it, \
+                "gives {} cycles in the {} s that count, and must give from 1 to 1e7; change it, \
                  `after` or run.duration",
                 figure(time * frequency, 3),
                 figure(time, 6)
@@ -255,7 +263,12 @@ impl Reader<'_> {
         }
         let after = end - direction * cycles / frequency;
         let products = of.0.times_cosine_and_sine(TAU * frequency);
-        Ok(products.map(|own| self.add_request((own, of.1.clone()), after, Statistic::Mean)))
+        let places =
+            products.map(|own| self.add_request((own, of.1.clone()), after, Statistic::Mean));
+        for place in places.into_iter().filter(|_| cycles > MOST_CYCLES_AT_ONCE) {
+            self.all.longest[place] = MOST_CYCLES_AT_ONCE / frequency;
+        }
+        Ok(places)
     }
 
     /// Returns its place.
@@ -268,6 +281,7 @@ impl Reader<'_> {
         });
         let place = place.unwrap_or_else(|| {
             all.derived.push(derived);
+            all.longest.push(f64::INFINITY);
             all.requests.push(Request {
                 expression,
                 after,

@@ -66,6 +66,28 @@ fn a_harmonic_has_its_amplitude_and_phase_beside_an_offset_and_an_overtone() {
 }
 
 #[test]
+fn a_harmonic_far_faster_than_the_steps_is_not_taken_for_noise() {
+    let ramp = "kind = 'ode', start.x = 0, rates.x = '1'";
+    let rest = format!(
+        "run.duration = 1\n{}",
+        tables(&[("harmonic", ", of = 'x', frequency = 2e5")])
+    );
+    assert_close(&measured(ramp, &rest)[..1], [1.0 / (2e5 * PI)], 1e-10);
+}
+
+#[test]
+fn bodies_that_start_in_contact_have_no_multiplier() {
+    let mut cradle = hooke::Draft::open("cradle").unwrap();
+    cradle
+        .set("measure", "[{ name = 'growth', kind = 'floquet' }]")
+        .unwrap();
+    cradle.set("run.duration", "1").unwrap();
+    let mut run = Run::new(&cradle.check().unwrap());
+    run.finish();
+    assert!(run.simulation().measured()[0].is_nan());
+}
+
+#[test]
 fn a_wrong_measure_names_its_key_and_what_there_is() {
     for (kind, rest, key, words) in [
         ("count", ", at = 'hti'", "at", "`hit`"),
@@ -152,6 +174,7 @@ fn a_long_chain_is_carried_across_blocks_and_a_drive_that_jumps_is_warned_of() {
             .unwrap()
     });
     assert_close(&outcomes(&whole)[299].state, [150.0 * TAU], 1e-4);
+    assert!(whole.clone().keeping_samples().is_err());
     let warnings = [&whole, &cut].map(|own| SweepWarnings::new(own).finish(&()).concat());
     assert!(
         warnings[0].is_empty() && warnings[1].contains("whole cycles"),

@@ -25,6 +25,8 @@ fn a_circle_is_found_stable_or_not_from_any_guess() {
         (0.3, 4.0, Some(11.5)),
         (-0.1, 0.97, None),
         (-0.1, 1.02, Some(7.0)),
+        (-0.6, 1.01, Some(6.0)),
+        (-0.6, 1.2, None),
     ] {
         let model = format!(
             "kind = 'ode', start = {{ x = {x}, y = 0 }}, define.g = '{k}*(1 - x^2 - y^2)', \
@@ -39,7 +41,11 @@ fn a_circle_is_found_stable_or_not_from_any_guess() {
             [TAU, 1.0],
             1e-9,
         );
-        assert_close(&moduli(&orbit), [factor.max(1.0), factor.min(1.0)], 1e-8);
+        assert_close(
+            &moduli(&orbit),
+            [factor.max(1.0), factor.min(1.0)],
+            1e-8 * factor.max(1.0),
+        );
         assert_eq!(orbit.stability() == Stability::Stable, k > 0.0);
         assert!(orbit.state()[0] > 0.8, "{:?}", orbit.state());
     }
@@ -98,6 +104,29 @@ fn a_drive_gives_its_period_and_the_scene_starts_on_its_response() {
         orbit.state().iter().copied(),
         1e-7,
     );
+}
+
+#[test]
+fn the_period_of_any_drive_is_found() {
+    for (drive, period) in [
+        ("if(mod(t, 3) < 1e-6, 1e6, 0)", 3.0),
+        ("sign(sin(1.3*t))", TAU / 1.3),
+        ("cos(t/100)", 100.0 * TAU),
+        ("cos(2*t) + sin(3*t)", TAU),
+        ("sin(t)^2", PI),
+        ("abs(t - 2*round(t/2))", 2.0),
+    ] {
+        let model = format!("kind = 'ode', start.x = 0, rates.x = '{drive} - x'");
+        assert_close(
+            &[try_orbit(&model, "", None).unwrap().period()],
+            [period],
+            1e-9,
+        );
+        assert!(
+            try_orbit(&model, "", Some(1.3 * period)).is_err(),
+            "{drive}"
+        );
+    }
 }
 
 #[test]
