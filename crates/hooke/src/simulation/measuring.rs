@@ -27,6 +27,8 @@ pub(super) struct Measuring {
     /// Up to the time of the last `refresh`.
     readings: Vec<Reading>,
     tallies: Vec<Tally>,
+    /// Whether it is a copy that is read before the end, when a harmonic has no value yet.
+    is_interim: bool,
     /// All the values, once the run has ended.
     settled: Option<Vec<f64>>,
 }
@@ -110,6 +112,9 @@ impl Measuring {
                 direction * (direction * from).max(direction * after),
                 scene.measuring.longest[index],
             );
+            if self.is_interim && longest.is_finite() {
+                continue;
+            }
             let is_plain = scene.measuring.is_plain(index);
             while (to - start) * direction > 0.0 {
                 let end = Some(start + direction * longest)
@@ -284,6 +289,7 @@ impl Simulation {
     pub(super) fn refresh_measures(&mut self) {
         if !self.measuring.meters.is_empty() {
             let mut copy = self.measuring.clone();
+            copy.is_interim = self.time() != self.scene.end_time();
             copy.note(self.time(), &self.state);
             self.measure_with(&mut copy);
             self.measuring.readings = copy.meters.iter().map(SingleMeter::reading).collect();

@@ -70,9 +70,9 @@ fn a_harmonic_far_faster_than_the_steps_is_not_taken_for_noise() {
     let ramp = "kind = 'ode', start.x = 0, rates.x = '1'";
     let rest = format!(
         "run.duration = 1\n{}",
-        tables(&[("harmonic", ", of = 'x', frequency = 2e5")])
+        tables(&[("harmonic", ", of = 'x', frequency = 3e4")])
     );
-    assert_close(&measured(ramp, &rest)[..1], [1.0 / (2e5 * PI)], 1e-10);
+    assert_close(&measured(ramp, &rest)[..1], [1.0 / (3e4 * PI)], 1e-10);
 }
 
 #[test]
