@@ -45,12 +45,10 @@ class Crate:
         for file in sorted(source.rglob("*.rs")):
             parts = file.relative_to(source).with_suffix("").parts
             if "tests" not in parts:
-                self.code[
-                    parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
-                ] = code_of(file)
-        self.imports = {
-            module: dict(imports(code)) for module, code in self.code.items()
-        }
+                self.code[parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts] = code_of(
+                    file
+                )
+        self.imports = {module: dict(imports(code)) for module, code in self.code.items()}
 
     def owner(self, module: Module, path: Module) -> Module:
         """The module that defines what `path` names within `module`, through any re-exports."""
@@ -63,11 +61,7 @@ class Crate:
                 module = (*module, part)
             else:
                 onward = self.imports[module].get(part)
-                return (
-                    self.owner(module, onward)
-                    if onward and onward[0] != part
-                    else module
-                )
+                return self.owner(module, onward) if onward and onward[0] != part else module
         return module
 
     def cycle(self) -> list[Module] | None:
@@ -77,9 +71,7 @@ class Crate:
             written = (tuple(path.split("::")) for path in PATH.findall(code))
             for path in (*(path for _, path in imports(code)), *written):
                 used = self.owner(module, path)
-                depth = next(
-                    (k for k, (a, b) in enumerate(zip(module, used)) if a != b), None
-                )
+                depth = next((k for k, (a, b) in enumerate(zip(module, used)) if a != b), None)
                 if depth is not None:
                     order.add(module[: depth + 1], used[: depth + 1])
         try:
@@ -90,9 +82,7 @@ class Crate:
 
 
 def main(sources: list[str]) -> int:
-    cycles = {
-        source: cycle for source in sources if (cycle := Crate(Path(source)).cycle())
-    }
+    cycles = {source: cycle for source in sources if (cycle := Crate(Path(source)).cycle())}
     for source, cycle in cycles.items():
         print(
             f"{source}: {' uses '.join('::'.join(module) for module in cycle)}",

@@ -17,9 +17,7 @@ def main() -> None:
     duration, seconds = float(sys.argv[1]), float("inf")
     for _ in range(3):
         started = time.perf_counter()
-        solution = solve_ivp(
-            rates, (0, duration), [1, 1, 20], "DOP853", rtol=1e-10, atol=1e-12
-        )
+        solution = solve_ivp(rates, (0, duration), [1, 1, 20], "DOP853", rtol=1e-10, atol=1e-12)
         seconds = min(seconds, time.perf_counter() - started)
     print(json.dumps({"seconds": seconds, "state": solution.y[:, -1].tolist()}))
 

@@ -1,6 +1,7 @@
 """Double pendulums under SciPy and heyoka. Prints the least seconds and the final state as JSON.
 
-Usage: pendulums.py scipy|heyoka TOLERANCE, for one pendulum; or pendulums.py batch TOLERANCE SIDE, for a grid.
+Usage: pendulums.py scipy|heyoka TOLERANCE, for one pendulum;
+or pendulums.py batch TOLERANCE SIDE, for a grid.
 heyoka's compiling is not timed.
 """
 

@@ -66,10 +66,7 @@ def series(problem: Problem) -> list[tuple[Any, Any]]:
             formula.xreplace({x: sympy.Float(float(x), precision=53) for x in numbers})
         )
 
-    return [
-        (converted(x), converted(rate))
-        for x, rate in zip(*symbols(problem), strict=True)
-    ]
+    return [(converted(x), converted(rate)) for x, rate in zip(*symbols(problem), strict=True)]
 
 
 def single(problem: Problem) -> tuple[float, Any]:
@@ -91,9 +88,7 @@ def single(problem: Problem) -> tuple[float, Any]:
     )
     tight.propagate_until(wide(duration))
     exact = tight.state.astype(float)
-    return at_accuracy(
-        solver, lambda y: max(abs(y - exact)) <= problem["accuracy"]
-    ), exact
+    return at_accuracy(solver, lambda y: max(abs(y - exact)) <= problem["accuracy"]), exact
 
 
 def ensemble(problem: Problem) -> tuple[float, Any]:
@@ -104,9 +99,7 @@ def ensemble(problem: Problem) -> tuple[float, Any]:
     batches = numpy.hsplit(starts, MEMBERS // size)
 
     def solver(tolerance: float) -> Solve:
-        integrator = heyoka.taylor_adaptive_batch(
-            system, batches[0].copy(), tol=tolerance
-        )
+        integrator = heyoka.taylor_adaptive_batch(system, batches[0].copy(), tol=tolerance)
 
         def end_of(batch: Any) -> Any:
             integrator.set_time(0.0)
@@ -126,9 +119,7 @@ def stiff(problem: Problem) -> tuple[float, Any]:
     state, rates = symbols(problem)
     places = {x: i for i, x in enumerate(state)}
     slopes = {
-        (i, places[x]): rate.diff(x)
-        for i, rate in enumerate(rates)
-        for x in rate.free_symbols
+        (i, places[x]): rate.diff(x) for i, rate in enumerate(rates) for x in rate.free_symbols
     }
     band = max(abs(i - j) for i, j in slopes)
     as_array = {x: sympy.Symbol(f"y[{i}]") for x, i in places.items()}
@@ -140,9 +131,7 @@ def stiff(problem: Problem) -> tuple[float, Any]:
         "SIZE": len(state),
         "BAND": band if 10 * band < len(state) else 0,
         "RATES": " ".join(f"out[{i}] = {in_c(rate)};" for i, rate in enumerate(rates)),
-        "SLOPES": " ".join(
-            f"ENTRY({i}, {j}) = {in_c(slope)};" for (i, j), slope in slopes.items()
-        ),
+        "SLOPES": " ".join(f"ENTRY({i}, {j}) = {in_c(slope)};" for (i, j), slope in slopes.items()),
     }
     source = "".join(f"#define {name} {value}\n" for name, value in macros.items())
     source += Path(__file__).with_name("cvode.c").read_text(encoding="utf-8")
@@ -151,9 +140,7 @@ def stiff(problem: Problem) -> tuple[float, Any]:
         library = f"{folder}/problem.so"
         command = f"gcc -O3 -march=native -shared -fPIC -xc - -o {library}".split()
         command += [f"-I{home}/include", f"-L{home}/lib", f"-Wl,-rpath,{home}/lib"]
-        subprocess.run(
-            [*command, "-lsundials_cvode", "-lm"], input=source, text=True, check=True
-        )
+        subprocess.run([*command, "-lsundials_cvode", "-lm"], input=source, text=True, check=True)
         integrate = ctypes.CDLL(library).integrate
     integrate.argtypes = [ctypes.c_void_p, *[ctypes.c_double] * 3]
 
@@ -184,9 +171,7 @@ def compiling(problem: Problem) -> tuple[float, Any]:
 
 
 def main() -> None:
-    kind = {own.__name__: own for own in (single, ensemble, stiff, compiling)}[
-        sys.argv[1]
-    ]
+    kind = {own.__name__: own for own in (single, ensemble, stiff, compiling)}[sys.argv[1]]
     seconds, state = kind(json.load(sys.stdin))
     print(json.dumps({"seconds": seconds, "state": list(state)}))
 

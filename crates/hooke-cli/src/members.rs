@@ -1,12 +1,15 @@
 //! Running an ensemble's members into a command's files, for `sweep` and `section`.
 
 use clap::Args;
-use hooke::{Ensemble, Observer, Status, SweepWarnings};
+use hooke::{
+    Checkpoint, CheckpointError, Ensemble, Observer, Resumable, Status, Sweep, SweepWarnings,
+};
 
+use crate::checkpoints::{Checkpoints, Contents};
 use crate::print;
 use crate::problem::{Outcome, Problem};
 use crate::progress::Progress;
-use crate::signals::Shared;
+use crate::signals::{self, Shared};
 
 #[derive(Args)]
 pub struct Shard {
@@ -26,7 +29,7 @@ fn parse_shard(text: &str) -> Result<(u64, u64), &'static str> {
 }
 
 /// The files that members are written to.
-pub trait Records: Send + 'static {
+pub trait Records: Contents + Send + 'static {
     fn add(&mut self, outcome: &hooke::Outcome) -> Outcome;
 
     /// Finishes every file before it reports a problem. Returns their lines for the summary.
@@ -45,6 +48,20 @@ pub struct Tally {
     pub written: Vec<String>,
 }
 
+impl Resumable for Tally {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.insert(
+            "counts",
+            [self.members, self.stopped, self.failed, self.rows],
+        );
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        [self.members, self.stopped, self.failed, self.rows] = checkpoint.get("counts")?;
+        Ok(())
+    }
+}
+
 /// Earlier files stay if no member has ended.
 fn interrupt((records, is_empty): (impl Records, bool)) -> Problem {
     match is_empty {
@@ -54,11 +71,24 @@ fn interrupt((records, is_empty): (impl Records, bool)) -> Problem {
 }
 
 /// It prints the warnings.
-pub fn run(ensemble: &Ensemble, Shard { shard }: &Shard, records: impl Records) -> Outcome<Tally> {
-    let progress = Progress::start();
-    let shared = Shared::new((records, true), interrupt);
+pub fn run(
+    ensemble: &Ensemble,
+    Shard { shard }: &Shard,
+    mut records: impl Records,
+    mut checkpoints: Option<Checkpoints>,
+) -> Outcome<Tally> {
+    let mut sweep = Sweep::new(ensemble, ensemble.shard(shard.0, shard.1));
     let (mut tally, mut warnings) = (Tally::default(), SweepWarnings::new(ensemble));
-    let seconds = ensemble.sweep_observed(ensemble.shard(shard.0, shard.1), &progress, |outcome| {
+    if let Some(own) = &mut checkpoints {
+        own.resume(&mut [&mut sweep, &mut tally, &mut warnings], &mut records)?;
+    }
+    let progress = Progress::start();
+    let shared = Shared::new((records, tally.members == 0), interrupt);
+    if checkpoints.is_some() {
+        // A checkpoint is worth the wait for a step.
+        signals::set_rescue(None);
+    }
+    let mut outcome = sweep.run(&progress, |sweep, outcome| {
         warnings.record(outcome);
         tally.members += 1;
         tally.stopped += u64::from(outcome.status == Status::Stopped);
@@ -66,15 +96,27 @@ pub fn run(ensemble: &Ensemble, Shard { shard }: &Shard, records: impl Records) 
         tally.rows += outcome.rows().count() as u64;
         shared.with(|(records, is_empty)| {
             *is_empty = false;
-            records.add(outcome)
+            records.add(outcome)?;
+            let due = checkpoints
+                .as_mut()
+                .filter(|own| sweep.is_waiting() && own.is_due());
+            due.map_or(Ok(()), |own| own.save(&[sweep, &tally, &warnings], records))
         })
     });
-    let kept = shared.take();
+    let mut kept = shared.take();
+    if let Some(own) = checkpoints.as_mut().filter(|_| outcome.is_ok() && !kept.1) {
+        outcome = own.save(&[&sweep, &tally, &warnings], &mut kept.0);
+        if outcome.is_ok() && !sweep.is_done() {
+            own.advise();
+        }
+    }
     if progress.is_cancelled() {
-        return Err(interrupt(kept));
+        let problem = interrupt(kept);
+        return outcome.and(Err(problem));
     }
     let written = kept.0.finish();
-    (tally.seconds, tally.written) = (seconds?, written?);
+    outcome?;
+    (tally.seconds, tally.written) = (sweep.seconds(), written?);
     let warnings = warnings.finish(&progress);
     drop(progress);
     print::remarks(&[], &warnings);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use hooke::Observer;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::problem::{Outcome, Problem};
+use crate::problem::Problem;
 use crate::signals;
 
 const TICKS: f64 = 1e9;
@@ -31,7 +31,8 @@ impl Progress {
     }
 
     /// Gives the problem if a signal has come.
-    pub fn check(&self, problem: Problem) -> Outcome {
+    #[cfg(feature = "lab")]
+    pub fn check(&self, problem: Problem) -> Result<(), Problem> {
         if self.is_cancelled() {
             Err(problem)
         } else {

@@ -99,6 +99,10 @@ impl Graph {
         self.insert(Operation::Constant(value))
     }
 
+    pub fn time(&mut self) -> Term {
+        self.insert(Operation::Time)
+    }
+
     pub fn state(&mut self, index: usize) -> Term {
         self.insert(Operation::State(index))
     }

@@ -40,7 +40,7 @@ pub use builder::Builder;
 pub use enclose::Bounds;
 pub use expression::Expression;
 pub use formulas::Formulas;
-pub use function::{Functions, Unary};
+pub use function::{Binary, Functions, Unary};
 pub use interval::Interval;
 pub use machine::{MachineCode, Tiered, VectorCode, compile_eagerly, compile_for_lanes};
 pub use meaning::{Meaning, Scope, member_name};

@@ -1,8 +1,10 @@
 //! Recording earthquakes.
 
+use serde::{Deserialize, Serialize};
+
 /// One earthquake: a connected patch of blocks, from its first slip until all of them are stuck. A
 /// block joins one if it starts while a neighbour in it slides.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Earthquake {
     /// When its first block slipped.
@@ -27,7 +29,7 @@ impl Earthquake {
 }
 
 /// What a stepper has to tell of earthquakes.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct EarthquakeLog {
     pub quakes: Vec<Earthquake>,
     /// While all the blocks are stuck, when the next will slip.
@@ -35,7 +37,7 @@ pub struct EarthquakeLog {
 }
 
 /// An earthquake in progress.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Patch {
     start: f64,
     first_block: usize,
@@ -48,7 +50,7 @@ struct Patch {
 }
 
 /// The earthquakes in progress along a row of blocks.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Patches {
     is_ring: bool,
     /// Each sliding block's patch, and where it started from.
@@ -168,7 +170,7 @@ impl Patches {
 }
 
 /// Which earthquakes count.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Catalog {
     pub after: f64,
     /// The range of moments that the exponent is fitted to.

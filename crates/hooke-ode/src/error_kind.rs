@@ -1,14 +1,16 @@
 //! The causes of failure.
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The cause of an [`Error`](crate::Error). Its text names the cure.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The settings or the starting state cannot be used.
     #[error("{0}")]
-    Invalid(&'static str),
+    Invalid(#[serde(skip)] &'static str),
     /// A value stopped being finite.
     #[error("the state is no longer finite; take a smaller step, or an implicit method")]
     Diverged,

@@ -1,5 +1,7 @@
 //! Events given as closures.
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::{Conditions, Crossing, Trigger};
 
 type Condition<'a> = Box<dyn FnMut(f64, &[f64]) -> f64 + 'a>;
@@ -94,7 +96,7 @@ impl Conditions for Vec<Event<'_>> {
 }
 
 /// A moment at which an [`Event`] fired.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Firing {
     /// The event's place, from 0, in the order they were given to the solver.

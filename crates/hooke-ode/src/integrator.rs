@@ -1,7 +1,9 @@
 //! Going step by step.
 
-use crate::engine::{Driver, Halt, Stepper, SystemStepper};
-use crate::{Error, ErrorKind, Event, Firing, Stats, System};
+use crate::engine::{Driver, Halt, Setup, Stepper, SystemStepper};
+use crate::{
+    Checkpoint, CheckpointError, Error, ErrorKind, Event, Firing, Resumable, Stats, System,
+};
 
 /// An integration in progress, from [`Solver::start`](crate::Solver::start).
 ///
@@ -21,14 +23,20 @@ pub struct Integrator<'a, S> {
     driver: Driver<SystemStepper<S>, Vec<Event<'a>>>,
     state: Vec<f64>,
     fired: Vec<Firing>,
+    setup: Setup,
 }
 
 impl<'a, S: System> Integrator<'a, S> {
-    pub(crate) fn new(driver: Driver<SystemStepper<S>, Vec<Event<'a>>>, start: &[f64]) -> Self {
+    pub(crate) fn new(
+        driver: Driver<SystemStepper<S>, Vec<Event<'a>>>,
+        start: &[f64],
+        setup: Setup,
+    ) -> Self {
         Self {
             driver,
             state: start.to_vec(),
             fired: Vec::new(),
+            setup,
         }
     }
 
@@ -89,6 +97,12 @@ impl<'a, S: System> Integrator<'a, S> {
         self.driver.stepper().stats()
     }
 
+    /// It holds the last step.
+    #[doc(hidden)]
+    pub fn stepper(&mut self) -> &mut SystemStepper<S> {
+        self.driver.stepper_mut()
+    }
+
     /// As `step`, going no farther than `target`. `visit` sees the stepper that holds the stretch
     /// just passed, before an event's change restarts it.
     pub(crate) fn step_until(
@@ -139,5 +153,21 @@ impl<'a, S: System> Integrator<'a, S> {
                 source,
             )),
         }
+    }
+}
+
+/// The solver's settings, the span and the start must be the same. So must the equations and the
+/// events' closures, which cannot be checked.
+impl<S: System> Resumable for Integrator<'_, S> {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        let present = (self.time(), &self.state, &self.fired, self.driver.save());
+        self.setup.save(checkpoint, "integrator", present);
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        let (_time, driver): (f64, _);
+        (_time, self.state, self.fired, driver) = self.setup.load(checkpoint, "integrator")?;
+        self.driver.restore(&driver);
+        Ok(())
     }
 }

@@ -44,9 +44,12 @@
 //! ```
 //!
 //! [`Solver::start`] gives an [`Integrator`] that goes step by step in constant memory, with the
-//! same results. [`audit`] tells whether a derivative really is a function of the state passed in.
+//! same results, and can be saved in a [`Checkpoint`]. [`audit`] tells whether a derivative really
+//! is a function of the state passed in.
 
 mod audit;
+#[allow(missing_docs)]
+mod checkpoint;
 mod closures;
 #[doc(hidden)]
 pub mod engine;
@@ -66,6 +69,7 @@ mod stability;
 mod system;
 
 pub use audit::{Verdict, audit};
+pub use checkpoint::{Checkpoint, CheckpointError, Resumable};
 pub use closures::{from_acceleration, from_array_fn, from_fn, try_from_fn, with_jacobian};
 pub use engine::stepper::Stats;
 pub use error::Error;
@@ -73,7 +77,7 @@ pub use error_kind::ErrorKind;
 pub use event::{Event, Firing};
 pub use formula::Drag;
 pub use integrator::Integrator;
-pub use jacobian::Jacobian;
+pub use jacobian::{Jacobian, Sparsity};
 pub use method::{Method, UnknownMethod};
 pub use solution::Solution;
 pub use solver::Solver;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::{Conditions, Driver, Settings, SystemStepper};
+use crate::engine::{Conditions, Driver, Settings, Setup, SystemStepper};
 use crate::{Error, ErrorKind, Event, Integrator, Method, Solution, System};
 
 /// A method with its settings and events, ready to [`solve`](Self::solve) or
@@ -56,6 +56,19 @@ impl<'a> Solver<'a> {
     /// The longest step that an adaptive method may take.
     pub fn max_step(mut self, max_step: f64) -> Self {
         self.settings.max_step = max_step;
+        self
+    }
+
+    /// The step that an adaptive method tries first, in place of its own estimate.
+    pub fn first_step(mut self, first_step: f64) -> Self {
+        self.settings.first_step = Some(first_step);
+        self
+    }
+
+    /// Lets [`Method::Radau5`] take over from an explicit adaptive method, for as long as the
+    /// equations are stiff.
+    pub fn switching_when_stiff(mut self) -> Self {
+        self.settings.may_turn_implicit = true;
         self
     }
 
@@ -125,6 +138,14 @@ impl<'a> Solver<'a> {
         if let Some(why) = invalid_reason(&self.settings, &system, &span, start) {
             return Err(Error::new(ErrorKind::Invalid(why), span.start, None));
         }
+        let own = &self.settings;
+        let setup = Setup::default()
+            .with("the method", (own.method.name(), own.may_turn_implicit))
+            .with("the step", (own.dt, own.first_step, own.max_step))
+            .with("the tolerance", (own.rtol, &own.atol))
+            .with("the span", &span)
+            .with("the start", start)
+            .with("the count of events", self.events.len());
         let stepper = Box::new(SystemStepper::new(
             system,
             &self.settings,
@@ -134,6 +155,7 @@ impl<'a> Solver<'a> {
         Ok(Integrator::new(
             Driver::new(stepper, self.events, span.end),
             start,
+            setup,
         ))
     }
 }
@@ -218,6 +240,10 @@ fn invalid_reason(
         (
             adaptive && (max_step.is_nan() || *max_step <= 0.0),
             "max_step must be positive",
+        ),
+        (
+            !settings.first_step.is_none_or(positive),
+            "first_step must be positive",
         ),
     ];
     rules

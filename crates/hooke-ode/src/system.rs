@@ -3,7 +3,7 @@
 use crate::error_kind::BoxedError;
 use crate::expandable::Expandable;
 use crate::formula::{Drag, Trial};
-use crate::{ErrorKind, Jacobian};
+use crate::{ErrorKind, Jacobian, Sparsity};
 
 /// A first-order system, y′ = f(t, y).
 ///
@@ -23,6 +23,19 @@ pub trait System {
     /// methods take finite differences, at one evaluation for each component.
     fn jacobian(&self, _t: f64, _y: &[f64], _out: &mut Jacobian) -> bool {
         false
+    }
+
+    /// Where ∂f/∂y may be non-zero. Finite differences then move many components at once.
+    fn sparsity(&self) -> Option<&Sparsity> {
+        None
+    }
+
+    /// The derivatives at several states of this length, which lie one after another.
+    #[doc(hidden)]
+    fn derivatives(&self, t: f64, dimension: usize, states: &[f64], out: &mut [f64]) {
+        for (y, out) in states.chunks(dimension).zip(out.chunks_mut(dimension)) {
+            self.derivative(t, y, out);
+        }
     }
 
     #[doc(hidden)]

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 const LINE: usize = 64;
 
 pub struct Aligned {
@@ -20,11 +22,29 @@ impl Aligned {
     }
 }
 
+impl From<&[f64]> for Aligned {
+    fn from(values: &[f64]) -> Self {
+        let mut copy = Self::zeros(values.len());
+        copy.copy_from_slice(values);
+        copy
+    }
+}
+
 impl Clone for Aligned {
     fn clone(&self) -> Self {
-        let mut copy = Self::zeros(self.len());
-        copy.copy_from_slice(self);
-        copy
+        Self::from(&**self)
+    }
+}
+
+impl Serialize for Aligned {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (**self).serialize(serializer)
+    }
+}
+
+impl<'a> Deserialize<'a> for Aligned {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(|values| Self::from(&values[..]))
     }
 }
 

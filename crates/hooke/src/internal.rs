@@ -13,6 +13,7 @@ pub use hooke_schema::text::{decode as decode_text, read as read_file};
 pub use hooke_simd::allowed_levels;
 
 pub use crate::analysis::{SpectrumSearch, Stopwatch};
+pub use crate::memory::lack as lack_of_memory;
 pub use crate::pacer::Pacer;
 use crate::picture::{Picture, Point};
 pub use crate::scene::overlay::Overlay;
@@ -20,7 +21,7 @@ pub use crate::scene::plots::{Instrument, MOST_PLOTS, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
 use crate::scene::view::View;
-use crate::{Draft, Failure, Halt, Link, Poincare, Quantity, Scene, SceneError, Simulation};
+use crate::{Draft, Failure, Fit, Halt, Link, Poincare, Quantity, Scene, SceneError, Simulation};
 
 pub fn view(scene: &Scene) -> &View {
     scene.view()
@@ -132,4 +133,25 @@ pub fn placeholder(name: &str, path: Option<&Path>) -> Result<Draft, SceneError>
 /// points too.
 pub fn ranges(section: &Poincare) -> [[f64; 2]; 2] {
     section.ranges
+}
+
+/// Of a run, at most.
+pub fn row_count(scene: &Scene) -> usize {
+    (scene.timing.duration / scene.timing.sample) as usize + 2
+}
+
+pub fn fitted_times(fit: &Fit) -> &[f64] {
+    &fit.data.times
+}
+
+/// For each quantity: its name; its data, the points of its fitted curve, and its residuals.
+pub fn fitted_curves(fit: &Fit) -> impl Iterator<Item = (&str, [&[f64]; 3])> {
+    let numbers = |k: usize| {
+        [
+            &fit.data.values[k],
+            fit.curves[k].as_flattened(),
+            &fit.residuals[k],
+        ]
+    };
+    (fit.data.quantities.iter().enumerate()).map(move |(k, name)| (&**name, numbers(k)))
 }

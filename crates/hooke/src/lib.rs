@@ -22,6 +22,7 @@
 #![cfg_attr(not(feature = "plot"), allow(dead_code))]
 
 mod analysis;
+mod checkpoint;
 pub mod compare;
 mod ensemble;
 pub mod export;
@@ -50,14 +51,15 @@ mod statistics;
 mod trace;
 
 pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Spectrum};
-pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, SweepWarnings};
+pub use checkpoint::CheckpointFile;
+pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, Sweep, SweepWarnings};
 pub use find::{Goal, KeyRange, Search, Solution};
 pub use fit::{Estimate, Fit};
 #[doc(inline)]
 pub use hooke_models::{Energy, catalog::Earthquake, picture};
 #[doc(inline)]
 pub use hooke_ode::engine::{Crossing, Halt};
-pub use hooke_ode::{ErrorKind, Method, Stats};
+pub use hooke_ode::{Checkpoint, CheckpointError, ErrorKind, Method, Resumable, Stats};
 pub use measurements::{DataColumns, Measurements};
 pub use observer::Observer;
 pub use orbit::{Orbit, Stability};

@@ -1,10 +1,12 @@
 //! Some quantities against another, along a run of any length, in bounded memory.
 
+use serde::{Deserialize, Serialize};
+
 use crate::trace::Trace;
 use crate::{Quantity, Readout, Simulation};
 
 /// A curve that may turn back.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Curve {
     /// One that only goes on across.
     Trace(Trace),
@@ -61,7 +63,7 @@ impl Curve {
 pub struct Paths {
     /// The one across, and then those upward.
     pub quantities: Vec<Quantity>,
-    curves: Vec<Curve>,
+    pub curves: Vec<Curve>,
 }
 
 impl Paths {

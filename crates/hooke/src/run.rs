@@ -1,6 +1,8 @@
 //! A scene run from its start to its end, row by row.
 
-use hooke_ode::engine::Halt;
+use hooke_ode::engine::{Halt, Setup};
+use hooke_ode::{Checkpoint, CheckpointError, ErrorKind, Resumable};
+use serde::{Deserialize, Serialize};
 use web_time::Instant;
 
 use crate::analysis::LateMeasures;
@@ -18,7 +20,7 @@ const PARTS_OF_AN_ADAPTIVE_STEP: f64 = 8.0;
 const SLICE: f64 = 0.05;
 
 /// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Status {
     /// It reached the scene's end.
@@ -76,20 +78,29 @@ pub struct Run {
     rows: Rows,
     /// In a run in detail, the most fixed steps between two moments.
     detail_steps: Option<u64>,
+    course: Course,
+    pacer: Pacer,
+    failure: Option<Failure>,
+    late: LateMeasures,
+}
+
+/// How far a run has come.
+#[derive(Default, Serialize, Deserialize)]
+struct Course {
     next_row: u64,
     last_row_time: Option<f64>,
     /// How many of the events that fire now have been reported.
     reported: Option<usize>,
-    pacer: Pacer,
+    /// While the work toward a moment is paused: any time of detail, and the steps that are left.
+    unfinished: Option<(Option<f64>, u64)>,
     seconds: f64,
     status: Option<Status>,
-    failure: Option<Failure>,
-    late: LateMeasures,
     /// The measures' values, while the late ones are worked out.
     measured: Option<Vec<f64>>,
 }
 
 /// Those before the last, which is at the end.
+#[derive(Serialize)]
 enum Rows {
     None,
     Samples,
@@ -111,16 +122,11 @@ impl Run {
                 &simulation,
                 [measures.has_exponent(), measures.has_multiplier()],
             ),
-            measured: None,
             simulation,
             rows: Rows::Samples,
             detail_steps: None,
-            next_row: 0,
-            last_row_time: None,
-            reported: None,
+            course: Course::default(),
             pacer: Pacer::new(SLICE),
-            seconds: 0.0,
-            status: None,
             failure: None,
         }
     }
@@ -187,37 +193,42 @@ impl Run {
 
     /// Moves on to the next moment. Returns `None` once the run has ended.
     pub fn advance(&mut self) -> Option<Moment> {
-        if self.status.is_some() {
+        if self.course.status.is_some() {
             return None;
         }
-        if let Some(count) = self.reported.take()
+        if let Some(count) = self.course.reported.take()
             && let Some(&event) = self.simulation.fired().get(count)
         {
-            self.reported = Some(count + 1);
+            self.course.reported = Some(count + 1);
             return Some(Moment::Event(event));
         }
         let timing = &self.simulation.scene().timing;
         let end = timing.end();
         let target = match self.rows {
             Rows::None => end,
-            Rows::Samples => timing.row_time(self.next_row),
-            Rows::Every { first, interval } => Some(first + self.next_row as f64 * interval)
+            Rows::Samples => timing.row_time(self.course.next_row),
+            Rows::Every { first, interval } => Some(first + self.course.next_row as f64 * interval)
                 .filter(|t| (end - t) * timing.direction > 0.0)
                 .unwrap_or(end),
         };
         let detail = self
             .detail_steps
-            .filter(|_| self.last_row_time.is_some() || matches!(self.rows, Rows::None));
-        let stop = detail.map(|_| self.next_detail());
-        let stop = stop.filter(|stop| (target - stop) * timing.direction > 0.0);
+            .filter(|_| self.course.last_row_time.is_some() || matches!(self.rows, Rows::None));
+        let (stop, steps_left) = self.course.unfinished.take().unwrap_or_else(|| {
+            let stop = detail.map(|_| self.next_detail());
+            let stop = stop.filter(|stop| (target - stop) * timing.direction > 0.0);
+            (stop, detail.unwrap_or(u64::MAX))
+        });
         let (started, steps) = (Instant::now(), self.simulation.stats().steps);
-        let most_steps = self.pacer.steps().min(detail.unwrap_or(u64::MAX));
+        let most_steps = self.pacer.steps().min(steps_left);
         let outcome = self.simulation.advance(stop.unwrap_or(target), most_steps);
         let seconds = started.elapsed().as_secs_f64();
-        self.seconds += seconds;
+        self.course.seconds += seconds;
         self.pacer
             .record(self.simulation.stats().steps - steps, seconds);
-        if outcome == Ok(Halt::Paused) && detail.is_none() {
+        // The pacer follows the clock, so it must not decide where a moment of detail falls.
+        if outcome == Ok(Halt::Paused) && most_steps < steps_left {
+            self.course.unfinished = Some((stop, steps_left - most_steps));
             return Some(Moment::Working);
         }
         self.simulation.refresh();
@@ -228,23 +239,23 @@ impl Run {
         }
         match outcome {
             Ok(Halt::Event) => {
-                self.reported = Some(0);
+                self.course.reported = Some(0);
                 return self.advance();
             }
-            Ok(Halt::Stopped) => self.status = Some(Status::Stopped),
+            Ok(Halt::Stopped) => self.course.status = Some(Status::Stopped),
             Ok(Halt::Reached) if stop.is_none() => {
-                self.status = (target == end).then_some(Status::Finished)
+                self.course.status = (target == end).then_some(Status::Finished)
             }
             Ok(_) => return Some(Moment::Detail),
             Err(cause) => {
-                (self.status, self.failure) =
+                (self.course.status, self.failure) =
                     (Some(Status::Failed), Some(self.simulation.explain(cause)));
                 return None;
             }
         }
-        self.next_row += 1;
+        self.course.next_row += 1;
         let time = Some(self.simulation.time());
-        if std::mem::replace(&mut self.last_row_time, time) == time {
+        if std::mem::replace(&mut self.course.last_row_time, time) == time {
             self.advance()
         } else {
             Some(Moment::Row)
@@ -254,15 +265,16 @@ impl Run {
     /// Does a slice of the work on the measures at the end. Returns whether they are known.
     fn settle_measures(&mut self) -> bool {
         let (started, steps) = (Instant::now(), self.pacer.steps().min(1024));
-        let mut values = (self.measured.take()).unwrap_or_else(|| self.simulation.measured());
+        let mut values =
+            (self.course.measured.take()).unwrap_or_else(|| self.simulation.measured());
         let mut is_done = false;
         while !is_done && started.elapsed().as_secs_f64() < SLICE {
             is_done = self.late.advance(&self.simulation, steps, &mut values);
         }
-        self.seconds += started.elapsed().as_secs_f64();
+        self.course.seconds += started.elapsed().as_secs_f64();
         match is_done {
             true => self.simulation.settle_measures(values),
-            false => self.measured = Some(values),
+            false => self.course.measured = Some(values),
         }
         is_done
     }
@@ -275,7 +287,7 @@ impl Run {
     /// Runs on to the end.
     pub fn finish(&mut self) -> Status {
         loop {
-            if let (None, Some(status)) = (self.advance(), self.status) {
+            if let (None, Some(status)) = (self.advance(), self.course.status) {
                 return status;
             }
         }
@@ -298,7 +310,7 @@ impl Run {
 
     /// How it ended, once it has.
     pub fn status(&self) -> Option<Status> {
-        self.status
+        self.course.status
     }
 
     /// Why it failed, if it did.
@@ -320,7 +332,7 @@ impl Run {
 
     /// The wall time spent on stepping.
     pub fn seconds(&self) -> f64 {
-        self.seconds
+        self.course.seconds
     }
 
     /// Runs on until the end, or until `visit` returns false. Returns none if the work was
@@ -338,5 +350,30 @@ impl Run {
             }
         }
         Some(())
+    }
+
+    fn setup(&self) -> Setup {
+        let moments = (&self.rows, self.detail_steps.is_some());
+        Setup::default().with("what the run records", moments)
+    }
+}
+
+/// It must be a new run of the same scene, with the same kind of moments.
+impl Resumable for Run {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        self.simulation.save_to(checkpoint);
+        let cause = self.failure.as_ref().map(Failure::cause);
+        (self.setup()).save(checkpoint, "run", (&self.course, cause, self.late.save()));
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        // Another scene is the likelier mistake, and is named first.
+        let state = self.simulation.state_in(checkpoint)?;
+        let (cause, late): (Option<ErrorKind>, _);
+        (self.course, cause, late) = self.setup().load(checkpoint, "run")?;
+        self.simulation.restore_state(state);
+        self.late.restore(&late);
+        self.failure = cause.map(|cause| self.simulation.explain(cause));
+        Ok(())
     }
 }

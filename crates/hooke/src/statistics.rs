@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hooke_models::catalog::{Catalog, Earthquake};
+use serde::{Deserialize, Serialize};
 
 /// With fewer earthquakes in the range of the fit, there is no exponent.
 pub(crate) const FEWEST_FITTED: u64 = 10;
@@ -16,7 +17,7 @@ const POOR_FIT: f64 = 0.1;
 const CHANCE: f64 = 1.63;
 
 /// The counts of a catalogue of earthquakes, and the exponent of their moments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statistics {
     catalog: Catalog,
     count: u64,

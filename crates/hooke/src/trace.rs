@@ -1,10 +1,12 @@
 //! A curve of any length in bounded memory.
 
+use serde::{Deserialize, Serialize};
+
 const MOST_BUCKETS: usize = 4096;
 
 /// The points of a stretch of time share a bucket, which keeps their lowest and their highest, so
 /// that no peak is lost.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Trace {
     buckets: Vec<[[f64; 2]; 2]>,
     /// The first and the last point, which stay whatever their height.

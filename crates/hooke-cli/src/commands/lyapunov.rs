@@ -1,18 +1,17 @@
 //! `hooke lyapunov`.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use clap::Args;
-use hooke::internal::{Pacer, figure};
+use hooke::internal::figure;
 use hooke::plot::Figure;
-use hooke::{Lyapunov, Observer, Simulation};
+use hooke::{Lyapunov, Simulation};
 use serde_json::json;
 
 use crate::figure_options::FigureOptions;
 use crate::outputs::{self, Inputs, Opened};
 use crate::print;
-use crate::problem::{Outcome, Problem};
+use crate::problem::Outcome;
 use crate::progress::Progress;
 use crate::scene_options::{Changes, note_unused_variation, print_warnings};
 
@@ -48,46 +47,15 @@ pub fn execute(options: &Options) -> Outcome {
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
     outputs::try_out(Inputs::new(&draft, &scene), paths, options.json)?;
-    let (progress, mut pacer, duration) = (
-        Progress::start(),
-        Pacer::new(0.05),
-        (scene.end_time() - scene.start_time()).abs(),
-    );
-    loop {
-        // A call may end early, at the end of an interval, so its steps are not let grow without
-        // limit.
-        let (started, steps) = (Instant::now(), pacer.steps().min(4096));
-        if lyapunov
-            .advance_steps(scene.end_time(), steps)
-            .map_err(|failure| Problem::Simulation(failure.to_string()))?
-        {
-            break;
-        }
-        pacer.record(steps, started.elapsed().as_secs_f64());
-        progress.report(lyapunov.elapsed() / duration);
-        progress.check(Problem::Interrupted)?;
-    }
-    drop(progress);
-    let stopped =
-        || Problem::Simulation("an event stopped the run before anything was measured".to_owned());
-    let (exponent, uncertainty) = (
-        lyapunov.exponent().ok_or_else(stopped)?,
-        lyapunov.uncertainty(),
-    );
+    lyapunov.finish(&Progress::start())?;
+    let (exponent, uncertainty) = (lyapunov.exponent(), lyapunov.uncertainty());
     let Opened {
         outputs: [plot], ..
     } = outputs::open(Inputs::new(&draft, &scene), paths, options.json)?;
     let written = plot
         .map(|plot| plot.write_figure(Figure::of_lyapunov(scene.title(), &lyapunov), &image))
         .transpose()?;
-    print::remarks(&[], &lyapunov.warnings());
-    if !lyapunov.is_stopped() && !lyapunov.is_significant() {
-        print::remark(
-            "note",
-            "over this time the exponent cannot be told from zero; if the motion may be chaotic, \
-             lengthen run.duration",
-        );
-    }
+    print::remarks(&lyapunov.notes(), &lyapunov.warnings());
     let all = lyapunov.exponents();
     if options.json {
         let mut answer = json!({ "exponent": exponent, "uncertainty": uncertainty });

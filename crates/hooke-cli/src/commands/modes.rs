@@ -91,14 +91,7 @@ pub fn execute(options: &Options) -> Outcome {
     if let Some(plot) = plot {
         written.push(plot.write_figure(Figure::of_modes(&modes), &image)?);
     }
-    let of_growth = (!modes.is_stable()).then(|| {
-        let rate = figure(modes.growth(), 4);
-        format!(
-            "the equilibrium is unstable: a small motion grows at {rate} /s. For another, start \
-             the scene nearer to it."
-        )
-    });
-    print::remarks(modes.notes(), of_growth.as_slice());
+    print::remarks(modes.notes(), &modes.warnings());
     if options.json {
         let all = modes.modes().iter().map(|own| Mode {
             frequency: own.frequency,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use hooke::internal::figure;
 use hooke::plot::Figure;
-use hooke::{Orbit, Scene, Stability};
+use hooke::{Orbit, Scene};
 use serde_json::json;
 
 use crate::figure_options::FigureOptions;
@@ -66,11 +66,7 @@ pub fn execute(options: &Options) -> Outcome {
         written.push(plot.write_figure(Figure::of_orbit(&orbit), &image)?);
     }
     print::remarks(orbit.notes(), &[]);
-    let stability = match orbit.stability() {
-        Stability::Stable => "stable",
-        Stability::Unstable => "unstable",
-        _ => "neutral",
-    };
+    let stability = orbit.stability().name();
     if options.json {
         print::json(&json!({
             "names": scene.names().collect::<Vec<_>>(),

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use hooke::export::Cell;
+use hooke::export::{Cell, rows};
 use hooke::plot::SectionPlot;
-use hooke::{Crossing, Ensemble, Section};
+use hooke::{Crossing, Ensemble, Resumable, Section};
 use serde_json::json;
 
+use crate::checkpoints::{CheckpointOptions, Contents};
 use crate::figure_options::{FigureOptions, Image};
 use crate::members::{self, Shard};
 use crate::outputs::{self, Inputs, Opened, Output, TableFile};
@@ -47,6 +48,8 @@ pub struct Options {
     plot: Option<PathBuf>,
     #[command(flatten)]
     shard: Shard,
+    #[command(flatten)]
+    checkpoints: CheckpointOptions,
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
@@ -67,16 +70,21 @@ struct Records {
     plot: Option<(Output, Image, SectionPlot)>,
 }
 
+impl Contents for Records {
+    fn contents(&mut self) -> (Vec<&mut TableFile>, Vec<&mut dyn Resumable>) {
+        let gathered = self.plot.iter_mut().map(|own| &mut own.2 as _);
+        (self.rows.iter_mut().collect(), gathered.collect())
+    }
+}
+
 impl members::Records for Records {
     fn add(&mut self, outcome: &hooke::Outcome) -> Outcome {
         self.plot.iter_mut().for_each(|own| own.2.record(outcome));
         let Some(table) = &mut self.rows else {
             return Ok(());
         };
-        let values: Vec<f64> = self.ensemble.values(outcome.member).collect();
-        let write =
-            |point: &[f64]| table.write_row(values.iter().chain(point).copied().map(Cell::Number));
-        outcome.rows().try_for_each(write)
+        rows::point_rows(&self.ensemble, outcome)
+            .try_for_each(|row| table.write_row(row.map(Cell::Number)))
     }
 
     fn finish(self) -> Outcome<Vec<String>> {
@@ -110,18 +118,18 @@ pub fn execute(options: &Options) -> Outcome {
         options.figure.image(paths[1])?,
     );
     print_warnings(ensemble.extremes());
+    let checkpoints = options.checkpoints.open(["-o", "--plot"], paths)?;
     let Opened {
         outputs: [rows, plot],
         has_standard_output,
     } = outputs::open(Inputs::new(&draft, ensemble.scene()), paths, options.json)?;
-    let first = ensemble.keys().chain(["t"]).map(str::to_owned);
-    let names: Vec<String> = first.chain(ensemble.row_columns().names()).collect();
+    let named = ensemble.clone();
     let records = Records {
         ensemble: ensemble.clone(),
-        rows: rows.map(|output| output.into_table(format, move || names.clone().into_iter())),
+        rows: rows.map(|output| output.into_table(format, move || rows::point_names(&named))),
         plot: plot.map(|output| (output, image, SectionPlot::new(&ensemble))),
     };
-    let tally = members::run(&ensemble, &options.shard, records)?;
+    let tally = members::run(&ensemble, &options.shard, records, checkpoints)?;
     if tally.rows == 0 && tally.failed < tally.members {
         let cure = "check it and --direction, or lengthen run.duration.";
         print::remark(

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use hooke::export::{Cell, Format};
+use hooke::export::{Format, rows};
 use hooke::plot::{Figure, SweepPlot};
-use hooke::{Columns, Ensemble, OverTime, Status};
+use hooke::{Columns, Ensemble, OverTime, Resumable};
 use serde_json::json;
 
+use crate::checkpoints::{CheckpointOptions, Contents};
 use crate::data_options::read_text;
 use crate::figure_options::{ChartOptions, FigureOptions, Image};
 use crate::members::{self, Shard};
@@ -41,6 +42,8 @@ pub struct Options {
     plot: Option<PathBuf>,
     #[command(flatten)]
     shard: Shard,
+    #[command(flatten)]
+    checkpoints: CheckpointOptions,
     /// Print the counts as JSON
     #[arg(long)]
     json: bool,
@@ -64,14 +67,23 @@ struct Records {
     curves: Option<SweepPlot>,
 }
 
+impl Contents for Records {
+    fn contents(&mut self) -> (Vec<&mut TableFile>, Vec<&mut dyn Resumable>) {
+        let over_time = self.over_time.iter_mut().map(|own| &mut own.2 as _);
+        let gathered = over_time.chain(self.curves.iter_mut().map(|own| own as _));
+        (self.rows.iter_mut().collect(), gathered.collect())
+    }
+}
+
 impl members::Records for Records {
     fn add(&mut self, outcome: &hooke::Outcome) -> Outcome {
         self.curves.iter_mut().for_each(|plot| plot.record(outcome));
         self.over_time
             .iter_mut()
             .for_each(|own| own.2.record(outcome));
-        let row =
-            |rows: &mut TableFile| rows.write_row(cells(&self.ensemble, &self.columns, outcome));
+        let row = |table: &mut TableFile| {
+            table.write_row(rows::member_row(&self.ensemble, &self.columns, outcome))
+        };
         self.rows.as_mut().map_or(Ok(()), row)
     }
 
@@ -93,15 +105,8 @@ fn write_over_time(
     columns: Columns,
     (output, format, statistics): (Output, Format, OverTime),
 ) -> Outcome<String> {
-    let mut table = output.into_table(format, move || {
-        let pair = |name: String| [format!("{name}_mean"), format!("{name}_deviation")];
-        let first = ["t", "members"].map(str::to_owned).into_iter();
-        first.chain(columns.names().flat_map(pair))
-    });
-    for (t, members, cells) in statistics.rows() {
-        let first = [Cell::Number(t), Cell::Count(members as usize)].into_iter();
-        table.write_row(first.chain(cells.flatten().map(Cell::Number)))?;
-    }
+    let mut table = output.into_table(format, move || rows::over_time_names(&columns));
+    rows::over_time_rows(&statistics).try_for_each(|row| table.write_row(row))?;
     table.finish()
 }
 
@@ -147,13 +152,15 @@ pub fn execute(options: &Options) -> Outcome {
         .map_or(ensemble, |own| own.ensemble().clone());
     print_warnings(ensemble.extremes());
     let inputs = Inputs::new(&draft, ensemble.scene()).with_data(options.members.as_deref());
+    let checkpoints = options
+        .checkpoints
+        .open(["-o", "--over-time", "--plot"], paths)?;
     let Opened {
         outputs: [rows, over_time, plot],
         has_standard_output,
     } = outputs::open(inputs, paths, options.json)?;
-    let first = ensemble.keys().chain(["status", "t"]).map(str::to_owned);
-    let (first, named) = (first.collect::<Vec<_>>(), ensemble.columns());
-    let names = move || first.clone().into_iter().chain(named.names());
+    let named = ensemble.clone();
+    let names = move || rows::member_names(&named);
     let records = Records {
         ensemble: ensemble.clone(),
         columns: ensemble.columns(),
@@ -163,7 +170,7 @@ pub fn execute(options: &Options) -> Outcome {
         plot: plot.map(|output| (output, image)),
         curves,
     };
-    let tally = members::run(&ensemble, &options.shard, records)?;
+    let tally = members::run(&ensemble, &options.shard, records, checkpoints)?;
     if options.json {
         return print::json(
             &json!({ "members": tally.members, "failed": tally.failed, "seconds": tally.seconds }),
@@ -176,25 +183,4 @@ pub fn execute(options: &Options) -> Outcome {
             .chain(tally.written)
             .filter(|_| !has_standard_output),
     )
-}
-
-fn cells<'a>(
-    ensemble: &Ensemble,
-    columns: &Columns,
-    outcome: &hooke::Outcome,
-) -> impl Iterator<Item = Cell<'a>> {
-    let code = match outcome.status {
-        Status::Finished => 0.0,
-        Status::Stopped => 1.0,
-        _ => 2.0,
-    };
-    let middle = [
-        Cell::Word(outcome.status.name(), code),
-        Cell::Number(outcome.time),
-    ];
-    ensemble
-        .values(outcome.member)
-        .map(Cell::Number)
-        .chain(middle)
-        .chain(outcome.row(columns).map(Cell::Number))
 }

@@ -1,11 +1,12 @@
 //! A table's file, which takes the place of an earlier one only when it has a row.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use hooke::export::{Cell, Format, Table};
+use hooke::export::{Cell, Format, Mark, Table};
 
 use super::Output;
-use crate::problem::Outcome;
+use crate::problem::{Outcome, Problem};
 
 /// A process that is killed outright loses the rows of about so long.
 const BETWEEN_FLUSHES: Duration = Duration::from_secs(1);
@@ -67,6 +68,26 @@ impl TableFile {
         }
         self.flushed = Instant::now();
         self.write(Table::flush)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.output.path
+    }
+
+    /// How far it has come, and its count of rows.
+    pub fn mark(&mut self) -> Outcome<(Mark, u64)> {
+        let mut mark = None;
+        self.write(|table| table.mark().map(|own| mark = Some(own)))?;
+        Ok((mark.ok_or(Problem::ClosedPipe)?, self.rows))
+    }
+
+    /// The mark must hold for its file.
+    pub fn resume(&mut self, mark: &Mark, rows: u64) -> Outcome {
+        let table = (self.output.file.try_clone())
+            .and_then(|file| Table::resume(file, mark, &self.names))
+            .map_err(|error| Problem::writing(self.path().display(), &error))?;
+        (self.table, self.rows) = (Some(table), rows);
+        Ok(())
     }
 
     /// Returns a line for the summary.

@@ -1,5 +1,6 @@
 //! The `hooke` binary, used as people and scripts use it.
 
+mod checkpoints;
 mod figures;
 mod files;
 #[cfg(target_os = "linux")]

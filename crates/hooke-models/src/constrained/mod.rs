@@ -18,6 +18,8 @@ mod solver;
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 pub use self::contact::choose;
 pub use self::impact::JAMMED;
 use self::lu::Pattern;
@@ -240,7 +242,7 @@ impl<S> From<[S; 8]> for Terms<S> {
 }
 
 /// Which rows hold. It changes only between steps.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ActiveSet {
     contacts: Vec<ContactState>,
     /// The rows that the others hold already. They bear no force.
@@ -249,7 +251,7 @@ pub struct ActiveSet {
     hardest: f64,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct ContactState {
     is_closed: bool,
     /// The sign of its slip, or 0 while it sticks.

@@ -14,6 +14,7 @@ mod swings;
 
 use hooke_expr::Expression;
 use hooke_simd::{Lanes, Mask, Math, Scalar, Simd, Vector, lanes_in};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dense::Dense;
 use self::panel::{FIVE_NODES, NINE_NODES, Panel, Rule};
@@ -54,7 +55,7 @@ impl Request {
 }
 
 /// What is to be exact in a `Reading`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wanted {
     pub least: bool,
     pub greatest: bool,
@@ -116,7 +117,7 @@ impl<S: Simd, const K: usize> Target for Vector<S, K> {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Meter<N> {
     wanted: Wanted,
     /// An adaptive method's steps are long, and get the rule with more nodes.

@@ -1,6 +1,6 @@
 //! The meter of a single run.
 
-use hooke_ode::engine::{Interpolant, Span};
+use hooke_ode::engine::{Interpolant, Span, StepperState};
 use hooke_simd::{Level, Scalar, match_level};
 
 use super::{Dense, Meter, Reading, Request, Signal};
@@ -32,6 +32,15 @@ impl SingleMeter {
             times: Vec::new(),
             noted: Vec::new(),
         }
+    }
+
+    pub fn save(&self) -> StepperState {
+        StepperState::new((&self.meter, &self.times, &self.noted))
+    }
+
+    /// It must be of the same request.
+    pub fn restore(&mut self, saved: &StepperState) {
+        (self.meter, self.times, self.noted) = saved.get();
     }
 
     pub fn cover(&mut self, Span { start, end }: Span, signal: &mut dyn Signal<f64>) {

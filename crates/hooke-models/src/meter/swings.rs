@@ -4,6 +4,7 @@
 //! little with a ripple, and is sharp even where the crest is flat.
 
 use hooke_simd::{Mask, Math};
+use serde::{Deserialize, Serialize};
 
 /// A reversal by this share of the range is a swing, and any other may be a ripple.
 const LARGE: f64 = 0.4;
@@ -14,7 +15,7 @@ const NEAR_THE_MEAN: f64 = 0.02;
 /// A range below this share of the value is the integrator's error.
 const STEADY: f64 = 1e-8;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Point<N> {
     t: N,
     pub value: N,
@@ -47,7 +48,7 @@ impl<N: Copy> Point<N> {
 }
 
 /// Evenly recurring moments.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Marks {
     count: u64,
     first: f64,
@@ -68,7 +69,7 @@ fn mean_interval(all: &[Marks; 2]) -> Option<f64> {
 }
 
 /// Counts the reversals that are larger than a threshold, which grows with the range.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Counter {
     /// The start or the last crest, and whether it is known to be a crest of the swing.
     from: Point<f64>,
@@ -128,7 +129,7 @@ impl Counter {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Swings {
     /// Of the large reversals, and of all. None before the first point.
     counters: Option<[Counter; 2]>,

@@ -4,6 +4,7 @@
 //! list serves until some particle has moved half the margin that it was made with.
 
 use glam::{DVec3, I64Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::{Network, Triple, add_to};
 
@@ -17,7 +18,7 @@ const MARGIN: f64 = 0.6;
 const LEAST_GAP: f64 = 0.7;
 
 /// The order of the pairs is that of the pushes, so the list is state.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct NearPairs {
     /// Two particles, and how far apart they must stay.
     pairs: Vec<([u32; 2], f64)>,

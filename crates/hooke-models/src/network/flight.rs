@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Method, Stats};
+use serde::{Deserialize, Serialize};
 
 use super::Network;
 use super::smooth::{Interrupted, Smooth};
@@ -31,7 +32,7 @@ pub struct Flight {
     state: State,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     span: Span,
     /// At the span's end.
@@ -194,11 +195,11 @@ impl Stepper for Flight {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((self.state.clone(), self.adaptive.save(), self.fixed.save()))
+        StepperState::new((&self.state, self.adaptive.save(), self.fixed.save()))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (state, adaptive, fixed) = saved.get::<(State, StepperState, StepperState)>();
+        let (state, adaptive, fixed) = &saved.get::<(State, StepperState, StepperState)>();
         self.state.clone_from(state);
         // That gives it the broken links.
         self.adaptive.reset(state.span.end, &state.end);

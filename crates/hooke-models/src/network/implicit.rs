@@ -299,7 +299,7 @@ impl Scheme for ImplicitEuler {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        self.contacts.restore(saved.get());
+        self.contacts.restore(&saved.get());
     }
 
     fn run(

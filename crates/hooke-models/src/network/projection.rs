@@ -320,7 +320,7 @@ impl Scheme for Projection {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        self.contacts.restore(saved.get());
+        self.contacts.restore(&saved.get());
     }
 
     fn run(

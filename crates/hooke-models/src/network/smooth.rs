@@ -79,7 +79,7 @@ impl Stepper for Smooth {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (inner, active) = saved.get::<(StepperState, Option<ActiveSet>)>();
+        let (inner, active) = &saved.get::<(StepperState, Option<ActiveSet>)>();
         if let Some((rigid, active)) = self.0.system.rigid.as_mut().zip(active.as_ref()) {
             rigid.get_mut().1.clone_from(active);
         }
@@ -214,7 +214,7 @@ impl Scheme for Interrupted {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (smooth, contacts) = saved.get();
+        let (smooth, contacts) = &saved.get();
         self.smooth.restore(smooth);
         self.contacts.restore(contacts);
     }

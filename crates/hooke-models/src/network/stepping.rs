@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use hooke_ode::engine::{Grid, Settings, Span, StepRequest, Stepper, StepperState, within};
 use hooke_ode::{ErrorKind, Stats};
+use serde::{Deserialize, Serialize};
 
 use super::Network;
 use super::grab::PointerGrab;
@@ -32,7 +33,7 @@ pub struct Stepping {
     bound: f64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     grid: Grid,
     current: Vec<f64>,
@@ -162,15 +163,11 @@ impl Stepper for Stepping {
 
     /// The wind is held for some steps, and so is state.
     fn save(&self) -> StepperState {
-        StepperState::new((
-            self.state.clone(),
-            self.flow.accelerations.clone(),
-            self.scheme.save(),
-        ))
+        StepperState::new((&self.state, &self.flow.accelerations, self.scheme.save()))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (state, air, scheme) = saved.get::<(State, Vec<DVec3>, StepperState)>();
+        let (state, air, scheme) = &saved.get::<(State, Vec<DVec3>, StepperState)>();
         self.state.clone_from(state);
         self.flow.accelerations.clone_from(air);
         self.scheme.reset(state.grid.span().end, &state.current);

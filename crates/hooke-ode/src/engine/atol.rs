@@ -12,6 +12,8 @@
 //!
 //! A raised tolerance is forgotten once its component has outgrown it.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Settings, disturbance};
 use crate::System;
 use crate::formula::{Step, Tolerance};
@@ -62,7 +64,7 @@ const FAR_BELOW: f64 = 1e-25;
 const FAR_SIZE: f64 = 1e-12;
 
 /// How one component's tolerance goes on.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Rule {
     Given,
     Least,
@@ -85,7 +87,7 @@ pub enum Remedy {
     TestForNoise,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct AutomaticAtol {
     /// Empty while all are `Least`.
     rules: Vec<Rule>,

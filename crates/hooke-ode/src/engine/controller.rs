@@ -1,5 +1,7 @@
 //! Choosing steps to meet a tolerance.
 
+use serde::{Deserialize, Serialize};
+
 use super::{AutomaticAtol, Settings, StepSize};
 use crate::ErrorKind;
 use crate::formula::{Step, Tolerance};
@@ -23,7 +25,7 @@ pub(crate) enum Attempt {
     Fault(ErrorKind),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StepController {
     pub tolerance: Tolerance,
     pub automatic: Option<AutomaticAtol>,
@@ -31,6 +33,8 @@ pub struct StepController {
     inverse_power: f64,
     direction: f64,
     pub max_step: f64,
+    /// The one that was given, until it has been used.
+    first_step: Option<f64>,
     pub size: StepSize,
     /// Why the last trial was rejected, if it was.
     rejection_cause: Option<ErrorKind>,
@@ -51,6 +55,7 @@ impl StepController {
             inverse_power: 1.0 / power,
             direction: settings.direction(),
             max_step: settings.max_step.min(f64::MAX / 4.0),
+            first_step: settings.first_step,
             size: StepSize::first(0.0),
             rejection_cause: None,
             began: None,
@@ -121,6 +126,7 @@ impl StepController {
             .min(100.0 * probe)
             .max(100.0 * f64::EPSILON * t.abs())
             .max(1e-100);
+        let length = self.first_step.take().unwrap_or(length);
         (self.size, self.rejection_cause) = (StepSize::first(length), None);
         self.began.get_or_insert(t);
     }

@@ -1,5 +1,7 @@
 //! The one loop. It moves a present time along the stepper's steps, and stops it at events.
 
+use serde::{Deserialize, Serialize};
+
 use super::events::{EventDetector, Scan, Scanner};
 use super::{Conditions, Span, StepRequest, Stepper, StepperState, within};
 use crate::ErrorKind;
@@ -35,7 +37,7 @@ pub struct Driver<K: ?Sized, E> {
     direction: f64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Present {
     time: f64,
     has_unapplied_events: bool,
@@ -45,7 +47,7 @@ struct Present {
 }
 
 /// The approach to a place where a step has failed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct ClosingIn {
     cause: ErrorKind,
     length: f64,
@@ -65,7 +67,7 @@ impl Present {
 }
 
 /// All that a run's future depends on, beside its system, settings, events and end.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct DriverState {
     stepper: StepperState,
     scan: Scan,

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use serde::{Deserialize, Serialize};
+
 use super::{AutomaticAtol, Settings};
 pub use crate::expandable::{Expandable, Kernel};
 use crate::formula::taylor::{Errors, Plan};
@@ -39,7 +41,7 @@ impl Deref for Inputs {
 
 /// The two `Errors`; a number that is zero if nothing narrow can lie in the step; and then one over
 /// each component's tolerance.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Outputs(Vec<f64>);
 
 impl Outputs {

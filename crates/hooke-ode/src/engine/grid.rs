@@ -1,8 +1,10 @@
 //! The times of fixed steps: epoch + n·dt, never a running sum.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Span, StepRequest};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
     epoch: f64,
     dt: f64,

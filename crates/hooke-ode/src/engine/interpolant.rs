@@ -1,6 +1,7 @@
 //! The polynomial that stands for the solution within one step.
 
 use hooke_simd::Number;
+use serde::{Deserialize, Serialize};
 
 use super::Span;
 
@@ -8,7 +9,7 @@ use super::Span;
 ///
 /// c₀ alone is the chord, c₁ and c₂ match the slopes at the ends, and later terms keep both. A
 /// method that has its polynomial in powers of the time gives it so.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Interpolant {
     span: Span,
     dimension: usize,
@@ -101,6 +102,16 @@ impl Interpolant {
             .iter()
             .step_by(self.dimension)
             .copied()
+    }
+
+    /// The polynomial of these components alone.
+    pub fn of_components(&self, components: &[usize]) -> Self {
+        let terms = self.terms.chunks_exact(self.dimension);
+        Self {
+            dimension: components.len(),
+            terms: (terms.flat_map(|term| components.iter().map(|&i| term[i]))).collect(),
+            ..*self
+        }
     }
 
     /// One component of what `evaluate` gives.

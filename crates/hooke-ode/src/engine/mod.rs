@@ -28,6 +28,7 @@ pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, disturbanc
 pub use system_stepper::SystemStepper;
 pub use zero::{ZeroSearch, clears_zero, narrow};
 
+pub use crate::checkpoint::{Setup, partial_path};
 pub use crate::formula::{
     EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau,
     Tolerance, Trial, six_times_rk4_rate, taylor,

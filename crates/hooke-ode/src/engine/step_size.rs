@@ -9,6 +9,8 @@
 //! h·SAFETY·error^(−α/k)·(last error)^(β/k)
 //! ```
 
+use serde::{Deserialize, Serialize};
+
 use crate::formula::rough::{rough_exp2, rough_log2};
 
 const SAFETY: f64 = 0.9;
@@ -22,7 +24,7 @@ const LEAST_LOG_ERROR: f64 = -13.0;
 /// A step is stretched by up to this factor to reach the end, so that no sliver is left.
 const LAST_STRETCH: f64 = 1.01;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct StepSize {
     pub length: f64,
     /// Of the last step that passed.

@@ -1,13 +1,13 @@
 //! All that the loop knows of a method and a system.
 
-use std::any::Any;
-use std::sync::Arc;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::formula::taylor;
 use crate::{ErrorKind, Method};
 
 /// The work that an integration has done.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Accepted steps.
@@ -19,8 +19,12 @@ pub struct Stats {
     /// Whether an explicit adaptive method found its steps limited by stability and not by
     /// accuracy. [`Method::Radau5`] is then likely to be faster.
     pub stiff: bool,
-    /// Those of the steps that another method took. Only the `hooke` crate's runs have any.
+    /// Those of the steps that another method took, as when the equations turned stiff.
     pub delegated: u64,
+    /// The Jacobians that `radau5` or `bdf` formed.
+    pub jacobians: u64,
+    /// The matrices that they factorised.
+    pub factorisations: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +36,7 @@ pub struct Settings {
     /// size.
     pub atol: Vec<Option<f64>>,
     pub max_step: f64,
+    pub first_step: Option<f64>,
     /// Passes over the links in a step.
     pub iterations: u32,
     pub backward: bool,
@@ -49,6 +54,7 @@ impl Settings {
             rtol: 1e-9,
             atol: Vec::new(),
             max_step: f64::INFINITY,
+            first_step: None,
             iterations: 1,
             backward: false,
             bound: f64::MAX,
@@ -109,7 +115,7 @@ pub struct StepRequest {
 }
 
 /// The times at which the last step began and ended. They are equal after a reset.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub start: f64,
     pub end: f64,
@@ -127,19 +133,24 @@ impl Span {
     }
 }
 
-/// What a stepper has saved. Only a stepper of the same kind can read it.
-#[derive(Clone)]
-pub struct StepperState(Arc<dyn Any + Send + Sync>);
+/// What a stepper has saved, as the bytes that a checkpoint holds. Only a stepper of the same kind
+/// can read it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StepperState(#[serde(with = "serde_bytes")] pub(crate) Vec<u8>);
 
 impl StepperState {
-    pub fn new(value: impl Any + Send + Sync) -> Self {
-        Self(Arc::new(value))
+    pub fn new(value: impl Serialize) -> Self {
+        Self(postcard::to_allocvec(&value).expect("a state is numbers, and lists of known length"))
     }
 
-    pub fn get<T: Any>(&self) -> &T {
-        self.0
-            .downcast_ref()
+    pub fn get<T: DeserializeOwned>(&self) -> T {
+        self.try_get()
             .expect("a state goes back to the kind of stepper that saved it")
+    }
+
+    pub(crate) fn try_get<T: DeserializeOwned>(&self) -> Option<T> {
+        let (value, rest) = postcard::take_from_bytes(&self.0).ok()?;
+        rest.is_empty().then_some(value)
     }
 }
 

@@ -13,16 +13,6 @@ pub struct SystemStepper<S> {
     interpolant_is_current: bool,
 }
 
-struct Saved {
-    span: Span,
-    previous: Vec<f64>,
-    current: Vec<f64>,
-    stats: Stats,
-    began: Option<f64>,
-    is_stiff: bool,
-    scheme: StepperState,
-}
-
 impl<S: System> SystemStepper<S> {
     /// The settings must suit the system: see `Method::needs_second_order`.
     pub fn new(system: S, settings: &Settings, t: f64, y: &[f64]) -> Self {
@@ -100,40 +90,16 @@ impl<S: System> Stepper for SystemStepper<S> {
     }
 
     fn save(&self) -> StepperState {
-        let States {
-            span,
-            ref previous,
-            ref current,
-            stats,
-            ..
-        } = self.states;
-        let (previous, current) = (previous.clone(), current.clone());
-        StepperState::new(Saved {
-            span,
-            previous,
-            current,
-            stats,
-            began: self.states.began,
-            is_stiff: self.states.is_stiff,
-            scheme: self.scheme.save(),
-        })
+        let own = &self.states;
+        let course = (own.span, own.stats, own.began, own.is_stiff);
+        StepperState::new((course, &own.previous, &own.current, self.scheme.save()))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let Saved {
-            span,
-            previous,
-            current,
-            stats,
-            began,
-            is_stiff,
-            scheme,
-        } = saved.get();
-        (self.states.span, self.states.stats) = (*span, *stats);
-        (self.states.began, self.states.is_stiff) = (*began, *is_stiff);
-        self.states.previous.copy_from_slice(previous);
-        self.states.current.copy_from_slice(current);
-        self.scheme.restore(scheme);
+        let (own, (course, previous, current, scheme)) = (&mut self.states, saved.get());
+        (own.span, own.stats, own.began, own.is_stiff) = course;
+        (own.previous, own.current) = (previous, current);
+        self.scheme.restore(&scheme);
         self.interpolant_is_current = false;
     }
 }

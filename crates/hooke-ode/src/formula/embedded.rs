@@ -8,6 +8,7 @@
 //! The slope at the step's end follows the stages' own, and opens the next step.
 
 use hooke_simd::Math;
+use serde::{Deserialize, Serialize};
 
 use super::runge_kutta::{RungeKutta, Stage, Summation, Weights, take_stages};
 use super::{Pair, Step};
@@ -16,7 +17,7 @@ use super::{Pair, Step};
 /// section II.10).
 const COARSE_SHARE: f64 = 0.01;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tolerance<N = f64> {
     pub rtol: N,
     pub atol: Vec<N>,

@@ -1,5 +1,7 @@
 //! The measures that need runs of their own, which follow when the motion has ended.
 
+use hooke_ode::engine::StepperState;
+
 use super::Lyapunov;
 use super::monodromy::{Seeds, Shooting};
 use crate::Simulation;
@@ -39,6 +41,34 @@ impl LateMeasures {
             }
         }
         self.lyapunov.is_none() && self.shooting.is_none()
+    }
+
+    pub fn save(&self) -> [Option<StepperState>; 2] {
+        let Self { lyapunov, shooting } = self;
+        [
+            lyapunov.as_ref().map(Lyapunov::save),
+            shooting.as_ref().map(Shooting::save),
+        ]
+    }
+
+    /// They must be new. Those that were done by then have saved nothing.
+    pub fn restore(&mut self, [lyapunov, shooting]: &[Option<StepperState>; 2]) {
+        self.lyapunov = self
+            .lyapunov
+            .take()
+            .zip(lyapunov.as_ref())
+            .map(|(mut own, saved)| {
+                own.restore(saved);
+                own
+            });
+        self.shooting = self
+            .shooting
+            .take()
+            .zip(shooting.as_ref())
+            .map(|(mut own, saved)| {
+                own.restore(saved);
+                own
+            });
     }
 
     /// The time that an exponent has been followed for, while it is.

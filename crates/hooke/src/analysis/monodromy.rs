@@ -3,7 +3,8 @@
 
 use hooke_eigen::{c64, eigenpairs};
 use hooke_models::TangentEquations;
-use hooke_ode::engine::Halt;
+use hooke_ode::engine::{Halt, StepperState};
+use serde::{Deserialize, Serialize};
 
 use super::linear::{largest, plus};
 use super::lyapunov::with_tangents;
@@ -27,7 +28,7 @@ const MORE_STEPS: u64 = 30;
 const NEUTRAL: f64 = 1e-6;
 
 /// The slopes of a run's end.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Monodromy {
     /// The components that are not pinned.
     pub free: Vec<usize>,
@@ -86,6 +87,7 @@ impl Monodromy {
 }
 
 /// The offsets of tangent equations that give a monodromy: one along each component.
+#[derive(Serialize, Deserialize)]
 pub struct Seeds {
     start: Vec<f64>,
     sizes: Vec<f64>,
@@ -138,12 +140,14 @@ pub struct Shooting {
     earlier_steps: u64,
 }
 
+#[derive(Serialize, Deserialize)]
 enum Way {
     Tangents(Seeds),
     Differences(Differences),
 }
 
 /// The run itself, and then two for each column. They pass through switches and events.
+#[derive(Serialize, Deserialize)]
 struct Differences {
     t: f64,
     /// With its discrete part.
@@ -187,6 +191,17 @@ impl Shooting {
             run: Simulation::resume(scene, t, start.to_vec(), end),
             earlier_steps: 0,
         }
+    }
+
+    pub fn save(&self) -> StepperState {
+        StepperState::new((self.run.save_state(), &self.way, self.earlier_steps))
+    }
+
+    /// It must have been made as the saved one was.
+    pub fn restore(&mut self, saved: &StepperState) {
+        let run;
+        (run, self.way, self.earlier_steps) = saved.get();
+        self.run.restore_state(run);
     }
 
     pub fn steps(&self) -> u64 {

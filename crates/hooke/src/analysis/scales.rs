@@ -2,6 +2,7 @@
 //! distances depend neither on the units nor on the origin.
 
 use hooke_ode::engine::{Halt, disturbance};
+use serde::{Deserialize, Serialize};
 
 use crate::{Scene, Simulation};
 
@@ -19,6 +20,7 @@ const LEAST_ROUNDINGS: f64 = 1e11;
 /// beside most things, and still shows in a sum with 1.
 const SCALE_AT_REST: f64 = 1e-5;
 
+#[derive(Serialize, Deserialize)]
 pub struct Scales {
     /// Each component's least and greatest value so far.
     ranges: Vec<[f64; 2]>,

@@ -22,6 +22,7 @@ use self::checks::MOST_NUMBERS_BUILT;
 pub use self::over_time::OverTime;
 use self::rows::Kept;
 pub use self::rows::Section;
+pub use self::sweep::Sweep;
 pub use self::warnings::SweepWarnings;
 pub use self::worker::Outcome;
 use crate::quantity::Columns;

@@ -1,5 +1,8 @@
 //! The mean and the spread of an ensemble at each time.
 
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+use serde::{Deserialize, Serialize};
+
 use super::{Ensemble, Outcome};
 use crate::Columns;
 
@@ -24,6 +27,7 @@ pub struct OverTime {
     rows: Vec<Row>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Row {
     t: f64,
     members: u64,
@@ -31,7 +35,7 @@ struct Row {
 }
 
 /// Welford's sums, which keep their digits however far the mean is from zero.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Moments {
     count: f64,
     mean: f64,
@@ -89,5 +93,16 @@ impl OverTime {
             let cells = row.cells.iter().map(Moments::mean_and_deviation);
             (row.t, row.members, cells)
         })
+    }
+}
+
+impl Resumable for OverTime {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.insert("statistics over time", &self.rows);
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        self.rows = checkpoint.get("statistics over time")?;
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use hooke_ode::engine::Crossing;
 use hooke_schema::format::{exact, quoted};
+use serde::{Deserialize, Serialize};
 
 use super::Ensemble;
 use crate::scene::event::DIRECTIONS;
@@ -16,7 +17,7 @@ const MOST_NUMBERS: usize = 100_000_000;
 /// A time within this share of their interval is at a zero.
 const AT_A_ZERO: f64 = 1e-9;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kept {
     Samples,
     /// The watched quantities, at moments close enough for a figure.

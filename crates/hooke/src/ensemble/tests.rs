@@ -56,12 +56,12 @@ fn ensemble(model: &str, method: Method, rest: &str, vary: &[[&str; 4]]) -> Ense
 
 fn outcomes(ensemble: &Ensemble, level: Option<Level>) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
-    let keep = |outcome: &Outcome| -> Result<(), ()> {
+    let keep = |_: &super::Sweep, outcome: &Outcome| -> Result<(), ()> {
         outcomes.push(outcome.clone());
         Ok(())
     };
-    ensemble
-        .sweep_on(level, 0..ensemble.count(), &(), keep)
+    super::Sweep::new(ensemble, 0..ensemble.count())
+        .run_on(level, &(), keep)
         .unwrap();
     assert_eq!(outcomes.len() as u64, ensemble.count());
     outcomes

@@ -1,11 +1,19 @@
 //! What a user should know of a sweep that has ended.
 
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+use serde::{Deserialize, Serialize};
+
 use super::{Ensemble, Outcome};
 use crate::{Observer, Run};
 
 /// Gathers a sweep's outcomes, and sums up what went wrong in them.
 pub struct SweepWarnings<'a> {
     ensemble: &'a Ensemble,
+    seen: Seen,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Seen {
     members: u64,
     /// How many, and the first one with its text.
     failures: Tally,
@@ -18,7 +26,7 @@ pub struct SweepWarnings<'a> {
     suspects: Option<[u64; 2]>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Tally(u64, Option<(u64, String)>);
 
 impl Tally {
@@ -28,6 +36,10 @@ impl Tally {
             self.1.get_or_insert_with(|| (member, text.clone()));
         }
     }
+
+    fn join(&mut self, later: Self) {
+        *self = Self(self.0 + later.0, self.1.take().or(later.1));
+    }
 }
 
 impl<'a> SweepWarnings<'a> {
@@ -35,13 +47,7 @@ impl<'a> SweepWarnings<'a> {
     pub fn new(ensemble: &'a Ensemble) -> Self {
         Self {
             ensemble,
-            members: 0,
-            failures: Tally::default(),
-            false_energies: Tally::default(),
-            lacking: Tally::default(),
-            unfitted: 0,
-            worst: None,
-            suspects: None,
+            seen: Seen::default(),
         }
     }
 
@@ -53,28 +59,46 @@ impl<'a> SweepWarnings<'a> {
             doubts,
             ..
         } = outcome;
-        self.members += 1;
-        self.failures.add(*member, failure.as_ref());
+        self.seen.members += 1;
+        self.seen.failures.add(*member, failure.as_ref());
         if failure.is_some() {
             return;
         }
-        self.false_energies
+        self.seen
+            .false_energies
             .add(*member, doubts.energy_warning.as_ref());
         let lacking = outcome.measured.iter().position(|value| value.is_nan());
         let lack = lacking.map(|index| self.ensemble.scene.measuring.lack(index));
-        self.lacking.add(*member, lack.as_ref());
-        self.unfitted += u64::from(outcome.measures.iter().any(|x| x.is_nan()));
-        if doubts.energy_excess > self.worst.map_or(1.0, |worst| worst.1) {
-            self.worst = Some((*member, doubts.energy_excess));
+        self.seen.lacking.add(*member, lack.as_ref());
+        self.seen.unfitted += u64::from(outcome.measures.iter().any(|x| x.is_nan()));
+        if doubts.energy_excess > self.seen.worst.map_or(1.0, |worst| worst.1) {
+            self.seen.worst = Some((*member, doubts.energy_excess));
         }
         if doubts.suspects_atol {
-            self.suspects.get_or_insert([*member; 2])[1] = *member;
+            self.seen.suspects.get_or_insert([*member; 2])[1] = *member;
+        }
+    }
+
+    /// Adds what was gathered of the members that follow its own, as on another machine.
+    pub fn join(&mut self, later: Self) {
+        let (own, later) = (&mut self.seen, later.seen);
+        own.members += later.members;
+        own.unfitted += later.unfitted;
+        own.failures.join(later.failures);
+        own.false_energies.join(later.false_energies);
+        own.lacking.join(later.lacking);
+        let excess = |worst: Option<(u64, f64)>| worst.map_or(1.0, |worst| worst.1);
+        if excess(later.worst) > excess(own.worst) {
+            own.worst = later.worst;
+        }
+        if let Some([first, last]) = later.suspects {
+            own.suspects.get_or_insert([first; 2])[1] = last;
         }
     }
 
     /// The warnings. Up to three members are run again, to be sure of them.
     pub fn finish(self, observer: &dyn Observer) -> Vec<String> {
-        let (ensemble, members) = (self.ensemble, self.members);
+        let (ensemble, members) = (self.ensemble, self.seen.members);
         let sum_up = |Tally(count, first): Tally, what: &str| {
             let (member, text) = first?;
             let values = ensemble.describe(member);
@@ -86,12 +110,13 @@ impl<'a> SweepWarnings<'a> {
             ))
         };
         let worst = self
+            .seen
             .worst
-            .filter(|_| self.false_energies.0 == 0)
+            .filter(|_| self.seen.false_energies.0 == 0)
             .map(|worst| worst.0);
         let mut doubted: Vec<u64> = worst
             .into_iter()
-            .chain(self.suspects.into_iter().flatten())
+            .chain(self.seen.suspects.into_iter().flatten())
             .collect();
         doubted.dedup();
         let confirmed = doubted.into_iter().find_map(|member| {
@@ -103,22 +128,33 @@ impl<'a> SweepWarnings<'a> {
                 "in the member with {values}, and perhaps in others, {warning}"
             ))
         });
-        let unfitted = (self.unfitted > 0).then(|| {
+        let unfitted = (self.seen.unfitted > 0).then(|| {
             format!(
                 "in {} members, model.catalog.fit holds too few earthquakes for an exponent. Widen \
                  it, or lengthen run.duration.",
-                self.unfitted
+                self.seen.unfitted
             )
         });
         let counted = [
-            sum_up(self.failures, "failed"),
-            sum_up(self.false_energies, "have a false energy"),
-            sum_up(self.lacking, "lack a measure"),
+            sum_up(self.seen.failures, "failed"),
+            sum_up(self.seen.false_energies, "have a false energy"),
+            sum_up(self.seen.lacking, "lack a measure"),
         ];
         counted
             .into_iter()
             .chain([confirmed, unfitted, ensemble.carry_warning()])
             .flatten()
             .collect()
+    }
+}
+
+impl Resumable for SweepWarnings<'_> {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.insert("warnings", &self.seen);
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        self.seen = checkpoint.get("warnings")?;
+        Ok(())
     }
 }

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use hooke_schema::key::Allowed;
+use web_time::Instant;
 
 use super::rows::{Keeper, Kept};
 use super::{Ensemble, SceneBuilder};
@@ -16,6 +18,8 @@ use crate::{Columns, Energy, Quantity, Readout, Run, Scene, SceneError, Simulati
 
 /// The points that a member keeps of each path.
 const LONGEST_PATH: usize = 1 << 15;
+/// Outcomes wait no longer for the end of their block, so that a checkpoint can have them.
+pub const BETWEEN_HAND_OVERS: Duration = Duration::from_millis(200);
 const TOO_MANY_POINTS: &str = "its points are too many to hold; shorten run.duration.";
 
 /// How one member of an ensemble ended.
@@ -50,6 +54,8 @@ pub struct Outcome {
     /// Its rows, one after another, and the length of one.
     pub(super) rows: (Vec<f64>, usize),
     pub(super) doubts: Doubts,
+    /// What it hands on, in an ensemble that carries its state.
+    pub(super) carried: Option<Vec<f64>>,
 }
 
 /// What may be wrong with a member's motion.
@@ -103,13 +109,16 @@ pub struct Worker<'a> {
     builder: SceneBuilder<'a>,
     block: &'a Block<'a>,
     /// What the last member hands on, in an ensemble that carries its state.
-    pub carried: Option<Vec<f64>>,
+    carried: Option<Vec<f64>>,
     pub observer: &'a dyn Observer,
     /// Where members differ only in their start: one's scene, and the component that each varied
     /// key sets.
     common: Option<(Rc<Scene>, Vec<usize>)>,
     has_sought_common: bool,
+    /// Those that it has not handed over yet, and when it last did.
     pub outcomes: Vec<Outcome>,
+    handed_over: Instant,
+    hand_over: &'a mut dyn FnMut(Vec<Outcome>),
 }
 
 /// A member that is ready for a lane.
@@ -130,7 +139,12 @@ pub struct Ended {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(ensemble: &'a Ensemble, block: &'a Block, observer: &'a dyn Observer) -> Self {
+    pub fn new(
+        ensemble: &'a Ensemble,
+        block: &'a Block,
+        observer: &'a dyn Observer,
+        hand_over: &'a mut dyn FnMut(Vec<Outcome>),
+    ) -> Self {
         let (builder, outcomes) = (ensemble.builder(), Vec::new());
         Self {
             ensemble,
@@ -141,6 +155,8 @@ impl<'a> Worker<'a> {
             common: None,
             has_sought_common: false,
             outcomes,
+            handed_over: Instant::now(),
+            hand_over,
         }
     }
 
@@ -150,7 +166,16 @@ impl<'a> Worker<'a> {
     }
 
     /// Notes that a member begins. Returns false if the work is cancelled.
-    fn begin(&self) -> bool {
+    fn begin(&mut self) -> bool {
+        // Most members in lanes are too short for a look at the clock.
+        let may_be_long = self
+            .outcomes
+            .last()
+            .is_some_and(|own| !own.ran_in_lane || self.outcomes.len().is_multiple_of(32));
+        if may_be_long && self.handed_over.elapsed() > BETWEEN_HAND_OVERS {
+            (self.hand_over)(std::mem::take(&mut self.outcomes));
+            self.handed_over = Instant::now();
+        }
         let Block { whole, begun, .. } = self.block;
         let (passed, count) = (
             begun.fetch_add(1, Ordering::Relaxed),
@@ -163,8 +188,8 @@ impl<'a> Worker<'a> {
     }
 
     /// Runs members that hand on their state, so many in a chain. `carried` is for a chain that the
-    /// block begins within. Returns what the block's last member hands on, if it ran that.
-    pub fn run_chains(&mut self, length: u64, carried: &Option<Vec<f64>>) -> Option<Vec<f64>> {
+    /// block begins within.
+    pub fn run_chains(&mut self, length: u64, carried: &Option<Vec<f64>>) -> Option<()> {
         let Block { next, end, .. } = self.block;
         let after =
             |first: u64| (first < *end).then(|| (first / length * length + length).min(*end));
@@ -173,11 +198,8 @@ impl<'a> Worker<'a> {
             for member in first..after(first)? {
                 self.begin().then(|| self.run_singly(member))?;
             }
-            if after(first) == Some(*end) {
-                return self.carried.take();
-            }
         }
-        None
+        Some(())
     }
 
     /// A member whose scene is wrong fails here.
@@ -198,6 +220,7 @@ impl<'a> Worker<'a> {
                 watched: Vec::new(),
                 paths: Vec::new(),
                 doubts: Doubts::default(),
+                carried: self.carried.clone(),
             })
         };
         self.builder.member(member).map_err(fail).ok()
@@ -305,6 +328,7 @@ impl<'a> Worker<'a> {
             ran_in_lane: false,
             computed: values(scene.computed_columns()),
             watched: values(&scene.watched),
+            carried: self.carried.clone(),
             paths: paths.map_or_else(Vec::new, |own| own.points()),
             doubts: Doubts {
                 energy_warning: run.simulation().energy_warning(),
@@ -356,6 +380,7 @@ impl<'a> Worker<'a> {
             computed,
             watched,
             paths: Vec::new(),
+            carried: None,
             doubts: Doubts {
                 energy_warning: None,
                 energy_excess: excess.unwrap_or(0.0),

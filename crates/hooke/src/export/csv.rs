@@ -3,7 +3,9 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::ops::Range;
 
+use crc32fast::Hasher;
 use hooke_schema::format::harmless;
 
 use super::{BUFFER, Cell, LARGEST_BUFFER};
@@ -57,16 +59,26 @@ pub struct Rows {
     ends: Vec<usize>,
     /// The bytes in the file past its last whole row.
     torn: u64,
+    /// Of all the bytes in the file.
+    checksum: Hasher,
+    length: u64,
 }
 
 impl Rows {
-    pub fn new(file: File) -> Self {
+    /// The file has so many bytes already.
+    pub fn new(file: File, checksum: Hasher, length: u64) -> Self {
         Self {
             file,
             buffer: Vec::new(),
             ends: Vec::new(),
             torn: 0,
+            checksum,
+            length,
         }
+    }
+
+    pub fn written(&self) -> (&File, Range<u64>, &Hasher) {
+        (&self.file, 0..self.length, &self.checksum)
     }
 
     pub fn end_row(&mut self) -> io::Result<()> {
@@ -99,6 +111,8 @@ impl Write for Rows {
         }
         let last_end = self.ends.drain(..).rfind(|&end| end <= written);
         self.torn = last_end.map_or(self.torn + written as u64, |end| (written - end) as u64);
+        self.checksum.update(&self.buffer[..written]);
+        self.length += written as u64;
         self.buffer.clear();
         if outcome.is_err() {
             let torn = std::mem::take(&mut self.torn);

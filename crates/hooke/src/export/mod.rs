@@ -3,19 +3,25 @@
 mod csv;
 mod npz;
 mod obj;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod rows;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
+use crc32fast::Hasher;
 pub use obj::write_obj;
+use serde::{Deserialize, Serialize};
 
 /// Rows are written out once they have so many bytes, and a part of one at the second number.
 const BUFFER: usize = 1 << 18;
 const LARGEST_BUFFER: usize = 1 << 22;
 
 /// How a table is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Format {
     /// Comma-separated values, with a header.
@@ -49,6 +55,16 @@ pub enum Cell<'a> {
     Word(&'a str, f64),
 }
 
+impl Cell<'_> {
+    /// Its value where only numbers can stand.
+    pub fn number(self) -> f64 {
+        match self {
+            Self::Number(x) | Self::Word(_, x) => x,
+            Self::Count(count) => count as f64,
+        }
+    }
+}
+
 enum Writer {
     Csv(csv::Rows),
     Npz(npz::Npz),
@@ -66,6 +82,34 @@ pub fn csv<'a, R: Iterator<Item = Cell<'a>>>(
     Ok(bytes)
 }
 
+/// The part of a table's file that was written by some moment, to keep in a checkpoint.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mark {
+    format: Format,
+    bytes: Range<u64>,
+    checksum: u32,
+}
+
+impl Mark {
+    /// Whether the file at this path still has that part, in the format that the path names.
+    pub fn holds_for(&self, path: &Path) -> bool {
+        let checksum = |mut file: File| {
+            file.seek(SeekFrom::Start(self.bytes.start))?;
+            let (mut hasher, mut buffer) = (Hasher::new(), vec![0; BUFFER]);
+            for start in self.bytes.clone().step_by(BUFFER) {
+                let part = &mut buffer[..(self.bytes.end - start).min(BUFFER as u64) as usize];
+                file.read_exact(part)?;
+                hasher.update(part);
+            }
+            Ok(hasher.finalize())
+        };
+        Format::of(path) == Some(self.format)
+            && File::open(path)
+                .and_then(checksum)
+                .is_ok_and(|own| own == self.checksum)
+    }
+}
+
 /// A table that is written row by row, in constant memory. If writing fails, as on a full disk, the
 /// file is left whole, with the rows that had room.
 pub struct Table(Writer);
@@ -79,13 +123,60 @@ impl Table {
     ) -> io::Result<Self> {
         Ok(Self(match format {
             Format::Csv => {
-                let mut rows = csv::Rows::new(file);
+                let mut rows = csv::Rows::new(file, Hasher::new(), 0);
                 csv::write_names(&mut rows, names())?;
                 rows.end_row()?;
                 Writer::Csv(rows)
             }
-            Format::Npz => Writer::Npz(npz::Npz::new(file, names)?),
+            Format::Npz => Writer::Npz(npz::Npz::new(file, names, Hasher::new(), 0)?),
         }))
+    }
+
+    /// Goes on with a table from its mark, and drops any later rows. The file must be at its start,
+    /// and the mark must [hold](Mark::holds_for) for it.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    pub fn resume<I: Iterator<Item = String>>(
+        mut file: File,
+        mark: &Mark,
+        names: impl Fn() -> I,
+    ) -> io::Result<Self> {
+        let Mark {
+            format,
+            bytes,
+            checksum,
+        } = mark;
+        let length = bytes.end - bytes.start;
+        let checksum = Hasher::new_with_initial_len(*checksum, length);
+        file.set_len(bytes.end)?;
+        Ok(Self(match format {
+            Format::Csv => {
+                file.seek(SeekFrom::End(0))?;
+                Writer::Csv(csv::Rows::new(file, checksum, length))
+            }
+            Format::Npz => Writer::Npz(npz::Npz::new(file, names, checksum, length)?),
+        }))
+    }
+
+    /// Flushes it, waits for the disk, and returns how far it has come.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    pub fn mark(&mut self) -> io::Result<Mark> {
+        self.flush()?;
+        let (format, (file, bytes, checksum)) = match &self.0 {
+            Writer::Csv(rows) => (Format::Csv, rows.written()),
+            Writer::Npz(npz) => (Format::Npz, npz.written()),
+        };
+        file.sync_data()?;
+        Ok(Mark {
+            format,
+            bytes,
+            checksum: checksum.clone().finalize(),
+        })
     }
 
     /// It has a cell for each name.
@@ -96,10 +187,7 @@ impl Table {
     pub fn write_row<'a>(&mut self, cells: impl Iterator<Item = Cell<'a>>) -> io::Result<()> {
         match &mut self.0 {
             Writer::Csv(rows) => csv::write_cells(rows, cells).and_then(|()| rows.end_row()),
-            Writer::Npz(npz) => npz.write_row(cells.map(|cell| match cell {
-                Cell::Number(x) | Cell::Word(_, x) => x,
-                Cell::Count(count) => count as f64,
-            })),
+            Writer::Npz(npz) => npz.write_row(cells.map(Cell::number)),
         }
     }
 

@@ -6,6 +6,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use crc32fast::Hasher;
 
@@ -168,9 +169,12 @@ pub struct Npz {
 }
 
 impl Npz {
+    /// The file has so many bytes of samples in their place already.
     pub fn new<I: Iterator<Item = String>>(
         mut file: File,
         names: impl Fn() -> I,
+        checksum: Hasher,
+        size: u64,
     ) -> io::Result<Self> {
         let (columns, width) = names().fold((0, 1), |(count, width), name| {
             (count + 1, name.chars().count().max(width))
@@ -187,7 +191,11 @@ impl Npz {
             }
         }
         array.append(&mut file, &pending)?;
-        let samples = Array::new("samples.npy", array.end());
+        let samples = Array {
+            size,
+            checksum,
+            ..Array::new("samples.npy", array.end())
+        };
         let mut npz = Self {
             first_line: array.close(&mut file, &format!("<U{width}"), &format!("{columns},"))?,
             file,
@@ -197,6 +205,12 @@ impl Npz {
             pending: Vec::new(),
         };
         npz.close().map(|()| npz)
+    }
+
+    /// Of its samples.
+    pub fn written(&self) -> (&File, Range<u64>, &Hasher) {
+        let (own, end) = (&self.closed, self.closed.end());
+        (&self.file, end - own.size..end, &own.checksum)
     }
 
     pub fn write_row(&mut self, values: impl Iterator<Item = f64>) -> io::Result<()> {

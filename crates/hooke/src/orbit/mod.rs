@@ -37,6 +37,17 @@ pub enum Stability {
     Unstable,
 }
 
+impl Stability {
+    /// The word for it in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stable => "stable",
+            Self::Neutral => "neutral",
+            Self::Unstable => "unstable",
+        }
+    }
+}
+
 /// A motion that repeats.
 ///
 /// ```

@@ -1,6 +1,7 @@
 //! Any number of points in bounded memory, and their density on a page.
 
 use hooke_ode::engine::disturbance;
+use serde::{Deserialize, Serialize};
 
 /// Several for each pixel of a figure.
 const MOST_POINTS: usize = 1 << 21;
@@ -9,7 +10,7 @@ const SPARSE: usize = 16;
 
 /// Past its limit it keeps a share of the points, chosen as if at random: every second one would
 /// hide half of an orbit of period two.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Cloud {
     pub points: Vec<[f64; 2]>,
     halvings: usize,

@@ -1,5 +1,7 @@
 //! The figures of what an ensemble's members do along their runs: a section, and a band over time.
 
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+
 use super::cloud::Cloud;
 use super::{Figure, Marks, Panel, Scale, Series};
 use crate::quantity::{Column, Variable};
@@ -144,5 +146,16 @@ impl Figure {
         let members = statistics.rows().next().map_or(0, |row| row.1);
         let title = format!("{}: {members} members", ensemble.scene().title());
         Self::new(&title, shown.map(panel).collect())
+    }
+}
+
+impl Resumable for SectionPlot {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        checkpoint.insert("figure", &self.clouds);
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        self.clouds = checkpoint.get("figure")?;
+        Ok(())
     }
 }

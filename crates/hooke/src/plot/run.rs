@@ -1,5 +1,8 @@
 //! The figure of one run: some quantities against the time, or against another.
 
+use hooke_ode::engine::Setup;
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+
 use super::chart::{Overlay, panels_by_unit};
 use super::{Chart, Color, Counts, Figure, Marks, Panel, Scale, Series, earthquakes};
 use crate::analysis::refuse;
@@ -195,6 +198,23 @@ impl RunPlot {
             ]
         });
         Figure::new(&self.title, first.chain(panels).collect())
+    }
+
+    fn setup(&self) -> Setup {
+        let names: Vec<_> = self.paths.quantities.iter().map(|own| &*own.name).collect();
+        Setup::default().with("what the figure shows", names)
+    }
+}
+
+impl Resumable for RunPlot {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        self.setup()
+            .save(checkpoint, "figure", (&self.paths.curves, &self.statistics));
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        (self.paths.curves, self.statistics) = self.setup().load(checkpoint, "figure")?;
+        Ok(())
     }
 }
 

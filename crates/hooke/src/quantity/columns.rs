@@ -116,6 +116,11 @@ impl Columns {
         (0..self.of_state + self.listed.len()).map(move |index| own.name(own.column(index)))
     }
 
+    /// Their units, of which some may be empty.
+    pub fn units(&self) -> impl Iterator<Item = &'static str> {
+        self.iter().map(|column| self.unit(column))
+    }
+
     fn column(&self, index: usize) -> Column {
         let listed = index.checked_sub(self.of_state);
         listed.map_or(Column::Plain(Variable::State(index)), |index| {

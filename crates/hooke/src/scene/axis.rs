@@ -20,7 +20,7 @@ pub struct Axis {
     pub comes_back: bool,
     /// The members from one of its values to the next. Keys that vary together share it.
     pub stride: u64,
-    spread: Spread,
+    pub spread: Spread,
 }
 
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ mod open;
 pub mod overlay;
 #[allow(missing_docs)]
 pub mod plots;
+mod setup;
 pub mod size;
 #[allow(missing_docs)]
 pub mod solver;
@@ -24,7 +25,7 @@ mod write;
 
 use std::cell::RefCell;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use axis::Axis;
 pub use built_in::BuiltIn;
@@ -36,9 +37,9 @@ use hooke_models::extensions::DataFile;
 use hooke_models::lanes::Member;
 use hooke_models::{Energy, KINDS, Kind, Model};
 use hooke_ode::Method;
-use hooke_ode::engine::{Settings, Span};
+use hooke_ode::engine::{Settings, Setup, Span};
 use hooke_schema::key::{Allowed, Control, Form, Key};
-use hooke_schema::node::Node;
+use hooke_schema::node::{Entry, Node};
 use hooke_schema::{Checked, Remarks, Section};
 pub use link::Link;
 use measure::Measures;
@@ -113,6 +114,9 @@ struct Extras {
     remarks: Remarks,
     /// The model's table, whose numbers a quantity can name.
     model: Option<Node>,
+    /// The other sections that bear on results.
+    sections: Vec<Entry>,
+    setup: OnceLock<Setup>,
 }
 
 impl Scene {
@@ -191,6 +195,11 @@ impl Scene {
                     .to_owned(),
                 view: View::read(root, &resolver, &scene.timing)?,
                 model: Some(root.node(MODEL.name).clone()),
+                sections: (root.entries().iter())
+                    .filter(|own| own.name != MODEL.name && !setup::COSMETIC.contains(&&*own.name))
+                    .cloned()
+                    .collect(),
+                setup: OnceLock::new(),
                 remarks: remarks.take(),
             }));
         }

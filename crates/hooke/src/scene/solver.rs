@@ -165,6 +165,7 @@ fn read_over(
             .map_or(usual_iterations, |count| count as u32),
         backward: timing.direction < 0.0,
         bound: model.facts().bound,
+        first_step: None,
         may_turn_implicit: !with(&METHOD).has(&METHOD)
             && model.facts().may_turn_implicit(model.layout().dimension()),
     };

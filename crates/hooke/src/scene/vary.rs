@@ -192,17 +192,38 @@ impl Draft {
     ///
     /// If the scene's `vary` is not a list.
     pub fn vary(&mut self, key: &str, from: &str, to: &str, count: &str) -> Result<(), SceneError> {
-        let entry = |key: &Key, node| Entry {
+        let entries = [(&FROM, from), (&TO, to), (&COUNT, count)];
+        self.add_vary(
+            key,
+            entries
+                .map(|(name, text)| (name, Node::parse_value(text)))
+                .into(),
+        )
+    }
+
+    /// As [`vary`](Self::vary), over these values.
+    ///
+    /// # Errors
+    ///
+    /// As for `vary`.
+    pub fn vary_over(&mut self, key: &str, values: &[f64]) -> Result<(), SceneError> {
+        let items = values.iter().map(|&value| Node::new(Value::Number(value)));
+        self.add_vary(
+            key,
+            vec![(&VALUES, Node::new(Value::List(items.collect())))],
+        )
+    }
+
+    fn add_vary(&mut self, key: &str, entries: Vec<(&Key, Node)>) -> Result<(), SceneError> {
+        let entry = |(key, node): (&Key, Node)| Entry {
             name: key.name.to_owned(),
             origin: None,
             node,
         };
-        let table = Node::new(Value::Table(vec![
-            entry(&KEY, Node::new(Value::Text(key.trim().to_owned()))),
-            entry(&FROM, Node::parse_value(from)),
-            entry(&TO, Node::parse_value(to)),
-            entry(&COUNT, Node::parse_value(count)),
-        ]));
+        let first = (&KEY, Node::new(Value::Text(key.trim().to_owned())));
+        let table = Node::new(Value::Table(
+            [first].into_iter().chain(entries).map(entry).collect(),
+        ));
         let is_same = |other: &&mut Node| match &Section::root(other, None).node(KEY.name).value {
             Value::Text(text) => text.trim() == key.trim(),
             _ => false,

@@ -4,6 +4,7 @@
 //! so they cost next to nothing.
 
 use hooke_schema::format::figure;
+use serde::{Deserialize, Serialize};
 
 use crate::{Energy, Scene};
 
@@ -23,7 +24,7 @@ const SMALL_STATE: usize = 64;
 const SMALL_VALUE: f64 = 1e4;
 const LARGE_VALUE: f64 = 1e6;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Audit {
     looks: u64,
     /// The count of steps at which the next is due.
@@ -88,7 +89,7 @@ impl Audit {
 }
 
 /// What has been seen of the energy of a model that nothing drives.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct EnergyRecord {
     may_fall: bool,
     looks: u64,
@@ -177,7 +178,7 @@ impl EnergyRecord {
 }
 
 /// What has been seen of one component's size, beside the tolerance that was given for it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct SizeRecord {
     pub largest: f64,
     is_small: bool,

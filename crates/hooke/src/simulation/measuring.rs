@@ -4,7 +4,8 @@ use hooke_expr::{Bounds, Interval};
 use hooke_models::meter::{Reading, Signal, SingleMeter};
 use hooke_models::stepper::ModelStepper;
 use hooke_ode::ErrorKind;
-use hooke_ode::engine::{Halt, Span};
+use hooke_ode::engine::{Halt, Span, StepperState};
+use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use crate::Scene;
@@ -35,7 +36,7 @@ pub(super) struct Measuring {
 
 /// The fixed steps of a linear model may be far shorter than any of its motions. It then takes many
 /// at a time, as its kernel needs, and the states between them are noted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Stride {
     steps: u64,
     seconds: f64,
@@ -81,6 +82,29 @@ impl Measuring {
             tallies: vec![Tally::default(); scene.measuring.at_firings.len()],
             ..Self::default()
         }
+    }
+
+    pub fn save(&self) -> StepperState {
+        let meters: Vec<_> = self.meters.iter().map(SingleMeter::save).collect();
+        StepperState::new((
+            meters,
+            self.covered,
+            self.stride,
+            &self.tallies,
+            &self.settled,
+        ))
+    }
+
+    /// A simulation that was not measuring has saved no meters.
+    pub fn restore(scene: &Scene, saved: &StepperState) -> Self {
+        let mut own = Self::new(scene);
+        let meters: Vec<StepperState>;
+        (meters, own.covered, own.stride, own.tallies, own.settled) = saved.get();
+        own.meters.truncate(meters.len());
+        for (meter, saved) in own.meters.iter_mut().zip(&meters) {
+            meter.restore(saved);
+        }
+        own
     }
 
     /// Under a stride. Returns whether all the notes that are kept are new.

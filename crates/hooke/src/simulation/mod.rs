@@ -25,6 +25,7 @@ pub(crate) use self::audit::EnergyRecord;
 pub use self::failure::Failure;
 use self::measuring::{Measuring, Sampler};
 pub use self::readout::Readout;
+pub(crate) use self::snapshot::SimulationState;
 pub use self::snapshot::Snapshot;
 use crate::scene::event::Events;
 use crate::statistics::Statistics;

@@ -1,6 +1,8 @@
 //! Saving a simulation's present, and going on from it later.
 
-use hooke_ode::engine::DriverState;
+use hooke_ode::engine::{DriverState, StepperState};
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+use serde::{Deserialize, Serialize};
 
 use super::Simulation;
 use super::audit::Audit;
@@ -25,48 +27,81 @@ use crate::statistics::Statistics;
 #[derive(Clone)]
 pub struct Snapshot {
     scene: Scene,
+    state: SimulationState,
+}
+
+/// All that a simulation has beside its scene.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SimulationState {
     end: f64,
     driver: DriverState,
     statistics: Option<Statistics>,
     grab: Option<(usize, Point)>,
     audit: Audit,
-    measuring: Measuring,
+    measuring: StepperState,
 }
 
 impl Simulation {
     /// Its present. Earthquakes that have not been taken are left out.
     pub fn save(&self) -> Snapshot {
-        let (scene, statistics) = (self.scene.clone(), self.statistics.clone());
         Snapshot {
-            scene,
-            end: self.driver.end(),
-            driver: self.driver.save(),
-            grab: self.grab,
-            audit: self.audit.clone(),
-            measuring: self.measuring.clone(),
-            statistics,
+            scene: self.scene.clone(),
+            state: self.save_state(),
         }
     }
 
     /// A simulation that goes on from a snapshot, to the same bits as the one that was saved.
-    pub fn restore(snapshot: &Snapshot) -> Self {
-        let Snapshot {
-            scene,
-            end,
-            driver,
-            statistics,
-            grab,
-            audit,
-            measuring,
-        } = snapshot;
-        let mut simulation =
-            Self::resume(scene.clone(), scene.start_time(), scene.model.start(), *end);
-        simulation.pull(*grab);
-        simulation.driver.restore(driver);
-        simulation.statistics.clone_from(statistics);
-        simulation.audit.clone_from(audit);
-        simulation.measuring.clone_from(measuring);
+    pub fn restore(Snapshot { scene, state }: &Snapshot) -> Self {
+        Self::of_state(scene, scene.model.start(), state.clone())
+    }
+
+    pub(crate) fn save_state(&self) -> SimulationState {
+        SimulationState {
+            end: self.driver.end(),
+            driver: self.driver.save(),
+            statistics: self.statistics.clone(),
+            grab: self.grab,
+            audit: self.audit.clone(),
+            measuring: self.measuring.save(),
+        }
+    }
+
+    pub(crate) fn state_in(
+        &self,
+        checkpoint: &Checkpoint,
+    ) -> Result<SimulationState, CheckpointError> {
+        self.scene.setup().load(checkpoint, "simulation")
+    }
+
+    /// Goes to a state that was saved under its own scene.
+    pub(crate) fn restore_state(&mut self, state: SimulationState) {
+        let earthquakes = self.earthquakes.as_ref().map(|_| Vec::new());
+        *self = Self::of_state(&self.scene, self.state.clone(), state);
+        self.earthquakes = earthquakes;
+    }
+
+    /// `start` is any state of the scene's model.
+    fn of_state(scene: &Scene, start: Vec<f64>, state: SimulationState) -> Self {
+        let mut simulation = Self::resume(scene.clone(), scene.start_time(), start, state.end);
+        simulation.pull(state.grab);
+        simulation.driver.restore(&state.driver);
+        (simulation.statistics, simulation.audit) = (state.statistics, state.audit);
+        simulation.measuring = Measuring::restore(scene, &state.measuring);
         simulation.refresh();
         simulation
+    }
+}
+
+/// It must be of the same scene. Earthquakes that have not been taken are left out.
+impl Resumable for Simulation {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        (self.scene.setup()).save(checkpoint, "simulation", self.save_state());
+        // A release whose methods carry other things can start them afresh from this.
+        checkpoint.insert("present", (self.time(), &self.state));
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        self.restore_state(self.state_in(checkpoint)?);
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //! do.
 
 mod api;
+mod checkpoints;
 mod formats;
 mod snapshots;
 mod work;

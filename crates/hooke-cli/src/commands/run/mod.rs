@@ -13,6 +13,7 @@ use hooke::{Draft, Observer, Run, Scene, Simulation};
 
 use self::records::{Files, Records};
 use self::report::{Form, Report};
+use crate::checkpoints::{CheckpointOptions, Checkpoints};
 use crate::data_options::DataOptions;
 use crate::figure_options::{ChartOptions, FigureOptions};
 use crate::outputs::{self, Inputs, Opened};
@@ -58,13 +59,26 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     /// Do the work N times and report the least seconds. Typed equations are compiled in the first
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        conflicts_with = "checkpoint"
+    )]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
+    #[command(flatten)]
+    checkpoints: CheckpointOptions,
     #[command(flatten)]
     chart: ChartOptions,
     #[command(flatten)]
     figure: FigureOptions,
+}
+
+impl Options {
+    fn paths(&self) -> [Option<&Path>; 4] {
+        [&self.output, &self.events, &self.plot, &self.catalog].map(Option::as_deref)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,6 +92,8 @@ enum Counting {
 pub fn execute(options: &Options) -> Outcome {
     let draft = options.changes.apply_to(&options.scene)?;
     let scene = draft.check()?;
+    let mut checkpoints =
+        (options.checkpoints).open(["-o", "--events", "--plot", "--catalog"], options.paths())?;
     let (files, form) = open_files(options, &draft, &scene)?;
     print_warnings([scene.clone()]);
     note_unused_variation(&scene);
@@ -88,7 +104,8 @@ pub fn execute(options: &Options) -> Outcome {
             written.and_then(|lines| report.map_or(Ok(()), |report| report.print(form, lines)));
         printed.err().unwrap_or(Problem::CutShort)
     });
-    if !may_take_long_steps(&scene) {
+    // A checkpoint is worth the wait for a step.
+    if !may_take_long_steps(&scene) || checkpoints.is_some() {
         signals::set_rescue(None);
     }
     // The repeats come first, so that only one state is ever in memory.
@@ -104,7 +121,10 @@ pub fn execute(options: &Options) -> Outcome {
         least_seconds = least_seconds.min(run.seconds());
     }
     let mut run = shared.with(|(records, _)| records.run(&scene));
-    let outcome = simulate(&mut run, &shared, &progress);
+    if let Some(checkpoints) = &mut checkpoints {
+        shared.with(|(records, _)| records.resume(&mut run, checkpoints))?;
+    }
+    let outcome = simulate(&mut run, &shared, &progress, &mut checkpoints);
     let (records, _) = shared.take();
     drop(progress);
     let written = records.finish(Some(&run));
@@ -118,13 +138,7 @@ pub fn execute(options: &Options) -> Outcome {
 }
 
 fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files, Form)> {
-    let paths = [
-        &options.output,
-        &options.events,
-        &options.plot,
-        &options.catalog,
-    ]
-    .map(Option::as_deref);
+    let paths = options.paths();
     let wants_shape = paths[0]
         .and_then(Path::extension)
         .is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
@@ -203,7 +217,12 @@ fn may_take_long_steps(scene: &Scene) -> bool {
 }
 
 /// To the run's end, or to a signal.
-fn simulate(run: &mut Run, shared: &Shared<Kept>, progress: &Progress) -> Outcome {
+fn simulate(
+    run: &mut Run,
+    shared: &Shared<Kept>,
+    progress: &Progress,
+    checkpoints: &mut Option<Checkpoints>,
+) -> Outcome {
     let mut report_due = may_take_long_steps(run.simulation().scene()).then(Instant::now);
     loop {
         if report_due.is_some_and(|due| due <= Instant::now()) {
@@ -222,6 +241,16 @@ fn simulate(run: &mut Run, shared: &Shared<Kept>, progress: &Progress) -> Outcom
         };
         shared.with(|(records, _)| records.add(run, moment))?;
         progress.report(run.progress());
+        if let Some(own) = checkpoints
+            .as_mut()
+            .filter(|own| moment.is_none() || own.is_due())
+        {
+            run.refresh();
+            let is_saved = shared.with(|(records, _)| records.save(run, own))?;
+            if is_saved && moment.is_none() && run.status().is_none() {
+                own.advise();
+            }
+        }
         if moment.is_none() {
             return Ok(());
         }

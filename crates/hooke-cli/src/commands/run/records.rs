@@ -1,23 +1,13 @@
 //! The files that `hooke run` fills as it goes.
 
-use std::iter::once;
-
-use hooke::export::{Cell, Format};
+use hooke::export::{Cell, Format, rows};
 use hooke::plot::RunPlot;
-use hooke::{Columns, Moment, Run, Scene, Status};
+use hooke::{Columns, Moment, Resumable, Run, Scene, Status};
 
+use crate::checkpoints::{Checkpoints, Contents};
 use crate::figure_options::Image;
 use crate::outputs::{Output, TableFile};
 use crate::problem::Outcome;
-
-const CATALOG_NAMES: [&str; 6] = [
-    "start",
-    "duration",
-    "first_block",
-    "blocks",
-    "moment",
-    "magnitude",
-];
 
 pub struct Files {
     pub samples: Option<(Output, Format)>,
@@ -58,20 +48,14 @@ impl Records {
         let would_replace = all.into_iter().flatten().any(Output::has_earlier_content);
         let (columns, scene) = (scene.columns(), scene.clone());
         let named = columns.clone();
-        let sample_names = move || once("t".to_owned()).chain(named.names());
-        let event_names = move || {
-            ["t", "name"]
-                .map(str::to_owned)
-                .into_iter()
-                .chain(scene.names())
-        };
-        let catalog_names = || CATALOG_NAMES.map(str::to_owned).into_iter();
+        let sample_names = move || rows::sample_names(&named);
+        let event_names = move || rows::event_names(&scene);
         Self {
             held_back: would_replace.then(Vec::new),
             columns,
             samples: samples.map(|(output, format)| output.into_table(format, sample_names)),
             events: events.map(|output| output.into_table(Format::Csv, event_names)),
-            catalog: catalog.map(|output| output.into_table(Format::Csv, catalog_names)),
+            catalog: catalog.map(|output| output.into_table(Format::Csv, rows::earthquake_names)),
             shape,
             plot,
         }
@@ -91,6 +75,21 @@ impl Records {
         run
     }
 
+    pub fn resume(&mut self, run: &mut Run, checkpoints: &mut Checkpoints) -> Outcome {
+        if checkpoints.resume(&mut [run], self)? {
+            self.held_back = None;
+        }
+        Ok(())
+    }
+
+    /// Returns false if there is nothing to save yet.
+    pub fn save(&mut self, run: &Run, checkpoints: &mut Checkpoints) -> Outcome<bool> {
+        match self.held_back {
+            None => checkpoints.save(&[run], self).map(|()| true),
+            Some(_) => Ok(false),
+        }
+    }
+
     /// `moment` is none at the run's end.
     pub fn add(&mut self, run: &mut Run, moment: Option<Moment>) -> Outcome {
         let simulation = run.simulation();
@@ -106,16 +105,14 @@ impl Records {
         }
         match (moment, &mut self.samples, &mut self.events) {
             (Some(Moment::Row), Some(samples), _) => {
-                let row = once(t).chain(simulation.row(&self.columns));
+                let row = rows::sample_row(simulation, &self.columns);
                 match &mut self.held_back {
                     Some(first) => first.extend(row),
                     None => samples.write_row(row.map(Cell::Number))?,
                 }
             }
             (Some(Moment::Event(index)), _, Some(events)) => {
-                let name = Cell::Word(scene.event_name(index).unwrap_or_default(), index as f64);
-                let state = simulation.state().iter().copied().map(Cell::Number);
-                events.write_row([Cell::Number(t), name].into_iter().chain(state))?;
+                events.write_row(rows::event_row(simulation, index))?;
             }
             (Some(Moment::Working), ..) => {
                 let tables = [&mut self.samples, &mut self.events, &mut self.catalog];
@@ -138,12 +135,8 @@ impl Records {
         let Some(catalog) = &mut self.catalog else {
             return Ok(());
         };
-        run.take_earthquakes().into_iter().try_for_each(|quake| {
-            let times = [quake.start, quake.duration].map(Cell::Number);
-            let counts = [quake.first_block, quake.blocks].map(Cell::Count);
-            let sizes = [quake.moment, quake.magnitude()].map(Cell::Number);
-            catalog.write_row([times, counts, sizes].into_iter().flatten())
-        })
+        (run.take_earthquakes().into_iter())
+            .try_for_each(|quake| catalog.write_row(rows::earthquake_row(quake)))
     }
 
     /// Finishes every file before it reports a problem. Returns their lines for the summary.
@@ -162,5 +155,13 @@ impl Records {
         let last_shape = |output: Output| Some(output.write_shape(&run?.simulation().shape()?));
         written.extend(self.shape.and_then(last_shape));
         written.into_iter().collect()
+    }
+}
+
+impl Contents for Records {
+    fn contents(&mut self) -> (Vec<&mut TableFile>, Vec<&mut dyn Resumable>) {
+        let tables = [&mut self.samples, &mut self.events, &mut self.catalog];
+        let plot = self.plot.iter_mut().map(|own| &mut own.2 as _);
+        (tables.into_iter().flatten().collect(), plot.collect())
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use hooke_ode::engine::{Span, StepRequest, Stepper, ZeroSearch};
 use hooke_ode::{ErrorKind, Stats};
+use serde::{Deserialize, Serialize};
 
 use super::schedule::SlipSchedule;
 use super::sliders::{Edge, Slider, Steppers};
@@ -21,7 +22,7 @@ use super::track::{Leg, Track};
 const REACH: usize = 6;
 
 /// Each block's track through the last step, if that was crowded.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Tracks {
     all: Vec<Track>,
     /// The blocks that have one.

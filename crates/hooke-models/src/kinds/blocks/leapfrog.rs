@@ -10,6 +10,7 @@ use hooke_ode::{ErrorKind, Stats};
 use hooke_schema::key::LARGEST;
 use hooke_simd::Aligned;
 use hooke_simd::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::schedule::SlipSchedule;
 use super::stick_slip::Sliding;
@@ -26,7 +27,7 @@ const BREAKAWAY_SPEED: f64 = 1e-100;
 #[repr(align(64))]
 struct Constants([[f64; GROUP]; 4]);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     grid: Grid,
     /// With a group of room at each end, which holds the end blocks' neighbours.

@@ -6,12 +6,14 @@
 
 use std::sync::Arc;
 
+use hooke_ode::engine::StepperState;
 use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, ZeroSearch, hermite};
 use hooke_ode::{ErrorKind, Stats};
+use serde::{Deserialize, Serialize};
 
 use super::crowded::{CrowdedStep, Tracks};
 use super::schedule::SlipSchedule;
-use super::sliders::{SavedSteppers, Slider, Steppers};
+use super::sliders::{Slider, Steppers};
 use super::springs::Sticking;
 use super::stick_slip::Sliding;
 use super::switch::{Guard, Switch, dip, parts};
@@ -27,7 +29,7 @@ const IDLE_SHARE: f64 = 1e-12;
 const MANY_SLIDERS: usize = 48;
 const MANY_SWITCHES: f64 = 2.5;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct State {
     /// As they were at the last switch.
     x: Vec<f64>,
@@ -323,7 +325,7 @@ impl Located {
 }
 
 impl Sliding for Located {
-    type State = (State, SavedSteppers);
+    type State = (State, Vec<Option<StepperState>>);
 
     fn save(&self) -> Self::State {
         (self.state.clone(), self.steppers.save())

@@ -7,6 +7,7 @@ use hooke_ode::engine::{
     Settings, Span, StepRequest, Stepper, StepperState, SystemStepper, ZeroSearch,
 };
 use hooke_ode::{ErrorKind, Jacobian, Method, Stats, System};
+use serde::{Deserialize, Serialize};
 
 use super::springs::Springs;
 use crate::catalog::{EarthquakeLog, Patches};
@@ -130,7 +131,7 @@ pub struct RateStateStepper {
     state: Vec<f64>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Tally {
     epoch: f64,
     /// The driver's place at the epoch. It is summed apart, since the epoch is rounded.
@@ -294,11 +295,11 @@ impl Stepper for RateStateStepper {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((self.inner.save(), self.tally.clone()))
+        StepperState::new((self.inner.save(), &self.tally))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (inner, tally) = saved.get::<(StepperState, Tally)>();
+        let (inner, tally) = &saved.get::<(StepperState, Tally)>();
         self.inner.restore(inner);
         self.tally.clone_from(tally);
     }

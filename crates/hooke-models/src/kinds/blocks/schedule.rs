@@ -6,12 +6,15 @@
 
 use std::sync::Arc;
 
+use hooke_ode::engine::StepperState;
+use serde::{Deserialize, Serialize};
+
 use super::springs::{Springs, Sticking};
 use crate::catalog::{EarthquakeLog, Patches};
 
 /// A tournament between the blocks: changing one's value, and finding the least, cost the logarithm
 /// of their number.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct TournamentTree {
     /// The leaves are the second half; each other node holds the lesser of its two children.
     nodes: Vec<f64>,
@@ -50,6 +53,20 @@ pub struct SlipSchedule {
 }
 
 impl SlipSchedule {
+    pub fn save(&self) -> StepperState {
+        StepperState::new((
+            self.epoch,
+            self.driver,
+            &self.queue,
+            &self.patches,
+            &self.log,
+        ))
+    }
+
+    pub fn restore(&mut self, saved: &StepperState) {
+        (self.epoch, self.driver, self.queue, self.patches, self.log) = saved.get();
+    }
+
     pub fn new(springs: Arc<Springs>, friction: Arc<Sticking>) -> Self {
         let queue = TournamentTree {
             nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()],

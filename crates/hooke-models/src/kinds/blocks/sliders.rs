@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hooke_ode::engine::{Settings, Stepper, StepperState, SystemStepper};
 use hooke_ode::{Drag, SecondOrder};
+use serde::{Deserialize, Serialize};
 
 use super::schedule::SlipSchedule;
 use super::springs::Sticking;
@@ -11,7 +12,7 @@ use super::track::Track;
 
 /// A sliding block. With x its move since the last switch, its acceleration is load + ramp·t −
 /// spring·x + coupling·(its neighbours' x − x) − friction.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Slider {
     direction: f64,
     /// Places in the list of sliders. The pull of a neighbour that is not listed is part of `load`,
@@ -52,7 +53,7 @@ impl Slider {
 }
 
 /// A neighbour that slides, and is not listed since its motion is known.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Edge {
     /// Of the slider that it pulls on.
     pub place: usize,
@@ -99,8 +100,6 @@ pub struct Steppers {
     steppers: Vec<Option<SystemStepper<Sliders>>>,
 }
 
-pub type SavedSteppers = Vec<Option<(Sliders, StepperState)>>;
-
 impl Steppers {
     pub fn new(settings: Settings, friction: Arc<Sticking>) -> Self {
         Self {
@@ -133,21 +132,23 @@ impl Steppers {
         })
     }
 
-    pub fn save(&self) -> SavedSteppers {
-        let save = |stepper: &SystemStepper<Sliders>| (stepper.system.clone(), stepper.save());
+    pub fn save(&self) -> Vec<Option<StepperState>> {
+        let save = |own: &SystemStepper<Sliders>| {
+            StepperState::new((&own.system.list, &own.system.edges, own.save()))
+        };
         self.steppers
             .iter()
             .map(|stepper| stepper.as_ref().map(save))
             .collect()
     }
 
-    pub fn restore(&mut self, saved: &SavedSteppers) {
+    pub fn restore(&mut self, saved: &[Option<StepperState>]) {
         for (power, saved) in saved.iter().enumerate() {
             self.steppers[power] = None;
-            if let Some((sliders, state)) = saved {
-                let stepper = self.of(1 << power);
-                stepper.system.clone_from(sliders);
-                stepper.restore(state);
+            if let Some(saved) = saved {
+                let (stepper, (list, edges, state)) = (self.of(1 << power), saved.get());
+                (stepper.system.list, stepper.system.edges) = (list, edges);
+                stepper.restore(&state);
             }
         }
     }

@@ -3,6 +3,8 @@
 
 use hooke_ode::engine::{Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Stats};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::schedule::SlipSchedule;
 use crate::catalog::EarthquakeLog;
@@ -10,7 +12,7 @@ use crate::stepper::ModelStepper;
 
 /// A way to take the steps of an earthquake. Its times count from the schedule's epoch.
 pub trait Sliding: Send {
-    type State: Send + Sync + 'static;
+    type State: Serialize + DeserializeOwned;
 
     /// Starts from this state, schedules the blocks that wait, and returns whether any slides.
     fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool;
@@ -142,7 +144,7 @@ impl<S: Sliding> Stepper for StickSlip<S> {
 
     fn save(&self) -> StepperState {
         StepperState::new((
-            self.schedule.clone(),
+            self.schedule.save(),
             self.sliding.save(),
             self.span,
             self.stats,
@@ -150,9 +152,10 @@ impl<S: Sliding> Stepper for StickSlip<S> {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (schedule, sliding, span, stats) = saved.get::<(SlipSchedule, S::State, Span, Stats)>();
+        let (schedule, sliding, span, stats) =
+            &saved.get::<(StepperState, S::State, Span, Stats)>();
         (self.span, self.stats) = (*span, *stats);
-        self.schedule.clone_from(schedule);
+        self.schedule.restore(schedule);
         self.sliding.restore(sliding);
     }
 }

@@ -4,12 +4,13 @@
 //! withstand.
 
 use hooke_ode::engine::{Span, ZeroSearch};
+use serde::{Deserialize, Serialize};
 
 /// An adaptive step spans at most a radian of the fastest mode. Over a sixth of that, as over a
 /// fixed step, a guard is close to a parabola.
 const PARTS_OF_AN_ADAPTIVE_STEP: u32 = 6;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Switch {
     Stop(usize),
     Start(usize),

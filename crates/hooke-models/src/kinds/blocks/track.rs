@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use hooke_ode::engine::Interpolant;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The motion from some time on.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Leg {
     pub from: f64,
     /// The way that it slides, or 0 while it is stuck.
@@ -16,7 +17,20 @@ pub struct Leg {
     pub x: f64,
     pub v: f64,
     /// With the components of its move and its velocity.
-    pub curve: Option<(Arc<Interpolant>, [usize; 2])>,
+    #[serde(serialize_with = "save_curve", deserialize_with = "restore_curve")]
+    pub curve: Curve,
+}
+
+type Curve = Option<(Arc<Interpolant>, [usize; 2])>;
+
+/// Many legs share one polynomial, so each saves only its own part.
+fn save_curve<S: Serializer>(curve: &Curve, serializer: S) -> Result<S::Ok, S::Error> {
+    let own = curve.as_ref().map(|(all, at)| all.of_components(at));
+    own.serialize(serializer)
+}
+
+fn restore_curve<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Curve, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(|own| (Arc::new(own), [0, 1])))
 }
 
 impl Leg {
@@ -46,7 +60,7 @@ impl Leg {
 }
 
 /// Legs in the order of their times.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Track(pub Vec<Leg>);
 
 impl Track {

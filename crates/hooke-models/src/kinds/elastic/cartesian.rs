@@ -179,7 +179,7 @@ impl Stepper for ElasticStepper {
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (polar, cartesian, ends) = saved.get::<(StepperState, StepperState, _)>();
+        let (polar, cartesian, ends) = &saved.get::<(StepperState, StepperState, _)>();
         self.polar.restore(polar);
         self.cartesian.restore(cartesian);
         self.ends = *ends;

@@ -1,6 +1,7 @@
 //! Switches that come too quickly to be located, as those of a guard that is only rounding do.
 
 use hooke_ode::engine::Span;
+use serde::{Deserialize, Serialize};
 
 /// A switch that follows the last within this share of a step may be the same one, turning back.
 const AT_ONCE: f64 = 1e-6;
@@ -12,7 +13,7 @@ const PILING_UP: f64 = 1e-3;
 const MOST_SWITCHES_AHEAD: f64 = 1e8;
 
 /// The branches are then left free, and the method meets the jumps as they come.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Chatter {
     switches_at_once: usize,
     /// While the branches are free, the steps still needed without a change.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hooke_ode::engine::Settings;
 use hooke_ode::engine::expansion::{Expandable, Kernel};
 use hooke_ode::{Drag, ErrorKind, Jacobian, Method, SecondOrder, System};
+use serde::{Deserialize, Serialize};
 
 use super::interpreter::{Interpreter, drag};
 use super::motion::Motion;
@@ -27,7 +28,7 @@ pub struct Dynamics {
 }
 
 /// The discrete state, beside the branches.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Regime {
     /// Those that the motion lay on at the last switch.
     pub surfaces: Vec<Surface>,

@@ -4,6 +4,8 @@
 //! share that keeps the guard where it is. Several surfaces each have their own share. The motion
 //! leaves a surface when its share leaves the range from 0 to 1.
 
+use serde::{Deserialize, Serialize};
+
 use super::interpreter::Interpreter;
 use crate::constrained::unless_rounding;
 
@@ -15,7 +17,7 @@ const LEAST_INDEPENDENCE: f64 = 1e-11;
 const MOST_ROUNDS: usize = 4;
 
 /// The guards that switch at one place.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Surface {
     /// Each guard, with its branches on the lower and the upper side. The first gives the surface
     /// its sides.

@@ -8,6 +8,7 @@ use hooke_ode::engine::{
     Interpolant, Settings, Span, StepRequest, Stepper, StepperState, SystemStepper,
 };
 use hooke_ode::{ErrorKind, Stats};
+use serde::{Deserialize, Serialize};
 
 use super::chatter::{Chatter, is_at_once};
 use super::dynamics::{Dynamics, Regime, TypedSystem};
@@ -52,7 +53,7 @@ pub struct Switched<S> {
     state: Vec<f64>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Course {
     /// The last step, up to its switch.
     span: Span,
@@ -477,7 +478,7 @@ impl<S: TypedSystem> Stepper for Switched<S> {
 
     fn restore(&mut self, saved: &StepperState) {
         let (inner, course, [values, features], [is_free, has_leapt], (regime, upper_sides)) =
-            saved.get::<Saved>();
+            &saved.get::<Saved>();
         let own = &mut self.inner.system.dynamics_mut().interpreter;
         own.change_values(|own| own.copy_from_slice(values));
         own.restore_features(features);

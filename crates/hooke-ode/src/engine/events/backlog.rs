@@ -2,8 +2,10 @@
 //!
 //! The scan need not stop for them, so each costs the same however many other events there are.
 
+use serde::{Deserialize, Serialize};
+
 /// In the order that they are reached.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Backlog {
     times: Vec<f64>,
     events: Vec<usize>,

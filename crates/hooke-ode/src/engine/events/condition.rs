@@ -1,5 +1,7 @@
 //! What is known of one condition, and what its samples show.
 
+use serde::{Deserialize, Serialize};
+
 use super::history::History;
 use super::{Crossing, SAMPLES};
 use crate::engine::clears_zero;
@@ -17,7 +19,7 @@ pub const BAND_ROUNDINGS: f64 = 16.0;
 /// eighth of the time, for any power up to 15. One that has rested there grows by more.
 pub const SUDDEN: f64 = 8.0;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Condition {
     /// Its value where the scan stands, and at the other samples of the piece ahead.
     pub values: [f64; 4],
@@ -37,7 +39,7 @@ pub struct Condition {
     pub history: History,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Due {
     pub time: f64,
     /// The sign that it passes toward.

@@ -3,6 +3,8 @@
 //! A step can be much longer than the time between crossings, so the conditions are scanned in
 //! pieces whose length adapts to them.
 
+use serde::{Deserialize, Serialize};
+
 use super::backlog::Backlog;
 use super::condition::{BAND_ROUNDINGS, Condition, Due};
 use super::view::{States, View};
@@ -23,7 +25,7 @@ const STEPS_TO_THE_EDGE: f64 = 1e5;
 const TIME_TO_THE_EDGE: f64 = 1e-8;
 
 /// How far the search has come.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Scan {
     conditions: Vec<Condition>,
     /// When the run began.

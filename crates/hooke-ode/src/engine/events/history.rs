@@ -1,6 +1,8 @@
 //! Telling that an event's firings pile up.
 
-#[derive(Clone, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct History {
     last_time: Option<f64>,
     last_interval: f64,

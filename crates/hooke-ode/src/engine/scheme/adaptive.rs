@@ -1,5 +1,8 @@
 //! An adaptive method: its formula, under a controller and a monitor.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::monitor::Monitor;
 use super::singular::SingularPositions;
 use super::{Scheme, States};
@@ -17,7 +20,7 @@ const MOST_FINE_STEPS: u32 = 100_000;
 /// The formula of an adaptive method.
 pub(super) trait AdaptiveMethod: Send {
     /// What it carries from one step to the next, and to that step's dense output.
-    type State: Send + Sync + 'static;
+    type State: Serialize + DeserializeOwned;
 
     /// If so, it never runs in lanes, and may use what only a single run knows.
     const IS_IMPLICIT: bool = false;
@@ -316,27 +319,22 @@ impl<S: System, M: AdaptiveMethod> Scheme<S> for Adaptive<M> {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((
-            self.controller.clone(),
-            [self.has_begun, self.is_fine],
-            self.monitor.clone(),
-            self.singular.clone(),
-            self.method.save(),
-        ))
+        let flags = [self.has_begun, self.is_fine];
+        let own = (&self.controller, flags, &self.monitor, &self.singular);
+        StepperState::new((own, self.method.save()))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (controller, flags, monitor, singular, method) = saved.get::<(
-            StepController,
-            [bool; 2],
-            Monitor,
-            SingularPositions,
-            M::State,
-        )>();
-        [self.has_begun, self.is_fine] = *flags;
-        self.monitor.clone_from(monitor);
-        self.singular.clone_from(singular);
-        self.controller.clone_from(controller);
-        self.method.restore(method);
+        let method;
+        (
+            (
+                self.controller,
+                [self.has_begun, self.is_fine],
+                self.monitor,
+                self.singular,
+            ),
+            method,
+        ) = saved.get();
+        self.method.restore(&method);
     }
 }

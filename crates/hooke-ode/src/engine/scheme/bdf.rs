@@ -11,6 +11,8 @@
 //!
 //! The step ends at p + d, where p′ + γₖ·d = f(p + d). That d is the new Φₖ₊₁.
 
+use serde::{Deserialize, Serialize};
+
 use super::States;
 use super::adaptive::AdaptiveMethod;
 use super::linear::Shifted;
@@ -49,7 +51,7 @@ const MOST_GROWTH: f64 = 2.0;
 const KEPT: std::ops::Range<f64> = 0.87..1.25;
 
 /// What one step leaves to the next.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Carried {
     /// Φ₁ to Φ₆, and ψ₁ to ψ₆.
     differences: [Vec<f64>; MOST_ORDER + 1],
@@ -190,11 +192,13 @@ impl Bdf {
                     .jacobian
                     .fill(system, step.start, &states.current, typical, &mut self.work);
             states.stats.evaluations += spent;
+            states.stats.jacobians += 1;
             (carried.is_exact, carried.jacobian_age) = (spent == 0, Some(0));
         } else if has_factors {
             return Ok(());
         }
         (carried.factorised_for, carried.factors_age, carried.rate) = (None, 0, 1.0);
+        states.stats.factorisations += 1;
         self.matrix.factorise(&carried.jacobian, gamma)?;
         carried.factorised_for = Some(gamma);
         Ok(())

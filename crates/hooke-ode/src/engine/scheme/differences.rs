@@ -3,6 +3,9 @@
 use crate::formula::Tolerance;
 use crate::{Jacobian, System};
 
+/// The states of one batch of differences stay in the cache.
+const NUMBERS_IN_A_BATCH: usize = 1 << 15;
+
 impl Tolerance {
     /// The size below which a component counts as zero, given its value and its change in a step.
     pub(crate) fn typical(&self, component: usize, y: f64, change: f64) -> f64 {
@@ -55,31 +58,46 @@ impl Jacobian {
         typical: impl Fn(usize) -> f64,
         work: &mut Vec<f64>,
     ) -> u64 {
-        let n = y.len();
-        work.resize(3 * n, 0.0);
-        let (moved, rates) = work.split_at_mut(n);
-        let (base, shifted) = rates.split_at_mut(n);
-        let first_row = if system.as_second_order().is_some() {
-            n / 2
-        } else {
-            0
+        let (n, sparsity) = (y.len(), system.sparsity());
+        let groups = sparsity.map_or(n, |own| own.groups.len());
+        let columns = |group: usize| {
+            let listed = sparsity.into_iter().flat_map(move |own| &own.groups[group]);
+            listed.copied().chain(sparsity.is_none().then_some(group))
         };
+        let batch = (NUMBERS_IN_A_BATCH / n).clamp(1, groups);
+        work.resize((2 * batch + 1) * n, 0.0);
+        let (base, rest) = work.split_at_mut(n);
+        let (moved, shifted) = rest.split_at_mut(batch * n);
+        let first_row = system.as_second_order().map_or(0, |_| n / 2);
         self.entries.clear();
-        moved.copy_from_slice(y);
         system.derivative(t, y, base);
-        for column in 0..n {
-            // Away from zero, which is where domains tend to end.
-            let perturbation = f64::EPSILON.sqrt() * y[column].abs().max(typical(column));
-            moved[column] = y[column] + perturbation.copysign(y[column]);
-            system.derivative(t, moved, shifted);
-            for row in first_row..n {
-                let value = (shifted[row] - base[row]) / (moved[column] - y[column]);
-                if value != 0.0 {
-                    self.add(row - first_row, column, value);
+        for first in (0..groups).step_by(batch) {
+            let length = batch.min(groups - first) * n;
+            let (moved, shifted) = (&mut moved[..length], &mut shifted[..length]);
+            for (moved, group) in moved.chunks_mut(n).zip(first..) {
+                moved.copy_from_slice(y);
+                for column in columns(group) {
+                    // Away from zero, which is where domains tend to end.
+                    let perturbation = f64::EPSILON.sqrt() * y[column].abs().max(typical(column));
+                    moved[column] = y[column] + perturbation.copysign(y[column]);
                 }
             }
-            moved[column] = y[column];
+            system.derivatives(t, n, moved, shifted);
+            for ((moved, shifted), group) in moved.chunks(n).zip(shifted.chunks(n)).zip(first..) {
+                for column in columns(group) {
+                    let add = |row: usize| {
+                        let value = (shifted[row] - base[row]) / (moved[column] - y[column]);
+                        if value != 0.0 {
+                            self.add(row - first_row, column, value);
+                        }
+                    };
+                    match sparsity {
+                        Some(own) => own.rows[column].iter().copied().for_each(add),
+                        None => (first_row..n).for_each(add),
+                    }
+                }
+            }
         }
-        n as u64 + 1
+        groups as u64 + 1
     }
 }

@@ -1,5 +1,8 @@
 //! Stepping on a fixed grid.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::{Scheme, States};
 use crate::engine::{Grid, Interpolant, Settings, StepRequest, StepperState};
 use crate::formula::Step;
@@ -8,7 +11,7 @@ use crate::{ErrorKind, System};
 /// The formula of a fixed-step method.
 pub(super) trait FixedMethod: Send {
     /// What it carries from one step to the next.
-    type State: Send + Sync + 'static;
+    type State: Serialize + DeserializeOwned;
 
     /// Steps from the current state to the trial state.
     fn step<S: System>(
@@ -102,12 +105,12 @@ impl<S: System, M: FixedMethod> Scheme<S> for Fixed<M> {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((self.grid.clone(), self.method.save()))
+        StepperState::new((&self.grid, self.method.save()))
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        let (grid, method) = saved.get::<(Grid, M::State)>();
-        self.grid.clone_from(grid);
-        self.method.restore(method);
+        let method;
+        (self.grid, method) = saved.get();
+        self.method.restore(&method);
     }
 }

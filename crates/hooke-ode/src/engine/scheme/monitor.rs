@@ -1,5 +1,7 @@
 //! Noticing adaptive runs that are stiff, or that will never end.
 
+use serde::{Deserialize, Serialize};
+
 use super::States;
 use crate::ErrorKind;
 
@@ -25,7 +27,7 @@ const COLLAPSED: f64 = 1e-4;
 /// may grow without limit.
 const DYING: f64 = 1e-6;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Window {
     /// The time since it opened. The clock itself may be set back, as it is for each earthquake.
     covered: f64,
@@ -34,7 +36,7 @@ struct Window {
     state: Vec<f64>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Monitor {
     limited_in_a_row: u32,
     /// The trials that have left the domain since the last inspection.

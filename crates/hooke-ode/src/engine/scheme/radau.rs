@@ -5,6 +5,7 @@
 //! state's size.
 
 use faer::c64;
+use serde::{Deserialize, Serialize};
 
 use super::States;
 use super::adaptive::AdaptiveMethod;
@@ -62,7 +63,7 @@ const WORST_PLACE: f64 = 0.86;
 /// Within a step of so few roundings of the time, the clock can hardly name a place.
 const FEWEST_ROUNDINGS_INSIDE: f64 = 1e3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Age {
     Due,
     /// Taken at the start of the step being tried.
@@ -71,7 +72,7 @@ enum Age {
 }
 
 /// What one step leaves to the next.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Carried {
     jacobian: Jacobian,
     age: Age,
@@ -151,12 +152,14 @@ impl Radau {
                 &mut self.work,
             );
             (self.carried.age, self.carried.factorised_for) = (Age::Fresh, None);
+            states.stats.jacobians += 1;
         }
         if !self
             .carried
             .factorised_for
             .is_some_and(|factorised| (h / factorised - 1.0).abs() < 1e-6)
         {
+            states.stats.factorisations += 2;
             self.factorise(h)?;
         }
         Ok(())

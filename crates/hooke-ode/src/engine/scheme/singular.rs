@@ -4,6 +4,8 @@
 //! control would close in on the place, and lose the motion. So once it has come near, one short
 //! step of Heun's method goes to the other side, with no evaluation between its ends.
 
+use serde::{Deserialize, Serialize};
+
 use super::States;
 use crate::System;
 use crate::engine::Interpolant;
@@ -16,7 +18,7 @@ const NEAREST_END: f64 = 2e-4;
 /// Euler's by more than this share.
 const MOST_BEND: f64 = 0.01;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct SingularPositions {
     /// Each row's independence after the last step, and the greatest that it has had.
     rows: Vec<[f64; 2]>,

@@ -3,6 +3,8 @@
 //! It does so once its monitor has found it stiff. The implicit method then earns the explicit
 //! steps that it spares, and pays for its own.
 
+use serde::{Deserialize, Serialize};
+
 use super::adaptive::Adaptive;
 use super::monitor::STEPS_BETWEEN_INSPECTIONS;
 use super::radau::Radau;
@@ -17,7 +19,7 @@ const LONGEST_TURN: u64 = 2000;
 /// The explicit steps before the next turn, after one that did not pay. They double each time.
 const FIRST_PATIENCE: u64 = 2000;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Course {
     /// None while the explicit method has the turn.
     credit: Option<f64>,
@@ -150,14 +152,14 @@ impl<S: System, E: Scheme<S>> Scheme<S> for StiffFallback<E> {
     fn restore(&mut self, saved: &StepperState) {
         let (course, explicit, implicit) =
             saved.get::<(Course, StepperState, Option<StepperState>)>();
-        self.explicit.restore(explicit);
+        self.explicit.restore(&explicit);
         match implicit {
             Some(implicit) => {
                 self.course.credit = Some(0.0);
-                self.active::<S>().restore(implicit);
+                self.active::<S>().restore(&implicit);
             }
             None => self.implicit = None,
         }
-        self.course = *course;
+        self.course = course;
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::adaptive::Adaptive;
 use super::embedded::Embedded;
 use super::monitor::Monitor;
@@ -19,16 +21,18 @@ const SHORTEST_TURN: u32 = 8;
 const LONGEST_TURN: u32 = 1024;
 
 /// A kernel's memory, with the series that it holds.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Expanded {
     memory: Vec<f64>,
     outputs: Outputs,
     unit: f64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Course {
-    /// None until it has begun.
+    has_begun: bool,
+    /// It is not saved, and is fetched again.
+    #[serde(skip)]
     kernel: Option<Arc<dyn Kernel>>,
     /// At the start of the last step, and at its end.
     last: Expanded,
@@ -94,9 +98,14 @@ impl Taylor {
     #[inline(never)]
     fn begin(&mut self, system: &dyn Expandable, states: &mut States, unit: f64) -> Option<()> {
         let Course {
-            kernel, last, next, ..
+            has_begun,
+            kernel,
+            last,
+            next,
+            ..
         } = &mut self.course;
         *kernel = Some(system.kernel(self.order, &mut next.memory)?);
+        *has_begun = true;
         last.memory.clone_from(&next.memory);
         (last.outputs, next.outputs) = [(); 2].map(|()| Outputs::new(states.current.len())).into();
         for (terms, &y) in next.memory.chunks_mut(self.order + 1).zip(&states.current) {
@@ -116,12 +125,14 @@ impl Taylor {
         end: f64,
     ) -> Option<f64> {
         let now = states.span.end;
-        if self.course.kernel.is_none() {
+        if !self.course.has_begun {
             self.begin(
                 system,
                 states,
                 taylor::first_unit(now, self.settings.direction()),
             )?;
+        } else if self.course.kernel.is_none() {
+            self.course.kernel = Some(system.kernel(self.order, &mut Vec::new())?);
         }
         let limits = [end, self.settings.max_step];
         for _ in 0..=MOST_NEW_UNITS {
@@ -189,7 +200,7 @@ impl Taylor {
                 true => (2 * course.turn).clamp(SHORTEST_TURN, LONGEST_TURN),
                 false => SHORTEST_TURN,
             };
-            (course.left_to_pair, course.kernel) = (course.turn, None);
+            (course.left_to_pair, course.has_begun) = (course.turn, false);
         }
         course.left_to_pair -= 1;
         if !std::mem::replace(&mut course.was_pair, true) {
@@ -222,11 +233,11 @@ impl<S: System> Scheme<S> for Taylor {
     fn reset(&mut self, _system: &S, _t: f64) {
         let course = &mut self.course;
         (
-            course.kernel,
+            course.has_begun,
             course.left_to_pair,
             course.was_pair,
             course.turn,
-        ) = (None, 0, false, 0);
+        ) = (false, 0, false, 0);
         course.monitor.restart();
     }
 
@@ -276,17 +287,14 @@ impl<S: System> Scheme<S> for Taylor {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new((
-            self.course.clone(),
-            self.pair.as_ref().map(Scheme::<S>::save),
-        ))
+        StepperState::new((&self.course, self.pair.as_ref().map(Scheme::<S>::save)))
     }
 
     fn restore(&mut self, saved: &StepperState) {
         let (course, pair) = saved.get::<(Course, Option<StepperState>)>();
-        self.course.clone_from(course);
+        self.course = course;
         match pair {
-            Some(pair) => Scheme::<S>::restore(self.pair(), pair),
+            Some(pair) => Scheme::<S>::restore(self.pair(), &pair),
             None => self.pair = None,
         }
     }

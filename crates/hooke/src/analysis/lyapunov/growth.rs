@@ -2,6 +2,7 @@
 //! back to their size, and the logarithms of their growth are summed.
 
 use hooke_ode::engine::disturbance;
+use serde::{Deserialize, Serialize};
 
 use crate::Scene;
 use crate::analysis::linear::largest;
@@ -20,7 +21,7 @@ const SETTLING: f64 = 0.1;
 const MOST_IN_A_STEP: f64 = 16.0;
 
 /// How far offsets may drift before they are brought back.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Rules {
     /// Their size, as a share of the motion's range.
     separation: f64,
@@ -55,13 +56,14 @@ impl Rules {
     };
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Mark {
     elapsed: f64,
     /// The logarithm of all of each offset's drift so far.
     drifts: Vec<f64>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Growth {
     rules: Rules,
     scales: Scales,

@@ -4,15 +4,18 @@
 mod growth;
 
 use hooke_models::TangentEquations;
-use hooke_ode::engine::{Halt, Settings};
+use hooke_ode::engine::{Halt, Settings, StepperState};
 use hooke_schema::format::figure;
+use web_time::Instant;
 
 pub use self::growth::Growth;
 use self::growth::Rules;
 use super::AnalysisError;
 use super::linear::Equations;
 use super::scales::Scales;
-use crate::{Failure, Scene, Simulation, memory};
+use crate::pacer::Pacer;
+use crate::simulation::SimulationState;
+use crate::{Failure, Observer, Scene, Simulation, memory};
 
 /// A tolerance that leaves four digits of a twin's separation.
 const TIGHTEST_NEEDED: f64 = 1e-11;
@@ -140,6 +143,20 @@ impl Lyapunov {
         lyapunov
     }
 
+    pub(crate) fn save(&self) -> StepperState {
+        let runs: Vec<_> = self.runs.iter().map(Simulation::save_state).collect();
+        StepperState::new((runs, &self.growth))
+    }
+
+    /// It must have been made as the saved one was.
+    pub(crate) fn restore(&mut self, saved: &StepperState) {
+        let runs: Vec<SimulationState>;
+        (runs, self.growth) = saved.get();
+        for (run, state) in self.runs.iter_mut().zip(runs) {
+            run.restore_state(state);
+        }
+    }
+
     /// All start afresh, so that they keep taking the same steps.
     fn place_twins(&mut self) {
         let Growth { base, offsets, .. } = &mut self.growth;
@@ -162,6 +179,28 @@ impl Lyapunov {
     pub fn advance_to(&mut self, t: f64) -> Result<(), Failure> {
         while !self.advance_steps(t, u64::MAX)? {}
         Ok(())
+    }
+
+    /// Runs on to its scene's end, or to a stopping event. It then has an exponent.
+    ///
+    /// # Errors
+    ///
+    /// If the simulation fails or stops at once, or the observer cancels it.
+    pub fn finish(&mut self, observer: &dyn Observer) -> Result<(), AnalysisError> {
+        let (timing, mut pacer) = (self.runs[0].scene().timing.clone(), Pacer::new(0.05));
+        loop {
+            // A call may end early, at the end of an interval, so its steps are not let grow
+            // without limit.
+            let (started, steps) = (Instant::now(), pacer.steps().min(4096));
+            if self.advance_steps(timing.end(), steps)? {
+                let why = "an event stopped the run before anything was measured";
+                return (self.exponent().map(drop)).ok_or(AnalysisError::NotFound(why.to_owned()));
+            } else if observer.is_cancelled() {
+                return Err(AnalysisError::Cancelled);
+            }
+            pacer.record(steps, started.elapsed().as_secs_f64());
+            observer.report(self.elapsed() / timing.duration);
+        }
     }
 
     /// A slice of the work toward a time, in at most so many steps. Returns whether there is
@@ -252,6 +291,13 @@ impl Lyapunov {
         });
         let all = [self.runs[0].energy_warning(), of_stop, of_speed];
         all.into_iter().flatten().collect()
+    }
+
+    /// What a user may not expect.
+    pub fn notes(&self) -> Vec<String> {
+        let note = "over this time the exponent cannot be told from zero; if the motion may be \
+                    chaotic, lengthen run.duration";
+        Vec::from_iter((!self.is_stopped() && !self.is_significant()).then(|| note.to_owned()))
     }
 
     /// Whether the exponent is far enough from zero, beside its uncertainty, to have a sign.

@@ -6,6 +6,7 @@ mod equilibrium;
 use std::f64::consts::TAU;
 
 use hooke_eigen::{Pair, c64};
+use hooke_schema::format::figure;
 
 use self::eigen::Problem;
 use self::equilibrium::Search;
@@ -156,6 +157,17 @@ impl Modes {
     /// The fastest rate at which a mode grows, in 1/s, or 0.
     pub fn growth(&self) -> f64 {
         self.growth
+    }
+
+    /// Says so if the equilibrium is unstable.
+    pub fn warnings(&self) -> Vec<String> {
+        Vec::from_iter((!self.is_stable()).then(|| {
+            format!(
+                "the equilibrium is unstable: a small motion grows at {} /s. For another, start \
+                 the scene nearer to it.",
+                figure(self.growth, 4)
+            )
+        }))
     }
 
     /// What a user may not expect.

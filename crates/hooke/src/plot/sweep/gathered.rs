@@ -1,5 +1,7 @@
 //! The members' values, in the form that a sweep's figure needs: curves, cells or clouds.
 
+use serde::{Deserialize, Serialize};
+
 use super::Across;
 use crate::paths::Curve;
 use crate::plot::cloud::Cloud;
@@ -15,14 +17,14 @@ const LONGEST_PATH: usize = 1 << 14;
 const WIDE: [f64; 2] = [50.0, 5.0];
 const WIDE_TIMES: f64 = 20.0;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Gathered {
     /// For each quantity, and each value of the keys that are not along it: its way out, and back.
     curves: Vec<Vec<[Curve; 2]>>,
     /// Where members lie on no grid: of each quantity, or of the first against each key.
     clouds: Vec<Cloud>,
     /// A map shows every so-manyth member along each key.
-    strides: [u64; 2],
+    pub strides: [u64; 2],
     cells: Vec<f64>,
 }
 

@@ -3,6 +3,9 @@
 mod gathered;
 
 use hooke_expr::spelling::suggest;
+use hooke_ode::engine::Setup;
+use hooke_ode::{Checkpoint, CheckpointError, Resumable};
+use serde::{Deserialize, Serialize};
 
 use self::gathered::Gathered;
 use super::chart::{Overlay, panels_by_unit};
@@ -19,7 +22,7 @@ const MOST_CURVES: u64 = 200;
 const MOST_COLORS: usize = 6;
 
 /// What a figure has across.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Across {
     /// The varied key in this place, with a point for each member and a curve for each value of the
     /// others.
@@ -363,5 +366,29 @@ impl SweepPlot {
             Panel::new(x.clone(), y, series)
         };
         groups.into_iter().map(&mut panel).collect()
+    }
+
+    fn setup(&self) -> Setup {
+        let names: Vec<_> = self
+            .ensemble
+            .watched()
+            .iter()
+            .map(|own| &*own.name)
+            .collect();
+        Setup::default().with(
+            "what the figure shows",
+            (self.across, names, self.gathered.strides),
+        )
+    }
+}
+
+impl Resumable for SweepPlot {
+    fn save_to(&self, checkpoint: &mut Checkpoint) {
+        self.setup().save(checkpoint, "figure", &self.gathered);
+    }
+
+    fn resume_from(&mut self, checkpoint: &Checkpoint) -> Result<(), CheckpointError> {
+        self.gathered = self.setup().load(checkpoint, "figure")?;
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hooke_expr::Expression;
 use hooke_models::meter::{Reading, Request};
+use serde::{Deserialize, Serialize};
 
 pub use self::read::MEASURE;
 use super::Scene;
@@ -75,7 +76,7 @@ pub struct AtFirings {
 }
 
 /// Of the firings so far.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     count: f64,
     /// The time and the value at the first and at the last.

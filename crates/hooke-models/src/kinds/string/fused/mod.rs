@@ -21,6 +21,7 @@ use hooke_ode::{ErrorKind, Stats};
 use hooke_simd::prelude::*;
 use hooke_simd::{Level, match_level};
 use long::Long;
+use serde::{Deserialize, Serialize};
 use short::Short;
 
 use super::chain::Chain;
@@ -71,7 +72,7 @@ fn kernel<S: Simd>(simd: S, chain: Chain, formula: Formula) -> (Box<dyn Kernel>,
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     grid: Grid,
     current: Vec<f64>,
@@ -140,13 +141,18 @@ impl Fused {
             self.step = h;
             self.kernel.set_step(h);
         }
-        if matches!(self.formula, Formula::Staggered) && self.state.lag != h / 2.0 {
+        // A checkpoint from a machine with other vectors may have the other formula's lag.
+        let lag = match self.formula {
+            Formula::Staggered => h / 2.0,
+            _ => 0.0,
+        };
+        if self.state.lag != lag {
             let end_heights = self.chain.end_heights(self.span().end);
             for bead in 0..self.chain.beads {
                 let [v, a] = self.motion(bead, &self.state.current, end_heights);
-                self.state.current[self.chain.beads + bead] = v - h / 2.0 * a;
+                self.state.current[self.chain.beads + bead] = v - lag * a;
             }
-            self.state.lag = h / 2.0;
+            self.state.lag = lag;
         }
         if std::mem::take(&mut self.state.owes_evaluation)
             && matches!(self.formula, Formula::Verlet | Formula::Staggered)
@@ -234,11 +240,11 @@ impl Stepper for Fused {
     }
 
     fn save(&self) -> StepperState {
-        StepperState::new(self.state.clone())
+        StepperState::new(&self.state)
     }
 
     fn restore(&mut self, saved: &StepperState) {
-        self.state.clone_from(saved.get());
+        self.state = saved.get();
     }
 }
 
