@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
+import numpy
+
 from . import _core
 from ._table import Floats
 from ._work import Work
@@ -59,7 +61,9 @@ def spread(
             while not future.done():
                 time.sleep(_BETWEEN_LOOKS)
                 work.report(1 - size * sum(not own.done() for _, own in waiting) / end)
-            members.append(stop, *future.result())
+            rows, course = future.result()
+            # An array from the network may not be aligned.
+            members.append(stop, numpy.array(rows), course)
             waiting.popleft()
     finally:
         for _, future in waiting:

@@ -42,7 +42,7 @@ class OdeSolution:
         times = numpy.asarray(t, float)
         if times.ndim > 1:
             raise ValueError("`t` must be a float or a 1-D array.")
-        states: NDArray[Any] = self._dense.at(numpy.ascontiguousarray(times)).view(self._kind)
+        states: NDArray[Any] = self._dense.at(times.flatten()).view(self._kind)
         return states.reshape(*times.shape, self._dimension).T
 
 

@@ -99,7 +99,9 @@ def draft_of(scene: SceneLike, keys: Keys) -> _core.Draft:
     if isinstance(scene, Scene):
         draft = scene._draft
     elif isinstance(scene, Mapping):
-        draft = _with_keys(_from_text("format = 1\n"), scene)
+        dotted = {key: own for key, own in scene.items() if "." in key}
+        plain = {key: own for key, own in scene.items() if key not in dotted}
+        draft = _with_keys(_from_text(_document({"format": 1} | plain)), dotted)
     elif isinstance(scene, str) and _is_text(scene):
         draft = _from_text(scene)
     elif isinstance(scene, str | os.PathLike):
@@ -120,6 +122,23 @@ def _from_text(text: str) -> _core.Draft:
     return _core.Draft(text, _NAME, os.path.abspath(_NAME))
 
 
+def _document(scene: Mapping[str, Any]) -> str:
+    tables = {key: own for key, own in scene.items() if isinstance(own, Mapping)}
+    lines = _entries({key: own for key, own in scene.items() if key not in tables}, "")
+    for key, own in tables.items():
+        lines += ["", f"[{_name(key)}]", *_entries(own, f"{key}.")]
+    return "\n".join(lines) + "\n"
+
+
+def _name(name: object) -> str:
+    return str(name) if re.fullmatch(r"[\w-]+", str(name), re.ASCII) else toml(str(name), "")
+
+
+def _entries(table: Mapping[Any, Any], path: str) -> list[str]:
+    present = ((name, own) for name, own in table.items() if own is not None)
+    return [f"{_name(name)} = {toml(own, f'{path}{name}')}" for name, own in present]
+
+
 def _with_keys(draft: _core.Draft, keys: Mapping[str, Any]) -> _core.Draft:
     changes = [(key, None if own is None else toml(own, key)) for key, own in keys.items()]
     return draft.with_keys(changes)
@@ -132,16 +151,11 @@ def toml(value: object, key: str) -> str:
     if isinstance(value, str | os.PathLike):
         return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
     if isinstance(value, numbers.Real):
-        return repr(float(value))
+        return repr(float(value)).removesuffix(".0") if value else repr(float(value))
     if isinstance(value, numpy.ndarray):
         return toml(value.tolist(), key)
     if isinstance(value, Mapping):
-        entries = (
-            f"{toml(str(name), key)} = {toml(own, f'{key}.{name}')}"
-            for name, own in value.items()
-            if own is not None
-        )
-        return "{" + ", ".join(entries) + "}"
+        return "{ " + ", ".join(_entries(value, f"{key}.")) + " }"
     if isinstance(value, Iterable) and not isinstance(value, set | frozenset | bytes):
         return "[" + ", ".join(toml(own, key) for own in value) + "]"
     raise SceneError(

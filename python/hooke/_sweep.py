@@ -58,7 +58,7 @@ def _gather(
         values = numpy.asarray(given)
         if values.ndim != 1 or values.dtype.kind not in "iuf":
             raise SceneError(f"vary must give {key} a list of real numbers", key)
-        draft = draft.varying(key, numpy.ascontiguousarray(values, float))
+        draft = draft.varying(key, values.astype(float))
     members = _core.Members(draft, plan, None, file)
     if not members.keys() and plan.section is None:
         raise SceneError("the scene varies nothing; give vary, members, or a [[vary]] table")

@@ -65,10 +65,10 @@ impl<'a> Solver<'a> {
         self
     }
 
-    /// Lets [`Method::Radau5`] take over from an explicit adaptive method, for as long as the
+    /// Lets [`Method::Bdf`] take over from an explicit adaptive method, for as long as the
     /// equations are stiff.
     pub fn switching_when_stiff(mut self) -> Self {
-        self.settings.may_turn_implicit = true;
+        (self.settings.may_turn_implicit, self.settings.turns_to_bdf) = (true, true);
         self
     }
 

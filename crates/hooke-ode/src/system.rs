@@ -30,6 +30,12 @@ pub trait System {
         None
     }
 
+    /// Whether its own Jacobian costs little beside factorising it.
+    #[doc(hidden)]
+    fn has_cheap_jacobian(&self) -> bool {
+        true
+    }
+
     /// The derivatives at several states of this length, which lie one after another.
     #[doc(hidden)]
     fn derivatives(&self, t: f64, dimension: usize, states: &[f64], out: &mut [f64]) {

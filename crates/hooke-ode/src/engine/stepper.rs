@@ -44,6 +44,8 @@ pub struct Settings {
     pub bound: f64,
     /// Whether `radau5` may take over from an explicit adaptive method that turns out stiff.
     pub may_turn_implicit: bool,
+    /// Whether `bdf` does so in its place.
+    pub turns_to_bdf: bool,
 }
 
 impl Settings {
@@ -59,6 +61,7 @@ impl Settings {
             backward: false,
             bound: f64::MAX,
             may_turn_implicit: false,
+            turns_to_bdf: false,
         }
     }
 

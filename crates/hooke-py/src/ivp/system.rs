@@ -329,6 +329,10 @@ impl System for &Equations<'_> {
         slopes.as_ref().is_some_and(|own| own.fill(t, y, out))
     }
 
+    fn has_cheap_jacobian(&self) -> bool {
+        self.jacobian.is_none()
+    }
+
     fn sparsity(&self) -> Option<&Sparsity> {
         self.sparsity.as_ref()
     }

@@ -166,6 +166,7 @@ fn read_over(
         backward: timing.direction < 0.0,
         bound: model.facts().bound,
         first_step: None,
+        turns_to_bdf: false,
         may_turn_implicit: !with(&METHOD).has(&METHOD)
             && model.facts().may_turn_implicit(model.layout().dimension()),
     };

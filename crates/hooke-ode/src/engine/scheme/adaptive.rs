@@ -91,7 +91,7 @@ impl<M: AdaptiveMethod> Adaptive<M> {
             controller,
             has_begun: false,
             is_fine: false,
-            monitor: Monitor::default(),
+            monitor: Monitor::new(settings),
             singular: SingularPositions::default(),
         }
     }

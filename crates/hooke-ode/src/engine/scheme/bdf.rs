@@ -65,7 +65,7 @@ pub(super) struct Carried {
     steps_alike: usize,
     steps_at_low_order: usize,
     jacobian: Jacobian,
-    /// Whether the system gave it, so that a new one costs little.
+    /// Whether the system gave it, and a new one costs little.
     is_exact: bool,
     /// In steps.
     jacobian_age: Option<u32>,
@@ -193,7 +193,8 @@ impl Bdf {
                     .fill(system, step.start, &states.current, typical, &mut self.work);
             states.stats.evaluations += spent;
             states.stats.jacobians += 1;
-            (carried.is_exact, carried.jacobian_age) = (spent == 0, Some(0));
+            (carried.is_exact, carried.jacobian_age) =
+                (spent == 0 && system.has_cheap_jacobian(), Some(0));
         } else if has_factors {
             return Ok(());
         }

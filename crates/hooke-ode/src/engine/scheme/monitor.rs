@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::States;
 use crate::ErrorKind;
+use crate::engine::Settings;
 
 /// An inspection costs two evaluations, which is under 1% of so many steps.
 pub const STEPS_BETWEEN_INSPECTIONS: u64 = 100;
@@ -38,6 +39,8 @@ struct Window {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Monitor {
+    /// Whether one inspection is enough to call it stiff.
+    is_prompt: bool,
     limited_in_a_row: u32,
     /// The trials that have left the domain since the last inspection.
     outside: u32,
@@ -49,6 +52,14 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
+    /// A step of `bdf` costs less than an explicit one, so a turn to it need not wait to be sure.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            is_prompt: settings.turns_to_bdf,
+            ..Self::default()
+        }
+    }
+
     pub fn restart(&mut self) {
         (self.outside, self.at_the_edge_in_a_row) = (0, 0);
     }
@@ -85,7 +96,8 @@ impl Monitor {
             true => (self.limited_in_a_row + 1).min(4 * INSPECTIONS_TO_CALL_STIFF),
             false => self.limited_in_a_row.saturating_sub(2),
         };
-        let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF;
+        let is_stiff = self.limited_in_a_row >= INSPECTIONS_TO_CALL_STIFF
+            || (self.is_prompt && limited_by_stability);
         (states.is_stiff, states.stats.stiff) = (is_stiff, states.stats.stiff | is_stiff);
         let is_at_the_edge = std::mem::take(&mut self.outside) >= TRIALS_OUTSIDE
             && states.span.length().abs() < COLLAPSED * self.longest_step;

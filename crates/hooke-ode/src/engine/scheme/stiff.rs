@@ -1,4 +1,4 @@
-//! An explicit method that leaves the steps to `radau5` for as long as that is the quicker.
+//! An explicit method that leaves the steps to an implicit one for as long as that is the quicker.
 //!
 //! It does so once its monitor has found it stiff. The implicit method then earns the explicit
 //! steps that it spares, and pays for its own.
@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::adaptive::Adaptive;
+use super::bdf::Bdf;
 use super::monitor::STEPS_BETWEEN_INSPECTIONS;
 use super::radau::Radau;
 use super::{Scheme, States};
@@ -34,9 +35,14 @@ struct Course {
     next_turn: u64,
 }
 
+enum Implicit {
+    Radau(Box<Adaptive<Radau>>),
+    Bdf(Box<Adaptive<Bdf>>),
+}
+
 pub(super) struct StiffFallback<E> {
     explicit: E,
-    implicit: Option<Adaptive<Radau>>,
+    implicit: Option<Implicit>,
     settings: Settings,
     dimension: usize,
     is_second_order: bool,
@@ -48,7 +54,10 @@ impl<E> StiffFallback<E> {
         Self {
             explicit,
             implicit: None,
-            settings: settings.clone(),
+            settings: Settings {
+                first_step: None,
+                ..settings.clone()
+            },
             dimension,
             is_second_order: system.as_second_order().is_some(),
             course: Course::default(),
@@ -62,13 +71,17 @@ impl<E> StiffFallback<E> {
         if self.course.credit.is_none() {
             return &mut self.explicit;
         }
-        self.implicit.get_or_insert_with(|| {
-            Adaptive::new(
-                Radau::new(self.is_second_order, self.dimension),
-                &self.settings,
-                self.dimension,
-            )
-        })
+        let (settings, is_second_order, n) = (&self.settings, self.is_second_order, self.dimension);
+        let new = || match settings.turns_to_bdf {
+            true => Implicit::Bdf(Adaptive::new(Bdf::new(is_second_order, n), settings, n).into()),
+            false => {
+                Implicit::Radau(Adaptive::new(Radau::new(is_second_order, n), settings, n).into())
+            }
+        };
+        match self.implicit.get_or_insert_with(new) {
+            Implicit::Radau(own) => &mut **own,
+            Implicit::Bdf(own) => &mut **own,
+        }
     }
 
     /// Of an implicit step, in explicit ones. It was measured as 2 to 4 on small systems, and grows
@@ -145,7 +158,10 @@ impl<S: System, E: Scheme<S>> Scheme<S> for StiffFallback<E> {
     }
 
     fn save(&self) -> StepperState {
-        let implicit = self.implicit.as_ref().map(Scheme::<S>::save);
+        let implicit = self.implicit.as_ref().map(|own| match own {
+            Implicit::Radau(own) => Scheme::<S>::save(&**own),
+            Implicit::Bdf(own) => Scheme::<S>::save(&**own),
+        });
         StepperState::new((self.course, self.explicit.save(), implicit))
     }
 
