@@ -262,3 +262,16 @@ fn the_audit_tells_each_fault() {
     let lagging = from_array_fn(|_, &[x, v]| [v, -std::mem::replace(&mut last_x, x)]);
     assert_eq!(audit(&lagging, 0.0, &y), Verdict::HiddenState);
 }
+
+#[test]
+fn the_first_step_can_be_chosen() {
+    let decay = || hooke_ode::from_array_fn(|_, &[y]| [-y]);
+    for method in [Method::Dopri5, Method::Radau5, Method::Bdf] {
+        let solver = Solver::new(method).first_step(1e-9);
+        let solution = solver.solve(decay(), 0.0..1.0, &[1.0]).unwrap();
+        assert_eq!(solution.times()[1], 1e-9, "{method}");
+    }
+    let solver = Solver::new(Method::Dopri5).first_step(0.0);
+    let error = solver.solve(decay(), 0.0..1.0, &[1.0]).unwrap_err();
+    assert!(error.to_string().contains("first_step"), "{error}");
+}

@@ -1,6 +1,8 @@
 //! Implicit methods, and explicit ones that meet stiffness.
 
-use hooke_ode::{ErrorKind, Jacobian, Method, Solver, System, from_array_fn, with_jacobian};
+use hooke_ode::{
+    ErrorKind, Jacobian, Method, Solver, Sparsity, System, from_array_fn, with_jacobian,
+};
 
 fn robertson() -> impl System {
     from_array_fn(|_, &[a, b, c]| {
@@ -228,4 +230,51 @@ fn a_matrix_with_a_zero_on_its_diagonal_is_solved() {
         (end[0] + 4.0).abs() < 1e-9 && (end[1] + 2.0).abs() < 1e-9,
         "{end:?}"
     );
+}
+
+#[test]
+fn an_explicit_method_may_hand_stiff_equations_to_bdf() {
+    let solver = || Solver::new(Method::Dopri5).rtol(1e-6).atol(1e-6);
+    let solve = |solver: Solver, rate| solver.solve(relaxing(rate), 0.0..10.0, &[1.0]).unwrap();
+    let stiff = solve(solver().switching_when_stiff(), 1e6);
+    assert!((stiff.last().1[0] - 10_f64.cos()).abs() < 1e-5);
+    // Dopri5 alone is stable only up to a step of 3.3e-6.
+    assert!(stiff.stats().steps < 3000 && stiff.stats().jacobians > 0);
+    let mild = solve(solver().switching_when_stiff(), 1.0);
+    assert_eq!(mild.last(), solve(solver(), 1.0).last());
+}
+
+/// The heat equation on 200 points, with zero at both ends.
+struct Heat(Option<Sparsity>);
+
+impl System for Heat {
+    fn derivative(&self, _t: f64, y: &[f64], out: &mut [f64]) {
+        let at = |i: usize| y.get(i).copied().unwrap_or(0.0);
+        for (i, rate) in out.iter_mut().enumerate() {
+            *rate = 1e4 * (at(i.wrapping_sub(1)) - 2.0 * y[i] + at(i + 1));
+        }
+    }
+
+    fn sparsity(&self) -> Option<&Sparsity> {
+        self.0.as_ref()
+    }
+}
+
+#[test]
+fn a_sparsity_saves_evaluations_and_keeps_the_result() {
+    let angle = std::f64::consts::PI / 201.0;
+    let start: Vec<f64> = (1..=200).map(|i| (angle * f64::from(i)).sin()).collect();
+    let decay = (-2e4 * (1.0 - angle.cos())).exp();
+    let band = (0..200).flat_map(|i: usize| (i.max(1) - 1..200.min(i + 2)).map(move |j| (i, j)));
+    let sparsity = Sparsity::new(200, band);
+    for method in [Method::Radau5, Method::Bdf] {
+        let [dense, sparse] = [None, Some(sparsity.clone())].map(|sparsity| {
+            let solver = Solver::new(method).rtol(1e-8).atol(1e-10);
+            let solution = solver.solve(Heat(sparsity), 0.0..1.0, &start).unwrap();
+            let mut pairs = solution.last().1.iter().zip(&start);
+            assert!(pairs.all(|(y, start)| (y - decay * start).abs() < 1e-6));
+            solution.stats().evaluations
+        });
+        assert!(sparse + 190 < dense, "{method}: {sparse} and {dense}");
+    }
 }
