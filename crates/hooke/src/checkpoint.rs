@@ -9,7 +9,13 @@ use hooke_ode::engine::partial_path;
 use hooke_ode::{Checkpoint, CheckpointError};
 use web_time::Instant;
 
-/// A path to which a [`Checkpoint`] is written every so often.
+/// An interval from this length on grows to so many times the last write. Gathering the state takes
+/// about as long again, which leaves the cost at 1%.
+const LONG_INTERVAL: Duration = Duration::from_secs(60);
+const WRITES_IN_AN_INTERVAL: u32 = 200;
+
+/// A path to which a [`Checkpoint`] is written every so often. An interval of a minute or more is
+/// lengthened where writing would take over about 1% of the time.
 ///
 /// ```
 /// use std::time::Duration;
@@ -37,6 +43,7 @@ use web_time::Instant;
 pub struct CheckpointFile {
     path: PathBuf,
     interval: Duration,
+    least_wait: Duration,
     written: Instant,
 }
 
@@ -46,6 +53,7 @@ impl CheckpointFile {
         Self {
             path: path.into(),
             interval,
+            least_wait: Duration::ZERO,
             written: Instant::now(),
         }
     }
@@ -95,7 +103,7 @@ impl CheckpointFile {
 
     /// Whether the interval has passed since it was made, or last written.
     pub fn is_due(&self) -> bool {
-        self.written.elapsed() >= self.interval
+        self.written.elapsed() >= self.interval.max(self.least_wait)
     }
 
     /// As [`Checkpoint::write`].
@@ -104,7 +112,11 @@ impl CheckpointFile {
     ///
     /// If writing fails.
     pub fn write(&mut self, checkpoint: &Checkpoint) -> io::Result<()> {
+        let started = Instant::now();
         checkpoint.write(&self.path)?;
+        if self.interval >= LONG_INTERVAL {
+            self.least_wait = WRITES_IN_AN_INTERVAL * started.elapsed();
+        }
         self.written = Instant::now();
         Ok(())
     }
