@@ -82,6 +82,9 @@ pub const ALL: &[Benchmark] = &[
     ("the `cloth` scene, 2 s", "real time", || {
         beside_the_clock("cloth")
     }),
+    ("the `drape` scene, 2 s", "real time", || {
+        beside_the_clock("drape")
+    }),
     ("the `flag` scene, 2 s", "real time", || {
         beside_the_clock("flag")
     }),
@@ -408,7 +411,9 @@ fn cloth(side: usize, substeps: u32, frames: u32) -> Times {
     let (jolt, _) = peer::run("jolt_cloth", &format!("{side} {substeps} {frames}"))?;
     let [frame, stretch, height] = ["ms_per_frame", "mean_stretch", "mean_height"]
         .map(|key| jolt[key].as_f64().unwrap_or(f64::NAN));
-    let model = format!("model = {{ kind = 'cloth', particles = {side}, tethers = false }}");
+    let model = format!(
+        "model = {{ kind = 'cloth', particles = {side}, tethers = false, self_collision = false }}"
+    );
     let mut run = Run::new(&Scene::parse(&format!(
         "{model}\nsolver.dt = '1/60/{substeps}'\nrun.duration = '{frames}/60'"
     ))?)

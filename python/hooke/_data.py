@@ -25,6 +25,13 @@ _MISSING = ("nan", "<NA>")
 Data: TypeAlias = PathLike | Columns
 
 
+def _in_seconds(column: Any) -> Any:
+    """Dates count from the first of them."""
+    if column.dtype.kind == "M":
+        column = column - column[~numpy.isnat(column)][:1]
+    return column / numpy.timedelta64(1, "s") if column.dtype.kind == "m" else column
+
+
 def name_and_text(data: Data, name: str, wanted: list[str] | None = None) -> tuple[str, str]:
     """`name` is what errors call columns. Those that are not `wanted` may hold anything."""
     if isinstance(data, str | os.PathLike):
@@ -36,7 +43,7 @@ def name_and_text(data: Data, name: str, wanted: list[str] | None = None) -> tup
         raise TypeError(f"{name} must be a path, a dict of arrays or a data frame")
     keys = {str(key): key for key in list(data.keys())}
     headers = list(keys if wanted is None or set(wanted) - set(keys) else dict.fromkeys(wanted))
-    columns = [numpy.ravel(data[keys[header]]).tolist() for header in headers]
+    columns = [_in_seconds(numpy.ravel(data[keys[header]])).tolist() for header in headers]
     if len({len(column) for column in columns}) > 1:
         lengths = ", ".join(f"{a} has {len(b)}" for a, b in zip(headers, columns, strict=True))
         raise ValueError(f"the columns of {name} must have one length, and {lengths}")

@@ -253,6 +253,8 @@ def solve_ivp(
         warn(f"The following arguments have no effect for a chosen solver: {unused}.", UserWarning)
     conditions = [] if events is None else [events] if callable(events) else list(events)
     rates = functions.rates(fun, vectorized)
+    watched = [functions.event(own) for own in conditions]
+    functions.trace_all_or_none(rates, watched, jac)
     problem = Problem(
         rates,
         functions.trace_later,
@@ -260,8 +262,8 @@ def solve_ivp(
         jac,
         sparsity,
         [
-            (functions.event(own), getattr(own, "direction", 0), _most_firings(own))
-            for own in conditions
+            (function, getattr(own, "direction", 0), _most_firings(own))
+            for function, own in zip(watched, conditions, strict=True)
         ],
         (t0, tf),
         start.view(float).tolist(),

@@ -100,6 +100,15 @@ class Functions:
             own.call = lambda *args: self._as_rates(call(*args))
         return own
 
+    def trace_all_or_none(self, rates: Function, events: list[Function], jac: Function | None) -> None:
+        """One that is called in Python may change what a trace has taken for a constant."""
+        if not all(own.traced for own in events) and (rates.traced or self.trace_later):
+            self.fallback = "an event cannot be traced, and may change what `fun` reads"
+            rates.traced = self.trace_later = None
+        if rates.traced is None:
+            for own in events if jac is None else [*events, jac]:
+                own.traced = None
+
     def many_rates(self, fun: Callable[..., Any]) -> Function:
         """For states that lie one after another."""
 

@@ -139,18 +139,26 @@ def _entries(table: Mapping[Any, Any], path: str) -> list[str]:
     return [f"{_name(name)} = {toml(own, f'{path}{name}')}" for name, own in present]
 
 
+def dotted(key: object) -> str:
+    """A key's dotted name, which must be text."""
+    if not isinstance(key, str):
+        raise SceneError(f'a key must be text, as "model.parameters.{key}"')
+    return key
+
+
 def _with_keys(draft: _core.Draft, keys: Mapping[str, Any]) -> _core.Draft:
-    changes = [(key, None if own is None else toml(own, key)) for key, own in keys.items()]
+    changes = [(dotted(key), None if own is None else toml(own, key)) for key, own in keys.items()]
     return draft.with_keys(changes)
 
 
-def toml(value: object, key: str) -> str:
+def toml(value: Any, key: str) -> str:
     """The value, on one line. `key` is what an error calls it."""
     if isinstance(value, bool | numpy.bool_):
         return "true" if value else "false"
     if isinstance(value, str | os.PathLike):
         return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
-    if isinstance(value, numbers.Real):
+    # The second is SymPy's, as pi/2.
+    if isinstance(value, numbers.Real) or getattr(value, "is_comparable", None) is True:
         return repr(float(value)).removesuffix(".0") if value else repr(float(value))
     if isinstance(value, numpy.ndarray):
         return toml(value.tolist(), key)

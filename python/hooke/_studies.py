@@ -8,7 +8,7 @@ import numpy
 from numpy.typing import NDArray
 
 from . import _core
-from ._scene import Keys, Scene, SceneLike, toml
+from ._scene import Keys, Scene, SceneLike, dotted, toml
 from ._table import Floats, Summarised, Table
 from ._work import Work, notes_of
 
@@ -158,7 +158,7 @@ def find(
     if any(numpy.shape(ends) != (2,) for ends in keys.values()):
         raise ValueError("each key needs a range, as in {'model.damping': (0, 1)}")
     checked, (text, sense) = Scene(scene, set), goals[0]
-    ranges = [[key, toml(low, key), toml(high, key)] for key, (low, high) in keys.items()]
+    ranges = [[dotted(key), toml(low, key), toml(high, key)] for key, (low, high) in keys.items()]
     with Work() as work:
         goal = (str(text), sense)
         rows, remarks = _core.find(checked._draft, ranges, goal, _count(scan, "scan"), work)

@@ -12,7 +12,7 @@ from . import _core
 from ._cluster import Executor, spread
 from ._data import Data, name_and_text
 from ._errors import SceneError
-from ._scene import Keys, SceneLike, draft_of, source_of
+from ._scene import Keys, SceneLike, dotted, draft_of, source_of
 from ._table import Table
 from ._work import PathLike, Work, notes_of, saving, warn
 
@@ -55,7 +55,7 @@ def _gather(
     file: tuple[str, float, bool] | None,
 ) -> tuple["_core.Table", _core.Members, tuple[str, ...]]:
     for key, given in (vary or {}).items():
-        values = numpy.asarray(given)
+        key, values = dotted(key), numpy.asarray(given)
         if values.ndim != 1 or values.dtype.kind not in "iuf":
             raise SceneError(f"vary must give {key} a list of real numbers", key)
         draft = draft.varying(key, values.astype(float))
@@ -140,7 +140,7 @@ def over_time(
     """The mean and the spread of an ensemble's members, at each time of `run.sample`.
 
     The columns are `t`, `members`, and `NAME_mean` and `NAME_deviation` for each of a run's. The
-    arguments are those of `sweep`.
+    arguments mean what they do in `sweep`. It runs on one machine, and takes no `executor`.
     """
     plan = Plan(_listed(members), is_over_time=True)
     file = saving(checkpoint, checkpoint_every, resume)

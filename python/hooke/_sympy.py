@@ -50,8 +50,11 @@ class _Writer:
                 return f"{self.names[own.expr]}_dot"
             if own.expr not in self.names and (done := own.doit()) != own:
                 return self.write(done)
+            self.write(own.expr)
             raise SceneError(f"{own} cannot stand here; only first derivatives by the time can")
         if own.is_Symbol or isinstance(own, sympy.core.function.AppliedUndef):
+            if any(str(other) == str(own) for other in self.names):
+                raise SceneError(f"there are two symbols {own}, with other assumptions; use one")
             raise SceneError(f"{own} has no value; add it to parameters, or to start")
         if own is sympy.true or own is sympy.false:
             return str(int(bool(own)))

@@ -88,6 +88,9 @@ class Table(Summarised):
             return numpy.take(numpy.array(self._words[name], dtype=str), column.astype(int))
         return column
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.values.astype(dtype or float, copy=bool(copy))
+
     def __contains__(self, name: object) -> bool:
         return name in self._places
 

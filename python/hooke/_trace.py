@@ -43,6 +43,7 @@ _KEPT = {
 _REPLACED = {id(own): replacement for own, replacement in _traced_numpy.REPLACED.items()}
 _CONSTANTS = {bool, bytes, complex, float, int, range, str, types.EllipsisType, types.NoneType}
 _EFFECTS = {dis.opmap[name] for name in ("STORE_GLOBAL", "DELETE_GLOBAL", "IMPORT_NAME")}
+_BRANCHES = {code for name, code in dis.opmap.items() if "JUMP" in name and "IF" in name}
 # Through these an array, or any object, reaches beyond itself.
 _WAYS_OUT = {"at", "base", "ctypes", "dump", "setflags", "tofile"}
 _FIELDS = ("member_descriptor", "_tuplegetter")
@@ -57,6 +58,8 @@ def _names(code: types.CodeType) -> frozenset[str] | None:
     """All that it and its inner functions may look up. `None` if it may have an effect."""
     inner = [_names(own) for own in code.co_consts if isinstance(own, types.CodeType)]
     leads_out = any(own.startswith("__") or own in _WAYS_OUT for own in code.co_names)
+    # A traced array holds objects, where the true one holds floats.
+    leads_out |= "dtype" in code.co_names and not _BRANCHES.isdisjoint(code.co_code[::2])
     if leads_out or None in inner or not _EFFECTS.isdisjoint(code.co_code[::2]):
         return None
     return frozenset(code.co_names).union(*filter(None, inner))

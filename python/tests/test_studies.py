@@ -175,3 +175,13 @@ def test_the_manuals_examples_run(page):
     for block in blocks:
         exec(block, names)  # noqa: S102
     assert {"hooke", "solve_ivp"} & set(names)
+
+
+def test_a_fit_takes_times_and_dates_as_pandas_has_them():
+    truth = hooke.run("simple-pendulum", {"run.duration": 3, "model.lengths.0": 1.2})
+    times = pandas.to_timedelta(truth.t, unit="s")
+    for column in times, pandas.Timestamp("2020-01-01") + times:
+        data = pandas.DataFrame({"t": column, "theta0": truth["theta0"]})
+        assert hooke.fit("simple-pendulum", data, "model.lengths.0")["model.lengths.0"] == (
+            pytest.approx(1.2, rel=1e-5)
+        )

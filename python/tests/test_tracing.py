@@ -163,3 +163,55 @@ def test_a_large_function_is_traced_once_the_solving_proves_long():
     )
     assert (short.compiled, long.compiled) == (False, True)
     assert_allclose(long.y[:, -1], np.sin(angles - 100 * math.sin(0.2 * math.pi)), atol=1e-6)
+
+
+def as_scipy(fun, span, y0, **options):
+    theirs = scipy.integrate.solve_ivp(fun, span, y0, max_step=0.01, **options)
+    ours = solve_ivp(fun, span, y0, max_step=0.01, **options)
+    assert_allclose(ours.y[:, -1], theirs.y[:, -1], atol=0.03)
+    return ours, theirs
+
+
+@pytest.mark.parametrize(
+    "rate",
+    [
+        lambda x, y: (x > 1) * (x < 4) + (x > 2) * (x < 5),
+        lambda x, y: np.where(x > 1, True, False) + np.where(x > 2, True, False),
+        lambda x, y: np.maximum(x > 1, x > 3) + True,
+        lambda x, y: x if y.dtype == float else 2 * x,
+    ],
+)
+def test_truths_and_types_keep_numpys_meaning(rate):
+    as_scipy(lambda t, y: [1, 1.0 * rate(y[0], y)], (0, 6), [0, 0])
+
+
+def test_what_an_event_changes_is_seen_and_what_fun_changes_too():
+    tank = Model(mass=1)
+
+    def fill(t, y):
+        tank.mass = 1e9 if y[0] < 0.5 else 1
+        return 1
+
+    assert_allclose(solve_ivp(tank, (0, 3), [1], events=fill, max_step=0.01).y[0, -1], 0.5, 0.02)
+    counted = solve_ivp(tank.counting, (0, 30), [1], events=lambda t, y: t * tank.calls - 1)
+    assert len(counted.t_events[0]) == 1
+
+
+def test_what_fun_writes_to_the_state_lasts():
+    def heat(t, u):
+        u[0], u[-1] = np.sin(t), u[-2]
+        return np.pad(np.diff(u, 2), 1)
+
+    def drain(t, y):
+        y[y < 0] = 0
+        return [-1 if t < 2 else 1]
+
+    as_scipy(heat, (0, 2), np.zeros(5))
+    as_scipy(drain, (0, 4), [1])
+
+
+def test_the_wrap_of_an_angle_is_a_crossing():
+    ours, theirs = as_scipy(
+        lambda t, y: [1], (0, 20), [0.1], events=lambda t, y: y[0] % (2 * np.pi) - np.pi
+    )
+    assert_allclose(ours.t_events[0], theirs.t_events[0], atol=1e-9)

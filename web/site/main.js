@@ -69,8 +69,7 @@ function connect(page) {
   if (location.hash.length > 1) page.followLink(location.hash);
   addEventListener("hashchange", () => page.followLink(location.hash.length > 1 ? location.hash : "#v=1&example=pluck"));
   picker.addEventListener("change", async () => {
-    const [file] = picker.files;
-    if (file) page.openFile(file.name, new Uint8Array(await file.slice(0, LARGEST_FILE + 1).arrayBuffer()));
+    for (const file of [...picker.files]) page.openFile(file.name, new Uint8Array(await file.slice(0, LARGEST_FILE + 1).arrayBuffer()));
     picker.value = "";
   });
   addEventListener("error", ({ error }) => {

@@ -134,6 +134,19 @@ inLab("a scene is picked, dropped and saved, with its comments", "", {}, async (
   assert.deepEqual([download.suggestedFilename(), readFileSync(await download.path(), "utf8")], ["dropped.toml", text("Dropped")]);
 });
 
+inLab("a mesh is dropped with its scene, before it or after", "", {}, async ({ page, until }) => {
+  const scene = (name) => `title = "${name}"\nmodel = { kind = "cloth", mesh = "shapes/${name}.obj" }\n`;
+  const triangle = "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n";
+  await drop(page, "late.toml", scene("late"));
+  await until((lab) => lab.title === "late.toml");
+  await drop(page, "late.obj", triangle);
+  await until((lab) => lab.title === "late" && lab.time > 0);
+  await drop(page, "early.obj", triangle);
+  await until((lab) => lab.notice?.includes("This is a mesh"));
+  await drop(page, "early.toml", scene("early"));
+  await until((lab) => lab.title === "early" && lab.time > 0);
+});
+
 const phone = { viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true, colorScheme: "dark" };
 
 /** Moves a finger through these places. */

@@ -20,6 +20,12 @@ impl Pass {
     pub fn first(&self) -> u64 {
         self.batch.first + self.done
     }
+
+    /// The start and the end of each step.
+    pub fn steps(&self) -> impl Iterator<Item = [f64; 2]> {
+        let numbers = self.done..self.done + self.steps as u64;
+        numbers.map(|done| [done, done + 1].map(|done| self.batch.time(done)))
+    }
 }
 
 /// No pass crosses a multiple of `period` steps. `take` returns whether a pass stayed within its

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Conditions, Crossing, Trigger};
+use crate::engine::{Conditions, Crossing, Trigger, is_a_turn};
 
 type Condition<'a> = Box<dyn FnMut(f64, &[f64]) -> f64 + 'a>;
 type Change<'a> = Box<dyn FnMut(f64, &mut [f64]) + 'a>;
@@ -18,6 +18,7 @@ pub struct Event<'a> {
     change: Option<Change<'a>>,
     crossing: Crossing,
     stops: bool,
+    fires_at_wraps: bool,
 }
 
 impl<'a> Event<'a> {
@@ -28,6 +29,7 @@ impl<'a> Event<'a> {
             change: None,
             crossing: Crossing::Both,
             stops: false,
+            fires_at_wraps: false,
         }
     }
 
@@ -51,6 +53,14 @@ impl<'a> Event<'a> {
     pub fn stop(self) -> Self {
         Self {
             stops: true,
+            ..self
+        }
+    }
+
+    /// Takes the jump by 2π of an angle for a crossing too.
+    pub fn at_wraps_too(self) -> Self {
+        Self {
+            fires_at_wraps: true,
             ..self
         }
     }
@@ -92,6 +102,10 @@ impl Conditions for Vec<Event<'_>> {
         if let Some(change) = &mut self[event].change {
             change(t, y);
         }
+    }
+
+    fn wraps(&mut self, event: usize, sides: [(f64, &[f64]); 2]) -> bool {
+        !self[event].fires_at_wraps && is_a_turn(sides.map(|(t, y)| self.value(event, t, y)))
     }
 }
 

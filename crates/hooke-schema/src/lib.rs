@@ -4,6 +4,7 @@
 //! This crate is a part of `hooke`, and has no stable API of its own.
 #![allow(missing_docs)]
 
+mod attachments;
 pub mod data;
 mod fault;
 pub mod format;
@@ -16,6 +17,7 @@ mod section;
 pub mod syntax;
 pub mod text;
 
+pub use attachments::Attachments;
 pub use fault::{Checked, Fault};
 pub use memo::Memo;
 pub use section::{Remarks, Section, curve};

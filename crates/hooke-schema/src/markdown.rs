@@ -35,6 +35,14 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
                 add_rows(table, &format!("{name}."), "", keys)
             }
             Form::Choice(tag, variants) | Form::Choices(tag, variants) => {
+                let is_shared = |key: &&Key| {
+                    variants.len() > 2
+                        && variants
+                            .iter()
+                            .all(|own| own.keys.iter().any(|&own| std::ptr::eq(own, *key)))
+                };
+                let shared: Vec<_> = variants[0].keys.iter().copied().filter(is_shared).collect();
+                add_rows(table, &format!("{name}."), "", &shared);
                 for variant in variants {
                     *table += &format!(
                         "| `{name}.{tag} = \"{}\"` | | | {} |\n",
@@ -45,7 +53,7 @@ fn add_rows(table: &mut String, prefix: &str, condition: &str, keys: &[&Key]) {
                         table,
                         &format!("{name}."),
                         &format!("With `{tag} = \"{}\"`. ", variant.name),
-                        variant.keys,
+                        &Vec::from_iter(variant.keys.iter().copied().filter(|own| !is_shared(own))),
                     );
                 }
             }

@@ -6,6 +6,7 @@ pub use hooke_expr::spelling::suggest;
 pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason};
 pub use hooke_models::theory::{Cycle, Swing, Theory};
 pub use hooke_ode::engine::Settings;
+pub use hooke_schema::Attachments;
 pub use hooke_schema::data::names as column_names;
 pub use hooke_schema::format::{exact, figure, harmless, quoted, round_step};
 pub use hooke_schema::key::{Allowed, Control, Form, Setting};
@@ -112,6 +113,25 @@ pub fn to_toml(draft: &Draft, checked: &Scene) -> Result<String, SceneError> {
 /// A scene's text, with its measured data in place of their files.
 pub fn with_data_inside(scene: &Scene, text: &str) -> Result<String, SceneError> {
     scene.with_data_inside(text)
+}
+
+/// The text of a draft's scene, with its data inside and its meshes named by their whole paths.
+pub fn for_another_folder(draft: &Draft, scene: &Scene, text: &str) -> Result<String, SceneError> {
+    if scene.mesh_files().is_empty() || !scene.mesh_files().iter().all(|own| own.path.exists()) {
+        return scene.with_data_inside(text);
+    }
+    let mut draft = draft.rewritten(text)?;
+    for file in scene.mesh_files() {
+        let whole = std::path::absolute(&file.path).unwrap_or_else(|_| file.path.clone());
+        draft.set(&file.key, &quoted(&whole.to_string_lossy()))?;
+    }
+    scene.with_data_inside(&draft.to_toml()?)
+}
+
+/// Lets a draft that can read no file read these.
+pub fn attach(mut draft: Draft, attachments: &Attachments) -> Draft {
+    draft.attachments = Some(attachments.clone());
+    draft
 }
 
 /// As `Link::fragment`, from each scene's text.

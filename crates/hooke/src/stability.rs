@@ -38,7 +38,7 @@ pub fn default_step(method: Method, model: &dyn Model, duration: f64) -> f64 {
         .extensions()
         .particles
         .filter(|_| method.needs_links() || has_contact);
-    let longest = particles.map_or(f64::INFINITY, |particles| particles.projection_step());
+    let longest = particles.map_or(f64::INFINITY, |own| own.longest_step(method.needs_links()));
     round_down(if method.needs_links() {
         longest
     } else {

@@ -6,7 +6,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use hooke::export::{Format, write_obj};
+use hooke::export::{Animation, Format, write_obj};
 use hooke::picture::Shape;
 use hooke::plot::Figure;
 use hooke::{Draft, Scene};
@@ -205,6 +205,13 @@ impl Output {
     }
 
     /// Returns a line for the summary.
+    pub fn write_animation(mut self, animation: &Animation) -> Outcome<String> {
+        let written = self.begin().and_then(|file| animation.write_glb(&file));
+        let what = format!("{} key frames", animation.frames());
+        Ok(self.describe(self.is_still_read(written)?, &what))
+    }
+
+    /// Returns a line for the summary.
     pub fn write_figure(self, mut figure: Figure, image: &Image) -> Outcome<String> {
         print::remarks(&[], &figure.restyle(&image.style));
         let encoded = figure.encode(image.format);
@@ -219,7 +226,7 @@ impl Output {
         let (mut text, folder) = (draft.to_toml()?, draft.path().and_then(Path::parent));
         // The scene's own files are named from its folder.
         if folder.unwrap_or(Path::new("")) != self.path.parent().unwrap_or(&self.path) {
-            text = hooke::internal::with_data_inside(&draft.check()?, &text)?;
+            text = hooke::internal::for_another_folder(draft, &draft.check()?, &text)?;
         }
         self.write_bytes(text.as_bytes(), what)
     }

@@ -260,6 +260,48 @@ fn the_advised_step_holds_on_a_nonlinear_model() {
     assert!((energy["end"].as_f64().unwrap() - energy["start"].as_f64().unwrap()).abs() < 1e-3);
 }
 
+/// Plays the file as a viewer would, and holds its last frame to the run's last state.
+#[test]
+fn an_animation_ends_where_the_run_does_and_keeps_its_texture() {
+    let folder = Folder::new();
+    folder.write(
+        "a.obj",
+        "v 0 0 0\nv 1 0 0\nv 0 0 1\nvt 0.25 0\nvt 1 0.75\nf 1/1 2/2 3/-1\n",
+    );
+    folder.write(
+        "a.toml",
+        "model = { kind = 'cloth', mesh = 'a.obj', pins = [1] }\nrun.duration = 1",
+    );
+    let state = folder.json("run a.toml -o a.glb --set run.sample=0.25", 0)["position"].clone();
+    let bytes = std::fs::read(folder.path("a.glb")).unwrap();
+    let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    let root: serde_json::Value = serde_json::from_slice(&bytes[20..20 + length]).unwrap();
+    let floats = |accessor: &serde_json::Value| {
+        let number = |value: &serde_json::Value| value.as_u64().unwrap() as usize;
+        let view = &root["bufferViews"][number(&root["accessors"][number(accessor)]["bufferView"])];
+        let own =
+            &bytes[28 + length + number(&view["byteOffset"])..][..number(&view["byteLength"])];
+        Vec::from_iter(own.as_chunks().0.iter().map(|&own| f32::from_le_bytes(own)))
+    };
+    let (primitive, sampler) = (
+        &root["meshes"][0]["primitives"][0],
+        &root["animations"][0]["samplers"][0],
+    );
+    assert_eq!(floats(&sampler["input"]), [0.0, 0.25, 0.5, 0.75, 1.0]);
+    assert_eq!(floats(&sampler["output"])[16..], [0.0, 0.0, 0.0, 1.0]);
+    assert_eq!(
+        floats(&primitive["attributes"]["TEXCOORD_0"]),
+        [0.25, 1.0, 1.0, 0.25, 1.0, 0.25]
+    );
+    let [start, change] =
+        [&primitive["attributes"], &primitive["targets"][3]].map(|own| floats(&own["POSITION"]));
+    assert!(
+        (0..9).all(|k| (f64::from(start[k] + change[k]) - state[k].as_f64().unwrap()).abs() < 1e-6)
+    );
+    assert!(folder.run("run a.toml -o b.glb --set run.sample=1e-4", 2)[1].contains("run.sample"));
+    assert!(folder.run("run pluck -o b.glb", 2)[1].contains("only cloth and springs"));
+}
+
 #[test]
 fn cloth_reports_its_measures_in_runs_and_sweeps() {
     let folder = Folder::new();

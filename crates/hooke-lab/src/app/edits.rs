@@ -1,7 +1,7 @@
 //! Changes to a scene: making them, taking them back, and keeping them where they are not lost.
 
 use eframe::egui::Context;
-use hooke::internal::{self, quoted};
+use hooke::internal;
 use hooke::{Draft, SceneError};
 
 use super::{Lab, Notice, OpenScene};
@@ -224,19 +224,8 @@ impl Lab {
     /// A scene's text for another folder.
     pub(super) fn portable_text(&self, index: usize) -> Result<String, SceneError> {
         let experiment = &self.session.experiments[index];
-        let mesh = experiment
-            .scene()
-            .input_file()
-            .and_then(|mesh| std::path::absolute(mesh).ok());
-        let Some(mesh) = mesh else {
-            return internal::with_data_inside(
-                experiment.scene(),
-                self.scenes[index].versions.text(),
-            );
-        };
-        let mut draft = experiment.draft();
-        draft.set("model.mesh", &quoted(&mesh.to_string_lossy()))?;
-        draft.to_toml()
+        let text = self.scenes[index].versions.text();
+        internal::for_another_folder(&experiment.draft(), experiment.scene(), text)
     }
 
     pub(super) fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {

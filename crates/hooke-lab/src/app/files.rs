@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use eframe::egui::{Context, OpenUrl};
+use eframe::egui::{Context, DroppedFileHandle, OpenUrl};
 use hooke::{BuiltIn, Draft, Link, SceneError, internal};
 
 use super::{Lab, Notice, OpenScene};
@@ -20,7 +20,12 @@ const WITHOUT_THE_POSE: &str = "The pose is left out: the scene's keys cannot ho
 
 impl Lab {
     pub(super) fn attend_to_files(&mut self, context: &Context) {
-        if let Some(file) = context.input(|input| input.raw.dropped_files.first().cloned()) {
+        let mut dropped = context.input(|input| input.raw.dropped_files.clone());
+        let is_scene = |file: &DroppedFileHandle| has_extension(file.path(), "toml");
+        // One scene is opened, after the files that it may need. On the desktop it finds them itself.
+        let scene = dropped.iter().find(|own| is_scene(own)).cloned();
+        dropped.retain(|own| !is_scene(own) && (scene.is_none() || !own.path().is_absolute()));
+        for file in dropped.into_iter().chain(scene) {
             self.host.open_dropped(file, self.sender(context));
         }
         while let Ok(message) = self.mail.1.try_recv() {
@@ -28,10 +33,7 @@ impl Lab {
             self.settle();
             match message {
                 HostMessage::Path(path) => self.open_path(context, &path),
-                HostMessage::File { name, bytes } if self.open_data(context, &name, &bytes) => {}
-                HostMessage::File { name, bytes } => {
-                    self.open_file(Draft::received(&name, &bytes), &name, None, &bytes);
-                }
+                HostMessage::File { name, bytes } => self.receive(context, name, bytes),
                 HostMessage::Link(link) => self.follow(link),
                 HostMessage::Saved(path) => self.note_saved(context, &path),
                 HostMessage::Downloaded(name) => {
@@ -81,11 +83,29 @@ impl Lab {
         }
     }
 
+    /// A file from the page, where those that are dropped together come in any order.
+    fn receive(&mut self, context: &Context, name: String, bytes: Vec<u8>) {
+        let text = internal::decode_text(&bytes).0;
+        if !is_scene(&name, &text) {
+            self.attachments.insert(&name, text);
+            let is_named = |own: &mut (_, Vec<u8>)| internal::decode_text(&own.1).0.contains(&name);
+            if let Some((name, bytes)) = self.waiting.take_if(is_named) {
+                return self.receive(context, name, bytes);
+            } else if self.scenes[self.selected].versions.text().contains(&name) {
+                return self.rewrite(context, self.selected, self.experiment().draft());
+            }
+        }
+        if !self.open_data(context, &name, &bytes) {
+            let has_opened = self.open_file(Draft::received(&name, &bytes), &name, None, &bytes);
+            self.waiting = (!has_opened).then_some((name, bytes));
+        }
+    }
+
     fn open_path(&mut self, context: &Context, path: &Path) {
         let name = path.display().to_string();
         match internal::read_file(path) {
             Ok(bytes) if self.open_data(context, &name, &bytes) => {}
-            Ok(bytes) => self.open_file(Draft::open(path), &name, Some(path), &bytes),
+            Ok(bytes) => _ = self.open_file(Draft::open(path), &name, Some(path), &bytes),
             Err(_) if path.is_dir() => self.show_error(format!(
                 "{name} is a folder. Open a scene's file, which ends in .toml."
             )),
@@ -99,11 +119,15 @@ impl Lab {
             internal::decode_text(bytes).0,
             &self.session.experiments[self.selected],
         );
-        let is_scene = name.ends_with(".toml")
-            || text.contains("[model")
-            || text.contains("#v=")
-            || Draft::parse(&text).is_ok();
-        let laid = (!is_scene).then(|| overlay::lay_over(context, experiment, name, &text));
+        if has_extension(Path::new(name), "obj") {
+            let key = format!("mesh = {}", internal::quoted(name));
+            let text =
+                format!("This is a mesh. Open a scene that names it, as a cloth with {key} does.");
+            self.show_message(context, text);
+            return true;
+        }
+        let laid =
+            (!is_scene(name, &text)).then(|| overlay::lay_over(context, experiment, name, &text));
         let Some((action, notice)) = laid.flatten() else {
             return false;
         };
@@ -115,17 +139,24 @@ impl Lab {
         true
     }
 
-    /// A scene with a mistake opens as text, to be corrected.
+    /// Returns whether it has opened without a mistake.
     fn open_file(
         &mut self,
         read: Result<Draft, SceneError>,
         name: &str,
         path: Option<&Path>,
         bytes: &[u8],
-    ) {
+    ) -> bool {
         let Err(error) = read.and_then(|draft| self.open(draft)) else {
-            return self.show_address(Address::New);
+            self.show_address(Address::New);
+            return true;
         };
+        self.open_as_text(error, name, path, bytes);
+        false
+    }
+
+    /// So that its mistake can be corrected.
+    fn open_as_text(&mut self, error: SceneError, name: &str, path: Option<&Path>, bytes: &[u8]) {
         let (text, damage) = internal::decode_text(bytes);
         if !has_a_model(&text) && !text.contains("#v=") {
             let what = if text.trim().is_empty() {
@@ -175,7 +206,9 @@ impl Lab {
 
     /// In place of the selected scene.
     fn open(&mut self, draft: Draft) -> Result<(), SceneError> {
+        let draft = internal::attach(draft, &self.attachments);
         self.session.replace(self.selected, draft)?;
+        self.waiting = None;
         let opened = OpenScene::new(&mut self.session.experiments[self.selected], &self.recent);
         let left = std::mem::replace(&mut self.scenes[self.selected], opened);
         self.tell_of_leaving(&[left]);
@@ -309,6 +342,17 @@ impl Lab {
         }
         self.show_message(context, text);
     }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    (path.extension()).is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+fn is_scene(name: &str, text: &str) -> bool {
+    name.ends_with(".toml")
+        || text.contains("[model")
+        || text.contains("#v=")
+        || Draft::parse(text).is_ok()
 }
 
 fn copied_link_notice(site: &str) -> String {

@@ -11,6 +11,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use eframe::egui::{Context, Pos2, Ui};
+use hooke::internal::{Attachments, attach};
 use hooke::{Draft, SceneError};
 use web_time::Instant;
 
@@ -122,6 +123,10 @@ pub struct Lab {
     /// When the last frame began, if it was playing, and how long it spent on stepping.
     last_frame: Option<(f64, Duration)>,
     next_look_at_files: f64,
+    /// The files that have been dropped on the page, other than scenes.
+    attachments: Attachments,
+    /// The name and the bytes of a dropped scene that has not opened, and may lack one of them.
+    waiting: Option<(String, Vec<u8>)>,
 }
 
 /// What a page's script can see of the lab.
@@ -141,6 +146,11 @@ pub struct LabStatus {
 
 impl Lab {
     pub fn new(drafts: Vec<Draft>, host: Box<dyn Host>) -> Result<Self, SceneError> {
+        let attachments = Attachments::default();
+        let drafts = drafts
+            .into_iter()
+            .map(|own| attach(own, &attachments))
+            .collect();
         let (mut session, recent) = (Session::new(drafts)?, Recent::load(&*host));
         Ok(Self {
             scenes: OpenScene::of_each(&mut session, &recent),
@@ -159,6 +169,8 @@ impl Lab {
             gallery: None,
             last_frame: None,
             next_look_at_files: 0.0,
+            attachments,
+            waiting: None,
         })
     }
 

@@ -1,7 +1,7 @@
 //! Turning pictures and trails into what the graphics card draws.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat3, Mat4, Vec3};
 use hooke::internal::round_step;
 use hooke::picture::{Picture, Point, Role, Surface};
 
@@ -11,6 +11,10 @@ use crate::theme::{Color, Palette};
 
 /// A shape this many distances away is on its way to infinity, and is drawn no farther.
 const FARTHEST: f64 = 30.0;
+/// Surfaces shadow each other within so many distances of what is looked at, in a map of so many
+/// texels across.
+const SHADOWED: f32 = 0.7;
+pub const SHADOW_MAP: u32 = 1024;
 /// Above this many members, they are drawn slimmer and cast no shadows.
 const MANY_MEMBERS: usize = 8;
 
@@ -35,6 +39,8 @@ pub struct Corner {
 #[derive(Default)]
 pub struct DrawList {
     pub(super) view: [[f32; 4]; 7],
+    /// The rest of `View`.
+    pub(super) light: [[f32; 4]; 5],
     pub(super) shadows: Vec<Capsule>,
     pub(super) solids: Vec<Capsule>,
     pub(super) ribbons: Vec<Capsule>,
@@ -153,6 +159,7 @@ impl DrawListBuilder<'_> {
                 self.add_trail(member, tint.unwrap_or(self.body), slimming, list)
             });
         }
+        self.set_light(list);
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness =
             |capsule: &Capsule| 2.0 * capsule.start[3] - capsule.start[2] - capsule.end[2];
@@ -187,6 +194,35 @@ impl DrawListBuilder<'_> {
             color(self.palette.grid, list.grid_spacing / distance),
         ]
         .map(|row| row.as_vec4().to_array());
+    }
+
+    /// The light comes from over the viewer's left shoulder, however the view is turned. Its map
+    /// covers the surfaces, as far as they are near what is looked at.
+    fn set_light(&self, list: &mut DrawList) {
+        let up = self.eye.rotation.y_axis.as_vec3();
+        let sun = (1.3 * up + Vec3::NEG_X * 0.6 + up.cross(Vec3::X) * 0.8).normalize();
+        let (across, along) = sun.any_orthonormal_pair();
+        let turn = Mat3::from_cols(across, along, -sun).transpose();
+        let (middle, reach) = (
+            turn * Vec3::Z,
+            Vec3::new(SHADOWED, SHADOWED, FARTHEST as f32),
+        );
+        let [low, high] = (list.corners.iter()).fold([Vec3::MAX, Vec3::MIN], |[low, high], own| {
+            let at = (turn * Vec3::from(own.at)).clamp(middle - reach, middle + reach);
+            [low.min(at), high.max(at)]
+        });
+        let size = 1.05 * (high - low).max(Vec3::splat(1e-3));
+        let width = size.x.max(size.y);
+        let to_light = Mat4::from_translation(Vec3::Z / 2.0)
+            * Mat4::from_scale(Vec3::new(
+                2.0 / width,
+                2.0 / width,
+                1.0 / (size.z + width / 10.0),
+            ))
+            * Mat4::from_translation(-low.midpoint(high))
+            * Mat4::from_mat3(turn);
+        list.light[..4].copy_from_slice(&to_light.to_cols_array_2d());
+        list.light[4] = sun.extend(width / SHADOW_MAP as f32).into();
     }
 
     fn capsule(&self, ends: [Point; 2], radius: f64, [r, g, b]: Color, opacity: f64) -> Capsule {

@@ -4,6 +4,7 @@ mod draw_list;
 #[cfg(not(target_family = "wasm"))]
 mod offscreen;
 mod pipelines;
+mod shadow_map;
 
 use std::cell::OnceCell;
 
@@ -13,6 +14,7 @@ use eframe::wgpu::{self, TextureUsages};
 #[cfg(not(target_family = "wasm"))]
 pub use offscreen::Offscreen;
 use pipelines::{COLOR, DEPTH, Pipelines};
+use shadow_map::ShadowMap;
 
 /// Capsules smooth their own edges, so only a draw list with surfaces pays for so many samples in a
 /// pixel.
@@ -29,7 +31,9 @@ pub struct Target {
 pub struct Renderer {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    layout: wgpu::BindGroupLayout,
+    /// For the view, and for the map of shadows.
+    layouts: [wgpu::BindGroupLayout; 2],
+    shadow_map: OnceCell<ShadowMap>,
     /// For one sample, and for several.
     pipelines: [OnceCell<Pipelines>; 2],
 }
@@ -52,7 +56,8 @@ impl Renderer {
         Self {
             device: device.clone(),
             queue: queue.clone(),
-            layout,
+            layouts: [layout, ShadowMap::layout(device)],
+            shadow_map: OnceCell::new(),
             pipelines: Default::default(),
         }
     }
@@ -118,7 +123,7 @@ impl Renderer {
         let has_surfaces = !triangles.is_empty();
         let samples = if has_surfaces { SAMPLES } else { 1 };
         let pipelines = self.pipelines[usize::from(has_surfaces)]
-            .get_or_init(|| Pipelines::new(&self.device, &self.layout, samples));
+            .get_or_init(|| Pipelines::new(&self.device, &self.layouts, samples));
         let [color, depth] = match has_surfaces {
             true => target
                 .fine
@@ -137,18 +142,43 @@ impl Renderer {
                 })
         };
         let view = buffer(
-            bytemuck::cast_slice(&list.view),
+            bytemuck::cast_slice(&[&list.view[..], &list.light].concat()),
             wgpu::BufferUsages::UNIFORM,
         );
         let bindings = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout: &self.layout,
+            layout: &self.layouts[0],
             entries: &[wgpu::BindGroupEntry {
                 binding: 0,
                 resource: view.as_entire_binding(),
             }],
         });
         let mut encoder = self.device.create_command_encoder(&Default::default());
+        let batches = triangles.chunks(self.most_in_a_buffer::<[u32; 3]>());
+        let batches: Vec<_> = batches
+            .map(|batch| buffer(bytemuck::cast_slice(batch), wgpu::BufferUsages::INDEX))
+            .collect();
+        let corners =
+            has_surfaces.then(|| buffer(bytemuck::cast_slice(corners), wgpu::BufferUsages::VERTEX));
+        let draw_surfaces = |pass: &mut wgpu::RenderPass, pipeline| {
+            pass.set_pipeline(pipeline);
+            for (corners, batch) in corners
+                .iter()
+                .flat_map(|own| std::iter::repeat(own).zip(&batches))
+            {
+                pass.set_vertex_buffer(0, corners.slice(..));
+                pass.set_index_buffer(batch.slice(..), wgpu::IndexFormat::Uint32);
+                pass.draw_indexed(0..(batch.size() / 4) as u32, 0, 0..1);
+            }
+        };
+        let shadow_map = has_surfaces.then(|| {
+            let map =
+                (self.shadow_map).get_or_init(|| ShadowMap::new(&self.device, &self.layouts[1]));
+            let mut pass = map.begin(&mut encoder);
+            pass.set_bind_group(0, &bindings, &[]);
+            draw_surfaces(&mut pass, &pipelines.shadow_map);
+            map
+        });
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: color,
@@ -182,20 +212,10 @@ impl Renderer {
             }
         };
         draw_capsules(&mut pass, &pipelines.shadows, &list.shadows);
-        if has_surfaces {
-            let corners = buffer(bytemuck::cast_slice(corners), wgpu::BufferUsages::VERTEX);
-            pass.set_vertex_buffer(0, corners.slice(..));
-            let batches = triangles.chunks(self.most_in_a_buffer::<[u32; 3]>());
-            let batches: Vec<_> = batches
-                .map(|batch| buffer(bytemuck::cast_slice(batch), wgpu::BufferUsages::INDEX))
-                .collect();
-            for pipeline in [&pipelines.surface_shadows, &pipelines.surfaces] {
-                pass.set_pipeline(pipeline);
-                for batch in &batches {
-                    pass.set_index_buffer(batch.slice(..), wgpu::IndexFormat::Uint32);
-                    pass.draw_indexed(0..(batch.size() / 4) as u32, 0, 0..1);
-                }
-            }
+        if let Some(map) = shadow_map {
+            draw_surfaces(&mut pass, &pipelines.surface_shadows);
+            pass.set_bind_group(1, &map.bindings, &[]);
+            draw_surfaces(&mut pass, &pipelines.surfaces);
         }
         draw_capsules(&mut pass, &pipelines.solids, &list.solids);
         draw_capsules(&mut pass, &pipelines.ribbons, &list.ribbons);

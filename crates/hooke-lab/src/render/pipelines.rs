@@ -11,18 +11,22 @@ pub struct Pipelines {
     pub backdrop: RenderPipeline,
     pub shadows: RenderPipeline,
     pub surface_shadows: RenderPipeline,
+    pub shadow_map: RenderPipeline,
     pub surfaces: RenderPipeline,
     pub solids: RenderPipeline,
     pub ribbons: RenderPipeline,
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, layout: &wgpu::BindGroupLayout, samples: u32) -> Self {
+    pub fn new(device: &wgpu::Device, layouts: &[wgpu::BindGroupLayout; 2], samples: u32) -> Self {
         let module = device.create_shader_module(wgpu::include_wgsl!("shapes.wgsl"));
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(layout)],
-            immediate_size: 0,
+        // Only the surfaces read the map of shadows.
+        let [plain, shadowed] = [1, 2].map(|count| {
+            device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label: None,
+                bind_group_layouts: &layouts.each_ref().map(Some)[..count],
+                immediate_size: 0,
+            })
         });
         let capsules = [Some(wgpu::VertexBufferLayout {
             array_stride: size_of::<Capsule>() as u64,
@@ -40,10 +44,19 @@ impl Pipelines {
             (&capsules[..], PrimitiveTopology::TriangleStrip),
             (&corners[..], PrimitiveTopology::TriangleList),
         );
-        let pipeline = |vertex, fragment, (buffers, topology), writes_depth| {
+        let pipeline = |vertex, fragment: Option<&str>, (buffers, topology), writes_depth| {
+            let targets = [Some(wgpu::ColorTargetState {
+                format: COLOR,
+                blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+                write_mask: wgpu::ColorWrites::ALL,
+            })];
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(fragment),
-                layout: Some(&layout),
+                label: Some(vertex),
+                layout: Some(if fragment == Some("weave") {
+                    &shadowed
+                } else {
+                    &plain
+                }),
                 vertex: wgpu::VertexState {
                     module: &module,
                     entry_point: Some(vertex),
@@ -62,17 +75,13 @@ impl Pipelines {
                     bias: Default::default(),
                 }),
                 multisample: wgpu::MultisampleState {
-                    count: samples,
+                    count: fragment.map_or(1, |_| samples),
                     ..Default::default()
                 },
-                fragment: Some(wgpu::FragmentState {
+                fragment: fragment.map(|name| wgpu::FragmentState {
                     module: &module,
-                    entry_point: Some(fragment),
-                    targets: &[Some(wgpu::ColorTargetState {
-                        format: COLOR,
-                        blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-                        write_mask: wgpu::ColorWrites::ALL,
-                    })],
+                    entry_point: Some(name),
+                    targets: &targets,
                     compilation_options: Default::default(),
                 }),
                 multiview_mask: None,
@@ -82,15 +91,16 @@ impl Pipelines {
         Self {
             backdrop: pipeline(
                 "whole_screen",
-                "backdrop",
+                Some("backdrop"),
                 (&[][..], PrimitiveTopology::TriangleStrip),
                 false,
             ),
-            shadows: pipeline("shadow_quad", "shadow", cards, false),
-            surface_shadows: pipeline("flattened", "shade", triangles, true),
-            surfaces: pipeline("fabric", "weave", triangles, true),
-            solids: pipeline("card", "solid", cards, true),
-            ribbons: pipeline("card", "ribbon", cards, false),
+            shadows: pipeline("shadow_quad", Some("shadow"), cards, false),
+            surface_shadows: pipeline("flattened", Some("shade"), triangles, true),
+            shadow_map: pipeline("seen_from_the_light", None, triangles, true),
+            surfaces: pipeline("fabric", Some("weave"), triangles, true),
+            solids: pipeline("card", Some("solid"), cards, true),
+            ribbons: pipeline("card", Some("ribbon"), cards, false),
         }
     }
 }

@@ -12,9 +12,15 @@ struct View {
     // The fourth parts are the radius of the ground, and the spacing of its grid.
     ground: vec4<f32>,
     grid: vec4<f32>,
+    // To the space of the map of shadows: across it from -1 to 1, and its depth from 0 to 1.
+    to_light: mat4x4<f32>,
+    // The direction of the light that casts them. The fourth part is the width of a texel.
+    sun: vec4<f32>,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
+@group(1) @binding(0) var shadow_map: texture_depth_2d;
+@group(1) @binding(1) var is_nearer: sampler_comparison;
 
 const NEAREST: f32 = 0.02;
 const LIGHT: vec3<f32> = vec3(-0.42, 0.64, 0.64);
@@ -154,6 +160,25 @@ fn fabric(corner: Corner) -> Fabric {
     return Fabric(clip(corner.at), corner.at, corner.normal, corner.pattern, corner.color);
 }
 
+@vertex
+fn seen_from_the_light(corner: Corner) -> @builtin(position) vec4<f32> {
+    return view.to_light * vec4(corner.at, 1.0);
+}
+
+// The share of the light that reaches a point. It is looked up a little off the surface, on the lit side, so that a
+// surface does not shadow itself, and over a few texels, so that the edge is soft.
+fn sunlight(at: vec3<f32>, outward: vec3<f32>) -> f32 {
+    let lifted = at + view.sun.w * (3.0 * outward * sign(dot(outward, view.sun.xyz)) + view.sun.xyz);
+    let place = (view.to_light * vec4(lifted, 1.0)).xyz;
+    let texel = 1.5 / vec2<f32>(textureDimensions(shadow_map));
+    var sum = 0.0;
+    for (var k = 0; k < 9; k++) {
+        let aside = vec2(f32(k % 3 - 1), f32(k / 3 - 1)) * texel;
+        sum += textureSampleCompareLevel(shadow_map, is_nearer, place.xy * vec2(0.5, -0.5) + 0.5 + aside, place.z);
+    }
+    return select(sum / 9.0, 1.0, max(abs(place.x), abs(place.y)) > 1.0 || place.z > 1.0);
+}
+
 @fragment
 fn weave(fabric: Fabric) -> @location(0) vec4<f32> {
     // Whichever side is seen is lit. The normal's z points toward the eye.
@@ -164,15 +189,17 @@ fn weave(fabric: Fabric) -> @location(0) vec4<f32> {
     // Gingham: two sets of pale stripes, palest where they cross.
     let pale = fabric.color.a * (stripes.x + stripes.y) * 0.5;
     let base = mix(fabric.color.rgb * fabric.color.rgb, vec3(0.9), pale * pale * 0.6 + pale * 0.25);
-    let facing = dot(normal, LIGHT);
-    return vec4(sqrt(base * (0.16 + 0.1 * normal.z + 0.06 * normal.y + 0.8 * max(facing, 0.0) + 0.12 * max(-facing, 0.0))), 1.0);
+    let facing = dot(normal, view.sun.xyz * vec3(1.0, 1.0, -1.0));
+    // Some of the light comes through from behind.
+    let direct = (0.72 * max(facing, 0.0) + 0.12 * max(-facing, 0.0)) * sunlight(fabric.at, outward);
+    return vec4(sqrt(base * (0.17 + 0.17 * normal.z + 0.06 * normal.y + direct)), 1.0);
 }
 
 // A surface laid flat on the ground along the light. All of it has one depth, so its folds do not darken it twice.
 @vertex
 fn flattened(corner: Corner) -> @builtin(position) vec4<f32> {
     let height = max(dot(corner.at, view.up.xyz) + view.up.w, 0.0);
-    let place = clip(corner.at - height * (view.up.xyz - 0.12 * view.east.xyz + 0.2 * view.south.xyz));
+    let place = clip(corner.at - height * view.sun.xyz / dot(view.sun.xyz, view.up.xyz));
     return vec4(place.xy, 0.5 * place.w, place.w);
 }
 

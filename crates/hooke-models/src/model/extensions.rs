@@ -1,12 +1,13 @@
 //! What only some models have. Each is a small trait, which a model offers through
 //! `Model::extensions`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use glam::DAffine3;
 use hooke_expr::{Cycle, Meaning};
 use hooke_ode::engine::Settings;
-use hooke_ode::{ErrorKind, System};
+use hooke_ode::{ErrorKind, Method, System};
 
 use crate::catalog::Catalog;
 use crate::keys::StartKey;
@@ -160,15 +161,32 @@ pub trait Earthquakes {
     fn load(&self, t: f64, y: &[f64]) -> f64;
 }
 
+#[derive(Clone)]
+pub struct MeshFile {
+    /// The one that names it.
+    pub key: String,
+    pub path: PathBuf,
+}
+
 /// Particles in space, joined by links.
 pub trait Particles {
-    /// The longest default step for correcting links, and for contact.
-    fn projection_step(&self) -> f64;
+    /// The default step for correcting links, or else the longest for contact.
+    fn longest_step(&self, corrects_links: bool) -> f64;
 
     fn shape(&self, y: &[f64]) -> Shape;
 
-    /// The mesh that it was read from.
-    fn source(&self) -> Option<&Path>;
+    fn can_tear(&self) -> bool;
+
+    /// Each in its own coordinates. A floor that stands still has no triangles.
+    fn obstacle_shapes(&self) -> Vec<Shape>;
+
+    fn obstacle_poses(&self, t: f64) -> Vec<DAffine3>;
+
+    /// The meshes that it was read from.
+    fn files(&self) -> &[MeshFile];
+
+    /// Says so if a script has forced it through itself or into a solid, since the start.
+    fn crossing_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String>;
 
     fn looks(&self) -> &'static [Look];
 

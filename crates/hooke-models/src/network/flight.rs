@@ -11,9 +11,10 @@ use hooke_ode::engine::{Settings, Span, StepRequest, Stepper, StepperState};
 use hooke_ode::{ErrorKind, Method, Stats};
 use serde::{Deserialize, Serialize};
 
-use super::Network;
+use super::obstacle::Convex;
 use super::smooth::{Interrupted, Smooth};
 use super::stepping::Stepping;
+use super::{Link, Network};
 use crate::picture::Point;
 use crate::stepper::{ModelStepper, Pullable, total};
 
@@ -128,22 +129,37 @@ impl Network {
     /// About how long it will go before it touches an obstacle or tears, at twice its present
     /// speeds. It is not above zero if it does so now.
     fn clear_time(&self, state: &[f64]) -> f64 {
+        // A script may do anything between two looks.
+        if self.has_moving_obstacles() || !self.moves.is_empty() {
+            return 0.0;
+        }
         let state = self.parts(state);
+        // No point of a triangle is farther than this from its nearest corner.
+        let sides = self
+            .whole_triangles(state)
+            .flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]);
+        let length = |ends: [u32; 2]| {
+            DVec3::from(state.x[ends[0] as usize]).distance(state.x[ends[1] as usize].into())
+        };
+        let spread = sides.map(length).fold(0.0, f64::max) / 3.0_f64.sqrt();
+        let clearance = |at: DVec3| {
+            let distances = self.obstacles.iter().map(|own| {
+                own.distance(at).0 - spread * f64::from(own.convex() != Some(Convex::Floor))
+            });
+            distances.fold(f64::MAX.sqrt(), f64::min) - self.thickness
+        };
         let time = |gap: f64, speed: f64| gap / (2.0 * speed + (gap * self.gravity).abs().sqrt());
-        let free = (0..self.count()).filter(|&particle| self.inverse_mass(particle) > 0.0);
+        let free = (0..self.count()).filter(|&particle| self.is_free(particle));
         let to_obstacles = free.map(|particle| {
             time(
-                self.clearance(state.x[particle]).min(f64::MAX.sqrt()),
+                clearance(state.x[particle].into()),
                 DVec3::from(state.v[particle]).length(),
             )
         });
-        let to_tears = self.tear.into_iter().flat_map(|strain| {
-            self.whole_links(state)
-                .filter(|link| link.rest > 0.0)
-                .map(move |link| {
-                    let gap = (1.0 + strain) * link.rest - link.span(state.x).length();
-                    time(gap, link.span(state.v).length())
-                })
+        let can_tear = |link: &&Link| self.breaking_stretch(link).is_finite();
+        let to_tears = self.whole_links(state).filter(can_tear).map(|link| {
+            let gap = link.rest + self.breaking_stretch(link) - link.span(state.x).length();
+            time(gap, link.span(state.v).length())
         });
         to_obstacles.chain(to_tears).fold(f64::INFINITY, f64::min)
     }
@@ -157,7 +173,7 @@ impl Stepper for Flight {
     fn reset(&mut self, t: f64, y: &[f64]) {
         let state = &mut self.state;
         state.end.copy_from_slice(y);
-        self.network.tidy(&mut state.end);
+        self.network.tidy(t, &mut state.end);
         (state.span, state.fixed_steps) = (Span::at(t), None);
         state.will_switch = self.network.clear_time(&state.end) <= 0.0;
         self.adaptive.reset(t, y);

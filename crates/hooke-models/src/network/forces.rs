@@ -9,7 +9,7 @@ use hooke_ode::{Drag, ErrorKind, Jacobian, Method, SecondOrder};
 use super::grab::PointerGrab;
 use super::rigid::RigidLinks;
 use super::wind::Airflow;
-use super::{Network, StateView, add_to};
+use super::{Network, StateView, Triple, add_to};
 use crate::constrained::{ActiveSet, Level, Solver};
 
 pub struct NetworkForces {
@@ -18,6 +18,8 @@ pub struct NetworkForces {
     pub grab: Option<PointerGrab>,
     inverse_masses: Vec<f64>,
     flow: RefCell<Airflow>,
+    /// Working space: the state, with the particles that follow scripts in their places.
+    scripted: RefCell<[Vec<Triple>; 2]>,
     /// For rigid links. Which of them are redundant changes only at the end of a step.
     pub rigid: Option<RefCell<(Solver, ActiveSet)>>,
     method: Method,
@@ -39,13 +41,27 @@ impl NetworkForces {
             broken: Vec::new(),
             grab: None,
             flow: RefCell::default(),
+            scripted: RefCell::default(),
         }
     }
 
-    fn state<'a>(&'a self, q: &'a [f64], v: &'a [f64]) -> StateView<'a> {
+    fn state<'a>(
+        &'a self,
+        t: f64,
+        motion: [&'a [f64]; 2],
+        scripted: &'a mut [Vec<Triple>; 2],
+    ) -> StateView<'a> {
+        let [mut x, mut v] = motion.map(|own| own.as_chunks().0);
+        if !self.network.moves.is_empty() {
+            let [places, velocities] = scripted;
+            x.clone_into(places);
+            v.clone_into(velocities);
+            self.network.follow_scripts(t, places, velocities);
+            (x, v) = (places, velocities);
+        }
         StateView {
-            x: q.as_chunks().0,
-            v: v.as_chunks().0,
+            x,
+            v,
             broken: &self.broken,
         }
     }
@@ -68,7 +84,8 @@ pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
 impl NetworkForces {
     /// Without the rigid links.
     fn free_acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
-        let (network, state) = (&*self.network, self.state(q, v));
+        let (network, scripted) = (&*self.network, &mut self.scripted.borrow_mut());
+        let state = self.state(t, [q, v], scripted);
         out.fill(0.0);
         let out = out.as_chunks_mut().0;
         for link in network
@@ -212,11 +229,12 @@ impl SecondOrder for NetworkForces {
 
     /// It leaves out the wind, and the turning of a damper, which only slows Newton's method a
     /// little.
-    fn acceleration_jacobian(&self, _t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
+    fn acceleration_jacobian(&self, t: f64, q: &[f64], v: &[f64], out: &mut Jacobian) -> bool {
         if self.rigid.is_some() {
             return false;
         }
-        let state = self.state(q, v);
+        let scripted = &mut self.scripted.borrow_mut();
+        let state = self.state(t, [q, v], scripted);
         for link in self.network.whole_links(state) {
             let (length, along) = length_and_direction(link.span(state.x));
             let lengthwise = DMat3::from_cols(along * along.x, along * along.y, along * along.z);

@@ -1,19 +1,20 @@
 //! How a network looks.
 
-use std::f64::consts::{PI, TAU};
+use glam::{DAffine3, DQuat, DVec3, Vec3Swizzles};
 
-use glam::DVec3;
-
-use super::obstacle::Solid;
-use super::{Network, StateView};
-use crate::picture::{Bounds, Handle, Look, Picture, Role, Surface};
+use super::obstacle::{Convex, Obstacle, Solid};
+use super::{Network, Sheet, StateView};
+use crate::picture::{self, Bounds, Handle, Look, Picture, Role, Shape, Surface};
 
 /// Links beyond this many are thinned out.
 const MOST_RODS: usize = 100_000;
-const CHECKS_ACROSS: f64 = 8.0;
+const CHECKS_ACROSS: f32 = 8.0;
+/// The view holds what lies within so many of its sizes, and where scripts lead in so long.
+const FARTHEST_SHOWN: f64 = 6.0;
+const SECONDS_SHOWN: f64 = 5.0;
 
 impl Network {
-    pub(super) fn draw_parts(&self, state: StateView, picture: &mut Picture) {
+    pub(super) fn draw_parts(&self, t: f64, state: StateView, picture: &mut Picture) {
         let (extent, is_cloth) = (self.extent(), !self.triangles.is_empty());
         let usual = if is_cloth {
             extent / (self.count() as f64).sqrt()
@@ -72,33 +73,74 @@ impl Network {
             }
         }
         for (index, obstacle) in self.obstacles.iter().enumerate() {
-            if let Solid::Sphere { center, radius } = obstacle.solid {
-                // A little small, since the flat triangles between particles dip toward it.
-                picture.surfaces.push(ball(
-                    center,
-                    radius - (usual * usual / radius / 3.0).min(0.1 * radius),
-                ));
-                picture.handles.push(Handle {
+            draw_obstacle(obstacle, obstacle.pose(t), extent, picture);
+            picture.handles.extend(obstacle.can_be_dragged().then(|| {
+                let [low, high] = obstacle.solid.mesh().bounds;
+                Handle {
                     part: self.count() + index,
-                    at: center.into(),
-                    radius,
-                });
-            }
+                    at: obstacle.center.into(),
+                    radius: obstacle.solid.radius() + (high - low).min_element() / 2.0,
+                }
+            }));
         }
     }
 
-    /// The checks lie across the two longest sides of the starting box.
-    fn surface(&self, state: StateView) -> Surface {
+    /// The place of a particle across the two longest sides of the starting box, as a share of the
+    /// longer.
+    fn flattening(&self) -> impl Fn(&DVec3) -> [f32; 2] {
         let [low, high] = self.starting_box();
-        let (thinnest, scale) = ((high - low).min_position(), CHECKS_ACROSS / self.extent());
-        let pattern = |at: &DVec3| [1, 2].map(|k| ((at - low)[(thinnest + k) % 3] * scale) as f32);
-        let triangles = self.whole_triangles(state).collect();
+        let (thinnest, scale) = ((high - low).min_position(), 1.0 / self.extent());
+        move |at| [1, 2].map(|k| ((at - low)[(thinnest + k) % 3] * scale) as f32)
+    }
+
+    fn surface(&self, state: StateView) -> Surface {
+        let flattened = self.rest.iter().map(self.flattening());
         Surface {
             points: state.x.to_vec(),
-            pattern: self.rest.iter().map(pattern).collect(),
-            triangles,
+            pattern: flattened
+                .map(|own| own.map(|x| CHECKS_ACROSS * x))
+                .collect(),
+            triangles: self.whole_triangles(state).collect(),
             role: Role::Body,
         }
+    }
+
+    /// A grid fills its texture, with its first row at the top.
+    pub(super) fn shape(&self, state: StateView) -> Shape {
+        let flatten = self.flattening();
+        let at = |particle: usize| match self.sheet {
+            Some(Sheet { columns, rows, .. }) => [
+                (particle % columns) as f32 / (columns - 1) as f32,
+                1.0 - (particle / columns) as f32 / (rows - 1) as f32,
+            ],
+            None => flatten(&self.rest[particle]),
+        };
+        let texture = |index: usize| {
+            let made = || self.triangles[index].map(|corner| at(corner as usize));
+            self.texture.get(index).copied().unwrap_or_else(made)
+        };
+        let links = self.whole_links(state).filter(|_| !self.is_cloth());
+        Shape {
+            points: state.x.to_vec(),
+            triangles: self.whole_triangles(state).collect(),
+            texture: self.whole_places(state).map(texture).collect(),
+            lines: links.map(|link| link.ends).collect(),
+        }
+    }
+
+    pub(super) fn obstacle_shapes(&self) -> Vec<Shape> {
+        let shape = |obstacle: &Obstacle| {
+            let (mut picture, mut shape) = (Picture::default(), Shape::default());
+            draw_obstacle(obstacle, DAffine3::IDENTITY, self.extent(), &mut picture);
+            for surface in picture.surfaces {
+                let first = shape.points.len() as u32;
+                (shape.triangles)
+                    .extend(surface.triangles.iter().map(|own| own.map(|k| first + k)));
+                shape.points.extend(surface.points);
+            }
+            shape
+        };
+        self.obstacles.iter().map(shape).collect()
     }
 
     pub(super) fn expected_bounds(&self) -> Bounds {
@@ -125,12 +167,29 @@ impl Network {
             _ => {}
         }
         let mut floor = f64::NEG_INFINITY;
+        let mut include = |at: DVec3, radius: f64| {
+            // A script may run away, or have no value.
+            if at.distance(self.rest[0]) < FARTHEST_SHOWN * extent {
+                (low, high) = (low.min(at - radius), high.max(at + radius));
+            }
+        };
+        for t in (0..=32).map(|k| self.start_time + f64::from(k) / 32.0 * SECONDS_SHOWN) {
+            self.scripted(t).for_each(|(_, at)| include(at, 0.0));
+        }
         for obstacle in &self.obstacles {
-            match obstacle.solid {
-                Solid::Floor { height } => floor = floor.max(height),
-                Solid::Sphere { center, radius } => {
-                    (low, high) = (low.min(center - radius), high.max(center + radius))
+            let (pose, corners) = (obstacle.pose(self.start_time), obstacle.solid.mesh().bounds);
+            match obstacle.convex() {
+                Some(Convex::Floor) if obstacle.moves() => {
+                    include(pose.translation.with_xz(self.rest[0].xz()), 0.0)
                 }
+                Some(Convex::Floor) => floor = floor.max(obstacle.center.y),
+                _ => (0..8).for_each(|bits: usize| {
+                    let corner = [0, 1, 2].map(|axis| corners[bits >> axis & 1][axis]);
+                    include(
+                        pose.transform_point3(corner.into()),
+                        obstacle.solid.radius(),
+                    );
+                }),
             }
         }
         let margin = DVec3::splat(0.06 * extent);
@@ -144,24 +203,55 @@ impl Network {
     }
 }
 
-fn ball(center: DVec3, radius: f64) -> Surface {
-    const AROUND: u32 = 48;
-    const DOWN: u32 = 24;
-    let point = |k: u32| {
-        let ((sin, cos), (girth, height)) = (
-            (TAU * f64::from(k % AROUND) / f64::from(AROUND)).sin_cos(),
-            (PI * f64::from(k / AROUND) / f64::from(DOWN)).sin_cos(),
+/// One that turns has checks. A floor that stands still is the viewer's own ground.
+fn draw_obstacle(obstacle: &Obstacle, pose: DAffine3, extent: f64, picture: &mut Picture) {
+    let has_checks = obstacle.spin.is_some();
+    let mut add = |solid, middle: DVec3, half: DVec3, turn: DQuat| {
+        let placing = pose * DAffine3::from_scale_rotation_translation(half, turn, middle);
+        picture.solid(
+            solid,
+            placing,
+            has_checks || obstacle.convex() == Some(Convex::Floor),
+            Role::Support,
         );
-        (center + radius * DVec3::new(girth * cos, height, girth * sin)).into()
     };
-    let triangles = (0..AROUND * DOWN).flat_map(|k| {
-        let next = k - k % AROUND + (k + 1) % AROUND;
-        [[k, next, k + AROUND], [next, next + AROUND, k + AROUND]]
-    });
-    Surface {
-        points: (0..AROUND * (DOWN + 1)).map(point).collect(),
-        pattern: Vec::new(),
-        triangles: triangles.collect(),
-        role: Role::Support,
+    match obstacle.solid {
+        Solid::Convex(Convex::Floor) if obstacle.moves() => {
+            let half = extent * DVec3::new(2.0, 0.01, 2.0);
+            add(
+                picture::Solid::Box,
+                DVec3::NEG_Y * half,
+                half,
+                DQuat::IDENTITY,
+            );
+        }
+        Solid::Convex(Convex::Floor) => {}
+        Solid::Convex(Convex::Box { half }) => {
+            add(picture::Solid::Box, DVec3::ZERO, half, DQuat::IDENTITY)
+        }
+        Solid::Convex(Convex::Round { half, radius }) => {
+            let axis = obstacle.spin.as_ref().map_or(DVec3::Y, |own| own.1);
+            let turn = DQuat::from_rotation_arc(DVec3::Z, half.normalize_or(axis));
+            add(picture::Solid::Ball, half, DVec3::splat(radius), turn);
+            if half != DVec3::ZERO {
+                add(picture::Solid::Ball, -half, DVec3::splat(radius), turn);
+                add(
+                    picture::Solid::Cylinder,
+                    DVec3::ZERO,
+                    DVec3::new(radius, radius, half.length()),
+                    turn,
+                );
+            }
+        }
+        Solid::Mesh(ref mesh) => {
+            let (points, triangles) = mesh.creased();
+            let place = |&own: &u32| pose.transform_point3(mesh.points[own as usize]).into();
+            picture.surfaces.push(Surface {
+                points: points.iter().map(place).collect(),
+                pattern: Vec::new(),
+                triangles: triangles.clone(),
+                role: Role::Support,
+            });
+        }
     }
 }

@@ -6,37 +6,44 @@
 // Indexed loops over small fixed arrays are what unrolls into registers.
 #![allow(clippy::needless_range_loop)]
 
-mod collision;
-mod contacts;
+mod contact;
 mod flight;
 mod forces;
 mod grab;
+mod groups;
 mod implicit;
 pub mod keys;
 mod look;
+mod mesh;
 mod model;
+mod obj;
 mod obstacle;
+mod order;
 mod projection;
 mod rigid;
 mod rigid_contact;
 mod scales;
 mod scheme;
+mod script;
 mod sheet;
 mod smooth;
 mod stepping;
 mod tethers;
+mod triple;
 mod wind;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use glam::DVec3;
+use hooke_ode::Method;
+pub use mesh::Mesh;
 use obstacle::Obstacle;
 pub use sheet::{LINK_PATTERNS, Sheet};
 pub use wind::Wind;
 
 pub use self::model::{MOST_FOR_IMPLICIT, NetworkModel, SELF_COLLISION_NEEDS};
+use crate::extensions::MeshFile;
 use crate::picture::Bounds;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,18 +72,24 @@ pub struct Network {
     pub pinned: Vec<bool>,
     pub links: Vec<Link>,
     pub triangles: Vec<[u32; 3]>,
+    /// A mesh's own coordinates at each triangle's corners, if it has them.
+    pub texture: Vec<[[f32; 2]; 3]>,
     /// A mesh's repeated vertices, each with its original. A copy has no mass and no links, and
     /// only follows.
     pub twins: Vec<(u32, u32)>,
     /// Set if the particles and links form a regular grid.
     pub sheet: Option<Sheet>,
-    pub source: Option<PathBuf>,
+    pub files: Vec<MeshFile>,
+    pub start_time: f64,
+    pub moves: Vec<script::Move>,
     pub gravity: f64,
     pub damping: f64,
     pub wind: Option<Wind>,
     pub obstacles: Vec<Obstacle>,
     pub thickness: f64,
-    pub self_collision: bool,
+    /// None leaves it to the method.
+    pub self_collision: Option<bool>,
+    pub self_friction: f64,
     pub has_tethers: bool,
     pub tear: Option<f64>,
     pub derived: Derived,
@@ -88,8 +101,13 @@ pub struct Network {
 pub struct Derived {
     /// The links along each triangle's sides.
     sides: OnceLock<Vec<[Option<u32>; 3]>>,
-    nearest_pins: OnceLock<Vec<tethers::NearestPins>>,
+    tethers: OnceLock<tethers::Tethers>,
+    order: OnceLock<Arc<order::Order>>,
+    geometry: OnceLock<Arc<contact::Geometry>>,
+    usual_link: OnceLock<f64>,
+    travel_step: OnceLock<f64>,
     timescales: OnceLock<crate::Timescales>,
+    has_pins: OnceLock<bool>,
     has_rigid_links: OnceLock<bool>,
     rigid_links: OnceLock<Option<Arc<rigid::RigidLinks>>>,
     has_damped_links: OnceLock<bool>,
@@ -106,7 +124,16 @@ struct StateView<'a> {
     broken: &'a [f64],
 }
 
-impl StateView<'_> {
+impl<'a> StateView<'a> {
+    /// Only to tell which links are whole.
+    fn of_links(broken: &'a [f64]) -> Self {
+        Self {
+            x: &[],
+            v: &[],
+            broken,
+        }
+    }
+
     /// While a link breaks, between two steps, it counts as whole.
     #[inline(always)]
     fn is_whole(&self, link: usize) -> bool {
@@ -158,14 +185,30 @@ impl Network {
         (x, v, broken)
     }
 
-    /// Zero for a particle that nothing moves.
+    fn is_cloth(&self) -> bool {
+        !self.triangles.is_empty()
+    }
+
+    /// Whether forces move a particle.
+    #[inline(always)]
+    fn is_free(&self, particle: usize) -> bool {
+        !self.pinned[particle] && self.masses[particle] > 0.0
+    }
+
+    /// Zero for one that is not free.
     #[inline(always)]
     fn inverse_mass(&self, particle: usize) -> f64 {
-        if self.pinned[particle] || self.masses[particle] == 0.0 {
-            0.0
-        } else {
+        if self.is_free(particle) {
             1.0 / self.masses[particle]
+        } else {
+            0.0
         }
+    }
+
+    fn order(&self) -> &Arc<order::Order> {
+        self.derived
+            .order
+            .get_or_init(|| Arc::new(order::Order::new(self, order::PARTICLES_FOR_THREADS)))
     }
 
     fn inverse_masses(&self) -> Vec<f64> {
@@ -182,23 +225,18 @@ impl Network {
             .map(|(_, link)| link)
     }
 
-    /// The triangles none of whose sides is torn.
-    fn whole_triangles(&self, state: StateView) -> impl Iterator<Item = [u32; 3]> {
+    /// The places of the triangles none of whose sides is torn.
+    fn whole_places(&self, state: StateView) -> impl Iterator<Item = usize> {
         let sides = (!state.broken.is_empty())
             .then(|| self.derived.sides.get_or_init(|| self.find_sides()));
-        let is_whole = move |index: usize| {
-            sides.is_none_or(|sides| {
-                sides[index]
-                    .iter()
-                    .flatten()
-                    .all(|&link| state.is_whole(link as usize))
-            })
-        };
-        self.triangles
-            .iter()
-            .enumerate()
-            .filter(move |(index, _)| is_whole(*index))
-            .map(|(_, &triangle)| triangle)
+        (0..self.triangles.len()).filter(move |&index| {
+            let mut links = sides.iter().flat_map(|sides| sides[index].iter().flatten());
+            links.all(|&link| state.is_whole(link as usize))
+        })
+    }
+
+    fn whole_triangles(&self, state: StateView) -> impl Iterator<Item = [u32; 3]> {
+        self.whole_places(state).map(|index| self.triangles[index])
     }
 
     fn find_sides(&self) -> Vec<[Option<u32>; 3]> {
@@ -217,43 +255,58 @@ impl Network {
             .collect()
     }
 
+    /// By how much a link can lengthen before it breaks.
+    fn breaking_stretch(&self, link: &Link) -> f64 {
+        let strain = self
+            .tear
+            .filter(|_| link.rest > 0.0 && link.stiffness.is_finite());
+        strain.map_or(f64::INFINITY, |strain| strain * link.rest)
+    }
+
     /// Breaks the links that are stretched too far, and returns whether there were any.
     fn break_links(&self, x: &[Triple], broken: &mut [f64]) -> bool {
-        let (most, mut has_torn) = (1.0 + self.tear.unwrap_or(f64::INFINITY), false);
+        let mut has_torn = false;
         for (link, mark) in self.links.iter().zip(broken) {
-            if link.span(x).length_squared() > (most * link.rest).powi(2)
-                && link.rest > 0.0
-                && *mark < 1.0
-            {
+            let longest = link.rest + self.breaking_stretch(link);
+            if link.span(x).length_squared() > longest * longest && *mark < 1.0 {
                 (*mark, has_torn) = (1.0, true);
             }
         }
         has_torn
     }
 
-    /// Stills the pinned particles, and brings each twin to its original.
-    fn tidy(&self, state: &mut [f64]) {
+    /// Stills the pinned particles or puts them on their scripts, and brings each twin to its
+    /// original.
+    fn tidy(&self, t: f64, state: &mut [f64]) {
         let (x, v, _) = self.parts_mut(state);
         v.iter_mut()
             .zip(&self.pinned)
             .filter(|(_, is_pinned)| **is_pinned)
             .for_each(|(v, _)| *v = [0.0; 3]);
+        self.follow_scripts(t, x, v);
         for &(copy, original) in &self.twins {
             (x[copy as usize], v[copy as usize]) = (x[original as usize], v[original as usize]);
         }
     }
 
-    fn has_contact(&self) -> bool {
-        !self.obstacles.is_empty() || self.self_collision
+    fn touches_itself(&self, method: Method) -> bool {
+        self.self_collision.unwrap_or(method == Method::Xpbd)
     }
 
-    /// How far a particle at this place is from touching an obstacle.
-    fn clearance(&self, at: Triple) -> f64 {
-        let distances = self
-            .obstacles
-            .iter()
-            .map(|obstacle| obstacle.distance(at.into()));
-        distances.fold(f64::INFINITY, f64::min) - self.thickness
+    /// Under every method.
+    fn has_contact(&self) -> bool {
+        !self.obstacles.is_empty() || self.self_collision == Some(true)
+    }
+
+    fn has_moving_obstacles(&self) -> bool {
+        self.obstacles.iter().any(Obstacle::moves)
+    }
+
+    fn has_pins(&self) -> bool {
+        *self
+            .derived
+            .has_pins
+            .get_or_init(|| self.pinned.contains(&true))
     }
 
     fn has_rigid_links(&self) -> bool {
@@ -291,7 +344,11 @@ impl Network {
     }
 
     /// The median length of its structural links.
-    pub fn usual_link(&self) -> f64 {
+    fn usual_link(&self) -> f64 {
+        *self.derived.usual_link.get_or_init(|| self.median_link())
+    }
+
+    fn median_link(&self) -> f64 {
         let structural = self
             .links
             .iter()

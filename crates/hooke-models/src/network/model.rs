@@ -1,23 +1,26 @@
 //! A network as a model.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use hooke_ode::engine::Settings;
-use hooke_ode::{Method, System};
-use hooke_schema::format::exact;
+use hooke_ode::{ErrorKind, Method, System};
+use hooke_schema::Section;
+use hooke_schema::format::{exact, round_down};
 
+use super::contact::{Crossings, TOO_CROWDED};
 use super::flight::Flight;
 use super::forces::NetworkForces;
 use super::implicit::ImplicitEuler;
-use super::obstacle::Solid;
 use super::projection::Projection;
 use super::scheme::Scheme;
+use super::script::Move;
 use super::smooth::{Interrupted, Smooth};
 use super::stepping::Stepping;
 use super::{LinkFamily, Network, sheet};
-use crate::extensions::{self, Drives, Extensions, Measures, Particles, Parts};
+use crate::extensions::{
+    self, Diagnosis, Drives, Extensions, Measures, MeshFile, Particles, Parts,
+};
 use crate::facts::DAMPED;
 use crate::picture::{Look, Picture, Point, Shape};
 use crate::stepper::ModelStepper;
@@ -50,6 +53,41 @@ impl NetworkModel {
             layout: layout.with_positions(3 * count, main_position),
         }
     }
+
+    /// Warns of a start that is crossed.
+    pub fn checked(section: &Section, network: Network) -> Arc<dyn Model> {
+        let model = Self::new(network);
+        section.warn(|| {
+            let found = model.starting_crossings();
+            let of_itself = (found.of_itself > 0).then(|| {
+                format!(
+                    "the cloth starts crossed: it passes through itself at {} particles, which touch \
+                     no other part of it. Mend model.mesh, or set model.self_collision = false.",
+                    found.of_itself
+                )
+            });
+            of_itself.or_else(|| {
+                (found.of_solids > 0).then(|| {
+                    format!(
+                        "{} particles start inside an obstacle, or on triangles that pass through \
+                         one. Unless they are near its surface, it does not hold them. Move the two apart.",
+                        found.of_solids
+                    )
+                })
+            })
+        });
+        Arc::new(model)
+    }
+
+    fn starting_crossings(&self) -> Crossings {
+        let network = &self.network;
+        // A grid starts flat.
+        let may_cross = network.touches_itself(Method::Xpbd) && network.sheet.is_none();
+        if !may_cross && network.obstacles.is_empty() {
+            return Crossings::default();
+        }
+        network.crossings(network.start_time, &self.start(), may_cross)
+    }
 }
 
 impl Model for NetworkModel {
@@ -75,7 +113,7 @@ impl Model for NetworkModel {
         if let Some(rigid) = self.network.rigid_links() {
             state[..rigid.start.len()].copy_from_slice(&rigid.start);
         }
-        self.network.tidy(&mut state);
+        self.network.tidy(self.network.start_time, &mut state);
         state
     }
 
@@ -90,6 +128,7 @@ impl Model for NetworkModel {
         let symplectic_caveat = discontinuity
             .map(|_| "contact or tearing takes energy")
             .or(is_damped.then_some(DAMPED));
+        let is_scripted = !network.moves.is_empty() || network.has_moving_obstacles();
         let links = match network.rigid_links() {
             Some(_) => Links::Constrained,
             None if network.has_rigid_links() => Links::Rigid,
@@ -103,11 +142,12 @@ impl Model for NetworkModel {
                 Method::Xpbd
             },
             measure_names: &["mean_stretch", "max_stretch", "broken_links"],
-            is_conservative: symplectic_caveat.is_none(),
-            is_driven: network.wind.is_some(),
+            is_conservative: symplectic_caveat.is_none() && !is_scripted,
+            is_driven: network.wind.is_some() || is_scripted,
             symplectic_caveat,
             discontinuity,
-            fixed_step_reason: network.self_collision.then_some(SELF_COLLISION_NEEDS),
+            fixed_step_reason: (network.self_collision == Some(true))
+                .then_some(SELF_COLLISION_NEEDS),
             links,
             has_contact: network.has_contact(),
             most_for_implicit: if links == Links::Constrained {
@@ -148,7 +188,7 @@ impl Model for NetworkModel {
                     Box::new(Projection::new(level, self.network.clone(), settings))
                 }),
             Method::ImplicitEuler if !self.network.has_rigid_links() => {
-                Box::new(ImplicitEuler::new(self.network.clone()))
+                Box::new(ImplicitEuler::new(level, self.network.clone()))
             }
             _ if !self.network.has_contact() && self.network.tear.is_none() => {
                 return Box::new(Smooth::new(self.network.clone(), settings, t, y));
@@ -166,8 +206,8 @@ impl Model for NetworkModel {
         Box::new(Stepping::new(self.network.clone(), scheme, settings, t, y))
     }
 
-    fn draw(&self, _t: f64, y: &[f64], picture: &mut Picture) {
-        self.network.draw_parts(self.network.parts(y), picture);
+    fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
+        self.network.draw_parts(t, self.network.parts(y), picture);
     }
 
     fn extent(&self) -> Extent {
@@ -187,6 +227,7 @@ impl Model for NetworkModel {
             smooth: (self.facts().links != Links::Rigid).then_some(self),
             particles: Some(self),
             drives: Some(self),
+            diagnosis: Some(self),
             ..Extensions::default()
         }
     }
@@ -257,27 +298,57 @@ impl Measures for NetworkModel {
 }
 
 impl Particles for NetworkModel {
-    fn projection_step(&self) -> f64 {
-        self.network.projection_step()
-    }
-
-    fn shape(&self, y: &[f64]) -> Shape {
-        let state = self.network.parts(y);
-        let lines = self
-            .network
-            .whole_links(state)
-            .filter(|_| self.network.triangles.is_empty())
-            .map(|link| link.ends)
-            .collect();
-        Shape {
-            points: state.x.to_vec(),
-            triangles: self.network.whole_triangles(state).collect(),
-            lines,
+    fn longest_step(&self, corrects_links: bool) -> f64 {
+        match corrects_links {
+            true => self.network.projection_step(),
+            false => self.network.travel_step(),
         }
     }
 
-    fn source(&self) -> Option<&Path> {
-        self.network.source.as_deref()
+    fn shape(&self, y: &[f64]) -> Shape {
+        self.network.shape(self.network.parts(y))
+    }
+
+    fn can_tear(&self) -> bool {
+        self.network.tear.is_some()
+    }
+
+    fn obstacle_shapes(&self) -> Vec<Shape> {
+        self.network.obstacle_shapes()
+    }
+
+    fn obstacle_poses(&self, t: f64) -> Vec<DAffine3> {
+        self.network
+            .obstacles
+            .iter()
+            .map(|own| own.pose(t))
+            .collect()
+    }
+
+    fn files(&self) -> &[MeshFile] {
+        &self.network.files
+    }
+
+    fn crossing_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String> {
+        let network = &self.network;
+        if network.moves.is_empty() && !network.has_moving_obstacles() {
+            return None;
+        }
+        let now = network.crossings(t, y, network.touches_itself(method));
+        let start = self.starting_crossings();
+        let (what, count) = match now.of_solids > 0 && start.of_solids == 0 {
+            true => ("into an obstacle", now.of_solids),
+            false => (
+                "through the cloth",
+                now.of_itself * usize::from(start.of_itself == 0),
+            ),
+        };
+        (count > 0).then(|| {
+            format!(
+                "the scripted motions leave no room, and have forced {count} particles {what}. \
+                 Keep moved particles and obstacles clear of each other."
+            )
+        })
     }
 
     fn looks(&self) -> &'static [Look] {
@@ -304,14 +375,50 @@ impl Particles for NetworkModel {
 
     fn move_obstacle(&self, part: usize, target: Point) -> Option<(String, String)> {
         let index = part.checked_sub(self.network.count())?;
-        let is_sphere = matches!(
-            self.network.obstacles.get(index)?.solid,
-            Solid::Sphere { .. }
-        );
-        is_sphere.then(|| {
+        let obstacle = self.network.obstacles.get(index)?;
+        obstacle.can_be_dragged().then(|| {
             (
                 format!("model.obstacle.{index}.center"),
                 format!("[{}]", target.map(exact).join(", ")),
+            )
+        })
+    }
+}
+
+impl Diagnosis for NetworkModel {
+    fn diagnose(
+        &self,
+        cause: ErrorKind,
+        settings: &Settings,
+        t: f64,
+        _y: &[f64],
+    ) -> Option<String> {
+        let (network, next) = (&self.network, t + settings.direction() * settings.dt);
+        let fails = |t: f64| {
+            let has_value = |own: &Move| {
+                let mut starts = own.particles.iter().map(|&own| network.rest[own as usize]);
+                starts.all(|start| own.to.at(t, start, &mut Vec::new()).is_finite())
+            };
+            let of_move = network.moves.iter().position(|own| !has_value(own));
+            let of_solid = network
+                .obstacles
+                .iter()
+                .position(|own| !own.pose(t).is_finite());
+            (of_move.map(|index| format!("model.move.{index}.to")))
+                .or(of_solid.map(|index| format!("the motion of model.obstacle.{index}")))
+        };
+        if let Some(script) =
+            fails(next).or_else(|| fails(t + settings.direction() * network.travel_step()))
+        {
+            return Some(format!(
+                "{script} is about to have no value. Give it one for all of the run"
+            ));
+        }
+        (cause == TOO_CROWDED && network.has_contact() | network.touches_itself(settings.method)).then(|| {
+            format!(
+                "the particles move so far in a step that their contacts cannot be followed. Try \
+                 solver.dt = {}",
+                exact(round_down(network.projection_step().min(settings.dt / 4.0)))
             )
         })
     }

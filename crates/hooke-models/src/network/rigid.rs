@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::obstacle::Obstacle;
 use super::{Network, Triple};
 use crate::constrained::{ActiveSet, Level, RowShape, Solver, Structure};
 
@@ -23,7 +24,9 @@ impl Network {
     /// None if it has none, or if only `xpbd` and `pbd` can serve them.
     pub(super) fn rigid_links(&self) -> Option<&RigidLinks> {
         let find = || {
-            (self.triangles.is_empty() && self.has_rigid_links())
+            let is_plain = |own: &Obstacle| own.convex().is_some() && !own.moves();
+            let can_be_solved = self.moves.is_empty() && self.obstacles.iter().all(is_plain);
+            (!self.is_cloth() && self.has_rigid_links() && can_be_solved)
                 .then(|| RigidLinks::new(self).map(Arc::new))?
         };
         self.derived.rigid_links.get_or_init(find).as_deref()
@@ -90,7 +93,7 @@ impl RigidLinks {
             .chain(&network.velocities)
             .flat_map(|own| own.to_array())
             .collect();
-        network.tidy(&mut start);
+        network.tidy(network.start_time, &mut start);
         let own = Self {
             structure: Arc::new(structure),
             links,

@@ -49,10 +49,8 @@ pub fn push_out(
     let mut all = Vec::new();
     for particle in (0..network.count()).filter(|&particle| !network.pinned[particle]) {
         for obstacle in &network.obstacles {
-            let (gap, normal) = (
-                obstacle.distance(x[particle].into()) - network.thickness,
-                obstacle.normal(x[particle].into()),
-            );
+            let (distance, normal) = obstacle.distance(x[particle].into());
+            let gap = distance - network.thickness;
             let (first, second) = normal.any_orthonormal_pair();
             all.extend((gap < reach).then_some(Touch {
                 particle,

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Link, Network};
+use super::{Link, LinkFamily, Network};
 use crate::{ACCURATE_TURN, Mode, STABLE_TURN, Timescales};
 
 /// Where a spectrum thins toward its top as that of a lattice in d dimensions does, k rounds of the
@@ -17,6 +17,23 @@ const LONGEST_PROJECTION_STEP: f64 = 1.0 / 1200.0;
 /// The share of its size that a network of a metre then moves in a step, on Earth. A smaller or a
 /// faster one moves no more.
 const SIZES_IN_A_STEP: f64 = 1.0 / 383.0;
+/// A script's speed is taken at so many times, this far apart, and at most as so many sizes a
+/// second.
+const SCRIPT_LOOKS: u32 = 64;
+const SCRIPT_INTERVAL: f64 = 0.157;
+const FASTEST_SCRIPT: f64 = 50.0;
+/// The share of its true stretch that the step may add to a link's.
+const STRETCH_ERROR: f64 = 0.05;
+/// Or else this strain; the second in a cloth that has rigid links too, which gain as much.
+const NEGLIGIBLE_STRAINS: [f64; 2] = [1e-5, 1e-3];
+/// What it may give the most loaded of rigid links; the second before tethers take most of it.
+const RIGID_STRAINS: [f64; 2] = [0.02, 0.2];
+/// A shear link's stiffness times its length, over the usual tension. Nets were seen to flutter up
+/// to a quarter of this.
+const WEAK_SHEAR: f64 = 0.2;
+/// A mesh's slivers count as at most so many times lighter than its usual particle.
+const LIGHTEST: f64 = 10.0;
+const MOST_SHORTENING: f64 = 300.0;
 
 impl Network {
     /// The largest eigenvalue of M⁻¹K, where K holds `coefficient` along each link as it lies at
@@ -125,7 +142,7 @@ impl Network {
         let Mode { omega, damping } = extremes[0];
         let fineness = (rtol / 1e-9).powf(0.25).max(0.03);
         let turn = (ACCURATE_TURN * fineness).clamp(ACCURATE_TURN, STABLE_TURN);
-        (self.projection_step() * fineness.min(1.0))
+        (self.travel_step() * fineness.min(1.0))
             .min(
                 turn / if self.has_rigid_links() {
                     excited
@@ -141,16 +158,118 @@ impl Network {
     ///
     /// A correction travels about one link in a step, so this keeps the stretch the same at any
     /// resolution.
+    pub(super) fn travel_step(&self) -> f64 {
+        *self.derived.travel_step.get_or_init(|| {
+            let values = &mut Vec::new();
+            let times = (0..SCRIPT_LOOKS).map(|k| self.start_time + f64::from(k) * SCRIPT_INTERVAL);
+            let ends = (self.moves.iter()).flat_map(|own| {
+                let ends = own
+                    .particles
+                    .first()
+                    .into_iter()
+                    .chain(own.particles.last());
+                ends.map(|&particle| (&own.to, self.rest[particle as usize]))
+            });
+            let mut speeds: Vec<f64> = self.velocities.iter().map(|v| v.length()).collect();
+            for (to, start) in ends {
+                speeds.extend(
+                    times
+                        .clone()
+                        .map(|t| to.velocity(t, start, values).length()),
+                );
+            }
+            let falling = (self.gravity.abs() * self.extent()).sqrt();
+            // A script that jumps, or runs away, must not stop the time.
+            let most = FASTEST_SCRIPT * self.extent();
+            let limit = if self.moves.is_empty() {
+                f64::MAX
+            } else {
+                most
+            };
+            let thrown = speeds.into_iter().fold(0.0, f64::max).min(limit);
+            let length = (LINKS_IN_A_STEP * self.usual_link()).min(SIZES_IN_A_STEP * self.extent());
+            (length / falling.max(thrown / 2.0)).min(LONGEST_PROJECTION_STEP)
+        })
+    }
+
+    /// A step at which the links stretch as their stiffness says.
+    ///
+    /// One pass leaves a link under a tension T too long by T·h²·w, where w is an inverse mass of
+    /// its ends, since the next link's correction comes after its own. Its true stretch is
+    /// T/stiffness. Both add up along the links, so each family is taken as a whole.
     pub(super) fn projection_step(&self) -> f64 {
-        let thrown = self
-            .velocities
-            .iter()
-            .map(|v| v.length())
-            .fold(0.0, f64::max);
-        let speed = (self.gravity.abs() * self.extent())
-            .sqrt()
-            .max(thrown / 2.0);
-        let length = (LINKS_IN_A_STEP * self.usual_link()).min(SIZES_IN_A_STEP * self.extent());
-        (length / speed).min(LONGEST_PROJECTION_STEP)
+        let mut masses = self.free_masses();
+        let most = match masses.len() {
+            count @ 1.. if self.is_cloth() => {
+                LIGHTEST / *masses.select_nth_unstable_by(count / 2, f64::total_cmp).1
+            }
+            _ => f64::INFINITY,
+        };
+        // For each family of elastic links, and for the rigid ones: the sums of w and of
+        // 1/stiffness, and their count.
+        let mut sums = [DVec3::ZERO; 4];
+        for link in self.links.iter().filter(|link| link.stiffness > 0.0) {
+            let [a, b] = link
+                .ends
+                .map(|end| self.inverse_mass(end as usize).min(most));
+            let kind = if link.stiffness.is_finite() {
+                link.family as usize
+            } else {
+                3
+            };
+            sums[kind] += DVec3::new(a.midpoint(b), 1.0 / link.stiffness, 1.0);
+        }
+        let pins = self.pinned.iter().filter(|&&own| own).count();
+        let at_pins = self.tension(if pins > 0 { pins as f64 } else { self.across() });
+        let usual = if self.is_cloth() {
+            self.tension(self.across())
+        } else {
+            at_pins
+        };
+        let negligible = NEGLIGIBLE_STRAINS[usize::from(self.is_cloth() && self.has_rigid_links())];
+        let squared_step = |sum: DVec3| {
+            let (strain, tension) = match sum.y {
+                0.0 => (RIGID_STRAINS[usize::from(self.has_tethers)], at_pins),
+                // Without gravity, the load is unknown.
+                _ if usual == 0.0 => (0.0, 1.0),
+                _ => (negligible, usual),
+            };
+            (STRETCH_ERROR * sum.y).max(strain * sum.z * self.usual_link() / tension) / sum.x
+        };
+        let steps = sums.map(squared_step).into_iter().filter(|&own| own > 0.0);
+        let step = steps.fold(f64::INFINITY, f64::min).sqrt();
+        step.clamp(self.travel_step() / MOST_SHORTENING, self.travel_step())
+    }
+
+    fn free_masses(&self) -> Vec<f64> {
+        let free = (0..self.count()).filter(|&own| self.is_free(own));
+        free.map(|own| self.masses[own]).collect()
+    }
+
+    /// About how many links lie side by side across a sheet.
+    fn across(&self) -> f64 {
+        (self.count() as f64).sqrt()
+    }
+
+    /// In each of so many links, that share its weight.
+    fn tension(&self, links: f64) -> f64 {
+        self.gravity.abs() * self.free_masses().iter().sum::<f64>() / links
+    }
+
+    /// Whether it is a net of rigid links whose meshes its weight can close. Its links then lie side
+    /// by side and fix each other twice, where passes in one direction feed a flutter.
+    pub(super) fn can_close_up(&self) -> bool {
+        let is_rigid =
+            |link: &Link| link.family == LinkFamily::Structural && link.stiffness.is_infinite();
+        let weak = WEAK_SHEAR * self.tension(self.across()) / self.usual_link();
+        // Triangles of rigid links have three for every two, and more at the rim.
+        let has_meshes = || {
+            2 * self.links.iter().filter(|own| is_rigid(own)).count() <= 3 * self.triangles.len()
+        };
+        self.is_cloth()
+            && self.links.iter().any(is_rigid)
+            && (self.links.iter())
+                .all(|own| own.family != LinkFamily::Shear || own.stiffness <= weak)
+            && has_meshes()
     }
 }

@@ -7,11 +7,11 @@ use hooke_ode::engine::{
 };
 use hooke_ode::{ErrorKind, Stats};
 
-use super::contacts::Contacts;
+use super::contact::Contacts;
 use super::forces::NetworkForces;
 use super::grab::PointerGrab;
 use super::scheme::{External, Scheme};
-use super::{Network, Triple, rigid_contact};
+use super::{Network, Triple, add_to, rigid_contact};
 use crate::constrained::ActiveSet;
 use crate::passes::Pass;
 use crate::picture::Point;
@@ -41,7 +41,7 @@ impl Stepper for Smooth {
 
     fn reset(&mut self, t: f64, y: &[f64]) {
         let (mut motion, broken) = (y[..self.dimension()].to_vec(), &y[self.dimension()..]);
-        self.0.system.network.tidy(&mut motion);
+        self.0.system.network.tidy(t, &mut motion);
         broken.clone_into(&mut self.0.system.broken);
         // The first step reports links that cannot be brought to their lengths.
         _ = self.0.system.project(&mut motion, false);
@@ -61,7 +61,7 @@ impl Stepper for Smooth {
         if t != self.span().end {
             _ = self.0.system.project(out, true);
         }
-        self.0.system.network.tidy(out);
+        self.0.system.network.tidy(t, out);
     }
 
     fn stats(&self) -> Stats {
@@ -122,19 +122,81 @@ pub struct Interrupted {
 
 impl Interrupted {
     pub fn new(smooth: Smooth) -> Self {
+        let network = &smooth.0.system.network;
         Self {
-            contacts: Contacts::new(&smooth.0.system.network),
+            contacts: Contacts::new(network.clone(), network.self_collision == Some(true)),
             smooth,
             places: Vec::new(),
             moves: Vec::new(),
         }
+    }
+
+    /// `moves` holds the places at the step's start. Returns whether anything touched.
+    fn keep_out(
+        &mut self,
+        network: &Network,
+        h: f64,
+        x: &mut [Triple],
+        v: &mut [Triple],
+        broken: &[f64],
+    ) -> Result<bool, ErrorKind> {
+        let is_inside = |own: usize| {
+            network.is_free(own)
+                && self
+                    .contacts
+                    .solids
+                    .iter()
+                    .any(|solid| solid.touches(x[own]))
+        };
+        let (touches, rigid) = (
+            (0..x.len()).any(is_inside),
+            self.smooth.0.system.rigid.as_mut(),
+        );
+        let is_rigid = rigid.is_some();
+        if let Some((links, rigid)) = network.rigid_links().zip(rigid).filter(|_| touches) {
+            let (solver, active) = rigid.get_mut();
+            links.write_geometry(
+                network,
+                x.as_flattened(),
+                v.as_flattened(),
+                &mut solver.terms,
+            );
+            rigid_contact::push_out(network, (solver, active), &self.moves, x, v);
+        }
+        // A particle's move is not its last velocity times the step. Friction must hold back each
+        // of them, or one that should stick would creep.
+        let moves = self.moves.as_flattened_mut().iter_mut();
+        moves
+            .zip(x.as_flattened())
+            .for_each(|(before, x)| *before = x - *before);
+        let scale = |v: &mut [Triple], factor: f64| {
+            v.as_flattened_mut().iter_mut().for_each(|v| *v *= factor)
+        };
+        if touches && !is_rigid {
+            x.clone_into(&mut self.places);
+            self.contacts.repel(x, &mut self.moves);
+            scale(v, h);
+            self.contacts.repel(&mut self.places, v);
+            scale(v, 1.0 / h);
+        }
+        self.moves.fill([0.0; 3]);
+        if !self.contacts.push_apart(x, &mut self.moves, broken)? {
+            return Ok(touches);
+        }
+        scale(v, h);
+        v.iter_mut()
+            .zip(&self.moves)
+            .for_each(|(v, &change)| add_to(v, change.into()));
+        self.contacts.stop(v);
+        scale(v, 1.0 / h);
+        Ok(true)
     }
 }
 
 impl Scheme for Interrupted {
     fn reset(&mut self, t: f64, state: &[f64]) {
         self.smooth.reset(t, state);
-        self.contacts.forget();
+        self.contacts.reset(t, state);
     }
 
     fn run(
@@ -157,41 +219,9 @@ impl Scheme for Interrupted {
         self.moves.clear();
         self.moves.extend_from_slice(network.parts(state).x);
         self.smooth.read(end, &mut state[..6 * network.count()]);
+        self.contacts.begin([pass.batch.time(pass.done), end], h);
         let (x, v, broken) = network.parts_mut(state);
-        let is_inside = |(x, &inverse_mass)| inverse_mass > 0.0 && network.clearance(x) < 0.0;
-        let touches = network.self_collision
-            || x.iter()
-                .copied()
-                .zip(&self.contacts.inverse_masses)
-                .any(is_inside);
-        if let Some((links, rigid)) = network
-            .rigid_links()
-            .zip(self.smooth.0.system.rigid.as_mut())
-            .filter(|_| touches)
-        {
-            let (solver, active) = rigid.get_mut();
-            links.write_geometry(
-                &network,
-                x.as_flattened(),
-                v.as_flattened(),
-                &mut solver.terms,
-            );
-            rigid_contact::push_out(&network, (solver, active), &self.moves, x, v);
-        } else if touches {
-            // A particle's move is not its last velocity times the step. Friction must hold back
-            // each of them, or one that should stick would creep.
-            let moves = self
-                .moves
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(x.as_flattened());
-            moves.for_each(|(before, x)| *before = x - *before);
-            self.places.clear();
-            self.places.extend_from_slice(x);
-            self.contacts.push_apart(&network, x, &mut self.moves);
-            v.as_flattened_mut().iter_mut().for_each(|v| *v *= h);
-            self.contacts.settle(&network, h, &mut self.places, v);
-        }
+        let touches = self.keep_out(&network, h, x, v, broken)?;
         if network.break_links(x, broken) || touches {
             self.smooth.reset(end, state);
             self.smooth.read(end, &mut state[..6 * network.count()]);

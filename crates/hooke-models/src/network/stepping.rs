@@ -22,6 +22,7 @@ const LONGEST_PASS: u64 = 128;
 const WIND_INTERVAL: f64 = 0.004;
 /// By then each step bears an eighth of its cost, and a longer hold would save little.
 const MOST_STEPS_IN_ONE_WIND: u64 = 8;
+const PARTICLES_FOR_THE_POOL: usize = 1000;
 
 pub struct Stepping {
     network: Arc<Network>,
@@ -56,8 +57,9 @@ impl Stepping {
         };
         // What a step leaves uncorrected becomes a velocity in the next, divided by that step's
         // length. A shortened last step would invent speed.
-        let grid = Grid::new(t, settings.direction() * settings.dt)
-            .with_whole_steps(settings.method.needs_links() || network.self_collision);
+        let grid = Grid::new(t, settings.direction() * settings.dt).with_whole_steps(
+            settings.method.needs_links() || network.touches_itself(settings.method),
+        );
         let state = State {
             grid,
             current: y.to_vec(),
@@ -92,14 +94,19 @@ impl Stepping {
             );
         }
         self.state.previous.copy_from_slice(&self.state.current);
-        match self.scheme.run(
-            pass,
-            External {
-                air: &self.flow.accelerations,
-                grab: self.grab,
-            },
-            &mut self.state.previous,
-        ) {
+        let external = External {
+            air: &self.flow.accelerations,
+            grab: self.grab,
+        };
+        let mut run = || self.scheme.run(pass, external, &mut self.state.previous);
+        // On one of the pool's own threads, sharing out work costs no waking of this one.
+        let is_shared =
+            network.count() >= PARTICLES_FOR_THE_POOL && rayon::current_num_threads() > 1;
+        match if is_shared {
+            rayon::scope(|_| run())
+        } else {
+            run()
+        } {
             Ok(evaluations) if within(&self.state.previous, pass.bound) => {
                 std::mem::swap(&mut self.state.current, &mut self.state.previous);
                 self.state.stats.evaluations += evaluations;
@@ -120,7 +127,7 @@ impl Stepper for Stepping {
 
     fn reset(&mut self, t: f64, y: &[f64]) {
         self.state.current.copy_from_slice(y);
-        self.network.tidy(&mut self.state.current);
+        self.network.tidy(t, &mut self.state.current);
         self.state.grid.reset(t);
         self.scheme.reset(t, &self.state.current);
     }
@@ -154,7 +161,7 @@ impl Stepper for Stepping {
                 out,
             ),
         }
-        self.network.tidy(out);
+        self.network.tidy(t, out);
     }
 
     fn stats(&self) -> Stats {

@@ -1,85 +1,119 @@
-//! Finding each particle's two nearest pins, and how far from them the cloth lets it go.
+//! Keeping each particle within reach of its two nearest pins.
+//!
+//! A tether is as long as the shortest way along rigid links, so it forbids nothing that they
+//! allow. It only passes on at once what their corrections would take many steps to.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use glam::DVec3;
 use hooke_schema::key::LARGEST;
+use hooke_simd::Math;
 
-use super::{LinkFamily, Network, Triple};
+use super::Network;
+use super::groups::Lists;
+use super::triple::{TINY, dot, less, moved};
 
-/// A particle's, each with its distance along the links.
-pub type NearestPins = [Option<(u32, f64)>; 2];
+#[derive(Clone, Copy)]
+pub struct Tether {
+    /// A place in `Tethers::pins`.
+    pub pin: u32,
+    pub length: f64,
+}
 
-/// Each particle's two tethers: a pin's present place, and a length. A missing one is too long to
-/// matter.
-pub fn tethers(network: &Network, x: &[Triple]) -> Vec<[[f64; 4]; 2]> {
-    if !network.has_tethers {
-        return Vec::new();
+#[derive(Clone, Default)]
+pub struct Tethers {
+    pub pins: Vec<u32>,
+    /// Each particle's, or empty if the network has none.
+    pub of: Vec<[Tether; 2]>,
+}
+
+/// Too long to matter.
+const MISSING: Tether = Tether {
+    pin: 0,
+    length: 4.0 * LARGEST,
+};
+
+impl Tether {
+    #[inline(always)]
+    pub fn limit(&self, pins: &[DVec3], x: DVec3) -> DVec3 {
+        let away = x - pins[self.pin as usize];
+        match away.length_squared() {
+            squared if squared > self.length * self.length => {
+                x + (self.length / squared.sqrt() - 1.0) * away
+            }
+            _ => x,
+        }
     }
-    let tether = |particle: usize, found: Option<(u32, f64)>| {
-        let Some((pin, along_links)) = found.filter(|_| !network.pinned[particle]) else {
-            return [0.0, 0.0, 0.0, 4.0 * LARGEST];
-        };
-        // On a flat sheet the shortest way through the cloth is straight. On a mesh, the way along
-        // links is no shorter.
-        let straight = network.rest[particle].distance(network.rest[pin as usize]);
-        let [x, y, z] = x[pin as usize];
-        [
-            x,
-            y,
-            z,
-            if network.sheet.is_some() {
-                straight
+}
+
+/// `Tether::limit` for a vector of particles, given the pin's place and the length.
+#[inline(always)]
+pub fn limit_to_tether<M: Math>(m: M, x: [M::N; 3], [px, py, pz, length]: [M::N; 4]) -> [M::N; 3] {
+    let away = less::<M>(x, [px, py, pz]);
+    let squared = dot(m, away, away, TINY);
+    if !m.any_positive(squared - length * length) {
+        return x;
+    }
+    let kept = length * m.inverse_sqrt(squared);
+    moved(m, x, m.min(kept - m.splat(1.0), m.splat(0.0)), away)
+}
+
+impl Network {
+    pub(super) fn tethers(&self) -> &Tethers {
+        let find = || {
+            if self.has_tethers {
+                nearest_pins(self)
             } else {
-                along_links
-            },
-        ]
-    };
-    let nearest = network
-        .derived
-        .nearest_pins
-        .get_or_init(|| nearest_pins(network));
-    nearest
-        .iter()
-        .enumerate()
-        .map(|(particle, two)| two.map(|found| tether(particle, found)))
-        .collect()
+                Tethers::default()
+            }
+        };
+        self.derived.tethers.get_or_init(find)
+    }
 }
 
 /// Dijkstra's search from all the pins at once, in which a particle is settled twice, by two
 /// different pins.
-fn nearest_pins(network: &Network) -> Vec<NearestPins> {
-    let paths = network
+fn nearest_pins(network: &Network) -> Tethers {
+    let rigid: Vec<_> = network
         .links
         .iter()
-        .filter(|link| link.family != LinkFamily::Bend);
-    let mut ways: Vec<(u32, u32)> = paths
-        .flat_map(|link| [(link.ends[0], link.ends[1]), (link.ends[1], link.ends[0])])
+        .filter(|link| link.stiffness.is_infinite())
         .collect();
-    ways.sort_unstable_by_key(|way| way.0);
+    let at_particle = Lists::inverse_of(network.count(), rigid.iter().map(|link| &link.ends[..]));
+    let pins: Vec<u32> = (0..network.count() as u32)
+        .filter(|&own| network.pinned[own as usize])
+        .collect();
     let mut found = vec![[None; 2]; network.count()];
-    let has_room = |two: &NearestPins, pin: u32| {
-        two[1].is_none() && two[0].is_none_or(|(first, _)| first != pin)
+    let has_room = |two: &[Option<Tether>; 2], pin: u32| {
+        two[1].is_none() && two[0].is_none_or(|first| first.pin != pin)
     };
     // Distances are not negative, so their bits are in their order.
-    let mut queue: BinaryHeap<_> = (0..)
-        .zip(&network.pinned)
-        .filter(|pin| *pin.1)
-        .map(|(pin, _)| Reverse((0, pin, pin)))
+    let mut queue: BinaryHeap<_> = (pins.iter().zip(0..))
+        .map(|(&particle, pin)| Reverse((0, particle, pin)))
         .collect();
     while let Some(Reverse((bits, particle, pin))) = queue.pop() {
-        let (two, distance) = (&mut found[particle as usize], f64::from_bits(bits));
+        let (two, length) = (&mut found[particle as usize], f64::from_bits(bits));
         if !has_room(two, pin) {
             continue;
         }
-        two[usize::from(two[0].is_some())] = Some((pin, distance));
-        let onward = ways[ways.partition_point(|way| way.0 < particle)..]
+        two[usize::from(two[0].is_some())] = Some(Tether { pin, length });
+        for link in at_particle
+            .of(particle as usize)
             .iter()
-            .take_while(|way| way.0 == particle);
-        for &(_, next) in onward.filter(|way| has_room(&found[way.1 as usize], pin)) {
-            let length = network.rest[particle as usize].distance(network.rest[next as usize]);
-            queue.push(Reverse(((distance + length).to_bits(), next, pin)));
+            .map(|&own| rigid[own as usize])
+        {
+            let next = link.ends[usize::from(link.ends[0] == particle)];
+            if has_room(&found[next as usize], pin) {
+                queue.push(Reverse(((length + link.rest).to_bits(), next, pin)));
+            }
         }
     }
-    found
+    let of_particle = |(two, &is_pinned): (&[Option<Tether>; 2], &bool)| {
+        two.map(|own| own.filter(|_| !is_pinned).unwrap_or(MISSING))
+    };
+    Tethers {
+        pins,
+        of: found.iter().zip(&network.pinned).map(of_particle).collect(),
+    }
 }

@@ -55,13 +55,15 @@ pub struct Surface {
 }
 
 /// A model's geometry, for other programs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Shape {
     /// The corners.
     pub points: Vec<Point>,
     /// Each is three places in `points`.
     pub triangles: Vec<[u32; 3]>,
+    /// Where each triangle's corners lie in a texture, whose second axis runs upward.
+    pub texture: Vec<[[f32; 2]; 3]>,
     /// Each is two places in `points`.
     pub lines: Vec<[u32; 2]>,
 }

@@ -19,6 +19,7 @@ mod zero;
 pub use atol::{AutomaticAtol, NOISE_TRIALS, Remedy};
 pub use controller::StepController;
 pub use driver::{Driver, DriverState, Halt};
+pub(crate) use events::is_a_turn;
 pub use events::{Conditions, Crossing, Enclosure, SAMPLES, Trigger};
 pub use grid::{Batch, Grid};
 pub use interpolant::{Interpolant, hermite, slope_terms};

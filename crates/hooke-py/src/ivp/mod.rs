@@ -90,7 +90,8 @@ impl Problem {
                         .unwrap_or(last)
                 });
                 last.get()
-            });
+            })
+            .at_wraps_too();
             let event = match direction {
                 0.0 => event,
                 ..0.0 => event.falling(),
@@ -146,6 +147,12 @@ impl Problem {
             }
             if record.solved.is_stopped || record.add_step(&mut integrator)? {
                 break;
+            }
+            if equations.rates.may_write() && integrator.time() == integrator.stepper().span().end {
+                let mut state = integrator.state().to_vec();
+                if equations.rates.apply_writes(integrator.time(), &mut state) {
+                    integrator.edit(|_, y| y.copy_from_slice(&state));
+                }
             }
             if let Some(trace) =
                 trace_later.take_if(|_| equations.evaluations.get() > CALLS_BEFORE_TRACING)
@@ -263,7 +270,11 @@ impl Record<'_> {
         }
         let (now, is_stopped) = (integrator.time(), self.solved.is_stopped);
         let ends_step = is_stopped || now == integrator.stepper().span().end;
-        self.add_rows(now, ends_step, |t, y| integrator.stepper().read(t, y))?;
+        let rates = &integrator.system().rates;
+        self.add_rows(now, ends_step, |t, y| {
+            integrator.stepper().read(t, y);
+            rates.apply_writes(t, y);
+        })?;
         if let Some(dense) = self.solved.dense.as_mut().filter(|_| ends_step) {
             let state = integrator.state().to_vec();
             dense.push(integrator.stepper().interpolant(), now, &state);

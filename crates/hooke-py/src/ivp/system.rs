@@ -70,6 +70,8 @@ pub struct Calls {
     /// After the first exception, nothing is called again.
     has_failed: Cell<bool>,
     pub error: Cell<Option<PyErr>>,
+    /// Whether any has written to the state that it was given.
+    has_written: Cell<bool>,
 }
 
 impl Calls {
@@ -78,6 +80,7 @@ impl Calls {
             float: numpy::dtype::<f64>(py).getattr("type")?.unbind(),
             has_failed: Cell::new(false),
             error: Cell::new(None),
+            has_written: Cell::new(false),
         })
     }
 
@@ -91,31 +94,42 @@ impl Calls {
         !self.has_failed.get()
     }
 
+    /// Returns its answer, and the state as it has left that.
     fn call<'py>(
         &self,
         py: Python<'py>,
         given: &Given,
         t: f64,
         y: &[f64],
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let (t, y) = (
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyArray1<f64>>)> {
+        let (t, state) = (
             self.float.bind(py).call1((t,))?,
-            PyArray1::from_slice(py, y).into_any(),
+            PyArray1::from_slice(py, y),
         );
         let (call, args) = (given.call.bind(py), given.args.bind(py));
-        match args.len() {
-            0 => call.call1((t, y)),
-            _ => call.call1(PyTuple::new(
-                py,
-                Vec::from_iter([t, y].into_iter().chain(args)),
-            )?),
-        }
+        let answer = match args.len() {
+            0 => call.call1((t, &state)),
+            _ => {
+                let both = [t, state.clone().into_any()].into_iter();
+                call.call1(PyTuple::new(py, Vec::from_iter(both.chain(args)))?)
+            }
+        };
+        Ok((answer?, state))
     }
 
-    /// Every method gives up on NaN, which is written after an exception.
-    fn evaluate(&self, given: &Given, t: f64, y: &[f64], out: &mut [f64]) {
+    /// Every method gives up on NaN, which is written after an exception. Returns the state that
+    /// the function has left, if it has written to it.
+    fn evaluate(&self, given: &Given, t: f64, y: &[f64], out: &mut [f64]) -> Option<Vec<f64>> {
+        let mut written = None;
         let is_good = self.attempt(|py| {
-            let answer = self.call(py, given, t, y)?;
+            let (answer, state) = self.call(py, given, t, y)?;
+            let state = state.try_readonly()?;
+            let is_changed = |own: &&[f64]| own.len() == y.len() && *own != y;
+            written = state
+                .as_slice()
+                .ok()
+                .filter(is_changed)
+                .map(<[f64]>::to_vec);
             if read(&answer, out).is_none() {
                 let array: PyReadonlyArray1<f64> =
                     given.convert.bind(py).call1((answer,))?.extract()?;
@@ -126,6 +140,8 @@ impl Calls {
         if !is_good {
             out.fill(f64::NAN);
         }
+        self.has_written.update(|own| own || written.is_some());
+        written
     }
 }
 
@@ -181,8 +197,28 @@ impl<'a> Function<'a> {
     pub fn evaluate(&self, t: f64, y: &[f64], out: &mut [f64]) {
         match self.compiled.get() {
             Some(compiled) => compiled.run(t, y, out),
-            None => self.calls.evaluate(self.given, t, y, out),
+            None => _ = self.calls.evaluate(self.given, t, y, out),
         }
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.calls.has_written.get() && !self.is_compiled()
+    }
+
+    /// Makes of a state what these rates write to it, as a clamp or a boundary value does, which
+    /// lasts in SciPy. Returns whether that has changed a component which has a rate.
+    pub fn apply_writes(&self, t: f64, y: &mut [f64]) -> bool {
+        if !self.may_write() {
+            return false;
+        }
+        let mut rates = vec![0.0; y.len()];
+        self.calls
+            .evaluate(self.given, t, y, &mut rates)
+            .is_some_and(|written| {
+                let has_moved = (0..y.len()).any(|k| written[k] != y[k] && rates[k] != 0.0);
+                y.copy_from_slice(&written);
+                has_moved
+            })
     }
 
     pub fn value(&self, t: f64, y: &[f64]) -> f64 {
@@ -283,7 +319,7 @@ impl<'a> Equations<'a> {
     fn ask(&self, given: &Given, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
         let calls = self.rates.calls;
         calls.attempt(|py| {
-            let answer = calls.call(py, given, t, y)?;
+            let answer = calls.call(py, given, t, y)?.0;
             let (rows, columns, values): Entries =
                 given.convert.bind(py).call1((answer,))?.extract()?;
             let places = rows.as_slice()?.iter().zip(columns.as_slice()?);
@@ -304,7 +340,7 @@ impl System for &Equations<'_> {
 
     fn derivatives(&self, t: f64, dimension: usize, states: &[f64], out: &mut [f64]) {
         match self.vectorized.filter(|_| !self.rates.is_compiled()) {
-            Some(given) => self.rates.calls.evaluate(given, t, states, out),
+            Some(given) => _ = self.rates.calls.evaluate(given, t, states, out),
             None => (states.chunks(dimension).zip(out.chunks_mut(dimension)))
                 .for_each(|(y, out)| self.rates.evaluate(t, y, out)),
         }

@@ -7,7 +7,7 @@ use hooke_expr::{Binary, Formulas, Unary};
 use pyo3::basic::CompareOp;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt};
+use pyo3::types::{PyBool, PyFloat, PyInt};
 
 use crate::errors::guarded;
 use crate::work::lock;
@@ -35,6 +35,11 @@ pub struct Term {
     term: graph::Term,
     /// Whether it stands for true or false.
     is_flag: bool,
+}
+
+/// Whether NumPy would take it for true or false.
+fn is_flag(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyBool>() || value.cast::<Term>().is_ok_and(|own| own.get().is_flag)
 }
 
 impl Tracer {
@@ -110,6 +115,7 @@ impl Tracer {
 
     /// A function by its name in expressions.
     fn unary(&self, name: &str, x: &Bound<PyAny>) -> PyResult<Term> {
+        let gives_flag = name == "abs" && is_flag(x);
         let (named, x) = (
             Unary::NAMED.iter().find(|own| own.0 == name),
             self.number(x)?,
@@ -117,7 +123,7 @@ impl Tracer {
         let function = named
             .ok_or_else(|| self.refusal("a function is unknown"))?
             .1;
-        self.add(false, |graph| graph.unary(function, x))
+        self.add(gives_flag, |graph| graph.unary(function, x))
     }
 
     fn binary(&self, name: &str, a: &Bound<PyAny>, b: &Bound<PyAny>) -> PyResult<Term> {
@@ -128,8 +134,9 @@ impl Tracer {
             "when" => Binary::When,
             _ => return Err(self.refusal("a function is unknown")),
         };
+        let gives_flag = is_flag(b) && (function == Binary::When || is_flag(a)) && name != "atan2";
         let (a, b) = (self.number(a)?, self.number(b)?);
-        self.add(false, |graph| graph.binary(function, a, b))
+        self.add(gives_flag, |graph| graph.binary(function, a, b))
     }
 
     /// `values` are those that the function itself gave for the outputs, at this time and state.
@@ -181,19 +188,26 @@ impl Term {
         Ok(Py::new(py, term)?.into_any())
     }
 
-    fn left(&self, function: Binary, other: &Bound<PyAny>) -> Answer {
-        // NumPy adds truths as "or", and Python as numbers.
-        if function == Binary::Add
-            && self.is_flag
-            && other.cast::<Self>().is_ok_and(|own| own.get().is_flag)
-        {
-            return Err(self.tracer.refusal("it adds two comparisons"));
+    /// NumPy adds truths as "or", and Python as numbers. Both multiply them as "and".
+    fn gives_flag(&self, function: Binary, other: &Bound<PyAny>) -> PyResult<bool> {
+        match (function, self.is_flag && is_flag(other)) {
+            (Binary::Add, true) => Err(self.tracer.refusal("it adds two comparisons")),
+            (_, are_flags) => Ok(are_flags && function == Binary::Multiply),
         }
-        self.with(other, false, |graph, a, b| graph.binary(function, a, b))
+    }
+
+    fn left(&self, function: Binary, other: &Bound<PyAny>) -> Answer {
+        let gives_flag = self.gives_flag(function, other)?;
+        self.with(other, gives_flag, |graph, a, b| {
+            graph.binary(function, a, b)
+        })
     }
 
     fn right(&self, function: Binary, other: &Bound<PyAny>) -> Answer {
-        self.with(other, false, |graph, b, a| graph.binary(function, a, b))
+        let gives_flag = self.gives_flag(function, other)?;
+        self.with(other, gives_flag, |graph, b, a| {
+            graph.binary(function, a, b)
+        })
     }
 
     fn logic(&self, function: Binary, other: &Bound<Self>) -> Answer {
@@ -204,8 +218,9 @@ impl Term {
     }
 
     fn apply(&self, function: Unary) -> PyResult<Self> {
+        let gives_flag = self.is_flag && function == Unary::Abs;
         self.tracer
-            .add(false, |graph| graph.unary(function, self.term))
+            .add(gives_flag, |graph| graph.unary(function, self.term))
     }
 }
 

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use hooke_expr::ExpressionError;
 use hooke_expr::spelling::suggest;
 
+use crate::Attachments;
 use crate::key::{Control, Fallback, Form, Key, Setting, Variant};
 use crate::memo::Memo;
 use crate::node::{Entry, FORMER_WORD, Node, Origin, Value, out_of_range};
@@ -38,6 +39,8 @@ pub struct Section<'a> {
     source: Option<&'a Path>,
     /// Whether it came from someone else, and so may not read this machine's files.
     is_received: bool,
+    /// What it may read instead.
+    attachments: Option<&'a Attachments>,
     pub memo: Option<&'a Memo>,
 }
 
@@ -57,7 +60,15 @@ impl<'a> Section<'a> {
             remarks,
             source: None,
             is_received: false,
+            attachments: None,
             memo: None,
+        }
+    }
+
+    pub fn with_attachments(self, attachments: Option<&'a Attachments>) -> Self {
+        Self {
+            attachments,
+            ..self
         }
     }
 
@@ -263,6 +274,7 @@ impl<'a> Section<'a> {
             index,
             source: self.source,
             is_received: self.is_received,
+            attachments: self.attachments,
             memo: self.memo,
             ..Self::root(node, self.remarks)
         }
@@ -398,10 +410,14 @@ impl<'a> Section<'a> {
     /// The path and the text of the file that a key names.
     pub fn file(&self, key: &Key) -> Checked<(PathBuf, String)> {
         if self.is_received || cfg!(target_family = "wasm") {
-            return self.fault(
-                key,
-                "names a file, which only a scene file on the desktop can read",
-            );
+            let name = self.text(key)?.unwrap_or_default();
+            return match self.attachments.map(|own| own.get(name)) {
+                Some(Some(text)) => Ok((name.into(), text)),
+                Some(None) => {
+                    self.fault(key, format!("names {name:.200}; drop that file here too"))
+                }
+                None => self.fault(key, "names a file, which only a scene file can read"),
+            };
         }
         let folder = self.source.and_then(Path::parent).unwrap_or(Path::new(""));
         let path = folder.join(self.text(key)?.unwrap_or_default());

@@ -1,5 +1,6 @@
-//! Results in files: tables, streamed, and shapes.
+//! Results in files: tables, streamed, shapes and animations.
 
+mod animation;
 mod csv;
 mod npz;
 mod obj;
@@ -12,6 +13,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
+pub use animation::Animation;
 use crc32fast::Hasher;
 pub use obj::write_obj;
 use serde::{Deserialize, Serialize};

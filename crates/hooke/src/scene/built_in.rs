@@ -32,7 +32,8 @@ impl BuiltIn {
             "driven-pendulum" "double-pendulum" "triple-pendulum" "butterfly" "flip-map" "lorenz"
             "henon-heiles";
         "Cloth and springs":
-            "cloth" "flag" "drape" "heap" "tearing" "springy-cloth" "rope" "jelly";
+            "cloth" "flag" "drape" "heap" "tablecloth" "towel" "curtain" "tearing"
+            "springy-cloth" "rope" "jelly";
         "Earthquakes":
             "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable"
             "rate-state-unstable";

@@ -8,7 +8,7 @@ use hooke_expr::Expression;
 use hooke_schema::format::quoted;
 use hooke_schema::key::Setting;
 use hooke_schema::node::{Node, Value};
-use hooke_schema::{Fault, Memo, Remarks, Section, syntax, text};
+use hooke_schema::{Attachments, Fault, Memo, Remarks, Section, syntax, text};
 
 use super::{Scene, SceneError};
 use crate::memory;
@@ -31,6 +31,8 @@ pub struct Draft {
     source: Arc<Source>,
     root: Node,
     memo: Memo,
+    /// What it reads in the place of files, if it can read none.
+    pub(crate) attachments: Option<Attachments>,
     /// The texts of quantities that its scene works out beside those of `run.record`.
     pub(crate) watched: Arc<[String]>,
 }
@@ -88,7 +90,10 @@ impl Draft {
     ///
     /// If the text is not TOML.
     pub fn rewritten(&self, text: &str) -> Result<Self, SceneError> {
-        Self::new(self.name(), self.path(), text, self.source.is_received)
+        Ok(Self {
+            attachments: self.attachments.clone(),
+            ..Self::new(self.name(), self.path(), text, self.source.is_received)?
+        })
     }
 
     /// A scene that stands for a file until the file's own can be read. One without a path can
@@ -142,6 +147,7 @@ impl Draft {
             }),
             root,
             memo: Memo::default(),
+            attachments: None,
             watched: Arc::default(),
         })
     }
@@ -260,11 +266,9 @@ impl Draft {
     }
 
     pub(super) fn section<'a>(&'a self, remarks: Option<&'a RefCell<Remarks>>) -> Section<'a> {
-        Section::root(&self.root, remarks).of_draft(
-            self.path(),
-            self.source.is_received,
-            &self.memo,
-        )
+        Section::root(&self.root, remarks)
+            .of_draft(self.path(), self.source.is_received, &self.memo)
+            .with_attachments(self.attachments.as_ref())
     }
 
     pub(super) fn read(

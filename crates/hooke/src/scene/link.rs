@@ -163,9 +163,9 @@ impl Link {
     ) -> Result<String, SceneError> {
         let mut fragment = format!("#v={VERSION}");
         for (text, scene) in scenes {
-            if scene.input_file().is_some() {
+            if let Some(mesh) = scene.mesh_files().first() {
                 return Err(SceneError::of_key(
-                    "model.mesh",
+                    &mesh.key,
                     "is a file, which a link cannot hold. Share the files instead.",
                 ));
             }

@@ -33,7 +33,7 @@ pub use draft::Draft;
 pub use error::SceneError;
 use event::Event;
 use hooke_expr::ExpressionError;
-use hooke_models::extensions::DataFile;
+use hooke_models::extensions::{DataFile, MeshFile};
 use hooke_models::lanes::Member;
 use hooke_models::{Energy, KINDS, Kind, Model};
 use hooke_ode::Method;
@@ -330,15 +330,21 @@ impl Scene {
         self.events.iter().any(|event| event.trigger.stops)
     }
 
-    /// The file that its model was read from, beside the scene's own: a cloth's mesh.
+    /// The file that its model was read from, beside the scene's own: a cloth's mesh, or else an
+    /// obstacle's.
     pub fn input_file(&self) -> Option<&Path> {
-        self.model.extensions().particles?.source()
+        self.mesh_files().first().map(|file| &*file.path)
     }
 
-    /// Every file that it was read from, beside its own: a cloth's mesh, and measured data.
+    /// Every file that it was read from, beside its own: meshes, and measured data.
     pub fn input_files(&self) -> impl Iterator<Item = &Path> {
-        let data = self.data_files().map(|file| &*file.path);
-        self.input_file().into_iter().chain(data)
+        let meshes = self.mesh_files().iter().map(|file| &*file.path);
+        meshes.chain(self.data_files().map(|file| &*file.path))
+    }
+
+    pub(crate) fn mesh_files(&self) -> &[MeshFile] {
+        let particles = self.model.extensions().particles;
+        particles.map_or(&[], |own| own.files())
     }
 
     fn data_files(&self) -> impl Iterator<Item = &DataFile> {

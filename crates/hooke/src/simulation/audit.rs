@@ -92,6 +92,9 @@ impl Audit {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct EnergyRecord {
     may_fall: bool,
+    /// Whether what it has lost may come back. Corrected links hold some energy unseen, in
+    /// their error.
+    may_return: bool,
     looks: u64,
     /// What it started with or, if it may fall, the least that it has had.
     expected: Option<f64>,
@@ -111,6 +114,7 @@ impl EnergyRecord {
             // Correcting links takes energy, and cloth and rods have no other way.
             may_fall: !facts.is_conservative
                 || (scene.method().needs_links() && facts.default_method.needs_links()),
+            may_return: scene.method().needs_links(),
             looks: 0,
             expected: None,
             error: 0.0,
@@ -121,10 +125,15 @@ impl EnergyRecord {
 
     pub fn add(&mut self, energy: Energy) {
         let expected = self.expected.get_or_insert(energy.total());
-        if self.may_fall {
-            *expected = expected.min(energy.total());
+        let mut error = energy.total() - *expected;
+        if self.may_fall && error < 0.0 {
+            *expected = if self.may_return {
+                *expected
+            } else {
+                energy.total()
+            };
+            error = 0.0;
         }
-        let error = energy.total() - *expected;
         self.error = if error.abs() > self.error.abs() {
             error
         } else {

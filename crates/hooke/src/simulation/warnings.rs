@@ -30,11 +30,19 @@ impl Simulation {
             )
         });
         let of_fit = of_fit.or_else(|| self.statistics()?.fit_warning());
-        [self.energy_warning(), self.atol_warning(), of_fit]
-            .into_iter()
-            .flatten()
-            .chain(self.measure_warnings())
-            .collect()
+        let particles = self.scene.model.extensions().particles;
+        let of_crossings = particles
+            .and_then(|own| own.crossing_warning(self.scene.method(), self.time(), &self.state));
+        [
+            self.energy_warning(),
+            self.atol_warning(),
+            of_fit,
+            of_crossings,
+        ]
+        .into_iter()
+        .flatten()
+        .chain(self.measure_warnings())
+        .collect()
     }
 
     /// Says so if its energy has changed without cause, by over 1% of what the motion exchanges.

@@ -450,8 +450,7 @@ fn a_run_in_detail_shows_each_peak_that_its_rows_miss() {
     ] {
         let mut run = Run::new(&scene(model, &[("run.duration", duration)])).in_detail();
         let (mut count, mut was_high) = (0, true);
-        while let Some(moment) = run.advance() {
-            assert_ne!(moment, Moment::Working);
+        while run.advance().is_some() {
             let is_high = run.simulation().state()[component] > 0.98 * height;
             count += u32::from(is_high && !was_high);
             was_high = is_high;

@@ -2,12 +2,14 @@
 
 mod analyses;
 mod blocks;
+mod contact;
 mod cost;
 mod defaults;
 mod events;
 mod hamiltonians;
 mod language;
 mod manual;
+mod material;
 mod mechanisms;
 mod networks;
 mod pendulums;
@@ -28,6 +30,26 @@ fn scene(model: &str, settings: &[(&str, &str)]) -> Scene {
         .iter()
         .for_each(|(key, value)| draft.set(key, value).unwrap());
     draft.check().unwrap()
+}
+
+type Patch<'a> = &'a dyn Fn(f64, f64) -> [f64; 3];
+
+/// An OBJ file of quadrilaterals, with so many vertices along each side of each patch.
+fn grid_mesh(patches: &[Patch], side: usize) -> tempfile::NamedTempFile {
+    let (file, mut text) = (tempfile::NamedTempFile::new().unwrap(), String::new());
+    for (patch, k) in (0..patches.len() * side * side).map(|k| (patches[k / side / side], k)) {
+        let (row, column) = (k / side % side, k % side);
+        let [x, y, z] = patch(
+            column as f64 / (side - 1) as f64,
+            row as f64 / (side - 1) as f64,
+        );
+        text += &format!("v {x} {y} {z}\n");
+        if row > 0 && column > 0 {
+            text += &format!("f {} {k} {} {}\n", k - side, k + 1, k + 1 - side);
+        }
+    }
+    std::fs::write(file.path(), text).unwrap();
+    file
 }
 
 fn at(scene: &Scene, t: f64) -> Simulation {

@@ -29,14 +29,32 @@ fn assert_same(actual: f64, expected: f64, source: &str) {
 }
 
 /// The release's shortened last step of `xpbd` invented speed. These are its fingerprints after a
-/// whole number of steps.
+/// whole number of steps. Those of the flag, the heap and the mesh, and later of tearing, have the
+/// corrections of the changelog: to tethers, self-contact, masses and tears.
 const AT_A_WHOLE_STEP: &[(&str, f64, f64)] = &[
     ("drape.toml", 0.19971, 2.831062242),
-    ("flag.toml", 0.20026, 1.804093578e-1),
-    ("heap.toml", 0.20001, -8.212953116),
+    ("flag.toml", 0.20026, -4.363107732e-1),
+    ("heap.toml", 0.20001, -7.248382832),
     ("tearing.toml", 0.20003, 1.120188223),
-    ("mesh.toml", 0.20003, 2.428412532),
+    ("mesh.toml", 0.20003, 1.867756721),
 ];
+
+/// The release's default steps, whose errors show in the fingerprints.
+const STEPS: &[(&str, f64)] = &[
+    ("standing-wave.toml", 0.0015),
+    ("flag.toml", 0.00062),
+    ("heap.toml", 0.00059),
+    ("mesh.toml", 0.00083),
+    ("tearing.toml", 0.00083),
+];
+
+fn open(file: &str) -> Draft {
+    let mut draft = Draft::open(folder().join(file)).unwrap();
+    for &(_, dt) in STEPS.iter().filter(|entry| entry.0 == file) {
+        draft.set_number("solver.dt", dt).unwrap();
+    }
+    draft
+}
 
 #[test]
 fn the_scenes_and_links_of_format_1_open_and_start_as_they_did() {
@@ -46,15 +64,11 @@ fn the_scenes_and_links_of_format_1_open_and_start_as_they_did() {
         .map(|line| line.split_once(' ').unwrap())
         .collect();
     for &(expected, source) in &entries {
-        let mut draft = if source.starts_with('#') {
+        let draft = if source.starts_with('#') {
             Link::parse(source).unwrap().drafts.remove(0)
         } else {
-            Draft::open(folder().join(source)).unwrap()
+            open(source)
         };
-        if source == "standing-wave.toml" {
-            // The release's default step, whose error shows in the fingerprint.
-            draft.set_number("solver.dt", 0.0015).unwrap();
-        }
         let whole = AT_A_WHOLE_STEP.iter().find(|entry| entry.0 == source);
         let (time, expected) =
             whole.map_or((0.2, expected.parse().unwrap()), |entry| (entry.1, entry.2));
@@ -130,19 +144,19 @@ const LATER: &[(&str, f64, Reached, f64)] = &[
         "mesh.toml",
         1.00015,
         Reached::EffectOf("model.obstacle"),
-        2.743018905e-1,
+        1.687551054,
     ),
     (
         "heap.toml",
         0.29972,
         Reached::EffectOf("model.self_collision"),
-        1.101911105e1,
+        3.530040166,
     ),
     (
         "tearing.toml",
         0.49966,
-        Reached::BrokenLinks(66.0),
-        2.047407739,
+        Reached::BrokenLinks(43.0),
+        -7.072867149,
     ),
 ];
 
@@ -161,7 +175,7 @@ fn finished(draft: &Draft) -> (Run, usize, usize) {
 #[test]
 fn they_go_through_friction_events_contact_and_tearing_as_they_did() {
     for &(file, duration, ref reached, expected) in LATER {
-        let mut draft = Draft::open(folder().join(file)).unwrap();
+        let mut draft = open(file);
         draft.set_number("run.duration", duration).unwrap();
         let (run, events, earthquakes) = finished(&draft);
         let actual = fingerprint(run.simulation());
@@ -173,7 +187,10 @@ fn they_go_through_friction_events_contact_and_tearing_as_they_did() {
                 assert_eq!(run.simulation().measures()[2], count, "{file}")
             }
             Reached::EffectOf(key) => {
-                draft.unset(key).unwrap();
+                match key {
+                    "model.self_collision" => draft.set(key, "false").unwrap(),
+                    _ => draft.unset(key).unwrap(),
+                };
                 let without = fingerprint(finished(&draft).0.simulation());
                 assert!(
                     (without / actual - 1.0).abs() > 1e-3,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueEnum};
-use hooke::export::Format;
+use hooke::export::{Animation, Format};
 use hooke::plot::{Counts, RunPlot};
 use hooke::{Draft, Observer, Run, Scene, Simulation};
 
@@ -34,7 +34,7 @@ pub struct Options {
     scene: PathBuf,
     #[command(flatten)]
     changes: Changes,
-    /// Write the samples, as .csv or .npz; or the last shape of cloth or springs, as .obj
+    /// Write the samples, as .csv or .npz; or cloth or springs, as .glb or their last shape as .obj
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Write the fired events, as CSV
@@ -139,9 +139,10 @@ pub fn execute(options: &Options) -> Outcome {
 
 fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files, Form)> {
     let paths = options.paths();
-    let wants_shape = paths[0]
-        .and_then(Path::extension)
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+    let extension = paths[0].and_then(Path::extension);
+    let [wants_shape, wants_animation] =
+        ["obj", "glb"].map(|wanted| extension.is_some_and(|own| own.eq_ignore_ascii_case(wanted)));
+    let animation = wants_animation.then(|| Animation::new(scene)).transpose()?;
     if wants_shape && Simulation::new(scene).shape().is_none() {
         return Err(Problem::Refused(format!(
             "a {} has no shape to write as .obj; use .csv or .npz",
@@ -149,8 +150,8 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
         )));
     }
     let format = outputs::table_format(
-        paths[0].filter(|_| !wants_shape),
-        ", or in .obj for the shape of cloth or springs",
+        paths[0].filter(|_| !wants_shape && !wants_animation),
+        ", or in .glb or .obj for the shape of cloth or springs",
     )?;
     let image = options.figure.image(paths[2])?;
     let curves = paths[2]
@@ -180,6 +181,7 @@ fn open_files(options: &Options, draft: &Draft, scene: &Scene) -> Outcome<(Files
     )?;
     let files = Files {
         shape: samples.take_if(|_| wants_shape),
+        animation: samples.take_if(|_| wants_animation).zip(animation),
         samples: samples.map(|output| (output, format)),
         events,
         catalog,

@@ -1,6 +1,6 @@
 //! The files that `hooke run` fills as it goes.
 
-use hooke::export::{Cell, Format, rows};
+use hooke::export::{Animation, Cell, Format, rows};
 use hooke::plot::RunPlot;
 use hooke::{Columns, Moment, Resumable, Run, Scene, Status};
 
@@ -12,6 +12,7 @@ use crate::problem::Outcome;
 pub struct Files {
     pub samples: Option<(Output, Format)>,
     pub shape: Option<Output>,
+    pub animation: Option<(Output, Animation)>,
     pub events: Option<Output>,
     pub catalog: Option<Output>,
     pub plot: Option<(Output, Image, RunPlot)>,
@@ -21,6 +22,7 @@ pub struct Records {
     columns: Columns,
     samples: Option<TableFile>,
     shape: Option<Output>,
+    animation: Option<(Output, Animation)>,
     events: Option<TableFile>,
     catalog: Option<TableFile>,
     plot: Option<(Output, Image, RunPlot)>,
@@ -33,6 +35,7 @@ impl Records {
         let Files {
             samples,
             shape,
+            animation,
             events,
             catalog,
             plot,
@@ -42,6 +45,7 @@ impl Records {
             sampled,
             plotted,
             shape.as_ref(),
+            animation.as_ref().map(|x| &x.0),
             events.as_ref(),
             catalog.as_ref(),
         ];
@@ -57,6 +61,7 @@ impl Records {
             events: events.map(|output| output.into_table(Format::Csv, event_names)),
             catalog: catalog.map(|output| output.into_table(Format::Csv, rows::earthquake_names)),
             shape,
+            animation,
             plot,
         }
     }
@@ -66,6 +71,7 @@ impl Records {
         let mut run = match (&self.plot, &self.samples) {
             (Some((.., plot)), _) if plot.needs_detail() => Run::new(scene).in_detail(),
             (_, Some(_)) => Run::new(scene),
+            _ if self.animation.is_some() => Run::new(scene),
             _ => Run::new(scene).without_rows(),
         };
         if self.catalog.is_some() {
@@ -123,6 +129,9 @@ impl Records {
             }
             _ => {}
         }
+        if let (Some(Moment::Row), Some((_, animation))) = (moment, &mut self.animation) {
+            animation.record(simulation);
+        }
         match (moment, &mut self.plot) {
             (Some(Moment::Working), _) | (_, None) => {}
             (Some(_), Some((.., plot))) => plot.record(simulation),
@@ -154,6 +163,8 @@ impl Records {
         );
         let last_shape = |output: Output| Some(output.write_shape(&run?.simulation().shape()?));
         written.extend(self.shape.and_then(last_shape));
+        written
+            .extend((self.animation).map(|(output, animation)| output.write_animation(&animation)));
         written.into_iter().collect()
     }
 }
@@ -162,6 +173,10 @@ impl Contents for Records {
     fn contents(&mut self) -> (Vec<&mut TableFile>, Vec<&mut dyn Resumable>) {
         let tables = [&mut self.samples, &mut self.events, &mut self.catalog];
         let plot = self.plot.iter_mut().map(|own| &mut own.2 as _);
-        (tables.into_iter().flatten().collect(), plot.collect())
+        let animation = self.animation.iter_mut().map(|own| &mut own.1 as _);
+        (
+            tables.into_iter().flatten().collect(),
+            plot.chain(animation).collect(),
+        )
     }
 }

@@ -1,13 +1,9 @@
 //! Cloth: a network laid out as a grid, or along a mesh.
 
-mod obj;
 mod weave;
-
-use std::sync::Arc;
 
 use glam::DVec3;
 use hooke_ode::Method;
-use hooke_schema::format::figure;
 use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
 use hooke_schema::key::{Allowed, Form, Key, most_parts};
 use hooke_schema::{Checked, Section};
@@ -16,7 +12,8 @@ use weave::LinkProperties;
 use crate::Kind;
 use crate::keys::DAMPING;
 use crate::network::keys::{
-    GRAVITY, LINK_DAMPING, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
+    GRAVITY, LINK_DAMPING, MOVE, OBSTACLE, SOME_PARTICLES, TEAR, THICKNESS, read_mesh,
+    read_particles, read_surroundings, read_vector,
 };
 use crate::network::{MOST_FOR_IMPLICIT, SELF_COLLISION_NEEDS};
 use crate::network::{Network, NetworkModel, Wind};
@@ -24,8 +21,6 @@ use crate::{Facts, Links, Size};
 
 const MOST_PARTICLES: usize = most_parts(4_000_000, 300_000) as usize;
 const EXTENT: Allowed = Between(1e-12, 1e30);
-/// Past this many link lengths, every particle would collide with hundreds of others.
-const THICKEST: f64 = 4.0;
 
 static PARTICLES: Key = Key::per_part(
     "particles",
@@ -61,12 +56,17 @@ static MESH: Key = Key::new(
     "A Wavefront OBJ file in place of the grid, relative to the scene.",
 )
 .or_else("none");
-static MASS: Key = Key::number("mass", EXTENT, "kg", "Of the whole cloth, shared equally.")
-    .or(0.2)
-    .slider(0.02, 20.0);
+static MASS: Key = Key::number(
+    "mass",
+    EXTENT,
+    "kg",
+    "Of the whole cloth. A grid's particles share it equally, and a mesh's by area.",
+)
+.or(0.2)
+.slider(0.02, 20.0);
 static PINS: Key = Key::new(
     "pins",
-    Form::Other("corners, edge, side, none, or a list of indices"),
+    SOME_PARTICLES,
     "`corners` are particles 0 and columns − 1, `edge` is row 0, and `side` is column 0.",
 )
 .or_else("corners; none for a mesh");
@@ -92,8 +92,7 @@ static STIFFNESS: Key = Key::new(
 static TETHERS: Key = Key::new(
     "tethers",
     Form::Flag,
-    "With rigid structural links and no `tear`, keeps each particle within reach of its two \
-     nearest pins.",
+    "With rigid structural links, keeps each particle within their reach of its two nearest pins.",
 )
 .or_else("true");
 static WIND: Key = Key {
@@ -117,10 +116,17 @@ static GUSTS: Key = Key::number(
 static SELF_COLLISION: Key = Key::new(
     "self_collision",
     Form::Flag,
-    "Particles keep max(thickness, 0.7 × the usual link) apart, or their distance at rest if that \
-     is less.",
+    "No part of it passes through another.",
 )
-.or_else("false");
+.or_else("true under `xpbd`");
+static SELF_FRICTION: Key = Key::number(
+    "self_friction",
+    NotNegative,
+    "",
+    "Coulomb's coefficient between its own layers.",
+)
+.or(0.3)
+.slider(0.0, 2.0);
 
 pub static KIND: Kind = Kind {
     name: "cloth",
@@ -141,10 +147,12 @@ pub static KIND: Kind = Kind {
         &GUSTS,
         &THICKNESS,
         &SELF_COLLISION,
+        &SELF_FRICTION,
         &TEAR,
         &OBSTACLE,
+        &MOVE,
     ],
-    read: |model| Ok(Arc::new(NetworkModel::new(read(model)?))),
+    read: |model| Ok(NetworkModel::checked(model, read(model)?)),
     size,
 };
 
@@ -158,23 +166,26 @@ pub fn read(model: &Section) -> Checked<Network> {
         read_vector(model, &ORIGIN)?,
     );
     let mut network = if model.has(&MESH) {
-        read_mesh(model, origin, properties)?
+        read_shape(model, origin, properties)?
     } else {
         read_grid(model, origin, properties)?
     };
     let share = model.number(&MASS)? / network.masses.iter().sum::<f64>();
     network.masses.iter_mut().for_each(|mass| *mass *= share);
-    network.pinned = read_pins(model, &network)?;
-    for &(copy, original) in &network.twins {
-        network.pinned[original as usize] |= std::mem::take(&mut network.pinned[copy as usize]);
-    }
-    network.self_collision = model.flag(&SELF_COLLISION)?;
+    network.pinned = vec![false; network.rest.len()];
+    let pins = match network.sheet {
+        _ if model.has(&PINS) => read_particles(model, &PINS, &network)?,
+        Some(sheet) => vec![0, sheet.columns as u32 - 1],
+        None => Vec::new(),
+    };
+    pins.into_iter()
+        .for_each(|pin| network.pinned[pin as usize] = true);
+    network.self_collision = read_self_collision(model)?;
+    network.self_friction = model.number(&SELF_FRICTION)?;
     read_surroundings(model, &mut network)?;
     let wants_tethers = !model.has(&TETHERS) || model.flag(&TETHERS)?;
-    network.has_tethers = wants_tethers
-        && stiffness[0].is_infinite()
-        && network.tear.is_none()
-        && network.pinned.contains(&true);
+    network.has_tethers =
+        wants_tethers && stiffness[0].is_infinite() && network.pinned.contains(&true);
     if model.has(&WIND) {
         network.wind = Some(Wind {
             origin: DVec3::ZERO,
@@ -185,29 +196,26 @@ pub fn read(model: &Section) -> Checked<Network> {
         return model.fault(&GUSTS, "needs a model.wind to carry them");
     }
     if wants_tethers && !network.has_tethers {
-        model.note_unused(
-            &TETHERS,
-            "it needs pins, rigid structural links and no tear",
-        );
-    }
-    let thickest = THICKEST * network.usual_link();
-    if network.self_collision && network.thickness > thickest {
-        let most = figure(thickest, 2);
-        return model.fault(
-            &THICKNESS,
-            format!("spans too many links for self_collision; make it at most {most}"),
-        );
+        model.note_unused(&TETHERS, "it needs pins and rigid structural links");
     }
     Ok(network)
+}
+
+fn read_self_collision(model: &Section) -> Checked<Option<bool>> {
+    model
+        .has(&SELF_COLLISION)
+        .then(|| model.flag(&SELF_COLLISION))
+        .transpose()
 }
 
 fn size(model: &Section) -> Checked<Option<Size>> {
     if model.has(&MESH) {
         return Ok(None);
     }
-    let ([columns, rows], self_collision) = (read_counts(model)?, model.flag(&SELF_COLLISION)?);
+    let ([columns, rows], self_collision) = (read_counts(model)?, read_self_collision(model)?);
     let is_rigid = read_stiffness(model)?.contains(&f64::INFINITY);
-    let is_plain = !self_collision && !model.has(&TEAR) && model.number(&LINK_DAMPING)? == 0.0;
+    let has_obstacles = model.has(&OBSTACLE);
+    let is_plain = !model.has(&MOVE) && !model.has(&TEAR) && model.number(&LINK_DAMPING)? == 0.0;
     Ok(Some(Size {
         key: &PARTICLES,
         numbers: (6.0 * columns * rows) as usize,
@@ -218,14 +226,18 @@ fn size(model: &Section) -> Checked<Option<Size>> {
             } else {
                 Links::Elastic
             },
-            fixed_step_reason: self_collision.then_some(SELF_COLLISION_NEEDS),
+            fixed_step_reason: (self_collision == Some(true)).then_some(SELF_COLLISION_NEEDS),
             most_for_implicit: MOST_FOR_IMPLICIT,
             ..Facts::default()
         },
-        bytes_under: Box::new(move |method| match method {
-            Method::Xpbd if is_plain => 135,
-            _ if method.is_adaptive() => 820,
-            _ => 290,
+        bytes_under: Box::new(move |method| {
+            let has_contact = has_obstacles || self_collision.unwrap_or(method == Method::Xpbd);
+            let of_links = match method {
+                Method::Xpbd if is_plain => 135,
+                _ if method.is_adaptive() => 820,
+                _ => 290,
+            };
+            of_links + 80 * usize::from(has_contact)
         }),
     }))
 }
@@ -270,7 +282,7 @@ fn read_grid(model: &Section, origin: DVec3, properties: LinkProperties) -> Chec
     ))
 }
 
-fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
+fn read_shape(model: &Section, origin: DVec3, properties: LinkProperties) -> Checked<Network> {
     if let Some(key) = [&PARTICLES, &SIZE, &UPRIGHT]
         .into_iter()
         .find(|key| model.has(key))
@@ -280,56 +292,7 @@ fn read_mesh(model: &Section, origin: DVec3, properties: LinkProperties) -> Chec
             "describes a grid, and cannot stand beside model.mesh; take one of them out",
         );
     }
-    let (path, text) = model.file(&MESH)?;
-    let name = path.display();
-    let mesh = obj::parse(&text).or_else(|(line, why)| {
-        model.fault(&MESH, format!("is broken at {name}, line {line}: {why}"))
-    })?;
-    let network = weave::mesh(mesh, origin, properties);
-    if network.triangles.is_empty() {
-        return model.fault(
-            &MESH,
-            format!(
-                "has no face with an area in {name}; export the mesh as Wavefront OBJ, with its \
-                 faces"
-            ),
-        );
-    }
-    Ok(Network {
-        source: Some(path),
-        ..network
-    })
-}
-
-fn read_pins(model: &Section, network: &Network) -> Checked<Vec<bool>> {
-    const WORDS: [&str; 4] = ["none", "corners", "edge", "side"];
-    let mut pinned = vec![false; network.rest.len()];
-    if model.is_list(&PINS) {
-        let key = Key::number(PINS.name, Whole(0, pinned.len() as u64 - 1), "", "");
-        for (index, item) in model.list(&PINS)?.iter().enumerate() {
-            pinned[model.number_in(item, &key, Some(index))? as usize] = true;
-        }
-        return Ok(pinned);
-    }
-    let word = if model.has(&PINS) {
-        WORDS[model.word(PINS.name, WORDS.into_iter())?]
-    } else {
-        ""
-    };
-    match (word, &network.sheet) {
-        ("none", _) | ("", None) => {}
-        (_, None) => {
-            return model.fault(
-                &PINS,
-                "must be a list of vertices, from 0, or none: a mesh has no rows",
-            );
-        }
-        ("edge", Some(sheet)) => pinned[..sheet.columns].fill(true),
-        ("side", Some(sheet)) => pinned
-            .iter_mut()
-            .step_by(sheet.columns)
-            .for_each(|pin| *pin = true),
-        (_, Some(sheet)) => (pinned[0], pinned[sheet.columns - 1]) = (true, true),
-    }
-    Ok(pinned)
+    let mut files = Vec::new();
+    let network = weave::mesh(read_mesh(model, &MESH, &mut files)?, origin, properties);
+    Ok(Network { files, ..network })
 }

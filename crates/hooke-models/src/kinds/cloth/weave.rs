@@ -1,13 +1,12 @@
 //! Laying out a cloth's links and triangles, on a grid or along a mesh.
 //!
-//! The masses are left as shares: one for each vertex that a face uses.
+//! The masses are left as shares: equal on a grid, and by area on a mesh.
 
 use std::collections::{HashMap, HashSet};
 
 use glam::DVec3;
 
-use super::obj::Mesh;
-use crate::network::{LINK_PATTERNS, Link, LinkFamily, Network, Sheet};
+use crate::network::{LINK_PATTERNS, Link, LinkFamily, Mesh, Network, Sheet};
 
 /// The stiffness of each `LinkFamily`, and the damping of all.
 #[derive(Clone, Copy)]
@@ -89,57 +88,49 @@ pub fn grid(
 /// Face edges are structural. Shear links cut each corner of a convex face with more than three, or
 /// follow a concave one's triangles. Bend links join the far corners of the two triangles on an
 /// edge.
-pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkProperties) -> Network {
-    let originals = originals(&vertices);
+pub fn mesh(mesh: Mesh, origin: DVec3, properties: LinkProperties) -> Network {
+    let (vertices, mut pairs) = (&mesh.vertices, <[Vec<[u32; 2]>; 3]>::default());
+    let mut masses = vec![0.0; vertices.len()];
+    for face in &mesh.faces {
+        let (corners, triangles) = (&face.corners, &mesh.triangles[face.triangles.clone()]);
+        let around = |k: usize| corners[k % corners.len()];
+        let apart = |gap: usize| (0..corners.len()).map(move |k| [around(k), around(k + gap)]);
+        pairs[LinkFamily::Structural as usize].extend(apart(1));
+        let shear = &mut pairs[LinkFamily::Shear as usize];
+        // To cut a concave corner, a link would leave the face.
+        match face.is_convex {
+            true => shear.extend(apart(2)),
+            false => shear.extend(
+                triangles
+                    .iter()
+                    .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]),
+            ),
+        }
+        let mut weigh = |triangle: [u32; 3], share: f64| {
+            let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
+            let area = (b - a).cross(c - a).length();
+            for corner in triangle {
+                masses[corner as usize] += share * area;
+            }
+        };
+        // A quadrilateral is cut along both diagonals, so that a symmetric mesh stays so.
+        if face.is_convex && corners.len() == 4 {
+            (0..4).for_each(|k| weigh([k, k + 1, k + 2].map(around), 0.5));
+        } else {
+            triangles.iter().for_each(|&triangle| weigh(triangle, 1.0));
+        }
+    }
+    let twins = (0..)
+        .zip(mesh.originals)
+        .filter(|(copy, original)| copy != original);
     let mut network = Network {
         rest: vertices.iter().map(|&vertex| origin + vertex).collect(),
-        masses: vec![0.0; vertices.len()],
+        masses,
+        twins: twins.collect(),
+        triangles: mesh.triangles,
+        texture: mesh.texture,
         ..Network::default()
     };
-    network.twins = (0..)
-        .zip(originals.iter().copied())
-        .filter(|(copy, original)| copy != original)
-        .collect();
-    let mut pairs: [Vec<[u32; 2]>; 3] = Default::default();
-    let mut is_used = vec![false; vertices.len()];
-    for written in faces {
-        let mut seen = HashSet::new();
-        let face: Vec<u32> = written
-            .iter()
-            .map(|&corner| originals[corner as usize])
-            .filter(|&corner| seen.insert(corner))
-            .collect();
-        let corners: Vec<DVec3> = face
-            .iter()
-            .map(|&corner| vertices[corner as usize])
-            .collect();
-        let (triangles, is_convex) = triangulate(&corners);
-        if !triangles.is_empty() {
-            written
-                .iter()
-                .for_each(|&corner| is_used[corner as usize] = true);
-            let count = face.len();
-            let apart = |gap: usize| (0..count).map(move |k| [k, (k + gap) % count]);
-            let sides = triangles
-                .iter()
-                .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-            // To cut a concave corner, a link would leave the face.
-            let across: Vec<_> = if is_convex {
-                apart(2).collect()
-            } else {
-                sides.collect()
-            };
-            let named = |pair: [usize; 2]| pair.map(|k| face[k]);
-            pairs[LinkFamily::Structural as usize].extend(apart(1).map(named));
-            pairs[LinkFamily::Shear as usize].extend(across.into_iter().map(named));
-        }
-        network
-            .triangles
-            .extend(triangles.iter().map(|triangle| triangle.map(|k| face[k])));
-    }
-    for (&original, is_used) in originals.iter().zip(is_used) {
-        network.masses[original as usize] += f64::from(is_used);
-    }
     let mut far_corners = HashMap::new();
     for &[a, b, c] in &network.triangles {
         for [from, to, far] in [[a, b, c], [b, c, a], [c, a, b]] {
@@ -167,55 +158,4 @@ pub fn mesh(Mesh { vertices, faces }: Mesh, origin: DVec3, properties: LinkPrope
         }
     }
     network
-}
-
-/// A face's triangles that have an area, by their corners' places in it, and whether it is convex.
-fn triangulate(corners: &[DVec3]) -> (Vec<[usize; 3]>, bool) {
-    let area = |[a, b, c]: [usize; 3]| (corners[b] - corners[a]).cross(corners[c] - corners[a]);
-    let (count, fan) = (corners.len(), (2..corners.len()).map(|k| [0, k - 1, k]));
-    let normal = fan.clone().map(area).sum::<DVec3>().normalize_or_zero();
-    let is_flat = |triangle: &[usize; 3]| !has_area(triangle.map(|k| corners[k]));
-    let mut turns = (0..count).map(|k| [k, (k + 1) % count, (k + 2) % count]);
-    let is_convex = turns.all(|turn| is_flat(&turn) || area(turn).dot(normal) >= 0.0);
-    let mut triangles: Vec<[usize; 3]> = if is_convex {
-        fan.collect()
-    } else {
-        let (right, up) = normal.any_orthonormal_pair();
-        let in_plane = |&corner: &DVec3| [right, up].map(|axis| (corner - corners[0]).dot(axis));
-        let plane: Vec<f64> = corners.iter().flat_map(in_plane).collect();
-        let ears = earcutr::earcut(&plane, &[], 2).unwrap_or_default();
-        let facing = |&[a, b, c]: &[usize; 3]| {
-            if area([a, b, c]).dot(normal) < 0.0 {
-                [a, c, b]
-            } else {
-                [a, b, c]
-            }
-        };
-        ears.as_chunks().0.iter().map(facing).collect()
-    };
-    triangles.retain(|triangle| !is_flat(triangle));
-    (triangles, is_convex)
-}
-
-fn has_area([a, b, c]: [DVec3; 3]) -> bool {
-    (b - a).cross(c - a).length() > 1e-12 * (b - a).length() * (c - a).length()
-}
-
-/// For each vertex, the first one at its point, to within a billionth of the mesh's size.
-fn originals(vertices: &[DVec3]) -> Vec<u32> {
-    let size = vertices
-        .iter()
-        .map(|vertex| vertex.distance(vertices[0]))
-        .fold(f64::MIN_POSITIVE, f64::max);
-    let mut first_at = HashMap::new();
-    let point = |vertex: DVec3| {
-        ((vertex - vertices[0]) / size * 1e9)
-            .round()
-            .to_array()
-            .map(|x| x as i64)
-    };
-    (0..)
-        .zip(vertices)
-        .map(|(index, &vertex)| *first_at.entry(point(vertex)).or_insert(index))
-        .collect()
 }

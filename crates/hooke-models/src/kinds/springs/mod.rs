@@ -1,7 +1,5 @@
 //! Any network of particles and links, listed one by one.
 
-use std::sync::Arc;
-
 use glam::DVec3;
 use hooke_schema::key::Allowed::{Between, NotNegative, Stiffness, Whole};
 use hooke_schema::key::{Form, Key};
@@ -10,7 +8,7 @@ use hooke_schema::{Checked, Section};
 use crate::Kind;
 use crate::keys::DAMPING;
 use crate::network::keys::{
-    GRAVITY, LINK_DAMPING, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
+    GRAVITY, LINK_DAMPING, MOVE, OBSTACLE, TEAR, THICKNESS, read_surroundings, read_vector,
 };
 use crate::network::{Link, LinkFamily, Network, NetworkModel};
 
@@ -63,13 +61,17 @@ pub static KIND: Kind = Kind {
         &THICKNESS,
         &TEAR,
         &OBSTACLE,
+        &MOVE,
     ],
-    read: |model| Ok(Arc::new(NetworkModel::new(read(model)?))),
+    read: |model| Ok(NetworkModel::checked(model, read(model)?)),
     size: |_| Ok(None),
 };
 
 fn read(model: &Section) -> Checked<Network> {
-    let mut network = Network::default();
+    let mut network = Network {
+        self_collision: Some(false),
+        ..Network::default()
+    };
     for particle in model.tables(&PARTICLE)? {
         network.rest.push(read_vector(&particle, &POSITION)?);
         network.velocities.push(read_vector(&particle, &VELOCITY)?);

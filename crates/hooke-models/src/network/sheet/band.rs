@@ -8,9 +8,11 @@ use hooke_simd::{Arithmetic, Lanes, Math, Vector};
 
 use super::{LINK_PATTERNS, Sheet, Strips};
 use crate::network::Network;
+use crate::network::contact::Placed;
 use crate::network::decay;
 use crate::network::grab::PointerGrab;
-use crate::network::obstacle::{TINY, dot, less, limit_to_tether, moved};
+use crate::network::tethers::limit_to_tether;
+use crate::network::triple::{TINY, dot, less, moved};
 
 /// How far behind the row that is being moved each pattern's first row is corrected.
 pub const LAGS: [usize; 6] = [0, 2, 1, 1, 2, 3];
@@ -39,6 +41,7 @@ pub struct Plan<S: Simd> {
     /// These are empty if there are none.
     pub tethers: Vec<[Strips<S>; 8]>,
     pub air: Vec<Cell<S>>,
+    pub solids: Vec<Placed>,
     pub grab: Option<PointerGrab>,
 }
 
@@ -64,8 +67,8 @@ impl<S: Simd> Plan<S> {
             x = limit_to_tether(m, limit_to_tether(m, x, [e, f, g, h]), [a, b, c, d]);
         }
         let mut step = less::<Vector<S, 1>>(x, before);
-        for obstacle in &self.network.obstacles {
-            [x, step] = obstacle.repel(m, self.network.thickness, freedom, [x, step]);
+        for solid in &self.solids {
+            [x, step] = solid.repel(m, freedom, [x, step]);
         }
         let rate = m.splat(1.0 / self.h);
         [x, [step[0] * rate, step[1] * rate, step[2] * rate]]

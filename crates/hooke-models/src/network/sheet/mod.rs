@@ -19,14 +19,14 @@ use hooke_ode::engine::{Settings, StepperState};
 use hooke_simd::{Arithmetic, Lanes, Level, Simd, Vector, match_level};
 use rayon::prelude::*;
 
+use super::contact::Contacts;
+use super::order::PARTICLES_FOR_THREADS;
 use super::projection::factors;
 use super::scheme::{External, Scheme};
-use super::tethers::tethers;
+use super::tethers::Tether;
 use super::{LinkFamily, Network};
 use crate::passes::Pass;
 
-/// A sheet with fewer particles is one band: waking a thread would take longer than its step.
-const PARTICLES_FOR_BANDS: usize = 12_000;
 /// The smallest square sheet in bands, of 110 rows, then has work for four threads. The number is
 /// fixed, so that the threads change no bit.
 const ROWS_IN_A_BAND: usize = 32;
@@ -94,7 +94,7 @@ pub struct Sheet {
 
 impl Sheet {
     fn band_height(&self) -> usize {
-        if self.columns * self.rows < PARTICLES_FOR_BANDS {
+        if self.columns * self.rows < PARTICLES_FOR_THREADS {
             self.rows
         } else {
             ROWS_IN_A_BAND
@@ -126,12 +126,19 @@ pub fn kernel(
 ) -> Option<Box<dyn Scheme>> {
     let is_undamped = network.links.first().is_none_or(|link| link.damping == 0.0);
     let sheet = network.sheet.filter(|_| {
-        settings.iterations == 1 && is_undamped && network.tear.is_none() && !network.self_collision
+        settings.iterations == 1
+            && is_undamped
+            && network.tear.is_none()
+            && network.moves.is_empty()
+            && !network.can_close_up()
     })?;
-    Some(match_level!(
-        level,
-        |simd| Box::new(SheetKernel::new(simd, network.clone(), sheet)) as Box<dyn Scheme>
-    ))
+    let contacts = Contacts::new(network.clone(), network.touches_itself(settings.method));
+    Some(match_level!(level, |simd| Box::new(SheetKernel::new(
+        simd,
+        network.clone(),
+        sheet,
+        contacts
+    )) as Box<dyn Scheme>))
 }
 
 struct SheetKernel<S: Simd> {
@@ -140,10 +147,11 @@ struct SheetKernel<S: Simd> {
     /// within one.
     x: Vec<[Strips<S>; 3]>,
     other: Vec<[Strips<S>; 3]>,
+    contacts: Contacts,
 }
 
 impl<S: Simd> SheetKernel<S> {
-    fn new(simd: S, network: Arc<Network>, sheet: Sheet) -> Self {
+    fn new(simd: S, network: Arc<Network>, sheet: Sheet, contacts: Contacts) -> Self {
         // In fours, a slot's place in the colouring is its columns' too.
         let slots = sheet
             .columns
@@ -163,10 +171,12 @@ impl<S: Simd> SheetKernel<S> {
                 freedoms,
                 tethers,
                 air,
+                solids: Vec::new(),
                 grab: None,
             },
             x: cells.clone(),
             other: cells,
+            contacts,
         }
     }
 
@@ -250,6 +260,26 @@ impl<S: Simd> SheetKernel<S> {
         self.plan.h = h;
     }
 
+    fn keep_triangles_apart(&mut self) -> Result<(), ErrorKind> {
+        let (plan, rate) = (&self.plan, 1.0 / self.plan.h);
+        let (columns, slots) = (plan.sheet.columns as u32, plan.slots as u32);
+        self.contacts
+            .resolve(&[], |out| plan.gather(&self.x, out))?;
+        for (particle, place, change) in self.contacts.pushed() {
+            let (row, column) = (particle as u32 / columns, particle as u32 % columns);
+            let (cell, lane) = (
+                (row * slots + column % slots) as usize,
+                (column / slots) as usize,
+            );
+            for axis in 0..3 {
+                let velocity = &mut self.other[cell][axis];
+                velocity.set(lane, velocity.get(lane) + change[axis] * rate);
+                self.x[cell][axis].set(lane, place[axis]);
+            }
+        }
+        Ok(())
+    }
+
     /// Does the same to every band, on as many threads as there are.
     fn each_band(&mut self, work: impl Fn(Band<S>) + Sync) {
         let (plan, height) = (&self.plan, self.plan.sheet.band_height());
@@ -321,7 +351,7 @@ impl<S: Simd> Plan<S> {
         }
     }
 
-    fn gather(&self, cells: &[[Strips<S>; 3]], values: &mut [[f64; 3]]) {
+    fn gather<T: From<[f64; 3]>>(&self, cells: &[[Strips<S>; 3]], values: &mut [T]) {
         for (row, values) in cells
             .chunks(self.slots)
             .zip(values.chunks_mut(self.sheet.columns))
@@ -331,24 +361,24 @@ impl<S: Simd> Plan<S> {
                 .enumerate()
                 .take(Strips::<S>::COUNT)
             {
-                strip
-                    .iter_mut()
-                    .zip(row)
-                    .for_each(|(value, cell)| *value = cell.each_ref().map(|pack| pack.get(lane)));
+                strip.iter_mut().zip(row).for_each(|(value, cell)| {
+                    *value = cell.each_ref().map(|pack| pack.get(lane)).into()
+                });
             }
         }
     }
 }
 
 impl<S: Simd> Scheme for SheetKernel<S> {
-    fn reset(&mut self, _t: f64, state: &[f64]) {
+    fn reset(&mut self, t: f64, state: &[f64]) {
         let (network, mut cells) = (&self.plan.network, Vec::new());
-        let flatten = |two: [[f64; 4]; 2]| std::array::from_fn(|k| two[k / 4][k % 4]);
-        self.plan.lay_out(
-            &mut cells,
-            &tethers(network, network.parts(state).x),
-            flatten,
-        );
+        let (x, tethers) = (network.parts(state).x, network.tethers());
+        let with_pins = |two: [Tether; 2]| {
+            let [[a, b, c], [d, e, f]] = two.map(|own| x[tethers.pins[own.pin as usize] as usize]);
+            [a, b, c, two[0].length, d, e, f, two[1].length]
+        };
+        self.plan.lay_out(&mut cells, &tethers.of, with_pins);
+        self.contacts.reset(t, state);
         self.plan.tethers = cells;
         // The spare lanes too, in case a failed step has filled them with NaN.
         self.x
@@ -359,10 +389,12 @@ impl<S: Simd> Scheme for SheetKernel<S> {
 
     /// Each pass lays the state out anew.
     fn save(&self) -> StepperState {
-        StepperState::new(())
+        self.contacts.save()
     }
 
-    fn restore(&mut self, _saved: &StepperState) {}
+    fn restore(&mut self, saved: &StepperState) {
+        self.contacts.restore(saved);
+    }
 
     fn run(
         &mut self,
@@ -380,8 +412,12 @@ impl<S: Simd> Scheme for SheetKernel<S> {
         self.plan
             .lay_out(&mut air, external.air, |air| air.to_array());
         (self.plan.air, self.plan.grab) = (air, external.grab);
-        for step in 0..pass.steps {
-            self.each_band(|band| band.sweep(step > 0));
+        // Where it can, a sweep ends the last step too.
+        let is_stepwise = self.contacts.needs_each_step();
+        for (step, times) in pass.steps().enumerate() {
+            self.contacts.begin(times, pass.batch.dt);
+            self.plan.solids.clone_from(&self.contacts.solids);
+            self.each_band(|band| band.sweep(step > 0 && !is_stepwise));
             Band {
                 plan: &self.plan,
                 first_row: 0,
@@ -389,8 +425,11 @@ impl<S: Simd> Scheme for SheetKernel<S> {
                 other: &mut self.other,
             }
             .correct_between_bands();
+            if is_stepwise || step + 1 == pass.steps {
+                self.each_band(|band| band.finish());
+                self.keep_triangles_apart()?;
+            }
         }
-        self.each_band(|band| band.finish());
         self.plan.gather(&self.x, x);
         self.plan.gather(&self.other, v);
         Ok(pass.steps as u64)

@@ -9,6 +9,7 @@ use super::*;
 use crate::Model;
 use crate::kinds::{cloth, read_for_test};
 use crate::network::NetworkModel;
+use crate::network::order::{Block, Order};
 use crate::network::projection::Projection;
 use crate::network::stepping::Stepping;
 use crate::stepper::Pullable;
@@ -29,7 +30,7 @@ fn settings() -> Settings {
     }
 }
 
-fn order(network: &Network) -> Vec<Vec<u32>> {
+fn order(network: &Network) -> Arc<Order> {
     let sheet = network.sheet.unwrap();
     let links: HashMap<[u32; 2], u32> = network
         .links
@@ -63,11 +64,19 @@ fn order(network: &Network) -> Vec<Vec<u32>> {
             .filter_map(|column| links.get(&ends(column).map(|end| end as u32)).copied())
             .collect()
     };
-    turns
-        .into_iter()
-        .chain(sheet.links_between_bands())
-        .flat_map(|turn| [color(turn, 0), color(turn, 1)])
-        .collect()
+    let turns = turns.into_iter().chain(sheet.links_between_bands());
+    let block = Block {
+        slots: 0..network.count(),
+        colors: turns
+            .flat_map(|turn| [color(turn, 0), color(turn, 1)])
+            .collect(),
+    };
+    let particles: Vec<u32> = (0..network.count() as u32).collect();
+    Arc::new(Order {
+        slots: particles.clone(),
+        particles,
+        phases: vec![vec![block]],
+    })
 }
 
 fn states(model: &NetworkModel, scheme: Box<dyn Scheme>, times: &[f64]) -> Vec<f64> {
@@ -112,7 +121,7 @@ fn it_agrees_with_the_general_scheme_on_every_instruction_set() {
             hooke_simd::level(),
             network.clone(),
             &settings(),
-            &order(&network),
+            order(&network),
         );
         let expected = states(&model, Box::new(general), &[end]);
         for level in every_level() {

@@ -86,7 +86,10 @@ pub trait Conditions {
     /// Whether its jump between two neighbouring times, each given with its state, comes from the
     /// wrap of an angle or from a pole within it. Without a formula, only the jump's size can tell.
     fn wraps(&mut self, event: usize, sides: [(f64, &[f64]); 2]) -> bool {
-        let [before, after] = sides.map(|(t, y)| self.value(event, t, y));
-        ((after - before).abs() - TAU).abs() < 1e-6
+        is_a_turn(sides.map(|(t, y)| self.value(event, t, y)))
     }
+}
+
+pub(crate) fn is_a_turn([before, after]: [f64; 2]) -> bool {
+    ((after - before).abs() - TAU).abs() < 1e-6
 }

@@ -1,4 +1,4 @@
-//! Reading the vertices and faces of a Wavefront OBJ file.
+//! Reading the vertices, texture coordinates and faces of a Wavefront OBJ file.
 //!
 //! The usual crates renumber the vertices and do not say which line is wrong. Here a particle is a
 //! vertex, in order.
@@ -7,15 +7,23 @@ use glam::DVec3;
 use hooke_schema::key::LARGEST;
 
 #[derive(Debug, Default)]
-pub struct Mesh {
+pub struct Polygons {
     pub vertices: Vec<DVec3>,
-    pub faces: Vec<Vec<u32>>,
+    pub texture: Vec<[f32; 2]>,
+    pub faces: Vec<Vec<Corner>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Corner {
+    pub vertex: u32,
+    /// Past the end of the list, if it has none.
+    pub texture: usize,
 }
 
 /// The error is a line's number, from 1, and what is wrong with it. Materials, normals and the like
 /// are skipped.
-pub fn parse(text: &str) -> Result<Mesh, (usize, String)> {
-    let (mut mesh, mut continued) = (Mesh::default(), String::new());
+pub fn parse(text: &str) -> Result<Polygons, (usize, String)> {
+    let (mut mesh, mut continued) = (Polygons::default(), String::new());
     // A face may name a vertex that comes later. This is the highest one named, and where.
     let mut highest = (0, 0);
     for (number, line) in (1..).zip(text.lines()) {
@@ -30,11 +38,16 @@ pub fn parse(text: &str) -> Result<Mesh, (usize, String)> {
             Some("v" | "V") => mesh
                 .vertices
                 .push(vertex(words).map_err(|why| (number, why))?),
+            // They change no motion, so a wrong one refuses no mesh.
+            Some("vt" | "VT") => mesh.texture.push([(); 2].map(|()| {
+                let number = words.next().and_then(|word| word.parse::<f32>().ok());
+                number.filter(|own| own.is_finite()).unwrap_or_default()
+            })),
             Some("f" | "F") => {
-                let face = face(words, mesh.vertices.len()).map_err(|why| (number, why))?;
+                let face = face(words, &mesh).map_err(|why| (number, why))?;
                 highest = face
                     .iter()
-                    .map(|&corner| (corner as usize + 1, number))
+                    .map(|corner| (corner.vertex as usize + 1, number))
                     .fold(highest, std::cmp::max);
                 mesh.faces.push(face);
             }
@@ -75,20 +88,22 @@ fn vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<DVec3, String>
 
 fn face<'a>(
     words: impl Iterator<Item = &'a str>,
-    vertices_so_far: usize,
-) -> Result<Vec<u32>, String> {
+    so_far: &Polygons,
+) -> Result<Vec<Corner>, String> {
     let corner = |word: &str| {
-        let index = match word.split('/').next().unwrap_or_default().parse::<i32>() {
+        let mut numbers = word.split('/');
+        let mut index = |count: usize| match numbers.next()?.parse::<i32>() {
             Ok(index @ 1..) => Some(index as usize - 1),
-            Ok(index @ ..=-1) => vertices_so_far.checked_sub(index.unsigned_abs() as usize),
+            Ok(index @ ..=-1) => count.checked_sub(index.unsigned_abs() as usize),
             _ => None,
         };
-        let word = || word.escape_debug().to_string();
-        index.map(|index| index as u32).ok_or_else(|| {
-            format!(
-                "`{:.40}` names no vertex; they count from 1, or back from -1",
-                word()
-            )
+        let vertex = index(so_far.vertices.len()).ok_or_else(|| {
+            let word = word.escape_debug().to_string();
+            format!("`{word:.40}` names no vertex; they count from 1, or back from -1")
+        })?;
+        Ok(Corner {
+            vertex: vertex as u32,
+            texture: index(so_far.texture.len()).unwrap_or(usize::MAX),
         })
     };
     words.map(corner).collect()
