@@ -103,7 +103,10 @@ def fit(
         raise ValueError('say what the data measure, as in match={"theta0": "angle"}')
     name, text = name_and_text(data, "the data", others + [column for _, column in matches])
     columns = (name, text, str(time), matches, None if trial is None else str(trial))
-    draft, wanted = Scene(scene, set)._draft, [keys] if isinstance(keys, str) else list(map(dotted, keys))
+    draft, wanted = (
+        Scene(scene, set)._draft,
+        [keys] if isinstance(keys, str) else list(map(dotted, keys)),
+    )
     with Work() as work:
         fitted = _core.fit(draft, columns, wanted, piece, work)
     return Fit(fitted)

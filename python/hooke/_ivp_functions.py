@@ -100,7 +100,9 @@ class Functions:
             own.call = lambda *args: self._as_rates(call(*args))
         return own
 
-    def trace_all_or_none(self, rates: Function, events: list[Function], jac: Function | None) -> None:
+    def trace_all_or_none(
+        self, rates: Function, events: list[Function], jac: Function | None
+    ) -> None:
         """One that is called in Python may change what a trace has taken for a constant."""
         if not all(own.traced for own in events) and (rates.traced or self.trace_later):
             self.fallback = "an event cannot be traced, and may change what `fun` reads"

@@ -185,8 +185,8 @@ pub trait Particles {
     /// The meshes that it was read from.
     fn files(&self) -> &[MeshFile];
 
-    /// Says so if a script has forced it through itself or into a solid, since the start.
-    fn crossing_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String>;
+    /// Says so if a script has pulled it apart, or forced it through itself or into a solid.
+    fn script_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String>;
 
     fn looks(&self) -> &'static [Look];
 

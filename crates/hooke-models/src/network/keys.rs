@@ -170,6 +170,9 @@ pub fn read_particles(table: &Section, key: &'static Key, network: &Network) -> 
         };
         return table.list(key)?.iter().enumerate().map(read).collect();
     }
+    if table.text(key).ok().flatten().is_none() {
+        return table.mismatch(key);
+    }
     let columns = network.sheet.map(|sheet| sheet.columns as u32);
     Ok(
         match (WORDS[table.word(key.name, WORDS.into_iter())?], columns) {
@@ -222,9 +225,12 @@ fn scope(names: &'static [&str]) -> impl Fn(&str) -> Result<Meaning, String> {
 }
 
 fn read_script(table: &Section, key: &Key, names: &'static [&str]) -> Checked<Script> {
-    let items @ [_, _, _] = table.list(key)? else {
-        return table.mismatch(key);
-    };
+    let items = table.list(key)?;
+    match items.len() {
+        3 => {}
+        0 => return table.mismatch(key),
+        count => return table.fault(key, format!("is a list of {count}; give x, y and z")),
+    }
     let read =
         |k: usize| table.expression_in(&items[k], &format!("{}.{k}", key.name), &scope(names));
     Ok(Script([read(0)?, read(1)?, read(2)?]))
@@ -302,6 +308,14 @@ fn read_spin(table: &Section, start: f64) -> Checked<Option<(Expression, DVec3)>
     if !angle.evaluate(start, &[], &mut Vec::new()).is_finite() {
         return no_value(table, &SPIN, start);
     }
+    table.note(|| {
+        (!angle.reads_time()).then(|| {
+            format!(
+                "{} is an angle, and turns it once. For a steady turning, multiply it by t.",
+                table.path(SPIN.name)
+            )
+        })
+    });
     match axis.try_normalize() {
         Some(axis) => Ok(Some((angle, axis))),
         None => table.fault(&AXIS, "has no direction; give one, such as [0, 1, 0]"),

@@ -17,7 +17,7 @@ use super::scheme::Scheme;
 use super::script::Move;
 use super::smooth::{Interrupted, Smooth};
 use super::stepping::Stepping;
-use super::{LinkFamily, Network, sheet};
+use super::{Link, LinkFamily, Network, sheet};
 use crate::extensions::{
     self, Diagnosis, Drives, Extensions, Measures, MeshFile, Particles, Parts,
 };
@@ -29,6 +29,7 @@ use crate::{Energy, Extent, Facts, Family, Layout, Links, Model, Timescales, con
 /// On a sheet, factorising grows faster than the particles.
 pub const MOST_FOR_IMPLICIT: usize = 6 * 64 * 64;
 pub const SELF_COLLISION_NEEDS: &str = "self-collision needs a fixed step";
+const PULLED_APART: f64 = 1.5;
 
 pub struct NetworkModel {
     pub(super) network: Arc<Network>,
@@ -62,7 +63,7 @@ impl NetworkModel {
             let of_itself = (found.of_itself > 0).then(|| {
                 format!(
                     "the cloth starts crossed: it passes through itself at {} particles, which touch \
-                     no other part of it. Mend model.mesh, or set model.self_collision = false.",
+                     no other part of it. Part it there, or set model.self_collision = false.",
                     found.of_itself
                 )
             });
@@ -70,7 +71,7 @@ impl NetworkModel {
                 (found.of_solids > 0).then(|| {
                     format!(
                         "{} particles start inside an obstacle, or on triangles that pass through \
-                         one. Unless they are near its surface, it does not hold them. Move the two apart.",
+                         one. It may not hold them. Move the two apart.",
                         found.of_solids
                     )
                 })
@@ -329,10 +330,20 @@ impl Particles for NetworkModel {
         &self.network.files
     }
 
-    fn crossing_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String> {
+    fn script_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String> {
         let network = &self.network;
         if network.moves.is_empty() && !network.has_moving_obstacles() {
             return None;
+        }
+        let is_pulled_apart = |link: &&Link| {
+            let span = link.span(network.parts(y).x).length();
+            link.stiffness.is_infinite() && span > PULLED_APART * link.rest && link.rest > 0.0
+        };
+        if let count @ 1.. = network.links.iter().filter(is_pulled_apart).count() {
+            return Some(format!(
+                "the scripted motions leave no room, and have stretched {count} rigid links by over \
+                 half. Move its particles no farther apart than it reaches."
+            ));
         }
         let now = network.crossings(t, y, network.touches_itself(method));
         let start = self.starting_crossings();

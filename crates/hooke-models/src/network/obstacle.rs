@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DAffine3, DMat3, DVec3};
 use hooke_expr::Expression;
 
-use super::script::Script;
+use super::script::{INSTANT, Script};
 
 /// The cosine of the angle from which an edge is drawn sharp.
 const CREASE: f64 = 0.7;
@@ -187,6 +187,22 @@ impl Obstacle {
                 Convex::Box { half }.distance(at - low.midpoint(high))
             }
         }
+    }
+
+    /// About that of its fastest part. Turning moves no floor or sphere into new room.
+    pub fn speed(&self, t: f64) -> f64 {
+        let [now, soon] = [t, t + INSTANT * t.abs().max(1.0)];
+        let corners = match &self.solid {
+            _ if !self.moves() => return 0.0,
+            Solid::Convex(Convex::Floor) => [DVec3::ZERO; 2],
+            solid => solid.mesh().bounds,
+        };
+        let moved = |at: DVec3| {
+            self.pose(soon)
+                .transform_point3(at)
+                .distance(self.pose(now).transform_point3(at))
+        };
+        moved(corners[0]).max(moved(corners[1])) / (soon - now)
     }
 
     /// From the solid's own coordinates to the scene's.

@@ -21,18 +21,20 @@ const SIZES_IN_A_STEP: f64 = 1.0 / 383.0;
 /// second.
 const SCRIPT_LOOKS: u32 = 64;
 const SCRIPT_INTERVAL: f64 = 0.157;
-const FASTEST_SCRIPT: f64 = 50.0;
+const FASTEST_DRIVE: f64 = 100.0;
 /// The share of its true stretch that the step may add to a link's.
 const STRETCH_ERROR: f64 = 0.05;
 /// Or else this strain; the second in a cloth that has rigid links too, which gain as much.
 const NEGLIGIBLE_STRAINS: [f64; 2] = [1e-5, 1e-3];
 /// What it may give the most loaded of rigid links; the second before tethers take most of it.
-const RIGID_STRAINS: [f64; 2] = [0.02, 0.2];
+const RIGID_STRAINS: [f64; 2] = [0.02, 0.15];
 /// A shear link's stiffness times its length, over the usual tension. Nets were seen to flutter up
 /// to a quarter of this.
 const WEAK_SHEAR: f64 = 0.2;
 /// A mesh's slivers count as at most so many times lighter than its usual particle.
 const LIGHTEST: f64 = 10.0;
+/// Links tear under short waves, which a longer step damps. Their count settles at this share of it.
+const TEARING: f64 = 0.1;
 const MOST_SHORTENING: f64 = 300.0;
 
 impl Network {
@@ -160,36 +162,38 @@ impl Network {
     /// resolution.
     pub(super) fn travel_step(&self) -> f64 {
         *self.derived.travel_step.get_or_init(|| {
-            let values = &mut Vec::new();
-            let times = (0..SCRIPT_LOOKS).map(|k| self.start_time + f64::from(k) * SCRIPT_INTERVAL);
-            let ends = (self.moves.iter()).flat_map(|own| {
-                let ends = own
-                    .particles
-                    .first()
-                    .into_iter()
-                    .chain(own.particles.last());
-                ends.map(|&particle| (&own.to, self.rest[particle as usize]))
-            });
-            let mut speeds: Vec<f64> = self.velocities.iter().map(|v| v.length()).collect();
-            for (to, start) in ends {
-                speeds.extend(
-                    times
-                        .clone()
-                        .map(|t| to.velocity(t, start, values).length()),
-                );
-            }
-            let falling = (self.gravity.abs() * self.extent()).sqrt();
+            let thrown = self
+                .velocities
+                .iter()
+                .fold(0.0, |most, v| v.length().max(most));
             // A script that jumps, or runs away, must not stop the time.
-            let most = FASTEST_SCRIPT * self.extent();
-            let limit = if self.moves.is_empty() {
-                f64::MAX
-            } else {
-                most
-            };
-            let thrown = speeds.into_iter().fold(0.0, f64::max).min(limit);
+            let thrown = thrown.max(self.driving_speed().min(FASTEST_DRIVE * self.extent()));
+            let falling = (self.gravity.abs() * self.extent()).sqrt();
             let length = (LINKS_IN_A_STEP * self.usual_link()).min(SIZES_IN_A_STEP * self.extent());
             (length / falling.max(thrown / 2.0)).min(LONGEST_PROJECTION_STEP)
         })
+    }
+
+    /// The highest of the wind's, and of the scripts' in the first seconds.
+    fn driving_speed(&self) -> f64 {
+        let mut most = self
+            .wind
+            .map_or(0.0, |own| own.velocity.length() * (1.0 + own.gusts));
+        for t in (0..SCRIPT_LOOKS).map(|k| self.start_time + f64::from(k) * SCRIPT_INTERVAL) {
+            for own in &self.moves {
+                for &particle in own
+                    .particles
+                    .first()
+                    .into_iter()
+                    .chain(own.particles.last())
+                {
+                    let start = self.rest[particle as usize];
+                    most = most.max(own.to.velocity(t, start, &mut Vec::new()).length());
+                }
+            }
+            most = (self.obstacles.iter()).fold(most, |most, own| most.max(own.speed(t)));
+        }
+        most
     }
 
     /// A step at which the links stretch as their stiffness says.
@@ -238,7 +242,11 @@ impl Network {
         };
         let steps = sums.map(squared_step).into_iter().filter(|&own| own > 0.0);
         let step = steps.fold(f64::INFINITY, f64::min).sqrt();
-        step.clamp(self.travel_step() / MOST_SHORTENING, self.travel_step())
+        let travel = self.travel_step();
+        let for_tears = self
+            .tear
+            .map_or(travel, |_| (TEARING * step).max(TEARING * travel));
+        step.min(for_tears).clamp(travel / MOST_SHORTENING, travel)
     }
 
     fn free_masses(&self) -> Vec<f64> {
@@ -256,20 +264,14 @@ impl Network {
         self.gravity.abs() * self.free_masses().iter().sum::<f64>() / links
     }
 
-    /// Whether it is a net of rigid links whose meshes its weight can close. Its links then lie side
-    /// by side and fix each other twice, where passes in one direction feed a flutter.
-    pub(super) fn can_close_up(&self) -> bool {
+    /// Whether it is a cloth whose rigid links may fix each other twice: triangles of them, or a net
+    /// whose meshes its weight can close. Passes in one direction then feed a flutter.
+    pub(super) fn may_flutter(&self) -> bool {
+        let weak = WEAK_SHEAR * self.tension(self.across()) / self.usual_link();
         let is_rigid =
             |link: &Link| link.family == LinkFamily::Structural && link.stiffness.is_infinite();
-        let weak = WEAK_SHEAR * self.tension(self.across()) / self.usual_link();
-        // Triangles of rigid links have three for every two, and more at the rim.
-        let has_meshes = || {
-            2 * self.links.iter().filter(|own| is_rigid(own)).count() <= 3 * self.triangles.len()
-        };
-        self.is_cloth()
+        let holds_open = |link: &&Link| link.family == LinkFamily::Shear && link.stiffness > weak;
+        2 * self.links.iter().filter(holds_open).count() < self.triangles.len()
             && self.links.iter().any(is_rigid)
-            && (self.links.iter())
-                .all(|own| own.family != LinkFamily::Shear || own.stiffness <= weak)
-            && has_meshes()
     }
 }

@@ -6,7 +6,7 @@ use hooke_expr::Expression;
 use super::{Network, Triple};
 
 /// A velocity is a difference over twice this time, which leaves it about ten digits.
-const INSTANT: f64 = 1e-6;
+pub const INSTANT: f64 = 1e-6;
 
 /// Three expressions of the time, whose state is a place at the start.
 #[derive(Clone, Debug)]

@@ -11,7 +11,7 @@ use super::contact::Contacts;
 use super::forces::NetworkForces;
 use super::grab::PointerGrab;
 use super::scheme::{External, Scheme};
-use super::{Network, Triple, add_to, rigid_contact};
+use super::{Network, Triple, rigid_contact};
 use crate::constrained::ActiveSet;
 use crate::passes::Pass;
 use crate::picture::Point;
@@ -179,14 +179,11 @@ impl Interrupted {
             self.contacts.repel(&mut self.places, v);
             scale(v, 1.0 / h);
         }
-        self.moves.fill([0.0; 3]);
-        if !self.contacts.push_apart(x, &mut self.moves, broken)? {
+        self.contacts.push_apart(x, broken)?;
+        if self.contacts.pushed().next().is_none() {
             return Ok(touches);
         }
         scale(v, h);
-        v.iter_mut()
-            .zip(&self.moves)
-            .for_each(|(v, &change)| add_to(v, change.into()));
         self.contacts.stop(v);
         scale(v, 1.0 / h);
         Ok(true)

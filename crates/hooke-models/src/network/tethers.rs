@@ -6,7 +6,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec3;
 use hooke_schema::key::LARGEST;
 use hooke_simd::Math;
 
@@ -34,29 +33,32 @@ const MISSING: Tether = Tether {
     length: 4.0 * LARGEST,
 };
 
-impl Tether {
-    #[inline(always)]
-    pub fn limit(&self, pins: &[DVec3], x: DVec3) -> DVec3 {
-        let away = x - pins[self.pin as usize];
-        match away.length_squared() {
-            squared if squared > self.length * self.length => {
-                x + (self.length / squared.sqrt() - 1.0) * away
-            }
-            _ => x,
-        }
+/// Brings particles within two tethers, each given as its pin's place and its length. It is the mean
+/// of the two orders: between two pins, the one that came last would pull a taut edge apart.
+#[inline(always)]
+pub fn limit_to_tethers<M: Math>(m: M, x: [M::N; 3], [first, second]: [[M::N; 4]; 2]) -> [M::N; 3] {
+    let (a, b) = (limit(m, x, first), limit(m, x, second));
+    if a.is_none() && b.is_none() {
+        return x;
     }
+    let (a, b) = (a.unwrap_or(x), b.unwrap_or(x));
+    let (a, b) = (
+        limit(m, a, second).unwrap_or(a),
+        limit(m, b, first).unwrap_or(b),
+    );
+    moved(m, a, m.splat(0.5), less::<M>(b, a))
 }
 
-/// `Tether::limit` for a vector of particles, given the pin's place and the length.
+/// None if all are within it.
 #[inline(always)]
-pub fn limit_to_tether<M: Math>(m: M, x: [M::N; 3], [px, py, pz, length]: [M::N; 4]) -> [M::N; 3] {
+fn limit<M: Math>(m: M, x: [M::N; 3], [px, py, pz, length]: [M::N; 4]) -> Option<[M::N; 3]> {
     let away = less::<M>(x, [px, py, pz]);
     let squared = dot(m, away, away, TINY);
     if !m.any_positive(squared - length * length) {
-        return x;
+        return None;
     }
     let kept = length * m.inverse_sqrt(squared);
-    moved(m, x, m.min(kept - m.splat(1.0), m.splat(0.0)), away)
+    Some(moved(m, x, m.min(kept - m.splat(1.0), m.splat(0.0)), away))
 }
 
 impl Network {

@@ -31,13 +31,13 @@ impl Simulation {
         });
         let of_fit = of_fit.or_else(|| self.statistics()?.fit_warning());
         let particles = self.scene.model.extensions().particles;
-        let of_crossings = particles
-            .and_then(|own| own.crossing_warning(self.scene.method(), self.time(), &self.state));
+        let of_scripts = particles
+            .and_then(|own| own.script_warning(self.scene.method(), self.time(), &self.state));
         [
             self.energy_warning(),
             self.atol_warning(),
             of_fit,
-            of_crossings,
+            of_scripts,
         ]
         .into_iter()
         .flatten()

@@ -306,7 +306,7 @@ fn a_crossed_start_is_warned_of_and_does_not_explode() {
         "{SHEET}, obstacle = [{{ shape = 'box', center = [0, 0, 0], size = [2, 0.6, 2] }}]"
     );
     assert!(scene(&lying, &[]).warnings().is_empty());
-    assert_close(&[middle(&at(&scene(&lying, &[]), 0.1)).y], [0.305], 1e-6);
+    assert_close(&[middle(&at(&scene(&lying, &[]), 0.3)).y], [0.305], 1e-6);
 }
 
 #[test]
@@ -319,6 +319,18 @@ fn a_pin_that_is_driven_into_a_solid_is_warned_of() {
     assert!(
         warnings.iter().any(|own| own.contains("leave no room")),
         "{warnings:?}"
+    );
+}
+
+#[test]
+fn a_script_that_loses_its_value_is_named_at_that_time() {
+    let model =
+        format!("{SHEET}, move = [{{ particles = [0], to = ['x', 'y + t*sqrt(0.1 - t)', 'z'] }}]");
+    let mut simulation = Simulation::endless(&scene(&model, &[]));
+    let failure = simulation.advance_to(1.0).unwrap_err().to_string();
+    assert!(
+        failure.contains("model.move.0.to") && simulation.time() > 0.099,
+        "{failure}"
     );
 }
 

@@ -33,10 +33,10 @@ fn assert_same(actual: f64, expected: f64, source: &str) {
 /// corrections of the changelog: to tethers, self-contact, masses and tears.
 const AT_A_WHOLE_STEP: &[(&str, f64, f64)] = &[
     ("drape.toml", 0.19971, 2.831062242),
-    ("flag.toml", 0.20026, -4.363107732e-1),
+    ("flag.toml", 0.20026, -4.070176948e-1),
     ("heap.toml", 0.20001, -7.248382832),
     ("tearing.toml", 0.20003, 1.120188223),
-    ("mesh.toml", 0.20003, 1.867756721),
+    ("mesh.toml", 0.20003, 1.905203411),
 ];
 
 /// The release's default steps, whose errors show in the fingerprints.
@@ -144,13 +144,13 @@ const LATER: &[(&str, f64, Reached, f64)] = &[
         "mesh.toml",
         1.00015,
         Reached::EffectOf("model.obstacle"),
-        1.687551054,
+        2.869604804,
     ),
     (
         "heap.toml",
-        0.29972,
+        0.3658,
         Reached::EffectOf("model.self_collision"),
-        3.530040166,
+        2.972534182,
     ),
     (
         "tearing.toml",

@@ -182,6 +182,9 @@ pub fn read(model: &Section) -> Checked<Network> {
         .for_each(|pin| network.pinned[pin as usize] = true);
     network.self_collision = read_self_collision(model)?;
     network.self_friction = model.number(&SELF_FRICTION)?;
+    if network.self_collision == Some(false) {
+        model.note_unused(&SELF_FRICTION, "self_collision is false");
+    }
     read_surroundings(model, &mut network)?;
     let wants_tethers = !model.has(&TETHERS) || model.flag(&TETHERS)?;
     network.has_tethers =

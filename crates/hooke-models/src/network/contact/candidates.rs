@@ -197,7 +197,7 @@ impl Candidates<'_> {
             radius: solid.radius,
             gap: solid.gap,
             normal: DVec3::ZERO,
-            slip: DVec3::ZERO,
+            slip: None,
         };
         if solid.obstacle.is_none() {
             pair.gap = a.gap.min(b.gap).min(c.gap).min(d.gap);

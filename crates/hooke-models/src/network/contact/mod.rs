@@ -130,9 +130,10 @@ impl Contacts {
         )
     }
 
-    /// Each particle that `resolve` has moved, its new place, and the change in its move.
+    /// Each particle that `resolve` has moved, its new place, and its whole move.
     pub fn pushed(&self) -> impl Iterator<Item = (usize, DVec3, DVec3)> {
-        self.triangles.iter().flat_map(TriangleContact::pushed)
+        let pushed = self.triangles.iter().flat_map(TriangleContact::pushed);
+        pushed.map(|(own, place)| (own.particle, place, own.free_move + own.change))
     }
 
     /// Keeps the particles out of the convex solids, and changes their moves in the step.
@@ -147,30 +148,27 @@ impl Contacts {
         });
     }
 
-    /// As `resolve`, for a scheme that keeps the state as it is. Returns whether anything moved.
-    pub fn push_apart(
-        &mut self,
-        x: &mut [Triple],
-        moves: &mut [Triple],
-        broken: &[f64],
-    ) -> Result<bool, ErrorKind> {
-        let write = |places: &mut [DVec3]| {
+    /// As `resolve`, for a scheme that keeps the state as it is.
+    pub fn push_apart(&mut self, x: &mut [Triple], broken: &[f64]) -> Result<(), ErrorKind> {
+        self.resolve(broken, |places| {
             places
                 .iter_mut()
                 .zip(&*x)
                 .for_each(|(out, &x)| *out = x.into())
-        };
-        let mut has_moved = false;
-        self.resolve(broken, write)?;
-        for (particle, place, change) in self.pushed() {
-            (x[particle], has_moved) = (place.into(), true);
-            add_to(&mut moves[particle], change);
-        }
-        Ok(has_moved)
+        })?;
+        self.pushed()
+            .for_each(|(particle, place, _)| x[particle] = place.into());
+        Ok(())
     }
 
-    /// Takes from velocities, times the step, what leads into the last step's touching triangles.
+    /// Gives velocities, times the step, what `resolve` has added to the moves. Then it takes away
+    /// what still leads into the touching triangles.
     pub fn stop(&self, moves: &mut [Triple]) {
-        (self.triangles.iter()).for_each(|own| own.stop(&self.solids, moves));
+        if let Some(triangles) = &self.triangles {
+            triangles
+                .pushed()
+                .for_each(|(own, _)| add_to(&mut moves[own.particle], own.change));
+            triangles.stop(&self.solids, moves);
+        }
     }
 }

@@ -38,8 +38,8 @@ pub struct Pair {
     pub gap: f64,
     /// A direction that parts them at the step's start, or zero.
     pub normal: DVec3,
-    /// How far it has slid where friction should have held it.
-    pub slip: DVec3,
+    /// How far it has slid where friction should have held it. None until it has touched.
+    pub slip: Option<DVec3>,
 }
 
 impl Pair {

@@ -10,9 +10,9 @@ use crate::network::obstacle::{Convex, Obstacle};
 use crate::network::triple::{TINY, dot, less, moved, splat, transformed};
 use crate::network::{Network, Triple};
 
-/// The share of a link by which a cloth that starts inside a solid leaves it in a default step. The
-/// links then follow without a jolt.
-const RECOVERY: f64 = 0.02;
+/// The share of the thickness or of a link, whichever is less, by which a cloth that starts too near
+/// is moved out in a default step. The links then follow without a jolt.
+pub const RECOVERY: f64 = 0.005;
 /// From more than this share of a link inside, the way out would tear at the links.
 const DEEPEST: f64 = 0.25;
 
@@ -21,7 +21,7 @@ pub struct Placed {
     convex: Option<Convex>,
     pub friction: f64,
     thickness: f64,
-    /// The most by which a particle is pushed out, beyond what it has moved in.
+    /// A push brings a particle's move outward up to this at most.
     recovery: f64,
     /// A particle that starts the step deeper than this is left where it is.
     deepest: f64,
@@ -41,16 +41,22 @@ impl Placed {
         // A particle past the middle of a thin box must not be thrown out at the far side.
         let is_gradual = network.is_cloth() || matches!(convex, Some(Convex::Box { .. }));
         let can_be_lifted = convex == Some(Convex::Floor) && !network.has_pins();
+        let link = network.usual_link();
+        let layer = if can_be_lifted {
+            4.0 * link
+        } else {
+            network.thickness.clamp(link / 20.0, link)
+        };
         Self {
             convex,
             friction: obstacle.friction,
             thickness: network.thickness,
             recovery: match is_gradual {
-                true => RECOVERY * network.usual_link() * h.abs() / network.travel_step(),
+                true => RECOVERY * layer * h.abs() / network.travel_step(),
                 false => f64::MAX,
             },
             deepest: match network.is_cloth() && !can_be_lifted {
-                true => network.thickness + DEEPEST * network.usual_link(),
+                true => network.thickness + DEEPEST * link,
                 false => f64::MAX,
             },
             pose,
@@ -146,7 +152,7 @@ impl Placed {
             m.splat(self.friction) * impulse * m.inverse_sqrt(dot(m, slide, slide, TINY)),
             m.splat(1.0),
         );
-        let push = m.min(depth, impulse + m.splat(self.recovery));
+        let push = m.min(depth, m.max(m.splat(self.recovery) - outward, m.splat(0.0)));
         [
             moved(m, moved(m, x, push, normal), -braked, slide),
             moved(m, moved(m, step, impulse, normal), -braked, slide),

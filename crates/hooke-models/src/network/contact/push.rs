@@ -4,7 +4,7 @@ use glam::DVec3;
 use hooke_simd::{Scalar, Unfused};
 
 use super::pair::{Corners, Nearest, Pair};
-use super::placed::Placed;
+use super::placed::{Placed, RECOVERY};
 
 /// A pair is never let nearer than this share of its gap, if it is not so already.
 pub const LEAST_SHARE: f64 = 0.2;
@@ -14,10 +14,8 @@ pub const NEAR: f64 = 1.03;
 const MOST_SLIP: f64 = 0.002;
 /// Within this share of the gap, a pair is not just resting.
 const DEEP: f64 = 0.9;
-/// The share of its gap by which a pair that starts too near is parted in a step.
-const RECOVERY: f64 = 0.02;
-/// The share of its gap that a push may part a pair by in a default step, and still count as speed.
-/// That is enough to carry some fifty layers, and too little to throw one.
+/// The share of its gap that a first push may part a pair by in a default step, and still count as
+/// speed. It may have come too near while a cone or a mark hid it.
 const FASTEST_PARTING: f64 = 0.03;
 /// Next to a pin, a push moves the free corners by at most so many times its depth.
 const MOST_LEVERAGE: f64 = 3.0;
@@ -66,15 +64,24 @@ impl Touch {
     }
 }
 
+/// A particle that contacts have moved in this step.
+#[derive(Clone, Copy)]
+pub struct Pushed {
+    pub particle: usize,
+    /// Its move before them, and what they add to it. A push that only parts an overlap adds none.
+    pub free_move: DVec3,
+    pub change: DVec3,
+}
+
 /// The motion of all vertices in a step, which pushes change.
 #[derive(Default)]
 pub struct Motion {
     pub before: Vec<DVec3>,
     pub after: Vec<DVec3>,
     pub particles: usize,
-    /// The particles that have been pushed, and for each the change in its move.
-    pub pushed: Vec<u32>,
-    pub changes: Vec<Option<DVec3>>,
+    pub pushed: Vec<Pushed>,
+    /// Each particle's place in that list.
+    pub entries: Vec<Option<u32>>,
 }
 
 /// What holds for all the pushes of a step.
@@ -83,6 +90,7 @@ pub struct Rules<'a> {
     pub inverse_masses: &'a [f64],
     pub solids: &'a [Placed],
     pub own_friction: f64,
+    pub usual_link: f64,
     /// The step over the default one.
     pub pace: f64,
     /// Whether pairs may still be too near from the start.
@@ -148,11 +156,16 @@ impl Motion {
     /// Changes a particle's place, and its move.
     #[inline(always)]
     pub fn shift(&mut self, particle: usize, of_place: DVec3, of_move: DVec3) {
+        let entry = *self.entries[particle].get_or_insert_with(|| {
+            self.pushed.push(Pushed {
+                particle,
+                free_move: self.after[particle] - self.before[particle],
+                change: DVec3::ZERO,
+            });
+            self.pushed.len() as u32 - 1
+        });
         self.after[particle] += of_place;
-        *self.changes[particle].get_or_insert_with(|| {
-            self.pushed.push(particle as u32);
-            DVec3::ZERO
-        }) += of_move;
+        self.pushed[entry as usize].change += of_move;
     }
 
     /// The move of the line between a pair's nearest points, given that of the cores. A round solid
@@ -187,18 +200,18 @@ impl Motion {
             return 0.0;
         }
         // As they would be without its own pushes so far.
-        let (lacking, inward) = (
-            lacking + touch.push,
-            (touch.push - normal.dot(relative)).max(0.0),
-        );
-        let is_gradual = rules.is_settling || lacking - inward > gap;
+        let (lacking, inward) = (lacking + touch.push, touch.push - normal.dot(relative));
+        let layer = gap.min(rules.usual_link);
+        let is_gradual = rules.is_settling || lacking - inward.max(0.0) > layer;
         let (recovery, parting) = match is_gradual {
-            true => (RECOVERY * gap * rules.pace, 0.0),
-            false => (f64::MAX, FASTEST_PARTING * gap * rules.pace),
+            true => (RECOVERY * layer * rules.pace, 0.0),
+            false if touch.pair.slip.is_some() => (f64::MAX, f64::MAX),
+            false => (f64::MAX, FASTEST_PARTING * layer * rules.pace),
         };
-        let push = lacking.clamp(0.0, inward + recovery);
-        let kick = push.min(inward + parting);
-        let slide = touch.brake + (touch.pair.slip + relative).reject_from_normalized(normal);
+        let push = lacking.min(inward + recovery).max(0.0);
+        let kick = push.min(inward.max(0.0) + parting);
+        let slide = touch.brake
+            + (touch.pair.slip.unwrap_or_default() + relative).reject_from_normalized(normal);
         let brake = slide.clamp_length_max(touch.friction(rules) * kick);
         let of_place = (push - touch.push) * normal + touch.brake - brake;
         let of_move = (kick - touch.kick) * normal + touch.brake - brake;
@@ -216,7 +229,7 @@ impl Motion {
     /// heap would creep.
     #[inline(always)]
     pub fn slip(&self, touch: &Touch, rules: &Rules) -> DVec3 {
-        let slip = touch.pair.slip + self.measure(touch, rules).1;
+        let slip = touch.pair.slip.unwrap_or_default() + self.measure(touch, rules).1;
         (slip.reject_from_normalized(touch.normal)).clamp_length_max(MOST_SLIP * touch.pair.gap)
     }
 
@@ -246,7 +259,7 @@ impl Motion {
     /// Keeps the particles that were pushed out of the convex solids.
     pub fn repel(&mut self, solids: &[Placed]) {
         for index in 0..self.pushed.len() {
-            let particle = self.pushed[index] as usize;
+            let particle = self.pushed[index].particle;
             let (place, step) = (
                 self.after[particle],
                 self.after[particle] - self.before[particle],

@@ -148,11 +148,7 @@ impl Search {
 
     /// Lists all the pairs anew, after a step between these places.
     pub fn begin(&mut self, places: [&[DVec3]; 2], broken: &[f64]) -> Result<(), ErrorKind> {
-        let slipping = self
-            .listing
-            .pairs
-            .iter()
-            .filter(|own| own.slip != DVec3::ZERO);
+        let slipping = self.listing.pairs.iter().filter(|own| own.slip.is_some());
         let slips: Vec<_> = slipping.map(|own| (own.key(), own.slip)).collect();
         self.foresee(places, broken);
         self.list()?;

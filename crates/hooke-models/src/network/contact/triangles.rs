@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::crossings::{self, A_SOLID, ITSELF};
 use super::pair::Pair;
-use super::placed::Placed;
-use super::push::{LEAST_SHARE, Motion, NEAR, Rules, Touch};
+use super::placed::{Placed, RECOVERY};
+use super::push::{LEAST_SHARE, Motion, NEAR, Pushed, Rules, Touch};
 use super::search::{Listing, Search};
 use super::zones::Zones;
 use crate::network::{Network, Triple};
@@ -22,8 +22,9 @@ use crate::network::{Network, Triple};
 const DEEP: f64 = 0.1;
 const MOST_PASSES: usize = 4;
 const ROUNDS_BEFORE_ZONES: usize = 12;
-/// In so many default steps, pairs that start too near have parted.
-const SETTLING: f64 = 60.0;
+/// In so many default steps, pairs that start too near have parted, unless a link is shorter than
+/// the thickness.
+const SETTLING: f64 = 1.2 / RECOVERY;
 const PAIRS_FOR_A_THREAD: usize = 1024;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -52,7 +53,7 @@ impl TriangleContact {
                 after: search.geometry.rest.clone(),
                 particles: network.count(),
                 pushed: Vec::new(),
-                changes: vec![None; network.count()],
+                entries: vec![None; network.count()],
             },
             network,
             search,
@@ -174,7 +175,7 @@ impl TriangleContact {
             }
         }
         for touch in &touches {
-            self.search.listing.pairs[touch.index].slip = self.motion.slip(touch, &rules);
+            self.search.listing.pairs[touch.index].slip = Some(self.motion.slip(touch, &rules));
         }
         self.touches.append(&mut touches);
     }
@@ -186,8 +187,8 @@ impl TriangleContact {
         [end, pace]: [f64; 2],
         broken: &[f64],
     ) -> Result<(), ErrorKind> {
-        for particle in self.motion.pushed.drain(..) {
-            self.motion.changes[particle as usize] = None;
+        for own in self.motion.pushed.drain(..) {
+            self.motion.entries[own.particle] = None;
         }
         self.touches.clear();
         if self.history.age.is_none() {
@@ -267,16 +268,9 @@ impl TriangleContact {
         }
     }
 
-    /// Each particle that the last step's contacts moved, its place, and the change in its move.
-    pub fn pushed(&self) -> impl Iterator<Item = (usize, DVec3, DVec3)> {
-        self.motion.pushed.iter().map(|&particle| {
-            let (own, motion) = (particle as usize, &self.motion);
-            (
-                own,
-                motion.after[own],
-                motion.changes[own].unwrap_or_default(),
-            )
-        })
+    /// Each particle that the last step's contacts moved, and its place.
+    pub fn pushed(&self) -> impl Iterator<Item = (Pushed, DVec3)> {
+        (self.motion.pushed.iter()).map(|&own| (own, self.motion.after[own.particle]))
     }
 
     /// Takes away the speed inward of the last step's contacts, from velocities times the step.
@@ -303,7 +297,10 @@ fn rules<'a>(
         inverse_masses,
         solids,
         own_friction: network.self_friction,
+        usual_link: network.usual_link(),
         pace,
-        is_settling: history.age.is_none_or(|age| age < SETTLING),
+        is_settling: history
+            .age
+            .is_none_or(|age| age < SETTLING * (network.thickness / network.usual_link()).max(1.0)),
     }
 }

@@ -284,7 +284,8 @@ impl ImplicitEuler {
         network.break_links(x, broken);
         self.contacts.begin([start, end], h);
         self.contacts.repel(x, v);
-        self.contacts.push_apart(x, v, broken)?;
+        self.contacts.push_apart(x, broken)?;
+        (self.contacts.pushed()).for_each(|(particle, _, step)| v[particle] = step.into());
         let pushes = (self.order.particles.iter().zip(&self.x))
             .map(|(&own, free)| free.distance(x[own as usize].into()));
         match pushes.fold(0.0, f64::max) / network.usual_link() {

@@ -22,7 +22,7 @@ use self::links::Links;
 use super::contact::{Contacts, Placed};
 use super::order::{Order, each_block};
 use super::scheme::{External, Scheme};
-use super::tethers::Tether;
+use super::tethers::{Tether, limit_to_tethers};
 use super::triple::Padded;
 use super::{Link, Network, Triple, decay};
 use crate::passes::Pass;
@@ -177,7 +177,7 @@ impl Projection {
         settings: &Settings,
         order: Arc<Order>,
     ) -> Self {
-        let is_symmetric = network.can_close_up();
+        let is_symmetric = network.may_flutter();
         let has_details = is_symmetric
             || settings.iterations > 1
             || network.has_damped_links()
@@ -258,7 +258,9 @@ impl Projection {
                 .iter_mut()
                 .zip(tethers.get(links.slots.clone()).unwrap_or_default())
             {
-                x.set(two[0].limit(pins, two[1].limit(pins, x.get())));
+                let with_pin = |own: Tether| pins[own.pin as usize].extend(own.length).to_array();
+                let two = [with_pin(two[0]), with_pin(two[1])];
+                x.set(limit_to_tethers(Scalar(simd), x.get().into(), two).into());
             }
             for (x, before) in x.iter().zip(&mut *other) {
                 before.store(x.load(simd) - before.load(simd));
@@ -322,7 +324,7 @@ impl Scheme for Projection {
         for (own, given) in [(&mut self.x, &*x), (&mut self.other, &*v)] {
             slots()
                 .zip(given)
-                .for_each(|(slot, &value)| own[slot].set(value.into()));
+                .for_each(|(slot, &value)| own[slot] = DVec3::from(value).into());
         }
         for times in pass.steps() {
             self.contacts.begin(times, h);
@@ -334,11 +336,9 @@ impl Scheme for Projection {
                     .for_each(|(out, slot)| *out = self.x[slot].get());
             };
             self.contacts.resolve(broken, write)?;
-            for (particle, place, change) in self.contacts.pushed() {
+            for (particle, place, step) in self.contacts.pushed() {
                 let slot = self.order.slots[particle] as usize;
-                self.x[slot].set(place);
-                let velocity = self.other[slot].get() + change * (1.0 / h);
-                self.other[slot].set(velocity);
+                (self.x[slot], self.other[slot]) = (place.into(), (step * (1.0 / h)).into());
             }
             let torn = self
                 .phases

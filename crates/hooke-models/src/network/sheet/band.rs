@@ -11,7 +11,7 @@ use crate::network::Network;
 use crate::network::contact::Placed;
 use crate::network::decay;
 use crate::network::grab::PointerGrab;
-use crate::network::tethers::limit_to_tether;
+use crate::network::tethers::limit_to_tethers;
 use crate::network::triple::{TINY, dot, less, moved};
 
 /// How far behind the row that is being moved each pattern's first row is corrected.
@@ -64,7 +64,7 @@ impl<S: Simd> Plan<S> {
     ) -> [Cell<S>; 2] {
         let m = self.m;
         if let Some(&[a, b, c, d, e, f, g, h]) = self.tethers.get(cell) {
-            x = limit_to_tether(m, limit_to_tether(m, x, [e, f, g, h]), [a, b, c, d]);
+            x = limit_to_tethers(m, x, [[a, b, c, d], [e, f, g, h]]);
         }
         let mut step = less::<Vector<S, 1>>(x, before);
         for solid in &self.solids {
@@ -92,6 +92,24 @@ fn excess<S: Simd>(
             m.splat(1.0),
         ),
     )
+}
+
+/// The links from each of `first` to the same place in `second`.
+#[inline(always)]
+fn correct_each<S: Simd>(
+    m: Vector<S, 1>,
+    first: &mut [Cell<S>],
+    second: &mut [Cell<S>],
+    shares: &[[Strips<S>; 2]],
+    rest: Strips<S>,
+) {
+    for ((a, b), &[share_a, share_b]) in first.iter_mut().zip(second).zip(shares) {
+        let (span, excess) = excess(m, *a, *b, rest);
+        (*a, *b) = (
+            moved(m, *a, -(excess * share_a), span),
+            moved(m, *b, excess * share_b, span),
+        );
+    }
 }
 
 impl<S: Simd> Band<'_, S> {
@@ -227,18 +245,27 @@ impl<S: Simd> Band<'_, S> {
             (LINK_PATTERNS[pattern].columns, LINK_PATTERNS[pattern].rows);
         let (first, second) = ((row + first) * slots, (row + second) * slots);
         let x = &mut *self.x;
-        // Bit `reach` of a slot is its colour, among the links that lie along a row.
-        let color_bit = if first == second { reach } else { 0 };
-        for color in 0..=usize::from(first == second) {
-            for slot in 0..slots - reach {
-                if slot & color_bit == color * color_bit {
-                    let (a, b, [share_a, share_b]) =
-                        (x[first + slot], x[second + slot + reach], shares[slot]);
-                    let (span, excess) = excess(m, a, b, rest);
-                    x[first + slot] = moved(m, a, -(excess * share_a), span);
-                    x[second + slot + reach] = moved(m, b, excess * share_b, span);
+        if first == second {
+            // Bit `reach` of a slot is its colour.
+            for color in [0, reach] {
+                let cells = x[first + color..first + slots].chunks_exact_mut(2 * reach);
+                for (cells, shares) in cells.zip(shares[color..].chunks(2 * reach)) {
+                    let (a, b) = cells.split_at_mut(reach);
+                    correct_each(m, a, b, shares, rest);
                 }
             }
+        } else {
+            let (upper, lower) = x.split_at_mut(first.max(second));
+            let (upper, lower) = (
+                &mut upper[first.min(second)..][..slots],
+                &mut lower[..slots],
+            );
+            let (a, b) = if first < second {
+                (upper, lower)
+            } else {
+                (lower, upper)
+            };
+            correct_each(m, a, &mut b[reach..], shares, rest);
         }
         for slot in slots - reach..slots {
             let (a, b, [share_a, share_b]) = (

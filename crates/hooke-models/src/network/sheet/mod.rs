@@ -130,7 +130,7 @@ pub fn kernel(
             && is_undamped
             && network.tear.is_none()
             && network.moves.is_empty()
-            && !network.can_close_up()
+            && !network.may_flutter()
     })?;
     let contacts = Contacts::new(network.clone(), network.touches_itself(settings.method));
     Some(match_level!(level, |simd| Box::new(SheetKernel::new(
@@ -265,15 +265,14 @@ impl<S: Simd> SheetKernel<S> {
         let (columns, slots) = (plan.sheet.columns as u32, plan.slots as u32);
         self.contacts
             .resolve(&[], |out| plan.gather(&self.x, out))?;
-        for (particle, place, change) in self.contacts.pushed() {
+        for (particle, place, step) in self.contacts.pushed() {
             let (row, column) = (particle as u32 / columns, particle as u32 % columns);
             let (cell, lane) = (
                 (row * slots + column % slots) as usize,
                 (column / slots) as usize,
             );
             for axis in 0..3 {
-                let velocity = &mut self.other[cell][axis];
-                velocity.set(lane, velocity.get(lane) + change[axis] * rate);
+                self.other[cell][axis].set(lane, step[axis] * rate);
                 self.x[cell][axis].set(lane, place[axis]);
             }
         }
