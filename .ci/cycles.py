@@ -61,7 +61,10 @@ class Crate:
                 module = (*module, part)
             else:
                 onward = self.imports[module].get(part)
-                return self.owner(module, onward) if onward and onward[0] != part else module
+                # An inline module may import an item of the file that it stands in.
+                if not onward or onward[0] == part or onward == ("crate", *module, part):
+                    return module
+                return self.owner(module, onward)
         return module
 
     def cycle(self) -> list[Module] | None:

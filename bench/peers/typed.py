@@ -95,7 +95,8 @@ def ensemble(problem: Problem) -> tuple[float, Any]:
     """Over the start of the first variable. The state is each member's first variable."""
     system, size = series(problem), 2 * heyoka.recommended_simd_size()
     starts = numpy.tile(problem["start"], (MEMBERS, 1)).T.copy()
-    starts[0] = numpy.linspace(*problem["range"], MEMBERS)
+    low, high = problem["range"]
+    starts[0] = numpy.linspace(low, high, MEMBERS)
     batches = numpy.hsplit(starts, MEMBERS // size)
 
     def solver(tolerance: float) -> Solve:

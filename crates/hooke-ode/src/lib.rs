@@ -49,7 +49,6 @@
 
 mod audit;
 #[allow(missing_docs)]
-mod checkpoint;
 mod closures;
 #[doc(hidden)]
 pub mod engine;
@@ -69,8 +68,8 @@ mod stability;
 mod system;
 
 pub use audit::{Verdict, audit};
-pub use checkpoint::{Checkpoint, CheckpointError, Resumable};
 pub use closures::{from_acceleration, from_array_fn, from_fn, try_from_fn, with_jacobian};
+pub use engine::checkpoint::{Checkpoint, CheckpointError, Resumable};
 pub use engine::stepper::Stats;
 pub use error::Error;
 pub use error_kind::ErrorKind;

@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 mod atol;
+pub(crate) mod checkpoint;
 mod controller;
 mod driver;
 mod events;
@@ -17,6 +18,7 @@ mod system_stepper;
 mod zero;
 
 pub use atol::{AutomaticAtol, NOISE_TRIALS, Remedy};
+pub use checkpoint::{Setup, partial_path};
 pub use controller::StepController;
 pub use driver::{Driver, DriverState, Halt};
 pub(crate) use events::is_a_turn;
@@ -29,7 +31,6 @@ pub use stepper::{Settings, Span, StepRequest, Stepper, StepperState, disturbanc
 pub use system_stepper::SystemStepper;
 pub use zero::{ZeroSearch, clears_zero, narrow};
 
-pub use crate::checkpoint::{Setup, partial_path};
 pub use crate::formula::{
     EmbeddedPair, Pair, RungeKutta, SCALAR, Splitting, SplittingStep, Step, Summation, Tableau,
     Tolerance, Trial, six_times_rk4_rate, taylor,

@@ -4,9 +4,7 @@
 use std::f64::consts::{PI, TAU};
 
 use hooke::compare::{Entry, Reference};
-use hooke::{
-    Draft, Ensemble, Lyapunov, Moment, Run, Scene, Simulation, Spectrum, Status, SweepWarnings,
-};
+use hooke::{Draft, Ensemble, Lyapunov, Run, Scene, Simulation, Spectrum, Status, SweepWarnings};
 
 use crate::{assert_close, at, energy, scene};
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::StepperState;
+use super::stepper::StepperState;
 
 const SIGNATURE: &[u8] = b"Hooke checkpoint\n";
 const FORMAT: u32 = 1;
