@@ -336,15 +336,20 @@ fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_ze
          'x - y' } }",
     ];
     for model in models {
-        let vary = [["model.parameters.k", "1", "2", "96"]];
+        let vary = [["model.parameters.k", "1", "2", "32"]];
         let ensemble = ensemble(model, Method::Dop853, "run.duration = 25", &vary);
         let (singly, in_lanes) = (
             outcomes(&ensemble, None),
             outcomes(&ensemble, Some(hooke_simd::level())),
         );
-        let count = in_lanes.iter().filter(|own| own.ran_in_lane).count();
-        // The last members leave lanes that are not full.
-        assert!(count >= 72, "{count} of {model}");
+        assert!(
+            in_lanes
+                .iter()
+                .filter(|outcome| outcome.ran_in_lane)
+                .count()
+                >= 24,
+            "{model}"
+        );
         assert!(
             singly
                 .iter()

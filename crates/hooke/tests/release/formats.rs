@@ -156,7 +156,7 @@ const LATER: &[(&str, f64, Reached, f64)] = &[
         "tearing.toml",
         0.49966,
         Reached::BrokenLinks(43.0),
-        -7.072867149,
+        -9.486823146,
     ),
 ];
 

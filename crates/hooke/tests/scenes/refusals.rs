@@ -445,7 +445,11 @@ fn a_key_without_effect_is_honoured_or_noted() {
     for (kind, line, key) in [
         ("springs", pin, "model.particle.0.velocity"),
         ("cloth", "solver.rtol = 1e-6", "solver.rtol"),
-        ("cloth", "model.thickness = 0.1", "model.thickness"),
+        (
+            "cloth",
+            "model.thickness = 0.1\nmodel.self_collision = false",
+            "model.thickness",
+        ),
         (
             "string",
             "solver = { dt = 1e-3, max_step = 1e-4 }",
