@@ -41,6 +41,8 @@ def _camera(frames: list["_core.Frame"]) -> Floats:
     extent = numpy.ptp(bodies, axis=0) if len(bodies) else numpy.zeros(3)
     if extent[2] <= 0.1 * extent.max():
         return numpy.eye(3)
+    if extent[1] == 0:
+        return numpy.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
     (a, b), (c, d) = ((math.cos(angle), math.sin(angle)) for angle in (0.5, 0.35))
     return numpy.array([[a, 0, -b], [-b * d, c, -a * d], [b * c, d, a * c]])
 
@@ -61,6 +63,8 @@ def _polygons(frame: "_core.Frame", camera: Floats) -> tuple[list[Floats], Float
     normals = numpy.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     light = abs(normals @ _LIGHT) / numpy.maximum(numpy.linalg.norm(normals, axis=1), 1e-300)
     colors = _COLORS[numpy.r_[rods[:, 7], triangles[:, 9]].astype(int)]
+    own = frame["colors"].reshape(-1, 3)
+    colors[len(rods) :, :3] = numpy.where(numpy.isnan(own), colors[len(rods) :, :3], own)
     colors[len(rods) :, :3] *= 0.55 + 0.45 * light[:, None]
 
     # A support's large faces would hide what lies on them.
@@ -97,6 +101,8 @@ def animate(
     ax.autoscale_view()
     ax.set_axis_off()
     figure.text(0.03, 0.94, plain(scene.title), size=13)
+    if (factor := frames[0]["magnification"]) != 1:
+        figure.text(0.03, 0.03, f"heights drawn {factor:g} times larger", size=10)
     clock = figure.text(0.97, 0.94, "", size=13, ha="right")
     interval = abs(frames[-1]["time"] - frames[0]["time"]) / (len(frames) - 1)
     digits = max(0, math.ceil(-math.log10(interval))) if interval else 0

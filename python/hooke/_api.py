@@ -6,6 +6,7 @@ from ._ivp import OdeResult, OdeSolution, solve_ivp
 from ._run import Run, run
 from ._scene import Scene, scenes
 from ._simulation import Simulation
+from ._sound import Sound, sound
 from ._studies import Exponents, Modes, Orbit, Spectrum, find, lyapunov, modes, orbit, spectrum
 from ._sweep import over_time, section, sweep
 from ._sympy import from_sympy
@@ -27,6 +28,7 @@ __all__ = [
     "SceneError",
     "Simulation",
     "SimulationError",
+    "Sound",
     "Spectrum",
     "Table",
     "find",
@@ -41,6 +43,7 @@ __all__ = [
     "scenes",
     "section",
     "solve_ivp",
+    "sound",
     "spectrum",
     "sweep",
 ]

@@ -12,6 +12,24 @@ export function download(name, bytes) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+let audio;
+// Safari lets a page make sound only through a context that a touch or a key has started.
+for (const kind of ["pointerup", "keydown"]) {
+  addEventListener(kind, () => (audio ??= new AudioContext()).resume(), { capture: true });
+}
+
+/** Returns why it could not, if it could not. */
+export async function play(wav) {
+  try {
+    audio ??= new AudioContext();
+    const source = new AudioBufferSourceNode(audio, { buffer: await audio.decodeAudioData(wav.buffer) });
+    source.connect(audio.destination);
+    source.start();
+  } catch (error) {
+    return error.message;
+  }
+}
+
 export function site() {
   return location.origin + location.pathname;
 }

@@ -18,7 +18,8 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    compare, find, fit, list, lyapunov, modes, orbit, render, run, section, spectrum, sweep, view,
+    compare, find, fit, list, lyapunov, modes, orbit, render, run, section, sound, spectrum, sweep,
+    view,
 };
 use problem::{Outcome, Problem};
 
@@ -53,6 +54,8 @@ enum Command {
     Render(render::Options),
     /// Find the frequencies in one quantity of a run
     Spectrum(spectrum::Options),
+    /// Write one quantity of a run as sound
+    Sound(sound::Options),
     /// Measure Lyapunov exponents: how quickly neighbouring motions part
     Lyapunov(lyapunov::Options),
     /// Find the points of a Poincaré section or a bifurcation diagram
@@ -102,6 +105,7 @@ fn execute(arguments: Arguments) -> Outcome {
         Command::Sweep(options) => sweep::execute(&options),
         Command::Render(options) => render::execute(&options),
         Command::Spectrum(options) => spectrum::execute(&options),
+        Command::Sound(options) => sound::execute(&options),
         Command::Lyapunov(options) => lyapunov::execute(&options),
         Command::Section(options) => section::execute(&options),
         Command::Modes(options) => modes::execute(&options),

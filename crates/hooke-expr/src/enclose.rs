@@ -36,6 +36,21 @@ impl Expression {
         all[self.0.len() - 1]
     }
 
+    /// The bounds of an expression of the time alone, between two times.
+    pub fn enclose_over(&self, [from, to]: [f64; 2]) -> Bounds {
+        const SHARES: [f64; 4] = [0.0, 0.3, 0.7, 1.0];
+        let samples = SHARES.map(|share| {
+            let mut values = Vec::new();
+            self.evaluate(from + share * (to - from), &[], &mut values);
+            values
+        });
+        let sampled = |place: usize| match self.0[place] {
+            Operation::Time => Interval::around([from, to]),
+            _ => Interval::of_samples(samples.each_ref().map(|own| own[place]), SHARES),
+        };
+        self.enclose(sampled, &mut Vec::new())
+    }
+
     /// Whether an angle wraps, or a part passes a pole, between two neighbouring times, given the
     /// values of all its operations at each.
     pub fn wraps(&self, [before, after]: [&[f64]; 2]) -> bool {

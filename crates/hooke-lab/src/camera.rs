@@ -42,11 +42,13 @@ impl Camera {
     pub fn new(bounds: Bounds, has_axes: bool) -> Self {
         let expected = corners(bounds);
         // A flat motion is seen nearly face on, and a deep one from its end and side at once.
-        // A long, low row is seen from above.
+        // A long, low row is seen from above, as is a sheet, and a map from straight above.
         let [width, height, depth] = (expected[1] - expected[0]).to_array();
         let (yaw, pitch) = match depth / width {
             0.0 => (0.16, 0.13),
             _ if has_axes => (-0.3, 0.2),
+            _ if height == 0.0 => (0.0, 1.5),
+            0.3..3.0 if height < 0.3 * width.min(depth) => (0.35, 0.55),
             3.0.. if height < 0.6 * width => (-1.35, 0.7),
             ..0.5 => (0.5, 0.15),
             _ => (0.8, 0.25),

@@ -10,6 +10,7 @@ use rfd::AsyncFileDialog;
 use crate::app::Lab;
 use crate::document::write_whole;
 use crate::host::{Host, HostMessage, MessageSender};
+use crate::speaker;
 
 const SITE: &str = "http://localhost:8000/";
 /// A dialog that ends sooner without a file never appeared.
@@ -168,6 +169,17 @@ impl Host for Desktop {
                 );
             },
         );
+    }
+
+    fn play(&self, wav: Vec<u8>, sender: MessageSender) {
+        std::thread::spawn(move || {
+            if let Err(why) = speaker::play(&wav) {
+                let cure = "The command hooke sound writes it to a file";
+                sender.send(HostMessage::Error(format!(
+                    "The sound cannot be played: {why}. {cure}."
+                )));
+            }
+        });
     }
 
     fn site(&self) -> String {

@@ -53,6 +53,9 @@ pub trait Host {
     /// Lets the user keep a file, under this name or another.
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender);
 
+    /// Plays the bytes of a WAV file, and sends an error if it cannot.
+    fn play(&self, wav: Vec<u8>, sender: MessageSender);
+
     /// The address of the lab's page, which links start with.
     fn site(&self) -> String;
 

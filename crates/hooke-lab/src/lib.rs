@@ -21,6 +21,8 @@ mod panels;
 mod recent;
 mod render;
 mod session;
+#[cfg(not(target_family = "wasm"))]
+mod speaker;
 mod stage;
 mod theme;
 mod versions;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Grid;
+
 /// One earthquake: a connected patch of blocks, from its first slip until all of them are stuck. A
 /// block joins one if it starts while a neighbour in it slides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +21,10 @@ pub struct Earthquake {
     pub extent: [usize; 2],
     /// The sum of their net slips.
     pub moment: f64,
+    /// The x and y of its first block, in metres.
+    pub place: [f64; 2],
+    /// That of the blocks that moved, each a square of `model.spacing`.
+    pub area: f64,
 }
 
 impl Earthquake {
@@ -37,22 +43,31 @@ pub struct EarthquakeLog {
 }
 
 /// An earthquake in progress.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Patch {
     start: f64,
     first_block: usize,
-    /// Its blocks are so many in a row, from this one up and, on a ring, round.
-    low: usize,
-    length: usize,
+    /// Those that have moved. One that has started again stands twice, until the list is tidied.
+    blocks: Vec<u32>,
+    /// The list's length when it was last tidied.
+    distinct: usize,
     sliding: usize,
     /// Of the slips that have ended.
     moment: f64,
 }
 
-/// The earthquakes in progress along a row of blocks.
+impl Patch {
+    fn tidy(&mut self) {
+        self.blocks.sort_unstable();
+        self.blocks.dedup();
+        self.distinct = self.blocks.len();
+    }
+}
+
+/// The earthquakes in progress.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Patches {
-    is_ring: bool,
+    grid: Grid,
     /// Each sliding block's patch, and where it started from.
     slips: Vec<Option<(usize, f64)>>,
     patches: Vec<Patch>,
@@ -61,10 +76,10 @@ pub struct Patches {
 }
 
 impl Patches {
-    pub fn new(blocks: usize, is_ring: bool) -> Self {
+    pub fn new(grid: Grid) -> Self {
         Self {
-            is_ring,
-            slips: vec![None; blocks],
+            grid,
+            slips: vec![None; grid.count()],
             patches: Vec::new(),
             vacant: Vec::new(),
         }
@@ -82,63 +97,63 @@ impl Patches {
     }
 
     /// Notes that a block starts from `x`, unless it slides already.
-    pub fn start(&mut self, block: usize, t: f64, x: f64) {
+    pub fn start(&mut self, (block, neighbours): (usize, &[usize]), t: f64, x: f64) {
         if self.is_sliding(block) {
             return;
         }
-        let count = self.slips.len();
-        let mut own = Patch {
-            start: t,
-            first_block: block,
-            low: block,
-            length: 1,
-            sliding: 1,
-            moment: 0.0,
-        };
-        // The patch's ends, counted from the block.
-        let (mut low, mut high, mut place) = (0, 0, None::<usize>);
-        for side in [-1, 1] {
-            let beside = block as isize + side;
-            let neighbour = beside.rem_euclid(count as isize) as usize;
-            let slip =
-                self.slips[neighbour].filter(|_| self.is_ring || neighbour as isize == beside);
-            let Some((found, _)) = slip.filter(|slip| Some(slip.0) != place) else {
-                continue;
-            };
-            let other = self.patches[found];
-            let first = side - ((neighbour + count - other.low) % count) as isize;
-            (low, high) = (low.min(first), high.max(first + other.length as isize - 1));
-            if other.start <= own.start && (place.is_none() || other.start < own.start) {
-                (own.start, own.first_block) = (other.start, other.first_block);
+        let mut joined = None::<usize>;
+        for &neighbour in neighbours {
+            if let Some((found, _)) = self.slips[neighbour].filter(|slip| Some(slip.0) != joined) {
+                joined = Some(joined.map_or(found, |place| self.merge(place, found)));
             }
-            (own.sliding, own.moment) = (own.sliding + other.sliding, own.moment + other.moment);
-            place = Some(place.map_or(found, |place| self.merge(place, found)));
         }
-        own.low = (block as isize + low).rem_euclid(count as isize) as usize;
-        own.length = count.min((high - low + 1) as usize);
-        let place = place
+        let place = joined
             .or_else(|| self.vacant.pop())
             .unwrap_or(self.patches.len());
-        self.patches.resize(self.patches.len().max(place + 1), own);
-        (self.patches[place], self.slips[block]) = (own, Some((place, x)));
+        self.patches
+            .resize_with(self.patches.len().max(place + 1), Patch::default);
+        let patch = &mut self.patches[place];
+        if joined.is_none() {
+            patch.blocks.clear();
+            (patch.distinct, patch.sliding, patch.moment) = (0, 0, 0.0);
+        }
+        if joined.is_none() || t < patch.start {
+            (patch.start, patch.first_block) = (t, block);
+        }
+        patch.blocks.push(block as u32);
+        // One that never ends is not to grow without limit.
+        if patch.blocks.len() > 2 * patch.distinct + 64 {
+            patch.tidy();
+        }
+        (patch.sliding, self.slips[block]) = (patch.sliding + 1, Some((place, x)));
     }
 
-    /// Gives the shorter patch's blocks to the longer, and returns the place of that.
+    /// Gives the smaller patch's blocks to the larger, and returns the place of that.
     fn merge(&mut self, a: usize, b: usize) -> usize {
-        let (kept, gone) = if self.patches[a].length < self.patches[b].length {
-            (b, a)
+        let earlier = &self.patches[if self.patches[b].start < self.patches[a].start {
+            b
         } else {
-            (a, b)
-        };
-        let (Patch { low, length, .. }, count) = (self.patches[gone], self.slips.len());
-        for block in low..low + length {
-            if let Some((place, _)) = self.slips[block % count]
+            a
+        }];
+        let beginning = (earlier.start, earlier.first_block);
+        let is_smaller = self.patches[a].blocks.len() < self.patches[b].blocks.len();
+        let (kept, gone) = if is_smaller { (b, a) } else { (a, b) };
+        let (other, patch) = (
+            std::mem::take(&mut self.patches[gone]),
+            &mut self.patches[kept],
+        );
+        for &block in &other.blocks {
+            if let Some((place, _)) = self.slips[block as usize]
                 .as_mut()
                 .filter(|slip| slip.0 == gone)
             {
                 *place = kept;
             }
         }
+        (patch.start, patch.first_block) = beginning;
+        (patch.sliding, patch.moment) =
+            (patch.sliding + other.sliding, patch.moment + other.moment);
+        patch.blocks.extend(other.blocks);
         self.vacant.push(gone);
         kept
     }
@@ -147,24 +162,22 @@ impl Patches {
     /// has moved. Times count from `epoch`.
     pub fn stop(&mut self, block: usize, [epoch, t]: [f64; 2], x: f64) -> Option<Earthquake> {
         let (place, from) = self.slips[block].take()?;
-        let (patch, count) = (&mut self.patches[place], self.slips.len());
+        let patch = &mut self.patches[place];
         (patch.sliding, patch.moment) = (patch.sliding - 1, patch.moment + (x - from));
         if patch.sliding > 0 {
             return None;
         }
         self.vacant.push(place);
-        let high = patch.low + patch.length - 1;
-        (patch.moment != 0.0).then_some(Earthquake {
+        patch.tidy();
+        (patch.moment != 0.0).then(|| Earthquake {
             start: epoch + patch.start,
             duration: t - patch.start,
             first_block: patch.first_block,
-            blocks: patch.length,
-            extent: if high < count {
-                [patch.low, high]
-            } else {
-                [0, count - 1]
-            },
+            blocks: patch.distinct,
+            extent: [0, patch.distinct - 1].map(|k| patch.blocks[k] as usize),
             moment: patch.moment,
+            place: self.grid.place(patch.first_block),
+            area: patch.distinct as f64 * self.grid.spacing[0] * self.grid.spacing[1],
         })
     }
 }
@@ -190,9 +203,17 @@ mod tests {
     #[test]
     fn patches_that_meet_are_one_earthquake_and_a_ring_joins_its_ends() {
         for is_ring in [false, true] {
-            let mut patches = Patches::new(8, is_ring);
+            let mut patches = Patches::new(Grid {
+                counts: [8, 1],
+                first: [0.0; 2],
+                spacing: [1.0; 2],
+            });
             for (t, block) in [7, 0, 4, 2, 3].into_iter().enumerate() {
-                patches.start(block, t as f64, 0.0);
+                let neighbours = match is_ring {
+                    true => [(block + 7) % 8, (block + 1) % 8],
+                    false => [block.max(1) - 1, block.min(6) + 1],
+                };
+                patches.start((block, &neighbours), t as f64, 0.0);
             }
             let stops = [3, 2, 4, 0, 7].map(|block| patches.stop(block, [10.0, 9.0], 0.5));
             let ended = stops.iter().flatten().map(|quake| {

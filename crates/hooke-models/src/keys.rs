@@ -13,6 +13,16 @@ pub(crate) static DAMPING: Key = Key::number(
 .or(0.0)
 .slider(0.0, 5.0);
 
+/// A key that has one number for both directions, or a list of two.
+pub(crate) fn pair(model: &Section, key: &'static Key) -> Checked<[f64; 2]> {
+    let mut both = [0.0; 2];
+    match model.optional_number(key) {
+        Ok(_) => both.fill(model.number(key)?),
+        Err(_) => model.per_part(key, None, &mut both)?,
+    }
+    Ok(both)
+}
+
 /// Of the `run` table.
 pub static START_TIME: Key = Key::number(
     "start",

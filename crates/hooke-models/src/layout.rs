@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use hooke_expr::spelling::did_you_mean;
+use serde::{Deserialize, Serialize};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 const MOST_LISTED: usize = 30;
@@ -108,6 +109,50 @@ impl Family {
     }
 }
 
+/// Positions that stand in rows and columns, and are numbered by rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    /// The columns, then the rows.
+    pub counts: [usize; 2],
+    /// The place of the first, and the spacing, in metres.
+    pub first: [f64; 2],
+    pub spacing: [f64; 2],
+}
+
+impl Grid {
+    pub fn count(&self) -> usize {
+        self.counts[0] * self.counts[1]
+    }
+
+    /// Its column and its row.
+    #[inline]
+    pub fn cell(&self, index: usize) -> [usize; 2] {
+        [index % self.counts[0], index / self.counts[0]]
+    }
+
+    pub fn coordinate(&self, axis: usize, index: usize) -> f64 {
+        self.first[axis] + self.spacing[axis] * index as f64
+    }
+
+    pub fn place(&self, index: usize) -> [f64; 2] {
+        let cell = self.cell(index);
+        [0, 1].map(|axis| self.coordinate(axis, cell[axis]))
+    }
+
+    /// At most so many positions along each side, in order, each with a radius that reaches the
+    /// next.
+    pub fn spread(&self, most: usize) -> impl Iterator<Item = (usize, f64)> {
+        let strides = self.counts.map(|count| count.div_ceil(most));
+        let [along, across] = [0, 1].map(|axis| strides[axis] as f64 * self.spacing[axis]);
+        let picked =
+            move |axis: usize| (strides[axis] / 2..self.counts[axis]).step_by(strides[axis]);
+        let row = move |row: usize| picked(0).map(move |column| row * self.counts[0] + column);
+        picked(1)
+            .flat_map(row)
+            .map(move |index| (index, 0.7 * along.min(across)))
+    }
+}
+
 /// The positions, then as many velocities, then anything else. Names are made when asked for: a
 /// long string has millions.
 #[derive(Clone, Debug)]
@@ -118,6 +163,8 @@ pub struct Layout {
     pub coordinates: usize,
     /// The position that tells most about the motion.
     pub main_position: usize,
+    /// Where the positions stand, if that is in a plane.
+    pub grid: Option<Grid>,
 }
 
 impl Layout {
@@ -129,6 +176,7 @@ impl Layout {
             dimension,
             coordinates: dimension / 2,
             main_position: (dimension / 2).saturating_sub(1),
+            grid: None,
         }
     }
 
@@ -138,6 +186,10 @@ impl Layout {
             main_position,
             ..self
         }
+    }
+
+    pub fn on_grid(self, grid: Option<Grid>) -> Self {
+        Self { grid, ..self }
     }
 
     #[inline]

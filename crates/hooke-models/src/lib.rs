@@ -12,6 +12,7 @@ mod facts;
 pub mod keys;
 mod kinds;
 pub mod lanes;
+mod lattice;
 mod layout;
 mod mechanism;
 pub mod meter;
@@ -28,7 +29,7 @@ pub mod theory;
 
 pub use facts::{EnergyForm, Facts, Links};
 pub use kinds::{KINDS, TangentEquations};
-pub use layout::{Family, Layout};
+pub use layout::{Family, Grid, Layout};
 pub use model::{
     ACCURATE_TURN, Energy, Extent, Kind, Mode, Model, STABLE_TURN, Timescales, extensions,
 };

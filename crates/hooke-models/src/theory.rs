@@ -1,13 +1,24 @@
 //! Closed forms to set beside a simulation.
 
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub enum Theory {
     Pendulum(Swing),
     /// The lowest natural frequencies of the beads, and those of a continuous string, in hertz.
     Harmonics(Vec<[f64; 2]>),
+    /// The lowest modes of a continuous membrane.
+    Tones(Arc<[Tone]>),
     Block(Cycle),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tone {
+    /// As `model.mode` has them.
+    pub numbers: [u32; 2],
+    /// In hertz.
+    pub frequency: f64,
 }
 
 /// θ″ = −ω²·sin θ − damping·θ′.

@@ -1,6 +1,6 @@
 //! A scene's pictures, for an animation.
 
-use hooke::picture::{Picture, Role};
+use hooke::picture::{self, Picture, Role};
 use hooke::{Halt, Simulation};
 use pyo3::prelude::*;
 
@@ -20,6 +20,9 @@ pub struct Frame {
     /// Both ends and the radius. A sphere is a rod of no length.
     rods: Array,
     triangles: Array,
+    /// The red, green and blue of each triangle, or NaN for those of its role.
+    colors: Array,
+    magnification: f64,
     labels: Vec<([f64; 3], String)>,
     /// The places of all the tracers, at each moment since the last frame.
     trails: Vec<Array>,
@@ -54,7 +57,16 @@ fn frame(simulation: &Simulation, picture: &mut Picture, trails: Vec<Array>) -> 
             points.into_iter().flatten().chain([number(surface.role)])
         })
     });
+    let colors = picture.surfaces.iter().flat_map(|surface| {
+        let color = |corners: &[u32; 3]| surface.colors.get(corners[0] as usize);
+        let colors = surface.triangles.iter().map(color);
+        colors.flat_map(|color| {
+            color.map_or([f64::NAN; 3], |own| own.map(|part| f64::from(part) / 255.0))
+        })
+    });
     Frame {
+        colors: colors.collect(),
+        magnification: simulation.magnification(),
         time: simulation.time(),
         rods: rods.collect(),
         triangles: triangles.collect(),
@@ -76,7 +88,8 @@ pub fn frames(
     work.run(py, |observer| {
         let scene = draft.check()?;
         let (mut simulation, mut picture) = (Simulation::new(&scene), Picture::default());
-        picture.frame = simulation.find_frame(None).unwrap_or_default();
+        let magnifying = picture::Frame::magnifying(simulation.magnification());
+        picture.frame = simulation.find_frame(None).unwrap_or(magnifying);
         let (start, speed) = (
             scene.start_time(),
             speed.unwrap_or_else(|| hooke::internal::speed(&scene)),

@@ -30,7 +30,7 @@ mod _core {
         run::run,
         scene::{Draft, built_in_scenes},
         simulation::Simulation,
-        studies::{find, fit, lyapunov, modes, orbit, read_text, spectrum},
+        studies::{find, fit, lyapunov, modes, orbit, read_text, sound, spectrum},
         sweep::Members,
     };
 

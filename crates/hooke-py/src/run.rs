@@ -53,7 +53,7 @@ fn simulate(scene: &Scene, saving: Option<Saving>, observer: &dyn Observer) -> P
             Some(_) => Table::new(rows::event_names(scene), Vec::new()),
             None => Table::default(),
         },
-        earthquakes: Table::new(rows::earthquake_names(), Vec::new()),
+        earthquakes: Table::new(rows::earthquake_names(scene), Vec::new()),
     };
     // An event may stop the run long before its last row.
     if !scene.has_stopping_event() {
@@ -81,7 +81,11 @@ fn simulate(scene: &Scene, saving: Option<Saving>, observer: &dyn Observer) -> P
             }
             _ => {}
         }
-        for row in run.take_earthquakes().into_iter().map(rows::earthquake_row) {
+        for row in run
+            .take_earthquakes()
+            .into_iter()
+            .map(|quake| rows::earthquake_row(scene, quake))
+        {
             tables
                 .earthquakes
                 .push(row.map(Cell::number), SHORTER_RUN)?;

@@ -1,11 +1,11 @@
-//! Spectra, exponents, modes, fits, searches and orbits. Each comes with its remarks.
+//! Spectra, sounds, exponents, modes, fits, searches and orbits. Each comes with its remarks.
 
 use std::path::PathBuf;
 
 use hooke::internal::{decode_text, fitted_curves, fitted_times, read_file};
 use hooke::{
     AnalysisError, DataColumns, Fit, Goal, KeyRange, Lyapunov, Measurements, Modes, Orbit, Search,
-    Simulation, Spectrum,
+    Simulation, Sound, Spectrum,
 };
 use pyo3::prelude::*;
 
@@ -37,6 +37,27 @@ pub fn spectrum(
             .map(|peak| [peak.frequency, peak.amplitude]);
         let remarks = Remarks::of(&scene).and(&[], own.warnings());
         Ok((label, pairs(own.points()), pairs(peaks), remarks))
+    })
+}
+
+/// The samples, their rate, and the bytes of a WAV file.
+#[pyfunction]
+pub fn sound(
+    py: Python,
+    draft: &Draft,
+    of: &str,
+    speed: f64,
+    work: Work,
+) -> PyResult<(Array, u32, Vec<u8>, Remarks)> {
+    work.run(py, |observer| {
+        let scene = draft.check()?;
+        let own = Sound::of(&scene, of, speed, observer).map_err(exception)?;
+        let warnings = own
+            .warnings()
+            .iter()
+            .map(|own| own.replace("--speed", "speed ="));
+        let remarks = Remarks::of(&scene).and(&[], &Vec::from_iter(warnings));
+        Ok((own.samples().into(), Sound::RATE, own.to_wav(), remarks))
     })
 }
 

@@ -108,6 +108,8 @@ pub struct Key {
     pub fallback: Fallback,
     /// The stretch of values that the lab's slider covers, if it has one.
     pub slider: Option<[f64; 2]>,
+    /// It may also be an expression of these: `t`, or a part's place in `x` and `y`.
+    pub variables: &'static [&'static str],
     pub help: &'static str,
 }
 
@@ -119,6 +121,7 @@ impl Key {
             unit: "",
             fallback: Fallback::Required,
             slider: None,
+            variables: &[],
             help,
         }
     }
@@ -168,6 +171,10 @@ impl Key {
         }
     }
 
+    pub const fn of(self, variables: &'static [&'static str]) -> Self {
+        Self { variables, ..self }
+    }
+
     pub fn allowed(&self) -> Allowed {
         match self.form {
             Form::Number(allowed) | Form::PerPart(allowed) => allowed,
@@ -178,7 +185,14 @@ impl Key {
 
     /// What may stand there, as in "must be …".
     pub fn expectation(&self) -> String {
+        let formula = || format!("or an expression of {}", self.variables.join(" and "));
         match self.form {
+            Form::Number(allowed) if !self.variables.is_empty() => {
+                format!("{}, {}", allowed.describe(), formula())
+            }
+            Form::PerPart(allowed) if !self.variables.is_empty() => {
+                format!("{}, a list of them, {}", allowed.describe(), formula())
+            }
             Form::Number(allowed) => allowed.describe(),
             Form::PerPart(allowed) => format!("{}, or a list of them", allowed.describe()),
             Form::Vector => "three numbers, [x, y, z]".to_owned(),

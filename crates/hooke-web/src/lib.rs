@@ -14,6 +14,7 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     fn pickScene();
     fn download(name: &str, bytes: &[u8]);
+    async fn play(wav: Box<[u8]>) -> JsValue;
     fn site() -> String;
     fn showAddress(fragment: &str, is_new: bool);
     async fn copyLink(link: &str) -> JsValue;
@@ -48,6 +49,16 @@ impl Host for Browser {
     fn offer_file(&self, name: &str, bytes: Vec<u8>, sender: MessageSender) {
         download(name, &bytes);
         sender.send(HostMessage::Downloaded(name.to_owned()));
+    }
+
+    fn play(&self, wav: Vec<u8>, sender: MessageSender) {
+        wasm_bindgen_futures::spawn_local(async move {
+            if let Some(why) = play(wav.into()).await.as_string() {
+                sender.send(HostMessage::Error(format!(
+                    "The browser would not play the sound: {why}"
+                )));
+            }
+        });
     }
 
     fn site(&self) -> String {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 pub use hooke_expr::spelling::suggest;
 pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason};
-pub use hooke_models::theory::{Cycle, Swing, Theory};
+pub use hooke_models::theory::{Cycle, Swing, Theory, Tone};
 pub use hooke_ode::engine::Settings;
 pub use hooke_schema::Attachments;
 pub use hooke_schema::data::names as column_names;
@@ -13,7 +13,7 @@ pub use hooke_schema::key::{Allowed, Control, Form, Setting};
 pub use hooke_schema::text::{decode as decode_text, read as read_file};
 pub use hooke_simd::allowed_levels;
 
-pub use crate::analysis::{SpectrumSearch, Stopwatch};
+pub use crate::analysis::{Recorder, SpectrumSearch, Stopwatch};
 pub use crate::memory::lack as lack_of_memory;
 pub use crate::pacer::Pacer;
 use crate::picture::{Picture, Point};

@@ -50,7 +50,7 @@ mod stability;
 mod statistics;
 mod trace;
 
-pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Spectrum};
+pub use analysis::{AnalysisError, Arrow, Lyapunov, Mode, Modes, Peak, Poincare, Sound, Spectrum};
 pub use checkpoint::CheckpointFile;
 pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, Sweep, SweepWarnings};
 pub use find::{Goal, KeyRange, Search, Solution};

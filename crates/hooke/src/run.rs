@@ -159,6 +159,11 @@ impl Run {
             Some(_) if !scene.has_default_step() => 1.0,
             Some(dt) => DETAIL_TURN / (dt * scales.main.max(scales.excited)),
         };
+        // A moment takes a pass over all the blocks, and a step only over the few that slide.
+        let steps = match scene.has_earthquakes() {
+            true => steps.max(scene.model.layout().coordinates as f64 / 8.0),
+            false => steps,
+        };
         // Contact jolts particles at any step.
         let most = if scene.model.facts().has_contact {
             8

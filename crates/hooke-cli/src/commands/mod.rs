@@ -10,6 +10,7 @@ pub mod orbit;
 pub mod render;
 pub mod run;
 pub mod section;
+pub mod sound;
 pub mod spectrum;
 pub mod sweep;
 pub mod view;

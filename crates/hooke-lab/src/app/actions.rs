@@ -98,6 +98,7 @@ impl Lab {
             Action::Look(look) => experiment.look = look,
             Action::SkipWaiting => experiment.skip_waiting(),
             Action::AlwaysSkipWaiting(skips) => experiment.skips_waiting = skips,
+            Action::Listen => self.listen(),
             Action::RemoveProbe => experiment.probe = None,
             Action::Speed(speed) => session.speed = speed,
             Action::Arrows(arrows) => self.arrows = arrows,

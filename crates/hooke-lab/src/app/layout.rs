@@ -4,6 +4,7 @@ use eframe::egui::{self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, U
 
 use super::{Lab, OpenScene};
 use crate::panels::gallery::Gallery;
+use crate::panels::parameters::Handling;
 use crate::panels::toolbar::Toolbar;
 use crate::panels::{Action, caption, card, help, instruments};
 use crate::stage::cells;
@@ -83,7 +84,10 @@ impl Lab {
         scene.parameters.show(
             ui,
             (experiment, &scene.versions),
-            self.click_pins,
+            Handling {
+                click_pins: self.click_pins,
+                sound_progress: self.listening.as_ref().map(|own| own.progress()),
+            },
             show_solver,
             actions,
         );

@@ -4,6 +4,7 @@ mod actions;
 mod edits;
 mod files;
 mod layout;
+mod listening;
 #[cfg(test)]
 mod tests;
 
@@ -115,6 +116,8 @@ pub struct Lab {
     mode: Mode,
     arrows: Arrows,
     click_pins: bool,
+    /// The sound that is being made.
+    listening: Option<listening::Listening>,
     notice: Option<Notice>,
     meter: Meter,
     /// The bar of an embedded lab.
@@ -163,6 +166,7 @@ impl Lab {
             mode: Mode::default(),
             arrows: Arrows::default(),
             click_pins: true,
+            listening: None,
             notice: None,
             meter: Meter::default(),
             bar: None,
@@ -240,6 +244,7 @@ impl Lab {
             return;
         }
         self.attend_to_files(ui.ctx());
+        self.attend_to_sound(ui.ctx());
         self.notice_full_screen(ui.ctx());
         let (context, now) = (ui.ctx().clone(), ui.input(|input| input.time));
         let shows_text =

@@ -3,6 +3,7 @@
 pub mod caption;
 mod formulas;
 pub mod gallery;
+mod handling;
 pub mod help;
 pub mod instruments;
 pub mod parameters;
@@ -31,7 +32,9 @@ pub enum Action {
     Speed(f64),
     Look(Look),
     Arrows(Arrows),
-    /// Whether a click on a particle pins it, and does not probe it.
+    /// Plays the scene's sound, or gives up making it.
+    Listen,
+    /// Whether a click pins a particle or strikes a membrane, and does not probe it.
     ClickPins(bool),
     RemoveProbe,
     /// To the selected scene.

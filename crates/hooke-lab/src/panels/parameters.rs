@@ -4,13 +4,13 @@ use eframe::egui::{
     Align, Button, CollapsingHeader, Grid, Label, Layout, RichText, ScrollArea, Ui,
 };
 use hooke::internal::{self, Control, Setting, Theory};
-use hooke::picture::Look;
 
 use super::formulas::Formulas;
+pub use super::handling::Handling;
 use super::sliders::{self, Ranges};
 use super::source::Source;
 pub use super::source::{LONGEST_TO_EDIT, has_a_model};
-use super::{Action, race};
+use super::{Action, handling, race};
 use crate::session::Experiment;
 use crate::versions::Versions;
 
@@ -147,7 +147,7 @@ impl Parameters {
         &mut self,
         ui: &mut Ui,
         (experiment, versions): (&Experiment, &Versions),
-        click_pins: bool,
+        handling: Handling,
         show_solver: impl FnOnce(&mut Ui, &mut Vec<Action>),
         actions: &mut Vec<Action>,
     ) {
@@ -160,9 +160,7 @@ impl Parameters {
             ui.label(format!("{:.2000}", scene.description()));
             ui.separator();
             show_solver(ui, actions);
-            show_looks(ui, experiment, actions);
-            show_click_choice(ui, experiment, click_pins, actions);
-            show_skipping(ui, experiment, actions);
+            handling::show(ui, experiment, handling, actions);
             if experiment.is_race() {
                 race::show(ui, experiment, actions);
                 ui.separator();
@@ -272,44 +270,6 @@ impl Parameters {
     }
 }
 
-fn show_skipping(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-    if experiment.scene().has_earthquakes() && experiment.members.len() == 1 {
-        ui.horizontal(|ui| {
-            actions.extend(
-                ui.button("Skip to the next earthquake")
-                    .clicked()
-                    .then_some(Action::SkipWaiting),
-            );
-            let mut skips = experiment.skips_waiting;
-            actions.extend(
-                ui.checkbox(&mut skips, "always")
-                    .changed()
-                    .then_some(Action::AlwaysSkipWaiting(skips)),
-            );
-        });
-    }
-}
-
-fn show_click_choice(
-    ui: &mut Ui,
-    experiment: &Experiment,
-    click_pins: bool,
-    actions: &mut Vec<Action>,
-) {
-    if experiment.leader().is_pulled() {
-        ui.horizontal(|ui| {
-            ui.label("a click");
-            for (name, pins) in [("pins or frees", true), ("probes", false)] {
-                actions.extend(
-                    ui.selectable_label(pins == click_pins, name)
-                        .clicked()
-                        .then_some(Action::ClickPins(pins)),
-                );
-            }
-        });
-    }
-}
-
 /// Of a string, for the control of its drive's frequency.
 fn harmonics(experiment: &Experiment, control: &Control) -> Vec<f64> {
     match (control.key.name == "frequency")
@@ -318,24 +278,5 @@ fn harmonics(experiment: &Experiment, control: &Control) -> Vec<f64> {
     {
         Some(Theory::Harmonics(all)) => all.iter().take(8).map(|harmonic| harmonic[0]).collect(),
         _ => Vec::new(),
-    }
-}
-
-fn show_looks(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
-    let looks = experiment.leader().looks();
-    if looks.len() > 1 {
-        ui.horizontal(|ui| {
-            ui.label("show");
-            for &look in looks {
-                let name = match look {
-                    Look::Usual => "the body",
-                    Look::Families => "links",
-                    Look::Strain => "strain",
-                };
-                if ui.selectable_label(look == experiment.look, name).clicked() {
-                    actions.push(Action::Look(look));
-                }
-            }
-        });
     }
 }

@@ -18,6 +18,7 @@ pub struct Ranges(HashMap<String, [f64; 2]>);
 
 impl Ranges {
     pub fn of(&mut self, control: &Control, value: f64, is_dragging: bool) -> [f64; 2] {
+        let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
         let fitted = || {
             let reach = if value == 0.0 {
                 5.0
@@ -26,6 +27,12 @@ impl Ranges {
             };
             match control.key.slider {
                 Some([0.0, high]) if value > 0.0 && value < CRAMPED * high => [0.0, reach],
+                // A real string, or a laboratory's rock, lies far from a classroom's values.
+                Some([low, high])
+                    if low >= 0.0 && value > 0.0 && !(low..=high).contains(&value) && !is_whole =>
+                {
+                    [reach / 50.0, reach]
+                }
                 Some(usual) => usual,
                 None if control.path.starts_with("model.start.") || value <= 0.0 => [-reach, reach],
                 None if value < 1e-3 => [reach / 1e3, (reach * 1e6).min(1.0)],
@@ -60,7 +67,7 @@ pub fn label(control: &Control, controls: &[Control]) -> String {
     let index: usize = last.parse().unwrap_or_default();
     match (control.key.form, control.key.name) {
         (Form::Vector, _) => return format!("{name} {}", ["x", "y", "z"][index]),
-        (_, "particles") => return ["columns", "rows"][index].to_owned(),
+        (_, "particles" | "beads" | "count") => return ["columns", "rows"][index].to_owned(),
         (_, "size") => return ["width", "height"][index].to_owned(),
         _ => {}
     }

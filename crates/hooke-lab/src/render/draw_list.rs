@@ -240,17 +240,18 @@ impl DrawListBuilder<'_> {
     }
 
     /// A corner's normal is the sum of its triangles', each weighted by its area.
-    fn add_surface(&self, surface: &Surface, [r, g, b]: Color, list: &mut DrawList) {
+    fn add_surface(&self, surface: &Surface, usual: Color, list: &mut DrawList) {
         let first = list.corners.len();
-        let color = [r, g, b, if surface.pattern.is_empty() { 0 } else { 255 }];
+        let contrast = if surface.pattern.is_empty() { 0 } else { 255 };
         list.corners
             .extend(surface.points.iter().enumerate().map(|(index, &point)| {
                 let pattern = surface.pattern.get(index).copied().unwrap_or_default();
+                let [r, g, b] = surface.colors.get(index).copied().unwrap_or(usual);
                 Corner {
                     at: self.in_view(point).as_vec3().into(),
                     normal: [0.0; 3],
                     pattern,
-                    color,
+                    color: [r, g, b, contrast],
                 }
             }));
         let corners = &mut list.corners[first..];

@@ -207,6 +207,18 @@ impl Experiment {
         Some(())
     }
 
+    /// Strikes every member alike.
+    pub(super) fn strike(&mut self, part: usize, clock: f64) {
+        let size = self.leader().state().len();
+        let alike = self
+            .members
+            .iter_mut()
+            .filter(|own| own.simulation.state().len() == size);
+        alike.for_each(|member| member.simulation_mut().strike(part));
+        self.anchor = (clock, self.time());
+        self.restart_sampling();
+    }
+
     /// Holds the leader by a part. The other members keep the differences from it that they started
     /// with.
     pub(super) fn pose(&mut self, part: usize, target: Point, clock: f64) {
@@ -218,12 +230,11 @@ impl Experiment {
         } else {
             Vec::new()
         };
+        let target = self.drawing_frame().unstretched(target);
         let Some((leader, others)) = self.members.split_first_mut() else {
             return;
         };
-        leader
-            .simulation_mut()
-            .pose(part, self.frame.unwrap_or_default().unstretched(target));
+        leader.simulation_mut().pose(part, target);
         leader.trail = Default::default();
         let posed = leader.simulation.state();
         for other in others

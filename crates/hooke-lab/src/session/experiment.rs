@@ -241,6 +241,11 @@ impl Experiment {
         })
     }
 
+    /// The one that its pictures are drawn in.
+    pub fn drawing_frame(&self) -> Frame {
+        (self.frame).unwrap_or_else(|| Frame::magnifying(self.leader().magnification()))
+    }
+
     /// Of its picture.
     pub fn size(&self) -> f64 {
         let Bounds { low, high, .. } = self.bounds();

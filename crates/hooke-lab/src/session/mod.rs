@@ -233,12 +233,15 @@ impl Session {
         }
     }
 
-    /// With `pins`, a part that can be pinned is pinned or freed. Any other gets the probe, or
-    /// loses it.
+    /// With `pins`, a part that can be pinned is pinned or freed, and one that can be struck is
+    /// struck. Any other gets the probe, or loses it.
     pub fn click(&mut self, index: usize, (member, part): (usize, usize), pins: bool) {
         let experiment = &mut self.experiments[index];
         match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {
             Some((key, value)) => experiment.edit_in_view(key, value, self.clock),
+            None if pins && experiment.leader().can_be_struck() => {
+                experiment.strike(part, self.clock)
+            }
             None => {
                 let focus = if experiment.is_race() { member } else { 0 };
                 let was_probed = (experiment.focus, experiment.probe) == (focus, Some(part));

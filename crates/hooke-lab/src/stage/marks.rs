@@ -4,7 +4,7 @@ use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyl
 use glam::DVec3;
 use hooke::Arrow;
 use hooke::internal::figure;
-use hooke::picture::{Look, Point};
+use hooke::picture::{ColorScale, Look, Point, gradient};
 
 use super::Stage;
 use crate::session::Experiment;
@@ -57,6 +57,44 @@ fn paint_legend(ui: &Ui, rect: Rect, mut at: Pos2, entries: Vec<(String, Color32
     }
 }
 
+/// An upright bar at the left of the view.
+fn paint_color_scale(ui: &Ui, rect: Rect, scale: ColorScale, ink: Color32) {
+    const BANDS: u8 = 32;
+    let (painter, font, [low, high]) = (
+        ui.painter_at(rect),
+        TextStyle::Small.resolve(ui.style()),
+        scale.range,
+    );
+    let (foot, band) = (rect.left_bottom() + vec2(12.0, -44.0), vec2(12.0, 3.5));
+    let patch = |at: Pos2, size, color| {
+        _ = painter.rect_filled(Rect::from_min_size(at, size), 0.0, paint(color))
+    };
+    let write =
+        |at: Pos2, text: String| _ = painter.text(at, Align2::LEFT_CENTER, text, font.clone(), ink);
+    let level = |bands: u8| foot - vec2(0.0, band.y * f32::from(bands));
+    for index in 0..BANDS {
+        patch(
+            level(index + 1),
+            band + vec2(0.0, 0.5),
+            gradient(f64::from(index) / f64::from(BANDS - 1)),
+        );
+    }
+    let digits = (2.0 + (low.abs().max(high.abs()) / (high - low)).log10().ceil()).clamp(2.0, 9.0);
+    write(level(0) + vec2(17.0, -4.0), figure(low, digits as usize));
+    write(
+        level(BANDS) + vec2(17.0, 4.0),
+        figure(high, digits as usize),
+    );
+    write(
+        level(BANDS) - vec2(0.0, 13.0),
+        format!("{} ({})", scale.name, scale.unit),
+    );
+    if let Some((name, color)) = scale.marked {
+        patch(foot + vec2(0.0, 12.0), vec2(12.0, 12.0), color);
+        write(foot + vec2(17.0, 18.0), name.to_owned());
+    }
+}
+
 impl Stage {
     pub(super) fn paint_scale(&self, ui: &Ui, rect: Rect, experiment: &Experiment) {
         if rect.height() < LEAST_HEIGHT {
@@ -93,6 +131,10 @@ impl Stage {
                 paint(palette.link),
             );
         }
+        if let Some(scale) = self.pictures.first().and_then(|own| own.color_scale) {
+            return paint_color_scale(ui, rect, scale, paint(palette.link));
+        }
+        let magnification = experiment.leader().magnification();
         let percent = figure(f64::from(100.0 * self.list.full_strain), 1);
         let entries: Vec<_> = match experiment.look {
             Look::Usual if experiment.scene().has_earthquakes() => {
@@ -101,7 +143,10 @@ impl Stage {
             Look::Usual if !self.ghost.handles.is_empty() => {
                 vec![("faint: the small-angle motion".to_owned(), palette.link)]
             }
-            Look::Usual => Vec::new(),
+            Look::Usual if magnification != 1.0 => {
+                let factor = figure(magnification, 1);
+                vec![(format!("heights drawn {factor} times larger"), palette.link)]
+            }
             Look::Families => ["structural", "shear", "bend"]
                 .map(str::to_owned)
                 .into_iter()
@@ -111,6 +156,7 @@ impl Stage {
                 (format!("stretched {percent}%"), palette.strain(1.0)),
                 (format!("squeezed {percent}%"), palette.strain(-1.0)),
             ],
+            _ => Vec::new(),
         };
         let entries = entries
             .into_iter()
@@ -150,9 +196,7 @@ impl Stage {
                 vec![("too many parts for arrows".to_owned(), paint(palette.link))],
             );
         }
-        let all = member
-            .simulation
-            .arrows(experiment.frame.unwrap_or_default());
+        let all = member.simulation.arrows(experiment.drawing_frame());
         let is_shown = |(index, arrow): &(usize, &Arrow)| {
             index % ((all.len() / MOST_ARROWS) | 1) == 0 || Some(arrow.part) == experiment.probe
         };

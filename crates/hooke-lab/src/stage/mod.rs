@@ -204,7 +204,7 @@ impl Stage {
             .resize_with(experiment.shown().len(), Picture::default);
         for (member, picture) in experiment.shown().iter().zip(&mut self.pictures) {
             picture.clear();
-            (picture.look, picture.frame) = (experiment.look, experiment.frame.unwrap_or_default());
+            (picture.look, picture.frame) = (experiment.look, experiment.drawing_frame());
             // A racer that has blown up would cover the others.
             if !(experiment.is_race() && member.failure.is_some()) {
                 member.simulation.draw(picture);

@@ -142,6 +142,7 @@ impl Stage {
     ) -> Option<Point> {
         let (eye, bounds) = (self.eye(pane), experiment.bounds());
         let is_free = experiment.leader().is_pulled()
+            || bounds.high[1] == bounds.low[1]
             || (experiment.frame.is_some() && bounds.high[2] > bounds.low[2]);
         let pixel = precise(
             response

@@ -6,6 +6,7 @@ mod coupled;
 mod elastic;
 #[cfg(test)]
 mod example;
+mod membrane;
 mod pendulum;
 mod springs;
 mod string;
@@ -16,6 +17,7 @@ use crate::Kind;
 
 pub static KINDS: &[&Kind] = &[
     &string::KIND,
+    &membrane::KIND,
     &pendulum::KIND,
     &elastic::KIND,
     &coupled::KIND,
@@ -35,6 +37,20 @@ pub(crate) fn read_for_test<T>(
 ) -> T {
     let table = hooke_schema::node::Node::parse_value(&format!("{{ {keys} }}"));
     read(&hooke_schema::Section::root(&table, None)).unwrap()
+}
+
+#[cfg(test)]
+fn state_at(stepper: &mut dyn hooke_ode::engine::Stepper, t: f64, end: f64) -> Vec<f64> {
+    stepper
+        .advance(hooke_ode::engine::StepRequest {
+            until: t,
+            end,
+            max_steps: u64::MAX,
+        })
+        .unwrap();
+    let mut state = vec![0.0; stepper.dimension()];
+    stepper.read(t, &mut state);
+    state
 }
 
 #[cfg(test)]

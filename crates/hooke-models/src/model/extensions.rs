@@ -20,6 +20,7 @@ use crate::{Layout, Model};
 pub struct Extensions<'a> {
     pub parts: Option<&'a dyn Parts>,
     pub pose: Option<&'a dyn Pose>,
+    pub struck: Option<&'a dyn Struck>,
     pub vectorized: Option<&'a dyn Vectorized>,
     pub smooth: Option<&'a dyn Smooth>,
     pub parameters: Option<&'a dyn NamedParameters>,
@@ -59,6 +60,15 @@ pub trait Parts {
     fn tracers(&self, _t: f64, _y: &[f64]) -> Vec<Point> {
         Vec::new()
     }
+
+    /// The factor by which its heights should be drawn larger, to be seen.
+    fn magnification(&self) -> f64 {
+        1.0
+    }
+
+    fn looks(&self) -> &'static [Look] {
+        &[Look::Usual]
+    }
 }
 
 /// A model that is dragged while time stands still. The other way is a stepper that is `Pullable`.
@@ -68,6 +78,11 @@ pub trait Pose {
 
     /// The keys of the model, with their values, that start it at the time `start` as it is posed.
     fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<StartKey>;
+}
+
+pub trait Struck {
+    /// Adds the velocities of a blow at a part.
+    fn strike(&self, part: usize, y: &mut [f64]);
 }
 
 /// A model whose rates can be asked for outside a run, for its equilibrium and its modes.
@@ -154,8 +169,11 @@ pub trait Drives {
 pub trait Earthquakes {
     fn catalog(&self) -> Catalog;
 
-    /// The driver's place along x. The model's bounds move with it.
+    /// The driver's place along x.
     fn driver(&self, t: f64) -> f64;
+
+    /// Whether the model's bounds move with it.
+    fn is_drawn_moving(&self) -> bool;
 
     /// The driver's whole force.
     fn load(&self, t: f64, y: &[f64]) -> f64;
@@ -187,8 +205,6 @@ pub trait Particles {
 
     /// Says so if a script has pulled it apart, or forced it through itself or into a solid.
     fn script_warning(&self, method: Method, t: f64, y: &[f64]) -> Option<String>;
-
-    fn looks(&self) -> &'static [Look];
 
     /// The key and value that pin a part, or free it.
     fn toggle_pin(&self, part: usize) -> Option<(String, String)>;

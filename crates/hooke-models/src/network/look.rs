@@ -52,7 +52,7 @@ impl Network {
                 .step_by(self.links.len() / MOST_RODS + 1)
             {
                 let role = match picture.look {
-                    Look::Usual => Role::Link,
+                    Look::Usual | Look::Stress => Role::Link,
                     Look::Families => Role::Family(link.family as u8),
                     Look::Strain => Role::Strain(
                         (link.span(state.x).length() / link.rest.max(1e-30) - 1.0) as f32,
@@ -96,6 +96,7 @@ impl Network {
     fn surface(&self, state: StateView) -> Surface {
         let flattened = self.rest.iter().map(self.flattening());
         Surface {
+            colors: Vec::new(),
             points: state.x.to_vec(),
             pattern: flattened
                 .map(|own| own.map(|x| CHECKS_ACROSS * x))
@@ -247,6 +248,7 @@ fn draw_obstacle(obstacle: &Obstacle, pose: DAffine3, extent: f64, picture: &mut
             let (points, triangles) = mesh.creased();
             let place = |&own: &u32| pose.transform_point3(mesh.points[own as usize]).into();
             picture.surfaces.push(Surface {
+                colors: Vec::new(),
                 points: points.iter().map(place).collect(),
                 pattern: Vec::new(),
                 triangles: triangles.clone(),

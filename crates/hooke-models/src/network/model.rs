@@ -235,6 +235,14 @@ impl Model for NetworkModel {
 }
 
 impl Parts for NetworkModel {
+    fn looks(&self) -> &'static [Look] {
+        if self.network.triangles.is_empty() {
+            &[Look::Usual, Look::Strain]
+        } else {
+            &[Look::Usual, Look::Families, Look::Strain]
+        }
+    }
+
     fn mass(&self, part: usize) -> Option<f64> {
         self.network.masses.get(part).copied()
     }
@@ -360,14 +368,6 @@ impl Particles for NetworkModel {
                  Keep moved particles and obstacles clear of each other."
             )
         })
-    }
-
-    fn looks(&self) -> &'static [Look] {
-        if self.network.triangles.is_empty() {
-            &[Look::Usual, Look::Strain]
-        } else {
-            &[Look::Usual, Look::Families, Look::Strain]
-        }
     }
 
     fn toggle_pin(&self, part: usize) -> Option<(String, String)> {

@@ -2,10 +2,22 @@
 
 use glam::DVec3;
 
+use hooke_schema::format::round_step;
+
 use super::{Bounds, Point};
 
 /// A path keeps its true proportions unless an axis is this many times shorter than the longest.
 const TRUE_TO_SCALE: f64 = 3.0;
+/// A swing below the first share of a body's size is drawn as the second at most.
+const SMALL_SWING: [f64; 2] = [0.02, 0.12];
+
+/// The round factor by which such a swing is drawn larger.
+pub(crate) fn magnification(swing: f64, size: f64) -> f64 {
+    match swing > 1e-30 * size && swing < SMALL_SWING[0] * size {
+        true => round_step(SMALL_SWING[1] * size / swing),
+        false => 1.0,
+    }
+}
 
 /// The box that a motion was seen to fill, and how much each axis is drawn out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,6 +78,14 @@ impl Frame {
             high,
             stretch,
             has_axes: axes > 0,
+        }
+    }
+
+    /// For a model that knows its bounds, with its heights drawn so many times larger.
+    pub fn magnifying(factor: f64) -> Self {
+        Self {
+            stretch: [1.0, factor, 1.0],
+            ..Self::default()
         }
     }
 

@@ -6,6 +6,7 @@ mod solid;
 use glam::DVec3;
 
 pub use self::frame::Frame;
+pub(crate) use self::frame::magnification;
 pub(crate) use self::solid::Solid;
 
 /// In metres, with y up.
@@ -30,6 +31,7 @@ pub enum Role {
 
 /// A way to show a model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Look {
     /// As it would really look.
     #[default]
@@ -38,6 +40,8 @@ pub enum Look {
     Families,
     /// Its links, by their strain.
     Strain,
+    /// Its blocks, by the springs' pull on them.
+    Stress,
 }
 
 /// Triangles, lit smoothly on both sides.
@@ -48,10 +52,38 @@ pub struct Surface {
     pub points: Vec<Point>,
     /// Each point's place in a pattern of unit checks; empty for none.
     pub pattern: Vec<[f32; 2]>,
+    /// Each point's colour, in sRGB; empty for that of its role.
+    pub colors: Vec<[u8; 3]>,
     /// Each is three places in `points`.
     pub triangles: Vec<[u32; 3]>,
     /// Its part in the picture.
     pub role: Role,
+}
+
+impl Surface {
+    pub(crate) fn new(role: Role) -> Self {
+        Self {
+            points: Vec::new(),
+            pattern: Vec::new(),
+            colors: Vec::new(),
+            triangles: Vec::new(),
+            role,
+        }
+    }
+}
+
+/// What the colours of [`gradient`] stand for.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ColorScale {
+    /// The quantity.
+    pub name: &'static str,
+    /// Its unit.
+    pub unit: &'static str,
+    /// The values at the gradient's ends.
+    pub range: [f64; 2],
+    /// What one further colour stands for.
+    pub marked: Option<(&'static str, [u8; 3])>,
 }
 
 /// A model's geometry, for other programs.
@@ -110,10 +142,12 @@ pub struct Handle {
 pub struct Picture {
     /// What the viewer has asked for.
     pub look: Look,
-    /// For a model that does not know its bounds.
+    /// For a model that does not know its bounds, or whose motion is magnified.
     pub frame: Frame,
     /// Words, each centred on a point.
     pub labels: Vec<(Point, String)>,
+    /// That of its surfaces, if they have one.
+    pub color_scale: Option<ColorScale>,
     /// Cloth, boxes and obstacles.
     pub surfaces: Vec<Surface>,
     /// Bobs, beads and pivots.
@@ -154,6 +188,7 @@ impl Picture {
         self.rods.clear();
         self.handles.clear();
         self.labels.clear();
+        self.color_scale = None;
     }
 
     pub(crate) fn sphere(&mut self, center: Point, radius: f64, role: Role) {

@@ -58,12 +58,7 @@ impl Surface {
 impl Picture {
     /// Checks on it show how it turns.
     pub(crate) fn solid(&mut self, solid: Solid, placing: DAffine3, has_checks: bool, role: Role) {
-        let mut surface = Surface {
-            points: Vec::new(),
-            pattern: Vec::new(),
-            triangles: Vec::new(),
-            role,
-        };
+        let mut surface = Surface::new(role);
         match solid {
             Solid::Ball => surface.add_turned(ROWS, 2.0, |along| (PI * along).sin_cos().into()),
             Solid::Box => (0..6).for_each(|face| {

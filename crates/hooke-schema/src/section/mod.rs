@@ -214,7 +214,7 @@ impl<'a> Section<'a> {
         keys.iter()
             .filter(|key| self.has(key))
             .try_for_each(|key| match key.form {
-                Form::Number(_) => self.optional_number(key).map(drop),
+                Form::Number(_) if key.variables.is_empty() => self.optional_number(key).map(drop),
                 Form::Table(inner) => self.table(key)?.check_numbers(inner),
                 _ => Ok(()),
             })

@@ -2,12 +2,12 @@
 
 use std::f64::consts::TAU;
 
-use hooke_expr::{Expression, Scope};
+use hooke_expr::{Expression, Meaning, Scope};
 
 use super::{Section, item_name};
 use crate::Checked;
-use crate::format::exact;
-use crate::key::{Allowed, Fallback, Form, Key, LARGEST, Setting};
+use crate::format::{exact, figure};
+use crate::key::{Allowed, Control, Fallback, Form, Key, LARGEST, Setting};
 use crate::node::{Node, Value, out_of_range};
 
 /// A list of at most this many parts gets a control for each.
@@ -112,12 +112,25 @@ impl Section<'_> {
     /// Reads a value for each part into `out`. `parts` is the key that their number comes from, if
     /// any.
     pub fn per_part(&self, key: &'static Key, parts: Option<&Key>, out: &mut [f64]) -> Checked<()> {
+        self.per_place(key, parts, out, &|_| [0.0; 2])
+    }
+
+    /// As `per_part`, for a key that may be an expression of each part's place.
+    pub fn per_place(
+        &self,
+        key: &'static Key,
+        parts: Option<&Key>,
+        out: &mut [f64],
+        place: &dyn Fn(usize) -> [f64; 2],
+    ) -> Checked<()> {
         let node = self.node(key.name);
         let (base, patches) = match &node.value {
             Value::Patched(base, patches) => (&**base, &patches[..]),
             _ => (node, &[][..]),
         };
+        let formula = self.formula_in(base, key)?;
         match (&base.value, key.fallback) {
+            _ if let Some(formula) = &formula => self.tabulate(key, formula, out, place)?,
             (Value::List(items), _) if items.len() != out.len() => {
                 let (given, wanted) = (items.len(), out.len());
                 let Some(source) = parts.map(|parts| self.path(parts.name)) else {
@@ -162,12 +175,79 @@ impl Section<'_> {
                 )
             });
         }
-        if out.len() <= MOST_SEPARATE_CONTROLS {
+        if formula.is_some() {
+            self.offer_formula(key);
+        } else if out.len() <= MOST_SEPARATE_CONTROLS {
             out.iter()
                 .enumerate()
                 .for_each(|(index, &value)| self.offer(key, Some(index), Setting::Number(value)));
         } else if !matches!(node.value, Value::List(_) | Value::Patched(..)) {
             self.offer(key, None, Setting::Number(out[0]));
+        }
+        Ok(())
+    }
+
+    /// The key's expression of its variables, if it has one, and no plain number.
+    pub fn formula(&self, key: &'static Key) -> Checked<Option<Expression>> {
+        self.offer_formula(key);
+        self.formula_in(self.node(key.name), key)
+    }
+
+    fn formula_text<'n>(node: &'n Node, key: &Key) -> Option<&'n str> {
+        let Value::Text(text) = &node.value else {
+            return None;
+        };
+        (!key.variables.is_empty() && Expression::evaluate_constant(text).is_err()).then_some(text)
+    }
+
+    fn offer_formula(&self, key: &'static Key) {
+        if let Some(text) = Self::formula_text(self.node(key.name), key) {
+            self.offer_control(|| Control {
+                path: self.path(key.name),
+                key,
+                label: None,
+                setting: Setting::Formula(text.to_owned()),
+            });
+        }
+    }
+
+    fn formula_in(&self, node: &Node, key: &Key) -> Checked<Option<Expression>> {
+        let meaning = |name: &str| match key.variables.iter().position(|&own| own == name) {
+            Some(_) if name == "t" => Ok(Meaning::Time),
+            Some(axis) => Ok(Meaning::State(axis)),
+            None => Err(format!(
+                "`{name:.40}` means nothing here, where only {}, `pi` and `deg` do",
+                key.variables
+                    .iter()
+                    .map(|own| format!("`{own}`"))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )),
+        };
+        let parse = |_| self.expression_in(node, key.name, &meaning);
+        Self::formula_text(node, key).map(parse).transpose()
+    }
+
+    fn tabulate(
+        &self,
+        key: &Key,
+        formula: &Expression,
+        out: &mut [f64],
+        place: &dyn Fn(usize) -> [f64; 2],
+    ) -> Checked<()> {
+        let mut work = Vec::new();
+        for (part, value) in out.iter_mut().enumerate() {
+            let at = place(part);
+            *value = formula.evaluate(0.0, &at, &mut work);
+            if !key.allowed().admits(*value) {
+                let named = key.variables.iter().zip(at);
+                let at: Vec<_> = named
+                    .map(|(name, x)| format!("{name} = {}", figure(x, 6)))
+                    .collect();
+                let (allowed, value) = (key.allowed().describe(), figure(*value, 6));
+                let complaint = format!("must be {allowed}, but is {value} at {}", at.join(", "));
+                return self.fault(key, complaint);
+            }
         }
         Ok(())
     }

@@ -71,6 +71,11 @@ impl Simulation {
         let [Some(first), Some(second), Some(third)] = [0.0, 1.0, 2.0].map(look) else {
             return Vec::new();
         };
+        let magnified = if frame.has_axes {
+            DVec3::ONE
+        } else {
+            frame.stretch.into()
+        };
         let arrow = |part: usize| {
             let [a, b, c] = [&first, &second, &third].map(|handles| {
                 handles
@@ -80,7 +85,7 @@ impl Simulation {
             });
             let (at, (early, late), mass) = (
                 a?,
-                (b? - a?, c? - b?),
+                ((b? - a?) / magnified, (c? - b?) / magnified),
                 self.parts().and_then(|parts| parts.mass(part)),
             );
             let (velocity, force) = (

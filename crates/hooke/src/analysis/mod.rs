@@ -10,6 +10,8 @@ pub mod monodromy;
 mod poincare;
 mod sampling;
 pub mod scales;
+#[allow(missing_docs)]
+mod sound;
 mod spectrum;
 #[allow(missing_docs)]
 mod spectrum_search;
@@ -23,6 +25,7 @@ pub use lyapunov::{Growth, Lyapunov, with_tangents};
 pub use modes::{Mode, Modes};
 pub use monodromy::Seeds;
 pub use poincare::Poincare;
+pub use sound::{Recorder, Sound};
 pub use spectrum::{Peak, Spectrum};
 pub use spectrum_search::SpectrumSearch;
 pub use stopwatch::Stopwatch;

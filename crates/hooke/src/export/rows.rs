@@ -31,22 +31,43 @@ pub fn event_row(simulation: &Simulation, event: usize) -> impl Iterator<Item = 
     (first.into_iter()).chain(simulation.state().iter().copied().map(Cell::Number))
 }
 
-pub fn earthquake_names() -> impl Iterator<Item = String> {
-    words([
+/// A sheet's earthquakes have a place and an area too.
+fn earthquake_columns(scene: &Scene) -> usize {
+    if scene.model.layout().grid.is_some() {
+        9
+    } else {
+        6
+    }
+}
+
+pub fn earthquake_names(scene: &Scene) -> impl Iterator<Item = String> + use<> {
+    let names = [
         "start",
         "duration",
         "first_block",
         "blocks",
         "moment",
         "magnitude",
-    ])
+        "x",
+        "y",
+        "area",
+    ];
+    words(names).take(earthquake_columns(scene))
 }
 
-pub fn earthquake_row(quake: Earthquake) -> impl Iterator<Item = Cell<'static>> {
+pub fn earthquake_row(
+    scene: &Scene,
+    quake: Earthquake,
+) -> impl Iterator<Item = Cell<'static>> + use<> {
     let times = [quake.start, quake.duration].map(Cell::Number);
     let counts = [quake.first_block, quake.blocks].map(Cell::Count);
     let sizes = [quake.moment, quake.magnitude()].map(Cell::Number);
-    [times, counts, sizes].into_iter().flatten()
+    let pairs = [times, counts, sizes, quake.place.map(Cell::Number)]
+        .into_iter()
+        .flatten();
+    pairs
+        .chain([Cell::Number(quake.area)])
+        .take(earthquake_columns(scene))
 }
 
 fn keys(ensemble: &Ensemble) -> impl Iterator<Item = String> + use<> {

@@ -3,7 +3,7 @@
 use hooke_models::picture::{Point, Shape};
 use hooke_schema::format::figure;
 
-use super::{Figure, Marks, Panel, Scale, Series};
+use super::{Figure, Map, Marks, Panel, Scale, Series};
 use crate::trace::Trace;
 use crate::{Mode, Modes};
 
@@ -16,7 +16,7 @@ const SWING: f64 = 0.2;
 const MOST_LINKS: usize = 6000;
 
 impl Figure {
-    /// The shapes of up to nine modes: each position's part or, for particles, the body moved from
+    /// The shapes of up to nine modes: each position's part, a map of a sheet or, for particles, the body moved from
     /// its equilibrium.
     pub fn of_modes(modes: &Modes) -> Self {
         let panel = |(index, mode): (usize, &Mode)| {
@@ -27,7 +27,9 @@ impl Figure {
             };
             Panel {
                 caption: format!("{}: {} Hz{of_decay}", index + 1, figure(mode.frequency, 5)),
-                ..in_space(modes, mode).unwrap_or_else(|| by_position(modes, mode))
+                ..in_space(modes, mode)
+                    .or_else(|| on_a_grid(modes, mode))
+                    .unwrap_or_else(|| by_position(modes, mode))
             }
         };
         let panels: Vec<Panel> = modes
@@ -70,6 +72,37 @@ fn by_position(modes: &Modes, mode: &Mode) -> Panel {
         Series::new(Marks::of_count(count as u64), trace.points()).colored(0),
     ];
     Panel::new(x, Scale::new("shape", "", false), series)
+}
+
+fn on_a_grid(modes: &Modes, mode: &Mode) -> Option<Panel> {
+    let grid = modes
+        .scene
+        .model
+        .layout()
+        .grid
+        .filter(|grid| !grid.counts.contains(&1))?;
+    let [columns, rows] = grid.counts;
+    let of_column = |column: usize| (0..rows).map(move |row| mode.shape[row * columns + column]);
+    let map = Map {
+        centers: [0, 1].map(|axis| {
+            (0..grid.counts[axis])
+                .map(|k| grid.coordinate(axis, k))
+                .collect()
+        }),
+        values: (0..columns).flat_map(of_column).collect(),
+        scale: Scale::new("shape", "", false),
+        is_reversed: false,
+        contours: Vec::new(),
+    };
+    Some(Panel {
+        map: Some(map),
+        has_equal_scales: true,
+        ..Panel::new(
+            Scale::new("x", "m", false),
+            Scale::new("y", "m", false),
+            Vec::new(),
+        )
+    })
 }
 
 fn in_space(modes: &Modes, mode: &Mode) -> Option<Panel> {

@@ -23,8 +23,9 @@ macro_rules! scenes {
 impl BuiltIn {
     /// All of them, by subject.
     pub const ALL: &[Self] = scenes![
-        "Strings":
-            "pluck" "standing-wave" "pulse" "nine-beads";
+        "Strings and drums":
+            "pluck" "standing-wave" "pulse" "nine-beads" "guitar" "piano" "joined-strings"
+            "band-gap" "nonlinear-string" "drum" "square-drum";
         "Pendulums":
             "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave"
             "soliton";
@@ -36,7 +37,7 @@ impl BuiltIn {
             "springy-cloth" "rope" "jelly";
         "Earthquakes":
             "one-block" "two-blocks" "ten-blocks" "carlson-langer" "rate-state-stable"
-            "rate-state-unstable";
+            "rate-state-unstable" "fault-sheet" "velocity-steps" "creeping-fault";
         "Typed equations":
             "van-der-pol" "arenstorf" "bouncing-ball" "cart-pendulum" "swinging-atwood" "kapitza"
             "spherical-pendulum" "fput" "building";

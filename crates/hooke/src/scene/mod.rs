@@ -98,6 +98,8 @@ pub struct Scene {
     pub(crate) measuring: Arc<Measures>,
     /// What a figure or a search needs of it, beside its columns.
     pub(crate) watched: Arc<[Quantity]>,
+    /// Whether its fixed step was chosen for the model.
+    pub(crate) is_step_chosen: bool,
     /// Whether anything outside the model was made from its numbers.
     is_fitted_to_model: bool,
     /// An ensemble's members do without.
@@ -175,6 +177,7 @@ impl Scene {
             settings,
             events: events.into(),
             measuring: Arc::new(measuring),
+            is_step_chosen: has_default_step,
             is_fitted_to_model: has_default_step || resolver.has_used_parameters(),
             kind,
             model: model.clone(),

@@ -120,8 +120,8 @@ impl Instrument {
                     .is_none() =>
             {
                 Some(
-                    "a closed form is known for a string, for one pendulum without a drive, and \
-                     for one block with Coulomb's friction",
+                    "a closed form is known for an even string, for a membrane, for one pendulum \
+                     without a drive, and for one block with Coulomb's friction",
                 )
             }
             _ => None,

@@ -19,11 +19,13 @@ impl Simulation {
 
     /// The ways in which it can be drawn.
     pub fn looks(&self) -> &'static [Look] {
-        self.scene
-            .model
-            .extensions()
-            .particles
-            .map_or(&[Look::Usual], |model| model.looks())
+        self.parts().map_or(&[Look::Usual], |parts| parts.looks())
+    }
+
+    /// The factor by which the heights of a string or a membrane must be drawn larger, to be seen.
+    /// [`Frame::magnifying`](crate::picture::Frame::magnifying) has a picture do so.
+    pub fn magnification(&self) -> f64 {
+        self.parts().map_or(1.0, |parts| parts.magnification())
     }
 
     /// The box that its motion is expected to fill. Typed equations have none, and need
@@ -32,7 +34,10 @@ impl Simulation {
         let Extent::Known(mut bounds) = self.scene.model.extent() else {
             return Bounds::new([-1.0, -1.0, 0.0], [1.0, 1.0, 0.0]);
         };
-        let travel = self.driver_position();
+        let blocks = self.scene.model.extensions().earthquakes;
+        let travel = blocks
+            .filter(|own| own.is_drawn_moving())
+            .map_or(0.0, |own| own.driver(self.time()));
         (bounds.low[0], bounds.high[0]) = (bounds.low[0] + travel, bounds.high[0] + travel);
         bounds
     }
@@ -103,6 +108,19 @@ impl Simulation {
         let keys = pose.flat_map(|model| model.start_keys(t, &self.state, start));
         keys.map(|(key, value)| (format!("model.{key}"), value.spell(digits)))
             .collect()
+    }
+
+    /// Whether [`strike`](Self::strike) does anything, as it does to a membrane.
+    pub fn can_be_struck(&self) -> bool {
+        self.scene.model.extensions().struck.is_some()
+    }
+
+    /// Gives a part a blow, of a strength that suits its picture.
+    pub fn strike(&mut self, part: usize) {
+        let model = self.scene.model.clone();
+        if let Some(struck) = model.extensions().struck {
+            self.edit(|state| struck.strike(part, state));
+        }
     }
 
     /// Holds the model at rest, with a part as near to `target` as it will go.

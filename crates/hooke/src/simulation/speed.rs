@@ -14,6 +14,9 @@ const SECONDS_A_CYCLE: f64 = 2.0;
 const SHORTEST_RUN: f64 = 8.0;
 /// A fast motion is slowed less where its run would take longer than this.
 const LONGEST_RUN: f64 = 100.0;
+/// A model of more parts has waves, whose shapes need more frames than a swing.
+const FEW_PARTS: usize = 8;
+const SHORTEST_CYCLE_OF_A_WAVE: f64 = 0.5;
 /// A run that would take so many times longer still is never watched to its end.
 const HOPELESS: f64 = 10.0;
 /// A value swings if its path is so many times its range.
@@ -31,7 +34,11 @@ impl Scene {
             let longest = duration / SHORTEST_RUN;
             match self.period().filter(|period| period.is_normal()) {
                 Some(period) if period < REAL_TIME[0] => {
-                    let (easy, fastest) = (period / SECONDS_A_CYCLE, period / REAL_TIME[0]);
+                    let shortest = match self.model.layout().coordinates > FEW_PARTS {
+                        true => SHORTEST_CYCLE_OF_A_WAVE,
+                        false => REAL_TIME[0],
+                    };
+                    let (easy, fastest) = (period / SECONDS_A_CYCLE, period / shortest);
                     let needed =
                         Some(duration / LONGEST_RUN).filter(|&needed| needed < HOPELESS * fastest);
                     round_step(easy.max(needed.unwrap_or(0.0)).min(fastest).min(longest))
@@ -50,7 +57,7 @@ impl Scene {
     }
 
     /// Roughly that of its slowest swing.
-    fn period(&self) -> Option<f64> {
+    pub(crate) fn period(&self) -> Option<f64> {
         if let Extent::Unknown { .. } = self.model.extent() {
             return self.measure_period();
         }

@@ -8,7 +8,7 @@ const TWO: &str = r#"kind = "blocks", count = 2, mass = [0.5, 2], driver_stiffne
     coupling = 2, driver_speed = 0.02,
     friction = { static = [1, 5], dynamic = [0.2, 1.5] }"#;
 
-fn catalogue(scene: &Scene) -> (Vec<Earthquake>, Vec<f64>) {
+pub fn catalogue(scene: &Scene) -> (Vec<Earthquake>, Vec<f64>) {
     let mut run = Run::new(scene).without_rows();
     run.take_earthquakes();
     run.finish();

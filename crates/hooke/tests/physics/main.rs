@@ -6,6 +6,7 @@ mod contact;
 mod cost;
 mod defaults;
 mod events;
+mod faults;
 mod hamiltonians;
 mod language;
 mod manual;
@@ -16,10 +17,12 @@ mod pendulums;
 mod random;
 mod series;
 mod sliding;
+mod sound;
 mod string;
 mod studies;
 mod switches;
 mod typed;
+mod waves;
 
 use hooke::{Draft, Scene, Simulation};
 

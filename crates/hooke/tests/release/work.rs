@@ -22,6 +22,17 @@ pub const MODELS: &[(&str, &str, f64)] = &[
         0.1,
     ),
     (
+        "real-string",
+        "kind = 'string', beads = 12, density = '1 + x', bending = 1e-3, alpha = 0.2, beta = 1, \
+         right = 'free', start = 'pluck'",
+        0.5,
+    ),
+    (
+        "membrane",
+        "kind = 'membrane', beads = [6, 5], shape = 'circle', damping = 0.2, start = 'x*y'",
+        0.5,
+    ),
+    (
         "pendulum",
         "kind = 'pendulum', angles = [2], drive = { torque = 2, frequency = 0.4 }",
         2.0,
@@ -74,6 +85,17 @@ pub const MODELS: &[(&str, &str, f64)] = &[
         "weakening-blocks",
         "kind = 'blocks', count = 40, driver_speed = 0.3, jitter = 0.2, friction = 'weakening'",
         6.0,
+    ),
+    (
+        "sheet",
+        "kind = 'blocks', count = [4, 3], driver_speed = '0.2 + 0.3*cos(t)', jitter = 0.1",
+        8.0,
+    ),
+    (
+        "velocity-step",
+        "kind = 'blocks', count = [2, 2], driver_stiffness = 6, driver_speed = 'if(t < 1, 0.02, 0.03)', \
+         friction = { law = 'rate-state', normal = 10, a = 0.01, b = '0.005 + x/100', dc = 0.01 }",
+        4.0,
     ),
     (
         "rate-state-blocks",

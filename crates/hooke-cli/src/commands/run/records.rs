@@ -53,13 +53,16 @@ impl Records {
         let (columns, scene) = (scene.columns(), scene.clone());
         let named = columns.clone();
         let sample_names = move || rows::sample_names(&named);
+        let of_catalog = Vec::from_iter(rows::earthquake_names(&scene));
         let event_names = move || rows::event_names(&scene);
         Self {
             held_back: would_replace.then(Vec::new),
             columns,
             samples: samples.map(|(output, format)| output.into_table(format, sample_names)),
             events: events.map(|output| output.into_table(Format::Csv, event_names)),
-            catalog: catalog.map(|output| output.into_table(Format::Csv, rows::earthquake_names)),
+            catalog: catalog.map(|output| {
+                output.into_table(Format::Csv, move || of_catalog.clone().into_iter())
+            }),
             shape,
             animation,
             plot,
@@ -144,8 +147,9 @@ impl Records {
         let Some(catalog) = &mut self.catalog else {
             return Ok(());
         };
-        (run.take_earthquakes().into_iter())
-            .try_for_each(|quake| catalog.write_row(rows::earthquake_row(quake)))
+        (run.take_earthquakes().into_iter()).try_for_each(|quake| {
+            catalog.write_row(rows::earthquake_row(run.simulation().scene(), quake))
+        })
     }
 
     /// Finishes every file before it reports a problem. Returns their lines for the summary.

@@ -3,6 +3,7 @@
 mod controls;
 mod layout;
 mod physics;
+mod waves;
 mod work;
 
 use std::cell::{Cell, RefCell};
@@ -27,6 +28,7 @@ use crate::session::AnalysisResult;
 #[derive(Clone, Default)]
 struct Recorder {
     offered: Rc<RefCell<(String, String)>>,
+    played: Rc<RefCell<Vec<u8>>>,
     is_full_screen: Rc<Cell<bool>>,
     addresses: Rc<RefCell<Vec<String>>>,
     storage: Rc<RefCell<BTreeMap<String, String>>>,
@@ -48,6 +50,10 @@ impl Host for Recorder {
     fn offer_file(&self, name: &str, bytes: Vec<u8>, _sender: MessageSender) {
         self.offered
             .replace((name.to_owned(), String::from_utf8(bytes).unwrap()));
+    }
+
+    fn play(&self, wav: Vec<u8>, _sender: MessageSender) {
+        self.played.replace(wav);
     }
 
     fn site(&self) -> String {

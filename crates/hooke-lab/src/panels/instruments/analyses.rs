@@ -55,24 +55,28 @@ pub fn spectrum(experiment: &Experiment, plot: &Plot, y: String) -> Chart {
             points: points.take_while(|point| point[0] <= reach).collect(),
         }
     };
-    let harmonics = match internal::theory(experiment.leader().scene()) {
-        Some(Theory::Harmonics(all)) => all,
-        _ => Vec::new(),
-    };
-    let dotted = if harmonics.is_empty() {
-        ""
-    } else {
-        " Dotted: the harmonics."
+    let (rules, dotted): (Vec<f64>, _) = match internal::theory(experiment.leader().scene()) {
+        Some(Theory::Harmonics(all)) => (
+            all.iter().map(|own| own[0]).collect(),
+            " Dotted: the harmonics.",
+        ),
+        Some(Theory::Tones(all)) => (
+            all.iter().map(|own| own.frequency).collect(),
+            " Dotted: the lowest modes.",
+        ),
+        _ => Default::default(),
     };
     let is_settled = chief.is_some_and(|own| own.is_done())
         || first.peaks()[0].frequency * span >= FEWEST_CYCLES;
-    let rules = harmonics.iter().map(|harmonic| harmonic[0]);
     Chart {
         x: "frequency (Hz)".to_owned(),
         y,
         curves: found.iter().enumerate().map(curve).collect(),
         reach: vec![[0.0, 0.0], [f64::NAN, 1.2 * first.peaks()[0].amplitude]],
-        rules: rules.filter(|&frequency| frequency < reach).collect(),
+        rules: rules
+            .into_iter()
+            .filter(|&frequency| frequency < reach)
+            .collect(),
         labels: if is_settled {
             labels(first, reach)
         } else {

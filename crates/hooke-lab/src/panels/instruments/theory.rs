@@ -1,6 +1,6 @@
 //! Closed forms beside what was measured.
 
-use hooke::internal::{self, Cycle, Swing, Theory, figure};
+use hooke::internal::{self, Cycle, Swing, Theory, Tone, figure};
 
 use super::chart::{Chart, Curve, Style};
 use super::traces::{RECENT, against, against_time, over_time};
@@ -11,6 +11,7 @@ pub fn chart(experiment: &Experiment) -> Chart {
         Some(Theory::Pendulum(swing)) => pendulum(experiment, swing),
         Some(Theory::Block(cycle)) => block(experiment, cycle),
         Some(Theory::Harmonics(harmonics)) => string(&harmonics),
+        Some(Theory::Tones(tones)) => membrane(&tones),
         None => Chart::default(),
     }
 }
@@ -119,6 +120,41 @@ fn string(harmonics: &[[f64; 2]]) -> Chart {
         y: "frequency (Hz)".to_owned(),
         curves: pair(["beads", "continuous string"], Style::Dots, points),
         remark: format!("The lowest are at {} Hz.", lowest.join(", ")),
+        ..Chart::default()
+    }
+}
+
+fn membrane(tones: &[Tone]) -> Chart {
+    let numbered = || {
+        tones
+            .iter()
+            .zip(1..)
+            .map(|(tone, number)| [f64::from(number), tone.frequency])
+    };
+    let name = |tone: &Tone| format!("{},{}", tone.numbers[0], tone.numbers[1]);
+    let ratios = tones
+        .iter()
+        .take(5)
+        .map(|tone| figure(tone.frequency / tones[0].frequency, 3));
+    Chart {
+        x: "mode".to_owned(),
+        y: "frequency (Hz)".to_owned(),
+        curves: vec![Curve {
+            name: "continuous membrane".to_owned(),
+            color: Some(0),
+            style: Style::Dots,
+            points: numbered().collect(),
+        }],
+        labels: numbered().zip(tones.iter().map(name)).collect(),
+        reach: vec![
+            [0.5, 0.0],
+            [f64::NAN, 1.2 * tones[tones.len() - 1].frequency],
+        ],
+        remark: format!(
+            "The lowest is at {} Hz. Their ratios are {}.",
+            figure(tones[0].frequency, 4),
+            Vec::from_iter(ratios).join(" : ")
+        ),
         ..Chart::default()
     }
 }

@@ -20,6 +20,9 @@ use super::track::{Leg, Track};
 
 /// On each side. Beyond it the effect is under 1e-16, up to ωh = ½.
 const REACH: usize = 6;
+/// In a sheet, that would be 85 blocks. With the nearest alone, what is left out is of the order h⁵
+/// for each switch, and so no more than a fixed step's own error.
+const REACH_OF_A_FIXED_STEP_IN_A_SHEET: usize = 1;
 
 /// Each block's track through the last step, if that was crowded.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -75,11 +78,14 @@ impl CrowdedStep<'_> {
                 .queue
                 .peek()
                 .map(|next| (f64::from_bits(next.0.0), next.0.1));
-            let due = self.schedule.due();
-            if due <= next.map_or(self.span.end, |next| next.0) {
-                now = now.max(due);
-                let block = self.schedule.take_due();
-                self.switch(block, now, Some(self.schedule.direction()))?;
+            let due = self
+                .schedule
+                .due_within(now, next.map_or(self.span.end, |next| next.0));
+            if let Some((time, (block, direction))) =
+                due.and_then(|time| Some((time, self.schedule.take_due(time)?)))
+            {
+                now = time;
+                self.switch(block, now, Some(direction))?;
             } else if let Some((time, block)) = next {
                 now = time;
                 self.switch(block, now, None)?;
@@ -92,8 +98,13 @@ impl CrowdedStep<'_> {
 
     /// Gives a track to a block and its neighbours.
     fn follow(&mut self, block: usize) {
-        let [left, right] = self.schedule.springs.neighbours(block);
-        for block in [left, block, right] {
+        for &block in self
+            .schedule
+            .springs
+            .neighbours(block)
+            .iter()
+            .chain([&block])
+        {
             if self.tracks.all[block].0.is_empty() {
                 self.tracks.all[block].push((self.unswitched)(block));
                 self.tracks.blocks.push(block);
@@ -124,30 +135,30 @@ impl CrowdedStep<'_> {
             self.schedule.start(block, t, x);
         }
         self.tracks.all[block].push(leg);
-        // The sliders that it reaches, and the first block past them on each side.
-        let (mut near, mut beyond) = (vec![block], [block; 2]);
-        for (side, last) in beyond.iter_mut().enumerate() {
-            for distance in 1.. {
-                let next = self.schedule.springs.neighbours(*last)[side];
-                let is_end = std::mem::replace(last, next) == next;
-                if is_end || distance > REACH || !self.slides(next, t) {
-                    break;
+        let reach = match self.schedule.springs.is_sheet() && !self.steppers.is_adaptive() {
+            true => REACH_OF_A_FIXED_STEP_IN_A_SHEET,
+            false => REACH,
+        };
+        // The blocks by their distance through sliders, as far as one past its reach.
+        let (mut near, mut sliders, mut index) = (vec![(block, 0)], Vec::new(), 0);
+        while let Some(&(own, distance)) = near.get(index).filter(|own| own.1 <= reach) {
+            index += 1;
+            let slides = self.slides(own, t);
+            sliders.extend(slides.then_some(own));
+            if slides || own == block {
+                self.follow(own);
+                for &next in &*self.schedule.springs.neighbours(own) {
+                    if near.iter().all(|known| known.0 != next) {
+                        near.push((next, distance + 1));
+                    }
                 }
-                self.follow(next);
-                near.push(next);
             }
         }
-        let sliders: Vec<usize> = near
-            .iter()
-            .copied()
-            .filter(|&b| self.slides(b, t))
-            .collect();
         if !sliders.is_empty() {
             self.step_again(&sliders, t)?;
         }
         near.into_iter()
-            .chain(beyond)
-            .for_each(|block| self.expect(block, t));
+            .for_each(|(block, _)| self.expect(block, t));
         Ok(())
     }
 
@@ -158,8 +169,7 @@ impl CrowdedStep<'_> {
         let stepper = self.steppers.of(blocks.len());
         let (width, mut legs) = (stepper.dimension() / 2, Vec::new());
         let mut state = vec![0.0; 2 * width];
-        stepper.system.list.clear();
-        stepper.system.edges.clear();
+        stepper.system.clear(self.schedule);
         for (place, &block) in blocks.iter().enumerate() {
             let leg = tracks.at(block, t);
             state[width + place] = leg.velocity(t);
@@ -170,9 +180,11 @@ impl CrowdedStep<'_> {
             });
             let slider = Slider::new(self.schedule, (block, leg.direction), x, place_of);
             stepper.system.list.push(slider);
-            let others = self.schedule.springs.neighbours(block).into_iter();
-            let edges =
-                others.filter(|&b| place_of(b).is_none() && tracks.at(b, t).direction != 0.0);
+            let others = self.schedule.springs.neighbours(block);
+            let edges = others
+                .iter()
+                .copied()
+                .filter(|&b| place_of(b).is_none() && tracks.at(b, t).direction != 0.0);
             stepper.system.edges.extend(edges.map(|other| Edge {
                 place,
                 track: tracks.all[other].clone(),

@@ -4,29 +4,40 @@ use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use hooke_ode::Method;
-use hooke_schema::format::figure;
-use hooke_schema::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
-use hooke_schema::key::{Allowed, Form, Key, Variant, most_parts};
+use hooke_schema::key::Allowed::{Any, NotNegative, Positive, Whole};
+use hooke_schema::key::{Form, Key, Variant, most_parts};
 use hooke_schema::{Checked, Section};
 
+use super::driver::Driver;
+use super::friction_keys::{
+    BACK_SLIP, FRICTION, PLACE, SCATTER, SIZE, SPEED_THRESHOLD, listed, random, read_rate_state,
+    read_sticking,
+};
+use super::groups::Groups;
 use super::rate_state::RateState;
-use super::springs::{Springs, Sticking};
+use super::springs::Springs;
 use super::{Blocks, Friction};
 use crate::catalog::Catalog;
-use crate::keys::start_time;
-use crate::{Family, Kind, Layout};
-use crate::{Size, general_bytes};
+use crate::keys::{pair, start_time};
+use crate::{Family, Grid, Kind, Layout, Size, general_bytes};
 
-const SIZE: Allowed = Between(1e-30, 1e30);
+const MOST_BLOCKS: u64 = most_parts(10_000_000, 1_000_000);
 
-static COUNT: Key = Key::number(
+static COUNT: Key = Key::per_part(
     "count",
-    Whole(1, most_parts(10_000_000, 1_000_000)),
+    Whole(1, MOST_BLOCKS),
     "",
-    "The blocks in the row.",
+    "The blocks in a row, or a sheet's [columns, rows].",
 )
 .or(1.0)
 .slider(1.0, 500.0);
+static SPACING: Key = Key::number(
+    "spacing",
+    SIZE,
+    "m",
+    "Between the blocks' places on the fault, for expressions and the catalogue.",
+)
+.or(1.0);
 static ENDS: Key = Key::new(
     "ends",
     Form::Choice(
@@ -34,19 +45,20 @@ static ENDS: Key = Key::new(
         &[
             Variant {
                 name: "free",
-                help: "an end block has one neighbour.",
+                help: "a block at an edge has no neighbour beyond it.",
                 keys: &[],
             },
             Variant {
                 name: "periodic",
-                help: "the last block is joined to the first.",
+                help: "the last block of each row and column is joined to the first.",
                 keys: &[],
             },
         ],
     ),
-    "How the row ends.",
+    "How the fault ends.",
 );
 static MASS: Key = Key::per_part("mass", SIZE, "kg", "Of each block.")
+    .of(PLACE)
     .or(1.0)
     .slider(0.1, 10.0);
 static DRIVER_STIFFNESS: Key = Key::per_part(
@@ -55,6 +67,7 @@ static DRIVER_STIFFNESS: Key = Key::per_part(
     "N/m",
     "Of the spring from the driver to each block.",
 )
+.of(PLACE)
 .or(1.0)
 .slider(0.1, 10.0);
 static COUPLING: Key = Key::number(
@@ -69,8 +82,9 @@ static DRIVER_SPEED: Key = Key::number(
     "driver_speed",
     Any,
     "m/s",
-    "The driver is at driver_speed·t.",
+    "The driver's place is its integral from t = 0.",
 )
+.of(&["t"])
 .or(0.01)
 .slider(1e-6, 1.0);
 pub(super) static POSITION: Key = Key::per_part(
@@ -81,6 +95,7 @@ pub(super) static POSITION: Key = Key::per_part(
      steady \
      sliding.",
 )
+.of(PLACE)
 .or(0.0);
 pub(super) static VELOCITY: Key = Key::per_part(
     "velocity",
@@ -98,106 +113,6 @@ pub(super) static JITTER: Key = Key::number(
 .or(0.0);
 static SEED: Key =
     Key::number("seed", Whole(0, 1 << 53), "", "For `jitter` and `scatter`.").or(0.0);
-static BACK_SLIP: Key = Key::new(
-    "back_slip",
-    Form::Flag,
-    "Whether a block may slide backwards.",
-)
-.or_else("true");
-
-static STATIC: Key = Key::per_part(
-    "static",
-    NotNegative,
-    "N",
-    "The pull that a stuck block withstands.",
-)
-.or(1.0)
-.slider(0.0, 20.0);
-static DYNAMIC: Key = Key::per_part(
-    "dynamic",
-    NotNegative,
-    "N",
-    "The friction on a sliding block.",
-)
-.or(0.6)
-.slider(0.0, 20.0);
-static SCATTER: Key = Key::number(
-    "scatter",
-    Between(0.0, 1.0),
-    "",
-    "Multiplies each block's `static` by a uniform random 1 ± scatter.",
-)
-.or(0.0);
-static DROP: Key = Key::number(
-    "drop",
-    Between(0.0, 1.0),
-    "",
-    "The share of `static` lost at once.",
-)
-.or(0.01)
-.slider(0.0, 0.5);
-static SPEED: Key = Key::number("speed", SIZE, "m/s", "At which the friction has halved.")
-    .or(0.5)
-    .slider(0.02, 5.0);
-static NORMAL: Key =
-    Key::number("normal", Positive, "N", "The force on the floor.").slider(1.0, 100.0);
-static MU0: Key = Key::number(
-    "mu0",
-    NotNegative,
-    "",
-    "The coefficient in steady sliding at `v_ref`.",
-)
-.or(0.6);
-static A: Key = Key::number("a", Positive, "", "The direct effect of speed.").slider(0.001, 0.05);
-static B: Key =
-    Key::number("b", NotNegative, "", "The effect of the contacts' age.").slider(0.001, 0.05);
-static DC: Key =
-    Key::number("dc", SIZE, "m", "The slip that renews the contacts.").slider(0.001, 0.1);
-static V_REF: Key = Key::number("v_ref", SIZE, "m/s", "The reference speed.").or(1e-6);
-static EVOLUTION: Key = Key::new(
-    "evolution",
-    Form::Choice(
-        "law",
-        &[
-            Variant {
-                name: "aging",
-                help: "θ̇ = 1 − vθ/dc.",
-                keys: &[],
-            },
-            Variant {
-                name: "slip",
-                help: "θ̇ = −(vθ/dc)·ln(vθ/dc).",
-                keys: &[],
-            },
-        ],
-    ),
-    "How the contacts' age θ changes.",
-);
-static FRICTION: Key = Key::new(
-    "friction",
-    Form::Choice(
-        "law",
-        &[
-            Variant {
-                name: "coulomb",
-                help: "constant while sliding.",
-                keys: &[&STATIC, &DYNAMIC, &SCATTER],
-            },
-            Variant {
-                name: "weakening",
-                help: "static·(1 − drop)/(1 + abs(v)/speed).",
-                keys: &[&STATIC, &DROP, &SPEED, &SCATTER],
-            },
-            Variant {
-                name: "rate-state",
-                help: "normal·(mu0 + a·ln(v/v_ref) + b·ln(v_ref·θ/dc)).",
-                keys: &[&NORMAL, &MU0, &A, &B, &DC, &V_REF, &EVOLUTION],
-            },
-        ],
-    ),
-    "The floor's friction.",
-);
-
 static AFTER: Key = Key::number(
     "after",
     Any,
@@ -212,13 +127,6 @@ static FIT: Key = Key::per_part(
     "The least and greatest moment for the exponent.",
 )
 .or_else("none");
-static SPEED_THRESHOLD: Key = Key::number(
-    "speed_threshold",
-    Positive,
-    "m/s",
-    "A rate-and-state block slides while it is faster.",
-)
-.or_else("10 × driver_speed");
 static CATALOG: Key = Key::new(
     "catalog",
     Form::Table(&[&AFTER, &FIT, &SPEED_THRESHOLD]),
@@ -229,6 +137,7 @@ pub static KIND: Kind = Kind {
     name: "blocks",
     keys: &[
         &COUNT,
+        &SPACING,
         &ENDS,
         &MASS,
         &DRIVER_STIFFNESS,
@@ -246,90 +155,126 @@ pub static KIND: Kind = Kind {
     size,
 };
 
-/// Uniform on ±1, and the same on every machine: SplitMix64's mixing of the seed, then of the place
-/// in its stream.
-fn random(seed: u64, place: usize) -> f64 {
-    let mix = |x: u64| {
-        let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        x ^ x >> 31
+/// With whether it was given as a sheet.
+fn read_grid(model: &Section) -> Checked<(Grid, bool)> {
+    let (is_sheet, [columns, rows]) =
+        (model.optional_number(&COUNT).is_err(), pair(model, &COUNT)?);
+    let rows = if is_sheet { rows } else { 1.0 };
+    if columns * rows > MOST_BLOCKS as f64 {
+        return model.fault(
+            &COUNT,
+            format!("gives {columns} × {rows} blocks, and a fault may have {MOST_BLOCKS}; make it smaller"),
+        );
+    }
+    let grid = Grid {
+        counts: [columns as usize, rows as usize],
+        first: [0.0; 2],
+        spacing: [model.number(&SPACING)?; 2],
     };
-    let bits = mix(mix(seed).wrapping_add((place as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-    (bits >> 11) as f64 / (1_u64 << 52) as f64 - 1.0
+    Ok((grid, is_sheet))
 }
 
-fn listed(table: &Section, key: &'static Key, count: usize) -> Checked<Vec<f64>> {
-    let mut values = vec![0.0; count];
-    table.per_part(key, None, &mut values).map(|()| values)
+/// The columns and the rows that are stepped.
+fn stepped(grid: &Grid) -> [usize; 2] {
+    if grid.counts.contains(&1) {
+        [grid.count(), 1]
+    } else {
+        grid.counts
+    }
 }
 
 fn size(model: &Section) -> Checked<Option<Size>> {
-    let (count, is_sticking) = (
-        model.count(&COUNT)?,
+    let (grid, is_sticking) = (
+        read_grid(model)?.0,
         model.choice(&FRICTION)?.0 != "rate-state",
     );
+    let (count, [columns, rows]) = (grid.count(), stepped(&grid));
     // All may slide at once, in a stepper for the next power of two.
     let bytes_under = move |method: Method| match method {
+        // The factors of a sheet are fuller than a row's.
+        _ if !is_sticking && rows > 1 && method.is_implicit() => 4 * general_bytes(method),
         _ if !is_sticking => general_bytes(method),
-        Method::Leapfrog => 80,
+        Method::Leapfrog => 60 + 24 * Groups::slots_in_a_row(columns) / columns,
         _ if method.is_adaptive() => 80 + 1020 * count.next_power_of_two() / count,
         _ => 80 + general_bytes(method) * count.next_power_of_two() / count,
     };
     Ok(Some(Size {
         key: &COUNT,
         numbers: count * if is_sticking { 2 } else { 3 },
-        facts: super::facts(is_sticking),
+        facts: super::facts(is_sticking, rows > 1),
         bytes_under: Box::new(bytes_under),
     }))
 }
 
-pub(super) fn read(model: &Section) -> Checked<Blocks> {
-    let (count, seed) = (model.count(&COUNT)?, model.number(&SEED)? as u64);
-    let springs = Springs {
-        is_periodic: model.choice(&ENDS)?.0 == "periodic",
-        masses: listed(model, &MASS, count)?,
-        stiffness: listed(model, &DRIVER_STIFFNESS, count)?,
-        coupling: model.number(&COUPLING)?,
-        speed: model.number(&DRIVER_SPEED)?,
-        origin: 0.0,
+fn read_driver(model: &Section, start: f64) -> Checked<Driver> {
+    let Some(formula) = model.formula(&DRIVER_SPEED)? else {
+        return Ok(Driver::steady(model.number(&DRIVER_SPEED)?));
     };
-    let (mut position, mut velocity) = (
-        listed(model, &POSITION, count)?,
-        listed(model, &VELOCITY, count)?,
+    let driver = Driver::following(formula, start);
+    match driver.place(start).is_finite() && driver.speed.is_finite() {
+        true => Ok(driver),
+        false => model.fault(
+            &DRIVER_SPEED,
+            "must have a value from t = 0 to the run's start, since the driver's place is its integral",
+        ),
+    }
+}
+
+pub(super) fn read(model: &Section) -> Checked<Blocks> {
+    let ((grid, is_sheet), seed) = (read_grid(model)?, model.number(&SEED)? as u64);
+    let (count, [columns, rows], start_time) = (grid.count(), stepped(&grid), start_time(model)?);
+    let springs = Springs {
+        columns,
+        rows,
+        is_periodic: model.choice(&ENDS)?.0 == "periodic",
+        masses: listed(model, &MASS, &grid)?,
+        stiffness: listed(model, &DRIVER_STIFFNESS, &grid)?,
+        coupling: model.number(&COUPLING)?,
+        driver: read_driver(model, start_time)?,
+    };
+    let (mut position, mut velocity, speed) = (
+        listed(model, &POSITION, &grid)?,
+        listed(model, &VELOCITY, &grid)?,
+        springs.driver.speed,
     );
     let (jitter, mut given_start) = (model.number(&JITTER)?, DefaultHasher::new());
     let given = position.iter().chain(&velocity).chain([&jitter]);
     given.for_each(|value| given_start.write_u64(value.to_bits()));
     given_start.write_u64(if jitter > 0.0 { seed } else { 0 });
     if !model.has(&POSITION) {
-        position.fill(springs.speed * start_time(model)?);
+        position.fill(springs.driver(start_time));
     }
     let (table, mut ages) = (model.table(&CATALOG)?, Vec::new());
     let mut is_scattered = false;
     let friction = match model.choice(&FRICTION)? {
         ("rate-state", friction) => {
             model.note_unused(&BACK_SLIP, "rate-and-state blocks only move forward");
-            let law = read_rate_state(model, &friction, &table, &springs)?;
+            if speed <= 0.0 {
+                return model.fault(
+                    &DRIVER_SPEED,
+                    "must start above 0 under rate-and-state friction, whose blocks never stop",
+                );
+            }
+            let law = read_rate_state(&friction, &table, &grid)?;
             if !model.has(&POSITION) {
-                let lags =
-                    springs.places_under(law.friction(springs.speed, law.dc / springs.speed));
+                let lags = steady_lags(model, &law, &springs)?;
                 position.iter_mut().zip(lags).for_each(|(x, lag)| *x += lag);
             }
             if !model.has(&VELOCITY) {
-                velocity.fill(springs.speed);
+                velocity.fill(speed);
             } else if velocity.iter().any(|&v| v <= 0.0) {
                 return model.fault(
                     &VELOCITY,
                     "must be above 0 under rate-and-state friction, which takes its logarithm",
                 );
             }
-            ages = vec![law.dc / springs.speed; count];
-            Friction::RateState(law)
+            ages = law.contacts.iter().map(|own| own.dc / speed).collect();
+            Friction::RateState(Arc::new(law))
         }
         (law, friction) => {
             table.note_unused(&SPEED_THRESHOLD, "it is for rate-and-state friction");
             is_scattered = friction.has(&SCATTER);
-            let sticking = read_sticking(model, &friction, law, count, seed)?;
+            let sticking = read_sticking(model, &friction, law, &grid, seed)?;
             if !sticking.slips_back && velocity.iter().any(|&v| v < 0.0) {
                 return model.fault(
                     &VELOCITY,
@@ -356,10 +301,12 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
     let start = [position, velocity, ages].concat();
     let families = [("x", "m"), ("v", "m/s"), ("state", "s")]
         .map(|(stem, unit)| Family::numbered(stem, unit, count));
-    let layout =
-        Layout::new(families[..start.len() / count].to_vec()).with_positions(count, count / 2);
+    let layout = Layout::new(families[..start.len() / count].to_vec())
+        .with_positions(count, rows / 2 * columns + columns / 2)
+        .on_grid(is_sheet.then_some(grid));
     Ok(Blocks {
         layout,
+        grid,
         springs: Arc::new(springs),
         friction,
         catalog,
@@ -368,93 +315,24 @@ pub(super) fn read(model: &Section) -> Checked<Blocks> {
     })
 }
 
-fn read_sticking(
-    model: &Section,
-    friction: &Section,
-    law: &str,
-    count: usize,
-    seed: u64,
-) -> Checked<Arc<Sticking>> {
-    let (mut holding, scatter) = (
-        listed(friction, &STATIC, count)?,
-        friction.number(&SCATTER)?,
-    );
-    let least: Vec<f64> = holding
-        .iter()
-        .map(|holding| holding * (1.0 - scatter))
-        .collect();
-    holding
-        .iter_mut()
-        .enumerate()
-        .for_each(|(block, holding)| *holding *= 1.0 + scatter * random(seed, 2 * block + 1));
-    let (sliding, weakening) = if law == "weakening" {
-        let kept = 1.0 - friction.number(&DROP)?;
-        (
-            holding.iter().map(|holding| holding * kept).collect(),
-            1.0 / friction.number(&SPEED)?,
-        )
-    } else {
-        let sliding = listed(friction, &DYNAMIC, count)?;
-        if let Some((sliding, least)) = sliding
-            .iter()
-            .zip(&least)
-            .find(|(sliding, least)| **sliding > **least * (1.0 + 1e-12))
-        {
-            let (sliding, least) = (figure(*sliding, 6), figure(*least, 6));
-            let cure = "such a block could never start. Lower it, or raise model.friction.static";
-            return friction.fault(
-                &DYNAMIC,
-                format!("is {sliding}, above a static friction of {least}: {cure}"),
-            );
-        }
-        (sliding, 0.0)
-    };
-    let slips_back = !model.has(&BACK_SLIP) || model.flag(&BACK_SLIP)?;
-    Ok(Arc::new(Sticking {
-        holding,
-        sliding,
-        weakening,
-        slips_back,
-    }))
-}
-
-fn read_rate_state(
-    model: &Section,
-    friction: &Section,
-    catalog: &Section,
-    springs: &Springs,
-) -> Checked<RateState> {
-    if springs.speed <= 0.0 {
-        return model.fault(
-            &DRIVER_SPEED,
-            "must be above 0 under rate-and-state friction, whose blocks never stop",
-        );
-    } else if springs.stiffness.contains(&0.0) && !model.has(&POSITION) {
-        return model.fault(
-            &DRIVER_STIFFNESS,
-            "must be above 0 for steady sliding to start from; or give model.position",
-        );
-    }
-    Ok(RateState {
-        normal: friction.number(&NORMAL)?,
-        mu0: friction.number(&MU0)?,
-        a: friction.number(&A)?,
-        b: friction.number(&B)?,
-        dc: friction.number(&DC)?,
-        v_ref: friction.number(&V_REF)?,
-        is_aging: friction.choice(&EVOLUTION)?.0 == "aging",
-        threshold: catalog
-            .optional_number(&SPEED_THRESHOLD)?
-            .unwrap_or(10.0 * springs.speed),
-    })
+/// The places of steady sliding, with the driver at 0.
+fn steady_lags(model: &Section, law: &RateState, springs: &Springs) -> Checked<Vec<f64>> {
+    let forces = (0..springs.count()).map(|block| law.steady_friction(block, springs.driver.speed));
+    let lags =
+        (!springs.stiffness.contains(&0.0)).then(|| springs.places_under(&Vec::from_iter(forces)));
+    lags.flatten().map_or_else(
+        || {
+            model.fault(
+                &DRIVER_STIFFNESS,
+                "must be above 0 for steady sliding to start from; or give model.position",
+            )
+        },
+        Ok,
+    )
 }
 
 fn read_catalog(table: &Section) -> Checked<Catalog> {
-    let fit = table
-        .has(&FIT)
-        .then(|| listed(table, &FIT, 2))
-        .transpose()?
-        .map(|fit| [fit[0], fit[1]]);
+    let fit = table.has(&FIT).then(|| pair(table, &FIT)).transpose()?;
     if fit.is_some_and(|[low, high]| low >= high) {
         return table.fault(&FIT, "must be [low, high], with low below high");
     }

@@ -1,9 +1,7 @@
 //! The classic scheme, in which blocks start and stop at whole steps, on vectors with masks and no
 //! branches.
 //!
-//! The row is cut into groups. Only those that hold or touch a moving block are awake and stepped.
-
-use std::ops::Range;
+//! Each row is cut into groups. Only those that hold or touch a moving block are awake and stepped.
 
 use hooke_ode::engine::{Grid, Span, StepRequest};
 use hooke_ode::{ErrorKind, Stats};
@@ -12,11 +10,10 @@ use hooke_simd::Aligned;
 use hooke_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::groups::{GROUP, Groups};
 use super::schedule::SlipSchedule;
 use super::stick_slip::Sliding;
 
-/// A multiple of every vector's width.
-const GROUP: usize = 16;
 /// A check is a pass over the groups that are awake, as a step is, so it adds about 1%.
 const STEPS_BETWEEN_SLEEP_CHECKS: u64 = 128;
 /// A block that the driver has just pulled loose is given this speed, so that rounding cannot leave
@@ -30,14 +27,11 @@ struct Constants([[f64; GROUP]; 4]);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct State {
     grid: Grid,
-    /// With a group of room at each end, which holds the end blocks' neighbours.
+    /// By slot, after a group of room. The slots beside a row hold its end blocks' neighbours.
     x: Aligned,
     /// The velocities in the middle of the last step.
     w: Aligned,
-    is_awake: Vec<bool>,
-    /// The groups that are awake, and the same as stretches.
-    awake: Vec<usize>,
-    stretches: Vec<Range<usize>>,
+    groups: Groups,
     /// The last step's length: 0 at the start of an earthquake.
     last_step: f64,
     elapsed: f64,
@@ -46,7 +40,6 @@ pub struct State {
 
 pub struct Leapfrog<S> {
     simd: S,
-    count: usize,
     constants: Vec<Constants>,
     /// Whether all the groups' constants are the first's, but for their static friction.
     is_uniform: bool,
@@ -57,180 +50,133 @@ pub struct Leapfrog<S> {
 
 impl<S: Simd> Leapfrog<S> {
     pub fn new(simd: S, schedule: &SlipSchedule, dt: f64) -> Self {
-        let (springs, friction, count) = (
-            &schedule.springs,
-            &schedule.friction,
-            schedule.springs.count(),
-        );
-        let groups = count.div_ceil(GROUP);
+        let (springs, friction) = (&schedule.springs, &schedule.friction);
+        let groups = Groups::new(springs.columns, springs.rows);
         let of = |block: usize| {
-            let real = block.min(count - 1);
-            // A spare place never slips.
             [
-                springs.stiffness[real],
-                1.0 / springs.masses[real],
-                if block < count {
-                    friction.holding[real]
-                } else {
-                    f64::INFINITY
-                },
-                friction.sliding[real],
+                springs.stiffness[block],
+                1.0 / springs.masses[block],
+                friction.holding[block],
+                friction.sliding[block],
             ]
         };
-        let constants = (0..groups)
-            .map(|group| [0, 1, 2, 3].map(|k| std::array::from_fn(|i| of(group * GROUP + i)[k])));
+        let constants = (0..groups.count()).map(|group| {
+            let mut blocks = groups.blocks(group).map(of);
+            // A spare slot never slips.
+            let all: [_; GROUP] =
+                std::array::from_fn(|_| blocks.next().unwrap_or([0.0, 1.0, f64::INFINITY, 0.0]));
+            Constants([0, 1, 2, 3].map(|k| all.map(|own| own[k])))
+        });
+        let constants = constants.collect();
         let state = State {
             grid: Grid::new(0.0, dt),
-            x: Aligned::zeros((groups + 2) * GROUP),
-            w: Aligned::zeros(groups * GROUP),
-            is_awake: vec![false; groups],
-            awake: Vec::new(),
-            stretches: Vec::new(),
+            x: Aligned::zeros((groups.count() + 1) * GROUP),
+            w: Aligned::zeros(groups.count() * GROUP),
+            groups,
             last_step: 0.0,
             elapsed: 0.0,
             is_moving: false,
         };
         Self {
             simd,
-            count,
-            constants: constants.map(Constants).collect(),
-            is_uniform: (0..count).all(|block| [0, 1, 3].iter().all(|&k| of(block)[k] == of(0)[k])),
+            constants,
+            is_uniform: springs.columns >= GROUP
+                && (0..springs.count())
+                    .all(|block| [0, 1, 3].iter().all(|&k| of(block)[k] == of(0)[k])),
             switched: Vec::new(),
             state,
         }
-    }
-
-    fn places(&self) -> &[f64] {
-        &self.state.x[GROUP..][..self.count]
-    }
-
-    fn blocks_of(&self, group: usize) -> Range<usize> {
-        group * GROUP..self.count.min((group + 1) * GROUP)
-    }
-
-    #[cold]
-    fn wake(&mut self, schedule: &mut SlipSchedule, group: usize) {
-        self.blocks_of(group)
-            .for_each(|block| schedule.dequeue(block));
-        self.state.is_awake[group] = true;
-        self.state.awake.insert(
-            self.state.awake.partition_point(|&other| other < group),
-            group,
-        );
-        self.list_stretches();
-    }
-
-    fn list_stretches(&mut self) {
-        self.state.stretches.clear();
-        self.state.stretches.extend(
-            self.state
-                .awake
-                .chunk_by(|a, b| a + 1 == *b)
-                .map(|run| run[0]..run[run.len() - 1] + 1),
-        );
     }
 
     /// Lets the groups in which nothing moves or is about to, and beside which nothing moves, wait
     /// on the driver.
     #[inline(never)]
     fn put_to_sleep(&mut self, schedule: &mut SlipSchedule) {
-        let mut awake = std::mem::take(&mut self.state.awake);
-        awake.retain(|&group| {
-            let (blocks, x) = (self.blocks_of(group), &self.state.x[GROUP..]);
-            let beside = [
-                schedule.springs.neighbours(blocks.start)[0],
-                schedule.springs.neighbours(blocks.end - 1)[1],
-            ];
-            let is_loose = |block| {
-                schedule.friction.margin(
-                    block,
-                    schedule
-                        .springs
-                        .pull(block, schedule.driver(self.state.elapsed), |i| x[i]),
-                ) < 0.0
+        let State {
+            x,
+            w,
+            groups,
+            elapsed,
+            is_moving,
+            ..
+        } = &mut self.state;
+        let (springs, driver) = (schedule.springs.clone(), schedule.driver(*elapsed));
+        groups.retain(|groups, group| {
+            let (blocks, place) = (groups.blocks(group), |block| x[GROUP + groups.slot(block)]);
+            let is_restless = |block: usize| {
+                springs
+                    .neighbours(block)
+                    .iter()
+                    .any(|&other| w[groups.slot(other)] != 0.0)
+                    || schedule
+                        .friction
+                        .margin(block, springs.pull(block, driver, place))
+                        < 0.0
             };
-            let is_busy = blocks
-                .clone()
-                .chain(beside)
-                .any(|block| self.state.w[block] != 0.0)
-                || (self.state.is_moving && blocks.clone().any(is_loose));
+            let is_busy = *is_moving
+                && (w[group * GROUP..][..GROUP].iter().any(|&w| w != 0.0)
+                    || blocks.clone().any(is_restless));
             if !is_busy {
-                blocks.for_each(|block| schedule.enqueue(block, |i| x[i]));
+                blocks.for_each(|block| schedule.enqueue(block, place));
             }
-            self.state.is_awake[group] = is_busy;
             is_busy
         });
-        self.state.awake = awake;
-        self.list_stretches();
     }
 
-    fn start(&mut self, schedule: &mut SlipSchedule, block: usize) {
+    /// Tells the catalogue that a block starts from `x`, and wakes the groups that it may move.
+    fn note_start(&mut self, schedule: &mut SlipSchedule, block: usize, x: f64) {
+        let (neighbours, groups) = (schedule.springs.neighbours(block), &mut self.state.groups);
         schedule
             .patches
-            .start(block, self.state.elapsed, self.places()[block]);
-        self.state.w[block] = BREAKAWAY_SPEED * schedule.direction();
-        if !self.state.is_awake[block / GROUP] {
-            self.wake(schedule, block / GROUP);
-        }
-    }
-
-    /// Wakes the groups that a slip has reached, or that the driver has pulled loose.
-    #[inline(always)]
-    fn spread(&mut self, schedule: &mut SlipSchedule) {
-        let mut index = 0;
-        while let Some(stretch) = self.state.stretches.get(index) {
-            let ends = [
-                stretch.start * GROUP,
-                self.count.min(stretch.end * GROUP) - 1,
-            ];
-            let reached = |side: usize| {
-                Some(schedule.springs.neighbours(ends[side])[side] / GROUP)
-                    .filter(|&group| self.state.w[ends[side]] != 0.0 && !self.state.is_awake[group])
-            };
-            match reached(0).or(reached(1)) {
-                Some(group) => {
-                    self.wake(schedule, group);
-                    index = 0;
-                }
-                None => index += 1,
+            .start((block, &neighbours), self.state.elapsed, x);
+        for &block in neighbours.iter().chain([&block]) {
+            let group = groups.slot(block) / GROUP;
+            if groups.wake(group) {
+                groups
+                    .blocks(group)
+                    .for_each(|block| schedule.dequeue(block));
             }
         }
-        while schedule.due() <= self.state.elapsed {
-            let block = schedule.take_due();
-            self.start(schedule, block);
-        }
     }
 
-    /// Tells the catalogue of the starts and stops in a step `h`, which has not been counted yet. A
-    /// block that stops in it may have set off its neighbour, so the starts come first.
+    #[cold]
+    fn start(&mut self, schedule: &mut SlipSchedule, (block, direction): (usize, f64)) {
+        let slot = self.state.groups.slot(block);
+        self.state.w[slot] = BREAKAWAY_SPEED * direction;
+        self.note_start(schedule, block, self.state.x[GROUP + slot]);
+    }
+
+    /// Takes in the starts and stops of a step `h`, which has not been counted yet. A block that
+    /// stops in it may have set off its neighbour, so the starts come first.
     #[inline(never)]
     fn list_switches(&mut self, schedule: &mut SlipSchedule, h: f64) {
-        let (t, x, w) = (self.state.elapsed, self.places(), &self.state.w);
-        let blocks = || {
-            self.switched
-                .iter()
-                .flat_map(|&group| self.blocks_of(group))
-        };
-        for block in blocks().filter(|&block| w[block] != 0.0) {
-            schedule.patches.start(block, t, x[block] - h * w[block]);
-        }
-        for block in blocks().filter(|&block| w[block] == 0.0) {
-            schedule.stop(block, t + h, x[block]);
+        for has_started in [true, false] {
+            for index in 0..self.switched.len() {
+                let group = self.switched[index];
+                for (slot, block) in (group * GROUP..).zip(self.state.groups.blocks(group)) {
+                    let (x, w) = (self.state.x[GROUP + slot], self.state.w[slot]);
+                    match (w != 0.0, schedule.patches.is_sliding(block)) {
+                        (true, false) if has_started => self.note_start(schedule, block, x - h * w),
+                        (false, true) if !has_started => {
+                            schedule.stop(block, self.state.elapsed + h, x)
+                        }
+                        _ => {}
+                    }
+                }
+            }
         }
         self.switched.clear();
     }
 
     /// Kicks and drifts the groups that are awake. Returns the sum of the speeds' squares.
     #[inline(always)]
-    fn step(&mut self, schedule: &SlipSchedule, h: f64) -> f64 {
+    fn step<const IS_SHEET: bool>(&mut self, schedule: &SlipSchedule, h: f64) -> f64 {
         let (simd, width, springs, friction) = (
             self.simd,
             S::f64s::LEN,
             &*schedule.springs,
             &*schedule.friction,
         );
-        self.state.x[GROUP - 1] = self.places()[springs.neighbours(0)[0]];
-        self.state.x[GROUP + self.count] = self.places()[springs.neighbours(self.count - 1)[1]];
         let (zero, driver) = (
             S::f64s::splat(simd, 0.0),
             S::f64s::splat(simd, schedule.driver(self.state.elapsed)),
@@ -239,12 +185,28 @@ impl<S: Simd> Leapfrog<S> {
         let (coupling, weakening, slips_back) =
             (springs.coupling, friction.weakening, friction.slips_back);
         let mut squares = zero;
-        let (places, speeds) = (&mut *self.state.x, &mut *self.state.w);
-        for stretch in &self.state.stretches {
+        let (places, speeds, stride) = (
+            &mut *self.state.x,
+            &mut *self.state.w,
+            self.state.groups.stride(),
+        );
+        let stretches = self.state.groups.stretches();
+        for stretch in stretches {
+            let (first, columns) = (GROUP + stretch.row * stride, springs.columns);
+            places[first - 1] = places[first + springs.beside(0, columns)[0]];
+            places[first + columns] = places[first + springs.beside(columns - 1, columns)[1]];
+        }
+        for stretch in stretches {
             // The places from before the step are carried along in registers.
-            let mut behind = load(simd, places, (stretch.start + 1) * GROUP - width);
-            let mut here = load(simd, places, (stretch.start + 1) * GROUP);
-            for group in stretch.clone() {
+            let mut behind = load(simd, places, (stretch.groups.start + 1) * GROUP - width);
+            let mut here = load(simd, places, (stretch.groups.start + 1) * GROUP);
+            let others = springs.beside(stretch.row, springs.rows);
+            for group in stretch.groups.clone() {
+                let mut across = [[0.0; GROUP]; 2];
+                for side in 0..if IS_SHEET { 2 } else { 0 } {
+                    let first = (group + 1) * GROUP + others[side] * stride - stretch.row * stride;
+                    across[side].copy_from_slice(&places[first..][..GROUP]);
+                }
                 let (x, w) = (
                     &mut places[(group + 1) * GROUP..][..GROUP + width],
                     &mut speeds[group * GROUP..][..GROUP],
@@ -256,12 +218,18 @@ impl<S: Simd> Leapfrog<S> {
                 let mut has_switched = zero.simd_ne(0.0);
                 for first in (0..GROUP / width).map(|k| k * width) {
                     let ahead = load(simd, x, first + width);
-                    let (left, right) = (one_back::<S>(behind, here), here.slide::<1>(ahead));
+                    let along = one_back::<S>(behind, here) + here.slide::<1>(ahead);
+                    let bend = match IS_SHEET {
+                        true => here.mul_add(
+                            -4.0,
+                            along + (load(simd, &across[0], first) + load(simd, &across[1], first)),
+                        ),
+                        false => here.mul_add(-2.0, along),
+                    };
                     let (inverse_mass, holding) =
                         (load(simd, &shared[1], first), load(simd, &own[2], first));
-                    let pull = here
-                        .mul_add(-2.0, left + right)
-                        .mul_add(coupling, load(simd, &shared[0], first) * (driver - here));
+                    let pull =
+                        bend.mul_add(coupling, load(simd, &shared[0], first) * (driver - here));
                     let old = load(simd, w, first);
                     let (was_moving, is_loose) = (
                         old.simd_ne(0.0),
@@ -284,13 +252,25 @@ impl<S: Simd> Leapfrog<S> {
                     let new = moves.select(new, zero);
                     has_switched |= moves ^ was_moving;
                     new.store_slice(&mut w[first..first + width]);
-                    new.mul_add(h, here)
-                        .store_slice(&mut x[first..first + width]);
+                    if !IS_SHEET {
+                        new.mul_add(h, here)
+                            .store_slice(&mut x[first..first + width]);
+                    }
                     (squares, behind, here) = (new.mul_add(new, squares), here, ahead);
                 }
                 if has_switched.any_true() {
                     self.switched.push(group);
                 }
+            }
+        }
+        // In a sheet, the next row still needed the old places.
+        for stretch in stretches.iter().filter(|_| IS_SHEET) {
+            let slots = stretch.groups.start * GROUP..stretch.groups.end * GROUP;
+            for (x, w) in places[GROUP..][slots.clone()]
+                .chunks_exact_mut(width)
+                .zip(speeds[slots].chunks_exact(width))
+            {
+                load(simd, w, 0).mul_add(h, load(simd, x, 0)).store_slice(x);
             }
         }
         squares.reduce_sum()
@@ -324,49 +304,43 @@ impl<S: Simd> Sliding for Leapfrog<S> {
     }
 
     fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool {
-        let (x, v) = state.split_at(self.count);
-        self.state.x[GROUP..][..self.count].copy_from_slice(x);
-        self.state.w.iter_mut().zip(v).for_each(|(w, &v)| {
-            *w = if schedule.friction.slips_back {
-                v
-            } else {
-                v.max(0.0)
-            }
-        });
-        let is_loose = |block: usize| {
-            schedule.friction.margin(
-                block,
-                schedule.springs.pull(block, schedule.driver(0.0), |i| x[i]),
-            ) < 0.0
-        };
-        let is_moving = (0..self.count).any(|block| self.state.w[block] != 0.0 || is_loose(block));
-        for block in (0..self.count).filter(|&block| self.state.w[block] != 0.0) {
-            schedule.patches.start(block, 0.0, x[block]);
-        }
+        let (springs, friction) = (schedule.springs.clone(), schedule.friction.clone());
+        let ((x, v), driver) = (state.split_at(springs.count()), schedule.driver(0.0));
         (
-            self.state.awake,
             self.state.elapsed,
             self.state.last_step,
             self.state.is_moving,
-        ) = (
-            (0..self.state.is_awake.len()).collect(),
-            0.0,
-            0.0,
-            is_moving,
-        );
+        ) = (0.0, 0.0, false);
+        for block in 0..springs.count() {
+            let (slot, w) = (
+                self.state.groups.slot(block),
+                if friction.slips_back {
+                    v[block]
+                } else {
+                    v[block].max(0.0)
+                },
+            );
+            (self.state.x[GROUP + slot], self.state.w[slot]) = (x[block], w);
+            self.state.groups.wake(slot / GROUP);
+            self.state.is_moving |=
+                w != 0.0 || friction.margin(block, springs.pull(block, driver, |i| x[i])) < 0.0;
+            if w != 0.0 {
+                self.note_start(schedule, block, x[block]);
+            }
+        }
         self.state.grid.reset(0.0);
         self.put_to_sleep(schedule);
         self.state.is_moving
     }
 
-    fn begin(&mut self, schedule: &mut SlipSchedule, block: usize) {
+    fn begin(&mut self, schedule: &mut SlipSchedule, first: (usize, f64)) {
         (
             self.state.elapsed,
             self.state.last_step,
             self.state.is_moving,
         ) = (0.0, 0.0, true);
         self.state.grid.reset(0.0);
-        self.start(schedule, block);
+        self.start(schedule, first);
     }
 
     fn slide(
@@ -395,12 +369,21 @@ impl<S: Simd> Sliding for Leapfrog<S> {
             #[inline(always)]
             || {
                 while done < batch.count && self.state.is_moving && is_good {
-                    self.spread(schedule);
-                    let squares = self.step(schedule, batch.dt);
+                    while let Some(due) = schedule.take_due(self.state.elapsed) {
+                        self.start(schedule, due);
+                    }
+                    let squares = match schedule.springs.is_sheet() {
+                        true => self.step::<true>(schedule, batch.dt),
+                        false => self.step::<false>(schedule, batch.dt),
+                    };
                     if !self.switched.is_empty() {
                         self.list_switches(schedule, batch.dt);
                     }
-                    (self.state.is_moving, is_good) = (squares > 0.0, squares <= LARGEST * LARGEST);
+                    (self.state.is_moving, is_good) = (
+                        squares > 0.0,
+                        squares <= LARGEST * LARGEST
+                            && !schedule.driver(self.state.elapsed).is_nan(),
+                    );
                     done += 1;
                     (self.state.last_step, self.state.elapsed) = (batch.dt, batch.time(done));
                     if (batch.first + done).is_multiple_of(STEPS_BETWEEN_SLEEP_CHECKS)
@@ -426,18 +409,19 @@ impl<S: Simd> Sliding for Leapfrog<S> {
     }
 
     fn read(&mut self, schedule: &SlipSchedule, elapsed: f64, out: &mut [f64]) {
-        let (x, v) = out.split_at_mut(self.count);
+        let (x, v) = out.split_at_mut(schedule.springs.count());
         let (springs, friction, early) = (
             &*schedule.springs,
             &*schedule.friction,
             self.state.elapsed - elapsed,
         );
-        for (block, &w) in self.state.w[..self.count].iter().enumerate() {
-            (x[block], v[block]) = (self.places()[block], 0.0);
+        let (State { groups, .. }, driver) = (&self.state, schedule.driver(self.state.elapsed));
+        let place = |block: usize| self.state.x[GROUP + groups.slot(block)];
+        for block in 0..x.len() {
+            let w = self.state.w[groups.slot(block)];
+            (x[block], v[block]) = (place(block), 0.0);
             if w != 0.0 {
-                let pull = springs.pull(block, schedule.driver(self.state.elapsed), |i| {
-                    self.places()[i]
-                });
+                let pull = springs.pull(block, driver, place);
                 let acceleration = (pull
                     - friction.sliding[block].copysign(w) * friction.share(w.abs()))
                     / springs.masses[block];

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 use super::crowded::{CrowdedStep, Tracks};
 use super::schedule::SlipSchedule;
 use super::sliders::{Slider, Steppers};
-use super::springs::Sticking;
 use super::stick_slip::Sliding;
 use super::switch::{Guard, Switch, dip, parts};
 use super::track::Leg;
@@ -100,9 +99,8 @@ impl State {
     }
 
     fn start_all_due(&mut self, schedule: &mut SlipSchedule) {
-        while schedule.due() <= self.elapsed {
-            let block = schedule.take_due();
-            self.start(schedule, block, schedule.direction());
+        while let Some((block, direction)) = schedule.take_due(self.elapsed) {
+            self.start(schedule, block, direction);
         }
     }
 
@@ -160,14 +158,14 @@ impl State {
 }
 
 impl Located {
-    pub fn new(settings: &Settings, friction: Arc<Sticking>, longest_adaptive_step: f64) -> Self {
-        let count = friction.holding.len();
+    pub fn new(settings: &Settings, schedule: &SlipSchedule, longest_adaptive_step: f64) -> Self {
+        let count = schedule.springs.count();
         let settings = Settings {
             max_step: settings.max_step.min(longest_adaptive_step),
             ..settings.with_tightest_atol()
         };
         Self {
-            steppers: Steppers::new(settings, friction),
+            steppers: Steppers::new(settings, schedule),
             search: ZeroSearch::default(),
             state: State {
                 x: vec![0.0; count],
@@ -184,9 +182,10 @@ impl Located {
     fn regroup(&mut self, schedule: &mut SlipSchedule) {
         let state = &mut self.state;
         for &block in &state.watched {
-            let [left, right] = schedule.springs.neighbours(block);
-            if [left, block, right]
+            let neighbours = schedule.springs.neighbours(block);
+            if neighbours
                 .iter()
+                .chain([&block])
                 .all(|&i| state.places[i] == STUCK)
             {
                 schedule.enqueue(block, |i| state.x[i]);
@@ -203,10 +202,9 @@ impl Located {
         let width = stepper.dimension() / 2;
         state.packed.clear();
         state.packed.resize(2 * width, 0.0);
-        stepper.system.list.clear();
-        stepper.system.edges.clear();
+        stepper.system.clear(schedule);
         for (place, &slider) in state.sliding.iter().enumerate() {
-            for other in schedule.springs.neighbours(slider.0) {
+            for &other in &*schedule.springs.neighbours(slider.0) {
                 if state.places[other] == STUCK {
                     schedule.dequeue(other);
                     state.watched.push(other);
@@ -255,8 +253,7 @@ impl Located {
             self.steppers.of(state.sliding.len()),
             state.packed.len() / 2,
         );
-        let due =
-            Some((schedule.due().max(span.start), Switch::Due)).filter(|due| due.0 <= span.end);
+        let due = (schedule.due_within(span.start, span.end)).map(|due| (due, Switch::Due));
         let others = self.suspects.drain(..).filter_map(|block| {
             let curve = stepper.interpolant();
             // A block that never gathers speed stops at the end, and one that is loose already
@@ -356,9 +353,9 @@ impl Sliding for Located {
         !self.state.sliding.is_empty()
     }
 
-    fn begin(&mut self, schedule: &mut SlipSchedule, block: usize) {
+    fn begin(&mut self, schedule: &mut SlipSchedule, (block, direction): (usize, f64)) {
         (self.state.elapsed, self.state.recent_switches) = (0.0, 0.0);
-        self.state.start(schedule, block, schedule.direction());
+        self.state.start(schedule, block, direction);
         self.state.start_all_due(schedule);
         self.regroup(schedule);
     }

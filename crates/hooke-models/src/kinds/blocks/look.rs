@@ -1,4 +1,4 @@
-//! How the blocks look. A few stand in line, as in the textbooks. Many stand side by side, across
+//! How a row of blocks looks. A few stand in line, as in the textbooks. Many stand side by side, across
 //! their motion, so that their places draw the profile of the fault's slip.
 
 use super::{Blocks, Friction};
@@ -10,11 +10,11 @@ const MOST_WITH_COILS: usize = 60;
 
 impl Blocks {
     /// How far a block lags behind the driver when it slips: the picture's unit.
-    fn lag(&self) -> f64 {
+    pub(super) fn lag(&self) -> f64 {
         let springs = &*self.springs;
         let friction = |block: usize| match &self.friction {
             Friction::Sticking(friction) => friction.holding[block],
-            Friction::RateState(law) => law.friction(springs.speed, law.dc / springs.speed).abs(),
+            Friction::RateState(law) => law.steady_friction(block, springs.driver.speed).abs(),
         };
         let lag =
             (0..springs.count()).map(friction).sum::<f64>() / springs.stiffness.iter().sum::<f64>();
@@ -56,11 +56,7 @@ impl Blocks {
     pub(super) fn draw_blocks(&self, t: f64, y: &[f64], picture: &mut Picture) {
         let (count, unit, driver) = (self.springs.count(), self.lag(), self.springs.driver(t));
         let (is_in_line, stride) = (count <= MOST_IN_LINE, count.div_ceil(MOST_DRAWN));
-        let threshold = if let Friction::RateState(law) = &self.friction {
-            law.threshold
-        } else {
-            0.0
-        };
+        let threshold = self.sliding_speed(t);
         // The driver's springs are drawn with some length at rest.
         let (ahead, plate) = (
             driver + 0.8 * unit,

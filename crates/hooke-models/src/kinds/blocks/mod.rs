@@ -1,11 +1,15 @@
-//! A row of blocks on a rough floor, each pulled by a spring from a moving driver (Burridge and
-//! Knopoff).
+//! A row or a sheet of blocks on a rough floor, each pulled by a spring from a moving driver
+//! (Burridge and Knopoff).
 
 mod crowded;
+mod driver;
+mod friction_keys;
+mod groups;
 mod keys;
 mod leapfrog;
 mod located;
 mod look;
+mod map;
 mod rate_state;
 mod schedule;
 mod sliders;
@@ -31,23 +35,25 @@ use stick_slip::StickSlip;
 
 use crate::catalog::Catalog;
 use crate::extensions::{
-    ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, Parts, Pose, Smooth,
+    ClosedForm, Diagnosis, Drives, Earthquakes, Extensions, NamedParameters, Parts, Pose, Smooth,
 };
 use crate::keys::{StartKey, with_value, with_values};
-use crate::picture::{Picture, Point};
+use crate::picture::{Look, Picture, Point};
 use crate::stepper::ModelStepper;
 use crate::theory::{Cycle, Theory};
-use crate::{Energy, Extent, Facts, Layout, Mode, Model, Timescales};
+use crate::{Energy, Extent, Facts, Grid, Layout, Mode, Model, Timescales};
 
 #[derive(Clone)]
 enum Friction {
     Sticking(Arc<Sticking>),
-    RateState(RateState),
+    RateState(Arc<RateState>),
 }
 
 #[derive(Clone)]
 struct Blocks {
     layout: Layout,
+    /// The blocks' places on the fault.
+    grid: Grid,
     springs: Arc<Springs>,
     friction: Friction,
     catalog: Catalog,
@@ -61,7 +67,8 @@ impl Blocks {
     /// weakening speeds them up.
     fn fastest(&self) -> f64 {
         let springs = &*self.springs;
-        let coupling = springs.coupling * (2 * (springs.count() - 1)).min(4) as f64;
+        let coupling = springs.coupling
+            * ((2 * (springs.columns - 1)).min(4) + (2 * (springs.rows - 1)).min(4)) as f64;
         let rate = |block: usize| {
             let weakening = if let Friction::Sticking(friction) = &self.friction {
                 friction.sliding[block] * friction.weakening
@@ -75,6 +82,14 @@ impl Blocks {
         (0..springs.count()).map(rate).fold(0.0, f64::max)
     }
 
+    /// A block that is faster counts as sliding.
+    fn sliding_speed(&self, t: f64) -> f64 {
+        match &self.friction {
+            Friction::Sticking(_) => 0.0,
+            Friction::RateState(law) => law.threshold(&self.springs, t),
+        }
+    }
+
     fn stick_slip(
         &self,
         level: Level,
@@ -83,14 +98,10 @@ impl Blocks {
         t: f64,
         y: &[f64],
     ) -> Box<dyn ModelStepper> {
-        let schedule = SlipSchedule::new(self.springs.clone(), friction.clone());
+        let schedule = SlipSchedule::new(self.springs.clone(), friction.clone(), self.grid);
         if settings.method != Method::Leapfrog {
-            return Box::new(StickSlip::new(
-                schedule,
-                Located::new(settings, friction.clone(), 1.0 / self.fastest()),
-                t,
-                y,
-            ));
+            let sliding = Located::new(settings, &schedule, 1.0 / self.fastest());
+            return Box::new(StickSlip::new(schedule, sliding, t, y));
         }
         match_level!(level, |simd| {
             let sliding = Leapfrog::new(simd, &schedule, settings.dt);
@@ -99,7 +110,7 @@ impl Blocks {
     }
 }
 
-fn facts(is_sticking: bool) -> Facts {
+fn facts(is_sticking: bool, is_sheet: bool) -> Facts {
     Facts {
         default_method: if is_sticking {
             Method::Rk4
@@ -114,7 +125,11 @@ fn facts(is_sticking: bool) -> Facts {
         first_order_reason: (!is_sticking)
             .then_some("the contacts' age is neither a position nor a velocity"),
         // Sticking friction has its Jacobian by differences, a block at a time.
-        most_for_implicit: if is_sticking { 4000 } else { 3_000_000 },
+        most_for_implicit: match (is_sticking, is_sheet) {
+            (true, _) => 4000,
+            (false, true) => 3 * 256 * 256,
+            (false, false) => 3_000_000,
+        },
         ..Facts::default()
     }
 }
@@ -132,18 +147,18 @@ impl Model for Blocks {
         let is_sticking = matches!(self.friction, Friction::Sticking(_));
         Facts {
             measure_names: self.catalog.measure_names(),
-            ..facts(is_sticking)
+            ..facts(is_sticking, self.springs.is_sheet())
         }
     }
 
     fn timescales(&self) -> Timescales {
         let (springs, omega) = (&*self.springs, self.fastest());
-        let lightest = springs.masses.iter().copied().fold(f64::INFINITY, f64::min);
+        let speed = springs.driver.speed;
         let damping = match &self.friction {
             Friction::Sticking(_) => 0.0,
-            Friction::RateState(law) => {
-                (law.normal * law.a / (lightest * springs.speed)).max(springs.speed / law.dc)
-            }
+            Friction::RateState(law) => (law.contacts.iter().zip(&springs.masses))
+                .map(|(own, mass)| (own.normal * own.a / (mass * speed)).max(speed / own.dc))
+                .fold(0.0, f64::max),
         };
         // One or two blocks are followed closely. A long row is chaotic, and only its statistics
         // can be right.
@@ -158,14 +173,14 @@ impl Model for Blocks {
 
     fn energy(&self, t: f64, y: &[f64]) -> Energy {
         let (springs, mut energy) = (&*self.springs, Energy::default());
+        let driver = springs.driver(t);
         for block in 0..springs.count() {
-            let (lag, gap) = (
-                springs.driver(t) - y[block],
-                y[springs.neighbours(block)[1]] - y[block],
-            );
+            let (lag, neighbours) = (driver - y[block], springs.neighbours(block));
+            let later = neighbours.iter().skip(1).step_by(2);
+            let gaps: f64 = later.map(|&other| (y[other] - y[block]).powi(2)).sum();
             energy.kinetic += springs.masses[block] * y[springs.count() + block].powi(2) / 2.0;
             energy.potential +=
-                (springs.stiffness[block] * lag * lag + springs.coupling * gap * gap) / 2.0;
+                (springs.stiffness[block] * lag * lag + springs.coupling * gaps) / 2.0;
         }
         energy
     }
@@ -177,7 +192,7 @@ impl Model for Blocks {
             }
             Friction::RateState(law) => Box::new(RateStateStepper::new(
                 self.springs.clone(),
-                *law,
+                (law.clone(), self.grid),
                 settings,
                 t,
                 y,
@@ -186,11 +201,17 @@ impl Model for Blocks {
     }
 
     fn draw(&self, t: f64, y: &[f64], picture: &mut Picture) {
-        self.draw_blocks(t, y, picture);
+        match self.springs.is_sheet() {
+            true => self.draw_map(t, y, picture),
+            false => self.draw_blocks(t, y, picture),
+        }
     }
 
     fn extent(&self) -> Extent {
-        Extent::Known(self.bounds_at_the_start())
+        Extent::Known(match self.springs.is_sheet() {
+            true => self.map_bounds(),
+            false => self.bounds_at_the_start(),
+        })
     }
 
     fn extensions(&self) -> Extensions<'_> {
@@ -201,6 +222,7 @@ impl Model for Blocks {
                 Friction::RateState(_) => Some(self),
                 Friction::Sticking(_) => None,
             },
+            parameters: Some(self),
             closed_form: Some(self),
             diagnosis: Some(self),
             drives: Some(self),
@@ -212,16 +234,32 @@ impl Model for Blocks {
 
 impl Smooth for Blocks {
     fn system(&self, _t: f64, _y: &[f64]) -> Box<dyn System> {
-        let Friction::RateState(law) = self.friction else {
+        let Friction::RateState(law) = &self.friction else {
             unreachable!("friction that sticks is not offered as smooth");
         };
-        Box::new(SeenFromTheDriver::new(self.springs.clone(), law))
+        Box::new(SeenFromTheDriver::new(self.springs.clone(), law.clone()))
+    }
+}
+
+impl NamedParameters for Blocks {
+    /// So that `load/normal` is the coefficient of friction.
+    fn named_parameters(&self) -> Vec<(&str, f64)> {
+        match &self.friction {
+            Friction::RateState(law) => {
+                vec![("normal", law.contacts.iter().map(|own| own.normal).sum())]
+            }
+            Friction::Sticking(_) => Vec::new(),
+        }
     }
 }
 
 impl Parts for Blocks {
     fn mass(&self, part: usize) -> Option<f64> {
         self.springs.masses.get(part).copied()
+    }
+
+    fn looks(&self) -> &'static [Look] {
+        &[Look::Usual, Look::Stress][..1 + usize::from(self.springs.is_sheet())]
     }
 
     fn forces(&self, block: usize, t: f64, y: &[f64]) -> Vec<(&'static str, f64)> {
@@ -240,7 +278,7 @@ impl Parts for Blocks {
         ];
         match &self.friction {
             Friction::RateState(law) => {
-                forces.push(("friction", -law.friction(v, y[2 * count + block])))
+                forces.push(("friction", -law.friction(block, v, y[2 * count + block])))
             }
             Friction::Sticking(friction) if v == 0.0 => forces.extend([
                 ("static friction", -pull),
@@ -257,17 +295,18 @@ impl Parts for Blocks {
 
 impl Pose for Blocks {
     fn pose(&self, block: usize, target: Point, _t: f64, y: &mut [f64]) {
-        y[block] = self.position_at(block, target);
+        y[block] = match self.springs.is_sheet() {
+            true => self.position_on_the_map(block, target, y),
+            false => self.position_at(block, target),
+        };
         if let Friction::Sticking(_) = self.friction {
             y[self.springs.count()..].fill(0.0);
         }
     }
 
     fn start_keys(&self, t: f64, y: &[f64], start: f64) -> Vec<StartKey> {
-        let (count, travel) = (
-            self.springs.count(),
-            self.driver(t) - self.springs.speed * start,
-        );
+        let (count, driver) = (self.springs.count(), &self.springs.driver);
+        let travel = driver.place(t) - (driver.place(start) - driver.shift);
         let places: Vec<f64> = y[..count].iter().map(|x| x - travel).collect();
         vec![
             with_values(keys::POSITION.name, &places),
@@ -280,10 +319,10 @@ impl Pose for Blocks {
 impl Drives for Blocks {
     fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
         let old = &old.as_a::<Self>()?.springs;
-        let origin = old.origin + (old.speed - self.springs.speed) * t;
-        (origin != 0.0).then(|| {
+        let gap = old.driver(t) - self.springs.driver(t);
+        (gap != 0.0).then(|| {
             let mut blocks = self.clone();
-            Arc::make_mut(&mut blocks.springs).origin = origin;
+            Arc::make_mut(&mut blocks.springs).driver.shift += gap;
             Arc::new(blocks) as _
         })
     }
@@ -306,12 +345,12 @@ impl ClosedForm for Blocks {
         let cycle = Cycle {
             omega: (stiffness / springs.masses[0]).sqrt(),
             stiffness,
-            speed: springs.speed,
+            speed: springs.driver.speed,
             holding,
             sliding,
         };
         let is_plain = springs.count() == 1 && friction.weakening == 0.0 && holding > sliding;
-        (is_plain && cycle.period().is_normal() && springs.speed > 0.0)
+        (is_plain && cycle.period().is_normal() && springs.driver.is_steady() && cycle.speed > 0.0)
             .then_some(Theory::Block(cycle))
     }
 }
@@ -320,10 +359,18 @@ impl Diagnosis for Blocks {
     fn diagnose(
         &self,
         cause: ErrorKind,
-        _settings: &Settings,
-        _t: f64,
+        settings: &Settings,
+        t: f64,
         _y: &[f64],
     ) -> Option<String> {
+        // The step that failed may have reached so far.
+        if let Some(why) = self
+            .springs
+            .driver
+            .failure(t + settings.dt.max(1e-6 * t.abs()))
+        {
+            return Some(why);
+        }
         let has_stalled = matches!(
             cause,
             ErrorKind::OutsideDomain | ErrorKind::StepVanished | ErrorKind::StepStaysTiny
@@ -344,12 +391,15 @@ impl Earthquakes for Blocks {
         self.springs.driver(t)
     }
 
+    fn is_drawn_moving(&self) -> bool {
+        !self.springs.is_sheet()
+    }
+
     fn load(&self, t: f64, y: &[f64]) -> f64 {
-        self.springs
-            .stiffness
-            .iter()
+        let (driver, stiffness) = (self.driver(t), self.springs.stiffness.iter());
+        stiffness
             .zip(y)
-            .map(|(stiffness, x)| stiffness * (self.driver(t) - x))
+            .map(|(stiffness, x)| stiffness * (driver - x))
             .sum()
     }
 }

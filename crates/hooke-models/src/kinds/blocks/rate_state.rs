@@ -10,6 +10,7 @@ use hooke_ode::{ErrorKind, Jacobian, Method, Stats, System};
 use serde::{Deserialize, Serialize};
 
 use super::springs::Springs;
+use crate::Grid;
 use crate::catalog::{EarthquakeLog, Patches};
 use crate::stepper::ModelStepper;
 
@@ -19,44 +20,61 @@ const SHORTEST_STEP: f64 = 1e-9;
 /// An earthquake's steps say nothing of how many the rest of the run will take. So an implicit
 /// method, which will lengthen them again, is shown an end no farther than so many steps away.
 const STEPS_IN_SIGHT: f64 = 1e7;
+/// A driver's change that is nearer than this share of the time is not worth a step of its own.
+const NEAREST_CHANGE: f64 = 1e-12;
 
+/// One block's.
 #[derive(Clone, Copy)]
-pub struct RateState {
+pub struct Contact {
     pub normal: f64,
-    pub mu0: f64,
     pub a: f64,
     pub b: f64,
     pub dc: f64,
+}
+
+pub struct RateState {
+    pub contacts: Vec<Contact>,
+    pub mu0: f64,
     pub v_ref: f64,
     pub is_aging: bool,
     /// For the catalogue, a block slides while it is faster than this.
-    pub threshold: f64,
+    pub threshold: Option<f64>,
 }
 
 impl RateState {
-    pub fn friction(&self, v: f64, age: f64) -> f64 {
-        self.normal
-            * (self.mu0
-                + self.a * (v / self.v_ref).ln()
-                + self.b * (self.v_ref * age / self.dc).ln())
+    pub fn friction(&self, block: usize, v: f64, age: f64) -> f64 {
+        let Contact { normal, a, b, dc } = self.contacts[block];
+        normal * (self.mu0 + a * (v / self.v_ref).ln() + b * (self.v_ref * age / dc).ln())
+    }
+
+    /// In steady sliding.
+    pub fn steady_friction(&self, block: usize, v: f64) -> f64 {
+        self.friction(block, v, self.contacts[block].dc / v)
+    }
+
+    pub fn threshold(&self, springs: &Springs, t: f64) -> f64 {
+        self.threshold
+            .unwrap_or_else(|| 10.0 * springs.driver.fastest(t))
     }
 }
 
 /// Its time, and its positions, count from an epoch and from the driver's place then.
 struct RateStateSystem {
     springs: Arc<Springs>,
-    law: RateState,
+    law: Arc<RateState>,
+    epoch: f64,
 }
 
 impl System for RateStateSystem {
     fn derivative(&self, t: f64, y: &[f64], out: &mut [f64]) {
         let (n, law) = (self.springs.count(), &self.law);
+        let driver = self.springs.driver.travel(self.epoch, t);
         for block in 0..n {
             let (v, age) = (y[n + block], y[2 * n + block]);
-            let renewal = v * age / law.dc;
+            let renewal = v * age / law.contacts[block].dc;
             out[block] = v;
-            out[n + block] = (self.springs.pull(block, self.springs.speed * t, |i| y[i])
-                - law.friction(v, age))
+            out[n + block] = (self.springs.pull(block, driver, |i| y[i])
+                - law.friction(block, v, age))
                 / self.springs.masses[block];
             out[2 * n + block] = if law.is_aging {
                 1.0 - renewal
@@ -70,23 +88,18 @@ impl System for RateStateSystem {
         let (n, springs, law) = (self.springs.count(), &*self.springs, &self.law);
         for block in 0..n {
             let (v, age, mass) = (y[n + block], y[2 * n + block], springs.masses[block]);
+            let Contact { normal, a, b, dc } = law.contacts[block];
             let slope = if law.is_aging {
                 -1.0
             } else {
-                -1.0 - (v * age / law.dc).ln()
-            } / law.dc;
+                -1.0 - (v * age / dc).ln()
+            } / dc;
             out.add(block, n + block, 1.0);
-            out.add(
-                n + block,
-                block,
-                -(springs.stiffness[block] + 2.0 * springs.coupling) / mass,
-            );
-            springs
-                .neighbours(block)
-                .into_iter()
-                .for_each(|other| out.add(n + block, other, springs.coupling / mass));
-            out.add(n + block, n + block, -law.normal * law.a / (v * mass));
-            out.add(n + block, 2 * n + block, -law.normal * law.b / (age * mass));
+            springs.visit_slopes(block, |other, slope| {
+                out.add(n + block, other, slope / mass)
+            });
+            out.add(n + block, n + block, -normal * a / (v * mass));
+            out.add(n + block, 2 * n + block, -normal * b / (age * mass));
             out.add(2 * n + block, n + block, slope * age);
             out.add(2 * n + block, 2 * n + block, slope * v);
         }
@@ -94,12 +107,17 @@ impl System for RateStateSystem {
     }
 }
 
-/// The equations as the driver sees them, in which steady sliding is an equilibrium.
+/// The equations as the driver sees them, in which steady sliding at its starting speed is an
+/// equilibrium.
 pub struct SeenFromTheDriver(RateStateSystem);
 
 impl SeenFromTheDriver {
-    pub fn new(springs: Arc<Springs>, law: RateState) -> Self {
-        Self(RateStateSystem { springs, law })
+    pub fn new(springs: Arc<Springs>, law: Arc<RateState>) -> Self {
+        Self(RateStateSystem {
+            springs,
+            law,
+            epoch: 0.0,
+        })
     }
 }
 
@@ -109,7 +127,7 @@ impl System for SeenFromTheDriver {
         self.0.derivative(0.0, y, out);
         out[..springs.count()]
             .iter_mut()
-            .for_each(|v| *v -= springs.speed);
+            .for_each(|v| *v -= springs.driver.speed);
     }
 
     fn jacobian(&self, t: f64, y: &[f64], out: &mut Jacobian) -> bool {
@@ -145,7 +163,7 @@ struct Tally {
 impl RateStateStepper {
     pub fn new(
         springs: Arc<Springs>,
-        law: RateState,
+        (law, grid): (Arc<RateState>, Grid),
         settings: &Settings,
         t: f64,
         y: &[f64],
@@ -154,11 +172,20 @@ impl RateStateStepper {
             epoch: t,
             driver: 0.0,
             span: Span::at(t),
-            patches: Patches::new(springs.count(), springs.is_periodic),
+            patches: Patches::new(grid),
             log: EarthquakeLog::default(),
         };
         let mut stepper = Self {
-            inner: SystemStepper::new(RateStateSystem { springs, law }, settings, 0.0, y),
+            inner: SystemStepper::new(
+                RateStateSystem {
+                    springs,
+                    law,
+                    epoch: t,
+                },
+                settings,
+                0.0,
+                y,
+            ),
             method: settings.method,
             tally,
             search: ZeroSearch::default(),
@@ -175,6 +202,7 @@ impl RateStateStepper {
             .iter_mut()
             .for_each(|x| *x -= travel);
         (self.tally.epoch, self.tally.driver) = (self.tally.span.end, self.tally.driver + travel);
+        self.inner.system.epoch = self.tally.epoch;
         self.inner.reset(0.0, &self.state);
     }
 
@@ -182,12 +210,17 @@ impl RateStateStepper {
         let last = self.inner.span();
         if self.method.is_adaptive() && last.length() < SHORTEST_STEP * last.end {
             self.inner.read(last.end, &mut self.state);
-            self.restart(self.inner.system.springs.speed * last.end);
+            let driver = &self.inner.system.springs.driver;
+            self.restart(driver.travel(self.tally.epoch, last.end));
         }
         let (epoch, now) = (self.tally.epoch, self.inner.span().end);
         let mut end = request.end - epoch;
         if self.method.is_adaptive() && self.method.is_implicit() && last.length() > 0.0 {
             end = end.min(now + STEPS_IN_SIGHT * last.length());
+        }
+        if self.method.is_adaptive() {
+            let (t, driver) = (epoch + now, &self.inner.system.springs.driver);
+            end = end.min(driver.next_change(t + NEAREST_CHANGE * t.abs().max(now)) - epoch);
         }
         self.inner.advance(StepRequest {
             until: end,
@@ -215,7 +248,8 @@ impl RateStateStepper {
             state,
             ..
         } = self;
-        let (span, n, threshold) = (inner.span(), state.len() / 3, inner.system.law.threshold);
+        let (span, n, springs) = (inner.span(), state.len() / 3, inner.system.springs.clone());
+        let threshold = inner.system.law.threshold(&springs, tally.span.end);
         inner.read(span.end, state);
         search.begin(span);
         let has_crossed =
@@ -236,7 +270,9 @@ impl RateStateStepper {
                     .quakes
                     .extend(tally.patches.stop(block, [0.0, t], x));
             } else {
-                tally.patches.start(block, t, x);
+                tally
+                    .patches
+                    .start((block, &springs.neighbours(block)), t, x);
             }
         }
     }
@@ -252,9 +288,12 @@ impl Stepper for RateStateStepper {
         (self.tally.span, self.tally.driver) = (Span::at(t), 0.0);
         self.restart(self.inner.system.springs.driver(t));
         self.tally.patches.abandon();
-        let (n, threshold) = (y.len() / 3, self.inner.system.law.threshold);
+        let RateStateSystem { springs, law, .. } = &self.inner.system;
+        let (n, threshold) = (y.len() / 3, law.threshold(springs, t));
         for block in (0..n).filter(|&block| y[n + block] > threshold) {
-            self.tally.patches.start(block, t, y[block]);
+            self.tally
+                .patches
+                .start((block, &springs.neighbours(block)), t, y[block]);
         }
     }
 
@@ -302,6 +341,7 @@ impl Stepper for RateStateStepper {
         let (inner, tally) = &saved.get::<(StepperState, Tally)>();
         self.inner.restore(inner);
         self.tally.clone_from(tally);
+        self.inner.system.epoch = tally.epoch;
     }
 }
 

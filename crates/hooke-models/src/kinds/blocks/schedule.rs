@@ -6,10 +6,12 @@
 
 use std::sync::Arc;
 
+use hooke_ode::ErrorKind;
 use hooke_ode::engine::StepperState;
 use serde::{Deserialize, Serialize};
 
 use super::springs::{Springs, Sticking};
+use crate::Grid;
 use crate::catalog::{EarthquakeLog, Patches};
 
 /// A tournament between the blocks: changing one's value, and finding the least, cost the logarithm
@@ -39,6 +41,22 @@ impl TournamentTree {
     }
 }
 
+/// For each block that waits on the driver alone, the driver's travel in one direction at which it
+/// slips.
+#[derive(Clone, Serialize, Deserialize)]
+struct Queue {
+    direction: f64,
+    travels: TournamentTree,
+}
+
+impl Queue {
+    /// How much farther the driver must go from this place.
+    #[inline]
+    fn lacking(&self, driver: f64) -> f64 {
+        self.travels.nodes[1] - self.direction * driver
+    }
+}
+
 #[derive(Clone)]
 pub struct SlipSchedule {
     pub springs: Arc<Springs>,
@@ -46,8 +64,10 @@ pub struct SlipSchedule {
     /// The time and the driver's place at which the present sliding, or the last, began.
     pub epoch: f64,
     driver: f64,
-    /// For each block that waits on the driver alone, the driver's travel at which it slips.
-    queue: TournamentTree,
+    /// One for each way in which the driver can pull a block loose.
+    queues: Vec<Queue>,
+    /// How long after the epoch the wait ends, while all the blocks are stuck.
+    wait_end: f64,
     pub patches: Patches,
     pub log: EarthquakeLog,
 }
@@ -57,102 +77,154 @@ impl SlipSchedule {
         StepperState::new((
             self.epoch,
             self.driver,
-            &self.queue,
+            &self.queues,
+            self.wait_end,
             &self.patches,
             &self.log,
         ))
     }
 
     pub fn restore(&mut self, saved: &StepperState) {
-        (self.epoch, self.driver, self.queue, self.patches, self.log) = saved.get();
+        (
+            self.epoch,
+            self.driver,
+            self.queues,
+            self.wait_end,
+            self.patches,
+            self.log,
+        ) = saved.get();
     }
 
-    pub fn new(springs: Arc<Springs>, friction: Arc<Sticking>) -> Self {
-        let queue = TournamentTree {
-            nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()],
+    pub fn new(springs: Arc<Springs>, friction: Arc<Sticking>, grid: Grid) -> Self {
+        let can_pull = |&direction: &f64| {
+            let driver = &springs.driver;
+            (direction > 0.0 || friction.slips_back)
+                && (!driver.is_steady() || direction * driver.speed > 0.0)
+        };
+        let queue = |direction| Queue {
+            direction,
+            travels: TournamentTree {
+                nodes: vec![f64::INFINITY; 2 * springs.count().next_power_of_two()],
+            },
         };
         Self {
-            patches: Patches::new(springs.count(), springs.is_periodic),
+            patches: Patches::new(grid),
+            queues: [1.0, -1.0]
+                .into_iter()
+                .filter(can_pull)
+                .map(queue)
+                .collect(),
             springs,
             friction,
             epoch: 0.0,
             driver: 0.0,
-            queue,
+            wait_end: 0.0,
             log: EarthquakeLog::default(),
         }
     }
 
     pub fn reset(&mut self, t: f64) {
         (self.epoch, self.driver, self.log.waits_until) = (t, self.springs.driver(t), None);
-        self.queue.nodes.fill(f64::INFINITY);
+        self.queues
+            .iter_mut()
+            .for_each(|queue| queue.travels.nodes.fill(f64::INFINITY));
         self.patches.abandon();
     }
 
     /// The driver's place, so long after the epoch.
     #[inline]
     pub fn driver(&self, elapsed: f64) -> f64 {
-        self.driver + self.springs.speed * elapsed
-    }
-
-    /// The way that the driver pulls a block loose.
-    pub fn direction(&self) -> f64 {
-        self.springs.speed.signum()
+        self.driver + self.springs.driver.travel(self.epoch, elapsed)
     }
 
     /// Leaves a stuck block, whose neighbours are stuck too, to wait on the driver.
     pub fn enqueue(&mut self, block: usize, x: impl Fn(usize) -> f64) {
-        let (springs, direction) = (&*self.springs, self.direction());
-        let can_slip = springs.speed != 0.0
-            && springs.stiffness[block] > 0.0
-            && (direction > 0.0 || self.friction.slips_back);
-        let lacking = self.friction.holding[block] - direction * springs.pull(block, x(block), &x);
-        self.queue.set(
-            block,
-            if can_slip {
-                direction * x(block) + lacking / springs.stiffness[block]
-            } else {
-                f64::INFINITY
-            },
+        let (stiffness, pull) = (
+            self.springs.stiffness[block],
+            self.springs.pull(block, x(block), &x),
         );
+        for Queue { direction, travels } in self.queues.iter_mut().filter(|_| stiffness > 0.0) {
+            let lacking = self.friction.holding[block] - *direction * pull;
+            travels.set(block, *direction * x(block) + lacking / stiffness);
+        }
     }
 
     pub fn dequeue(&mut self, block: usize) {
-        self.queue.set(block, f64::INFINITY);
+        self.queues
+            .iter_mut()
+            .for_each(|queue| queue.travels.set(block, f64::INFINITY));
     }
 
-    /// How long after the epoch the next waiting block slips.
+    /// The first time in a range at which a waiting block slips, or else how far it has looked.
+    /// Times count from the epoch.
     #[inline]
-    pub fn due(&self) -> f64 {
-        (self.queue.nodes[1] - self.direction() * self.driver) / self.springs.speed.abs()
+    fn search(&self, [from, to]: [f64; 2]) -> Result<f64, f64> {
+        let driver = &self.springs.driver;
+        if !driver.is_steady() {
+            let is_due = |travel: f64| {
+                self.queues
+                    .iter()
+                    .any(|own| own.lacking(self.driver + travel) <= 0.0)
+            };
+            return driver.arrival(self.epoch, [from, to], is_due);
+        }
+        let due = self
+            .queues
+            .first()
+            .map(|own| own.lacking(self.driver) / driver.speed.abs());
+        due.filter(|&due| due <= to)
+            .map(|due| due.max(from))
+            .ok_or(to)
     }
 
-    /// Takes the block that `due` speaks of.
-    pub fn take_due(&mut self) -> usize {
-        let block = self.queue.least();
-        self.dequeue(block);
-        block
+    #[inline]
+    pub fn due_within(&self, from: f64, to: f64) -> Option<f64> {
+        self.search([from, to]).ok()
     }
 
-    /// When the next earthquake starts, given that the last ended so long after the epoch.
-    pub fn next_start(&self, elapsed: f64) -> f64 {
-        self.epoch + self.due().max(elapsed)
+    /// Takes a block that is due by this time, with the way that it slides.
+    #[inline]
+    pub fn take_due(&mut self, elapsed: f64) -> Option<(usize, f64)> {
+        self.due_within(elapsed, elapsed)?;
+        let queue = self.nearest_queue(elapsed)?;
+        let due = (queue.travels.least(), queue.direction);
+        self.dequeue(due.0);
+        Some(due)
     }
 
-    /// Moves the epoch to the start of the next earthquake, and returns its first block.
-    pub fn jump(&mut self, elapsed: f64) -> usize {
-        let driver = if self.due() > elapsed {
-            self.direction() * self.queue.nodes[1]
-        } else {
-            self.driver(elapsed)
+    fn nearest_queue(&self, elapsed: f64) -> Option<&Queue> {
+        let driver = self.driver(elapsed);
+        self.queues
+            .iter()
+            .min_by(|a, b| a.lacking(driver).total_cmp(&b.lacking(driver)))
+    }
+
+    /// At the end of a wait that began so long after the epoch, moves the epoch there, and returns
+    /// the earthquake's first block. There is none if a driver whose speed changes has not yet
+    /// reached one, and the wait then goes on.
+    pub fn jump(&mut self, elapsed: f64) -> Result<Option<(usize, f64)>, ErrorKind> {
+        let end = self.wait_end;
+        let driver = match self.nearest_queue(end).filter(|_| end > elapsed) {
+            Some(queue) => queue.direction * queue.travels.nodes[1],
+            None => self.driver(end),
         };
-        (self.epoch, self.driver, self.log.waits_until) = (self.next_start(elapsed), driver, None);
-        self.take_due()
+        let Some(first) = self.take_due(end) else {
+            self.wait(end);
+            return if self.wait_end > end {
+                Ok(None)
+            } else {
+                Err(ErrorKind::OutsideDomain)
+            };
+        };
+        (self.epoch, self.driver, self.log.waits_until) = (self.epoch + end, driver, None);
+        Ok(Some(first))
     }
 
     /// Notes that a block starts from `x`, so long after the epoch.
     pub fn start(&mut self, block: usize, elapsed: f64, x: f64) {
         self.dequeue(block);
-        self.patches.start(block, elapsed, x);
+        self.patches
+            .start((block, &self.springs.neighbours(block)), elapsed, x);
     }
 
     /// Notes that a block stops at `x`, so long after the epoch.
@@ -163,6 +235,7 @@ impl SlipSchedule {
 
     /// Notes that all the blocks are stuck, so long after the epoch.
     pub fn wait(&mut self, elapsed: f64) {
-        self.log.waits_until = Some(self.next_start(elapsed));
+        let (Ok(end) | Err(end)) = self.search([elapsed, f64::INFINITY]);
+        (self.wait_end, self.log.waits_until) = (end, Some(self.epoch + end));
     }
 }

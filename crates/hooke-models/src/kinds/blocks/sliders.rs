@@ -6,20 +6,21 @@ use hooke_ode::engine::{Settings, Stepper, StepperState, SystemStepper};
 use hooke_ode::{Drag, SecondOrder};
 use serde::{Deserialize, Serialize};
 
+use super::driver::Driver;
 use super::schedule::SlipSchedule;
 use super::springs::Sticking;
 use super::track::Track;
 
-/// A sliding block. With x its move since the last switch, its acceleration is load + ramp·t −
-/// spring·x + coupling·(its neighbours' x − x) − friction.
+/// A sliding block. With x its move since the last switch, its acceleration is load +
+/// anchor·(the driver's travel) − spring·x + coupling·(its neighbours' x − x) − friction.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Slider {
     direction: f64,
     /// Places in the list of sliders. The pull of a neighbour that is not listed is part of `load`,
     /// and its place is the slider's own.
-    neighbours: [usize; 2],
+    neighbours: [u32; 4],
     load: f64,
-    ramp: f64,
+    anchor: f64,
     spring: f64,
     coupling: f64,
     friction: f64,
@@ -36,15 +37,18 @@ impl Slider {
     ) -> Self {
         let springs = &*schedule.springs;
         let (inverse_mass, mut spring) = (1.0 / springs.masses[block], springs.stiffness[block]);
-        let neighbours = springs.neighbours(block).map(|other| {
-            spring += place(other).map_or(springs.coupling, |_| 0.0);
-            place(other).or(place(block)).unwrap_or(0)
-        });
+        let mut neighbours = [place(block).unwrap_or(0) as u32; 4];
+        for (listed, &other) in neighbours.iter_mut().zip(&*springs.neighbours(block)) {
+            match place(other) {
+                Some(place) => *listed = place as u32,
+                None => spring += springs.coupling,
+            }
+        }
         Self {
             direction,
             neighbours,
             load: springs.pull(block, schedule.driver(0.0), x) * inverse_mass,
-            ramp: springs.stiffness[block] * springs.speed * inverse_mass,
+            anchor: springs.stiffness[block] * inverse_mass,
             spring: spring * inverse_mass,
             coupling: springs.coupling * inverse_mass,
             friction: direction * schedule.friction.sliding[block] * inverse_mass,
@@ -67,16 +71,34 @@ pub struct Edge {
 pub struct Sliders {
     pub list: Vec<Slider>,
     pub edges: Vec<Edge>,
+    /// The schedule's.
+    epoch: f64,
+    driver: Driver,
+    is_sheet: bool,
     friction: Arc<Sticking>,
+}
+
+impl Sliders {
+    pub fn clear(&mut self, schedule: &SlipSchedule) {
+        self.list.clear();
+        self.edges.clear();
+        self.epoch = schedule.epoch;
+    }
 }
 
 impl SecondOrder for Sliders {
     fn acceleration(&self, t: f64, x: &[f64], v: &[f64], out: &mut [f64]) {
         out[self.list.len()..].fill(0.0);
+        let travel = self.driver.travel(self.epoch, t);
         for (((slider, &here), v), out) in self.list.iter().zip(x).zip(v).zip(&mut *out) {
-            let bend = (x[slider.neighbours[0]] - here) + (x[slider.neighbours[1]] - here);
+            let gap = |side: usize| x[slider.neighbours[side] as usize] - here;
+            let bend = match self.is_sheet {
+                true => (gap(0) + gap(1)) + (gap(2) + gap(3)),
+                false => gap(0) + gap(1),
+            };
             let friction = slider.friction * self.friction.share(slider.direction * v);
-            *out = slider.load + slider.ramp * t - slider.spring * here + slider.coupling * bend
+            *out = slider.load + slider.anchor * travel - slider.spring * here
+                + slider.coupling * bend
                 - friction;
         }
         for Edge { place, track, from } in &self.edges {
@@ -101,7 +123,8 @@ pub struct Steppers {
 }
 
 impl Steppers {
-    pub fn new(settings: Settings, friction: Arc<Sticking>) -> Self {
+    pub fn new(settings: Settings, schedule: &SlipSchedule) -> Self {
+        let (springs, friction) = (&schedule.springs, schedule.friction.clone());
         Self {
             settings,
             steppers: (0..=friction.holding.len().next_power_of_two().ilog2())
@@ -110,6 +133,9 @@ impl Steppers {
             no_sliders: Sliders {
                 list: Vec::new(),
                 edges: Vec::new(),
+                epoch: 0.0,
+                driver: springs.driver.clone(),
+                is_sheet: springs.is_sheet(),
                 friction,
             },
         }
@@ -134,7 +160,12 @@ impl Steppers {
 
     pub fn save(&self) -> Vec<Option<StepperState>> {
         let save = |own: &SystemStepper<Sliders>| {
-            StepperState::new((&own.system.list, &own.system.edges, own.save()))
+            StepperState::new((
+                &own.system.list,
+                &own.system.edges,
+                own.system.epoch,
+                own.save(),
+            ))
         };
         self.steppers
             .iter()
@@ -146,8 +177,9 @@ impl Steppers {
         for (power, saved) in saved.iter().enumerate() {
             self.steppers[power] = None;
             if let Some(saved) = saved {
-                let (stepper, (list, edges, state)) = (self.of(1 << power), saved.get());
-                (stepper.system.list, stepper.system.edges) = (list, edges);
+                let (stepper, (list, edges, epoch, state)) = (self.of(1 << power), saved.get());
+                let system = &mut stepper.system;
+                (system.list, system.edges, system.epoch) = (list, edges, epoch);
                 stepper.restore(&state);
             }
         }

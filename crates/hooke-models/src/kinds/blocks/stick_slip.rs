@@ -17,8 +17,8 @@ pub trait Sliding: Send {
     /// Starts from this state, schedules the blocks that wait, and returns whether any slides.
     fn reset(&mut self, schedule: &mut SlipSchedule, state: &[f64]) -> bool;
 
-    /// Starts an earthquake at a new epoch, with this block.
-    fn begin(&mut self, schedule: &mut SlipSchedule, block: usize);
+    /// Starts an earthquake at a new epoch, with this block sliding this way.
+    fn begin(&mut self, schedule: &mut SlipSchedule, first: (usize, f64));
 
     /// Takes at least one step and at most `request.max_steps`, and counts them off. It ends the
     /// schedule's earthquake, without a step, if all the blocks are stuck. Returns the last step's
@@ -90,8 +90,9 @@ impl<S: Sliding> Stepper for StickSlip<S> {
                     request.max_steps -= 1;
                 }
                 Some(_) => {
-                    let block = self.schedule.jump(self.sliding.elapsed());
-                    self.sliding.begin(&mut self.schedule, block);
+                    if let Some(first) = self.schedule.jump(self.sliding.elapsed())? {
+                        self.sliding.begin(&mut self.schedule, first);
+                    }
                 }
                 None => {
                     let epoch = self.schedule.epoch;

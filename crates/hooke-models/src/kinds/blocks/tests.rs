@@ -14,7 +14,7 @@ fn plain_leapfrog(blocks: &Blocks, friction: &Sticking, h: f64, steps: usize) ->
     let (mut x, mut w) = (x.to_vec(), w.to_vec());
     for step in 0..steps {
         for (block, w) in w.iter_mut().enumerate() {
-            let pull = springs.pull(block, springs.speed * step as f64 * h, |i| x[i]);
+            let pull = springs.pull(block, springs.driver(step as f64 * h), |i| x[i]);
             let drag = friction.sliding[block].copysign(if *w == 0.0 { pull } else { *w });
             let new =
                 *w + if step == 0 { h / 2.0 } else { h } * (pull - drag) / springs.masses[block];
@@ -32,12 +32,16 @@ fn plain_leapfrog(blocks: &Blocks, friction: &Sticking, h: f64, steps: usize) ->
 #[test]
 fn the_leapfrog_kernel_is_the_plain_scheme_on_every_instruction_set() {
     // The first block never stops, so no wait is jumped, and the rest stick, sleep and wake.
-    for (count, ends, mass) in [
-        (3, "free", 1.0),
-        (16, "periodic", 2.0),
-        (150, "free", 1.0),
-        (77, "periodic", 0.5),
+    for (counts, ends, mass) in [
+        (&[3][..], "free", 1.0),
+        (&[16], "periodic", 2.0),
+        (&[150], "free", 1.0),
+        (&[77], "periodic", 0.5),
+        (&[37, 6], "free", 1.0),
+        (&[32, 5], "periodic", 2.0),
+        (&[2, 9], "periodic", 1.0),
     ] {
+        let count: usize = counts.iter().product();
         let list = |place: usize, odd: f64, usual: f64| {
             (0..count)
                 .map(|block| if block == place { odd } else { usual })
@@ -52,7 +56,9 @@ fn the_leapfrog_kernel_is_the_plain_scheme_on_every_instruction_set() {
         let friction =
             format!("{{ law = 'coulomb', static = {holding:?}, dynamic = {sliding:?} }}");
         let row = format!(
-            "count = {count}, ends = '{ends}', mass = {masses:?}, velocity = {velocities:?}"
+            "count = [{}, {}], ends = '{ends}', mass = {masses:?}, velocity = {velocities:?}",
+            counts[0],
+            count / counts[0]
         );
         let blocks = &read_for_test(
             &format!("{row}, jitter = 0.15, driver_speed = 0.05, friction = {friction}"),

@@ -4,8 +4,9 @@ use std::f64::consts::{PI, TAU};
 
 use hooke_simd::Math;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum End {
+    #[default]
     Fixed,
     Free,
     /// A dashpot of the string's own impedance, on a last bead of half mass. The half makes the

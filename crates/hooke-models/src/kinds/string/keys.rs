@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use hooke_ode::Method;
-use hooke_schema::key::Allowed::{Any, Between, Positive, Whole};
+use hooke_schema::key::Allowed::{Any, Between, NotNegative, Positive, Whole};
 use hooke_schema::key::{Form, Key, Variant, most_parts};
 use hooke_schema::{Checked, Section};
 
-use super::TautString;
 use super::chain::Chain;
 use super::end::End;
 use super::shape::StartShape;
+use super::{TautString, fused};
 use crate::keys::DAMPING;
 use crate::{Facts, Size, general_bytes};
 use crate::{Family, Kind, Layout, Model};
@@ -26,9 +26,29 @@ static BEADS: Key = Key::number(
 static LENGTH: Key = Key::number("length", Positive, "m", "From end to end.")
     .or(1.0)
     .slider(0.2, 10.0);
-static DENSITY: Key = Key::number("density", Positive, "kg/m", "The mass of a metre.")
-    .or(0.05)
-    .slider(0.005, 1.0);
+static DENSITY: Key = Key::per_part(
+    "density",
+    Positive,
+    "kg/m",
+    "The mass of a metre, at each bead.",
+)
+.of(&["x"])
+.or(0.05)
+.slider(0.005, 1.0);
+static BENDING: Key = Key::number("bending", NotNegative, "N·m²", "The bending stiffness, EI.")
+    .or(0.0)
+    .slider(0.0, 0.002);
+static ALPHA: Key = Key::number(
+    "alpha",
+    Any,
+    "",
+    "A link of slope s pulls with tension·(s + alpha·s² + beta·s³).",
+)
+.or(0.0)
+.slider(-1.0, 1.0);
+static BETA: Key = Key::number("beta", Any, "", "See `alpha`.")
+    .or(0.0)
+    .slider(0.0, 10.0);
 static TENSION: Key = Key::number("tension", Positive, "N", "The pull along the string.")
     .or(1.0)
     .slider(0.01, 100.0);
@@ -130,21 +150,27 @@ pub(super) static POSITION: Key = Key::per_part(
     "m",
     "Each bead's height, in place of `start`.",
 )
+.of(&["x"])
 .or(0.0);
 pub(super) static VELOCITY: Key =
-    Key::per_part("velocity", Any, "m/s", "Each bead's starting velocity.").or(0.0);
+    Key::per_part("velocity", Any, "m/s", "Each bead's starting velocity.")
+        .of(&["x"])
+        .or(0.0);
 
 pub static KIND: Kind = Kind {
     name: "string",
     keys: &[
-        &BEADS, &LENGTH, &DENSITY, &TENSION, &GRAVITY, &DAMPING, &LEFT, &RIGHT, &START, &POSITION,
-        &VELOCITY,
+        &BEADS, &LENGTH, &DENSITY, &TENSION, &BENDING, &ALPHA, &BETA, &GRAVITY, &DAMPING, &LEFT,
+        &RIGHT, &START, &POSITION, &VELOCITY,
     ],
     read,
     size,
 };
 
 fn size(model: &Section) -> Checked<Option<Size>> {
+    let is_even = model.optional_number(&DENSITY).is_ok();
+    let is_plain =
+        is_even && [&BENDING, &ALPHA, &BETA].map(|key| model.number(key).ok()) == [Some(0.0); 3];
     Ok(Some(Size {
         key: &BEADS,
         numbers: 2 * model.count(&BEADS)?,
@@ -152,43 +178,72 @@ fn size(model: &Section) -> Checked<Option<Size>> {
             default_method: Method::Rk4,
             ..Facts::default()
         },
-        bytes_under: Box::new(|method| match method {
-            _ if method.is_adaptive() || method.is_implicit() => general_bytes(method),
-            Method::Yoshida4 => general_bytes(method),
-            _ => 34,
-        }),
+        bytes_under: Box::new(move |method| match fused::formula(method, is_plain) {
+            Some(_) => 34,
+            None => general_bytes(method),
+        } + if is_even { 0 } else { 4 }),
     }))
 }
 
 fn read(model: &Section) -> Checked<Arc<dyn Model>> {
     let beads = model.count(&BEADS)?;
-    let (length, density, tension) = (
-        model.number(&LENGTH)?,
-        model.number(&DENSITY)?,
-        model.number(&TENSION)?,
-    );
+    let length = model.number(&LENGTH)?;
     let spacing = length / (beads + 1) as f64;
-    let (mass, stiffness) = (density * spacing, tension / spacing / spacing / density);
-    if !(1e-100..1e100).contains(&stiffness) || !mass.is_normal() {
+    let listed = |key| {
+        let mut values = vec![0.0; beads];
+        let place = |bead: usize| [length * (bead + 1) as f64 / (beads + 1) as f64, 0.0];
+        model
+            .per_place(key, Some(&BEADS), &mut values, &place)
+            .map(|()| values)
+    };
+    let densities = match model.optional_number(&DENSITY) {
+        Ok(_) => vec![model.number(&DENSITY)?],
+        Err(_) => listed(&DENSITY)?,
+    };
+    let is_even = densities.iter().all(|&own| own == densities[0]);
+    let density = if is_even {
+        densities[0]
+    } else {
+        densities.iter().sum::<f64>() / beads as f64
+    };
+    let tension = model.number(&TENSION)?;
+    let stiffness_of = |density: f64| tension / spacing / spacing / density;
+    let (mass, stiffness) = (density * spacing, stiffness_of(density));
+    if !densities
+        .iter()
+        .all(|&own| (1e-100..1e100).contains(&stiffness_of(own)))
+        || !mass.is_normal()
+    {
         return model.fault(
             &TENSION,
             "is out of all proportion to model.density and model.length; check their units",
         );
     }
+    let terms = [
+        (&BENDING, 1.0 / tension / spacing / spacing),
+        (&ALPHA, 1.0 / spacing),
+        (&BETA, 1.0 / spacing / spacing),
+    ];
+    let [bending, alpha, beta] = terms.map(|(key, scale)| match model.number(key)? {
+        0.0 => Ok(0.0),
+        value if (value * scale).abs() < 1e100 => Ok(value * scale),
+        _ => model.fault(
+            key,
+            "is out of all proportion to the string; check the units",
+        ),
+    });
     let (gravity, damping) = (model.number(&GRAVITY)?, model.number(&DAMPING)?);
     let chain = Chain {
         beads,
         stiffness,
+        shares: (!is_even).then(|| densities.into_iter().map(|own| own / density).collect()),
+        bending: bending?,
+        alpha: alpha?,
+        beta: beta?,
         gravity,
         damping,
         ends: [read_end(model, &LEFT)?, read_end(model, &RIGHT)?],
         handovers: [None; 2],
-    };
-    let listed = |key| {
-        let mut values = vec![0.0; beads];
-        model
-            .per_part(key, Some(&BEADS), &mut values)
-            .map(|()| values)
     };
     let shape = match (read_shape(model)?, model.has(&POSITION)) {
         (StartShape::Flat, true) => StartShape::Listed(listed(&POSITION)?),
@@ -210,15 +265,18 @@ fn read(model: &Section) -> Checked<Arc<dyn Model>> {
         Family::numbered("v", "m/s", beads),
     ])
     .with_positions(beads, beads / 9);
-    Ok(Arc::new(TautString {
-        excited: Default::default(),
+    let mut string = TautString {
+        scales: Default::default(),
+        swing: 0.0,
         layout,
         chain,
         length,
         mass,
         shape,
         velocity,
-    }))
+    };
+    string.swing = string.expected_swing();
+    Ok(Arc::new(string))
 }
 
 fn read_end(model: &Section, key: &'static Key) -> Checked<End> {

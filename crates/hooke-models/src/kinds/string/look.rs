@@ -6,25 +6,22 @@ use crate::picture::{Bounds, Handle, Picture, Point, Role};
 
 /// More beads than this are drawn as a line.
 const MOST_SPHERES: usize = 120;
-/// The line is cut into at most this many stretches, each drawn through its lowest and highest
+/// The line is cut into at most this many parts, each drawn through its lowest and highest
 /// bead.
-const MOST_STRETCHES: usize = 1000;
+const MOST_PARTS: usize = 1000;
 
 impl TautString {
-    fn place(&self, bead: usize, y: &[f64]) -> Point {
-        [
-            self.length * (bead + 1) as f64 / (y.len() + 1) as f64,
-            y[bead],
-            0.0,
-        ]
+    /// How far gravity lowers its lowest bead.
+    pub(super) fn sag(&self) -> f64 {
+        let chain = &self.chain;
+        let linked = chain.ends.iter().filter(|end| end.is_linked()).count();
+        chain.gravity / chain.stiffness
+            * ((chain.beads + 1) as f64).powi(2)
+            * [0.0, 0.5, 0.125][linked]
     }
 
     pub(super) fn expected_bounds(&self) -> Bounds {
-        let chain = &self.chain;
-        let linked = chain.ends.iter().filter(|end| end.is_linked()).count();
-        let sag = chain.gravity / chain.stiffness
-            * ((chain.beads + 1) as f64).powi(2)
-            * [0.0, 0.5, 0.125][linked];
+        let (chain, sag) = (&self.chain, self.sag());
         let [low, high] = self.shape.range();
         let driven = 2.0 * (chain.ends[0].amplitude().abs() + chain.ends[1].amplitude().abs());
         let swing = high.max(-low).max(driven).max(0.1 * self.length);
@@ -42,16 +39,22 @@ impl TautString {
         } else {
             (0.25 * radius, Role::Link)
         };
-        let end_heights = self.chain.end_heights(t);
+        let (end_heights, stretch) = (self.chain.end_heights(t), picture.frame.stretch[1]);
+        let place = |bead: usize| {
+            let along = self.length * (bead + 1) as f64 / (y.len() + 1) as f64;
+            [along, stretch * y[bead], 0.0]
+        };
+        // The string is as thick, and a bead as large, as its mass suggests.
+        let width = |bead: usize| self.chain.density_share(bead).sqrt().clamp(0.45, 4.0);
         let tip = |side: usize| match self.chain.ends[side].is_linked() {
-            true => [side as f64 * self.length, end_heights[side], 0.0],
-            false => self.place(side * (y.len() - 1), y),
+            true => [side as f64 * self.length, stretch * end_heights[side], 0.0],
+            false => place(side * (y.len() - 1)),
         };
         let mut last = tip(0);
-        let stride = y.len().div_ceil(MOST_STRETCHES);
-        for (index, stretch) in y.chunks(stride).enumerate() {
-            let (mut lowest, mut highest, mut low, mut high) = (0, 0, stretch[0], stretch[0]);
-            for (k, &height) in stretch.iter().enumerate() {
+        let stride = y.len().div_ceil(MOST_PARTS);
+        for (index, part) in y.chunks(stride).enumerate() {
+            let (mut lowest, mut highest, mut low, mut high) = (0, 0, part[0], part[0]);
+            for (k, &height) in part.iter().enumerate() {
                 (lowest, low) = if height < low {
                     (k, height)
                 } else {
@@ -68,15 +71,16 @@ impl TautString {
                 .take(1 + usize::from(lowest != highest))
             {
                 let bead = index * stride + k;
-                let at = self.place(bead, y);
-                picture.rod(std::mem::replace(&mut last, at), at, cord, role);
+                let at = place(bead);
+                let own = if is_line { cord * width(bead) } else { cord };
+                picture.rod(std::mem::replace(&mut last, at), at, own, role);
                 match is_line {
                     true => picture.handles.push(Handle {
                         part: bead,
                         at,
                         radius: cord,
                     }),
-                    false => picture.body(bead, at, radius),
+                    false => picture.body(bead, at, radius * width(bead)),
                 }
             }
         }

@@ -6,6 +6,7 @@ mod excited;
 mod fused;
 mod keys;
 mod look;
+mod scales;
 mod shape;
 
 use std::f64::consts::PI;
@@ -13,72 +14,35 @@ use std::sync::{Arc, OnceLock};
 
 use chain::Chain;
 use end::End;
-use fused::Fused;
 use hooke_ode::engine::{Settings, SystemStepper};
-use hooke_ode::{Method, System};
+use hooke_ode::{ErrorKind, Method, System};
 pub use keys::KIND;
 use shape::StartShape;
 
-use crate::extensions::{ClosedForm, Drives, Extensions, Parts, Pose, Resampling, Smooth};
+use crate::extensions::{
+    ClosedForm, Diagnosis, Drives, Extensions, Parts, Pose, Resampling, Smooth,
+};
 use crate::facts::DAMPED;
 use crate::keys::{StartKey, StartValue, with_rates, with_values};
-use crate::picture::{Picture, Point};
+use crate::lattice::sum_of_pairs;
+use crate::picture::{Picture, Point, magnification};
 use crate::stepper::ModelStepper;
 use crate::theory::Theory;
-use crate::{Energy, Extent, Facts, Layout, Mode, Model, Timescales};
+use crate::{Energy, Extent, Facts, Layout, Model, Timescales};
 
 #[derive(Clone)]
 struct TautString {
     layout: Layout,
     chain: Chain,
     length: f64,
-    /// Of one bead.
+    /// Of a bead of the usual density.
     mass: f64,
     shape: StartShape,
     velocity: Option<Vec<f64>>,
-    /// It takes several passes over the beads.
-    excited: OnceLock<f64>,
-}
-
-impl TautString {
-    /// The angular frequency of the mode with this number, from 1.
-    fn omega(&self, number: usize) -> f64 {
-        // A mode is a sine with a node at a linked end, and a crest half a spacing past a free
-        // bead.
-        let Chain {
-            beads,
-            ends,
-            stiffness,
-            ..
-        } = self.chain;
-        let overhang = |end: End| {
-            if end.is_linked() {
-                1.0
-            } else {
-                f64::from(end == End::Free || beads == 1) / 2.0
-            }
-        };
-        let span = (beads - 1) as f64 + overhang(ends[0]) + overhang(ends[1]);
-        let half_waves =
-            number as f64 - ends.iter().filter(|end| !end.is_linked()).count() as f64 / 2.0;
-        2.0 * stiffness.sqrt() * (half_waves * PI / span / 2.0).sin()
-    }
-}
-
-/// Over all of `a`, in eight sums at once: the lab asks for the energy of a million beads at every
-/// frame.
-fn sum_of_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        sums = std::array::from_fn(|k| sums[k] + term(a[k], b[k]));
-    }
-    a_rest
-        .iter()
-        .zip(b_rest)
-        .map(|(&a, &b)| term(a, b))
-        .chain(sums)
-        .sum()
+    /// They take several passes over the beads.
+    scales: OnceLock<Timescales>,
+    /// How far its start and its drives are expected to move it.
+    swing: f64,
 }
 
 impl Model for TautString {
@@ -112,52 +76,7 @@ impl Model for TautString {
     }
 
     fn timescales(&self) -> Timescales {
-        let Chain {
-            beads,
-            damping,
-            ends,
-            stiffness,
-            ..
-        } = self.chain;
-        let mut extremes = vec![
-            Mode {
-                omega: self.omega(beads),
-                damping,
-            },
-            Mode {
-                omega: self.omega(1),
-                damping,
-            },
-        ];
-        if ends.contains(&End::Absorbing) {
-            // The dashpot's drag on its bead, as if all beads had it. That errs on the safe side.
-            let rate = 2.0 * stiffness.sqrt();
-            extremes.push(Mode {
-                omega: rate,
-                damping: damping + rate,
-            });
-        }
-        let lowest = if self.omega(1) > 0.0 {
-            self.omega(1)
-        } else {
-            self.omega(2.min(beads))
-        };
-        let started = if let StartShape::Mode { number, .. } = self.shape {
-            self.omega((number as usize).min(beads))
-        } else {
-            0.0
-        };
-        Timescales {
-            is_linear: true,
-            extremes,
-            excited: *self
-                .excited
-                .get_or_init(|| self.chain.excited_frequency(self.start())),
-            main: lowest
-                .max(started)
-                .max(ends[0].omega())
-                .max(ends[1].omega()),
-        }
+        self.scales.get_or_init(|| self.find_timescales()).clone()
     }
 
     fn energy(&self, t: f64, state: &[f64]) -> Energy {
@@ -169,11 +88,18 @@ impl Model for TautString {
             sum_of_pairs(y, y, |y, _| y),
         );
         let mut stretch = sum_of_pairs(&y[1..], y, |right, left| (right - left).powi(2));
+        if let Some(shares) = &chain.shares {
+            motion = sum_of_pairs(shares, v, |share, v| share * v * v);
+            height = sum_of_pairs(shares, y, |share, y| share * y);
+        }
+        if chain.bending > 0.0 || !chain.is_linear() {
+            stretch += 2.0 * chain.further_energy(y, end_heights);
+        }
         for (side, bead) in [0, chain.beads - 1].into_iter().enumerate() {
-            let missing_mass = 1.0 - chain.mass_share(bead);
+            let missing_mass = chain.density_share(bead) - chain.mass_share(bead);
             motion -= missing_mass * v[bead] * v[bead];
             height -= missing_mass * y[bead];
-            stretch += chain.rises(bead, y, end_heights)[side].powi(2);
+            stretch += chain.rise(side * chain.beads, y, end_heights).powi(2);
         }
         let potential = self.mass * (chain.stiffness * stretch / 2.0 + chain.gravity * height);
         Energy {
@@ -183,9 +109,9 @@ impl Model for TautString {
     }
 
     fn stepper(&self, settings: &Settings, t: f64, y: &[f64]) -> Box<dyn ModelStepper> {
-        match Fused::new(hooke_simd::level(), self.chain, settings, t, y) {
+        match fused::stepper(hooke_simd::level(), &self.chain, settings, t, y) {
             Some(fused) => Box::new(fused),
-            None => Box::new(SystemStepper::new(self.chain, settings, t, y)),
+            None => Box::new(SystemStepper::new(self.chain.clone(), settings, t, y)),
         }
     }
 
@@ -203,6 +129,7 @@ impl Model for TautString {
             pose: Some(self),
             smooth: Some(self),
             closed_form: Some(self),
+            diagnosis: Some(self),
             resampling: Some(self),
             drives: Some(self),
             ..Extensions::default()
@@ -212,13 +139,36 @@ impl Model for TautString {
 
 impl Smooth for TautString {
     fn system(&self, _t: f64, _y: &[f64]) -> Box<dyn System> {
-        Box::new(self.chain)
+        Box::new(self.chain.clone())
     }
 }
 
 impl Parts for TautString {
     fn mass(&self, part: usize) -> Option<f64> {
         Some(self.mass * self.chain.mass_share(part))
+    }
+
+    fn magnification(&self) -> f64 {
+        magnification(self.swing + self.sag().abs(), self.length)
+    }
+}
+
+impl Diagnosis for TautString {
+    fn diagnose(
+        &self,
+        _cause: ErrorKind,
+        _settings: &Settings,
+        t: f64,
+        y: &[f64],
+    ) -> Option<String> {
+        let (chain, end_heights) = (&self.chain, self.chain.end_heights(t));
+        let gives_way = |link| chain.link_stiffness(chain.rise(link, y, end_heights)) < 0.0;
+        // With a positive β, the links stiffen again.
+        (chain.beta <= 0.0 && (0..=chain.beads).any(gives_way)).then(|| {
+            "a link grew so steep that, with this model.alpha and model.beta, it pulls less the \
+             more it is stretched, and the string gave way. Start it lower, or raise model.beta"
+                .to_owned()
+        })
     }
 }
 
@@ -245,7 +195,7 @@ impl Drives for TautString {
         let handovers = [0, 1].map(|side| self.chain.handover(side, old, t, y));
         let chain = Chain {
             handovers,
-            ..self.chain
+            ..self.chain.clone()
         };
         (handovers != [None; 2]).then(|| {
             Arc::new(Self {
@@ -271,7 +221,10 @@ impl ClosedForm for TautString {
         let harmonics = (1 + free_ends / 2..=beads)
             .take(12)
             .map(|number| [self.omega(number) / (2.0 * PI), ideal(number)]);
-        (!ends.contains(&End::Absorbing)).then(|| Theory::Harmonics(harmonics.collect()))
+        let has_sines =
+            self.chain.shares.is_none() && (self.chain.bending == 0.0 || free_ends == 0);
+        (has_sines && !ends.contains(&End::Absorbing))
+            .then(|| Theory::Harmonics(harmonics.collect()))
     }
 }
 

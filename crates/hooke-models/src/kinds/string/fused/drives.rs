@@ -16,7 +16,7 @@ impl Drives {
         // With room for the last vector to overrun.
         let length = |side| usize::from(chain.is_moved(side)) * (2 * most_steps + 32);
         Self {
-            chain: *chain,
+            chain: chain.clone(),
             heights: [0, 1].map(|side| vec![0.0; length(side)]),
         }
     }

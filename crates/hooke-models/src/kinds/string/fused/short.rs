@@ -6,9 +6,11 @@
 use hooke_simd::prelude::*;
 
 use super::drives::Drives;
-use super::formula::{Cause, Formula};
-use super::{Kernel, Pass};
+use super::response::{Cause, response};
 use crate::kinds::string::chain::Chain;
+use crate::lattice::formula::Formula;
+use crate::lattice::{Kernel, LONGEST_PASS, finish};
+use crate::passes::Pass;
 
 /// The coefficients of one row of increments.
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ pub struct Short<S: Simd, const ROWS: usize> {
 
 impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
     pub fn new(simd: S, chain: Chain, formula: Formula) -> Self {
-        let drives = Drives::new(&chain, super::LONGEST_PASS);
+        let drives = Drives::new(&chain, LONGEST_PASS);
         Self {
             simd,
             chain,
@@ -100,7 +102,7 @@ impl<S: Simd, const ROWS: usize> Short<S, ROWS> {
 
 impl<S: Simd, const ROWS: usize> Kernel for Short<S, ROWS> {
     fn longest_pass(&self) -> usize {
-        super::LONGEST_PASS
+        LONGEST_PASS
     }
 
     fn set_step(&mut self, h: f64) {
@@ -112,9 +114,7 @@ impl<S: Simd, const ROWS: usize> Kernel for Short<S, ROWS> {
             moment: k % 3,
         });
         for cause in near.chain(drives).chain([Cause::Gravity]) {
-            for (half, increments) in self
-                .formula
-                .response(&self.chain, h, cause)
+            for (half, increments) in response(self.formula, &self.chain, h, cause)
                 .into_iter()
                 .enumerate()
             {
@@ -159,7 +159,7 @@ impl<S: Simd, const ROWS: usize> Kernel for Short<S, ROWS> {
                         to[half * beads + bead] = loaded[half][bead % ROWS][bead / ROWS];
                     }
                 }
-                super::finish(pass, to)
+                finish(pass, to)
             },
         )
     }

@@ -4,8 +4,9 @@
 use hooke_simd::prelude::*;
 use hooke_simd::{Arithmetic, Math, Scalar, f64x4};
 
-use super::formula::{Cause, Formula, Stencil};
+use super::response::{self, Cause};
 use crate::kinds::string::chain::Chain;
+use crate::lattice::formula::{Formula, Stencil};
 
 /// The heights, then the velocities, of the four beads nearest an end.
 type Stub = [[f64; 4]; 2];
@@ -21,7 +22,10 @@ pub struct EndMap {
 
 impl EndMap {
     fn new(chain: &Chain, formula: Formula, h: f64, side: usize) -> Self {
-        let stub = Chain { beads: 8, ..*chain };
+        let stub = Chain {
+            beads: 8,
+            ..chain.clone()
+        };
         let bead = |from_end: usize| {
             if side == 0 {
                 from_end
@@ -30,7 +34,7 @@ impl EndMap {
             }
         };
         let response = |cause| {
-            let [dy, dv] = formula.response(&stub, h, cause);
+            let [dy, dv] = response::response(formula, &stub, h, cause);
             [dy[bead(0)], dy[bead(1)], dv[bead(0)], dv[bead(1)]]
         };
         Self {
@@ -77,9 +81,9 @@ impl StepMap {
     pub fn new(chain: &Chain, formula: Formula, h: f64) -> Self {
         Self {
             h,
-            is_kick_drift: reach(formula) == 1,
+            is_kick_drift: formula.is_kick_drift(),
             is_ideal: chain.gravity == 0.0 && chain.damping == 0.0,
-            stencil: formula.stencil(chain, h),
+            stencil: formula.stencil([chain.stiffness, chain.damping, chain.gravity], h),
             ends: [0, 1].map(|side| EndMap::new(chain, formula, h, side)),
         }
     }
@@ -137,14 +141,5 @@ impl StepMap {
         v[0] += pull + m.mul_add(end.near[1][0][2], v[0], outside);
         y[0] = m.mul_add(self.h, v[0], y[0]);
         [y, v]
-    }
-}
-
-/// How many beads away a step looks.
-pub fn reach(formula: Formula) -> usize {
-    if let Formula::SymplecticEuler | Formula::Staggered = formula {
-        1
-    } else {
-        2
     }
 }

@@ -1,10 +1,11 @@
 //! Every kernel, on every instruction set that the machine has, against the plain path.
 
-use hooke_ode::Method;
-use hooke_ode::engine::SystemStepper;
+use hooke_ode::ErrorKind;
+use hooke_ode::engine::{StepRequest, Stepper, SystemStepper, within};
 use hooke_simd::every_level;
 
 use super::*;
+use crate::kinds::state_at;
 use crate::kinds::string::end::End;
 
 const SINE: End = End::Sine {
@@ -24,7 +25,20 @@ fn chain(beads: usize, ends: [End; 2], is_ideal: bool) -> Chain {
         gravity,
         damping,
         ends,
-        handovers: [None; 2],
+        ..Chain::default()
+    }
+}
+
+/// With the features whose bits are set: an uneven density, bending, and nonlinear links.
+fn real(chain: Chain, features: usize) -> Chain {
+    let has = |bit: usize| f64::from(features >> bit & 1 == 1);
+    let shares = (0..chain.beads).map(|bead| 1.5 + (bead as f64).sin());
+    Chain {
+        shares: (features & 1 == 1).then(|| shares.collect()),
+        bending: 0.4 * has(1),
+        alpha: 0.1 * has(2),
+        beta: 0.05 * has(2),
+        ..chain
     }
 }
 
@@ -38,19 +52,6 @@ fn settings(method: Method, dt: f64) -> Settings {
         bound: 1e30,
         ..Settings::new(method)
     }
-}
-
-fn state_at(stepper: &mut dyn Stepper, t: f64, end: f64) -> Vec<f64> {
-    stepper
-        .advance(StepRequest {
-            until: t,
-            end,
-            max_steps: u64::MAX,
-        })
-        .unwrap();
-    let mut state = vec![0.0; stepper.dimension()];
-    stepper.read(t, &mut state);
-    state
 }
 
 fn fused_methods() -> impl Iterator<Item = Method> {
@@ -77,8 +78,11 @@ fn every_kernel_agrees_with_the_plain_path() {
     assert_eq!(fused_methods().count(), 9);
     for (size, beads) in sizes.into_iter().enumerate() {
         for (variety, ends) in all_ends.into_iter().enumerate() {
-            for method in fused_methods() {
-                let chain = chain(beads, ends, (size + variety) % 3 == 0);
+            let features = 1 + (size + 3 * variety) % 7;
+            let of_real = fused_methods().filter(|&method| formula(method, false).is_some());
+            let plain = fused_methods().map(|method| (method, 0));
+            for (method, features) in plain.chain(of_real.map(|method| (method, features))) {
+                let chain = real(chain(beads, ends, (size + variety) % 3 == 0), features);
                 let backward = (size + variety) % 4 == 1 && !ends.contains(&Absorbing);
                 let settings = Settings {
                     backward,
@@ -86,18 +90,20 @@ fn every_kernel_agrees_with_the_plain_path() {
                 };
                 // Between steps, past the longest pass of a tile, and after a shortened last step.
                 let times = [0.111, 2.9, 3.005].map(|elapsed| 0.2 + settings.direction() * elapsed);
-                let mut plain = SystemStepper::new(chain, &settings, 0.2, &rough(beads));
+                let mut plain = SystemStepper::new(chain.clone(), &settings, 0.2, &rough(beads));
                 let expected = times.map(|t| state_at(&mut plain, t, times[2]));
                 for level in every_level() {
-                    let mut fused =
-                        Fused::new(level, chain, &settings, 0.2, &rough(beads)).unwrap();
+                    let mut fused = stepper(level, &chain, &settings, 0.2, &rough(beads)).unwrap();
                     for (t, expected) in times.into_iter().zip(&expected) {
                         let state = state_at(&mut fused, t, times[2]);
                         let is_close = state
                             .iter()
                             .zip(expected)
                             .all(|(a, b)| (a - b).abs() < 1e-12);
-                        assert!(is_close, "{method} on {level:?} at {t}: {chain:?}");
+                        assert!(
+                            is_close,
+                            "{method} on {level:?} at {t}: {beads}, {ends:?}, {features}"
+                        );
                     }
                     assert_eq!(fused.stats(), plain.stats(), "{method}");
                 }
@@ -108,7 +114,13 @@ fn every_kernel_agrees_with_the_plain_path() {
 
 #[test]
 fn neither_passes_nor_threads_change_a_bit() {
-    for (beads, end) in [(9, 130.0), (300, 130.0), (17_001, 15.0)] {
+    for (beads, end, features) in [
+        (9, 130.0, 0),
+        (300, 130.0, 0),
+        (17_001, 15.0, 0),
+        (300, 130.0, 7),
+        (17_001, 7.0, 7),
+    ] {
         for (method, level) in
             every_level().flat_map(|level| [(Method::Rk4, level), (Method::Leapfrog, level)])
         {
@@ -117,9 +129,9 @@ fn neither_passes_nor_threads_change_a_bit() {
                     .num_threads(threads)
                     .build()
                     .unwrap();
-                let chain = chain(beads, [SINE, End::Absorbing], false);
+                let chain = real(chain(beads, [SINE, End::Absorbing], false), features);
                 let mut fused =
-                    Fused::new(level, chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
+                    stepper(level, &chain, &settings(method, 0.1), 0.0, &rough(beads)).unwrap();
                 let times = (1..)
                     .map(|k| f64::from(k) * interval)
                     .take_while(|&t| t < end)
@@ -146,15 +158,17 @@ fn a_blow_up_stops_at_the_same_step_as_on_the_plain_path() {
             end: 1e4,
             max_steps: u64::MAX,
         };
-        let mut plain = SystemStepper::new(chain, &settings, 0.0, &rough(beads));
+        let mut plain = SystemStepper::new(chain.clone(), &settings, 0.0, &rough(beads));
         let mut fused =
-            Fused::new(hooke_simd::level(), chain, &settings, 0.0, &rough(beads)).unwrap();
+            stepper(hooke_simd::level(), &chain, &settings, 0.0, &rough(beads)).unwrap();
         assert_eq!(
             [plain.advance(request), fused.advance(request)],
             [Err(ErrorKind::Diverged); 2]
         );
         assert_eq!(fused.span(), plain.span());
-        assert!(within(&fused.state.current, 1e30) && !within(&fused.state.current, 1e29));
+        let mut last = rough(beads);
+        fused.read(fused.span().end, &mut last);
+        assert!(within(&last, 1e30) && !within(&last, 1e29));
     }
 }
 
@@ -165,9 +179,9 @@ fn a_string_that_has_died_away_holds_no_subnormal_numbers() {
         damping: 1.0,
         ..chain(9, [End::Fixed; 2], true)
     };
-    let mut fused = Fused::new(
+    let mut fused = stepper(
         hooke_simd::level(),
-        chain,
+        &chain,
         &settings(Method::Rk4, 0.1),
         0.0,
         &rough(9),

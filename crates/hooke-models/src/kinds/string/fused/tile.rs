@@ -1,4 +1,4 @@
-//! Stepping a stretch of the string that fits the first-level cache.
+//! Stepping a stretch of a plain string that fits the first-level cache.
 //!
 //! Each lane owns a run of neighbouring beads, so a bead's neighbours stand in the rows above and
 //! below it, and only the first and last rows need shuffles.
@@ -7,8 +7,10 @@ use hooke_simd::prelude::*;
 use hooke_simd::{Lanes, Vector};
 
 use super::drives::Drives;
-use super::formula::Stencil;
+use super::long::{Tile, gather, scatter};
 use super::step_map::StepMap;
+use crate::kinds::string::chain::Chain;
+use crate::lattice::formula::{Formula, Stencil};
 
 /// Rows kept before and after the beads' own, for the neighbours in the next lane.
 const MARGIN: usize = 2;
@@ -16,14 +18,27 @@ const MARGIN: usize = 2;
 /// One row: a vector of heights, and that of their velocities.
 type Beads<S> = [<S as Simd>::f64s; 2];
 
-pub struct Tile<S: Simd> {
+pub struct PlainTile<S: Simd> {
     simd: S,
     rows: Vec<Beads<S>>,
     beads: usize,
 }
 
-impl<S: Simd> Tile<S> {
-    pub fn new(simd: S, most_beads: usize) -> Self {
+impl<S: Simd> PlainTile<S> {
+    #[inline(always)]
+    fn height(&self) -> usize {
+        self.beads.div_ceil(S::f64s::LEN)
+    }
+}
+
+impl<S: Simd> Tile<S> for PlainTile<S> {
+    type Map = StepMap;
+
+    fn map(chain: &Chain, formula: Formula, h: f64) -> StepMap {
+        StepMap::new(chain, formula, h)
+    }
+
+    fn new(simd: S, most_beads: usize) -> Self {
         let rows = most_beads.div_ceil(S::f64s::LEN) + 2 * MARGIN;
         Self {
             simd,
@@ -32,47 +47,18 @@ impl<S: Simd> Tile<S> {
         }
     }
 
-    #[inline(always)]
-    fn height(&self) -> usize {
-        self.beads.div_ceil(S::f64s::LEN)
-    }
-
-    /// This and `store` stay out of the vector code, whose scatters and gathers are slower than
-    /// plain moves.
-    #[inline(never)]
-    pub fn load(&mut self, y: &[f64], v: &[f64]) {
-        self.beads = y.len();
+    fn load(&mut self, _map: &StepMap, _first: usize, state: [&[f64]; 2]) {
+        self.beads = state[0].len();
         let height = self.height();
-        let rows = &mut self.rows[MARGIN..][..height];
-        for row in &mut rows[height.saturating_sub(S::f64s::LEN)..] {
-            *row = [S::f64s::splat(self.simd, 0.0); 2];
-        }
-        for (lane, (y, v)) in y.chunks(height).zip(v.chunks(height)).enumerate() {
-            for ((row, &y), &v) in rows.iter_mut().zip(y).zip(v) {
-                (row[0][lane], row[1][lane]) = (y, v);
-            }
-        }
+        gather(self.simd, &mut self.rows[MARGIN..][..height], 0, state);
     }
 
-    /// Copies out the beads from `first` on.
-    #[inline(never)]
-    pub fn store(&self, first: usize, y: &mut [f64], v: &mut [f64]) {
-        let height = self.height();
-        let mut done = 0;
-        while done < y.len() {
-            let (top, lane) = ((first + done) % height, (first + done) / height);
-            let rows = &self.rows[MARGIN + top..MARGIN + height];
-            for ((row, y), v) in rows.iter().zip(&mut y[done..]).zip(&mut v[done..]) {
-                (*y, *v) = (row[0][lane], row[1][lane]);
-            }
-            done += rows.len();
-        }
+    fn store(&self, skipped: usize, state: [&mut [f64]; 2]) {
+        scatter::<S, 2>(&self.rows[MARGIN..][..self.height()], skipped, state);
     }
 
-    /// Where the tile does not hold an end of the string, each step spoils `reach` more beads on
-    /// that side.
     #[inline(always)]
-    pub fn advance(&mut self, map: &StepMap, has_ends: [bool; 2], drives: &Drives, steps: usize) {
+    fn advance(&mut self, map: &StepMap, has_ends: [bool; 2], drives: &Drives, steps: usize) {
         let (simd, height, last) = (self.simd, self.height(), self.beads - 1);
         let place = |bead: usize| [MARGIN + bead % height, bead / height];
         let places = [

@@ -1,14 +1,12 @@
-//! One step of a method on the string, multiplied out.
+//! One step of a method on a linear lattice, multiplied out.
 //!
-//! The string is linear, so all the stages of a step add up to one linear map from the nearest
+//! All the stages of a step add up to one linear map from the nearest
 //! beads to a bead's increments. Its coefficients are found by stepping unit states. They are kept
 //! as increments because in 1 + small, the rounding of the small part would act the same way at
 //! every step, and add up.
 
 use hooke_ode::Method;
 use hooke_ode::engine::{Algorithm, RungeKutta, SCALAR, Splitting, Step, Summation, Tableau};
-
-use crate::kinds::string::chain::Chain;
 
 /// The fractions of a step at which a driven end is read.
 pub const MOMENTS: [f64; 3] = [0.0, 0.5, 1.0];
@@ -21,19 +19,6 @@ pub enum Formula {
     SymplecticEuler,
     /// Verlet on the velocity of the half step before, so that neighbouring half kicks merge.
     Staggered,
-}
-
-/// What a step answers to.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Cause {
-    Height(usize),
-    Velocity(usize),
-    /// An end's height at one of the `MOMENTS`.
-    Drive {
-        side: usize,
-        moment: usize,
-    },
-    Gravity,
 }
 
 /// The increments of the heights and of the velocities.
@@ -55,6 +40,23 @@ impl Formula {
         }
     }
 
+    /// Verlet's in the form that a kernel for many beads takes.
+    pub fn staggered(self) -> Self {
+        match self {
+            Self::Verlet => Self::Staggered,
+            other => other,
+        }
+    }
+
+    pub fn is_kick_drift(self) -> bool {
+        matches!(self, Self::SymplecticEuler | Self::Staggered)
+    }
+
+    /// How many evaluations of the forces follow from one another in a step. So far it looks.
+    pub fn depth(self) -> usize {
+        if self.is_kick_drift() { 1 } else { 2 }
+    }
+
     pub fn evaluations(self) -> u64 {
         if let Self::RungeKutta(tableau) = self {
             tableau.nodes.len() as u64
@@ -64,7 +66,7 @@ impl Formula {
     }
 
     /// `pull(fraction, y)` is the acceleration without the drag.
-    fn increments(
+    pub fn increments(
         self,
         h: f64,
         [y, v]: [&[f64]; 2],
@@ -135,55 +137,20 @@ impl Formula {
         }
     }
 
-    /// Every bead's increments for a unit of one cause.
-    pub fn response(self, chain: &Chain, h: f64, cause: Cause) -> Increments {
-        let beads = 0..chain.beads;
-        let unit = |of: fn(usize) -> Cause| {
-            beads
-                .clone()
-                .map(|bead| f64::from(of(bead) == cause))
-                .collect::<Vec<_>>()
-        };
-        let chain = Chain {
-            gravity: if cause == Cause::Gravity {
-                chain.gravity
-            } else {
-                0.0
-            },
-            ..*chain
-        };
-        let drag: Vec<f64> = beads.clone().map(|bead| chain.drag_rate(bead)).collect();
-        self.increments(
-            h,
-            [&unit(Cause::Height), &unit(Cause::Velocity)],
-            &drag,
-            |fraction, y| {
-                let is_driving = |at| match cause {
-                    Cause::Drive { side, moment } => side == at && MOMENTS[moment] == fraction,
-                    _ => false,
-                };
-                beads
-                    .clone()
-                    .map(|bead| chain.pull(bead, y, [0, 1].map(|side| f64::from(is_driving(side)))))
-                    .collect()
-            },
-        )
-    }
-
     /// The map of a bead far from the ends. The same steps are taken on polynomials in the second
     /// difference D.
-    pub fn stencil(self, chain: &Chain, h: f64) -> [Stencil; 2] {
+    pub fn stencil(self, [stiffness, damping, gravity]: [f64; 3], h: f64) -> [Stencil; 2] {
         let (one, zero) = ([1.0, 0.0, 0.0], [0.0; 3]);
         let step = |start: [&[f64]; 2], gravity: f64| {
-            let k = chain.stiffness;
-            self.increments(h, start, &[chain.damping; 3], |_, y| {
+            let k = stiffness;
+            self.increments(h, start, &[damping; 3], |_, y| {
                 vec![-gravity, k * y[0], k * y[1]]
             })
         };
         let (of_y, of_v, of_gravity) = (
             step([&one, &zero], 0.0),
             step([&zero, &one], 0.0),
-            step([&zero; 2].map(|z| &z[..]), chain.gravity),
+            step([&zero; 2].map(|z| &z[..]), gravity),
         );
         [0, 1].map(|half| Stencil {
             constant: of_gravity[half][0],
