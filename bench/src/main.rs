@@ -10,6 +10,7 @@ mod problems;
 mod rows;
 mod studies;
 mod typed;
+mod waves;
 
 use std::error::Error;
 
@@ -32,6 +33,7 @@ fn print_ratios(word: &str) -> Outcome<()> {
     );
     for (work, peer, measure) in rows::ALL
         .iter()
+        .chain(waves::ALL)
         .chain(typed::ALL)
         .chain(studies::ALL)
         .filter(|row| row.0.contains(word) || row.1.contains(word))

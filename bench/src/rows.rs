@@ -186,7 +186,7 @@ pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> Outcome<T> + S
 }
 
 /// The least seconds of so many runs, and the final state.
-fn ours(scene: &str, repeats: usize) -> Outcome<(f64, Vec<f64>)> {
+pub fn ours(scene: &str, repeats: usize) -> Outcome<(f64, Vec<f64>)> {
     Ok(timed(&Scene::parse(scene)?, repeats))
 }
 
@@ -214,7 +214,7 @@ pub fn distance(a: &[f64], b: &[f64]) -> f64 {
     )
 }
 
-fn agreed(times: [f64; 2], difference: f64, tolerance: f64) -> Times {
+pub fn agreed(times: [f64; 2], difference: f64, tolerance: f64) -> Times {
     if difference <= tolerance {
         Ok(times)
     } else {

@@ -101,6 +101,24 @@ def test_a_spectrum_and_the_modes_have_the_springs_frequency():
     assert modes.stable and is_presentable(spectrum) and is_presentable(modes)
 
 
+def test_a_sound_has_the_springs_pitch_and_a_slow_one_names_a_speed(tmp_path):
+    sound = hooke.sound(spring(), "x", 1000 * math.pi, {"run.duration": 100 * math.pi})
+    assert numpy.argmax(abs(numpy.fft.rfft(sound.samples))) == 100
+    sound.save(tmp_path / "note.wav")
+    assert (tmp_path / "note.wav").stat().st_size == 44 + 2 * 4410
+    assert "<audio" in sound._repr_html_()
+    with pytest.warns(hooke.HookeWarning, match="below hearing. speed = "):
+        hooke.sound(spring(), "x", 20, {"run.duration": 20})
+
+
+def test_a_sheet_takes_its_friction_as_an_array_and_has_a_catalogue_with_places():
+    friction = {"static": numpy.linspace(1, 2, 6), "dynamic": 0.5}
+    model = {"kind": "blocks", "count": [3, 2], "driver_speed": "t/100", "friction": friction}
+    quakes = hooke.run({"model": model, "run": {"duration": 30}}).earthquakes
+    assert quakes["start"][0] == pytest.approx(200**0.5)
+    assert (quakes["x"][0], quakes["y"][0], quakes["area"][0]) == (0, 0, quakes["blocks"][0])
+
+
 def test_lorenzs_exponents_add_up_to_the_divergence():
     exponents = hooke.lyapunov("lorenz", 3, {"run.duration": 200})
     assert exponents["exponent"].sum() == pytest.approx(-41 / 3, rel=1e-4)

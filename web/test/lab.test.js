@@ -74,11 +74,23 @@ inLab("a scene of each kind opens, moves and is dragged", "", {}, async (visit) 
   }
 });
 
+inLab("a guitar string is played", "#v=1&example=guitar", {}, async ({ page, until }) => {
+  await until((lab) => lab.time > 0);
+  await page.evaluate(() => {
+    AudioBufferSourceNode.prototype.start = function () {
+      window.played = this.buffer.duration;
+    };
+  });
+  await page.keyboard.press("p");
+  await until((lab) => lab.notice?.includes("true pitch"));
+  await page.waitForFunction(() => Math.abs(window.played - 2) < 0.001);
+});
+
 inLab("its numbers are the desktop's", "", {}, async (visit) => {
   await visit.until((lab) => lab.time > 0);
   await pause(visit);
   for (const { name, kind } of oneOfEachKind) {
-    const duration = { blocks: 20, cloth: 0.2, springs: 0.2 }[kind] ?? 2;
+    const duration = { blocks: 20, cloth: 0.2, springs: 0.2, membrane: 0.002 }[kind] ?? 2;
     const text = hooke("show", name).replace(/^\[run\]\n(.+\n)*/m, "") + `\n[run]\nduration = ${duration}\n`;
     writeFileSync(join(folder, "scene.toml"), text);
     const { position, velocity } = JSON.parse(hooke("run", join(folder, "scene.toml"), "--json"));

@@ -190,3 +190,29 @@ fn find_and_orbit_write_scenes_that_meet_what_was_sought() {
     let [sought, reached] = [&orbit, &end].map(|own| own["state"][1].as_f64().unwrap());
     assert!((sought - reached).abs() < 1e-6, "{orbit} {end}");
 }
+
+#[test]
+fn sound_writes_a_wav_file_or_leaves_the_earlier_one() {
+    let (folder, sound) = (Folder::new(), "sound guitar --set run.duration=0.01 -o note.wav");
+    let [printed, remarks] = folder.run(&format!("{sound} --of y0 --speed 1/2"), 0);
+    assert_eq!((printed.trim(), &*remarks), ("wrote 0.02 s of sound to note.wav", ""));
+    let written = std::fs::read(folder.path("note.wav")).unwrap();
+    assert_eq!((&written[8..12], written.len()), (&b"WAVE"[..], 44 + 2 * 882));
+    for (rest, words) in [("--of y999", "y0 to y199"), ("--of tension", "does not change"), ("--of y0 --speed 0", "above 0")] {
+        assert!(folder.run(&format!("{sound} {rest}"), 2)[1].contains(words), "{rest}");
+    }
+    assert_eq!(std::fs::read(folder.path("note.wav")).unwrap(), written);
+    assert!(folder.run("sound guitar --of y0 -o note.mp3", 2)[1].contains(".wav"));
+}
+
+#[test]
+fn a_sheets_catalogue_has_places_and_areas() {
+    let folder = Folder::new();
+    folder.run("run fault-sheet --set model.count=[5,4] --set model.spacing=10 --set model.jitter=0 --set run.duration=6000 --catalog q.csv", 0);
+    let (header, rows) = folder.csv("q.csv");
+    assert_eq!(header[6..], ["x", "y", "area"]);
+    assert!(!rows.is_empty());
+    for row in rows {
+        assert_eq!([row[6] + 5.0 * row[7], row[8]], [10.0 * row[2], 100.0 * row[3]]);
+    }
+}

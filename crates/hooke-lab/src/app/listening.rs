@@ -29,10 +29,16 @@ fn quantity(experiment: &Experiment) -> Option<Quantity> {
         .probe
         .and_then(|part| scene.quantity(simulation.names_of_part(part).first()?).ok());
     let usual = internal::usual_plot(scene, Instrument::Time).ok();
-    let mut plots = internal::view(scene).plots.iter().chain(&usual);
-    let plot =
-        plots.find(|plot| matches!(plot.instrument, Instrument::Time | Instrument::Spectrum));
-    probed.or(plot?.y.first().cloned())
+    let plots = internal::view(scene).plots.iter().chain(&usual);
+    let plots =
+        plots.filter(|plot| matches!(plot.instrument, Instrument::Time | Instrument::Spectrum));
+    // An energy would sound an octave too high.
+    probed.or_else(|| {
+        plots
+            .flat_map(|plot| &plot.y)
+            .find(|own| own.unit != "J")
+            .cloned()
+    })
 }
 
 impl Lab {

@@ -9,7 +9,7 @@ use super::{Bounds, Point};
 /// A path keeps its true proportions unless an axis is this many times shorter than the longest.
 const TRUE_TO_SCALE: f64 = 3.0;
 /// A swing below the first share of a body's size is drawn as the second at most.
-const SMALL_SWING: [f64; 2] = [0.02, 0.12];
+const SMALL_SWING: [f64; 2] = [0.02, 0.16];
 
 /// The round factor by which such a swing is drawn larger.
 pub(crate) fn magnification(swing: f64, size: f64) -> f64 {

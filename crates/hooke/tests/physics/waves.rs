@@ -72,7 +72,7 @@ fn the_band_gap_scene_has_no_modes_between_the_edges_that_it_names() {
     let modes = Modes::new(&draft.check().unwrap(), Some(11), &()).unwrap();
     let [below, above] = [9, 10].map(|index| modes.modes()[index].frequency);
     assert!(
-        (0.85..=0.9).contains(&below) && (1.6..1.75).contains(&above),
+        (1.1..1.15).contains(&below) && (1.65..1.7).contains(&above),
         "{below} to {above}"
     );
 }

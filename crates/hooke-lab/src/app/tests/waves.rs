@@ -11,14 +11,14 @@ fn highest(user: &User) -> f64 {
 fn a_guitar_string_is_magnified_and_is_dragged_to_where_the_pointer_is() {
     let mut user = User::opens("guitar");
     user.click("Pause");
-    assert_eq!(user.experiment().leader().magnification(), 20.0);
+    assert_eq!(user.experiment().leader().magnification(), 50.0);
     let from = user.handle(0);
     user.drag(
         &[from, from - vec2(0.0, 20.0), from - vec2(0.0, 40.0)],
         false,
     );
     assert!((user.handle(0).y - (from.y - 40.0)).abs() < 4.0);
-    assert!((1e-3..4e-3).contains(&highest(&user)), "{}", highest(&user));
+    assert!((4e-4..1e-3).contains(&highest(&user)), "{}", highest(&user));
 }
 
 #[test]

@@ -324,10 +324,12 @@ mod tests {
     use super::*;
 
     fn driver(text: &str, start: f64) -> Driver {
-        Driver::following(
-            Expression::parse(text, &|_| Ok(Meaning::Time)).unwrap(),
-            start,
-        )
+        let meaning = |name: &str| {
+            (name == "t")
+                .then_some(Meaning::Time)
+                .ok_or_else(String::new)
+        };
+        Driver::following(Expression::parse(text, &meaning).unwrap(), start)
     }
 
     #[test]

@@ -139,11 +139,16 @@ impl<S: Simd> Leapfrog<S> {
         }
     }
 
+    /// Starts this block, and all that are due with it. They are taken first, since waking a group
+    /// takes its blocks off the schedule.
     #[cold]
-    fn start(&mut self, schedule: &mut SlipSchedule, (block, direction): (usize, f64)) {
-        let slot = self.state.groups.slot(block);
-        self.state.w[slot] = BREAKAWAY_SPEED * direction;
-        self.note_start(schedule, block, self.state.x[GROUP + slot]);
+    fn start(&mut self, schedule: &mut SlipSchedule, first: (usize, f64)) {
+        let others = Vec::from_iter(std::iter::from_fn(|| schedule.take_due(self.state.elapsed)));
+        for (block, direction) in [first].into_iter().chain(others) {
+            let slot = self.state.groups.slot(block);
+            self.state.w[slot] = BREAKAWAY_SPEED * direction;
+            self.note_start(schedule, block, self.state.x[GROUP + slot]);
+        }
     }
 
     /// Takes in the starts and stops of a step `h`, which has not been counted yet. A block that
@@ -369,7 +374,7 @@ impl<S: Simd> Sliding for Leapfrog<S> {
             #[inline(always)]
             || {
                 while done < batch.count && self.state.is_moving && is_good {
-                    while let Some(due) = schedule.take_due(self.state.elapsed) {
+                    if let Some(due) = schedule.take_due(self.state.elapsed) {
                         self.start(schedule, due);
                     }
                     let squares = match schedule.springs.is_sheet() {

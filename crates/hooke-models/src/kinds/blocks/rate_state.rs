@@ -218,9 +218,12 @@ impl RateStateStepper {
         if self.method.is_adaptive() && self.method.is_implicit() && last.length() > 0.0 {
             end = end.min(now + STEPS_IN_SIGHT * last.length());
         }
-        if self.method.is_adaptive() {
-            let (t, driver) = (epoch + now, &self.inner.system.springs.driver);
-            end = end.min(driver.next_change(t + NEAREST_CHANGE * t.abs().max(now)) - epoch);
+        let (t, driver) = (epoch + now, &self.inner.system.springs.driver);
+        let ahead = t + NEAREST_CHANGE * t.abs().max(now);
+        if driver.place(ahead).is_nan() {
+            return Err(ErrorKind::OutsideDomain);
+        } else if self.method.is_adaptive() {
+            end = end.min(driver.next_change(ahead) - epoch);
         }
         self.inner.advance(StepRequest {
             until: end,

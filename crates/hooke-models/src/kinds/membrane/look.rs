@@ -29,7 +29,7 @@ impl Membrane {
     pub(super) fn expected_bounds(&self) -> Bounds {
         let ([width, depth], swing) = (
             self.outline.size,
-            self.swing.max(0.12 * self.smaller_side()),
+            0.12 * self.smaller_side(),
         );
         Bounds::new([0.0, -swing, 0.0], [width, swing, depth])
     }

@@ -121,4 +121,4 @@ macro_rules! for_each_kind {
     )*};
 }
 
-for_each_kind!(string pendulum coupled_pendulums elastic_pendulum springs cloth sticking_blocks rate_state_blocks ode lagrangian);
+for_each_kind!(string real_string membrane pendulum coupled_pendulums elastic_pendulum springs cloth sticking_blocks rate_state_blocks ode lagrangian);

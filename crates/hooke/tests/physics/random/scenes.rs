@@ -170,6 +170,49 @@ fn rods(dice: &mut Dice, u: Units, count: usize) -> String {
     )
 }
 
+pub fn real_string(dice: &mut Dice, u: Units) -> Case {
+    let (beads, height) = (dice.count(1, 30), u.of(0.05, LENGTH));
+    let model = format!(
+        "kind = 'string', beads = {beads}, length = {}, density = {}, tension = {}, bending = {}, \
+         alpha = {}, beta = {}, left = '{}', right = '{}', start = {{ shape = '{}', height = {height} }}",
+        u.of(1.0, LENGTH),
+        dice.list(beads, u, [1, -1, 0], [0.1, 1.0]),
+        dice.one(u, FORCE, 0.5, 3.0),
+        u.of(dice.maybe(1e-3), [1, 3, -2]),
+        dice.maybe(0.3),
+        dice.maybe(2.0),
+        dice.pick(&["fixed", "free"]),
+        dice.pick(&["fixed", "absorbing"]),
+        dice.pick(&["pluck", "mode", "gaussian"]),
+    );
+    Case {
+        fine: "{ method = 'dop853', rtol = 1e-12 }".to_owned(),
+        tolerance: 1e-3,
+        ..Case::new(model, dice.between(1.0, 3.0), beads, 1)
+    }
+}
+
+pub fn membrane(dice: &mut Dice, u: Units) -> Case {
+    let ([columns, rows], metre) = ([(); 2].map(|()| dice.count(1, 9)), u.of(1.0, LENGTH));
+    let bump = format!("exp(-((x/{metre} - 0.3)^2 + (y/{metre} - 0.4)^2)*{})", dice.between(1.0, 60.0));
+    let (key, size) = dice.pick(&[("start", LENGTH), ("velocity", SPEED)]);
+    let model = format!(
+        "kind = 'membrane', beads = [{columns}, {rows}], shape = '{}', size = {}, tension = {}, \
+         density = {}, damping = {}, {key} = '{}*{bump}'",
+        dice.pick(&["rectangle", "circle"]),
+        dice.one(u, LENGTH, 0.5, 2.0),
+        dice.one(u, STIFFNESS, 0.5, 3.0),
+        dice.one(u, [1, -2, 0], 0.2, 2.0),
+        u.of(dice.maybe(1.0), RATE),
+        u.of(0.1, size),
+    );
+    Case {
+        fine: "{ method = 'dop853', rtol = 1e-12 }".to_owned(),
+        tolerance: 1e-4,
+        ..Case::new(model, dice.between(1.0, 6.0), columns * rows, 1)
+    }
+}
+
 pub fn pendulum(dice: &mut Dice, u: Units) -> Case {
     let (count, frequency) = (dice.count(1, 4), dice.between(0.2, 1.0));
     let model = format!(
