@@ -193,13 +193,29 @@ fn find_and_orbit_write_scenes_that_meet_what_was_sought() {
 
 #[test]
 fn sound_writes_a_wav_file_or_leaves_the_earlier_one() {
-    let (folder, sound) = (Folder::new(), "sound guitar --set run.duration=0.01 -o note.wav");
+    let (folder, sound) = (
+        Folder::new(),
+        "sound guitar --set run.duration=0.01 -o note.wav",
+    );
     let [printed, remarks] = folder.run(&format!("{sound} --of y0 --speed 1/2"), 0);
-    assert_eq!((printed.trim(), &*remarks), ("wrote 0.02 s of sound to note.wav", ""));
+    assert_eq!(
+        (printed.trim(), &*remarks),
+        ("wrote 0.02 s of sound to note.wav", "")
+    );
     let written = std::fs::read(folder.path("note.wav")).unwrap();
-    assert_eq!((&written[8..12], written.len()), (&b"WAVE"[..], 44 + 2 * 882));
-    for (rest, words) in [("--of y999", "y0 to y199"), ("--of tension", "does not change"), ("--of y0 --speed 0", "above 0")] {
-        assert!(folder.run(&format!("{sound} {rest}"), 2)[1].contains(words), "{rest}");
+    assert_eq!(
+        (&written[8..12], written.len()),
+        (&b"WAVE"[..], 44 + 2 * 882)
+    );
+    for (rest, words) in [
+        ("--of y999", "y0 to y199"),
+        ("--of tension", "does not change"),
+        ("--of y0 --speed 0", "above 0"),
+    ] {
+        assert!(
+            folder.run(&format!("{sound} {rest}"), 2)[1].contains(words),
+            "{rest}"
+        );
     }
     assert_eq!(std::fs::read(folder.path("note.wav")).unwrap(), written);
     assert!(folder.run("sound guitar --of y0 -o note.mp3", 2)[1].contains(".wav"));
@@ -213,6 +229,9 @@ fn a_sheets_catalogue_has_places_and_areas() {
     assert_eq!(header[6..], ["x", "y", "area"]);
     assert!(!rows.is_empty());
     for row in rows {
-        assert_eq!([row[6] + 5.0 * row[7], row[8]], [10.0 * row[2], 100.0 * row[3]]);
+        assert_eq!(
+            [row[6] + 5.0 * row[7], row[8]],
+            [10.0 * row[2], 100.0 * row[3]]
+        );
     }
 }

@@ -8,7 +8,7 @@ use crate::stage::Arrows;
 
 const POINTER: [(&str, &str); 5] = [
     ("drag a body", "move it"),
-    ("click a body", "probe it; on cloth, pin it"),
+    ("click a body", "probe it; pin cloth, or strike a drum"),
     (
         "drag the background",
         "orbit; with Shift or two fingers, pan",
@@ -87,6 +87,7 @@ fn shortcuts(speed: f64, arrows: Arrows) -> Vec<Shortcut> {
                 ..arrows
             }),
         ),
+        plain(Key::P, "P", "play its sound", Action::Listen),
         plain(Key::G, "G", "the gallery", Action::ToggleGallery),
         plain(
             Key::L,

@@ -27,10 +27,7 @@ fn color(height: f64) -> [u8; 3] {
 
 impl Membrane {
     pub(super) fn expected_bounds(&self) -> Bounds {
-        let ([width, depth], swing) = (
-            self.outline.size,
-            0.12 * self.smaller_side(),
-        );
+        let ([width, depth], swing) = (self.outline.size, 0.12 * self.smaller_side());
         Bounds::new([0.0, -swing, 0.0], [width, swing, depth])
     }
 

@@ -194,7 +194,10 @@ pub fn real_string(dice: &mut Dice, u: Units) -> Case {
 
 pub fn membrane(dice: &mut Dice, u: Units) -> Case {
     let ([columns, rows], metre) = ([(); 2].map(|()| dice.count(1, 9)), u.of(1.0, LENGTH));
-    let bump = format!("exp(-((x/{metre} - 0.3)^2 + (y/{metre} - 0.4)^2)*{})", dice.between(1.0, 60.0));
+    let bump = format!(
+        "exp(-((x/{metre} - 0.3)^2 + (y/{metre} - 0.4)^2)*{})",
+        dice.between(1.0, 60.0)
+    );
     let (key, size) = dice.pick(&[("start", LENGTH), ("velocity", SPEED)]);
     let model = format!(
         "kind = 'membrane', beads = [{columns}, {rows}], shape = '{}', size = {}, tension = {}, \
