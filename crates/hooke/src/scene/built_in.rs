@@ -23,9 +23,10 @@ macro_rules! scenes {
 impl BuiltIn {
     /// All of them, by subject.
     pub const ALL: &[Self] = scenes![
-        "Strings and drums":
+        "Strings":
             "pluck" "standing-wave" "pulse" "nine-beads" "guitar" "piano" "joined-strings"
-            "band-gap" "nonlinear-string" "drum" "square-drum";
+            "band-gap" "nonlinear-string";
+        "Drums": "drum" "square-drum";
         "Pendulums":
             "simple-pendulum" "large-swing" "elastic-pendulum" "coupled-pendulums" "pendulum-wave"
             "soliton";
