@@ -75,6 +75,20 @@ impl<'a> Builder<'a> {
         self.names.insert(name, Ok(meaning));
     }
 
+    /// Does some work with a name standing for a number, whatever else it means.
+    pub fn with_value<T>(
+        &mut self,
+        name: &str,
+        value: f64,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let hidden = (self.names).insert(name.to_owned(), Ok(Meaning::Constant(value)));
+        let outcome = work(self);
+        self.names.remove(name);
+        self.names.extend(hidden.map(|own| (name.to_owned(), own)));
+        outcome
+    }
+
     pub fn has_defined(&self, name: &str) -> bool {
         self.names.get(name).is_some_and(Result::is_ok)
     }

@@ -71,11 +71,13 @@ impl Function {
         Self::all().map(|named| named.0)
     }
 
+    pub fn usual_name(name: &str) -> &str {
+        let spelling = SPELLINGS.iter().find(|other| other.0 == name);
+        spelling.map_or(name, |other| other.1)
+    }
+
     pub fn named(name: &str) -> Option<Self> {
-        let name = SPELLINGS
-            .iter()
-            .find(|other| other.0 == name)
-            .map_or(name, |other| other.1);
+        let name = Self::usual_name(name);
         Self::all()
             .find(|named| named.0 == name)
             .map(|named| named.1)

@@ -28,12 +28,14 @@ mod phase;
 mod series;
 pub mod spelling;
 mod switches;
+pub mod symbolic;
 mod table;
 mod tape;
 mod tape_code;
 #[cfg(test)]
 mod tests;
 mod trace;
+pub mod typeset;
 mod wide;
 
 pub use builder::Builder;

@@ -70,6 +70,19 @@ const COMPARISONS: [(&[&str], Comparison); 6] = [
     (&["!=", "≠"], Comparison::Unequal),
 ];
 
+impl Comparison {
+    pub(crate) fn sign(self) -> char {
+        match self {
+            Self::Plain(Binary::AtMost) => '≤',
+            Self::Reversed(Binary::AtMost) => '≥',
+            Self::Plain(Binary::Less) => '<',
+            Self::Reversed(_) => '>',
+            Self::Plain(_) => '=',
+            Self::Unequal => '≠',
+        }
+    }
+}
+
 impl<'a> Syntax<'a> {
     /// With `hides_not`, the user has given that word a meaning of their own.
     pub(crate) fn parse(text: &'a str, hides_not: bool) -> Parsed<Self> {

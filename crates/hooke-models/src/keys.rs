@@ -11,7 +11,8 @@ pub(crate) static DAMPING: Key = Key::number(
     "Adds −damping × velocity to each acceleration.",
 )
 .or(0.0)
-.slider(0.0, 5.0);
+.slider(0.0, 5.0)
+.titled("Damping");
 
 /// A key that has one number for both directions, or a list of two.
 pub(crate) fn pair(model: &Section, key: &'static Key) -> Checked<[f64; 2]> {

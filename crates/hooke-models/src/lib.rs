@@ -9,6 +9,7 @@ mod constrained;
 mod equations;
 mod expansion;
 mod facts;
+mod free_body;
 pub mod keys;
 mod kinds;
 pub mod lanes;
@@ -28,6 +29,7 @@ pub mod stepper;
 pub mod theory;
 
 pub use facts::{EnergyForm, Facts, Links};
+pub use free_body::{Force, FreeBody};
 pub use kinds::{KINDS, TangentEquations};
 pub use layout::{Family, Grid, Layout};
 pub use model::{

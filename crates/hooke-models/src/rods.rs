@@ -22,13 +22,16 @@ pub static ANGLES: Key = Key::per_part(
     "From straight down, never wrapped. The list's length is the number of rods.",
 )
 .or(1.0)
-.slider(-TAU / 2.0, TAU / 2.0);
+.slider(-TAU / 2.0, TAU / 2.0)
+.titled("Starting angle of [rod]");
 pub static LENGTHS: Key = Key::per_part("lengths", SIZE, "m", "Of each rod.")
     .or(1.0)
-    .slider(0.1, 3.0);
+    .slider(0.1, 3.0)
+    .titled("Length of [rod]");
 pub static MASSES: Key = Key::per_part("masses", SIZE, "kg", "Of each bob.")
     .or(1.0)
-    .slider(0.1, 10.0);
+    .slider(0.1, 10.0)
+    .titled("Mass of [bob]");
 pub static VELOCITIES: Key = Key::per_part(
     "velocities",
     Any,
@@ -36,10 +39,12 @@ pub static VELOCITIES: Key = Key::per_part(
     "The starting angular velocities.",
 )
 .or(0.0)
-.slider(-10.0, 10.0);
+.slider(-10.0, 10.0)
+.titled("Starting spin of [rod]");
 pub static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls every bob down.")
     .or(9.81)
-    .slider(0.0, 25.0);
+    .slider(0.0, 25.0)
+    .titled("Gravity");
 
 /// The angles, angular velocities, lengths and masses, one after another.
 #[derive(Clone)]
@@ -118,8 +123,13 @@ impl Rods {
 }
 
 pub fn hang(from: Point, length: f64, angle: f64) -> Point {
+    (DVec3::from(from) + length * directions(angle)[0]).into()
+}
+
+/// Along a rod, away from its pivot; and that in which its bob moves as the angle grows.
+pub fn directions(angle: f64) -> [DVec3; 2] {
     let (sin, cos) = angle.sin_cos();
-    (DVec3::from(from) + length * DVec3::new(sin, -cos, 0.0)).into()
+    [DVec3::new(sin, -cos, 0.0), DVec3::new(cos, sin, 0.0)]
 }
 
 /// The angle at which `to` hangs from `from`, in the turn nearest to `near`.

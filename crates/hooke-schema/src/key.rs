@@ -111,6 +111,9 @@ pub struct Key {
     /// It may also be an expression of these: `t`, or a part's place in `x` and `y`.
     pub variables: &'static [&'static str],
     pub help: &'static str,
+    /// Its control's label. A noun in square brackets stands for the part that an item of a list is
+    /// about, and `|` parts the labels of a pair.
+    pub title: &'static str,
 }
 
 impl Key {
@@ -123,6 +126,7 @@ impl Key {
             slider: None,
             variables: &[],
             help,
+            title: name,
         }
     }
 
@@ -169,6 +173,10 @@ impl Key {
             slider: Some([low, high]),
             ..self
         }
+    }
+
+    pub const fn titled(self, title: &'static str) -> Self {
+        Self { title, ..self }
     }
 
     pub const fn of(self, variables: &'static [&'static str]) -> Self {

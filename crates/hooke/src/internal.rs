@@ -3,7 +3,8 @@
 use std::path::Path;
 
 pub use hooke_expr::spelling::suggest;
-pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason};
+pub use hooke_expr::typeset::Math;
+pub use hooke_expr::{Expression, compile_eagerly, invalid_name_reason, words};
 pub use hooke_models::theory::{Cycle, Swing, Theory, Tone};
 pub use hooke_ode::engine::Settings;
 pub use hooke_schema::Attachments;
@@ -14,6 +15,7 @@ pub use hooke_schema::text::{decode as decode_text, read as read_file};
 pub use hooke_simd::allowed_levels;
 
 pub use crate::analysis::{Recorder, SpectrumSearch, Stopwatch};
+pub use crate::derivation::{Derivation, Equation};
 pub use crate::memory::lack as lack_of_memory;
 pub use crate::pacer::Pacer;
 use crate::picture::{Picture, Point};
@@ -22,7 +24,9 @@ pub use crate::scene::plots::{Instrument, MOST_PLOTS, Plot};
 pub use crate::scene::solver::MOST_RACERS;
 pub use crate::scene::view::COLORS;
 use crate::scene::view::View;
-use crate::{Draft, Failure, Fit, Halt, Link, Poincare, Quantity, Scene, SceneError, Simulation};
+use crate::{
+    Draft, Failure, Fit, Halt, Link, Poincare, Quantity, Scene, SceneError, Simulation, Snapshot,
+};
 
 pub fn view(scene: &Scene) -> &View {
     scene.view()
@@ -84,6 +88,44 @@ pub fn draw_as(simulation: &Simulation, state: &[f64], picture: &mut Picture) {
 /// A copy of the present that can be read, drawn and forked, but not advanced or saved.
 pub fn still_copy(simulation: &Simulation) -> Simulation {
     simulation.still_copy()
+}
+
+pub fn bytes(snapshot: &Snapshot) -> usize {
+    snapshot.bytes()
+}
+
+/// The one part of the picture that a quantity is about, if there is one.
+pub fn part_of(simulation: &Simulation, quantity: &Quantity) -> Option<usize> {
+    simulation.part_of(quantity)
+}
+
+/// Whether `Modes` may find any.
+pub fn is_smooth(scene: &Scene) -> bool {
+    scene.model.facts().discontinuity.is_none() && scene.model.extensions().smooth.is_some()
+}
+
+/// Holds it at rest in a mode of its scene, moved by so much from the equilibrium.
+pub fn start_mode(simulation: &mut Simulation, modes: &crate::Modes, index: usize, size: f64) {
+    let (mut state, scene) = (modes.state.clone(), &modes.scene);
+    let shape = state.iter_mut().zip(&modes.modes()[index].shape);
+    shape.for_each(|(position, share)| *position += size * share);
+    scene.return_to_constraints(simulation.time(), &mut state);
+    simulation.edit(|own| own.copy_from_slice(&state[..own.len()]));
+}
+
+/// A draft's text with its changes, which need not be valid until they stand in it.
+pub fn unchecked_text(draft: &Draft) -> Result<String, SceneError> {
+    draft.write()
+}
+
+/// Adds a TOML value to the end of a list.
+pub fn append(draft: &mut Draft, key: &str, value: &str) -> Result<(), SceneError> {
+    draft.append(key, value)
+}
+
+/// Takes out a key, or an item of a list.
+pub fn remove(draft: &mut Draft, key: &str) -> Result<(), SceneError> {
+    draft.remove(key)
 }
 
 /// The key and value that pin a part, or free it.

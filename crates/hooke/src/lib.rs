@@ -24,6 +24,8 @@
 mod analysis;
 mod checkpoint;
 pub mod compare;
+#[allow(missing_docs)]
+mod derivation;
 mod ensemble;
 pub mod export;
 mod find;
@@ -56,7 +58,7 @@ pub use ensemble::{Carry, Ensemble, Outcome, OverTime, Section, Sweep, SweepWarn
 pub use find::{Goal, KeyRange, Search, Solution};
 pub use fit::{Estimate, Fit};
 #[doc(inline)]
-pub use hooke_models::{Energy, catalog::Earthquake, picture};
+pub use hooke_models::{Energy, Force, catalog::Earthquake, picture};
 #[doc(inline)]
 pub use hooke_ode::engine::{Crossing, Halt};
 pub use hooke_ode::{Checkpoint, CheckpointError, ErrorKind, Method, Resumable, Stats};

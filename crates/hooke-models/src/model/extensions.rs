@@ -14,7 +14,7 @@ use crate::keys::StartKey;
 use crate::lanes::Vectorized;
 use crate::picture::{Look, Point, Shape};
 use crate::theory::Theory;
-use crate::{Layout, Model};
+use crate::{FreeBody, Layout, Model};
 
 #[derive(Clone, Copy, Default)]
 pub struct Extensions<'a> {
@@ -49,6 +49,11 @@ pub trait Parts {
     /// The forces on a part, by name.
     fn forces(&self, _part: usize, _t: f64, _y: &[f64]) -> Vec<(&'static str, f64)> {
         Vec::new()
+    }
+
+    /// Empty where it cannot tell.
+    fn free_body(&self, _part: usize, _t: f64, _y: &[f64]) -> FreeBody {
+        FreeBody::default()
     }
 
     /// The forces of its constraints and contacts, each with the part that it acts on.
@@ -148,6 +153,11 @@ pub trait Drives {
     /// This model, with each of them going on from where `old` has it in the state `y`. None if
     /// they do so already.
     fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>>;
+
+    /// The rate at which they do work on it, if it can tell that from the losses.
+    fn power(&self, _t: f64, _y: &[f64]) -> Option<f64> {
+        None
+    }
 
     /// The parts of its equations that repeat in time, as far as it knows them.
     fn cycles(&self, _y: &[f64]) -> Vec<Cycle> {

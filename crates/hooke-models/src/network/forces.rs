@@ -9,7 +9,8 @@ use hooke_ode::{Drag, ErrorKind, Jacobian, Method, SecondOrder};
 use super::grab::PointerGrab;
 use super::rigid::RigidLinks;
 use super::wind::Airflow;
-use super::{Network, StateView, Triple, add_to};
+use super::{Link, Network, StateView, Triple, add_to};
+use crate::FreeBody;
 use crate::constrained::{ActiveSet, Level, Solver};
 
 pub struct NetworkForces {
@@ -81,6 +82,50 @@ pub fn length_and_direction(span: DVec3) -> (f64, DVec3) {
     )
 }
 
+impl Link {
+    /// On its second end.
+    #[inline(always)]
+    fn pull(&self, state: StateView) -> DVec3 {
+        let (length, along) = length_and_direction(self.span(state.x));
+        let drag = if self.damping > 0.0 {
+            self.damping * self.span(state.v).dot(along)
+        } else {
+            0.0
+        };
+        along * (self.stiffness * (length - self.rest) + drag)
+    }
+}
+
+impl Network {
+    /// Without the rigid links. The many links of a cloth are left in the remainder.
+    pub(super) fn forces_on(&self, particle: usize, state: StateView) -> FreeBody {
+        let Some(&mass) = self.masses.get(particle).filter(|_| !self.pinned[particle]) else {
+            return FreeBody::default();
+        };
+        let mut body =
+            FreeBody::of_mass(mass, self.gravity, self.damping, state.v[particle].into());
+        let is_listed = |link: &&Link| link.stiffness.is_finite() && self.triangles.is_empty();
+        for link in self.whole_links(state).filter(is_listed) {
+            let [first, second] = link.ends.map(|end| f64::from(end as usize == particle));
+            body = body.with("spring", (second - first) * link.pull(state));
+        }
+        let has_others = self.has_rigid_links() && self.rigid_links().is_none();
+        let name = match (
+            self.triangles.is_empty() && !has_others,
+            self.obstacles.is_empty(),
+        ) {
+            (true, true) => "other forces",
+            (true, false) => "contact",
+            (false, true) if self.wind.is_none() => "tension",
+            (false, _) => "tension and other forces",
+        };
+        FreeBody {
+            remainder: Some((name, mass)),
+            ..body
+        }
+    }
+}
+
 impl NetworkForces {
     /// Without the rigid links.
     fn free_acceleration(&self, t: f64, q: &[f64], v: &[f64], out: &mut [f64]) {
@@ -92,13 +137,7 @@ impl NetworkForces {
             .whole_links(state)
             .filter(|link| link.stiffness.is_finite())
         {
-            let (length, along) = length_and_direction(link.span(state.x));
-            let drag = if link.damping > 0.0 {
-                link.damping * link.span(state.v).dot(along)
-            } else {
-                0.0
-            };
-            let pull = along * (link.stiffness * (length - link.rest) + drag);
+            let pull = link.pull(state);
             add_to(&mut out[link.ends[0] as usize], -pull);
             add_to(&mut out[link.ends[1] as usize], pull);
         }

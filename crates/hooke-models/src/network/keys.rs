@@ -21,7 +21,8 @@ const MOST_MOVES: usize = 1000;
 
 pub static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls along −y.")
     .or(9.81)
-    .slider(0.0, 25.0);
+    .slider(0.0, 25.0)
+    .titled("Gravity");
 pub static LINK_DAMPING: Key = Key::number(
     "link_damping",
     NotNegative,
@@ -29,7 +30,8 @@ pub static LINK_DAMPING: Key = Key::number(
     "A link also pulls with this × its rate of stretching.",
 )
 .or(0.0)
-.slider(0.0, 1.0);
+.slider(0.0, 1.0)
+.titled("Damping of the links");
 pub static THICKNESS: Key = Key::number(
     "thickness",
     NotNegative,
@@ -44,7 +46,8 @@ pub static TEAR: Key = Key::number(
     "A link breaks past this strain. A rigid one has none, and never does.",
 )
 .or_else("none")
-.slider(0.01, 2.0);
+.slider(0.01, 2.0)
+.titled("Strain that tears");
 
 const fn place(name: &'static str, help: &'static str) -> Key {
     Key {
@@ -57,11 +60,15 @@ const THREE_FORMULAS: Form = Form::Other("three expressions, [x, y, z]");
 
 static HEIGHT: Key = Key::number("height", Any, "m", "Its y.").or(0.0);
 static CENTER: Key = place("center", "Its middle.");
-static RADIUS: Key = Key::number("radius", Positive, "m", "Its size.").slider(0.05, 1.0);
+static RADIUS: Key = Key::number("radius", Positive, "m", "Its size.")
+    .slider(0.05, 1.0)
+    .titled("Radius of [solid]");
 static SIZE: Key = Key::per_part("size", Positive, "m", "Its whole edges, along x, y and z.");
 static FROM: Key = place("from", "One end of its axis.");
 static TO: Key = place("to", "The other end.");
-static THIN_RADIUS: Key = Key::number("radius", Positive, "m", "Its size.").slider(0.005, 0.3);
+static THIN_RADIUS: Key = Key::number("radius", Positive, "m", "Its size.")
+    .slider(0.005, 0.3)
+    .titled("Radius of [solid]");
 static FILE: Key = Key::new(
     "file",
     Form::Other("a file's name"),
@@ -70,7 +77,8 @@ static FILE: Key = Key::new(
 static MESH_CENTER: Key = place("center", "Where the file's origin is put.").or(0.0);
 static FRICTION: Key = Key::number("friction", NotNegative, "", "Coulomb's coefficient.")
     .or(0.3)
-    .slider(0.0, 2.0);
+    .slider(0.0, 2.0)
+    .titled("Friction on [solid]");
 static OFFSET: Key = Key {
     unit: "m",
     ..Key::new(

@@ -247,6 +247,12 @@ impl Parts for NetworkModel {
         self.network.masses.get(part).copied()
     }
 
+    fn free_body(&self, part: usize, t: f64, y: &[f64]) -> crate::FreeBody {
+        let rigid = self.reactions(t, y).into_iter().filter(|own| own.0 == part);
+        let body = self.network.forces_on(part, self.network.parts(y));
+        rigid.fold(body, |body, (_, force)| body.with("tension", force.into()))
+    }
+
     fn reactions(&self, t: f64, y: &[f64]) -> Vec<(usize, Point)> {
         let Some(links) = self.network.rigid_links() else {
             return Vec::new();

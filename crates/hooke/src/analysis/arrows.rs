@@ -1,5 +1,5 @@
 //! The velocity of each part of a picture, and the net force on it, for any model: from the
-//! differences between three pictures a moment apart.
+//! differences between four pictures a moment apart.
 
 use glam::DVec3;
 use hooke_models::picture::{Frame, Picture, Point};
@@ -68,7 +68,8 @@ impl Simulation {
             fork.draw(&mut picture);
             Some(picture.handles)
         };
-        let [Some(first), Some(second), Some(third)] = [0.0, 1.0, 2.0].map(look) else {
+        let [Some(first), Some(second), Some(third), Some(fourth)] = [0.0, 1.0, 2.0, 3.0].map(look)
+        else {
             return Vec::new();
         };
         let magnified = if frame.has_axes {
@@ -77,7 +78,7 @@ impl Simulation {
             frame.stretch.into()
         };
         let arrow = |part: usize| {
-            let [a, b, c] = [&first, &second, &third].map(|handles| {
+            let [a, b, c, d] = [&first, &second, &third, &fourth].map(|handles| {
                 handles
                     .binary_search_by_key(&part, |handle| handle.part)
                     .ok()
@@ -88,9 +89,11 @@ impl Simulation {
                 ((b? - a?) / magnified, (c? - b?) / magnified),
                 self.parts().and_then(|parts| parts.mass(part)),
             );
+            let last = (d? - c?) / magnified;
+            // The second differences are those of one step ahead and of two, and are carried back.
             let (velocity, force) = (
                 (1.5 * early - 0.5 * late) / h,
-                mass.unwrap_or(1.0) * (late - early) / (h * h),
+                mass.unwrap_or(1.0) * (2.0 * (late - early) - (last - late)) / (h * h),
             );
             Some(Arrow {
                 part,

@@ -2,6 +2,7 @@
 
 mod arrows;
 mod drive;
+mod free_body;
 mod late;
 pub mod linear;
 mod lyapunov;

@@ -204,6 +204,22 @@ impl Draft {
         Ok(())
     }
 
+    /// As `unset`, but an item of a list leaves no gap.
+    pub(crate) fn remove(&mut self, key: &str) -> Result<(), SceneError> {
+        if let Some((list, index)) = key.rsplit_once('.')
+            && let Value::List(items) = &mut self.node_mut(list)?.value
+            && let Some(index) = index.parse().ok().filter(|&index| index < items.len())
+        {
+            items.remove(index);
+            return if items.is_empty() {
+                self.unset(list)
+            } else {
+                Ok(())
+            };
+        }
+        self.unset(key)
+    }
+
     /// The number that a key has in its scene, given or by default.
     pub(crate) fn number(&self, scene: &Scene, key: &str) -> Option<f64> {
         let offered = scene.controls().iter().find(|control| control.path == key);

@@ -2,6 +2,7 @@
 
 use hooke_ode::engine::Settings;
 use hooke_schema::key::{Allowed, Form, Key};
+use hooke_schema::node::{Node, Value};
 use hooke_schema::{Checked, Section};
 
 use super::plots::{self, PLOTS, Plot};
@@ -60,6 +61,18 @@ static SIDE_BY_SIDE: Key = Key::new(
     "Each method of a race has a view of its own.",
 )
 .or_else("false");
+static DEGREES: Key = Key::new(
+    "degrees",
+    Form::Flag,
+    "Plots and probes show angles in degrees.",
+)
+.or_else("false");
+static SLIDERS: Key = Key::new(
+    "sliders",
+    Form::Other("a list of keys"),
+    "Those whose controls show when the lab is embedded in a page, or projected.",
+)
+.or_else("none");
 pub static VIEW: Key = Key::new(
     "view",
     Form::Table(&[
@@ -71,6 +84,8 @@ pub static VIEW: Key = Key::new(
         &PLOTS,
         &RACE,
         &SIDE_BY_SIDE,
+        &DEGREES,
+        &SLIDERS,
     ]),
     "How the lab shows the scene.",
 );
@@ -85,6 +100,9 @@ pub struct View {
     pub plots: Vec<Plot>,
     pub race: Vec<Settings>,
     pub is_side_by_side: bool,
+    pub has_degrees: bool,
+    /// A key that the model has no control for is passed over.
+    pub sliders: Vec<String>,
 }
 
 impl View {
@@ -101,7 +119,17 @@ impl View {
         if model.extensions().earthquakes.is_none() {
             view.note_unused(&SKIP_WAITING, "only blocks wait");
         }
+        let slider = |node: &Node| match &node.value {
+            Value::Text(key) => Ok(key.clone()),
+            _ => view.mismatch(&SLIDERS),
+        };
         Ok(Self {
+            sliders: view
+                .list(&SLIDERS)?
+                .iter()
+                .map(slider)
+                .collect::<Checked<_>>()?,
+            has_degrees: view.flag(&DEGREES)?,
             plots: plots::read(&view, resolver, !race.is_empty())?,
             race,
             is_side_by_side: view.flag(&SIDE_BY_SIDE)?,

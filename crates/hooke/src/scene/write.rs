@@ -31,7 +31,7 @@ impl Draft {
         spelt.write()
     }
 
-    fn write(&self) -> Result<String, SceneError> {
+    pub(crate) fn write(&self) -> Result<String, SceneError> {
         let unreadable = |error: &dyn std::fmt::Display| {
             SceneError::new(format!("cannot rewrite {}: {error}", self.name()))
         };

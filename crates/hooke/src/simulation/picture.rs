@@ -69,6 +69,19 @@ impl Simulation {
             .collect()
     }
 
+    pub(crate) fn part_of(&self, quantity: &crate::Quantity) -> Option<usize> {
+        let (layout, parts) = (self.scene.model.layout(), self.parts()?);
+        let [component] = quantity.expression.over_its_components().1[..] else {
+            return None;
+        };
+        // A particle has three positions. Parts that share a component do not own it.
+        let position = component % layout.coordinates;
+        let has_it = |part: usize| parts.components(layout, part).contains(&component);
+        [position, position / 3]
+            .into_iter()
+            .find(|&part| has_it(part) && !has_it(part + 1))
+    }
+
     /// The forces on a part by name, in newtons, where the model can tell them apart.
     pub fn forces(&self, part: usize) -> Vec<(&'static str, f64)> {
         self.parts().map_or_else(Vec::new, |parts| {

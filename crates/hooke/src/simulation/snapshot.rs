@@ -41,6 +41,15 @@ pub struct SimulationState {
     measuring: StepperState,
 }
 
+impl Snapshot {
+    /// About the memory that it takes, beside its scene's.
+    pub(crate) fn bytes(&self) -> usize {
+        let own =
+            postcard::serialize_with_flavor(&self.state, postcard::ser_flavors::Size::default());
+        size_of::<Self>() + own.unwrap_or(0)
+    }
+}
+
 impl Simulation {
     /// Its present. Earthquakes that have not been taken are left out.
     pub fn save(&self) -> Snapshot {

@@ -6,6 +6,7 @@ mod contact;
 mod cost;
 mod defaults;
 mod events;
+mod explanations;
 mod faults;
 mod hamiltonians;
 mod language;

@@ -30,7 +30,8 @@ static STATIC: Key = Key::per_part(
 )
 .of(PLACE)
 .or(1.0)
-.slider(0.0, 20.0);
+.slider(0.0, 20.0)
+.titled("Static friction on [block]");
 static DYNAMIC: Key = Key::per_part(
     "dynamic",
     NotNegative,
@@ -39,7 +40,8 @@ static DYNAMIC: Key = Key::per_part(
 )
 .of(PLACE)
 .or(0.6)
-.slider(0.0, 20.0);
+.slider(0.0, 20.0)
+.titled("Sliding friction on [block]");
 pub static SCATTER: Key = Key::number(
     "scatter",
     Between(0.0, 1.0),
@@ -54,13 +56,16 @@ static DROP: Key = Key::number(
     "The share of `static` lost at once.",
 )
 .or(0.01)
-.slider(0.0, 0.5);
+.slider(0.0, 0.5)
+.titled("Share lost at once");
 static SPEED: Key = Key::number("speed", SIZE, "m/s", "At which the friction has halved.")
     .or(0.5)
-    .slider(0.02, 5.0);
+    .slider(0.02, 5.0)
+    .titled("Speed that halves it");
 static NORMAL: Key = Key::per_part("normal", Positive, "N", "The force on the floor.")
     .of(PLACE)
-    .slider(1.0, 100.0);
+    .slider(1.0, 100.0)
+    .titled("Normal force on [block]");
 static MU0: Key = Key::number(
     "mu0",
     NotNegative,
@@ -70,13 +75,16 @@ static MU0: Key = Key::number(
 .or(0.6);
 static A: Key = Key::per_part("a", Positive, "", "The direct effect of speed.")
     .of(PLACE)
-    .slider(0.001, 0.05);
+    .slider(0.001, 0.05)
+    .titled("Direct effect a of [block]");
 static B: Key = Key::per_part("b", NotNegative, "", "The effect of the contacts' age.")
     .of(PLACE)
-    .slider(0.001, 0.05);
+    .slider(0.001, 0.05)
+    .titled("Ageing effect b of [block]");
 static DC: Key = Key::per_part("dc", SIZE, "m", "The slip that renews the contacts.")
     .of(PLACE)
-    .slider(0.001, 0.1);
+    .slider(0.001, 0.1)
+    .titled("Renewal slip of [block]");
 static V_REF: Key = Key::number("v_ref", SIZE, "m/s", "The reference speed.").or(1e-6);
 static EVOLUTION: Key = Key::new(
     "evolution",
@@ -96,7 +104,8 @@ static EVOLUTION: Key = Key::new(
         ],
     ),
     "How the contacts' age θ changes.",
-);
+)
+.titled("Law of ageing");
 pub static FRICTION: Key = Key::new(
     "friction",
     Form::Choice(
@@ -120,7 +129,8 @@ pub static FRICTION: Key = Key::new(
         ],
     ),
     "The floor's friction.",
-);
+)
+.titled("Law of friction");
 
 pub static SPEED_THRESHOLD: Key = Key::number(
     "speed_threshold",

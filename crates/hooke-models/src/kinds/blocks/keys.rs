@@ -30,7 +30,8 @@ static COUNT: Key = Key::per_part(
     "The blocks in a row, or a sheet's [columns, rows].",
 )
 .or(1.0)
-.slider(1.0, 500.0);
+.slider(1.0, 500.0)
+.titled("Number of blocks|Columns|Rows");
 static SPACING: Key = Key::number(
     "spacing",
     SIZE,
@@ -56,11 +57,13 @@ static ENDS: Key = Key::new(
         ],
     ),
     "How the fault ends.",
-);
+)
+.titled("Ends of the fault");
 static MASS: Key = Key::per_part("mass", SIZE, "kg", "Of each block.")
     .of(PLACE)
     .or(1.0)
-    .slider(0.1, 10.0);
+    .slider(0.1, 10.0)
+    .titled("Mass of [block]");
 static DRIVER_STIFFNESS: Key = Key::per_part(
     "driver_stiffness",
     NotNegative,
@@ -69,7 +72,8 @@ static DRIVER_STIFFNESS: Key = Key::per_part(
 )
 .of(PLACE)
 .or(1.0)
-.slider(0.1, 10.0);
+.slider(0.1, 10.0)
+.titled("Driving spring of [block]");
 static COUPLING: Key = Key::number(
     "coupling",
     NotNegative,
@@ -77,7 +81,8 @@ static COUPLING: Key = Key::number(
     "Of the springs between neighbours.",
 )
 .or(1.0)
-.slider(0.0, 20.0);
+.slider(0.0, 20.0)
+.titled("Springs between blocks");
 static DRIVER_SPEED: Key = Key::number(
     "driver_speed",
     Any,
@@ -86,7 +91,8 @@ static DRIVER_SPEED: Key = Key::number(
 )
 .of(&["t"])
 .or(0.01)
-.slider(1e-6, 1.0);
+.slider(1e-6, 1.0)
+.titled("Speed of the driver");
 pub(super) static POSITION: Key = Key::per_part(
     "position",
     Any,

@@ -253,6 +253,9 @@ impl NamedParameters for Blocks {
     }
 }
 
+/// Of static friction. It is listed among the forces, and is none.
+const LIMIT: &str = "its limit";
+
 impl Parts for Blocks {
     fn mass(&self, part: usize) -> Option<f64> {
         self.springs.masses.get(part).copied()
@@ -260,6 +263,15 @@ impl Parts for Blocks {
 
     fn looks(&self) -> &'static [Look] {
         &[Look::Usual, Look::Stress][..1 + usize::from(self.springs.is_sheet())]
+    }
+
+    /// Along the motion. A sheet is drawn as a map, which has no place for arrows.
+    fn free_body(&self, block: usize, t: f64, y: &[f64]) -> crate::FreeBody {
+        let all = self.forces(block, t, y).into_iter();
+        all.filter(|own| own.0 != LIMIT && !self.springs.is_sheet())
+            .fold(Default::default(), |body, (name, force)| {
+                body.with(name, force * glam::DVec3::X)
+            })
     }
 
     fn forces(&self, block: usize, t: f64, y: &[f64]) -> Vec<(&'static str, f64)> {
@@ -280,10 +292,9 @@ impl Parts for Blocks {
             Friction::RateState(law) => {
                 forces.push(("friction", -law.friction(block, v, y[2 * count + block])))
             }
-            Friction::Sticking(friction) if v == 0.0 => forces.extend([
-                ("static friction", -pull),
-                ("its limit", friction.holding[block]),
-            ]),
+            Friction::Sticking(friction) if v == 0.0 => {
+                forces.extend([("static friction", -pull), (LIMIT, friction.holding[block])])
+            }
             Friction::Sticking(friction) => forces.push((
                 "sliding friction",
                 -friction.sliding[block].copysign(v) * friction.share(v.abs()),
@@ -317,6 +328,12 @@ impl Pose for Blocks {
 }
 
 impl Drives for Blocks {
+    fn power(&self, t: f64, y: &[f64]) -> Option<f64> {
+        let nudge = 1e-7 * t.abs().max(1.0);
+        let travel = self.springs.driver(t + nudge) - self.springs.driver(t);
+        Some(self.load(t, y) * travel / nudge)
+    }
+
     fn going_on_from(&self, old: &dyn Model, t: f64, _y: &[f64]) -> Option<Arc<dyn Model>> {
         let old = &old.as_a::<Self>()?.springs;
         let gap = old.driver(t) - self.springs.driver(t);

@@ -29,7 +29,8 @@ static PARTICLES: Key = Key::per_part(
     "Columns and rows. Particle row·columns + column stands at origin + (column·dx, 0, row·dz).",
 )
 .or(32.0)
-.slider(2.0, 128.0);
+.slider(2.0, 128.0)
+.titled("Particles along a side|Columns|Rows");
 static SIZE: Key = Key::per_part(
     "size",
     EXTENT,
@@ -37,7 +38,8 @@ static SIZE: Key = Key::per_part(
     "Across the columns, and across the rows.",
 )
 .or(1.0)
-.slider(0.2, 3.0);
+.slider(0.2, 3.0)
+.titled("Side|Width|Height");
 static UPRIGHT: Key = Key::new(
     "upright",
     Form::Flag,
@@ -63,7 +65,8 @@ static MASS: Key = Key::number(
     "Of the whole cloth. A grid's particles share it equally, and a mesh's by area.",
 )
 .or(0.2)
-.slider(0.02, 20.0);
+.slider(0.02, 20.0)
+.titled("Mass of the cloth");
 static PINS: Key = Key::new(
     "pins",
     SOME_PARTICLES,
@@ -77,13 +80,16 @@ static STRUCTURAL: Key = Key::number(
     "To the next particle in a row or column.",
 )
 .or(f64::INFINITY)
-.slider(10.0, 1e5);
+.slider(10.0, 1e5)
+.titled("Stretch stiffness");
 static SHEAR: Key = Key::number("shear", Stiffness, "N/m", "Across both diagonals.")
     .or(100.0)
-    .slider(0.01, 1000.0);
+    .slider(0.01, 1000.0)
+    .titled("Shear stiffness");
 static BEND: Key = Key::number("bend", Stiffness, "N/m", "To the next particle but one.")
     .or(1.0)
-    .slider(0.01, 1000.0);
+    .slider(0.01, 1000.0)
+    .titled("Bending stiffness");
 static STIFFNESS: Key = Key::new(
     "stiffness",
     Form::Table(&[&STRUCTURAL, &SHEAR, &BEND]),
@@ -104,7 +110,8 @@ static WIND: Key = Key {
     )
 }
 .or_else("none")
-.slider(-15.0, 15.0);
+.slider(-15.0, 15.0)
+.titled("Wind");
 static GUSTS: Key = Key::number(
     "gusts",
     NotNegative,
@@ -112,7 +119,8 @@ static GUSTS: Key = Key::number(
     "Eddies that the wind carries, as a share of its speed.",
 )
 .or(0.0)
-.slider(0.0, 1.0);
+.slider(0.0, 1.0)
+.titled("Gusts");
 static SELF_COLLISION: Key = Key::new(
     "self_collision",
     Form::Flag,
@@ -126,7 +134,8 @@ static SELF_FRICTION: Key = Key::number(
     "Coulomb's coefficient between its own layers.",
 )
 .or(0.3)
-.slider(0.0, 2.0);
+.slider(0.0, 2.0)
+.titled("Friction on itself");
 
 pub static KIND: Kind = Kind {
     name: "cloth",

@@ -17,9 +17,11 @@ use crate::keys::StartKey;
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::modes::highest_frequency;
 use crate::picture::{Bounds, Picture, Point, Role};
-use crate::rods::{ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, hang};
+use crate::rods::{
+    ANGLES, GRAVITY, LENGTHS, MASSES, Rods, VELOCITIES, angle_toward, directions, hang,
+};
 use crate::stepper::ModelStepper;
-use crate::{Energy, Extent, Facts, Kind, Layout, Mode, Model, Timescales};
+use crate::{Energy, Extent, Facts, FreeBody, Kind, Layout, Mode, Model, Timescales};
 
 /// With more pendulums than this, the springs would be too small to see.
 const MOST_SPRINGS_DRAWN: usize = 24;
@@ -31,7 +33,8 @@ static COUPLING: Key = Key::number(
     "The torque from a neighbour, for each radian between them.",
 )
 .or(0.0)
-.slider(0.0, 20.0);
+.slider(0.0, 20.0)
+.titled("Coupling springs");
 
 pub static KIND: Kind = Kind {
     name: "coupled-pendulums",
@@ -279,6 +282,17 @@ impl Model for Coupled {
 impl Parts for Coupled {
     fn mass(&self, part: usize) -> Option<f64> {
         self.rods.masses().get(part).copied()
+    }
+
+    fn free_body(&self, part: usize, _t: f64, y: &[f64]) -> FreeBody {
+        let (count, [outward, ahead]) = (self.rods.count(), directions(y[part]));
+        let (mass, length) = (self.rods.masses()[part], self.rods.lengths()[part]);
+        let (speed, damping) = (length * y[count + part], self.mechanism.damping);
+        let twist = y[part.saturating_sub(1)] + y[(part + 1).min(count - 1)] - 2.0 * y[part];
+        let tension = mass * (speed * speed / length + self.gravity * y[part].cos());
+        FreeBody::of_mass(mass, self.gravity, damping, speed * ahead)
+            .with("tension", -tension * outward)
+            .with("spring", self.coupling * twist / length * ahead)
     }
 }
 

@@ -21,31 +21,38 @@ use crate::keys::{DAMPING, StartKey, with_value};
 use crate::lanes::{LaneStepper, Member, Vectorized};
 use crate::mechanism::{AnyMechanism, Mechanism};
 use crate::picture::{Bounds, Picture, Point};
-use crate::rods::{GRAVITY, SIZE, angle_toward, draw_stand, hang};
+use crate::rods::{GRAVITY, SIZE, angle_toward, directions, draw_stand, hang};
 use crate::stepper::ModelStepper;
-use crate::{Energy, Extent, Facts, Family, Kind, Layout, Mode, Model, Timescales};
+use crate::{Energy, Extent, Facts, Family, FreeBody, Kind, Layout, Mode, Model, Timescales};
 
 static LENGTH: Key = Key::number("length", SIZE, "m", "Of the spring at rest.")
     .or(1.0)
-    .slider(0.3, 3.0);
+    .slider(0.3, 3.0)
+    .titled("Length of the spring");
 static MASS: Key = Key::number("mass", SIZE, "kg", "Of the bob.")
     .or(1.0)
-    .slider(0.1, 10.0);
+    .slider(0.1, 10.0)
+    .titled("Mass of the bob");
 static STIFFNESS: Key = Key::number("stiffness", NotNegative, "N/m", "Of the spring.")
     .or(40.0)
-    .slider(5.0, 500.0);
+    .slider(5.0, 500.0)
+    .titled("Stiffness of the spring");
 static STRETCH: Key = Key::number("stretch", Any, "m", "Past the rest length, at the start.")
     .or(0.0)
-    .slider(-0.25, 1.5);
+    .slider(-0.25, 1.5)
+    .titled("Starting stretch");
 static ANGLE: Key = Key::number("angle", Any, "rad", "From straight down, at the start.")
     .or(0.0)
-    .slider(-PI, PI);
+    .slider(-PI, PI)
+    .titled("Starting angle");
 static STRETCH_RATE: Key = Key::number("stretch_rate", Any, "m/s", "At the start.")
     .or(0.0)
-    .slider(-5.0, 5.0);
+    .slider(-5.0, 5.0)
+    .titled("Starting rate of stretch");
 static ANGULAR_VELOCITY: Key = Key::number("angular_velocity", Any, "rad/s", "At the start.")
     .or(0.0)
-    .slider(-10.0, 10.0);
+    .slider(-10.0, 10.0)
+    .titled("Starting angular velocity");
 
 pub static KIND: Kind = Kind {
     name: "elastic-pendulum",
@@ -306,6 +313,13 @@ impl Vectorized for Elastic {
 impl Parts for Elastic {
     fn mass(&self, _part: usize) -> Option<f64> {
         Some(self.mass)
+    }
+
+    fn free_body(&self, _part: usize, _t: f64, y: &[f64]) -> FreeBody {
+        let [outward, ahead] = directions(y[1]);
+        let velocity = y[2] * outward + (self.length + y[0]) * y[3] * ahead;
+        FreeBody::of_mass(self.mass, self.gravity, self.mechanism.damping, velocity)
+            .with("spring", -self.stiffness * y[0] * outward)
     }
 
     fn components(&self, _layout: &Layout, _part: usize) -> Vec<usize> {

@@ -14,7 +14,8 @@ use crate::{Energy, Extent, Facts, Family, Kind, Layout, Mode, Model, Timescales
 static MASS: Key = Key::number("mass", Allowed::Positive, "kg", "Of the bob.").or(1.0);
 static STIFFNESS: Key = Key::number("stiffness", Allowed::Positive, "N/m", "Of the spring.")
     .or(10.0)
-    .slider(1.0, 100.0);
+    .slider(1.0, 100.0)
+    .titled("Stiffness of the spring");
 
 pub static KIND: Kind = Kind {
     name: "oscillator",

@@ -20,7 +20,8 @@ static BEADS: Key = Key::per_part(
     "Across: along both sides, or along x and along y.",
 )
 .or(64.0)
-.slider(1.0, 256.0);
+.slider(1.0, 256.0)
+.titled("Beads across|Columns|Rows");
 static SIZE: Key = Key::per_part(
     "size",
     Positive,
@@ -28,7 +29,8 @@ static SIZE: Key = Key::per_part(
     "A square's side, a rectangle's two, or a circle's diameter.",
 )
 .or(1.0)
-.slider(0.1, 4.0);
+.slider(0.1, 4.0)
+.titled("Size across|Width|Depth");
 static SHAPE: Key = Key::new(
     "shape",
     Form::Choice(
@@ -47,13 +49,16 @@ static SHAPE: Key = Key::new(
         ],
     ),
     "That of the rim, which is fixed.",
-);
+)
+.titled("Shape of the rim");
 static TENSION: Key = Key::number("tension", Positive, "N/m", "The pull across a metre.")
     .or(1.0)
-    .slider(0.01, 100.0);
+    .slider(0.01, 100.0)
+    .titled("Tension");
 static DENSITY: Key = Key::number("density", Positive, "kg/m²", "The mass of a square metre.")
     .or(1.0)
-    .slider(0.05, 10.0);
+    .slider(0.05, 10.0)
+    .titled("Mass of a square metre");
 pub(super) static START: Key = Key::per_part("start", Any, "m", "Each bead's starting height.")
     .of(&["x", "y"])
     .or(0.0);

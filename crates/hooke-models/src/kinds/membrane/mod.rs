@@ -241,6 +241,14 @@ impl Parts for Membrane {
         Some(self.mass)
     }
 
+    fn free_body(&self, bead: usize, _t: f64, y: &[f64]) -> crate::FreeBody {
+        let velocity = y[self.skin.beads() + bead] * glam::DVec3::Y;
+        crate::FreeBody {
+            remainder: Some(("tension", self.mass)),
+            ..crate::FreeBody::of_mass(self.mass, 0.0, self.skin.damping, velocity)
+        }
+    }
+
     fn magnification(&self) -> f64 {
         magnification(self.swing, self.smaller_side())
     }

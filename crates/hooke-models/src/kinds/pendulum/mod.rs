@@ -1,6 +1,7 @@
 //! A chain of pendulums, each hanging from the one before.
 
 mod equations;
+mod forces;
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -23,11 +24,14 @@ use crate::rods::{
 };
 use crate::stepper::ModelStepper;
 use crate::theory::{Swing, Theory};
-use crate::{Energy, Extent, Facts, Kind, Layout, Mode, Model, Timescales};
+use crate::{Energy, Extent, Facts, FreeBody, Kind, Layout, Mode, Model, Timescales};
 
-static TORQUE: Key = Key::number("torque", Any, "N·m", "The torque's amplitude.").slider(0.0, 20.0);
-static FREQUENCY: Key =
-    Key::number("frequency", NotNegative, "Hz", "Cycles a second.").slider(0.0, 2.0);
+static TORQUE: Key = Key::number("torque", Any, "N·m", "The torque's amplitude.")
+    .slider(0.0, 20.0)
+    .titled("Torque of the drive");
+static FREQUENCY: Key = Key::number("frequency", NotNegative, "Hz", "Cycles a second.")
+    .slider(0.0, 2.0)
+    .titled("Frequency of the drive");
 static DRIVE: Key = Key::new(
     "drive",
     Form::Table(&[&TORQUE, &FREQUENCY]),
@@ -262,6 +266,10 @@ impl Parts for Pendulum {
         self.rods.masses().get(part).copied()
     }
 
+    fn free_body(&self, part: usize, t: f64, y: &[f64]) -> FreeBody {
+        self.forces_on(part, t, y)
+    }
+
     fn tracers(&self, _t: f64, y: &[f64]) -> Vec<Point> {
         Vec::from_iter(self.bobs(y).last())
     }
@@ -299,6 +307,10 @@ impl Pose for Pendulum {
 }
 
 impl Drives for Pendulum {
+    fn power(&self, t: f64, y: &[f64]) -> Option<f64> {
+        Some(self.torque(t) * y[self.rods.count()])
+    }
+
     fn cycles(&self, _y: &[f64]) -> Vec<Cycle> {
         let (period, is_sawtooth) = (std::f64::consts::TAU / self.drive.omega.abs(), false);
         Vec::from_iter(period.is_finite().then_some(Cycle {

@@ -140,7 +140,7 @@ impl Chain {
     }
 
     #[inline]
-    fn tension(&self, rise: f64) -> f64 {
+    pub fn tension(&self, rise: f64) -> f64 {
         rise * (1.0 + rise * (self.alpha + self.beta * rise))
     }
 

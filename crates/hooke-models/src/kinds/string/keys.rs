@@ -22,10 +22,12 @@ static BEADS: Key = Key::number(
     "The moving beads.",
 )
 .or(100.0)
-.slider(1.0, 2000.0);
+.slider(1.0, 2000.0)
+.titled("Number of beads");
 static LENGTH: Key = Key::number("length", Positive, "m", "From end to end.")
     .or(1.0)
-    .slider(0.2, 10.0);
+    .slider(0.2, 10.0)
+    .titled("Length");
 static DENSITY: Key = Key::per_part(
     "density",
     Positive,
@@ -34,10 +36,12 @@ static DENSITY: Key = Key::per_part(
 )
 .of(&["x"])
 .or(0.05)
-.slider(0.005, 1.0);
+.slider(0.005, 1.0)
+.titled("Density at [bead]");
 static BENDING: Key = Key::number("bending", NotNegative, "N·m²", "The bending stiffness, EI.")
     .or(0.0)
-    .slider(0.0, 0.002);
+    .slider(0.0, 0.002)
+    .titled("Bending stiffness");
 static ALPHA: Key = Key::number(
     "alpha",
     Any,
@@ -45,26 +49,33 @@ static ALPHA: Key = Key::number(
     "A link of slope s pulls with tension·(s + alpha·s² + beta·s³).",
 )
 .or(0.0)
-.slider(-1.0, 1.0);
+.slider(-1.0, 1.0)
+.titled("Quadratic term α");
 static BETA: Key = Key::number("beta", Any, "", "See `alpha`.")
     .or(0.0)
-    .slider(0.0, 10.0);
+    .slider(0.0, 10.0)
+    .titled("Cubic term β");
 static TENSION: Key = Key::number("tension", Positive, "N", "The pull along the string.")
     .or(1.0)
-    .slider(0.01, 100.0);
+    .slider(0.01, 100.0)
+    .titled("Tension");
 static GRAVITY: Key = Key::number("gravity", Any, "m/s²", "Pulls every bead down.")
     .or(0.0)
-    .slider(0.0, 20.0);
+    .slider(0.0, 20.0)
+    .titled("Gravity");
 
 static AMPLITUDE: Key = Key::number("amplitude", Any, "m", "How far the end moves.")
     .or(0.05)
-    .slider(-0.2, 0.2);
+    .slider(-0.2, 0.2)
+    .titled("Amplitude");
 static FREQUENCY: Key = Key::number("frequency", Positive, "Hz", "Cycles a second.")
     .or(1.0)
-    .slider(0.1, 20.0);
+    .slider(0.1, 20.0)
+    .titled("Frequency");
 static DURATION: Key = Key::number("width", Positive, "s", "How long the pulse lasts.")
     .or(0.1)
-    .slider(0.02, 1.0);
+    .slider(0.02, 1.0)
+    .titled("Length of the pulse");
 static ENDS: Form = Form::Choice(
     "drive",
     &[
@@ -95,8 +106,8 @@ static ENDS: Form = Form::Choice(
         },
     ],
 );
-static LEFT: Key = Key::new("left", ENDS, "The end at x = 0.");
-static RIGHT: Key = Key::new("right", ENDS, "The end at x = length.");
+static LEFT: Key = Key::new("left", ENDS, "The end at x = 0.").titled("Left end");
+static RIGHT: Key = Key::new("right", ENDS, "The end at x = length.").titled("Right end");
 
 static AT: Key = Key::number(
     "at",
@@ -105,16 +116,20 @@ static AT: Key = Key::number(
     "Where, as a share of the length.",
 )
 .or(0.5)
-.slider(0.02, 0.98);
+.slider(0.02, 0.98)
+.titled("Place along it");
 static HEIGHT: Key = Key::number("height", Any, "m", "How high.")
     .or(0.1)
-    .slider(-0.5, 0.5);
+    .slider(-0.5, 0.5)
+    .titled("Height");
 static NUMBER: Key = Key::number("number", Whole(1, 100_000_000), "", "Half waves.")
     .or(1.0)
-    .slider(1.0, 20.0);
+    .slider(1.0, 20.0)
+    .titled("Half waves");
 static WIDTH: Key = Key::number("width", Positive, "", "As a share of the length.")
     .or(0.05)
-    .slider(0.01, 0.3);
+    .slider(0.01, 0.3)
+    .titled("Width");
 pub(super) static START: Key = Key::new(
     "start",
     Form::Choice(
@@ -143,7 +158,8 @@ pub(super) static START: Key = Key::new(
         ],
     ),
     "The starting shape.",
-);
+)
+.titled("Starting shape");
 pub(super) static POSITION: Key = Key::per_part(
     "position",
     Any,

@@ -14,6 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use chain::Chain;
 use end::End;
+use glam::DVec3;
 use hooke_ode::engine::{Settings, SystemStepper};
 use hooke_ode::{ErrorKind, Method, System};
 pub use keys::KIND;
@@ -28,7 +29,7 @@ use crate::lattice::sum_of_pairs;
 use crate::picture::{Picture, Point, magnification};
 use crate::stepper::ModelStepper;
 use crate::theory::Theory;
-use crate::{Energy, Extent, Facts, Layout, Model, Timescales};
+use crate::{Energy, Extent, Facts, FreeBody, Layout, Model, Timescales};
 
 #[derive(Clone)]
 struct TautString {
@@ -148,6 +149,24 @@ impl Parts for TautString {
         Some(self.mass * self.chain.mass_share(part))
     }
 
+    /// A link pulls sideways with the whole tension, whatever its slope.
+    fn free_body(&self, bead: usize, t: f64, y: &[f64]) -> FreeBody {
+        let (chain, unit) = (&self.chain, self.mass * self.chain.stiffness);
+        let (ends, spacing) = (chain.end_heights(t), self.length / (chain.beads + 1) as f64);
+        let [left, right] = [bead, bead + 1].map(|link| chain.tension(chain.rise(link, y, ends)));
+        let (mass, velocity) = (self.mass * chain.mass_share(bead), y[chain.beads + bead]);
+        let bending = f64::from(chain.bending != 0.0) * (chain.force(bead, y, ends) - right + left);
+        FreeBody::of_mass(
+            mass,
+            chain.gravity,
+            chain.drag_rate(bead),
+            velocity * DVec3::Y,
+        )
+        .with("tension", -unit * DVec3::new(spacing, left, 0.0))
+        .with("tension", unit * DVec3::new(spacing, right, 0.0))
+        .with("bending", unit * bending * DVec3::Y)
+    }
+
     fn magnification(&self) -> f64 {
         magnification(self.swing + self.sag().abs(), self.length)
     }
@@ -190,6 +209,13 @@ impl Pose for TautString {
 }
 
 impl Drives for TautString {
+    /// The ends work on it by moving, while the beads stand.
+    fn power(&self, t: f64, y: &[f64]) -> Option<f64> {
+        let nudge = 1e-3 / self.chain.stiffness.sqrt();
+        let [ahead, behind] = [nudge, -nudge].map(|own| self.energy(t + own, y).potential);
+        Some((ahead - behind) / (2.0 * nudge))
+    }
+
     fn going_on_from(&self, old: &dyn Model, t: f64, y: &[f64]) -> Option<Arc<dyn Model>> {
         let old = &old.as_a::<Self>()?.chain;
         let handovers = [0, 1].map(|side| self.chain.handover(side, old, t, y));

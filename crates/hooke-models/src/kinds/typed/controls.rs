@@ -7,7 +7,8 @@ use hooke_schema::{Checked, Section};
 
 use super::Formalism;
 use super::keys::{
-    BODIES, CONSTRAINTS, CONTACTS, DEFINE, FORCES, GAP, NAME, PATH, PLACE, RATES, SLIP,
+    ANGLE, BODIES, CONSTRAINTS, CONTACTS, DEFINE, FORCES, GAP, NAME, PATH, PLACE, RADIUS, RATES,
+    SHAPE, SLIP,
 };
 use super::look::Drawing;
 
@@ -77,14 +78,17 @@ pub fn offer_equations(model: &Section, formalism: Formalism) -> Checked<()> {
 
 pub fn offer_drawing(model: &Section, drawing: &Drawing) -> Checked<()> {
     for (index, body) in model.tables(&BODIES)?.iter().enumerate() {
-        for key in PLACE.iter().filter(|key| body.has(key)) {
-            offer_formula(
-                body,
-                &BODIES,
-                key.name,
-                format!("{} of {index}", key.name),
-                "",
-            );
+        let shape = body
+            .text(&SHAPE)?
+            .filter(|&own| own != "none")
+            .unwrap_or("body");
+        for key in PLACE
+            .iter()
+            .chain([&RADIUS, &ANGLE])
+            .filter(|key| body.has(key))
+        {
+            let label = format!("{} of {shape} {}", key.name, index + 1);
+            offer_formula(body, &BODIES, key.name, label, "");
         }
     }
     if drawing.is_path {

@@ -46,6 +46,10 @@ impl Typed {
 }
 
 impl Drives for Typed {
+    fn power(&self, t: f64, y: &[f64]) -> Option<f64> {
+        self.drive_power(t, y)
+    }
+
     fn given_start(&self) -> Option<u64> {
         Some(self.given_start)
     }

@@ -120,9 +120,10 @@ pub static LINK: Key = Key::new(
 .or_else("rod");
 pub static SHAPE: Key = Key::new(
     "shape",
-    Form::Word(&["ball", "box", "cylinder", "cone", "pivot", "none"]),
-    "A ball at the end of a chain leaves a trail. A cylinder lies along its own z, and a cone \
-     widens along it.",
+    Form::Word(&["ball", "box", "cylinder", "cone", "pivot", "none", "wheel", "ring", "wall", "curve"]),
+    "A ball at the end of a chain leaves a trail. A cylinder lies along its own z, a cone widens \
+     along it, and a wheel or a ring stands across it. A curve's place is a function of `s`, from 0 \
+     to 1. No link leads to a ring, a wall or a curve.",
 )
 .or_else("ball; with `sides`, box");
 pub static SIZE: Key = Key::number(
@@ -150,6 +151,12 @@ pub static ROTATION: Key = Key::new(
     "Euler's angles, about z, the new x and the new z; or a quaternion, with its scalar first.",
 )
 .or_else("none");
+pub static ANGLE: Key = Key::new(
+    "angle",
+    EXPRESSION,
+    "How far it has turned about z, anticlockwise, in place of `rotation`.",
+)
+.or_else("none");
 pub static UP: Key = Key::new(
     "up",
     Form::Word(&["y", "z"]),
@@ -159,7 +166,7 @@ pub static UP: Key = Key::new(
 pub static BODIES: Key = Key::new(
     "bodies",
     Form::Tables(&[
-        &PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE, &RADIUS, &SIDES, &ROTATION,
+        &PLACE[0], &PLACE[1], &PLACE[2], &LINK, &SHAPE, &SIZE, &RADIUS, &SIDES, &ROTATION, &ANGLE,
     ]),
     "What the lab draws. One with an index stands for a family. They have no effect on the motion.",
 );

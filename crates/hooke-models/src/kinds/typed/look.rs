@@ -182,11 +182,38 @@ impl Drawing {
         self.leaves_trails
     }
 
+    /// Whether a part may have a mass.
+    pub fn is_body(&self, part: usize) -> bool {
+        matches!(
+            self.bodies[part].shape,
+            BodyShape::Solid(_) | BodyShape::Wheel
+        )
+    }
+
+    pub fn turns(&self, part: usize) -> bool {
+        self.bodies[part].turns()
+    }
+
+    /// The bodies that links can join, from this part on.
+    fn chain(&self, first: usize) -> impl Iterator<Item = &Body> {
+        self.bodies[first..]
+            .iter()
+            .filter(|body| !body.shape.is_scenery())
+    }
+
+    /// The rods and springs that end at a part.
+    pub fn links_at(&self, part: usize) -> Vec<Connector> {
+        let links = self.chain(part).take(2).map(|body| body.link);
+        links
+            .filter(|link| matches!(link, Connector::Rod | Connector::Spring))
+            .collect()
+    }
+
     /// Of all the bodies' places, those of the balls that nothing hangs from.
     pub fn tracers(&self, places: Vec<Point>) -> Vec<Point> {
         let is_last = |index: usize| {
-            self.bodies
-                .get(index + 1)
+            self.chain(index + 1)
+                .next()
                 .is_none_or(|next| next.link == Connector::None)
         };
         let leaves_trail = |index: usize| self.bodies[index].shape == BALL && is_last(index);
@@ -201,13 +228,16 @@ impl Drawing {
     pub fn draw(&self, places: &[Point], solids: &[f64], picture: &mut Picture) {
         let frame = picture.frame;
         let shown = self
-            .bodies
-            .iter()
+            .chain(0)
             .filter(|body| body.shape != BodyShape::None)
             .count();
         let crowding = (4.0 / shown as f64).min(1.0).sqrt();
         let (usual, mut from) = (USUAL_RADIUS * frame.size() * crowding, [0.0; 3]);
-        if self.bodies[0].link != Connector::None {
+        if self
+            .chain(0)
+            .next()
+            .is_some_and(|first| first.link != Connector::None)
+        {
             picture.sphere(from, 0.4 * usual, Role::Support);
         }
         for (part, (body, &place)) in self.bodies.iter().zip(places).enumerate() {
@@ -224,13 +254,18 @@ impl Drawing {
                 ),
                 Connector::Spring => picture.spring(from, at, 12, 0.55 * usual),
                 Connector::Track => {
+                    let from = if body.shape.is_scenery() {
+                        places[part - 1]
+                    } else {
+                        from
+                    };
                     picture.rod(from, at, TRACK_RADIUS * frame.size(), Role::Support)
                 }
                 Connector::None => {}
             }
             let radius = usual;
             body.draw(Handle { part, at, radius }, (solids, self.up), picture);
-            from = at;
+            from = if body.shape.is_scenery() { from } else { at };
         }
         self.axes
             .iter()

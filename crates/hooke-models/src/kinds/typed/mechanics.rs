@@ -19,6 +19,8 @@ use crate::keys::start_time;
 pub struct Mechanics {
     /// The Lagrangian and the energy.
     pub energies: Formulas,
+    /// Those of `model.forces`.
+    pub applied: Formulas,
     /// Whether anything can feed it energy.
     pub is_driven: bool,
     pub has_constant_mass: bool,
@@ -52,7 +54,8 @@ impl Mechanics {
             held.add(&mut graph, &builder.formulas(&places), true)[0],
             held.has_jumps,
         );
-        let forces = held.add(&mut graph, &builder.formulas(forces), true);
+        let applied = builder.formulas(forces);
+        let forces = held.add(&mut graph, &applied, true);
         let lagrange = Lagrange::new(&mut graph, lagrangian, &forces);
         let rows = Rows::read(
             model,
@@ -78,6 +81,7 @@ impl Mechanics {
                 .released(&graph, &lagrange.right_sides)
                 .reads_state(forces.len()..2 * forces.len()),
             energies,
+            applied,
             rows,
             has_jumps,
             indefinite: OnceLock::new(),

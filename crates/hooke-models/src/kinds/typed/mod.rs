@@ -11,6 +11,7 @@ mod drives;
 mod dynamics;
 mod expansion;
 mod family;
+mod free_body;
 mod hamilton;
 mod interpreter;
 mod jump;
@@ -53,7 +54,7 @@ use crate::extensions::{DataFile, Extensions, NamedParameters, Parts, Pose, Smoo
 use crate::keys::{StartKey, with_value, with_values};
 use crate::picture::{Picture, Point};
 use crate::stepper::ModelStepper;
-use crate::{Energy, EnergyForm, Extent, Facts, Kind, Layout, Model, Timescales};
+use crate::{Energy, EnergyForm, Extent, Facts, FreeBody, Kind, Layout, Model, Timescales};
 
 pub static ODE: Kind = Kind {
     name: "ode",
@@ -337,7 +338,12 @@ impl Parts for Typed {
     }
 
     fn reactions(&self, t: f64, y: &[f64]) -> Vec<(usize, Point)> {
-        self.place_reactions(t, y).unwrap_or_default()
+        let all = self.row_forces(t, y).into_iter().flatten();
+        all.map(|(_, part, force)| (part, force.into())).collect()
+    }
+
+    fn free_body(&self, part: usize, t: f64, y: &[f64]) -> FreeBody {
+        self.forces_on(part, t, y).unwrap_or_default()
     }
 
     fn tracers(&self, t: f64, y: &[f64]) -> Vec<Point> {

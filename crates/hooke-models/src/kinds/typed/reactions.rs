@@ -8,7 +8,6 @@ use glam::{DMat3, DVec3};
 
 use super::Typed;
 use crate::Model;
-use crate::picture::Point;
 
 /// The slopes take an evaluation of the picture for each.
 const MOST_COORDINATES: usize = 400;
@@ -16,16 +15,14 @@ const NUDGE: f64 = 1e-7;
 /// The share of a force's square that may be left over.
 const MISFIT: f64 = 1e-8;
 
+/// For each body, the coordinates that move it, each with ∂r/∂q.
+pub type Slopes = Vec<Vec<(usize, DVec3)>>;
+
 impl Typed {
-    pub(super) fn place_reactions(&self, t: f64, y: &[f64]) -> Option<Vec<(usize, Point)>> {
-        let (motion, drawing) = (&self.compiled.motion, &self.program.drawing);
-        let structure = motion.extras().structure.as_ref()?;
-        if !drawing.axes.is_empty() || structure.coordinates > MOST_COORDINATES {
-            return None;
-        }
+    pub(super) fn slopes(&self, t: f64, y: &[f64]) -> Slopes {
         let (places, mut moved) = (self.places(t, y), y.to_vec());
         let mut slopes = vec![Vec::new(); places.len()];
-        for i in 0..structure.coordinates {
+        for i in 0..self.layout().coordinates {
             let nudge = NUDGE * y[i].abs().max(1.0);
             moved[i] += nudge;
             for ((own, there), &here) in slopes.iter_mut().zip(self.places(t, &moved)).zip(&places)
@@ -36,27 +33,42 @@ impl Typed {
             }
             moved[i] = y[i];
         }
-        let (terms, mut found) = (motion.formulas.evaluate(t, y, &self.values(y)), Vec::new());
+        slopes
+    }
+
+    /// Each with its row, and the part that it acts on.
+    pub(super) fn row_forces(&self, t: f64, y: &[f64]) -> Option<Vec<(usize, usize, DVec3)>> {
+        let (motion, drawing) = (&self.compiled.motion, &self.program.drawing);
+        let structure = motion.extras().structure.as_ref()?;
+        if !drawing.axes.is_empty() || structure.coordinates > MOST_COORDINATES {
+            return None;
+        }
+        let (slopes, mut found) = (self.slopes(t, y), Vec::new());
+        let terms = motion.formulas.evaluate(t, y, &self.values(y));
         let multipliers = &y[self.layout().dimension() + self.program.set.len()..];
         for (row, &multiplier) in multipliers.iter().enumerate().filter(|own| *own.1 != 0.0) {
             let gradient: Vec<_> = structure
                 .gradient(row, structure.terms(&terms).gradients)
                 .collect();
-            let fits: Vec<_> = slopes
-                .iter()
-                .enumerate()
-                .filter_map(|(part, own)| Some((part, fit(own, &gradient)?)))
-                .collect();
-            let whole = fits.iter().find(|own| own.1.1);
-            let chosen = whole.map_or(&fits[..], std::slice::from_ref);
-            found.extend(
-                chosen
-                    .iter()
-                    .map(|&(part, (force, _))| (part, (multiplier * force).into())),
-            );
+            let placed = place(&slopes, &gradient).into_iter();
+            found.extend(placed.map(|(part, force)| (row, part, multiplier * force)));
         }
         Some(found)
     }
+}
+
+/// The forces on bodies that give a generalised force.
+pub fn place(slopes: &Slopes, gradient: &[(usize, f64)]) -> Vec<(usize, DVec3)> {
+    let fits = slopes.iter().enumerate();
+    let fits: Vec<_> = fits
+        .filter_map(|(part, own)| Some((part, fit(own, gradient)?)))
+        .collect();
+    let whole = fits.iter().find(|own| own.1.1);
+    let chosen = whole.map_or(&fits[..], std::slice::from_ref);
+    chosen
+        .iter()
+        .map(|&(part, (force, _))| (part, force))
+        .collect()
 }
 
 /// The force that gives a gradient on a body's coordinates, if one does, and whether that is all of
