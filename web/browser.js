@@ -3,12 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { basename, extname } from "node:path";
+import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 
 import { chromium } from "playwright-core";
 
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".wasm": "application/wasm" };
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".webp": "image/webp", ".wasm": "application/wasm" };
 const SOFTWARE = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 export const WEBGPU = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-features=Vulkan", "--use-vulkan=swiftshader"];
 
@@ -19,7 +19,8 @@ export function hooke(...words) {
 }
 
 async function serve(request, response) {
-  const name = basename(new URL(request.url, "http://localhost").pathname) || "index.html";
+  // A URL's path has no dots left that could lead out of the folder.
+  const name = new URL(request.url, "http://localhost").pathname.slice(1) || "index.html";
   const body = await readFile(new URL(`dist/${name}`, import.meta.url)).catch(() => null);
   response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(name)] ?? "text/plain" }).end(body);
 }

@@ -48,14 +48,18 @@ export function showAddress(fragment, isNew) {
   }
 }
 
-/** Returns whether it could. If not, the link is shown, to be copied by hand. */
-export async function copyLink(link) {
+export function showTitle(title) {
+  document.title = title;
+}
+
+/** Returns whether it could. If not, the text is shown, to be copied by hand. */
+export async function copy(text) {
   try {
-    await navigator.clipboard.writeText(link);
+    await navigator.clipboard.writeText(text);
     return true;
   } catch {
     const field = document.getElementById("link");
-    field.value = link;
+    field.value = text;
     document.getElementById("sharing").showModal();
     field.select();
     return false;

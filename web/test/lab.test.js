@@ -121,7 +121,7 @@ inLab("a copied link opens the changed scene, and the desktop opens it too", lin
 
 inLab("a bad link gets a message and a working lab, and a scene's text stays text", "#v=1&scene=AAAA", {}, async ({ page, until }) => {
   await until((lab) => lab.notice?.includes("damaged") && lab.time > 0.2);
-  for (const [text, cause] of [[" ".repeat(5e6), "too large"], ["model = { kind = 'string', beads = 1e8 }", "model.beads"]]) {
+  for (const [text, cause] of [[" ".repeat(5e6), "too large"], ["model = { kind = 'string', beads = 1e8 }", "beads"]]) {
     await follow(page, linkTo(text));
     await until((lab) => lab.notice?.includes(cause) && lab.title === "Plucked string");
   }
@@ -233,6 +233,15 @@ inLab("a change outlasts a reload, another scene and Back", "#v=1&example=double
   await page.goBack();
   await until((lab) => lab.text === text);
   assert.ok(await page.evaluate((text) => Object.values(localStorage)[0].endsWith(text), text));
+});
+
+inLab("the tab names the scene, and the manual is part of the site", "#v=1&example=lorenz", {}, async ({ page, until }) => {
+  const { title } = await until((lab) => lab.title.includes("Lorenz"));
+  await page.waitForFunction((title) => document.title === `${title} – Hooke`, title);
+  await page.goto(`${browser.site}manual/index.html`);
+  await page.getByRole("link", { name: "Instruments" }).click();
+  await page.getByRole("heading", { name: "Free-body diagrams" }).waitFor();
+  await page.waitForFunction(() => document.images.length > 0 && [...document.images].every((image) => image.naturalWidth > 0));
 });
 
 const withoutClipboard = { prepare: () => delete Navigator.prototype.clipboard };

@@ -68,6 +68,11 @@ impl Camera {
         (self.expected[1] - self.expected[0]).max_element()
     }
 
+    pub fn is_flat(&self) -> bool {
+        let [width, height, depth] = (self.expected[1] - self.expected[0]).to_array();
+        depth < 0.3 * width.min(height) || depth == 0.0
+    }
+
     /// The height of the ground: just under all that is framed.
     pub fn ground(&self) -> f64 {
         self.framed[0].y

@@ -186,6 +186,16 @@ impl Host for Desktop {
         std::env::var("HOOKE_SITE").unwrap_or_else(|_| SITE.to_owned())
     }
 
+    fn open_page(&self, address: String, sender: MessageSender) {
+        let cure = "The manual is also the folder docs of Hooke's source.";
+        sender.send(match open::that_detached(&address) {
+            Ok(()) => HostMessage::Notice(format!("Opened {address} in your browser. {cure}")),
+            Err(why) => {
+                HostMessage::Error(format!("No browser would open {address}: {why}. {cure}"))
+            }
+        });
+    }
+
     fn keep(&self, name: &str, text: &str) -> Result<(), String> {
         let folder = folder_of_changes().ok_or("there is no home folder")?;
         std::fs::create_dir_all(&folder)

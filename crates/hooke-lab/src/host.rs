@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
-use eframe::egui::{Context, DroppedFileHandle};
+use eframe::egui::{Context, DroppedFileHandle, OpenUrl, ViewportCommand};
 use hooke::{Link, SceneError};
 
 pub enum HostMessage {
@@ -62,9 +62,18 @@ pub trait Host {
     /// Shows this fragment in the address bar, if there is one.
     fn show_address(&self, _fragment: &str, _address: Address) {}
 
-    /// Puts a link on the clipboard, and sends the notice if it could.
-    fn copy_link(&self, link: String, notice: String, sender: MessageSender) {
-        sender.context.copy_text(link);
+    /// Of the window, or the browser's tab.
+    fn show_title(&self, context: &Context, title: &str) {
+        context.send_viewport_cmd(ViewportCommand::Title(title.to_owned()));
+    }
+
+    fn open_page(&self, address: String, sender: MessageSender) {
+        sender.context.open_url(OpenUrl::new_tab(address));
+    }
+
+    /// Puts a text on the clipboard, and sends the notice if it could.
+    fn copy(&self, text: String, notice: String, sender: MessageSender) {
+        sender.context.copy_text(text);
         sender.send(HostMessage::Notice(notice));
     }
 

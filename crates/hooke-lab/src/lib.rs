@@ -17,6 +17,8 @@ mod document;
 mod film;
 #[allow(missing_docs)]
 mod host;
+mod keyboard;
+mod methods;
 mod panels;
 mod recent;
 mod render;
@@ -24,8 +26,11 @@ mod session;
 #[cfg(not(target_family = "wasm"))]
 mod speaker;
 mod stage;
+mod templates;
+mod terms;
 mod theme;
 mod versions;
+mod words;
 
 #[cfg(not(target_family = "wasm"))]
 pub use desktop::{Error, open};

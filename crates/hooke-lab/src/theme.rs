@@ -104,6 +104,7 @@ pub fn install(context: &egui::Context) {
             style.spacing.item_spacing = egui::vec2(8.0, 6.0);
             style.spacing.button_padding = egui::vec2(8.0, 3.0);
             style.spacing.combo_height = 560.0;
+            style.spacing.default_area_size.y = 760.0;
             for (kind, font) in &mut style.text_styles {
                 font.size = match kind {
                     egui::TextStyle::Heading => 19.0,

@@ -13,12 +13,14 @@ pub struct Versions {
     later: Vec<String>,
     /// As it was opened or last saved.
     saved: Option<String>,
+    original: String,
 }
 
 impl Versions {
     pub fn new(text: String, is_saved: bool) -> Self {
         Self {
             saved: is_saved.then(|| text.clone()),
+            original: text.clone(),
             present: Some(text),
             ..Self::default()
         }
@@ -34,6 +36,17 @@ impl Versions {
             .as_ref()
             .or(self.earlier.front())
             .map_or(self.text(), String::as_str)
+    }
+
+    /// For one that was changed before it was opened.
+    pub fn with_original(self, original: Option<&str>) -> Self {
+        let original = original.map_or(self.original, str::to_owned);
+        Self { original, ..self }
+    }
+
+    /// None while the text is that.
+    pub fn original(&self) -> Option<&str> {
+        Some(&*self.original).filter(|own| *own != self.text())
     }
 
     pub fn is_unread(&self) -> bool {

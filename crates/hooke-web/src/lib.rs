@@ -17,7 +17,8 @@ extern "C" {
     async fn play(wav: Box<[u8]>) -> JsValue;
     fn site() -> String;
     fn showAddress(fragment: &str, is_new: bool);
-    async fn copyLink(link: &str) -> JsValue;
+    fn showTitle(title: &str);
+    async fn copy(text: &str) -> JsValue;
     fn keep(name: &str, text: &str) -> Option<String>;
     fn forget(name: &str);
     fn kept() -> String;
@@ -69,9 +70,13 @@ impl Host for Browser {
         showAddress(fragment, address == Address::New);
     }
 
-    fn copy_link(&self, link: String, notice: String, sender: MessageSender) {
+    fn show_title(&self, _context: &Context, title: &str) {
+        showTitle(title);
+    }
+
+    fn copy(&self, text: String, notice: String, sender: MessageSender) {
         wasm_bindgen_futures::spawn_local(async move {
-            if copyLink(&link).await.is_truthy() {
+            if copy(&text).await.is_truthy() {
                 sender.send(HostMessage::Notice(notice));
             }
         });

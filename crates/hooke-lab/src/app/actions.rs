@@ -5,6 +5,7 @@ use hooke::SceneError;
 
 use super::{Lab, MOST_BUDGET, Notice};
 use crate::panels::Action;
+use crate::panels::embedding::Embedding;
 
 const NOTICE_SECONDS: f64 = 5.0;
 const PROJECTOR_ZOOM: f32 = 1.4;
@@ -74,10 +75,21 @@ impl Lab {
 
     /// What leaves the scene, or reads its text, first takes in all that has been done to it.
     pub(super) fn act(&mut self, context: &Context, action: Action) {
-        use Action::{CopyLink, Open, OpenInLab, Redo, Reopen, Save, SaveAs, Undo};
+        use Action::{
+            CopyLink, Embed, New, Open, OpenInLab, Redo, Reopen, Restore, Save, SaveAs, Undo,
+        };
         if matches!(
             action,
-            Undo | Redo | Open(_) | Reopen(_) | Save | SaveAs | CopyLink { .. } | OpenInLab
+            Undo | Redo
+                | Restore
+                | Open(_)
+                | New(_)
+                | Reopen(_)
+                | Save
+                | SaveAs
+                | CopyLink
+                | Embed
+                | OpenInLab
         ) {
             self.take_typing(context, None);
             self.settle();
@@ -94,16 +106,30 @@ impl Lab {
                 self.pause_for_long_steps()
             }
             Action::Step => session.step(selected, MOST_BUDGET),
+            Action::StepBack => session.step_back(selected),
+            Action::Seek(clock) => session.seek(clock),
             Action::Reset => session.reset(),
+            Action::ClearTraces => {
+                session.go_on();
+                session.experiments[selected].clear_traces();
+            }
+            Action::StartMode(index) => self.find_mode(index),
             Action::Look(look) => experiment.look = look,
-            Action::SkipWaiting => experiment.skip_waiting(),
-            Action::AlwaysSkipWaiting(skips) => experiment.skips_waiting = skips,
+            Action::SkipWaiting => session.skip_waiting(selected),
+            Action::AlwaysSkipWaiting(skips) => session.always_skip_waiting(selected, skips),
             Action::Listen => self.listen(),
             Action::RemoveProbe => experiment.probe = None,
             Action::Speed(speed) => session.speed = speed,
-            Action::Arrows(arrows) => self.arrows = arrows,
+            Action::Overlays(overlays) => self.overlays = overlays,
             Action::ClickPins(pins) => self.click_pins = pins,
-            Action::Change(changes) => self.change(context, &changes),
+            Action::Change(changes) => _ = self.change(context, &changes),
+            Action::StartWith(changes) => {
+                if self.change(context, &changes) {
+                    self.session.restart();
+                    self.session.is_playing = true;
+                }
+            }
+            Action::Restore => self.restore(context),
             Action::Rewrite(draft) => self.rewrite(context, selected, draft),
             Action::Undo | Action::Redo => self.go_back(context, matches!(action, Action::Undo)),
             Action::DiscardTyping if self.scenes[selected].versions.is_unread() => {}
@@ -115,19 +141,31 @@ impl Lab {
             }
             Action::Refuse(text) => self.show_error(text),
             Action::Open(scene) => self.open_built_in(scene),
+            Action::New(text) => self.open_template(text),
             Action::Reopen(name) => self.reopen(&name),
             Action::PickFile => self.host.pick_scene(self.sender(context)),
             Action::Save | Action::SaveAs => {
                 let outcome = self.save(context, matches!(action, Action::SaveAs));
                 outcome.unwrap_or_else(|error| self.report(Err(error)));
             }
-            Action::CopyLink { is_embedded } => {
-                let outcome = self.copy_link(context, is_embedded);
+            Action::CopyLink | Action::CopyFrame | Action::OpenInLab => {
+                let outcome = match action {
+                    Action::OpenInLab => self.open_in_lab(context),
+                    _ => self.copy_link(context),
+                };
                 outcome.unwrap_or_else(|error| self.report(Err(error)));
             }
-            Action::OpenInLab => self
-                .open_in_lab(context)
-                .unwrap_or_else(|error| self.report(Err(error))),
+            Action::Embed => self.mode.embedding = Some(Embedding::new(experiment.scene())),
+            Action::Copy { text, notice } => {
+                self.host
+                    .copy(text, notice.to_owned(), self.sender(context))
+            }
+            Action::OpenManual(page) => self.open_manual(context, page),
+            Action::ToggleMap => self.toggle_map(),
+            Action::ToggleEquations => {
+                let sheet = &mut self.scenes[selected].studies.equations;
+                *sheet = sheet.take().xor(Some(Default::default()));
+            }
             Action::Export { name, bytes } => {
                 self.host.offer_file(&name, bytes, self.sender(context))
             }
@@ -139,6 +177,7 @@ impl Lab {
                 Theme::Dark
             }),
             Action::ToggleProjector => self.project(context, !self.mode.is_projected),
+            Action::Escape if self.mode.embedding.is_some() => self.mode.embedding = None,
             Action::Escape if self.mode.shows_help => self.mode.shows_help = false,
             Action::Escape if self.mode.shows_gallery => self.mode.shows_gallery = false,
             Action::Escape if self.mode.is_projected => self.project(context, false),

@@ -11,22 +11,43 @@ use crate::recent::{KeptScene, UNFINISHED};
 use crate::session::{Change, SideEffects};
 use crate::stage::Stage;
 use crate::versions::Versions;
+use crate::words;
 
 impl Lab {
-    pub(super) fn change(&mut self, context: &Context, changes: &[Change]) {
+    /// Returns whether they were made.
+    pub(super) fn change(&mut self, context: &Context, changes: &[Change]) -> bool {
         if self.scenes[self.selected].versions.is_unread() {
-            return;
+            return false;
         }
-        match (self.session.apply(self.selected, changes), changes) {
-            (Ok(effects), _) => self.tell_of(context, effects),
-            (Err(error), [(key, _)]) if error.key().is_some_and(|other| other != key) => {
-                let conflict = error.message();
-                self.show_error(format!(
-                    "{key} stays as it was. With that value, {conflict}"
-                ));
+        let error = match self.session.apply(self.selected, changes) {
+            Ok(effects) => {
+                self.tell_of(context, effects);
+                return true;
             }
-            (Err(error), _) => self.report(Err(error)),
+            Err(error) => error,
+        };
+        let scene = self.experiment().scene();
+        let why = words::without_keys(error.message(), scene);
+        self.show_error(match changes {
+            [(key, _)] if error.key().is_some_and(|other| other != key) => {
+                let name = words::name_of_key(key, scene);
+                format!("“{name}” stays as it was. With that value, {why}")
+            }
+            _ => why,
+        });
+        false
+    }
+
+    /// As one more change, which Undo takes back.
+    pub(super) fn restore(&mut self, context: &Context) {
+        let Some(text) = self.scenes[self.selected].versions.original() else {
+            return;
+        };
+        match self.experiment().draft().rewritten(text) {
+            Ok(draft) => self.rewrite(context, self.selected, draft),
+            Err(error) => return self.report(Err(error)),
         }
+        self.session.reset();
     }
 
     fn tell_of(&mut self, context: &Context, effects: SideEffects) {
@@ -183,16 +204,14 @@ impl Lab {
         let first = now.rewritten(self.scenes[index].versions.first());
         let changes = first.map_or_else(|_| Vec::new(), |first| internal::changes(&first, &now));
         let describe = |(key, value): &Change| {
-            let name = key
-                .trim_start_matches("model.")
-                .trim_start_matches("parameters.");
+            let name = words::name_of_key(key, experiment.scene());
             match value.as_ref().and_then(|value| value.parse().ok()) {
                 Some(number) => format!(", {name} = {}", internal::figure(number, 3)),
                 None => format!(", {name}"),
             }
         };
         format!(
-            "{title:.30}{:.40}",
+            "{title:.30}{:.56}",
             changes.iter().take(2).map(describe).collect::<String>()
         )
     }
@@ -228,18 +247,26 @@ impl Lab {
         internal::for_another_folder(&experiment.draft(), experiment.scene(), text)
     }
 
-    pub(super) fn fragment(&self, is_embedded: bool) -> Result<String, SceneError> {
+    /// With `text` in place of the selected scene's.
+    pub(super) fn fragment(
+        &self,
+        is_embedded: bool,
+        text: Option<&str>,
+    ) -> Result<String, SceneError> {
         let each = self.scenes.iter().zip(&self.session.experiments);
-        let scenes: Vec<_> = each
+        let mut scenes: Vec<_> = each
             .map(|(open, own)| (open.versions.text(), own.scene()))
             .collect();
+        scenes[self.selected].0 = text.unwrap_or(scenes[self.selected].0);
         internal::fragment(&scenes, is_embedded)
     }
 
     /// Scenes that no link can hold leave it bare.
     pub(super) fn show_address(&self, address: Address) {
         if !self.scenes.iter().any(|scene| scene.versions.is_unread()) {
-            let fragment = self.fragment(self.mode.is_embedded).unwrap_or_default();
+            let fragment = self
+                .fragment(self.mode.is_embedded, None)
+                .unwrap_or_default();
             self.host.show_address(&fragment, address);
         }
     }

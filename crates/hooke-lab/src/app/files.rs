@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use eframe::egui::{Context, DroppedFileHandle, OpenUrl};
+use eframe::egui::{Context, DroppedFileHandle};
 use hooke::{BuiltIn, Draft, Link, SceneError, internal};
 
 use super::{Lab, Notice, OpenScene};
@@ -16,7 +16,7 @@ use crate::session::Session;
 use crate::versions::Versions;
 
 const BETWEEN_LOOKS: f64 = 0.3;
-const WITHOUT_THE_POSE: &str = "The pose is left out: the scene's keys cannot hold it.";
+pub(super) const WITHOUT_THE_POSE: &str = "The pose is left out: the scene's keys cannot hold it.";
 
 impl Lab {
     pub(super) fn attend_to_files(&mut self, context: &Context) {
@@ -197,6 +197,10 @@ impl Lab {
         }
     }
 
+    pub(super) fn open_template(&mut self, text: &str) {
+        self.open_file(Draft::parse(text), "the template", None, text.as_bytes());
+    }
+
     pub(super) fn reopen(&mut self, name: &str) {
         if let Some(kept) = self.recent.named(name) {
             let (title, text) = (kept.title.clone(), kept.text.clone());
@@ -243,7 +247,7 @@ impl Lab {
     }
 
     /// Says why it cannot be done, if something has been typed that it would leave out.
-    fn refuse_over_typing(&mut self, refusal: &str, of_all: bool) -> bool {
+    pub(super) fn refuse_over_typing(&mut self, refusal: &str, of_all: bool) -> bool {
         let scenes = self.scenes.iter().enumerate();
         let mut concerned = scenes.filter(|(index, _)| of_all || *index == self.selected);
         let Some((index, mistake)) =
@@ -257,31 +261,6 @@ impl Lab {
         self.selected = index;
         self.show_error(text);
         true
-    }
-
-    pub(super) fn copy_link(
-        &mut self,
-        context: &Context,
-        is_embedded: bool,
-    ) -> Result<(), SceneError> {
-        if !self.refuse_over_typing("No link was copied", true) {
-            let (site, mut experiments) = (self.host.site(), self.session.experiments.iter());
-            let mut notice = copied_link_notice(&site);
-            if experiments.any(|experiment| experiment.leaves_out_pose()) {
-                notice = format!("{notice} {WITHOUT_THE_POSE}");
-            }
-            self.host.copy_link(
-                site + &self.fragment(is_embedded)?,
-                notice,
-                self.sender(context),
-            );
-        }
-        Ok(())
-    }
-
-    pub(super) fn open_in_lab(&self, context: &Context) -> Result<(), SceneError> {
-        context.open_url(OpenUrl::new_tab(self.host.site() + &self.fragment(false)?));
-        Ok(())
     }
 
     pub(super) fn save(&mut self, context: &Context, asks: bool) -> Result<(), SceneError> {
@@ -353,27 +332,4 @@ fn is_scene(name: &str, text: &str) -> bool {
         || text.contains("[model")
         || text.contains("#v=")
         || Draft::parse(text).is_ok()
-}
-
-fn copied_link_notice(site: &str) -> String {
-    let notice = format!("Copied a link to {site} that holds this scene, with your changes.");
-    match ["://localhost", "://127."]
-        .iter()
-        .any(|host| site.contains(host))
-    {
-        true => format!(
-            "{notice} That address is this computer's, so others can open the link only with \
-             `hooke view LINK`. To link to a public site, set HOOKE_SITE before starting Hooke."
-        ),
-        false => notice,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_link_to_this_computer_says_so() {
-        assert!(super::copied_link_notice("http://localhost:8000/").contains("HOOKE_SITE"));
-        assert!(!super::copied_link_notice("https://example.org/").contains("HOOKE_SITE"));
-    }
 }

@@ -6,17 +6,20 @@ use super::{Lab, OpenScene};
 use crate::panels::gallery::Gallery;
 use crate::panels::parameters::Handling;
 use crate::panels::toolbar::Toolbar;
-use crate::panels::{Action, caption, card, help, instruments};
+use crate::panels::{Action, caption, card, help, instruments, timeline};
 use crate::stage::cells;
+use crate::words;
 
 /// Below these widths the panels go under the view, and the method leaves the bar.
 const NARROW: f32 = 700.0;
-const FULL_BAR: f32 = 1130.0;
+const FULL_BAR: f32 = 1270.0;
 /// What the bar needs beside that for a method's passes.
 const PASSES: f32 = 100.0;
 /// An embedded lab that is lower has no room for plots.
 const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
+/// Of the figures beside the timeline.
+const METER_WIDTH: f32 = 250.0;
 const NOTICE_ROOM: f32 = 140.0;
 
 fn bar(ui: &Ui) -> Frame {
@@ -45,6 +48,10 @@ impl Lab {
             }
             view = ui.available_rect_before_wrap();
             CentralPanel::no_frame().show(ui, |ui| self.show_stages(ui, &mut actions));
+            self.show_studies(ui.ctx(), view, &mut actions);
+        }
+        if let Some(embedding) = &mut self.mode.embedding {
+            embedding.show(ui, &self.session.experiments[self.selected], &mut actions);
         }
         if self.mode.shows_help {
             help::show(ui, &mut actions);
@@ -57,20 +64,27 @@ impl Lab {
         Toolbar {
             session: &self.session,
             experiment: self.experiment(),
-            arrows: self.arrows,
+            overlays: self.overlays,
             recent: &self.recent,
             actions,
         }
     }
 
     fn show_parameters(&mut self, ui: &mut Ui, has_solver: bool, actions: &mut Vec<Action>) {
-        let (session, arrows, recent) = (&self.session, self.arrows, &self.recent);
+        let (session, overlays, recent) = (&self.session, self.overlays, &self.recent);
         let experiment = &session.experiments[self.selected];
-        let show_solver = |ui: &mut Ui, actions: &mut Vec<Action>| {
+        let (scene, has_threads) = (&mut self.scenes[self.selected], self.host.has_threads());
+        let show_more = |ui: &mut Ui, is_above: bool, actions: &mut Vec<Action>| {
+            if is_above {
+                return scene
+                    .studies
+                    .fitting
+                    .show(ui, experiment, has_threads, actions);
+            }
             let mut toolbar = Toolbar {
                 session,
                 experiment,
-                arrows,
+                overlays,
                 recent,
                 actions,
             };
@@ -80,7 +94,6 @@ impl Lab {
                 ui.horizontal(|ui| toolbar.show_step(ui));
             }
         };
-        let scene = &mut self.scenes[self.selected];
         scene.parameters.show(
             ui,
             (experiment, &scene.versions),
@@ -88,7 +101,7 @@ impl Lab {
                 click_pins: self.click_pins,
                 sound_progress: self.listening.as_ref().map(|own| own.progress()),
             },
-            show_solver,
+            show_more,
             actions,
         );
     }
@@ -121,23 +134,36 @@ impl Lab {
         Panel::top("toolbar")
             .frame(bar(ui))
             .show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
-        Panel::bottom("status")
-            .frame(bar(ui).inner_margin(egui::Margin::symmetric(10, 4)))
-            .show(ui, |ui| {
-                ui.horizontal(|ui| {
-                    self.meter.show(ui, &self.session, self.experiment());
-                    let from_the_right = egui::Layout::right_to_left(egui::Align::Center);
-                    ui.with_layout(from_the_right, |ui| {
-                        instruments::show_add_button(ui, self.experiment(), actions)
-                    });
-                });
-            });
         Panel::left("parameters")
             .frame(bar(ui))
-            .default_size(345.0)
+            .default_size(390.0_f32.min(0.4 * ui.available_width()))
             .min_size(290.0)
             .show(ui, |ui| self.show_parameters(ui, !has_full_bar, actions));
         self.show_plots(ui, true, actions);
+        self.show_timeline(ui, actions);
+    }
+
+    fn show_timeline(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let frame = bar(ui).inner_margin(egui::Margin::symmetric(10, 4));
+        let show = |ui: &mut Ui| {
+            if ui.available_width() > 480.0 {
+                instruments::show_add_button(ui, self.experiment(), actions);
+            }
+            if ui.available_width() > 560.0 {
+                ui.allocate_ui(vec2(METER_WIDTH, ui.available_height()), |ui| {
+                    ui.set_width(METER_WIDTH);
+                    self.meter.show(ui, &self.session, self.experiment());
+                });
+            }
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                timeline::show(ui, &self.session, self.experiment(), actions)
+            });
+        };
+        Panel::bottom("timeline").frame(frame).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), show)
+            })
+        });
     }
 
     fn show_narrow_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -147,14 +173,11 @@ impl Lab {
         Panel::bottom("drawer")
             .frame(bar(ui))
             .resizable(false)
-            .exact_size(0.5 * ui.available_height())
+            .exact_size(0.48 * ui.available_height())
             .show(ui, |ui| {
                 ui.horizontal(|ui| {
                     ui.selectable_value(&mut self.mode.shows_plots, false, "Scene");
                     ui.selectable_value(&mut self.mode.shows_plots, true, "Plots");
-                    ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                        ui.monospace(self.experiment().time_in_words(2));
-                    });
                 });
                 if !self.mode.shows_plots {
                     return self.show_parameters(ui, true, actions);
@@ -174,10 +197,15 @@ impl Lab {
                         instruments::show_add_button(ui, self.experiment(), actions);
                     });
             });
+        self.show_timeline(ui, actions);
     }
 
     fn show_bare_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         let panel = Panel::bottom("bare").frame(bar(ui)).show(ui, |ui| {
+            let experiment = &self.session.experiments[self.selected];
+            self.scenes[self.selected]
+                .parameters
+                .show_chosen(ui, experiment, actions);
             self.toolbar(actions).show_bare(ui, self.mode.is_projected)
         });
         self.bar = Some(panel.response.rect);
@@ -213,8 +241,14 @@ impl Lab {
             }
             stage.update(experiment, seconds);
             let panes = stage.paint(ui, rect, index, experiment, self.graphics.as_ref());
-            stage.paint_marks(ui, experiment, self.arrows);
+            stage.paint_marks(ui, experiment, self.overlays);
             let touch = stage.respond(ui, rect, index, experiment, !self.mode.is_embedded);
+            if self.overlays.free_body {
+                stage.show_free_bodies(ui, experiment);
+            }
+            if is_selected {
+                stage.show_tools(ui, experiment, self.overlays);
+            }
             caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
             caption::show_race(ui, rect, &panes, experiment, true);
             if parameters.is_pending() {
@@ -225,6 +259,8 @@ impl Lab {
             } else if touch.is_pressed {
                 self.selected = index;
             }
+            let probe = &mut self.session.experiments[index].probe;
+            *probe = touch.chosen.or(*probe);
             self.session.drag(index, touch.drag);
             touch
                 .click
@@ -258,7 +294,7 @@ impl Lab {
             .order(egui::Order::Foreground);
         let show = |ui: &mut Ui| {
             ui.set_width(460.0_f32.min(context.content_rect().width() - 40.0));
-            ui.label(format!("{:.600}", notice.text));
+            ui.label(words::sentence(&format!("{:.600}", notice.text)));
             let show_buttons = |ui: &mut Ui| {
                 let taken = notice
                     .offer

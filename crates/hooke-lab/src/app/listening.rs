@@ -44,6 +44,7 @@ fn quantity(experiment: &Experiment) -> Option<Quantity> {
 impl Lab {
     /// Or gives up the sound that is being made.
     pub(super) fn listen(&mut self) {
+        self.session.go_on();
         let Some(quantity) = quantity(self.experiment()).filter(|_| self.listening.is_none())
         else {
             self.listening = None;

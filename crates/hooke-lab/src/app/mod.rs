@@ -5,6 +5,8 @@ mod edits;
 mod files;
 mod layout;
 mod listening;
+mod sharing;
+mod studies;
 #[cfg(test)]
 mod tests;
 
@@ -12,20 +14,21 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use eframe::egui::{Context, Pos2, Ui};
-use hooke::internal::{Attachments, attach};
-use hooke::{Draft, SceneError};
+use hooke::internal::{Attachments, attach, quoted};
+use hooke::{BuiltIn, Draft, SceneError};
 use web_time::Instant;
 
 use crate::document::Document;
 use crate::host::{Host, HostMessage, MessageSender};
 use crate::panels::Action;
+use crate::panels::embedding::Embedding;
 use crate::panels::gallery::Gallery;
 use crate::panels::help;
 use crate::panels::parameters::Parameters;
 use crate::panels::status::Meter;
 use crate::recent::Recent;
 use crate::session::{Experiment, Session};
-use crate::stage::{Arrows, Graphics, Stage};
+use crate::stage::{Graphics, Overlays, Stage};
 use crate::theme;
 use crate::versions::Versions;
 
@@ -39,6 +42,7 @@ const MOST_BUDGET: Duration = Duration::from_millis(40);
 struct Mode {
     shows_gallery: bool,
     shows_help: bool,
+    embedding: Option<Embedding>,
     is_embedded: bool,
     is_projected: bool,
     /// Whether the host was last seen in full screen, so that its leaving that ends the projection.
@@ -69,6 +73,7 @@ impl Notice {
 struct OpenScene {
     stage: Stage,
     parameters: Parameters,
+    studies: studies::Studies,
     document: Option<Document>,
     versions: Versions,
     /// The experiment's revision that the versions have.
@@ -85,13 +90,17 @@ impl OpenScene {
             Document::of(&experiment.draft()),
         );
         let name = recent.name_of(&text).filter(|_| document.is_none());
+        let title = format!("\ntitle = {}\n", quoted(experiment.scene().title()));
+        let mut built_in = BuiltIn::ALL.iter().map(|own| own.text());
+        let original = built_in.find(|own| name.is_some() && own.contains(&title));
         Self {
             stage: Stage::new(experiment),
             parameters: Parameters::default(),
+            studies: studies::Studies::default(),
             document,
             revision: experiment.revision,
             kept: name.clone().map(|name| (name, text.clone())),
-            versions: Versions::new(text, name.is_none()),
+            versions: Versions::new(text, name.is_none()).with_original(original),
         }
     }
 
@@ -114,12 +123,14 @@ pub struct Lab {
     /// The experiment that the panels are about.
     selected: usize,
     mode: Mode,
-    arrows: Arrows,
+    overlays: Overlays,
     click_pins: bool,
     /// The sound that is being made.
     listening: Option<listening::Listening>,
     notice: Option<Notice>,
     meter: Meter,
+    /// The one that the host was last given.
+    title: String,
     /// The bar of an embedded lab.
     bar: Option<eframe::egui::Rect>,
     gallery: Option<Gallery>,
@@ -164,11 +175,12 @@ impl Lab {
             mail: channel(),
             selected: 0,
             mode: Mode::default(),
-            arrows: Arrows::default(),
+            overlays: Overlays::default(),
             click_pins: true,
             listening: None,
             notice: None,
             meter: Meter::default(),
+            title: String::new(),
             bar: None,
             gallery: None,
             last_frame: None,
@@ -245,11 +257,12 @@ impl Lab {
         }
         self.attend_to_files(ui.ctx());
         self.attend_to_sound(ui.ctx());
+        self.attend_to_modes(ui.ctx());
         self.notice_full_screen(ui.ctx());
         let (context, now) = (ui.ctx().clone(), ui.input(|input| input.time));
         let shows_text =
             self.shows_panels() && self.scenes[self.selected].parameters.shows_source();
-        let keys = help::pressed(ui, self.session.speed, self.arrows, shows_text);
+        let keys = help::pressed(ui, self.session.speed, self.overlays, shows_text);
         let has_keys = !keys.is_empty();
         let is_saving = |action: &Action| matches!(action, Action::Save | Action::SaveAs);
         let (saving, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(is_saving);
@@ -267,6 +280,11 @@ impl Lab {
         self.take_typing(&context, Some(now));
         if !ui.input(|input| input.pointer.any_down()) {
             self.settle();
+        }
+        if self.title != self.experiment().scene().title() {
+            self.title = self.experiment().scene().title().to_owned();
+            self.host
+                .show_title(&context, &format!("{:.100} – Hooke", self.title));
         }
         if self.graphics_failure().is_some() {
             ui.ctx().request_discard("the graphics device has failed");
@@ -296,10 +314,13 @@ impl Lab {
         }
         if !self.session.is_playing || is_held || self.mode.shows_gallery {
             self.last_frame = None;
-            if self.session.collect() {
+            if self.session.catch_up(MOST_BUDGET) {
+                ui.ctx().request_repaint();
+            } else if self.session.collect() {
                 ui.ctx().request_repaint_after(Duration::from_millis(30));
             }
-            let is_measured = !is_held && !self.mode.shows_gallery;
+            let is_measured =
+                !(is_held || self.mode.shows_gallery || self.session.is_looking_back());
             if is_measured && self.session.experiments[self.selected].run_analyses(LEAST_BUDGET) {
                 ui.ctx().request_repaint();
             }

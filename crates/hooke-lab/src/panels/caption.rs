@@ -9,6 +9,7 @@ use super::{Action, card, instruments};
 use crate::session::{Experiment, Member};
 use crate::stage::standings_text_size;
 use crate::theme::{Palette, paint};
+use crate::{methods, words};
 
 fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
     let mut ui = ui.new_child(
@@ -39,7 +40,11 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
     if experiment.is_race() {
         return;
     } else if selection.is_some() {
-        ui.label(format!("{} ({})", scene.title(), scene.method()));
+        ui.label(format!(
+            "{} ({})",
+            scene.title(),
+            methods::title(scene.method())
+        ));
     }
     let (members, count) = (&experiment.members, experiment.ensemble.count());
     let stopped = members
@@ -67,7 +72,7 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
         ));
     }
     if let Some(caveat) = scene.symplectic_caveat() {
-        ui.weak(format!("{} is {caveat}.", scene.method()));
+        ui.weak(format!("{} is {caveat}.", methods::title(scene.method())));
     }
     let failure = failures
         .next()
@@ -86,24 +91,24 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
     for (message, color) in failure.map_or_else(|| warnings.collect(), |failure| vec![failure]) {
         card(&ui)
             .stroke((1.0, color))
-            .show(&mut ui, |ui| ui.label(message));
+            .show(&mut ui, |ui| ui.label(words::plain(&message, scene)));
     }
 }
 
 /// A line at the foot of the view, on what it does not show.
-pub fn show_sign(ui: &mut Ui, rect: Rect, words: &str) {
+pub fn show_sign(ui: &mut Ui, rect: Rect, text: &str) {
     let mut ui = over(ui, rect.with_min_y(rect.bottom() - 68.0), Align::Max);
     let color = ui.visuals().warn_fg_color;
     card(&ui)
         .stroke((1.0, color))
-        .show(&mut ui, |ui| ui.label(words));
+        .show(&mut ui, |ui| ui.label(text));
 }
 
 /// A racer's error, energy drift, evaluations and time.
 fn standing(member: &Member) -> [String; 4] {
     let last = member.history.readings.back();
     let measure = |value: Option<f64>, unit| match value.filter(|value| value.is_finite()) {
-        Some(value) => format!("{value:.1e} {unit}"),
+        Some(value) => format!("{} {unit}", figure(value, 2)),
         None => "–".to_owned(),
     };
     let unit = member
@@ -140,16 +145,19 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
         }];
     let name = |index: usize| {
         let scene = experiment.members[index].simulation.scene();
-        RichText::new(format!("{}, {}", scene.method(), scene.describe_step()))
-            .color(colors[experiment.colors[index]])
+        RichText::new(format!(
+            "{}, {}",
+            methods::title(scene.method()),
+            scene.describe_step()
+        ))
+        .color(colors[experiment.colors[index]])
     };
     let show_failure = |ui: &mut Ui, member: &Member| {
         for failure in member.failure.iter() {
             card(ui).stroke((1.0, red)).show(ui, |ui| {
-                ui.label(
-                    RichText::new(format!("{}: {failure}", member.simulation.scene().method()))
-                        .small(),
-                )
+                let scene = member.simulation.scene();
+                let text = words::plain(&format!("{}: {failure}", scene.method()), scene);
+                ui.label(RichText::new(text).small())
             });
         }
     };
@@ -212,12 +220,13 @@ pub fn show_probe(ui: &mut Ui, rect: Rect, experiment: &Experiment, actions: &mu
     let (Some(chief), readout) = (quantities.first(), Readout::new(leader)) else {
         return;
     };
+    let has_degrees = internal::view(experiment.scene()).has_degrees;
     let values = quantities.iter().map(|quantity| {
-        (
-            quantity.name.as_str(),
-            readout.value(quantity),
-            quantity.unit,
-        )
+        let (name, value) = (quantity.name.as_str(), readout.value(quantity));
+        match words::unit_in_degrees(name, leader.scene()).filter(|_| has_degrees) {
+            Some(unit) => (name, value.to_degrees(), unit),
+            None => (name, value, quantity.unit),
+        }
     });
     let forces = leader
         .forces(part)

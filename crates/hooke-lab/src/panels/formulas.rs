@@ -8,8 +8,10 @@ use eframe::egui::{Key, RichText, Stroke, TextBuffer, TextEdit, TextStyle, Ui};
 use hooke::SceneError;
 use hooke::internal::{Control, invalid_name_reason, quoted};
 
-use super::Action;
+use super::{Action, adding};
 use crate::session::{Change, Experiment};
+use crate::terms::Term;
+use crate::words;
 
 /// What has been typed into a field, and has not taken effect.
 struct Typing {
@@ -94,8 +96,8 @@ impl Formulas {
             experiment,
             path: &control.path,
             label: &label,
-            help: control.key.help,
             accepted: text,
+            control,
         };
         self.show_field(
             ui,
@@ -114,7 +116,7 @@ impl Formulas {
         axes: &[String],
         actions: &mut Vec<Action>,
     ) {
-        for (index, label) in ["across", "up", "depth"].into_iter().enumerate() {
+        for (index, label) in ["Across", "Up", "Depth"].into_iter().enumerate() {
             let (path, accepted) = (
                 &format!("{}.{index}", control.path),
                 axes.get(index).map_or("", String::as_str),
@@ -143,8 +145,8 @@ impl Formulas {
                     experiment,
                     path,
                     label,
-                    help: control.key.help,
                     accepted,
+                    control,
                 },
                 change,
                 actions,
@@ -170,13 +172,16 @@ impl Formulas {
         let row = |ui: &mut Ui| {
             let label = ui
                 .label(field.label)
-                .on_hover_text(format!("{}\n{}", field.help, field.path));
+                .on_hover_text(super::sliders::help(field.control));
             let editor = TextEdit::multiline(&mut text)
                 .id_salt(field.path)
                 .desired_rows(1)
                 .return_key(None);
-            ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter))
-                .labelled_by(label.id)
+            let room = Term::of(field.control).map_or(0.0, |_| adding::BUTTON_WIDTH);
+            let editor = editor.desired_width(ui.available_width() - room - 8.0);
+            let response = ui.add(editor.layouter(&mut layouter)).labelled_by(label.id);
+            adding::show_remove_button(ui, field.experiment, field.control, actions);
+            response
         };
         let response = ui.horizontal_top(row).inner;
         if response.changed() {
@@ -205,7 +210,7 @@ impl Formulas {
                 message
             };
             ui.label(
-                RichText::new(message)
+                RichText::new(words::plain(message, field.experiment.scene()))
                     .small()
                     .color(ui.visuals().error_fg_color),
             );
@@ -249,9 +254,9 @@ impl Formulas {
 
 struct Field<'a> {
     experiment: &'a Experiment,
+    control: &'a Control,
     path: &'a str,
     label: &'a str,
-    help: &'a str,
     /// The text that is in effect.
     accepted: &'a str,
 }

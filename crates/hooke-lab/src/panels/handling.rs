@@ -8,7 +8,7 @@ use hooke::picture::Look;
 use super::Action;
 use crate::session::Experiment;
 
-const MOST_MODES: usize = 8;
+pub const MOST_MODES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Handling {
@@ -21,6 +21,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, handling: Handling, actions: &
     show_sound(ui, experiment, handling.sound_progress, actions);
     show_looks(ui, experiment, actions);
     show_click_choice(ui, experiment, handling.click_pins, actions);
+    show_tones(ui, experiment, actions);
     show_modes(ui, experiment, actions);
     show_skipping(ui, experiment, actions);
 }
@@ -47,20 +48,45 @@ fn show_sound(
                 .then_some(Action::Listen),
         );
         if let Some(share) = progress {
-            ui.label(format!("making the sound: {:.0}%", 100.0 * share));
+            ui.label(format!("Making the sound: {:.0}%", 100.0 * share));
+        }
+    });
+}
+
+/// A membrane has those of its theory instead.
+fn show_modes(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+    let (scene, leader) = (experiment.scene(), experiment.leader());
+    if !internal::is_smooth(scene)
+        || scene.kind() == "ode"
+        || leader.can_be_struck()
+        || leader.is_pulled() && scene.kind() == "cloth"
+    {
+        return;
+    }
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.label("Normal mode ");
+        for index in 0..leader.position().len().min(MOST_MODES) {
+            let button = ui
+                .button(format!("{}", index + 1))
+                .accessible_name(format!("Normal mode {}", index + 1));
+            let is_clicked = button
+                .on_hover_text("Start from rest in this mode")
+                .clicked();
+            actions.extend(is_clicked.then_some(Action::StartMode(index)));
         }
     });
 }
 
 /// Each starts a membrane in one of its modes, as high as it is seen to move now.
-fn show_modes(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+fn show_tones(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     let Some(Theory::Tones(tones)) = internal::theory(experiment.scene()) else {
         return;
     };
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         ui.spacing_mut().button_padding.x = 5.0;
-        ui.label("mode ");
+        ui.label("Mode ");
         for &Tone {
             numbers: [m, n],
             frequency,
@@ -81,11 +107,10 @@ fn show_modes(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
                     ("start", None),
                     ("velocity", None),
                 ];
-                actions.push(Action::Change(
+                actions.push(Action::StartWith(
                     keys.map(|(key, value)| (format!("model.{key}"), value))
                         .into(),
                 ));
-                actions.push(Action::Reset);
             }
         }
     });
@@ -101,7 +126,7 @@ fn show_skipping(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>
             );
             let mut skips = experiment.skips_waiting;
             actions.extend(
-                ui.checkbox(&mut skips, "always")
+                ui.checkbox(&mut skips, "Always")
                     .changed()
                     .then_some(Action::AlwaysSkipWaiting(skips)),
             );
@@ -123,7 +148,7 @@ fn show_click_choice(
             "strikes"
         };
         ui.horizontal(|ui| {
-            ui.label("a click");
+            ui.label("A click");
             for (name, pins) in [(act, true), ("probes", false)] {
                 actions.extend(
                     ui.selectable_label(pins == click_pins, name)
@@ -139,7 +164,7 @@ fn show_looks(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
     let looks = experiment.leader().looks();
     if looks.len() > 1 {
         ui.horizontal(|ui| {
-            ui.label("show");
+            ui.label("Show");
             for &look in looks {
                 let name = match look {
                     Look::Usual if experiment.scene().has_earthquakes() => "slip",

@@ -1,26 +1,34 @@
 //! A scene's description, and a control for each of its parameters; or else its text.
 
 use eframe::egui::{
-    Align, Button, CollapsingHeader, Grid, Label, Layout, RichText, ScrollArea, Ui,
+    Align, Button, CollapsingHeader, Frame, Layout, RichText, ScrollArea, TextStyle, Ui, vec2,
 };
 use hooke::internal::{self, Control, Setting, Theory};
 
+use super::adding::{self, Adding};
 use super::formulas::Formulas;
 pub use super::handling::Handling;
 use super::sliders::{self, Ranges};
 use super::source::Source;
 pub use super::source::{LONGEST_TO_EDIT, has_a_model};
-use super::{Action, handling, race};
+use super::{Action, handling, race, studies, text_field_as};
 use crate::session::Experiment;
+use crate::terms::Term;
 use crate::versions::Versions;
+use crate::words;
 
 /// A scene with thousands of named numbers gets controls for the first of each group.
 const MOST_IN_A_GROUP: usize = 60;
+/// The share of a row that its label may take.
+const WIDEST_LABEL: f32 = 0.45;
+/// Of a row, where the chosen sliders stand side by side.
+const ROW_WIDTH: f32 = 340.0;
 
 /// What the panel remembers about the scene that it shows.
 #[derive(Default)]
 pub struct Parameters {
     formulas: Formulas,
+    adding: Adding,
     ranges: Ranges,
     source: Source,
     shows_source: bool,
@@ -106,8 +114,15 @@ impl Parameters {
                 };
                 let button = ui.add_enabled(!versions.is_unread(), Button::new(label));
                 self.shows_source ^= button.on_hover_text(help).clicked();
-                let title = Label::new(RichText::new(title).heading()).truncate();
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(title));
+                let (field, typed) = text_field_as(ui, "title", title, |field| {
+                    let field = field.font(TextStyle::Heading).frame(Frame::NONE);
+                    field.desired_width(f32::INFINITY)
+                });
+                field
+                    .accessible_name("Name of the scene")
+                    .on_hover_text("Click to rename the scene");
+                actions
+                    .extend(typed.map(|text| Action::set("title", internal::quoted(text.trim()))));
             });
         });
         let has_mistake = self.mistake().is_some();
@@ -134,7 +149,18 @@ impl Parameters {
                     versions.can_redo() && !has_mistake,
                     Action::Redo,
                 );
-                for (label, help, is_enabled, action) in [redo, undo] {
+                let can_restore = versions.original().is_some() && !has_mistake;
+                let restore = (
+                    "Restore",
+                    "Back to the original scene. Undo takes that back too.",
+                    can_restore,
+                    Action::Restore,
+                );
+                (
+                    ui.spacing_mut().item_spacing.x,
+                    ui.spacing_mut().button_padding.x,
+                ) = (4.0, 6.0);
+                for (label, help, is_enabled, action) in [restore, redo, undo] {
                     let button = ui.add_enabled(is_enabled, Button::new(label).small());
                     actions.extend(button.on_hover_text(help).clicked().then_some(action));
                 }
@@ -142,13 +168,13 @@ impl Parameters {
         });
     }
 
-    /// `show_solver` adds what the bar has no room for.
+    /// `show_more` adds what stands above the controls, when given true, and below them.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         (experiment, versions): (&Experiment, &Versions),
         handling: Handling,
-        show_solver: impl FnOnce(&mut Ui, &mut Vec<Action>),
+        mut show_more: impl FnMut(&mut Ui, bool, &mut Vec<Action>),
         actions: &mut Vec<Action>,
     ) {
         let scene = experiment.scene();
@@ -159,7 +185,7 @@ impl Parameters {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.label(format!("{:.2000}", scene.description()));
             ui.separator();
-            show_solver(ui, actions);
+            show_more(ui, true, actions);
             handling::show(ui, experiment, handling, actions);
             if experiment.is_race() {
                 race::show(ui, experiment, actions);
@@ -167,6 +193,7 @@ impl Parameters {
             }
             self.show_groups(ui, experiment, actions);
             ui.separator();
+            show_more(ui, false, actions);
             if !experiment.is_race() {
                 race::show(ui, experiment, actions);
             }
@@ -191,7 +218,13 @@ impl Parameters {
                     CollapsingHeader::new(heading)
                         .default_open(controls[0].key.name != "bodies")
                         .show_unindented(ui, |ui| {
-                            self.show_controls(ui, experiment, shown, actions)
+                            self.show_controls(ui, experiment, shown, actions);
+                            if heading == "Equations" {
+                                let typeset = ui.button("Typeset the equations of motion");
+                                actions
+                                    .extend(typeset.clicked().then_some(Action::ToggleEquations));
+                                self.adding.show(ui, experiment, actions);
+                            }
                         });
                 }
             }
@@ -208,7 +241,12 @@ impl Parameters {
         let is_typed = |control: &Control| {
             matches!(control.setting, Setting::Formula(_) | Setting::Formulas(_))
         };
-        ui.spacing_mut().slider_width = (ui.available_width() - 205.0).max(50.0);
+        let numbers = controls.iter().filter(|own| !is_typed(own));
+        let width = label_width(
+            ui,
+            numbers.map(|own| row_label(own, experiment)),
+            ui.available_width(),
+        );
         for run in controls
             .chunk_by(|a, b| !is_typed(a) && !is_typed(b) && harmonics(experiment, a).is_empty())
         {
@@ -220,14 +258,12 @@ impl Parameters {
                     .formulas
                     .show_axes(ui, experiment, &run[0], axes, actions),
                 _ => {
-                    let grid = Grid::new(&run[0].path)
-                        .num_columns(3)
-                        .min_col_width(84.0)
-                        .spacing([6.0, 7.0]);
-                    grid.show(ui, |ui| {
-                        run.iter()
-                            .for_each(|control| self.show_row(ui, experiment, control, actions))
-                    });
+                    for control in run {
+                        let label = (&*row_label(control, experiment), width);
+                        ui.horizontal(|ui| {
+                            self.show_row(ui, experiment, (control, true), label, actions)
+                        });
+                    }
                     run.last().into_iter().for_each(|last| {
                         sliders::show_harmonics(ui, last, &harmonics(experiment, last), actions)
                     });
@@ -236,38 +272,87 @@ impl Parameters {
         }
     }
 
+    /// Those of `view.sliders`, for a lab without its panels.
+    pub fn show_chosen(&mut self, ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
+        let scene = experiment.scene();
+        let chosen = studies::numbers(scene)
+            .filter(|own| internal::view(scene).sliders.contains(&own.0.path));
+        let chosen: Vec<_> = chosen
+            .map(|own| (own.0, words::whole_label(own.0, scene)))
+            .collect();
+        let columns = ((ui.available_width() / ROW_WIDTH) as usize).clamp(1, chosen.len().max(1));
+        let row = (ui.available_width() + 16.0) / columns as f32 - 16.0;
+        let width = label_width(ui, chosen.iter().map(|own| own.1.clone()), row);
+        for line in chosen.chunks(columns) {
+            ui.horizontal(|ui| {
+                for (control, label) in line {
+                    let size = vec2(row, ui.spacing().interact_size.y);
+                    ui.allocate_ui(size, |ui| {
+                        self.show_row(ui, experiment, (control, false), (label, width), actions)
+                    });
+                }
+            });
+        }
+    }
+
     fn show_row(
         &mut self,
         ui: &mut Ui,
         experiment: &Experiment,
-        control: &Control,
+        (control, is_removable): (&Control, bool),
+        (label, width): (&str, f32),
         actions: &mut Vec<Action>,
     ) {
         let is_varied = experiment
             .ensemble
             .keys()
             .any(|key| key == control.path || control.path.starts_with(&format!("{key}.")));
-        let label = ui
-            .label(sliders::label(
-                control,
-                internal::controls(experiment.scene()),
-            ))
-            .on_hover_text(sliders::help(control));
+        let is_removable = is_removable && !Term::all_of(experiment.scene()).is_empty();
+        ui.spacing_mut().item_spacing.x = 6.0;
+        sliders::show_label(ui, label, width).on_hover_text(sliders::help(control));
+        let others = sliders::FIELD_WIDTH + 8.0 + f32::from(is_removable) * adding::BUTTON_WIDTH;
+        ui.spacing_mut().slider_width = (ui.available_width() - others).max(30.0);
+        let name = words::whole_label(control, experiment.scene());
         match control.setting {
             Setting::Number(value) if !is_varied => {
                 let range =
                     self.ranges
                         .of(control, value, ui.input(|input| input.pointer.any_down()));
                 let marks = harmonics(experiment, control);
-                sliders::show_number(ui, control, (value, range), &marks, label.id, actions)
+                sliders::show_number(ui, control, (value, range), &marks, &name, actions)
             }
             Setting::Choice(chosen) if !is_varied => {
-                sliders::show_choice(ui, control, chosen, actions)
+                sliders::show_choice(ui, control, chosen, &name, actions)
             }
             _ => drop(ui.weak("varies")),
         }
-        ui.end_row();
+        if is_removable {
+            adding::show_remove_button(ui, experiment, control, actions);
+        }
     }
+}
+
+/// A key within a choice is indented under it.
+fn row_label(control: &Control, experiment: &Experiment) -> String {
+    let label = words::label(control, experiment.scene());
+    match words::choice_of(control, experiment.scene()).filter(|_| label.len() < 16) {
+        Some(_) => format!("   {label}"),
+        None => label,
+    }
+}
+
+fn label_width(ui: &Ui, labels: impl Iterator<Item = String>, row: f32) -> f32 {
+    let (font, color) = (
+        TextStyle::Body.resolve(ui.style()),
+        ui.visuals().text_color(),
+    );
+    let widths = labels.map(|own| {
+        ui.painter()
+            .layout_no_wrap(own, font.clone(), color)
+            .size()
+            .x
+    });
+    (widths.fold(64.0, f32::max) + 1.0).min(WIDEST_LABEL * row)
 }
 
 /// Of a string, for the control of its drive's frequency.

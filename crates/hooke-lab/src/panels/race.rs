@@ -112,7 +112,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
                 racer,
                 &table,
                 if racer.method().needs_links() {
-                    64.0
+                    72.0
                 } else {
                     156.0
                 },
@@ -122,6 +122,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
             solver::show_passes(ui, racer, &table, actions);
             if ui
                 .small_button("×")
+                .accessible_name("Take it out of the race")
                 .on_hover_text("Take it out of the race")
                 .clicked()
             {
@@ -153,7 +154,7 @@ pub fn show(ui: &mut Ui, experiment: &Experiment, actions: &mut Vec<Action>) {
             actions.push(line_up(scene, &entries));
         }
         let mut is_split = internal::view(scene).is_side_by_side;
-        if experiment.is_race() && ui.checkbox(&mut is_split, "side by side").changed() {
+        if experiment.is_race() && ui.checkbox(&mut is_split, "Side by side").changed() {
             actions.push(Action::set("view.side_by_side", is_split));
         }
     });

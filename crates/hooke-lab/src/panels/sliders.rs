@@ -3,14 +3,19 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use eframe::egui::{ComboBox, DragValue, Id, Slider, SliderClamping, Ui};
+use eframe::egui::{
+    Align, ComboBox, DragValue, Label, Layout, Response, Slider, SliderClamping, Ui, vec2,
+};
 use hooke::internal::{Allowed, Control, Expression, Form, Setting, figure, round_step};
 
 use super::Action;
 use super::touch::add_dragged;
+use crate::words;
 
 /// A slider from 0 is shortened if its value lies in this share of it.
 const CRAMPED: f64 = 0.1;
+/// Of the field beside a slider.
+pub const FIELD_WIDTH: f32 = 84.0;
 
 /// The ranges that are fitted to their values. Each stands still while its slider moves.
 #[derive(Default)]
@@ -49,71 +54,24 @@ impl Ranges {
     }
 }
 
-/// One item of a list is named in the singular. A key within a choice is indented under it.
-pub fn label(control: &Control, controls: &[Control]) -> String {
-    if let Some(label) = &control.label {
-        return label.clone();
-    }
-    let name = control.key.name.replace('_', " ");
-    let (parent, last) = control.path.rsplit_once('.').unwrap_or_default();
-    if last.parse::<usize>().is_err() {
-        let is_in_choice = controls.iter().any(|other| other.path == parent);
-        return match parent.rsplit_once('.') {
-            _ if is_in_choice => format!("    {name}"),
-            Some(("model.obstacle", index)) => obstacle_label(&name, parent, index, controls),
-            _ => name,
-        };
-    }
-    let index: usize = last.parse().unwrap_or_default();
-    match (control.key.form, control.key.name) {
-        (Form::Vector, _) => return format!("{name} {}", ["x", "y", "z"][index]),
-        (_, "particles" | "beads" | "count") => return ["columns", "rows"][index].to_owned(),
-        (_, "size") => return ["width", "height"][index].to_owned(),
-        _ => {}
-    }
-    let endings = [("ies", "y"), ("sses", "ss"), ("s", "")];
-    let endings = if name.ends_with("ss") {
-        &[]
-    } else {
-        &endings[..]
+/// In a column of this width, on two lines if need be.
+pub fn show_label(ui: &mut Ui, text: &str, width: f32) -> Response {
+    let (size, layout) = (
+        vec2(width, ui.spacing().interact_size.y),
+        Layout::left_to_right(Align::Center),
+    );
+    let label = |ui: &mut Ui| {
+        ui.set_width(width);
+        ui.add(Label::new(text).wrap())
     };
-    let singular = endings
-        .iter()
-        .find_map(|(plural, one)| Some(name.strip_suffix(plural)?.to_owned() + one));
-    let is_alone = controls
-        .iter()
-        .filter(|other| std::ptr::eq(other.key, control.key))
-        .count()
-        == 1;
-    format!(
-        "{} {}",
-        singular.unwrap_or(name),
-        if is_alone { "" } else { last }
-    )
-}
-
-/// As `sphere friction`, with the obstacle's number if it has a twin.
-fn obstacle_label(name: &str, obstacle: &str, index: &str, controls: &[Control]) -> String {
-    let count = |name| {
-        controls
-            .iter()
-            .filter(|other| other.key.name == name && other.path.starts_with("model.obstacle."))
-            .count()
-    };
-    let radius = format!("{obstacle}.radius");
-    let (shape, alike) = match controls.iter().any(|other| other.path == radius) {
-        true => ("sphere", count("radius")),
-        false => ("floor", count("friction") - count("radius")),
-    };
-    if alike > 1 {
-        format!("{shape} {index} {name}")
-    } else {
-        format!("{shape} {name}")
-    }
+    ui.allocate_ui_with_layout(size, layout, label).inner
 }
 
 pub fn help(control: &Control) -> String {
-    format!("{}\n{}", control.key.help, control.path)
+    words::quoting(&format!(
+        "{}\nIn the text: {}",
+        control.key.help, control.path
+    ))
 }
 
 /// A button for each, which tunes the control to it.
@@ -128,12 +86,13 @@ pub fn show_harmonics(
     }
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
-        ui.label("    harmonic ");
+        ui.label("   Harmonic ");
         for (number, &frequency) in (1..).zip(frequencies) {
             let is_tuned = matches!(control.setting, Setting::Number(value)
                 if (value / frequency - 1.0).abs() < 2e-3);
             let button = ui.add(eframe::egui::Button::new(format!("{number}")).selected(is_tuned));
             let is_clicked = button
+                .accessible_name(format!("Harmonic {number}"))
                 .on_hover_text(format!("Tune to {} Hz", figure(frequency, 5)))
                 .clicked();
             actions.extend(is_clicked.then(|| Action::set(&control.path, figure(frequency, 8))));
@@ -141,25 +100,33 @@ pub fn show_harmonics(
     });
 }
 
-pub fn show_choice(ui: &mut Ui, control: &Control, chosen: &str, actions: &mut Vec<Action>) {
+pub fn show_choice(
+    ui: &mut Ui,
+    control: &Control,
+    chosen: &str,
+    name: &str,
+    actions: &mut Vec<Action>,
+) {
     let Form::Choice(_, variants) = control.key.form else {
         return;
     };
     ComboBox::from_id_salt(&control.path)
-        .width(ui.spacing().slider_width)
+        .width(ui.available_width())
         .selected_text(chosen)
         .show_ui(ui, |ui| {
             for variant in variants {
                 if ui
                     .selectable_label(variant.name == chosen, variant.name)
-                    .on_hover_text(variant.help)
+                    .on_hover_text(words::quoting(variant.help))
                     .clicked()
                     && variant.name != chosen
                 {
                     actions.push(Action::set(&control.path, variant.name));
                 }
             }
-        });
+        })
+        .response
+        .accessible_name(name);
 }
 
 /// A slider over the usual values, and a field that takes any. Angles are shown in degrees.
@@ -168,18 +135,11 @@ pub fn show_number(
     control: &Control,
     (value, [low, high]): (f64, [f64; 2]),
     marks: &[f64],
-    label: Id,
+    name: &str,
     actions: &mut Vec<Action>,
 ) {
     let is_angle = control.key.unit == "rad";
-    let (scale, unit) = if is_angle {
-        (1.0_f64.to_degrees(), "°".to_owned())
-    } else {
-        (
-            1.0,
-            format!(" {}", control.key.unit.trim_start_matches('1')),
-        )
-    };
+    let (scale, unit) = words::shown_unit(control);
     let is_whole = matches!(control.key.allowed(), Allowed::Whole(..));
     let mut shown = scale * value;
     let speed = if is_whole {
@@ -199,7 +159,7 @@ pub fn show_number(
                 .logarithmic(is_log),
         )
     });
-    let slider = slider.labelled_by(label).on_hover_text(help(control));
+    let slider = slider.accessible_name(name).on_hover_text(help(control));
     let rail = slider.rect.x_range().shrink(slider.rect.height() / 2.5);
     for &mark in marks.iter().filter(|mark| (low..=high).contains(mark)) {
         let share = if is_log {
@@ -220,8 +180,8 @@ pub fn show_number(
         let value = Expression::evaluate_constant(text);
         mistake.replace(value.as_ref().err().map(|error| {
             format!(
-                "{} stays as it was: `{text:.40}` is not a number. {}",
-                control.path, error.message
+                "“{name}” stays as it was: “{text:.40}” is not a number. {}",
+                words::sentence(&error.message)
             )
         }));
         value.ok()
@@ -233,11 +193,15 @@ pub fn show_number(
             .suffix(unit)
             .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
             .custom_parser(parse);
+        (
+            ui.spacing_mut().interact_size.x,
+            ui.spacing_mut().button_padding.x,
+        ) = (FIELD_WIDTH, 2.0);
         ui.add(field)
     });
     actions.extend(mistake.take().map(Action::Refuse));
     let was_typed = field
-        .labelled_by(label)
+        .accessible_name(name)
         .on_hover_text("Click to type a number, or an expression such as pi/2.")
         .changed();
     let shown = if is_whole { shown.round() } else { shown };

@@ -194,7 +194,9 @@ impl Source {
     /// It has a fixed height under the text, which therefore stays where it is.
     fn show_message(&self, ui: &mut Ui) {
         let message = match self.mistake() {
-            Some((_, message)) => RichText::new(message).color(ui.visuals().error_fg_color),
+            Some((_, message)) => {
+                RichText::new(crate::words::quoting(message)).color(ui.visuals().error_fg_color)
+            }
             None => RichText::new("A change takes effect after a pause in the typing.").weak(),
         };
         let panel = Panel::bottom("message")
@@ -258,6 +260,10 @@ impl Source {
             }
             starts_a_line = row.ends_with_newline;
         }
-        output.response.changed()
+        output
+            .response
+            .response
+            .accessible_name("Text of the scene")
+            .changed()
     }
 }

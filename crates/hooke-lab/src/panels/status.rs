@@ -1,4 +1,4 @@
-//! The line of figures under the view: time, frames, steps and pace.
+//! The figures beside the timeline: pace, steps and frames.
 
 use eframe::egui::Ui;
 use hooke::internal::figure;
@@ -34,42 +34,32 @@ impl Meter {
         }
     }
 
+    /// From the right.
     pub fn show(&self, ui: &mut Ui, session: &Session, experiment: &Experiment) {
-        ui.horizontal(|ui| {
-            ui.monospace(format!("{:14}", experiment.time_in_words(3)));
-            ui.separator();
-            let Some(Totals {
-                seconds,
-                frames,
-                work,
-            }) = self.shown.filter(|_| session.is_playing)
-            else {
-                return drop(ui.label(if session.is_playing {
-                    "starting"
-                } else {
-                    "paused"
-                }));
+        let Some(Totals {
+            seconds,
+            frames,
+            work,
+        }) = self.shown.filter(|_| session.is_playing)
+        else {
+            let state = match (session.is_playing, session.is_looking_back()) {
+                (true, _) => "Starting",
+                (_, true) => "Play goes on from here",
+                _ => "Paused",
             };
-            let pace = work.advance / seconds;
-            if ui.available_width() > 800.0 {
-                ui.label(format!("{:.0} frames a second", frames / seconds));
-                ui.separator();
-            }
-            let steps = figure(work.steps as f64 / frames, 3);
-            ui.label(format!(
-                "{steps} {} a frame",
-                if steps == "1" { "step" } else { "steps" }
-            ));
-            ui.separator();
-            let simulated = if experiment.has_ended() {
-                0.0
-            } else {
-                pace * experiment.rate().abs()
-            };
-            ui.label(format!("{} × real time", figure(simulated, 2)));
-            if work.advance < 0.9 * work.wanted {
-                ui.colored_label(ui.visuals().warn_fg_color, "Slowed to keep up");
-            }
-        });
+            return drop(ui.label(state));
+        };
+        let pace = work.advance / seconds * experiment.rate().abs();
+        let pace = figure(if experiment.has_ended() { 0.0 } else { pace }, 2);
+        let steps = figure(work.steps as f64 / frames, 3);
+        let noun = if steps == "1" { "step" } else { "steps" };
+        let label = match work.advance < 0.9 * work.wanted {
+            true => ui.colored_label(
+                ui.visuals().warn_fg_color,
+                format!("Slowed to {pace} × real time, to keep up"),
+            ),
+            false => ui.label(format!("{pace} × real time, {steps} {noun} a frame")),
+        };
+        label.on_hover_text(format!("{:.0} frames a second", frames / seconds));
     }
 }

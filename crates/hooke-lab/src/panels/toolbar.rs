@@ -1,20 +1,22 @@
 //! The bar that holds the menus, play, step, reset, speed and method.
 
-use eframe::egui::{Align, Button, Layout, Slider, Ui, vec2};
-use hooke::internal::figure;
+use eframe::egui::{Align, Button, Label, Layout, Slider, Ui, vec2};
+use hooke::internal::{self, figure};
 
 use super::touch::add_dragged;
-use super::{Action, solver};
+use super::{Action, instruments, solver, timeline};
 use crate::recent::Recent;
 use crate::session::{Experiment, Session};
-use crate::stage::Arrows;
+use crate::stage::Overlays;
+use crate::templates::TEMPLATES;
+use crate::terms::Term;
 
 pub const SPEEDS: [f64; 2] = [0.01, 10.0];
 
 pub struct Toolbar<'a> {
     pub session: &'a Session,
     pub experiment: &'a Experiment,
-    pub arrows: Arrows,
+    pub overlays: Overlays,
     pub recent: &'a Recent,
     pub actions: &'a mut Vec<Action>,
 }
@@ -30,16 +32,12 @@ impl Toolbar<'_> {
     }
 
     fn item(&mut self, ui: &mut Ui, label: &str, keys: &str, action: Action) {
-        let keys = if ui.input(|input| input.has_touch_screen()) {
-            ""
-        } else {
-            keys
+        let item = match keys.is_empty() || ui.input(|input| input.has_touch_screen()) {
+            true => Button::new(label),
+            false => Button::new(label).shortcut_text(keys),
         };
-        self.actions.extend(
-            ui.add(Button::new(label).shortcut_text(keys))
-                .clicked()
-                .then_some(action),
-        );
+        self.actions
+            .extend(ui.add(item).clicked().then_some(action));
     }
 
     fn show_transport(&mut self, ui: &mut Ui, has_step: bool) {
@@ -56,6 +54,7 @@ impl Toolbar<'_> {
                 .then_some(Action::TogglePlay),
         );
         if has_step {
+            self.button(ui, "Back", "One step backward (B)", Action::StepBack);
             self.button(ui, "Step", "One step of the method (S)", Action::Step);
         }
         self.button(
@@ -67,6 +66,11 @@ impl Toolbar<'_> {
     }
 
     fn show_file_items(&mut self, ui: &mut Ui) {
+        ui.menu_button("New", |ui| {
+            for (name, text) in TEMPLATES {
+                self.item(ui, name, "", Action::New(text));
+            }
+        });
         self.item(ui, "Open…", "Ctrl+O", Action::PickFile);
         ui.add_enabled_ui(!self.recent.scenes().is_empty(), |ui| {
             ui.menu_button("Recent changes", |ui| {
@@ -85,26 +89,32 @@ impl Toolbar<'_> {
         if !cfg!(target_family = "wasm") {
             self.item(ui, "Save as…", "Ctrl+Shift+S", Action::SaveAs);
         }
-        self.item(
-            ui,
-            "Copy link",
-            "L",
-            Action::CopyLink { is_embedded: false },
-        );
-        self.item(
-            ui,
-            "Copy link for embedding",
-            "",
-            Action::CopyLink { is_embedded: true },
-        );
+        self.item(ui, "Copy link", "L", Action::CopyLink);
+        self.item(ui, "Embed in a page…", "", Action::Embed);
+    }
+
+    fn show_tool_items(&mut self, ui: &mut Ui) {
+        for (name, key, switch) in Overlays::SWITCHES {
+            let mut overlays = self.overlays;
+            let tick = ui.checkbox(switch(&mut overlays), name);
+            let is_changed = tick.on_hover_text(format!("Key {}", key.name())).changed();
+            self.actions
+                .extend(is_changed.then_some(Action::Overlays(overlays)));
+        }
+        ui.separator();
+        instruments::show_add_button(ui, self.experiment, self.actions);
+        self.item(ui, "Clear the plots", "C", Action::ClearTraces);
+        self.item(ui, "Parameter map", "M", Action::ToggleMap);
+        if !Term::all_of(self.experiment.scene()).is_empty() {
+            self.item(ui, "Typeset equations", "E", Action::ToggleEquations);
+        }
     }
 
     fn show_view_items(&mut self, ui: &mut Ui) {
-        let mut arrows = self.arrows;
-        ui.checkbox(&mut arrows.velocity, "Velocity arrows");
-        ui.checkbox(&mut arrows.force, "Force arrows");
-        self.actions
-            .extend((arrows != self.arrows).then_some(Action::Arrows(arrows)));
+        let mut has_degrees = internal::view(self.experiment.scene()).has_degrees;
+        if ui.checkbox(&mut has_degrees, "Angles in degrees").changed() {
+            self.actions.push(Action::set("view.degrees", has_degrees));
+        }
         self.item(
             ui,
             if ui.visuals().dark_mode {
@@ -120,15 +130,17 @@ impl Toolbar<'_> {
     }
 
     pub fn show_speed(&mut self, ui: &mut Ui) {
-        ui.label("Speed");
+        let label = ui.label("Speed");
         let mut speed = self.session.speed;
         let slider = add_dragged(ui, &mut speed, |ui, value| {
             let slider = Slider::from_get_set(SPEEDS[0]..=SPEEDS[1], value).logarithmic(true);
-            ui.add(slider.custom_formatter(|x, _| figure(x, 2)).suffix(" ×"))
+            ui.add(slider.show_value(false))
         });
         let has_changed = slider
+            .labelled_by(label.id)
             .on_hover_text("Of the lab's clock ([ and ])")
             .changed();
+        ui.monospace(format!("{:5}", figure(speed, 2) + "×"));
         self.actions
             .extend(has_changed.then_some(Action::Speed(speed)));
     }
@@ -136,7 +148,7 @@ impl Toolbar<'_> {
     pub fn show_method(&mut self, ui: &mut Ui) {
         if !self.experiment.is_race() {
             ui.label("Method");
-            solver::show_method(ui, self.experiment.scene(), "solver", 140.0, self.actions);
+            solver::show_method(ui, self.experiment.scene(), "solver", 156.0, self.actions);
             solver::show_passes(ui, self.experiment.scene(), "solver", self.actions);
         }
     }
@@ -155,7 +167,7 @@ impl Toolbar<'_> {
     /// With `has_solver` false, the speed and the method stand among the parameters.
     pub fn show(&mut self, ui: &mut Ui, has_solver: bool) {
         ui.horizontal(|ui| {
-            let is_narrow = ui.available_width() < 560.0;
+            let is_narrow = ui.available_width() < 660.0;
             self.button(
                 ui,
                 "Gallery",
@@ -166,13 +178,14 @@ impl Toolbar<'_> {
                 ui.spacing_mut().item_spacing.x = 5.0;
             } else {
                 ui.menu_button("File", |ui| self.show_file_items(ui));
+                ui.menu_button("Tools", |ui| self.show_tool_items(ui));
                 ui.menu_button("View", |ui| self.show_view_items(ui));
                 ui.separator();
             }
             self.show_transport(ui, true);
             if has_solver {
                 ui.separator();
-                ui.spacing_mut().slider_width = 80.0;
+                ui.spacing_mut().slider_width = 60.0;
                 self.show_speed(ui);
                 ui.separator();
                 self.show_method(ui);
@@ -183,15 +196,22 @@ impl Toolbar<'_> {
                     ui.menu_button("Menu", |ui| {
                         self.show_file_items(ui);
                         ui.separator();
+                        self.show_tool_items(ui);
+                        ui.separator();
                         self.show_view_items(ui);
                     });
                 } else {
-                    self.button(ui, "?", "Help", Action::ToggleHelp);
+                    self.button(
+                        ui,
+                        "Help",
+                        "The keys, the syntax and the manual (?)",
+                        Action::ToggleHelp,
+                    );
                     self.button(
                         ui,
                         "Copy link",
                         "A link to this scene, with your changes (L)",
-                        Action::CopyLink { is_embedded: false },
+                        Action::CopyLink,
                     );
                 }
             });
@@ -212,11 +232,17 @@ impl Toolbar<'_> {
                         Action::OpenInLab,
                     ),
                 }
-                if ui.available_width() > 330.0 {
-                    ui.monospace(self.experiment.time_in_words(2));
+                if is_projected {
+                    ui.menu_button("Tools", |ui| self.show_tool_items(ui));
                 }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(eframe::egui::Label::new(self.experiment.scene().title()).truncate());
+                    let title = Label::new(self.experiment.scene().title()).truncate();
+                    if ui.available_width() > 330.0 {
+                        ui.add_sized(vec2(0.3 * ui.available_width(), 18.0), title);
+                        timeline::show(ui, self.session, self.experiment, self.actions);
+                    } else {
+                        ui.add(title);
+                    }
                 });
             });
         });

@@ -6,7 +6,7 @@ use hooke::internal::round_step;
 use hooke::picture::{Picture, Point, Role, Surface};
 
 use crate::camera::{Camera, Eye};
-use crate::session::{Experiment, Member};
+use crate::session::{Experiment, Member, Trail};
 use crate::theme::{Color, Palette};
 
 /// A shape this many distances away is on its way to infinity, and is drawn no farther.
@@ -159,6 +159,9 @@ impl DrawListBuilder<'_> {
                 self.add_trail(member, tint.unwrap_or(self.body), slimming, list)
             });
         }
+        for earlier in &self.experiment.earlier {
+            self.add_earlier_trail(&earlier.trail, list);
+        }
         self.set_light(list);
         // Smooth edges blend with what is behind them, so that must be drawn first.
         let nearness =
@@ -286,6 +289,20 @@ impl DrawListBuilder<'_> {
             [0; 3],
             0.6 * radius / spread,
         )
+    }
+
+    fn add_earlier_trail(&self, trail: &Trail, list: &mut DrawList) {
+        let frame = self.experiment.frame.unwrap_or_default();
+        for ((_, older), (_, newer)) in trail.points.iter().zip(trail.points.iter().skip(1)) {
+            for (&from, &to) in older.iter().zip(newer) {
+                let ends = [from, to].map(|end| frame.stretched(end));
+                if ends.as_flattened().iter().all(|x| x.is_finite()) {
+                    let width = self.eye.distance / 1500.0;
+                    list.ribbons
+                        .push(self.capsule(ends, width, self.palette.support, 0.8));
+                }
+            }
+        }
     }
 
     fn add_trail(&self, member: &Member, color: Color, slimming: f64, list: &mut DrawList) {

@@ -18,6 +18,7 @@ pub struct Watched {
     pub tolerance: f64,
 }
 
+#[derive(Clone)]
 pub struct Cadence {
     /// Of the next reading.
     tick: u64,

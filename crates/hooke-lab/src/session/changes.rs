@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 use hooke::internal::{self, MOST_RACERS};
-use hooke::picture::{Picture, Point};
-use hooke::{Draft, Ensemble, SceneError};
+use hooke::picture::Picture;
+use hooke::{Draft, Ensemble, Modes, SceneError, Simulation};
 
 use super::conflicts::Checked;
 use super::experiment::{ViewEdits, shown_members};
@@ -15,6 +15,8 @@ const LARGEST_POSE: usize = 10_000;
 /// so many times its first size.
 const FAR_OUTSIDE: f64 = 0.7;
 const FAR_LARGER: f64 = 10.0;
+/// In sizes of the picture.
+const SWING_OF_A_MODE: f64 = 0.06;
 
 /// What a new scene leaves of the old one's motion.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +32,8 @@ impl ChangeScope {
         let keys = || changes.iter().map(|change| change.0.as_str());
         let is_of_looks = |key: &str| {
             key.starts_with("view.plots")
-                || ["view.side_by_side", "title", "description"].contains(&key)
+                || ["view.side_by_side", "view.degrees", "title", "description"].contains(&key)
+                || key.starts_with("view.sliders")
         };
         match keys().all(is_of_looks) {
             true => Self::Instruments,
@@ -180,7 +183,7 @@ impl Experiment {
     }
 
     /// Moves the members over to the present scenes, with the edits in the view, if they can be.
-    fn carry_on(&mut self, clock: f64) -> Option<()> {
+    pub(super) fn carry_on(&mut self, clock: f64) -> Option<()> {
         let keys = &self.view_edits.keys;
         let scenes = match keys.is_empty() {
             true => self.scenes.clone(),
@@ -199,6 +202,7 @@ impl Experiment {
         {
             member.replace(member.simulation.carried_over(scene)?);
         }
+        (self.scenes_taken, self.has_old_scenes) = (self.scenes_taken + 1, false);
         self.anchor = (
             self.anchor.0.max(clock).max(self.clock_at(self.time())),
             self.time(),
@@ -219,22 +223,35 @@ impl Experiment {
         self.restart_sampling();
     }
 
-    /// Holds the leader by a part. The other members keep the differences from it that they started
-    /// with.
-    pub(super) fn pose(&mut self, part: usize, target: Point, clock: f64) {
-        if self.members.len() > 1 || self.has_ended() {
-            self.start_members();
-        }
+    /// How far to move it along a mode, for a motion that is easily seen and still small.
+    pub(super) fn visible_size(&self, modes: &Modes, mode: usize) -> f64 {
+        const NUDGE: f64 = 1e-4;
+        let [rest, nudged] = [0.0, NUDGE].map(|size| {
+            let (mut copy, mut picture) = (self.leader().fork(), Picture::default());
+            internal::start_mode(&mut copy, modes, mode, size);
+            picture.frame = self.drawing_frame();
+            copy.draw(&mut picture);
+            picture.handles
+        });
+        let gaps = rest.iter().zip(&nudged);
+        let farthest = gaps
+            .map(|(a, b)| DVec3::from(a.at).distance(b.at.into()))
+            .fold(0.0, f64::max);
+        let size = SWING_OF_A_MODE * self.size() * NUDGE / farthest;
+        if size.is_finite() { size } else { 0.1 }
+    }
+
+    /// Poses the leader. The other members, which are at their start, keep their differences from it.
+    pub(super) fn pose(&mut self, pose: impl FnOnce(&mut Simulation), clock: f64) {
         let start = if self.members.len() > 1 {
             self.leader().state().to_vec()
         } else {
             Vec::new()
         };
-        let target = self.drawing_frame().unstretched(target);
         let Some((leader, others)) = self.members.split_first_mut() else {
             return;
         };
-        leader.simulation_mut().pose(part, target);
+        pose(leader.simulation_mut());
         leader.trail = Default::default();
         let posed = leader.simulation.state();
         for other in others

@@ -4,6 +4,7 @@ use hooke::internal::{self, Allowed, Form, Plot, round_step};
 use hooke::{Draft, Ensemble, Scene, SceneError};
 
 use super::Change;
+use crate::words;
 
 /// So many keys may give way to one change.
 const MOST_DROPPED: usize = 8;
@@ -81,6 +82,7 @@ impl Checked {
         }
         let of_keys =
             (!dropped.is_empty()).then(|| format!("This change drops {}.", dropped.join(", ")));
+        let of_keys = of_keys.map(|text| words::without_keys(&text, scene));
         checked.losses.splice(..0, of_keys);
         Ok(checked)
     }

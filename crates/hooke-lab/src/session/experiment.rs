@@ -1,6 +1,7 @@
 //! One scene in the lab: a single simulation, the members of an ensemble, or the methods of a race.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use glam::DVec3;
@@ -13,6 +14,8 @@ use web_time::Instant;
 use super::Member;
 use super::analysis::BackgroundAnalysis;
 use super::cadence::Cadence;
+use super::moment::EarlierRun;
+use crate::methods;
 
 const MOST_MEMBERS: usize = 2500;
 /// More members than this are stepped in parallel, and not timed.
@@ -36,6 +39,8 @@ pub struct ViewEdits {
 }
 
 pub struct Experiment {
+    /// It differs from that of every other.
+    pub serial: u64,
     pub(super) draft: Draft,
     pub(super) view_edits: ViewEdits,
     /// It counts the changes to the draft and the edits in the view.
@@ -56,6 +61,12 @@ pub struct Experiment {
     pub(super) scenes: Vec<Scene>,
     /// In a race, the last is the reference.
     pub members: Vec<Member>,
+    /// It counts the scenes that the members have gone on under. A moment of the past may have older
+    /// ones.
+    pub(super) scenes_taken: u64,
+    pub(super) has_old_scenes: bool,
+    /// For each member that is measured, or none.
+    pub earlier: Vec<EarlierRun>,
     pub analyses: Vec<BackgroundAnalysis>,
     /// For a model that does not know its bounds.
     pub frame: Option<Frame>,
@@ -99,7 +110,9 @@ pub(super) fn shown_members(ensemble: &Ensemble) -> Result<Vec<Scene>, SceneErro
 impl Experiment {
     pub fn new(draft: Draft) -> Result<Self, SceneError> {
         let ensemble = Ensemble::new(&draft)?;
+        static COUNT: AtomicU64 = AtomicU64::new(0);
         let mut experiment = Self {
+            serial: COUNT.fetch_add(1, Ordering::Relaxed),
             skips_waiting: internal::view(ensemble.scene()).skips_waiting,
             scenes: shown_members(&ensemble)?,
             draft,
@@ -113,6 +126,9 @@ impl Experiment {
             may_take_long_steps: false,
             ensemble,
             members: Vec::new(),
+            scenes_taken: 0,
+            has_old_scenes: false,
+            earlier: Vec::new(),
             analyses: Vec::new(),
             frame: None,
             origin: Default::default(),
@@ -159,13 +175,12 @@ impl Experiment {
     /// Its method, with its step if another racer has the same.
     pub fn racer_name(&self, index: usize) -> String {
         let scene = self.members[index].simulation.scene();
-        let methods = self
-            .shown()
-            .iter()
-            .map(|racer| racer.simulation.scene().method());
-        match methods.filter(|&method| method == scene.method()).count() {
-            ..=1 => scene.method().to_string(),
-            _ => format!("{} ({})", scene.method(), scene.describe_step()),
+        let all = self.shown().iter();
+        let twins = all.filter(|racer| racer.simulation.scene().method() == scene.method());
+        let title = methods::title(scene.method());
+        match twins.count() {
+            ..=1 => title.to_owned(),
+            _ => format!("{title} ({})", scene.describe_step()),
         }
     }
 
@@ -263,6 +278,7 @@ impl Experiment {
     }
 
     pub(super) fn start_members(&mut self) {
+        self.has_old_scenes = false;
         self.members.clear();
         self.members.extend(
             self.scenes

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use hooke::internal::Stopwatch;
 use hooke::{Quantity, Readout, Simulation};
 
+/// That a plot shows, and that are kept for the timeline.
 pub const MOST_READINGS: usize = 7200;
+pub(super) const MOST_KEPT: usize = 10 * MOST_READINGS;
 
 #[derive(Clone, Copy)]
 pub struct Reading {
@@ -15,21 +17,33 @@ pub struct Reading {
     /// none.
     pub drift: f64,
     pub error: f64,
+    /// That of the drives since the last edit; NaN if it cannot be told from the losses.
+    pub work: f64,
     /// Whether an edit came just before it, so that no line should lead to it.
     pub follows_break: bool,
 }
 
-#[derive(Default)]
+/// What one reading hands on to the next.
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// The readings that have ever been taken.
+    count: usize,
+    /// The total energy after the last edit.
+    baseline: Option<f64>,
+    /// The last reading's time, the drives' power then, and their work so far.
+    drives: Option<[f64; 3]>,
+    /// It times the first position.
+    pub stopwatch: Stopwatch,
+}
+
+#[derive(Clone, Default)]
 pub struct History {
     pub readings: VecDeque<Reading>,
     /// Each goes with the latest readings, and is shorter if it was taken up later.
     channels: Vec<(Quantity, VecDeque<f64>)>,
-    /// The total energy after the last edit.
-    baseline: Option<f64>,
+    pub tally: Tally,
     /// What the bars count the potential from. It is found when first asked for, after each edit.
     pub lowest_potential: OnceLock<f64>,
-    /// It times the first position.
-    pub stopwatch: Stopwatch,
 }
 
 impl History {
@@ -55,14 +69,20 @@ impl History {
         let (readout, time, follows_break) = (
             Readout::new(simulation),
             simulation.time(),
-            self.baseline.is_none(),
+            self.tally.baseline.is_none(),
         );
         let energy = readout.energy().map_or(f64::NAN, |energy| energy.total());
-        let drift = energy - *self.baseline.get_or_insert(energy);
+        let drift = energy - *self.tally.baseline.get_or_insert(energy);
+        let power = energy.is_finite().then(|| simulation.drive_power());
+        let power = power.flatten().unwrap_or(f64::NAN);
+        let [then, before, so_far] = self.tally.drives.unwrap_or([time, power, 0.0]);
+        let work = so_far + (time - then) * before.midpoint(power);
+        self.tally.drives = Some([time, power, work]);
         let mut reading = Reading {
             time,
             drift,
             error,
+            work,
             follows_break,
         };
         // A drag edits at every frame while time stands still.
@@ -74,20 +94,53 @@ impl History {
             self.channels
                 .iter_mut()
                 .for_each(|channel| _ = channel.1.pop_back());
-        } else if self.readings.len() == MOST_READINGS {
+        } else {
+            self.tally.count += 1;
+        }
+        if self.readings.len() == MOST_KEPT {
             self.readings.pop_front();
         }
         self.readings.push_back(reading);
         for (quantity, values) in &mut self.channels {
-            values.drain(..(values.len() + 1).saturating_sub(MOST_READINGS));
+            values.drain(..(values.len() + 1).saturating_sub(MOST_KEPT));
             values.push_back(readout.value(quantity));
         }
-        self.stopwatch.record(time, simulation.state()[0]);
+        self.tally.stopwatch.record(time, simulation.state()[0]);
     }
 
     pub fn break_line(&mut self) {
-        (self.baseline, self.stopwatch) = (None, Stopwatch::default());
+        self.tally = Tally {
+            count: self.tally.count,
+            ..Tally::default()
+        };
         self.lowest_potential.take();
+    }
+
+    pub fn clear(&mut self) {
+        self.readings.clear();
+        self.channels.iter_mut().for_each(|own| own.1.clear());
+    }
+
+    /// As it was when it had this tally.
+    pub fn as_at(&self, tally: &Tally) -> Self {
+        let (mut then, later) = (self.clone(), self.tally.count.saturating_sub(tally.count));
+        then.readings
+            .truncate(self.readings.len().saturating_sub(later));
+        for (_, values) in &mut then.channels {
+            values.truncate(values.len().saturating_sub(later));
+        }
+        then.tally.clone_from(tally);
+        if later >= self.count_since_edit() {
+            then.lowest_potential.take();
+        }
+        then
+    }
+
+    /// Of the readings, as far back as a plot shows.
+    pub fn count_since_edit(&self) -> usize {
+        let mut recent = self.latest_first().take(MOST_READINGS);
+        let first = recent.position(|reading| reading.follows_break);
+        first.map_or(MOST_READINGS, |place| place + 1)
     }
 
     fn channel(&self, name: &str) -> Option<&VecDeque<f64>> {
@@ -106,14 +159,5 @@ impl History {
 
     pub fn latest_first(&self) -> impl Iterator<Item = &Reading> + Clone {
         self.readings.iter().rev()
-    }
-
-    /// As `values`, back to the last edit.
-    pub fn values_since_edit(&self, name: &str) -> impl Iterator<Item = f64> + use<'_> {
-        let first = self
-            .latest_first()
-            .position(|reading| reading.follows_break);
-        self.values(name)
-            .take(first.map_or(usize::MAX, |place| place + 1))
     }
 }

@@ -6,12 +6,16 @@ mod changes;
 mod conflicts;
 mod experiment;
 mod history;
+mod job;
 mod member;
+mod moment;
 mod readings;
 mod run_ahead;
+mod seeking;
 mod task;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod trail;
 
 use std::time::Duration;
@@ -24,8 +28,11 @@ pub use experiment::Experiment;
 pub use history::{History, MOST_READINGS, Reading};
 use hooke::internal;
 use hooke::picture::Point;
-use hooke::{BuiltIn, Draft, Scene, SceneError};
+use hooke::{BuiltIn, Draft, Modes, Scene, SceneError};
+pub use job::Job;
 pub use member::Member;
+use timeline::Timeline;
+pub use trail::Trail;
 use web_time::Instant;
 
 /// A longer gap between frames, as when the window was hidden, is not made up for.
@@ -41,6 +48,9 @@ pub struct Session {
     /// Real seconds of play, each counted `speed` times.
     clock: f64,
     drag: Option<SliderDrag>,
+    timeline: Timeline,
+    /// While it looks back, the reading of the clock that it is at or bound for.
+    sought: Option<f64>,
 }
 
 /// Each change of one drag is made to the scene as it was before the first, so that what a value on
@@ -86,10 +96,20 @@ impl Session {
             speed: 1.0,
             clock: 0.0,
             drag: None,
+            timeline: Timeline::default(),
+            sought: None,
         })
     }
 
     pub fn reset(&mut self) {
+        let all = self.experiments.iter_mut();
+        all.for_each(|experiment| experiment.earlier.clear());
+        self.restart();
+    }
+
+    /// As `reset`, but an earlier run stays, for comparison.
+    pub fn restart(&mut self) {
+        self.forget_past();
         self.clock = 0.0;
         self.experiments.iter_mut().for_each(Experiment::reset);
     }
@@ -97,7 +117,9 @@ impl Session {
     /// Plays so many real seconds, or as much of them as `budget` allows. What is left over is
     /// dropped, so a slow machine runs slowly and never falls behind.
     pub fn play(&mut self, seconds: f64, budget: Duration) -> FrameWork {
-        let work = self.run_to(self.clock + seconds.min(LONGEST_FRAME) * self.speed, budget);
+        self.go_on();
+        let clock = self.clock + seconds.min(LONGEST_FRAME) * self.speed;
+        let work = self.recording(|session| session.run_to(clock, budget));
         FrameWork {
             wanted: seconds * self.speed,
             ..work
@@ -107,9 +129,22 @@ impl Session {
     /// Takes one step of an experiment's method, and brings the others along.
     pub fn step(&mut self, leader: usize, budget: Duration) {
         self.is_playing = false;
-        if let Some(clock) = self.experiments[leader].step() {
-            self.run_to(clock, budget);
+        self.go_on();
+        self.recording(|session| {
+            let clock = session.experiments[leader].step();
+            clock.map(|clock| session.run_to(clock, budget))
+        });
+    }
+
+    /// Puts what `advance` passes over on the timeline.
+    fn recording<T>(&mut self, advance: impl FnOnce(&mut Self) -> T) -> T {
+        if self.experiments.iter().all(Experiment::has_ended) {
+            return advance(self);
         }
+        self.timeline.note(self.clock, &self.experiments);
+        let outcome = advance(self);
+        self.timeline.extend_to(self.clock);
+        outcome
     }
 
     fn run_to(&mut self, clock: f64, budget: Duration) -> FrameWork {
@@ -183,13 +218,22 @@ impl Session {
         scope: ChangeScope,
         must_restart: bool,
     ) -> Result<SideEffects, SceneError> {
+        if scope != ChangeScope::Instruments {
+            self.begin_edit();
+        }
         let experiment = &mut self.experiments[index];
+        let size = experiment.leader().state().len();
         let effects = SideEffects {
             losses: std::mem::take(&mut checked.losses),
             had_blown_up: scope != ChangeScope::Instruments && experiment.has_blown_up(),
         };
         if !experiment.adopt(checked, scope, self.clock)? || must_restart || effects.had_blown_up {
-            self.reset();
+            self.restart();
+        }
+        // The parts and the plots of one size mean nothing at another.
+        if self.experiments[index].leader().state().len() != size {
+            self.experiments[index].earlier.clear();
+            self.forget_past();
         }
         Ok(effects)
     }
@@ -211,6 +255,10 @@ impl Session {
 
     /// Drags a part of an experiment to a point, or lets go.
     pub fn drag(&mut self, index: usize, grab: Option<(usize, Point)>) {
+        if grab.is_none() && !self.experiments[index].members[0].is_held() {
+            return;
+        }
+        self.begin_edit();
         let experiment = &mut self.experiments[index];
         let relocation = grab.and_then(|(part, target)| {
             internal::move_obstacle(experiment.leader().scene(), part, target)
@@ -218,7 +266,8 @@ impl Session {
         match (relocation, grab) {
             (Some((key, value)), _) => experiment.edit_in_view(key, value, self.clock),
             (None, Some((part, target))) if !experiment.leader().is_pulled() => {
-                experiment.pose(part, target, self.clock)
+                let target = experiment.drawing_frame().unstretched(target);
+                self.pose(index, |simulation| simulation.pose(part, target));
             }
             _ => {
                 // What runs ahead knows nothing of the pull.
@@ -233,15 +282,51 @@ impl Session {
         }
     }
 
+    fn pose(&mut self, index: usize, pose: impl FnOnce(&mut hooke::Simulation)) {
+        let experiment = &mut self.experiments[index];
+        let starts_again = experiment.members.len() > 1 || experiment.has_ended();
+        if starts_again {
+            experiment.start_members();
+        }
+        experiment.pose(pose, self.clock);
+        if starts_again {
+            self.forget_past();
+        }
+    }
+
+    /// Lets an experiment go from rest in one of its modes.
+    pub fn start_mode(&mut self, index: usize, modes: &Modes, mode: usize) {
+        self.begin_edit();
+        let size = self.experiments[index].visible_size(modes, mode);
+        self.pose(index, |own| internal::start_mode(own, modes, mode, size));
+        self.experiments[index].find_frame(None);
+        self.is_playing = true;
+    }
+
+    /// Jumps to an experiment's next earthquake.
+    pub fn skip_waiting(&mut self, index: usize) {
+        self.begin_edit();
+        self.experiments[index].skip_waiting();
+    }
+
+    pub fn always_skip_waiting(&mut self, index: usize, skips: bool) {
+        self.begin_edit();
+        self.experiments[index].skips_waiting = skips;
+    }
+
     /// With `pins`, a part that can be pinned is pinned or freed, and one that can be struck is
     /// struck. Any other gets the probe, or loses it.
     pub fn click(&mut self, index: usize, (member, part): (usize, usize), pins: bool) {
+        let leader = self.experiments[index].leader();
+        let pin = internal::toggle_pin(leader.scene(), part).filter(|_| pins);
+        let strikes = pins && leader.can_be_struck();
+        if pin.is_some() || strikes {
+            self.begin_edit();
+        }
         let experiment = &mut self.experiments[index];
-        match internal::toggle_pin(experiment.leader().scene(), part).filter(|_| pins) {
+        match pin {
             Some((key, value)) => experiment.edit_in_view(key, value, self.clock),
-            None if pins && experiment.leader().can_be_struck() => {
-                experiment.strike(part, self.clock)
-            }
+            None if strikes => experiment.strike(part, self.clock),
             None => {
                 let focus = if experiment.is_race() { member } else { 0 };
                 let was_probed = (experiment.focus, experiment.probe) == (focus, Some(part));

@@ -27,6 +27,23 @@ const LEAST_RANGE: f64 = 1e-4;
 const MOST_READINGS_IN_A_STEP: f64 = 8.0;
 
 impl Experiment {
+    /// The parts that its plots follow, each with its quantity's name and colour. One or two bodies
+    /// need no marks.
+    pub fn plotted_parts(&self) -> Vec<(usize, &str, usize)> {
+        let (simulation, mut parts) = (&self.focused().simulation, Vec::new());
+        let plots = internal::view(self.scene()).plots.iter();
+        let plots = plots.filter(|_| simulation.position().len() > 2);
+        for (color, quantity) in plots.flat_map(|plot| plot.y.iter().enumerate()) {
+            let part = internal::part_of(simulation, quantity);
+            let is_new = |part: &usize| !parts.iter().any(|(other, _, _)| other == part);
+            parts.extend(
+                part.filter(is_new)
+                    .map(|part| (part, &*quantity.name, color)),
+            );
+        }
+        parts
+    }
+
     pub(super) fn track_plots(&mut self) {
         let (scene, count) = (self.ensemble.scene(), self.measured().len());
         let plotted = internal::view(scene)

@@ -158,16 +158,16 @@ fn delay_and_speed_set_each_scenes_time() {
 fn trails_and_plots_take_bounded_memory() {
     let mut session = session(&["simple-pendulum"]);
     session.change(0, "view.trail", Some("100")).unwrap();
-    session.run_to(300.0, AMPLE);
+    session.run_to(310.0, AMPLE);
     let (experiment, trail) = (
         &session.experiments[0],
         &session.experiments[0].members[0].trail.points,
     );
     assert!(
         trail.len() <= 20_000
-            && (trail[0].0 - 200.0).abs() < 1.0
-            && experiment.members[0].history.values("theta0").count() == MOST_READINGS
-            && experiment.members[0].history.readings.len() == MOST_READINGS
+            && (trail[0].0 - 210.0).abs() < 1.0
+            && experiment.members[0].history.values("theta0").count() == history::MOST_KEPT
+            && experiment.members[0].history.readings.len() == history::MOST_KEPT
     );
 }
 

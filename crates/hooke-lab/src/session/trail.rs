@@ -30,6 +30,11 @@ pub struct Trail {
 }
 
 impl Trail {
+    pub fn bytes(&self) -> usize {
+        self.points.len()
+            * (size_of::<(f64, Vec<Point>)>() + self.headings.len() * size_of::<Point>())
+    }
+
     /// The age at which it has faded away.
     pub fn fades_after(&self, now: f64, lifetime: f64) -> f64 {
         let oldest = self.points.front().filter(|_| self.is_cut_short);

@@ -1,4 +1,4 @@
-//! What is drawn flat over a stage's picture: scales, the legend, arrows and the probe's ring.
+//! What is drawn flat over a stage's picture: scales, the legend, arrows, and the rings of plotted and probed parts.
 
 use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyle, Ui, vec2};
 use glam::DVec3;
@@ -6,32 +6,26 @@ use hooke::Arrow;
 use hooke::internal::figure;
 use hooke::picture::{ColorScale, Look, Point, gradient};
 
-use super::Stage;
+use super::{Overlays, Stage};
 use crate::session::Experiment;
 use crate::theme::{Palette, paint};
 
 const MOST_ARROWS: usize = 90;
-const LARGEST_STATE: usize = 30_000;
+pub const LARGEST_STATE: usize = 30_000;
 /// The longest arrow, in sizes of the picture, and how quickly its scale forgets a peak, in 1/s.
 const ARROW_LENGTH: f64 = 0.22;
-const FORGETTING: f64 = 0.25;
+pub const FORGETTING: f64 = 0.25;
 /// A picture that is less high is a thumbnail, and has no room for words.
 pub const LEAST_HEIGHT: f32 = 215.0;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Arrows {
-    pub velocity: bool,
-    pub force: bool,
-}
-
-fn paint_arrow(painter: &Painter, from: Pos2, to: Pos2, color: Color32) {
+pub fn paint_arrow(painter: &Painter, [from, to]: [Pos2; 2], width: f32, color: Color32) {
     let (along, head) = (
         (to - from).normalized(),
-        (0.5 * from.distance(to)).min(10.0),
+        (0.5 * from.distance(to)).min(3.0 + 3.5 * width),
     );
     if head > 1.0 {
         let (neck, side) = (to - head * along, 0.42 * head * along.rot90());
-        painter.line_segment([from, neck], (2.0, color));
+        painter.line_segment([from, neck], (width, color));
         painter.add(Shape::convex_polygon(
             vec![to, neck + side, neck - side],
             color,
@@ -166,25 +160,31 @@ impl Stage {
     }
 
     /// They belong to the member that has the focus.
-    pub fn paint_marks(&mut self, ui: &Ui, experiment: &Experiment, wanted: Arrows) {
+    pub fn paint_marks(&mut self, ui: &Ui, experiment: &Experiment, wanted: Overlays) {
         let (member, palette) = (experiment.focused(), Palette::of(ui));
         let Some(pane) = self.pane_of(experiment.focus) else {
             return;
         };
         let painter = ui.painter_at(pane);
-        let probed = self.pictures[experiment.focus]
-            .handles
-            .iter()
-            .find(|handle| Some(handle.part) == experiment.probe);
-        if let Some((at, scale)) = probed.and_then(|handle| {
-            Some((
-                self.on_screen(pane, handle.at)?,
-                handle.radius * self.eye(pane).project(handle.at.into())?.1,
-            ))
-        }) {
-            painter.circle_stroke(at, scale as f32 + 6.0, (2.0, ui.visuals().text_color()));
+        let ring = |part: usize, color: Color32| {
+            let mut all = self.pictures[experiment.focus].handles.iter();
+            let handle = all.find(|handle| handle.part == part)?;
+            let at = self.on_screen(pane, handle.at)?;
+            let radius = (handle.radius * self.eye(pane).project(handle.at.into())?.1) as f32 + 6.0;
+            painter.circle_stroke(at, radius, (2.0, color));
+            Some(at - vec2(0.0, radius + 2.0))
+        };
+        for (part, name, color) in experiment.plotted_parts() {
+            let color = paint(palette.bodies[color % palette.bodies.len()]);
+            if let Some(top) = ring(part, color) {
+                let font = TextStyle::Body.resolve(ui.style());
+                painter.text(top, Align2::CENTER_BOTTOM, name, font, color);
+            }
         }
-        if wanted == Arrows::default() || member.failure.is_some() {
+        if let Some(part) = experiment.probe {
+            ring(part, ui.visuals().text_color());
+        }
+        if !(wanted.velocity || wanted.force) || member.failure.is_some() {
             return;
         }
         let legend_at = pane.left_bottom() + vec2(10.0, -26.0);
@@ -275,7 +275,7 @@ impl Stage {
                     .on_screen(pane, arrow[0])
                     .zip(self.on_screen(pane, tip.into()))
                 {
-                    paint_arrow(&painter, from, to, paint(color));
+                    paint_arrow(&painter, [from, to], 2.0, paint(color));
                 }
             }
             let has_units = experiment.frame.is_none_or(|frame| !frame.has_axes);

@@ -1,7 +1,9 @@
 //! One scene's view: its pictures, its camera, and the panes that they are drawn in.
 
+mod free_body;
 mod marks;
 mod pointer;
+mod tools;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +13,7 @@ use eframe::wgpu::FilterMode;
 use glam::DVec2;
 use hooke::internal::{self, Instrument, Theory};
 use hooke::picture::{Handle, Picture, gradient};
-pub use marks::Arrows;
+use tools::Tools;
 
 use crate::camera::{Camera, Eye};
 use crate::render::{DrawList, DrawListBuilder, DrawnMember, Renderer, Target};
@@ -94,6 +96,31 @@ impl Drop for Screen {
     }
 }
 
+/// What is laid over the view.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Overlays {
+    pub velocity: bool,
+    pub force: bool,
+    pub free_body: bool,
+    pub ruler: bool,
+    pub protractor: bool,
+    pub stopwatch: bool,
+}
+
+/// An overlay's name, its key, and its switch.
+pub type Switch = (&'static str, egui::Key, fn(&mut Overlays) -> &mut bool);
+
+impl Overlays {
+    pub const SWITCHES: [Switch; 6] = [
+        ("Ruler", egui::Key::Num1, |own| &mut own.ruler),
+        ("Protractor", egui::Key::Num2, |own| &mut own.protractor),
+        ("Stopwatch", egui::Key::Num3, |own| &mut own.stopwatch),
+        ("Free-body diagram", egui::Key::D, |own| &mut own.free_body),
+        ("Velocity arrows", egui::Key::V, |own| &mut own.velocity),
+        ("Net force arrows", egui::Key::A, |own| &mut own.force),
+    ];
+}
+
 pub struct Stage {
     camera: Camera,
     /// The experiment's count, when the camera last looked.
@@ -113,6 +140,9 @@ pub struct Stage {
     /// From the pointer to the middle of what it holds, so that taking hold moves nothing.
     grasp: DVec2,
     arrow_scales: [f64; 3],
+    /// A time, and the force that the longest arrow of a free-body diagram stood for then.
+    full_force: (f64, f64),
+    tools: Tools,
 }
 
 fn precise(v: egui::Vec2) -> DVec2 {
@@ -151,6 +181,8 @@ impl Stage {
             held: None,
             grasp: DVec2::ZERO,
             arrow_scales: [0.0; 3],
+            full_force: (0.0, 0.0),
+            tools: Tools::default(),
         }
     }
 
@@ -188,6 +220,11 @@ impl Stage {
     pub fn last_handle(&self, member: usize) -> Option<egui::Pos2> {
         let handle = self.pictures.get(member)?.handles.last()?;
         self.on_screen(self.pane_of(member)?, handle.at)
+    }
+
+    #[cfg(test)]
+    pub fn place_of(&self, point: [f64; 3]) -> egui::Pos2 {
+        self.on_screen(self.panes[0], point).unwrap()
     }
 
     #[cfg(test)]

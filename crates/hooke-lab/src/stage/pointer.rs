@@ -1,14 +1,17 @@
-//! The pointer on a stage: dragging a part, and moving the camera.
+//! The pointer and the keys on a stage: dragging a part, and moving the camera.
 
-use eframe::egui::{self, CursorIcon, PointerButton, Rect, Response, Sense, Ui};
+use eframe::egui::{self, CursorIcon, PointerButton, Rect, Sense, Ui};
 use glam::{DVec2, DVec3};
 use hooke::picture::{Handle, Point};
 
 use super::{Stage, precise};
+use crate::keyboard::{Steering, steering};
 use crate::session::Experiment;
 
 /// How near to a part, in points, a mouse and a finger can take hold of it.
 const GRASP: [f64; 2] = [9.0, 24.0];
+/// In points, for an arrow key.
+const NUDGE: f32 = 12.0;
 
 #[derive(Default)]
 pub struct Gesture {
@@ -17,6 +20,8 @@ pub struct Gesture {
     pub drag: Option<(usize, Point)>,
     /// A member, and its part.
     pub click: Option<(usize, usize)>,
+    /// A part to probe.
+    pub chosen: Option<usize>,
 }
 
 impl Stage {
@@ -64,7 +69,12 @@ impl Stage {
             ui.scope_id().with(("stage", index)),
             Sense::click_and_drag(),
         );
-        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
+        let name = || format!("View of {}", experiment.scene().title());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, name()));
+        let keys = steering(ui, &response).filter(|_| !response.is_pointer_button_down_on());
+        if let Some(gesture) = keys.and_then(|keys| self.steer(keys, experiment)) {
+            return gesture;
+        }
         let (pressed_at, is_primary, is_shifted, fingers) = ui.input(|input| {
             (
                 input.pointer.press_origin(),
@@ -88,13 +98,21 @@ impl Stage {
         }
         if let Some((handle, member)) = self.held {
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
-            let target = self
-                .pane_of(member)
-                .and_then(|pane| self.drag_target(&response, pane, handle, experiment));
+            let pointer = response
+                .interact_pointer_pos()
+                .filter(|_| response.dragged());
+            let target = (self.pane_of(member).zip(pointer)).and_then(|(pane, pointer)| {
+                self.drag_target(
+                    precise(pointer - pane.min) + self.grasp,
+                    pane,
+                    handle,
+                    experiment,
+                )
+            });
             return Gesture {
                 is_pressed,
                 drag: target.map(|point| (handle.part, point)),
-                click: None,
+                ..Gesture::default()
             };
         }
         let eye = self.eye(self.panes.first().copied().unwrap_or(rect));
@@ -127,15 +145,58 @@ impl Stage {
             .map(|(handle, member)| (member, handle.part));
         Gesture {
             is_pressed: is_pressed || response.clicked(),
-            drag: None,
             click,
+            ..Gesture::default()
         }
+    }
+
+    /// The arrows move the probed part, or else the camera.
+    fn steer(&mut self, keys: Steering, experiment: &Experiment) -> Option<Gesture> {
+        let (pane, all) = (
+            self.pane_of(experiment.focus)?,
+            &self.pictures[experiment.focus].handles,
+        );
+        let probed = all
+            .iter()
+            .position(|own| Some(own.part) == experiment.probe);
+        let (handle, way) = (probed.map(|own| all[own]), NUDGE * keys.way);
+        let mut gesture = Gesture {
+            is_pressed: true,
+            ..Gesture::default()
+        };
+        match handle {
+            _ if keys.pages != 0 => {
+                let from = probed.map_or(-isize::from(keys.pages > 0), |own| own as isize);
+                let next = (from + keys.pages).checked_rem_euclid(all.len() as isize)?;
+                gesture.chosen = Some(all[next as usize].part);
+            }
+            Some(handle) if keys.is_entered => {
+                gesture.click = Some((experiment.focus, handle.part))
+            }
+            Some(handle) if way != egui::Vec2::ZERO && !keys.is_shifted => {
+                let pixel = precise(self.on_screen(pane, handle.at)? + way - pane.min);
+                gesture.drag = Some((
+                    handle.part,
+                    self.drag_target(pixel, pane, handle, experiment)?,
+                ));
+            }
+            _ => {
+                match keys.is_shifted {
+                    true => self.camera.pan(&self.eye(pane), precise(way)),
+                    false => self.camera.orbit(precise(way)),
+                }
+                self.camera.zoom(keys.zoom.into());
+                keys.is_home.then(|| self.reset_camera(experiment));
+                return None;
+            }
+        }
+        Some(gesture)
     }
 
     /// A part that is pulled, or that moves in depth, is dragged across the line of sight.
     fn drag_target(
         &self,
-        response: &Response,
+        pixel: DVec2,
         pane: Rect,
         handle: Handle,
         experiment: &Experiment,
@@ -144,12 +205,6 @@ impl Stage {
         let is_free = experiment.leader().is_pulled()
             || bounds.high[1] == bounds.low[1]
             || (experiment.frame.is_some() && bounds.high[2] > bounds.low[2]);
-        let pixel = precise(
-            response
-                .interact_pointer_pos()
-                .filter(|_| response.dragged())?
-                - pane.min,
-        ) + self.grasp;
         let under = eye.point_in_plane(
             pixel,
             handle.at.into(),

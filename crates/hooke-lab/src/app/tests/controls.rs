@@ -18,9 +18,13 @@ fn every_built_in_scene_opens_and_moves_with_every_instrument_that_suits_it() {
             .unwrap();
         let mut user = User::at([1280.0, 900.0], draft);
         let start = user.experiment().leader().state().to_vec();
-        user.harness.state_mut().arrows = Arrows {
+        user.harness.state_mut().overlays = Overlays {
             velocity: true,
             force: true,
+            free_body: true,
+            ruler: true,
+            protractor: true,
+            stopwatch: true,
         };
         // Blocks start stuck.
         user.harness.state_mut().session.experiments[0].skip_waiting();
@@ -58,18 +62,18 @@ fn help_and_the_projector_open_and_close() {
     assert!(user.sees("Using the lab"));
     user.press(Modifiers::NONE, Key::Escape);
     user.press(Modifiers::NONE, Key::F);
-    assert!(!user.sees("Using the lab") && !user.sees("tension") && user.host.is_full_screen.get());
+    assert!(!user.sees("Using the lab") && !user.sees("Tension") && user.host.is_full_screen.get());
     user.host.is_full_screen.set(false);
     user.harness.run_steps(3);
-    assert!(user.sees("tension"));
+    assert!(user.sees("Tension"));
 }
 
 #[test]
 fn a_method_picked_from_the_list_takes_over_and_is_warned_of() {
     let mut user = User::opens("nine-beads");
-    user.harness.get_by_value("rk4").click();
+    user.harness.get_by_value("Runge-Kutta 4").click();
     user.harness.run_steps(3);
-    user.click("euler");
+    user.click("Euler");
     assert!(
         user.experiment().scene().method() == Method::Euler && user.sees("unstable at every step")
     );
@@ -79,7 +83,7 @@ fn a_method_picked_from_the_list_takes_over_and_is_warned_of() {
 fn a_typed_equation_is_marked_where_it_is_wrong_and_takes_over_once_it_is_right() {
     let mut user = User::opens("lorenz");
     user.fill(Role::MultilineTextInput, Some("dx/dt ="), "speed");
-    assert!(user.sees("`speed` is not a name here"));
+    assert!(user.sees("“speed” is not a name here"));
     user.click("Add speed as a parameter");
     let read = |user: &User| {
         (
@@ -103,7 +107,7 @@ fn the_whole_scene_can_be_edited_as_text() {
     user.click("Edit text");
     user.fill(Role::MultilineTextInput, None, "model.kind = 'pendulm'");
     user.harness.run_steps(100);
-    assert!(user.sees("Did you mean `pendulum`?") && user.experiment().scene().kind() == "string");
+    assert!(user.sees("Did you mean “pendulum”?") && user.experiment().scene().kind() == "string");
     user.fill(Role::MultilineTextInput, None, "model.kind = 'pendulum'");
     user.harness.run_steps(100);
     assert_eq!(user.experiment().scene().kind(), "pendulum");
@@ -112,9 +116,9 @@ fn the_whole_scene_can_be_edited_as_text() {
 #[test]
 fn a_value_is_typed_beside_its_slider_and_a_click_tunes_to_a_harmonic() {
     let mut user = User::opens("standing-wave");
-    user.fill(Role::SpinButton, Some("tension"), "1/5");
+    user.fill(Role::SpinButton, Some("Tension"), "1/5");
     user.press(Modifiers::NONE, Key::Enter);
-    user.click("2");
+    user.click("Harmonic 2");
     let text = user.experiment().draft().to_toml().unwrap();
     assert!(
         text.contains("tension = 0.2   # the") && text.contains("frequency = 1.999"),
@@ -196,7 +200,7 @@ fn a_race_is_started_from_the_lab_and_goes_on_when_one_blows_up() {
     let mut user = User::opens("nine-beads");
     user.click("Race another method");
     user.click("Add a method");
-    user.click("side by side");
+    user.click("Side by side");
     user.wait(10.0);
     let racers = user.experiment().shown();
     assert_eq!(
@@ -206,13 +210,13 @@ fn a_race_is_started_from_the_lab_and_goes_on_when_one_blows_up() {
             .collect::<Vec<_>>(),
         [false, true, false]
     );
-    assert!(user.sees("euler: the run blew up") && user.experiment().time() > 10.0);
+    assert!(user.sees("Euler: the run blew up") && user.experiment().time() > 10.0);
     assert_eq!(
         user.instruments(),
         [Instrument::Drift, Instrument::Step, Instrument::Error]
     );
-    user.click("×");
-    user.click("×");
+    user.click("Take it out of the race");
+    user.click("Take it out of the race");
     assert!(!user.experiment().is_race());
 }
 
@@ -228,7 +232,7 @@ fn the_gallery_opens_a_scene_on_a_phone() {
 #[test]
 fn a_link_carries_the_changes_and_a_bad_one_leaves_the_lab_running() {
     let mut user = User::opens("pluck");
-    user.fill(Role::SpinButton, Some("beads"), "7");
+    user.fill(Role::SpinButton, Some("Number of beads"), "7");
     user.press(Modifiers::NONE, Key::Enter);
     user.harness.get_by_label("Copy link").click();
     user.harness.step();
@@ -239,7 +243,7 @@ fn a_link_carries_the_changes_and_a_bad_one_leaves_the_lab_running() {
     let sender = friend.lab().sender(&friend.harness.ctx);
     sender.send(HostMessage::Link(Link::parse(&url[..url.len() - 9])));
     friend.wait(0.2);
-    assert!(friend.sees("this link is damaged") && friend.experiment().time() > 0.2);
+    assert!(friend.sees("This link is damaged") && friend.experiment().time() > 0.2);
     sender.send(HostMessage::Link(Link::parse(&(url + "&embed"))));
     friend.harness.run_steps(3);
     assert!(
@@ -273,7 +277,7 @@ fn a_file_is_watched_and_saved_and_a_mistake_in_it_loses_nothing() {
     );
     write("gravty = 3");
     user.harness.run_steps(20);
-    assert!(user.sees("Did you mean `gravity`?") && user.experiment().time() > 1.3);
+    assert!(user.sees("Did you mean “gravity”?") && user.experiment().time() > 1.3);
     user.press(Modifiers::COMMAND, Key::S);
     assert!(
         std::fs::read_to_string(&path).unwrap().contains("gravty")

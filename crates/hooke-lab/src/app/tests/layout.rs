@@ -8,7 +8,7 @@ fn a_step_that_would_stop_the_page_is_not_taken_unasked() {
         "model = { kind = 'cloth', particles = 90, stiffness = { structural = 100, shear = 10, \
          bend = 1 } }\nsolver.dt = 1e-9",
     );
-    user.choose("xpbd", "implicit-euler");
+    user.choose("XPBD", "Implicit Euler");
     let paused_at = user.experiment().time();
     for key in [Key::Space, Key::S] {
         user.press(Modifiers::NONE, key);
@@ -28,7 +28,7 @@ fn a_swipe_over_a_slider_scrolls_and_a_slide_along_it_sets_it() {
     let mut user = User::at([390.0, 844.0], Draft::open("pluck").unwrap());
     let rail = |user: &User| {
         user.harness
-            .get_by_role_and_label(Role::Slider, "beads")
+            .get_by_role_and_label(Role::Slider, "Number of beads")
             .rect()
     };
     let (before, at) = (user.text(), rail(&user).center() + vec2(30.0, 0.0));
@@ -62,7 +62,7 @@ fn the_bar_holds_its_buttons_at_every_width() {
             );
             assert!(
                 user.sees("Copy link")
-                    && user.harness.get_by_label("?").rect().right() < width as f32
+                    && user.harness.get_by_label("Help").rect().right() < width as f32
             );
         }
     }
@@ -112,7 +112,7 @@ fn a_slider_suits_a_value_far_below_its_usual_range() {
     let mut user = User::opens("one-block");
     let rail = user
         .harness
-        .get_by_role_and_label(Role::Slider, "static ")
+        .get_by_role_and_label(Role::Slider, "Static friction on the block")
         .rect();
     user.click_at(rail.center());
     assert!(user.text().contains("static = [2.5]"), "{}", user.text());

@@ -1,8 +1,13 @@
 //! The lab, used through its controls.
 
+mod building;
 mod controls;
 mod layout;
+mod measuring;
 mod physics;
+mod sharing;
+mod studies;
+mod timeline;
 mod waves;
 mod work;
 
@@ -15,7 +20,7 @@ use eframe::egui::{
     TouchDeviceId, TouchId, TouchPhase, pos2, vec2,
 };
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use hooke::internal::{self, Instrument};
 use hooke::{BuiltIn, Link, Method};
 
@@ -30,6 +35,7 @@ struct Recorder {
     offered: Rc<RefCell<(String, String)>>,
     played: Rc<RefCell<Vec<u8>>>,
     is_full_screen: Rc<Cell<bool>>,
+    title: Rc<RefCell<String>>,
     addresses: Rc<RefCell<Vec<String>>>,
     storage: Rc<RefCell<BTreeMap<String, String>>>,
 }
@@ -64,6 +70,10 @@ impl Host for Recorder {
         let mut history = self.addresses.borrow_mut();
         history.pop_if(|_| address == Address::Changed);
         history.push(fragment.to_owned());
+    }
+
+    fn show_title(&self, _context: &Context, title: &str) {
+        self.title.replace(title.to_owned());
     }
 
     fn keep(&self, name: &str, text: &str) -> Result<(), String> {
@@ -133,6 +143,17 @@ impl User {
     fn click(&mut self, label: &str) {
         self.harness.get_all_by_label(label).last().unwrap().click();
         self.harness.run_steps(3);
+    }
+
+    /// What a click on a button puts on the clipboard.
+    #[track_caller]
+    fn copied(&mut self, label: &str) -> String {
+        self.harness.get_by_label(label).click();
+        self.harness.step();
+        match &self.harness.output().platform_output.commands[..] {
+            [OutputCommand::CopyText(text)] => text.clone(),
+            _ => panic!("{:?}", self.lab().status().notice),
+        }
     }
 
     fn click_at(&mut self, pos: Pos2) {

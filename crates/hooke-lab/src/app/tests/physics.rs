@@ -47,13 +47,13 @@ fn a_strings_drive_keeps_its_place_through_any_change() {
     let mut user = paused_after(10.1, User::opens("standing-wave"));
     let (before, end) = (energy(&user), |user: &User| balls(user)[80].y);
     let place = end(&user);
-    user.set("    frequency", "1.73");
+    user.set("Frequency of the left end", "1.73");
     assert!((place - 0.025 * (TAU * 1.5 * 10.1).sin()).abs() < 1e-12);
     user.wait(0.3);
     assert!((end(&user) - 0.025 * (TAU * (1.5 * 10.1 + 1.73 * 0.3)).sin()).abs() < 1e-12);
     assert!(energy(&user) < 1.1 * before);
     let place = end(&user);
-    user.set("    amplitude", "0.1");
+    user.set("Amplitude of the left end", "0.1");
     assert!((end(&user) - place).abs() < 1e-15);
     user.choose("sine", "pulse");
     assert!((end(&user) - place).abs() < 1e-15);
@@ -67,11 +67,11 @@ fn a_pendulums_drive_and_a_typed_one_keep_their_phase() {
     let typed = "[model]\nkind = 'lagrangian'\nparameters = { frequency = 0.3 }\nstart = { x = 0 \
         }\n\
         lagrangian = 'x_dot^2/2 + x*sin(2*pi*frequency*t)'";
-    for scene in [built_in, typed] {
+    for (scene, label) in [(built_in, "Frequency of the drive"), (typed, "frequency")] {
         let mut user = paused_after(7.0, User::writes(&format!("view.speed = 1\n{scene}")));
         let (mut phase, mut speed) = (TAU * 0.3 * 7.0, user.state()[1]);
         for frequency in [0.55, 1.1] {
-            user.set("frequency", &frequency.to_string());
+            user.set(label, &frequency.to_string());
             user.wait(1.0);
             let omega = TAU * frequency;
             (speed, phase) = (
@@ -96,7 +96,7 @@ fn the_driver_of_blocks_goes_on_from_its_place() {
             ]
         };
         let before = read(&user);
-        user.set("driver speed", "0.03");
+        user.set("Speed of the driver", "0.03");
         assert!(
             (0..3).all(|k| (read(&user)[k] - before[k]).abs() < 1e-12),
             "{name}"
@@ -115,8 +115,8 @@ fn a_fast_string_has_its_true_peaks_and_its_true_curve() {
         .set("view.plots", "[{ kind = 'spectrum' }, { kind = 'time' }]")
         .unwrap();
     let mut user = paused_after(0.0, User::at([1280.0, 900.0], draft));
-    user.set("tension", "100");
-    user.set("density", "0.005");
+    user.set("Tension", "100");
+    user.set("Density at each bead", "0.005");
     user.analyse();
     let (chart, omega) = (user.chart(0), 2.0 * 61.0 * (100.0_f64 / 0.005).sqrt());
     let harmonic = |number: u32| omega * (f64::from(number) * PI / 122.0).sin() / TAU;
@@ -164,7 +164,7 @@ fn the_bars_forget_a_former_mass() {
         [chart.curves[2].points[0][1], chart.reach[1][1]]
     };
     let before = total(&mut user);
-    user.set("mass ", "0.25");
+    user.set("Mass of the bob", "0.25");
     let after = total(&mut user);
     assert!(
         (0..2).all(|k| (after[k] / before[k] - 0.25).abs() < 1e-3),
@@ -196,10 +196,13 @@ fn a_section_and_a_plot_keep_in_step_with_a_drive_whose_frequency_has_changed() 
         1, frequency = 0.3 }";
     let typed = "kind = 'ode', parameters.frequency = 0.3, start.v = 0, rates.v = \
         'sin(2*pi*frequency*t) - 5*v'";
-    for (model, speed) in [(built_in, "omega0"), (typed, "v")] {
+    for (model, speed, label) in [
+        (built_in, "omega0", "Frequency of the drive"),
+        (typed, "v", "frequency"),
+    ] {
         let scene = format!("model = {{ {model} }}\n{}", rest.replace("SPEED", speed));
         let mut user = paused_after(7.0, User::writes(&scene));
-        user.set("frequency", "0.55");
+        user.set(label, "0.55");
         user.analyse();
         let ([cosine, speed], omega) = (user.chart(0).curves[0].points[20], TAU * 0.55);
         assert!(
@@ -347,7 +350,7 @@ fn racers_keep_their_colours_and_the_last_keeps_its_method() {
     let mut user = paused_after(0.0, User::writes(RACE));
     let remove = |user: &mut User, index: usize| {
         user.harness
-            .get_all_by_label("×")
+            .get_all_by_label("Take it out of the race")
             .nth(index)
             .unwrap()
             .click();
@@ -369,7 +372,7 @@ fn a_racer_that_runs_away_stays_in_a_long_plot() {
     let user = paused_after(40.0, User::writes(&format!("{RACE}speed = 20")));
     let chart = user.chart(0);
     assert!(chart.curves[0].points.len() > 1000 && chart.off_scale == [0]);
-    assert_eq!(chart.curves[0].name, "euler, off the scale");
+    assert_eq!(chart.curves[0].name, "Euler, off the scale");
 }
 
 #[test]
@@ -378,12 +381,12 @@ fn a_better_method_starts_a_blown_up_motion_again_and_the_camera_comes_back() {
         let mut user = User::opens("nine-beads");
         let distance = |user: &User| user.lab().scenes[0].stage.camera_distance();
         let near = distance(&user);
-        user.choose("rk4", "euler");
+        user.choose("Runge-Kutta 4", "Euler");
         user.wait(1.0);
         user.harness.run_steps(80);
         assert!(user.state()[0].abs() > 1e3 && distance(&user) > 1.5 * near);
         if cure == "rk4" {
-            user.choose("euler", "rk4");
+            user.choose("Euler", "Runge-Kutta 4");
             assert!(user.sees("had blown up"));
         } else {
             // The key acts before the frame's steps, so no frame is at the start.

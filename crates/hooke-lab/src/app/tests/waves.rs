@@ -70,8 +70,9 @@ fn a_click_strikes_a_drum_and_a_button_starts_one_of_its_modes() {
     user.click_at(user.handle(0));
     user.wait(0.2);
     assert!(highest(&user) > 1e-3 && user.experiment().probe.is_none());
-    user.click("Pause");
     user.click("2,1");
+    user.click("Pause");
+    user.click("Reset");
     let expected = |bead: usize| {
         let [x, y] = [bead % 15, bead / 15].map(|k| std::f64::consts::PI * (k + 1) as f64 / 16.0);
         0.1 * (2.0 * x).sin() * y.sin()

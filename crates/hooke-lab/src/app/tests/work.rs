@@ -62,12 +62,12 @@ fn a_value_that_another_key_forbids_is_refused_by_name() {
         1 }\n\
         lagrangian = 'x_dot^2 - x^2'\nforces = { x = '-c*x_dot' }\n";
     for (mut user, label, value, other) in [
-        (User::writes(typed), "Q", "0", "model.parameters.c"),
+        (User::writes(typed), "Q", "0", "“c”"),
         (
             User::opens("ten-blocks"),
-            "    static",
+            "Static friction on each block",
             "9",
-            "model.friction.dynamic",
+            "“Sliding friction on",
         ),
     ] {
         let before = user.text();
@@ -80,14 +80,14 @@ fn a_value_that_another_key_forbids_is_refused_by_name() {
 fn what_a_count_or_a_choice_drops_is_named_and_can_be_had_back() {
     let mut user = User::opens("nine-beads");
     let before = user.text();
-    user.set("beads", "20");
-    assert!(user.sees("drops model.position."));
+    user.set("Number of beads", "20");
+    assert!(user.sees("drops “position”."));
     user.click("Undo the change");
     assert_eq!(user.text(), before);
 
     let rail = user
         .harness
-        .get_by_role_and_label(Role::Slider, "beads")
+        .get_by_role_and_label(Role::Slider, "Number of beads")
         .rect();
     let along = |share: f32| pos2(rail.left() + share * rail.width(), rail.center().y);
     let mut places: Vec<Pos2> = [0.6, 0.5, 0.4].map(along).into();
@@ -105,7 +105,7 @@ fn what_a_count_or_a_choice_drops_is_named_and_can_be_had_back() {
 
     let mut user = User::opens("standing-wave");
     user.choose("sine", "free");
-    assert!(user.sees("drops model.left.amplitude, model.left.frequency."));
+    assert!(user.sees("drops “Amplitude of the left end”, “Frequency of the left end”."));
 }
 
 #[test]
@@ -116,9 +116,9 @@ fn fewer_beads_keep_the_instruments() {
     for is_as_written in [true, false] {
         if !is_as_written {
             user.click("Race another method");
-            user.click("×");
+            user.click("Take it out of the race");
         }
-        user.set("beads", "9");
+        user.set("Number of beads", "9");
         assert_eq!(user.instruments(), [Instrument::Time, Instrument::Energy]);
         assert!(user.sees("shows y1 in place of y50") && hooke::Scene::parse(&user.text()).is_ok());
         user.click("Undo");
@@ -326,7 +326,7 @@ fn edit_at_random(user: &mut User, random: &mut impl FnMut(usize) -> usize) {
             Action::Rewrite(user.experiment().draft().rewritten(&text).unwrap())
         }
         (3, ..) if !user.experiment().is_race() => return user.click("Race another method"),
-        (3, ..) => return user.click("×"),
+        (3, ..) => return user.click("Take it out of the race"),
         (4, ..) if random(2) == 0 => Action::Reset,
         (.., internal::Form::Choice(_, variants)) => set(
             &control.path,
@@ -415,5 +415,5 @@ fn typing_with_a_mistake_comes_back_after_a_reload_or_a_discard() {
 fn a_number_that_is_mistyped_is_refused_aloud() {
     let mut user = User::opens("lorenz");
     user.set("rho", "2o");
-    assert!(user.sees("`2o` is not a number") && user.text().contains("rho = 28"));
+    assert!(user.sees("“2o” is not a number") && user.text().contains("rho = 28"));
 }

@@ -1,6 +1,12 @@
 //! What an instrument has to show, apart from how it is drawn or exported.
 
+use hooke::Scene;
 use hooke::export::{Cell, csv};
+
+use crate::words::unit_in_degrees;
+
+/// It ends the name of a curve of an earlier run.
+pub const EARLIER: &str = ", earlier";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Style {
@@ -12,9 +18,11 @@ pub enum Style {
     /// A line that ends in a dot, at the present.
     Path,
     Bar,
+    /// A grey line, of the run before the timeline was taken back.
+    Earlier,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Curve {
     pub name: String,
     /// An index of the palette; none for the colour of text.
@@ -24,7 +32,7 @@ pub struct Curve {
     pub points: Vec<[f64; 2]>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Chart {
     pub title: String,
     pub x: String,
@@ -44,6 +52,43 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Turns each axis of angles into degrees; or where an axis has several units, each curve.
+    pub fn use_degrees(&mut self, scene: &Scene) {
+        let in_degrees = |label: &str| {
+            let (name, unit) = label.rsplit_once(" (").unwrap_or((label, ""));
+            let unit = match unit {
+                "rad)" => "°",
+                "rad/s)" => "°/s",
+                _ => unit_in_degrees(label, scene)?,
+            };
+            Some(format!("{name} ({unit})"))
+        };
+        let labels = [in_degrees(&self.x), in_degrees(&self.y)];
+        for curve in self.curves.iter_mut().filter(|_| self.y == "value") {
+            let name = curve.name.trim_end_matches(EARLIER);
+            if let Some(label) = in_degrees(name) {
+                curve.name = label + &curve.name[name.len()..];
+                curve
+                    .points
+                    .iter_mut()
+                    .for_each(|own| own[1] = own[1].to_degrees());
+            }
+        }
+        for (axis, label) in labels.into_iter().enumerate() {
+            let Some(label) = label else { continue };
+            *[&mut self.x, &mut self.y][axis] = label;
+            let points = self.curves.iter_mut().flat_map(|own| &mut own.points);
+            let others = self
+                .labels
+                .iter_mut()
+                .map(|own| &mut own.0)
+                .chain(&mut self.reach);
+            points
+                .chain(others)
+                .for_each(|own| own[axis] = own[axis].to_degrees());
+        }
+    }
+
     /// A column for each curve if they share their places across, and otherwise a row for each
     /// point.
     pub fn to_csv(&self) -> std::io::Result<Vec<u8>> {

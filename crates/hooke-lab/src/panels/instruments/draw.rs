@@ -1,13 +1,14 @@
 //! Drawing a chart.
 
 use eframe::egui::text::{LayoutJob, TextFormat};
-use eframe::egui::{Align2, Color32, Label, RichText, TextStyle, Ui};
+use eframe::egui::{self, Align2, Color32, Label, RichText, Sense, TextStyle, Ui};
 use egui_plot::{
     Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotUi, Points, Text, VLine,
 };
 use hooke::internal::{figure, round_step};
 
 use super::chart::{Chart, Curve, Style};
+use super::inspect::{Inspection, show_readout};
 use crate::theme::{Palette, paint};
 
 /// The squares of larger values, and of smaller ones, are past what a number can hold.
@@ -23,9 +24,23 @@ const AXIS_WIDTH: f64 = 64.0;
 
 fn color(ui: &Ui, curve: &Curve) -> Color32 {
     let colors = Palette::of(ui).bodies;
-    curve.color.map_or(ui.visuals().text_color(), |index| {
-        paint(colors[index % colors.len()])
-    })
+    match (curve.style, curve.color) {
+        (Style::Earlier, _) => Color32::from_gray(if ui.visuals().dark_mode { 125 } else { 155 }),
+        (_, Some(index)) => paint(colors[index % colors.len()]),
+        (_, None) => ui.visuals().text_color(),
+    }
+}
+
+/// The curves of an earlier run share one entry.
+fn legend(ui: &Ui, chart: &Chart) -> Vec<(String, Color32)> {
+    let entry = |curve: &Curve| match curve.style {
+        Style::Earlier => ("earlier".to_owned(), color(ui, curve)),
+        _ => (curve.name.clone(), color(ui, curve)),
+    };
+    let mut entries: Vec<_> = chart.curves.iter().map(entry).collect();
+    entries.dedup();
+    entries.retain(|own| own.0 != chart.title);
+    entries
 }
 
 /// The title and, if they fit beside it, the curves' names in their colours. Returns whether they
@@ -38,8 +53,8 @@ pub fn show_title(ui: &mut Ui, chart: &Chart) -> bool {
         format(ui.visuals().strong_text_color()),
     );
     let mut whole = title.clone();
-    for curve in chart.curves.iter().filter(|_| chart.has_legend) {
-        whole.append(&format!("  {}", curve.name), 4.0, format(color(ui, curve)));
+    for (name, color) in legend(ui, chart).into_iter().filter(|_| chart.has_legend) {
+        whole.append(&format!("  {name}"), 4.0, format(color));
     }
     let fits = ui
         .fonts_mut(|fonts| fonts.layout_job(whole.clone()))
@@ -56,8 +71,8 @@ pub fn show_legend(ui: &mut Ui, chart: &Chart) {
             ui.spacing_mut().interact_size.y,
             ui.spacing_mut().item_spacing.y,
         ) = (0.0, 0.0);
-        for curve in &chart.curves {
-            ui.add(Label::new(RichText::new(&curve.name).small().color(color(ui, curve))).extend());
+        for (name, color) in legend(ui, chart) {
+            ui.add(Label::new(RichText::new(name).small().color(color)).extend());
         }
     });
 }
@@ -128,7 +143,7 @@ fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
         .log10()
         .clamp(0.0, 12.0) as usize
         + 3;
-    if value != 0.0 && !(1e-3..1e6).contains(&value.abs()) && digits < 5 {
+    if value != 0.0 && !(1e-4..1e6).contains(&value.abs()) && digits < 5 {
         format!("{:e}", figure(value, digits).parse().unwrap_or(value))
     } else {
         figure(value, digits)
@@ -200,7 +215,8 @@ fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color
     }
 }
 
-pub fn show(ui: &mut Ui, chart: &Chart) {
+/// Without `wheel_zooms`, the wheel is left to what is around it.
+pub fn show(ui: &mut Ui, chart: &Chart, inspection: &mut Inspection, wheel_zooms: bool) {
     if !chart.remark.is_empty() {
         ui.add(Label::new(RichText::new(&chart.remark).small()).wrap());
     }
@@ -231,6 +247,10 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         (f64::from(ui.available_width()) - AXIS_WIDTH).max(1.0),
         paint(Palette::of(ui).grid),
     );
+    // A finger scrolls past a plot until it has zoomed in.
+    let is_dragged =
+        !has_bars && (inspection.is_zoomed() || !ui.input(|input| input.has_touch_screen()));
+    let margins = [if is_scatter || has_bars { 0.05 } else { 0.0 }, 0.08];
     let mut plot = Plot::new("chart")
         .x_axis_label(&chart.x)
         .y_axis_label(&chart.y)
@@ -241,13 +261,20 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         .allow_scroll(false)
         .allow_boxed_zoom(false)
         .allow_axis_zoom_drag(false)
-        .sense(eframe::egui::Sense::hover())
-        .set_margin_fraction([if is_scatter || has_bars { 0.05 } else { 0.0 }, 0.08].into())
+        .allow_double_click_reset(false)
+        .show_x(false)
+        .show_y(false)
+        .sense(if is_dragged {
+            Sense::click_and_drag()
+        } else {
+            Sense::click()
+        })
+        .set_margin_fraction(margins.into())
         .show_background(false)
         .grid_color(grid.gamma_multiply(0.7))
         .x_grid_spacer(move |input| {
             if has_bars {
-                round_marks(input, 2.0, 1.0)
+                round_marks(input, 30.0, 1.0)
             } else {
                 marks_across(input, width)
             }
@@ -311,7 +338,16 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
         chart.curves.iter().map(|curve| color(ui, curve)).collect(),
         ui.visuals().text_color(),
     );
-    plot.show(ui, |plot| {
+    let shown = plot.show(ui, |plot| {
+        if inspection.is_zoomed() {
+            let whole = [([left, right], margins[0]), ([low, high], margins[1])];
+            plot.set_plot_bounds(inspection.bounds(whole.map(|([from, to], margin)| {
+                let margin = f64::from(margin) * (to - from);
+                [from - margin, to + margin]
+            })));
+        } else {
+            plot.set_auto_bounds(true);
+        }
         chart.rules.iter().for_each(|&x| {
             plot.vline(
                 VLine::new("", x)
@@ -319,7 +355,9 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
                     .style(LineStyle::dotted_dense()),
             )
         });
-        for ((curve, points), &color) in chart.curves.iter().zip(&placed).zip(&colors) {
+        let mut curves: Vec<_> = chart.curves.iter().zip(&placed).zip(&colors).collect();
+        curves.sort_by_key(|((curve, _), _)| curve.style != Style::Earlier);
+        for ((curve, points), &color) in curves {
             add_curve(plot, curve, points, color);
         }
         for (point, words) in chart
@@ -339,4 +377,18 @@ pub fn show(ui: &mut Ui, chart: &Chart) {
             );
         }
     });
+    let name = || {
+        format!("Plot of {}, {}", chart.y, chart.x)
+            .trim_end_matches([',', ' '])
+            .to_owned()
+    };
+    let response = shown.response;
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, name()));
+    let read = match has_bars {
+        true => response.hover_pos(),
+        false => inspection.respond(ui, &response, wheel_zooms),
+    };
+    if let Some(place) = read {
+        show_readout(ui, chart, &placed, &shown.transform, place);
+    }
 }

@@ -4,9 +4,10 @@ use hooke::Quantity;
 use hooke::internal::{self, Instrument, Plot, figure};
 
 use super::chart::{Chart, Curve, Style};
-use super::traces::{RECENT, against, against_time, curves, over_time};
-use super::{analyses, overlay, theory};
-use crate::session::{Experiment, MOST_READINGS, Member, Reading};
+use super::traces::{RECENT, against, against_time, curves, earlier, over_time};
+use super::{analyses, bars, overlay, theory};
+use crate::session::{Experiment, MOST_READINGS, Reading};
+use crate::{methods, words};
 
 const NO_EARTHQUAKE: &str = "No earthquake has ended yet.";
 const MOST_STROKES: usize = 400;
@@ -62,7 +63,7 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
                 ..Chart::default()
             }
         }
-        Instrument::Energy => bars(experiment.focused()),
+        Instrument::Energy => bars::chart(experiment.focused()),
         Instrument::Drift => drift(experiment),
         Instrument::Error => error(experiment),
         Instrument::Spectrum => analyses::spectrum(experiment, plot, y),
@@ -87,7 +88,19 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
         name_racers(&mut chart, experiment, plot.instrument);
     }
     overlay::add_points(&mut chart, plot);
+    chart.curves.extend(match (plot.instrument, &plot.x) {
+        (Instrument::Time, _) => earlier(experiment, None, &names, RECENT),
+        (Instrument::Theory, _) if chart.y.starts_with("theta0") => {
+            earlier(experiment, None, &["theta0"], RECENT)
+        }
+        (Instrument::Phase, Some(x)) => earlier(experiment, Some(&x.name), &names, MOST_READINGS),
+        _ => Vec::new(),
+    });
     chart.has_legend = chart.curves.len() > 1 && plot.instrument != Instrument::Energy;
+    if internal::view(experiment.scene()).has_degrees {
+        chart.use_degrees(experiment.scene());
+    }
+    chart.remark = words::quoting(&chart.remark);
     chart
 }
 
@@ -119,60 +132,6 @@ fn name_racers(chart: &mut Chart, experiment: &Experiment, instrument: Instrumen
     }
     if chart.off_scale.len() == chart.curves.len() {
         chart.off_scale.clear();
-    }
-}
-
-fn bars(
-    Member {
-        simulation,
-        history,
-        ..
-    }: &Member,
-) -> Chart {
-    // A potential's zero is arbitrary, and a deep one would dwarf the trade between the two kinds.
-    let lowest = || {
-        internal::lowest_potential(simulation)
-            .unwrap_or(0.0)
-            .min(0.0)
-    };
-    let floor = *history.lowest_potential.get_or_init(lowest);
-    let parts = [
-        ("kinetic", "kinetic", Some(0), 0.0),
-        ("potential", "potential", Some(1), floor),
-        ("energy", "total", None, floor),
-    ];
-    let heights = |quantity, zero: f64| {
-        history
-            .values_since_edit(quantity)
-            .map(move |value| value - zero)
-    };
-    let bar = |(index, (quantity, name, color, zero)): (usize, (_, &str, _, _))| Curve {
-        name: name.to_owned(),
-        color,
-        style: Style::Bar,
-        points: Vec::from_iter(
-            heights(quantity, zero)
-                .next()
-                .map(|height| [index as f64, height]),
-        ),
-    };
-    // The scale holds all that was seen lately, so that it stands still.
-    let seen = || {
-        parts
-            .iter()
-            .flat_map(|part| heights(part.0, part.3).take(RECENT))
-    };
-    let reach = vec![
-        [f64::NAN, seen().fold(0.0, f64::min)],
-        [f64::NAN, seen().fold(0.0, f64::max)],
-    ];
-    let remark = (floor < 0.0).then(|| format!("From a potential of {} J", figure(floor, 3)));
-    Chart {
-        y: "energy (J)".to_owned(),
-        curves: parts.into_iter().enumerate().map(bar).collect(),
-        reach,
-        remark: remark.unwrap_or_default(),
-        ..Chart::default()
     }
 }
 
@@ -212,7 +171,7 @@ fn error(experiment: &Experiment) -> Chart {
         is_log: true,
         remark: format!(
             "In position, from {} at {}",
-            race_reference.method(),
+            methods::title(race_reference.method()),
             race_reference.describe_step()
         ),
         ..over_time(experiment, "error")
@@ -231,8 +190,14 @@ fn step(experiment: &Experiment) -> Chart {
             stats.steps, stats.rejected
         ),
         (_, None) => "No stability limit is known for this model and method.".to_owned(),
-        (_, Some(0.0)) => format!("{} is unstable here at every step.", scene.method()),
-        (_, Some(f64::INFINITY)) => format!("{} is stable here at every step.", scene.method()),
+        (_, Some(0.0)) => format!(
+            "{} is unstable here at every step.",
+            methods::title(scene.method())
+        ),
+        (_, Some(f64::INFINITY)) => format!(
+            "{} is stable here at every step.",
+            methods::title(scene.method())
+        ),
         (Some(dt), Some(limit)) => {
             let times = curves[0]
                 .points
@@ -320,8 +285,8 @@ fn magnitudes(experiment: &Experiment) -> Chart {
     }));
     let remark = match statistics.exponent() {
         Some([b, _]) if statistics.fit_warning().is_some() => format!(
-            "A poor fit: these follow no power law, so B = {b:.2} means little. Try another \
-             model.catalog.fit."
+            "A poor fit: these follow no power law, so B = {b:.2} means little. The scene's text \
+             sets the range of the fit."
         ),
         Some([b, error]) => {
             format!("B = {b:.2} ± {error:.2}: the count above a moment M falls as 1/M^B.")

@@ -1,8 +1,10 @@
 //! The row of instruments, and the choice of what they measure.
 
 mod analyses;
+mod bars;
 mod chart;
 mod draw;
+mod inspect;
 mod measure;
 pub mod overlay;
 mod theory;
@@ -11,16 +13,21 @@ mod traces;
 #[cfg(test)]
 pub use {chart::Chart, measure::chart};
 
+use std::sync::Arc;
+
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{Align, Button, Layout, PopupCloseBehavior, Rect, Ui, UiBuilder, vec2};
 use hooke::internal::{self, Instrument, Plot};
 use hooke::{Crossing, Quantity};
 
+use self::inspect::Inspection;
 use super::{Action, text_field};
 use crate::session::Experiment;
 
 /// Of a plot without its menu, and with it.
 const NARROWEST: [f32; 2] = [165.0, 270.0];
+/// Plots that have less room stand in a list, which the wheel scrolls.
+const NARROW: f32 = 380.0;
 const MOST_SUGGESTED: usize = 12;
 
 fn replace(plots: &[Plot]) -> Action {
@@ -29,6 +36,13 @@ fn replace(plots: &[Plot]) -> Action {
 
 pub fn add(experiment: &Experiment, plot: Plot) -> Action {
     replace(&[&internal::view(experiment.scene()).plots[..], &[plot]].concat())
+}
+
+/// Its instrument and its quantities.
+pub fn describe(plot: &Plot) -> String {
+    let names: Vec<&str> = plot.y.iter().map(|own| &*own.name).collect();
+    let text = format!("{}: {:.40}", plot.instrument.title(), names.join(", "));
+    text.trim_end_matches([':', ' ']).to_owned()
 }
 
 /// How many rows the plots take at this width.
@@ -89,7 +103,10 @@ pub fn show_in_rows(
         }
         let mut ui = ui.new_child(UiBuilder::new().id_salt(("plot", index)).max_rect(cell));
         ui.set_clip_rect(cell.expand(4.0).intersect(ui.clip_rect()));
-        let chart = measure::chart(experiment, plot);
+        let id = ui.scope_id().with("inspection");
+        let mut inspection = Inspection::load(&ui, id, plot, experiment.serial);
+        let chart = inspection.frozen.clone();
+        let chart = chart.unwrap_or_else(|| Arc::new(measure::chart(experiment, plot)));
         let mut needs_legend = false;
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -101,6 +118,25 @@ pub fn show_in_rows(
                         .config(stays_open)
                         .ui(ui, show_menu)
                 });
+                let freeze = Button::new("Freeze")
+                    .small()
+                    .selected(inspection.frozen.is_some());
+                if has_menus
+                    && ui
+                        .add(freeze)
+                        .on_hover_text("Holds this plot, while the scene runs on")
+                        .clicked()
+                {
+                    inspection.frozen = inspection.frozen.take().xor(Some(chart.clone()));
+                }
+                if inspection.is_zoomed()
+                    && ui
+                        .small_button("All")
+                        .on_hover_text("Undoes the zoom")
+                        .clicked()
+                {
+                    inspection.show_all();
+                }
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     needs_legend = draw::show_title(ui, &chart);
                 });
@@ -109,7 +145,13 @@ pub fn show_in_rows(
         if needs_legend {
             draw::show_legend(&mut ui, &chart);
         }
-        draw::show(&mut ui, &chart);
+        draw::show(
+            &mut ui,
+            &chart,
+            &mut inspection,
+            has_menus && rect.width() > NARROW,
+        );
+        inspection.store(&ui, id);
     }
     ui.allocate_rect(rect, eframe::egui::Sense::hover());
 }
@@ -128,6 +170,10 @@ fn show_menu(
         actions.push(Action::Refuse(mistake));
     }
     overlay::show_choices(ui, index, &mut plots[index], actions);
+    if ui.button("Clear the plots").clicked() {
+        actions.push(Action::ClearTraces);
+        ui.close();
+    }
     if ui.button("Export as CSV").clicked() {
         actions.push(match chart.to_csv() {
             Ok(bytes) => Action::Export {
@@ -225,14 +271,14 @@ fn choose_quantities(ui: &mut Ui, experiment: &Experiment, plot: &mut Plot) -> R
             Ok(typed.or(clicked))
         };
     if let Some(x) = &mut plot.x {
-        *x = pick(ui, "across", std::slice::from_ref(x))?.unwrap_or_else(|| x.clone());
+        *x = pick(ui, "Across", std::slice::from_ref(x))?.unwrap_or_else(|| x.clone());
     }
     let picked = if plot.y.is_empty() {
         None
     } else {
         pick(
             ui,
-            if plot.x.is_some() { "up" } else { "quantity" },
+            if plot.x.is_some() { "Up" } else { "Quantity" },
             &plot.y,
         )?
     };
@@ -243,7 +289,7 @@ fn choose_quantities(ui: &mut Ui, experiment: &Experiment, plot: &mut Plot) -> R
         _ => {}
     }
     if let Some(when) = &mut plot.when {
-        *when = field(ui, "at a zero of", &when.name)?.unwrap_or_else(|| when.clone());
+        *when = field(ui, "At a zero of", &when.name)?.unwrap_or_else(|| when.clone());
         ui.horizontal(|ui| {
             for (name, crossing) in [
                 ("rising", Crossing::Rising),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use eframe::egui::{Context, Id, Ui};
+use hooke::Quantity;
 use hooke::internal::{self, Instrument, Overlay, Plot};
 
 use super::chart::{Chart, Curve, Style};
@@ -69,8 +70,8 @@ pub fn add_points(chart: &mut Chart, plot: &Plot) {
     }
 }
 
-/// Lays a file over the plot that asked for one, or else the first that takes data, or else a new
-/// one. The columns are those named as its quantities, or else the first two. With the action comes
+/// Lays a file over the plot that asked for one, or else one of a quantity that it names, or else
+/// the first of the motion; a new one if need be. The columns are those named as its quantities, or else the first two. With the action comes
 /// a notice. None if the text is no table of numbers.
 pub fn lay_over(
     context: &Context,
@@ -83,13 +84,28 @@ pub fn lay_over(
         internal::view(experiment.scene()).plots.clone(),
     );
     let asking = context.data_mut(|data| data.remove_temp::<Asking>(Id::NULL));
-    if !plots.iter().any(takes_data) {
-        plots.extend(internal::usual_plot(experiment.scene(), Instrument::Time));
-    }
+    let is_named = |y: &Quantity| names.iter().any(|own| own.eq_ignore_ascii_case(&y.name));
+    let suits = |plot: &Plot| takes_data(plot) && plot.y.iter().any(is_named);
+    let is_of_the_motion = |plot: &Plot| takes_data(plot) && plot.y.iter().all(|y| y.unit != "J");
+    let named = names.iter().filter(|own| *own != "t");
+    let named = named.filter(|own| internal::invalid_name_reason(own).is_none());
+    let named = named
+        .filter_map(|own| experiment.scene().quantity(own).ok())
+        .next();
+    let usual = plots
+        .iter()
+        .position(is_of_the_motion)
+        .filter(|_| named.is_none());
+    let found = plots.iter().position(suits).or(usual);
     let asking = asking
         .map(|own| own.0)
         .filter(|&own| plots.get(own).is_some_and(takes_data));
-    let index = asking.or_else(|| plots.iter().position(takes_data))?;
+    let index = asking.or(found).unwrap_or(plots.len());
+    if index == plots.len() {
+        let usual = internal::usual_plot(experiment.scene(), Instrument::Time).ok()?;
+        let y = named.map_or_else(|| usual.y.clone(), |own| vec![own]);
+        plots.push(Plot { y, ..usual });
+    }
     let plot = &mut plots[index];
     let find = |wanted: &[&str]| {
         names
@@ -135,7 +151,7 @@ pub fn show_choices(ui: &mut Ui, index: usize, plot: &mut Plot, actions: &mut Ve
     let sheet = ui.data(|data| data.get_temp::<Sheet>(Id::NULL));
     if let Some(mut sheet) = sheet.filter(|sheet| sheet.plot == index) {
         let before = sheet.chosen;
-        for (label, chosen) in ["data across", "data up"]
+        for (label, chosen) in ["Data across", "Data up"]
             .into_iter()
             .zip(&mut sheet.chosen)
         {

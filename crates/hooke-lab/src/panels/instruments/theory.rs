@@ -53,7 +53,7 @@ fn pendulum(experiment: &Experiment, swing: Swing) -> Chart {
     });
     let remark = format!(
         "Period: measured {}, exact {}{}, for small angles {}",
-        seconds(history.stopwatch.period),
+        seconds(history.tally.stopwatch.period),
         seconds(Some(swing.exact_period(start))),
         if swing.damping > 0.0 {
             " without damping"

@@ -1,19 +1,24 @@
 //! An experiment's readings as the points of a chart.
 
-use super::chart::{Chart, Curve, Style};
+use super::chart::{Chart, Curve, EARLIER, Style};
 use crate::session::{Experiment, History, MOST_READINGS, Reading};
 
 /// The readings that a plot against time shows, so that its oscillations can be told apart.
 pub const RECENT: usize = 2880;
+/// Of an earlier run, in seconds of the lab's clock.
+const LOOK_AHEAD: f64 = 3.0;
 
 /// At most so many readings, in order, broken at each edit. `points` go with the readings, the
 /// latest first.
-fn trace(history: &History, points: impl Iterator<Item = [f64; 2]>, most: usize) -> Vec<[f64; 2]> {
+fn trace<'a>(
+    readings: impl Iterator<Item = &'a Reading>,
+    points: impl Iterator<Item = [f64; 2]>,
+    most: usize,
+) -> Vec<[f64; 2]> {
     let pair = |(reading, point): (&Reading, _)| {
         [Some(point), reading.follows_break.then_some([f64::NAN; 2])]
     };
-    let mut points: Vec<[f64; 2]> = history
-        .latest_first()
+    let mut points: Vec<[f64; 2]> = readings
         .zip(points)
         .take(most)
         .flat_map(pair)
@@ -29,7 +34,7 @@ pub fn against_time(
     most: usize,
 ) -> Vec<[f64; 2]> {
     trace(
-        history,
+        history.latest_first(),
         history
             .latest_first()
             .zip(values)
@@ -40,7 +45,7 @@ pub fn against_time(
 
 pub fn against(history: &History, x: &str, y: &str) -> Vec<[f64; 2]> {
     trace(
-        history,
+        history.latest_first(),
         history
             .values(x)
             .zip(history.values(y))
@@ -73,6 +78,59 @@ pub fn curves(
         true => (0..members.len()).map(of_racer).collect(),
         false => names.iter().enumerate().map(of_name).collect(),
     }
+}
+
+/// What the earlier run has for each curve: over the last `most` readings of the present one, and
+/// some way ahead. `across` is none for the time.
+pub fn earlier(
+    experiment: &Experiment,
+    across: Option<&str>,
+    names: &[&str],
+    most: usize,
+) -> Vec<Curve> {
+    let (Some(run), now) = (experiment.earlier.get(experiment.focus), experiment.time()) else {
+        return Vec::new();
+    };
+    let (history, rate) = (&run.history, experiment.rate());
+    let oldest = experiment
+        .focused()
+        .history
+        .latest_first()
+        .take(most)
+        .last();
+    let after = |time: f64| {
+        let sooner = history
+            .readings
+            .partition_point(|own| (own.time - time) * rate <= 0.0);
+        history.readings.len() - sooner
+    };
+    let shown = after(now + LOOK_AHEAD * rate)..after(oldest.map_or(now, |own| own.time));
+    let curve = |name: &&str| {
+        let ups = history.values(name).skip(shown.start);
+        let readings = history.latest_first().skip(shown.start);
+        let acrosses: Vec<f64> = match across {
+            Some(x) => history
+                .values(x)
+                .skip(shown.start)
+                .take(shown.len())
+                .collect(),
+            None => readings
+                .clone()
+                .take(shown.len())
+                .map(|own| own.time)
+                .collect(),
+        };
+        let points = acrosses.into_iter().zip(ups).map(Into::into);
+        Curve {
+            name: format!("{name}{EARLIER}"),
+            color: None,
+            style: Style::Earlier,
+            points: trace(readings, points, usize::MAX),
+        }
+    };
+    let count = if experiment.is_race() { 1 } else { names.len() };
+    let curves = names.iter().take(count).map(curve);
+    curves.filter(|own| !own.points.is_empty()).collect()
 }
 
 /// An empty chart against time. A single reading has no width of its own.

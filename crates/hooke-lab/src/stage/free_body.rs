@@ -1,0 +1,157 @@
+//! Free-body diagrams: each force on a body as an arrow with its name and size.
+
+use eframe::egui::{Align2, FontId, Label, Pos2, Rect, RichText, Ui, UiBuilder, Vec2, vec2};
+use glam::DVec3;
+use hooke::Force;
+use hooke::internal::{figure, round_step};
+use hooke::picture::Handle;
+
+use super::Stage;
+use super::marks::{FORGETTING, LARGEST_STATE, paint_arrow};
+use crate::session::Experiment;
+use crate::theme::{Color, Palette, paint};
+
+/// With more, only the probed or the plotted one has a diagram.
+const MOST_BODIES: usize = 4;
+/// The longest arrow, in shares of the view's lesser side.
+const LENGTH: f32 = 0.27;
+const TEXT_SIZE: f32 = 16.0;
+
+fn color(force: &Force, palette: &Palette) -> Color {
+    let kinds = [
+        ("weight", palette.velocity),
+        ("tension", palette.bodies[1]),
+        ("spring", palette.bodies[1]),
+        ("normal", palette.bodies[0]),
+        ("friction", palette.force),
+        ("drag", palette.force),
+    ];
+    let known = kinds.iter().find(|own| force.name.contains(own.0));
+    known.map_or(palette.bodies[3], |own| own.1)
+}
+
+fn show_text(ui: &mut Ui, rect: Rect, text: RichText) {
+    let backing = ui.visuals().panel_fill.gamma_multiply(0.75);
+    ui.painter().rect_filled(rect.expand(2.0), 3.0, backing);
+    ui.new_child(UiBuilder::new().max_rect(rect))
+        .add(Label::new(text.size(TEXT_SIZE)).selectable(false).extend());
+}
+
+fn size_of_text(ui: &Ui, text: &str) -> Vec2 {
+    let (font, color) = (FontId::proportional(TEXT_SIZE), ui.visuals().text_color());
+    ui.painter()
+        .layout_no_wrap(text.to_owned(), font, color)
+        .size()
+}
+
+/// Beyond an arrow's tip, clear of the arrows and the labels that are there already.
+fn free_place(size: Vec2, tip: Pos2, way: Vec2, pane: Rect, taken: &[Rect]) -> Rect {
+    let inside = pane.shrink2((size / 2.0 + vec2(4.0, 4.0)).min(pane.size() / 2.0));
+    let first = tip + way * (size / 2.0 + vec2(7.0, 5.0));
+    let place = |lines: f32| {
+        Rect::from_center_size(
+            inside.clamp(first + vec2(0.0, lines * (size.y + 4.0))),
+            size,
+        )
+    };
+    let mut places = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0]
+        .map(place)
+        .into_iter();
+    let free = places.find(|own| !taken.iter().any(|other| other.intersects(*own)));
+    free.unwrap_or(place(0.0))
+}
+
+impl Stage {
+    fn free_bodies(&self, experiment: &Experiment) -> Vec<Handle> {
+        let (all, simulation) = (
+            &self.pictures[experiment.focus].handles,
+            &experiment.focused().simulation,
+        );
+        let chosen = experiment.probe.or_else(|| {
+            let plotted = experiment.plotted_parts().first().map(|own| own.0);
+            let middle = all.get(all.len() / 2).map(|own| own.part);
+            plotted.or(middle).filter(|_| all.len() > MOST_BODIES)
+        });
+        let wanted = all
+            .iter()
+            .filter(|own| chosen.is_none_or(|part| part == own.part));
+        // An obstacle has a handle, and no place in the state.
+        let moving = wanted.filter(|own| !simulation.names_of_part(own.part).is_empty());
+        moving.copied().collect()
+    }
+
+    pub fn show_free_bodies(&mut self, ui: &mut Ui, experiment: &Experiment) {
+        let (member, palette) = (experiment.focused(), Palette::of(ui));
+        let Some(pane) = self
+            .pane_of(experiment.focus)
+            .filter(|_| member.failure.is_none())
+        else {
+            return;
+        };
+        let mut ui = ui.new_child(UiBuilder::new().id_salt("forces").max_rect(pane));
+        ui.set_clip_rect(pane);
+        let mut bodies = self.free_bodies(experiment);
+        bodies.retain(|_| member.simulation.state().len() <= LARGEST_STATE);
+        let parts: Vec<usize> = bodies.iter().map(|own| own.part).collect();
+        let diagrams = member.simulation.free_bodies(&parts);
+        let sizes = diagrams
+            .iter()
+            .flatten()
+            .map(|own| DVec3::from(own.vector).length());
+        let longest = sizes.filter(|own| own.is_finite()).fold(0.0, f64::max);
+        let foot = pane.left_bottom() + vec2(12.0, -62.0);
+        let at_foot = |ui: &mut Ui, across: f32, text: String| {
+            let place =
+                Align2::LEFT_CENTER.anchor_size(foot + vec2(across, 0.0), size_of_text(ui, &text));
+            show_text(ui, place, text.into());
+        };
+        if longest == 0.0 {
+            return at_foot(
+                &mut ui,
+                0.0,
+                "No separate forces are known here.".to_owned(),
+            );
+        }
+        // It forgets slowly, so that arrows can be compared through a swing.
+        let ((then, full), now) = (self.full_force, experiment.time());
+        let fading = (-0.2 * FORGETTING * ((now - then) / experiment.rate()).abs()).exp();
+        let full = longest.max(full * fading).min(2.5 * longest);
+        self.full_force = (now, full);
+        let per_newton = f64::from(LENGTH * pane.size().min_elem()) / full;
+        let (eye, mut labels, mut taken) = (self.eye(pane), Vec::new(), Vec::new());
+        for (body, forces) in bodies.iter().zip(&diagrams) {
+            let Some(from) = self.on_screen(pane, body.at) else {
+                continue;
+            };
+            for force in forces
+                .iter()
+                .filter(|own| DVec3::from(own.vector).is_finite())
+            {
+                let seen = eye.rotation * DVec3::from(force.vector) * per_newton;
+                let way = vec2(seen.x as f32, -seen.y as f32);
+                let color = paint(color(force, &palette));
+                paint_arrow(ui.painter(), [from, from + way], 3.5, color);
+                let shaft = (0..8_u8).map(|k| from + way * f32::from(k) / 8.0);
+                taken.extend(shaft.map(|own| Rect::from_center_size(own, Vec2::splat(6.0))));
+                let size = figure(DVec3::from(force.vector).length(), 3);
+                let tip = from + way.normalized() * way.length().max(16.0);
+                labels.push((
+                    format!("{} {size} N", force.name),
+                    tip,
+                    way.normalized(),
+                    color,
+                ));
+            }
+        }
+        for (text, tip, way, color) in labels {
+            let place = free_place(size_of_text(&ui, &text), tip, way, pane, &taken);
+            show_text(&mut ui, place, RichText::new(text).color(color));
+            taken.push(place);
+        }
+        let unit = round_step(full);
+        let length = (unit * per_newton) as f32;
+        let ink = ui.visuals().text_color();
+        paint_arrow(ui.painter(), [foot, foot + vec2(length, 0.0)], 3.5, ink);
+        at_foot(&mut ui, length + 8.0, format!("{} N", figure(unit, 1)));
+    }
+}
