@@ -99,7 +99,7 @@ impl Term {
                 let rest = with_zeros(&rest, &motions);
                 is_needed |= !is_its_own && words(&rest).any(is_gone);
                 if is_its_own && control.key.name != "start" {
-                    draft.unset(&control.path)?;
+                    internal::remove(&mut draft, &control.path)?;
                 } else if !is_its_own && rest != text {
                     draft.set(&control.path, &quoted(&rest))?;
                 }

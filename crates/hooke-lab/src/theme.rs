@@ -76,6 +76,14 @@ pub fn paint([r, g, b]: Color) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
+/// A box for words that lie over the picture.
+pub fn card(ui: &egui::Ui) -> egui::Frame {
+    egui::Frame::new()
+        .fill(ui.visuals().panel_fill.gamma_multiply(0.9))
+        .corner_radius(5)
+        .inner_margin(8)
+}
+
 pub fn install(context: &egui::Context) {
     let light = (
         Theme::Light,

@@ -6,8 +6,9 @@ use super::{Lab, OpenScene};
 use crate::panels::gallery::Gallery;
 use crate::panels::parameters::Handling;
 use crate::panels::toolbar::Toolbar;
-use crate::panels::{Action, caption, card, help, instruments, timeline};
+use crate::panels::{Action, caption, help, instruments, timeline};
 use crate::stage::cells;
+use crate::theme::card;
 use crate::words;
 
 /// Below these widths the panels go under the view, and the method leaves the bar.

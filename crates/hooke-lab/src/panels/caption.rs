@@ -5,10 +5,10 @@ use eframe::egui::{Align, Grid, Layout, Rect, RichText, StrokeKind, Ui, UiBuilde
 use hooke::Readout;
 use hooke::internal::{self, Instrument, Plot, figure};
 
-use super::{Action, card, instruments};
+use super::{Action, instruments};
 use crate::session::{Experiment, Member};
 use crate::stage::standings_text_size;
-use crate::theme::{Palette, paint};
+use crate::theme::{Palette, card, paint};
 use crate::{methods, words};
 
 fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {

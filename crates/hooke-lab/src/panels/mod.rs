@@ -21,7 +21,7 @@ pub mod toolbar;
 mod touch;
 mod typeset;
 
-use eframe::egui::{AsIdSalt, Frame, Response, TextEdit, Ui};
+use eframe::egui::{AsIdSalt, Response, TextEdit, Ui};
 use hooke::picture::Look;
 use hooke::{BuiltIn, Draft};
 
@@ -135,12 +135,4 @@ fn text_field_as(
     let typed = (field.lost_focus() && text != shown).then(|| text.clone());
     ui.data_mut(|data| data.insert_temp(id, text));
     (field, typed)
-}
-
-/// A box for words that lie over the picture.
-pub fn card(ui: &Ui) -> Frame {
-    Frame::new()
-        .fill(ui.visuals().panel_fill.gamma_multiply(0.9))
-        .corner_radius(5)
-        .inner_margin(8)
 }

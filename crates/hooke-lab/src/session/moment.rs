@@ -143,6 +143,6 @@ impl Experiment {
             start -= step;
         }
         // Just short of it, or rounding might begin that step again.
-        self.clock_at(start - 1e-9 * step)
+        self.clock_at(start - sign * 1e-14 * (start.abs() + self.anchor.1.abs()))
     }
 }

@@ -129,3 +129,24 @@ impl Timeline {
         self.marks.split_off(later)
     }
 }
+
+#[test]
+fn hours_of_a_large_scene_keep_to_the_budget_and_keep_their_start() {
+    let draft = hooke::Draft::parse("model = { kind = 'string', beads = 200000 }").unwrap();
+    let (experiments, mut timeline) = ([Experiment::new(draft).unwrap()], Timeline::default());
+    let mut most = 0;
+    for second in (0..10_000).map(f64::from) {
+        timeline.note(second, &experiments);
+        timeline.extend_to(second);
+        most = timeline.bytes().max(most);
+    }
+    assert!((MOST_BYTES / 2..=MOST_BYTES).contains(&most), "{most}");
+    for clock in [0.0, 3333.0, 9999.0] {
+        let (mark, reached) = timeline.find(clock).unwrap();
+        assert!(
+            reached == clock && clock - mark.clock < 2500.0,
+            "{}",
+            mark.clock
+        );
+    }
+}

@@ -10,9 +10,8 @@ use hooke::picture::Role;
 
 use super::{Overlays, Stage, precise};
 use crate::keyboard::steering;
-use crate::panels::card;
 use crate::session::Experiment;
-use crate::theme::{Palette, paint};
+use crate::theme::{Palette, card, paint};
 
 /// In points: the size of an end, and how near it must come to a body or a pivot to take hold.
 const GRIP: f32 = 26.0;

@@ -204,7 +204,7 @@ impl Draft {
         Ok(())
     }
 
-    /// As `unset`, but an item of a list leaves no gap.
+    /// As `unset`, but an item of a list leaves no gap, and the last of a table no empty one.
     pub(crate) fn remove(&mut self, key: &str) -> Result<(), SceneError> {
         if let Some((list, index)) = key.rsplit_once('.')
             && let Value::List(items) = &mut self.node_mut(list)?.value
@@ -217,7 +217,14 @@ impl Draft {
                 Ok(())
             };
         }
-        self.unset(key)
+        self.unset(key)?;
+        if let Some((table, _)) = key.rsplit_once('.')
+            && let Value::Table(entries) = &self.node_mut(table)?.value
+            && entries.iter().all(|own| own.node.is_absent())
+        {
+            self.unset(table)?;
+        }
+        Ok(())
     }
 
     /// The number that a key has in its scene, given or by default.

@@ -137,7 +137,9 @@ fn update(item: &mut Item, old: &Node, new: &Node) {
                 update_table(table, old, entries, false);
             }
             item.as_inline_table_mut()
-                .filter(|_| old.len() != entries.len())
+                .filter(|_| {
+                    old.len() != entries.len() || entries.iter().any(|own| own.node.is_absent())
+                })
                 .into_iter()
                 .for_each(tidy);
         }

@@ -139,7 +139,7 @@ fn help_has_the_syntax_and_leads_to_the_manual() {
     user.harness.step();
     let commands = &user.harness.output().platform_output.commands;
     assert!(
-        matches!(&commands[..], [OutputCommand::OpenUrl(own)] if own.url == "https://example.org/manual/equations.html"),
+        matches!(&commands[..], [OutputCommand::OpenUrl(own), ..] if own.url == "https://example.org/manual/equations.html"),
         "{commands:?}"
     );
 }

@@ -164,7 +164,8 @@ fn the_bars_of_heat_and_work_have_their_closed_forms() {
         view = { speed = 1, plots = [{ kind = 'energy' }] }",
     );
     user.wait(4.0);
-    let (t, chart) = (user.experiment().time(), user.chart(0));
+    let last = user.experiment().focused().history.readings.back();
+    let (t, chart) = (last.unwrap().time, user.chart(0));
     let (heat, names) = (
         0.3 * (t / 2.0 + (2.0 * t).sin() / 4.0),
         ["kinetic", "potential", "heat", "total", "work"],

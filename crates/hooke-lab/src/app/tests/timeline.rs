@@ -144,19 +144,3 @@ fn the_past_keeps_its_changes_and_what_follows_it_has_the_present_settings() {
             .any(|own| own.setting == internal::Setting::Number(20.0))
     );
 }
-
-#[test]
-fn a_long_run_of_a_large_scene_keeps_to_the_budget_and_keeps_its_start() {
-    let mut user = User::writes(
-        "model = { kind = 'string', beads = 200000, tension = 1e-12 }\nsolver.dt = 1\nview = { speed = 1, plots = [] }",
-    );
-    let session = &mut user.harness.state_mut().session;
-    let start = session.experiments[0].leader().state().to_vec();
-    for _ in 0..400 {
-        session.step(0, Duration::ZERO);
-        assert!(session.timeline_bytes() <= 256 << 20);
-    }
-    assert!(session.span().unwrap().0[1] > 300.0 && session.timeline_bytes() > 64 << 20);
-    session.seek(0.0);
-    assert!(session.experiments[0].leader().state() == start);
-}

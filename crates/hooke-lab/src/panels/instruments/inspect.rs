@@ -10,7 +10,7 @@ use hooke::internal::{Plot, figure};
 
 use super::chart::{Chart, Style};
 use crate::keyboard::steering;
-use crate::panels::card;
+use crate::theme::card;
 
 const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
 const LEAST_SHARE: f32 = 1e-4;
