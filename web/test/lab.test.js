@@ -183,7 +183,7 @@ inLab("a finger scrolls past a slider, and slides along it", linkTo("model.kind 
   await visit.until((lab) => lab.title === "string");
   await pause(visit);
   // Wherever the panel has scrolled to, a slider lies at this place or just under it.
-  const [x, y] = [170, 700];
+  const [x, y] = [205, 700];
   await swipe(visit, [x, y], [x + 2, y - 15], [x + 4, y - 34]);
   await swipe(visit, [x, y + 16], [x + 2, y], [x + 4, y - 18]);
   assert.equal((await visit.until(() => true)).changed, false);

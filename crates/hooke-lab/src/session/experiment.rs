@@ -14,7 +14,7 @@ use web_time::Instant;
 use super::Member;
 use super::analysis::BackgroundAnalysis;
 use super::cadence::Cadence;
-use super::moment::EarlierRun;
+use super::member::EarlierRun;
 use crate::methods;
 
 const MOST_MEMBERS: usize = 2500;

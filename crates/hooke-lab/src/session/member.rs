@@ -37,6 +37,13 @@ pub struct Member {
     task: Option<BackgroundTask>,
 }
 
+/// What a member did before the timeline was taken back.
+#[derive(Clone)]
+pub struct EarlierRun {
+    pub history: History,
+    pub trail: Trail,
+}
+
 fn looks_expensive(simulation: &Simulation) -> bool {
     let (method, size) = (simulation.scene().method(), simulation.state().len());
     let most = match (method.is_implicit(), method.is_adaptive()) {

@@ -3,7 +3,8 @@
 use hooke::{Failure, Simulation, Snapshot, internal};
 
 use super::cadence::Cadence;
-use super::history::{History, Tally};
+use super::history::Tally;
+use super::member::EarlierRun;
 use super::trail::Trail;
 use super::{Experiment, Member};
 
@@ -26,13 +27,6 @@ pub struct Moment {
     cadence: Cadence,
     readings: u64,
     range: [f64; 2],
-}
-
-/// What a member did before the timeline was taken back.
-#[derive(Clone)]
-pub struct EarlierRun {
-    pub history: History,
-    pub trail: Trail,
 }
 
 impl Moment {

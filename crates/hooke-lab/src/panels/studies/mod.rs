@@ -38,7 +38,8 @@ fn show_window(
     Window::new(title)
         .open(&mut is_open)
         .default_pos(view.right_top() + vec2(-width - 22.0, 8.0))
-        .default_width(width)
+        .default_size([width, 0.6 * screen.height()])
+        .constrain_to(screen.with_min_y(view.top()))
         .max_height(screen.height() - 110.0)
         .resizable([true, false])
         .show(context, show);
