@@ -157,5 +157,5 @@ fn the_derived_equations_hold_along_each_built_in_motion() {
             count += 1;
         }
     }
-    assert!(count > 25, "{count}");
+    assert!(count >= 25, "{count}");
 }

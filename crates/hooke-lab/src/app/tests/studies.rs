@@ -32,12 +32,13 @@ fn the_chosen_sliders_are_fitted_to_a_dropped_file() {
         name: "film.csv".to_owned(),
         bytes,
     });
+    assert_eq!(user.chart(1).curves[1].points.len(), 200);
     user.click("Fit Length of the rod");
     user.click("Fit Starting angle of the rod");
     user.click("Fit");
     assert!(
         user.sees("Length of the rod = 1.7 ± ")
-            && user.sees("Starting angle of the rod = 0.11459 ± ")
+            && user.sees("Starting angle of the rod = 0.114592 ± ")
     );
     assert!(user.text().contains("1.69999"), "{}", user.text());
     user.click("Undo");

@@ -87,7 +87,7 @@ pub fn chart(experiment: &Experiment, plot: &Plot) -> Chart {
     if experiment.is_race() {
         name_racers(&mut chart, experiment, plot.instrument);
     }
-    overlay::add_points(&mut chart, plot);
+    overlay::add_points(&mut chart, plot, experiment);
     chart.curves.extend(match (plot.instrument, &plot.x) {
         (Instrument::Time, _) => earlier(experiment, None, &names, RECENT),
         (Instrument::Theory, _) if chart.y.starts_with("theta0") => {

@@ -7,6 +7,7 @@ use hooke::Quantity;
 use hooke::internal::{self, Instrument, Overlay, Plot};
 
 use super::chart::{Chart, Curve, Style};
+use super::traces::RECENT_SECONDS;
 use crate::panels::Action;
 use crate::session::Experiment;
 
@@ -32,8 +33,8 @@ fn takes_data(plot: &Plot) -> bool {
     matches!(plot.instrument, Instrument::Time | Instrument::Phase)
 }
 
-/// A plot against time shows those within its own stretch.
-pub fn add_points(chart: &mut Chart, plot: &Plot) {
+/// A plot against time shows those within its own stretch, or that it will come to cover.
+pub fn add_points(chart: &mut Chart, plot: &Plot, experiment: &Experiment) {
     let across = || {
         chart
             .curves
@@ -41,6 +42,7 @@ pub fn add_points(chart: &mut Chart, plot: &Plot) {
             .flat_map(|own| &own.points)
             .chain(&chart.reach)
             .map(|point| point[0])
+            .chain([experiment.scene().start_time() + RECENT_SECONDS * experiment.rate()])
     };
     let seen = match plot.instrument {
         _ if plot.data.is_empty() => return,
@@ -134,7 +136,11 @@ pub fn lay_over(
     Some(match overlay {
         Ok(overlay) => {
             plot.data = vec![overlay];
-            (super::replace(&plots), notice)
+            // Data against time may be over by now.
+            match (super::replace(&plots), plots[index].instrument) {
+                (Action::Change(changes), Instrument::Time) => (Action::StartWith(changes), notice),
+                (action, _) => (action, notice),
+            }
         }
         Err(why) => (
             Action::Refuse(format!("cannot use {name}: {why}")),

@@ -5,6 +5,8 @@ use crate::session::{Experiment, History, MOST_READINGS, Reading};
 
 /// The readings that a plot against time shows, so that its oscillations can be told apart.
 pub const RECENT: usize = 2880;
+/// Of the lab's clock, which they cover at the usual rate.
+pub const RECENT_SECONDS: f64 = 12.0;
 /// Of an earlier run, in seconds of the lab's clock.
 const LOOK_AHEAD: f64 = 3.0;
 

@@ -130,8 +130,12 @@ impl Fitting {
             let control = smooth_numbers(scene).find(|own| own.0.path == estimate.key);
             let (scale, unit) =
                 control.map_or((1.0, String::new()), |own| words::shown_unit(own.0));
-            let [value, error] = [(estimate.value, 5), (estimate.error, 2)]
-                .map(|(x, digits)| figure(scale * x, digits));
+            let [value, error] = [estimate.value, estimate.error].map(|own| scale * own);
+            let known = 2.0 + value.abs().log10().floor() - error.log10().floor();
+            let (value, error) = (
+                figure(value, (known as usize).clamp(1, 6)),
+                figure(error, 2),
+            );
             let name = words::name_of_key(&estimate.key, scene);
             self.report
                 .push(format!("{name} = {value} ± {error}{unit}"));
