@@ -13,7 +13,7 @@ const browser = await launch();
 const folder = mkdtempSync(join(tmpdir(), "hooke-"));
 after(() => browser.close().then(() => rmSync(folder, { recursive: true })));
 
-const MIDDLE = [770, 200];
+const MIDDLE = [795, 210];
 const scenes = JSON.parse(hooke("scenes", "--json"));
 const oneOfEachKind = scenes.filter((scene, index) => scenes.findIndex((other) => other.kind === scene.kind) === index);
 const linkTo = (text) => `#v=1&scene=${deflateSync(text).toString("base64url")}`;
@@ -149,6 +149,7 @@ inLab("a scene is picked, dropped and saved, with its comments", "", {}, async (
 inLab("a mesh is dropped with its scene, before it or after", "", {}, async ({ page, until }) => {
   const scene = (name) => `title = "${name}"\nmodel = { kind = "cloth", mesh = "shapes/${name}.obj" }\n`;
   const triangle = "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n";
+  await until((lab) => lab.time > 0);
   await drop(page, "late.toml", scene("late"));
   await until((lab) => lab.title === "late.toml");
   await drop(page, "late.obj", triangle);

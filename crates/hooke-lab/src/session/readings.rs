@@ -18,6 +18,8 @@ const LONGEST_TRAIL: usize = 20_000;
 const SMALL_STATE: usize = 12;
 /// With more numbers in all its members, more readings would cost too much.
 const MOST_WATCHED: usize = 30_000;
+/// Of cloth or springs, whose every link a reading visits.
+const MOST_WATCHED_PARTICLES: usize = 500;
 /// A line between readings may miss a tracer by this share of the picture, and the main position by
 /// this share of its range, which gives it nine readings in a cycle.
 const TRAIL_TOLERANCE: f64 = 1e-3;
@@ -121,7 +123,9 @@ impl Experiment {
     }
 
     pub(super) fn is_watched(&self) -> bool {
+        let particles = usize::from(self.leader().is_pulled()) * self.leader().position().len() / 3;
         self.members.len() <= 2 * MANY_MEMBERS
+            && particles <= MOST_WATCHED_PARTICLES
             && self.members.len() * self.leader().state().len() <= MOST_WATCHED
     }
 
