@@ -9,7 +9,7 @@ import { hooke, launch } from "./browser.js";
 const WORK = {
   "string of 1,000 beads, RK4": "model = { kind = 'string', beads = 1000, start = 'pluck' }\nrun.duration = 2",
   "double pendulum, DOP853": "model = { kind = 'pendulum', angles = [2, -1] }\nrun.duration = 2000",
-  "cloth of 64 × 64, XPBD": "model = { kind = 'cloth', particles = 64 }\nrun.duration = 1",
+  "cloth of 64 × 64, XPBD, with self-contact": "model = { kind = 'cloth', particles = 64 }\nrun.duration = 1",
   "200 blocks, RK4": "model = { kind = 'blocks', count = 200, jitter = 0.4 }\nrun.duration = 1000",
   "typed Lorenz equations, DOP853": hooke("show", "lorenz").replace("duration = 40", "duration = 2000"),
 };
