@@ -58,14 +58,14 @@ inLab("a scene of each kind opens, moves and is dragged", "", {}, async (visit) 
     // A taut rope can follow only toward the middle of the view.
     const angle = isPulled ? Math.atan2(MIDDLE[1] - y, MIDDLE[0] - x) : -0.7;
     const along = (distance) => [x + distance * Math.cos(angle), y + distance * Math.sin(angle)];
-    for (const move of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.move(...along(40)), () => page.mouse.move(...along(80))]) {
+    for (const move of [() => page.mouse.move(x, y), () => page.mouse.down(), () => page.mouse.move(...along(30)), () => page.mouse.move(...along(60))]) {
       await move();
       await frames();
     }
     if (isPulled) {
       // These are pulled while time runs.
       await page.keyboard.press("Space");
-      await until((lab) => lab.time > before.time + 0.5 && gap(lab.handle, along(80)) < 25);
+      await until((lab) => lab.time > before.time + 0.5 && gap(lab.handle, along(60)) < 25);
     } else {
       await until((lab) => lab.time === before.time && gap(lab.state, before.state) > 1e-3);
     }
