@@ -1,10 +1,11 @@
 //! Times Hooke beside its peers, on the same work: `cargo run --release -p hooke-bench [WORD]`.
 //!
 //! The two sides take turns and each keeps its best time. A row counts only if they agree on the
-//! answer. The word `growth` gives the table of time and memory against size.
+//! answer. The word `growth` gives the table of time and memory against size, and `pace` that of
+//! the built-in scenes in the lab.
 
 mod growth;
-mod latency;
+mod lab;
 mod peer;
 mod problems;
 mod rows;
@@ -23,6 +24,7 @@ fn main() -> Outcome<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["growth", row, size] => growth::run_one(row.parse()?, size.parse()?),
         ["growth"] => growth::print_table(),
+        ["pace", ref words @ ..] => lab::print_paces(&words.concat()),
         ref words => print_ratios(&words.join(" ")),
     }
 }

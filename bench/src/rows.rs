@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use hooke::{Draft, Ensemble, Run, Scene};
 
-use crate::latency::pause_or_reset;
+use crate::lab::pause_or_reset;
 use crate::{Outcome, peer};
 
 /// The peer's seconds, then Hooke's.

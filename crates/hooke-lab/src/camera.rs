@@ -1,12 +1,15 @@
 //! A camera that frames the motion by itself, and can be orbited, panned and zoomed from there.
 
 use glam::{DMat3, DVec2, DVec3};
-use hooke::picture::{Bounds, Picture};
+use hooke::picture::{Bounds, Picture, Point};
 
 /// The focal length, in heights of the view.
 const FOCAL_LENGTH: f64 = 2.2;
 /// A motion that blows up is followed only so far, in sizes of its expected box.
-const FARTHEST_FOLLOWED: f64 = 0.7;
+const FARTHEST_FOLLOWED: f64 = 0.8;
+pub const LEAST_MARGIN: f64 = 0.05;
+/// What is seen lies within this radius of the box's middle, in its half sides, until more is seen.
+const LEAST_RADIUS: f64 = 1.0;
 
 pub struct Camera {
     /// The corners of the expected box, of all that has been seen, and of what is framed as it
@@ -14,6 +17,11 @@ pub struct Camera {
     expected: [DVec3; 2],
     seen: [DVec3; 2],
     framed: [DVec3; 2],
+    /// Few motions reach the corners of their box. So the frame holds only what of the box is in an
+    /// ellipsoid, of this radius as seen and as framed; none before the first picture.
+    radii: Option<[f64; 2]>,
+    /// What is left free at each side, in shares of the view.
+    pub margin: f64,
     yaw: f64,
     pitch: f64,
     zoom: f64,
@@ -38,6 +46,14 @@ fn corners(bounds: Bounds) -> [DVec3; 2] {
     [bounds.low, bounds.high].map(DVec3::from)
 }
 
+/// Those of all its shapes.
+pub fn points_of(picture: &Picture) -> impl Iterator<Item = Point> {
+    let of_surfaces = picture.surfaces.iter().flat_map(|own| &own.points);
+    let of_rods = picture.rods.iter().flat_map(|own| &own.ends);
+    let of_spheres = picture.spheres.iter().map(|own| &own.center);
+    of_surfaces.chain(of_rods).chain(of_spheres).copied()
+}
+
 impl Camera {
     pub fn new(bounds: Bounds, has_axes: bool) -> Self {
         let expected = corners(bounds);
@@ -57,6 +73,8 @@ impl Camera {
             expected,
             seen: expected,
             framed: expected,
+            radii: has_axes.then_some([3.0_f64.sqrt(); 2]),
+            margin: LEAST_MARGIN,
             yaw,
             pitch,
             zoom: 1.0,
@@ -123,7 +141,25 @@ impl Camera {
         if bounds.is_solid_below {
             self.seen[0].y = bounds.low[1];
         }
-        self.framed = [0, 1].map(|k| self.framed[k].lerp(self.seen[k], -(-6.0 * seconds).exp_m1()));
+        let share = -(-6.0 * seconds).exp_m1();
+        self.framed = [0, 1].map(|k| self.framed[k].lerp(self.seen[k], share));
+        let radius = self.radius_of(pictures);
+        let [seen, framed] = self.radii.unwrap_or([radius; 2]);
+        self.radii = Some([seen.max(radius), framed + share * (seen - framed)]);
+    }
+
+    fn radius_of(&self, pictures: &[&Picture]) -> f64 {
+        let (middle, half) = (
+            self.seen[0].midpoint(self.seen[1]),
+            self.seen[1] - self.seen[0],
+        );
+        let scale = 2.0 / half.max(DVec3::splat(0.1 * self.expected_size()));
+        let squared = |at: Point| {
+            let offset = (DVec3::from(at) - middle) * scale;
+            offset.abs().min(DVec3::ONE).length_squared()
+        };
+        let points = pictures.iter().flat_map(|picture| points_of(picture));
+        points.map(squared).fold(LEAST_RADIUS, f64::max).sqrt()
     }
 
     pub fn orbit(&mut self, pixels: DVec2) {
@@ -150,15 +186,14 @@ impl Camera {
             FOCAL_LENGTH * size.y,
             (self.framed[1] - self.framed[0]) / 2.0,
         );
-        let to_fit = |corner: u32| {
-            let at = rotation
-                * (half
-                    * DVec3::from_array(
-                        [1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 }),
-                    ));
-            (at.truncate().abs() / (0.45 * size)).max_element() * focal_length - at.z
+        let radius = self.radii.map_or(f64::INFINITY, |own| own[1]);
+        // Toward a corner, or the middle of an edge or of a face.
+        let to_fit = |index: i32| {
+            let way = DVec3::from_array([1, 3, 9].map(|place| f64::from(index / place % 3 - 1)));
+            let at = rotation * (half * way.clamp_length_max(radius));
+            (at.truncate().abs() / ((0.5 - self.margin) * size)).max_element() * focal_length - at.z
         };
-        let distance = (0..8).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
+        let distance = (0..27).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
         Eye {
             position: self.center() + self.pan - distance * ahead,
             rotation,

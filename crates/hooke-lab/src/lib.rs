@@ -18,6 +18,7 @@ mod film;
 #[allow(missing_docs)]
 mod host;
 mod keyboard;
+mod labels;
 mod methods;
 mod panels;
 mod recent;

@@ -1,5 +1,7 @@
 //! The scenes that were changed and not saved. The host keeps them, so that they outlast the lab.
 
+use std::collections::BTreeMap;
+
 use web_time::SystemTime;
 
 use crate::host::Host;
@@ -7,6 +9,8 @@ use crate::host::Host;
 const MOST_KEPT: usize = 20;
 /// It ends the title of a scene whose text has a mistake.
 pub const UNFINISHED: &str = " (with a mistake)";
+/// It ends the name under which a scene's original is kept.
+const ORIGINAL: &str = "-original";
 
 #[derive(Clone)]
 pub struct KeptScene {
@@ -14,6 +18,8 @@ pub struct KeptScene {
     pub name: String,
     pub title: String,
     pub text: String,
+    /// The text that Restore goes back to.
+    pub original: Option<String>,
 }
 
 /// The latest first.
@@ -42,15 +48,18 @@ impl KeptScene {
 
 impl Recent {
     pub fn load(host: &dyn Host) -> Self {
-        let read = |(name, content): (String, String)| {
+        let all: BTreeMap<String, String> = host.kept().into_iter().collect();
+        let read = |(name, content): (&String, &String)| {
             let (title, text) = content.strip_prefix("# ")?.split_once('\n')?;
             Some(KeptScene {
-                name,
+                name: name.clone(),
                 title: title.to_owned(),
                 text: text.to_owned(),
+                original: all.get(&format!("{name}{ORIGINAL}")).cloned(),
             })
         };
-        let mut scenes: Vec<KeptScene> = host.kept().into_iter().filter_map(read).collect();
+        let changed = all.iter().filter(|own| !own.0.ends_with(ORIGINAL));
+        let mut scenes: Vec<KeptScene> = changed.filter_map(read).collect();
         scenes.sort_by_key(|kept| std::cmp::Reverse(kept.time()));
         Self(scenes)
     }
@@ -72,8 +81,8 @@ impl Recent {
             .filter(|kept| kept.title.ends_with(UNFINISHED))
     }
 
-    pub fn name_of(&self, text: &str) -> Option<String> {
-        Some(self.0.iter().find(|kept| kept.text == text)?.name.clone())
+    pub fn with_text(&self, text: &str) -> Option<&KeptScene> {
+        self.0.iter().find(|kept| kept.text == text)
     }
 
     pub fn new_name(&self) -> String {
@@ -84,11 +93,16 @@ impl Recent {
     /// If the host fails, the scene is still kept while the lab is open.
     pub fn keep(&mut self, host: &dyn Host, mut scene: KeptScene) -> Result<(), String> {
         scene.title = scene.title.replace(char::is_control, " ");
+        let is_new = self.named(&scene.name).is_none();
         self.0.retain(|kept| kept.name != scene.name);
-        for oldest in self.0.drain(self.0.len().min(MOST_KEPT - 1)..) {
-            host.forget(&oldest.name);
+        while let Some(oldest) = self.0.get(MOST_KEPT - 1) {
+            self.forget(host, &oldest.name.clone());
         }
         let outcome = host.keep(&scene.name, &format!("# {}\n{}", scene.title, scene.text));
+        if let Some(original) = scene.original.as_ref().filter(|_| is_new) {
+            // Without it, Restore goes to the scene as it is reopened, and no change is lost.
+            _ = host.keep(&format!("{}{ORIGINAL}", scene.name), original);
+        }
         self.0.insert(0, scene);
         outcome
     }
@@ -96,5 +110,6 @@ impl Recent {
     pub fn forget(&mut self, host: &dyn Host, name: &str) {
         self.0.retain(|kept| kept.name != name);
         host.forget(name);
+        host.forget(&format!("{name}{ORIGINAL}"));
     }
 }

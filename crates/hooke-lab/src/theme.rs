@@ -76,6 +76,11 @@ pub fn paint([r, g, b]: Color) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
+/// Behind words that stand over a picture.
+pub fn backing(ui: &egui::Ui) -> Color32 {
+    paint(Palette::of(ui).sky).gamma_multiply(0.75)
+}
+
 /// A box for words that lie over the picture.
 pub fn card(ui: &egui::Ui) -> egui::Frame {
     egui::Frame::new()

@@ -40,8 +40,14 @@ impl Versions {
 
     /// For one that was changed before it was opened.
     pub fn with_original(self, original: Option<&str>) -> Self {
-        let original = original.map_or(self.original, str::to_owned);
-        Self { original, ..self }
+        let Some(original) = original.map(str::to_owned) else {
+            return self;
+        };
+        Self {
+            saved: Some(original.clone()),
+            original,
+            ..self
+        }
     }
 
     /// None while the text is that.

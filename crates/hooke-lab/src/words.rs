@@ -102,6 +102,12 @@ pub fn shown_unit(control: &Control) -> (f64, String) {
     }
 }
 
+/// A method's step or tolerance.
+pub fn step(scene: &Scene) -> String {
+    let words = scene.describe_step();
+    words.replace("dt", "step").replace("rtol", "tolerance")
+}
+
 /// That of a key's control, or else its last word.
 pub fn name_of_key(key: &str, scene: &Scene) -> String {
     let key = key.replace('[', ".").replace(']', "");

@@ -113,7 +113,7 @@ impl Lab {
                 session.go_on();
                 session.experiments[selected].clear_traces();
             }
-            Action::StartMode(index) => self.find_mode(index),
+            Action::StartMode(index) => self.find_mode(context, index),
             Action::Look(look) => experiment.look = look,
             Action::SkipWaiting => session.skip_waiting(selected),
             Action::AlwaysSkipWaiting(skips) => session.always_skip_waiting(selected, skips),
@@ -148,7 +148,7 @@ impl Lab {
                 let outcome = self.save(context, matches!(action, Action::SaveAs));
                 outcome.unwrap_or_else(|error| self.report(Err(error)));
             }
-            Action::CopyLink | Action::CopyFrame | Action::OpenInLab => {
+            Action::CopyLink | Action::OpenInLab => {
                 let outcome = match action {
                     Action::OpenInLab => self.open_in_lab(context),
                     _ => self.copy_link(context),

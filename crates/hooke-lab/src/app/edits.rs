@@ -186,9 +186,17 @@ impl Lab {
             .filter(|_| is_whole)
             .unwrap_or(text);
         let title = self.title_of_changes(index) + if is_whole { "" } else { UNFINISHED };
+        let original = self.scenes[index].versions.original().map(str::to_owned);
         if let (Err(why), true) = (
-            self.recent
-                .keep(&*self.host, KeptScene { name, title, text }),
+            self.recent.keep(
+                &*self.host,
+                KeptScene {
+                    name,
+                    title,
+                    text,
+                    original,
+                },
+            ),
             is_first,
         ) {
             self.show_error(format!(
@@ -225,19 +233,17 @@ impl Lab {
             .kept
             .take()
             .and_then(|kept| self.recent.named(&kept.0));
-        let Some(KeptScene { name, title, text }) = kept.cloned() else {
+        let Some(mut kept) = kept.cloned() else {
             return self.report(Ok(()));
         };
-        let title = title.replace(UNFINISHED, " (discarded)");
+        kept.title = kept.title.replace(UNFINISHED, " (discarded)");
         self.notice = Some(Notice::offering(
             "What you typed is discarded.".to_owned(),
             "Bring it back",
-            Action::Reopen(name.clone()),
+            Action::Reopen(kept.name.clone()),
         ));
         // A failure to keep it was told of when it was first kept.
-        _ = self
-            .recent
-            .keep(&*self.host, KeptScene { name, title, text });
+        _ = self.recent.keep(&*self.host, kept);
     }
 
     /// A scene's text for another folder.

@@ -181,9 +181,12 @@ impl Lab {
         };
         let scene = &mut self.scenes[self.selected];
         scene.document = Document::of_unread(&placeholder, &text);
-        scene.kept = self.recent.name_of(&text).map(|name| (name, text.clone()));
+        scene.kept = self
+            .recent
+            .with_text(&text)
+            .map(|kept| (kept.name.clone(), text.clone()));
         scene.parameters = Parameters::of_unread(&self.session.experiments[self.selected], text);
-        (scene.versions, self.mode.shows_plots) = (Versions::default(), false);
+        (scene.versions, self.mode.tab) = (Versions::default(), super::Tab::Scene);
     }
 
     pub(super) fn open_built_in(&mut self, scene: BuiltIn) {

@@ -1,8 +1,10 @@
 //! Where the panels go: on a wide screen, on a phone, and bare for a projector or another page.
 
-use eframe::egui::{self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, Ui, vec2};
+use eframe::egui::{
+    self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, Ui, UiBuilder, vec2,
+};
 
-use super::{Lab, OpenScene};
+use super::{Lab, OpenScene, Tab};
 use crate::panels::gallery::Gallery;
 use crate::panels::parameters::Handling;
 use crate::panels::toolbar::Toolbar;
@@ -11,11 +13,9 @@ use crate::stage::cells;
 use crate::theme::card;
 use crate::words;
 
-/// Below these widths the panels go under the view, and the method leaves the bar.
+/// Below these widths the panels go under the view, and the method takes a second row of the bar.
 const NARROW: f32 = 700.0;
-const FULL_BAR: f32 = 1270.0;
-/// What the bar needs beside that for a method's passes.
-const PASSES: f32 = 100.0;
+const FULL_BAR: f32 = 1275.0;
 /// An embedded lab that is lower has no room for plots.
 const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
@@ -71,30 +71,13 @@ impl Lab {
         }
     }
 
-    fn show_parameters(&mut self, ui: &mut Ui, has_solver: bool, actions: &mut Vec<Action>) {
-        let (session, overlays, recent) = (&self.session, self.overlays, &self.recent);
-        let experiment = &session.experiments[self.selected];
+    fn show_parameters(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        // A row that is too wide would widen the panel, again at each frame.
+        let (_, room) = ui.allocate_space(ui.available_size());
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(room));
+        let experiment = &self.session.experiments[self.selected];
         let (scene, has_threads) = (&mut self.scenes[self.selected], self.host.has_threads());
-        let show_more = |ui: &mut Ui, is_above: bool, actions: &mut Vec<Action>| {
-            if is_above {
-                return scene
-                    .studies
-                    .fitting
-                    .show(ui, experiment, has_threads, actions);
-            }
-            let mut toolbar = Toolbar {
-                session,
-                experiment,
-                overlays,
-                recent,
-                actions,
-            };
-            if has_solver {
-                ui.horizontal(|ui| toolbar.show_speed(ui));
-                (!experiment.is_race()).then(|| ui.horizontal(|ui| toolbar.show_method(ui)));
-                ui.horizontal(|ui| toolbar.show_step(ui));
-            }
-        };
+        let fitting = &mut scene.studies.fitting;
         scene.parameters.show(
             ui,
             (experiment, &scene.versions),
@@ -102,7 +85,7 @@ impl Lab {
                 click_pins: self.click_pins,
                 sound_progress: self.listening.as_ref().map(|own| own.progress()),
             },
-            show_more,
+            |ui, actions| fitting.show(ui, experiment, has_threads, actions),
             actions,
         );
     }
@@ -110,7 +93,8 @@ impl Lab {
     fn show_plots(&self, ui: &mut Ui, has_menus: bool, actions: &mut Vec<Action>) {
         let rows = instruments::rows(self.experiment(), ui.available_width(), has_menus) as f32;
         if rows > 0.0 && !self.scenes[self.selected].versions.is_unread() {
-            let height = (rows * PLOT_HEIGHT).min(0.45 * ui.available_height());
+            let share = if has_menus { 0.45 } else { 0.4 };
+            let height = (rows * PLOT_HEIGHT).min(share * ui.available_height());
             let panel = Panel::bottom(egui::Id::unique(("plots", rows as u32, has_menus)))
                 .frame(bar(ui))
                 .resizable(has_menus);
@@ -130,16 +114,17 @@ impl Lab {
     }
 
     fn show_wide_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
-        let has_passes = self.experiment().scene().method().needs_links();
-        let has_full_bar = ui.available_width() >= FULL_BAR + f32::from(has_passes) * PASSES;
-        Panel::top("toolbar")
-            .frame(bar(ui))
-            .show(ui, |ui| self.toolbar(actions).show(ui, has_full_bar));
+        let has_full_bar = ui.available_width() >= FULL_BAR;
+        Panel::top("toolbar").frame(bar(ui)).show(ui, |ui| {
+            let mut toolbar = self.toolbar(actions);
+            toolbar.show(ui, has_full_bar);
+            (!has_full_bar).then(|| ui.horizontal(|ui| toolbar.show_solver(ui)));
+        });
         Panel::left("parameters")
             .frame(bar(ui))
             .default_size(390.0_f32.min(0.4 * ui.available_width()))
             .min_size(290.0)
-            .show(ui, |ui| self.show_parameters(ui, !has_full_bar, actions));
+            .show(ui, |ui| self.show_parameters(ui, actions));
         self.show_plots(ui, true, actions);
         self.show_timeline(ui, actions);
     }
@@ -177,28 +162,32 @@ impl Lab {
             .exact_size(0.48 * ui.available_height())
             .show(ui, |ui| {
                 ui.horizontal(|ui| {
-                    ui.selectable_value(&mut self.mode.shows_plots, false, "Scene");
-                    ui.selectable_value(&mut self.mode.shows_plots, true, "Plots");
+                    for (tab, name) in [
+                        (Tab::Scene, "Scene"),
+                        (Tab::Method, "Method"),
+                        (Tab::Plots, "Plots"),
+                    ] {
+                        ui.selectable_value(&mut self.mode.tab, tab, name);
+                    }
                 });
-                if !self.mode.shows_plots {
-                    return self.show_parameters(ui, true, actions);
+                match self.mode.tab {
+                    Tab::Scene => self.show_parameters(ui, actions),
+                    Tab::Method => self.toolbar(actions).show_solver_in_rows(ui),
+                    Tab::Plots => self.show_list_of_plots(ui, actions),
                 }
-                ScrollArea::vertical()
-                    .id_salt("plots")
-                    .auto_shrink(false)
-                    .show(ui, |ui| {
-                        let height =
-                            instruments::rows(self.experiment(), ui.available_width(), true) as f32
-                                * PLOT_HEIGHT;
-                        let rect = Rect::from_min_size(
-                            ui.cursor().min,
-                            vec2(ui.available_width(), height),
-                        );
-                        instruments::show(ui, rect, self.experiment(), true, actions);
-                        instruments::show_add_button(ui, self.experiment(), actions);
-                    });
             });
         self.show_timeline(ui, actions);
+    }
+
+    fn show_list_of_plots(&self, ui: &mut Ui, actions: &mut Vec<Action>) {
+        let list = ScrollArea::vertical().id_salt("plots").auto_shrink(false);
+        list.show(ui, |ui| {
+            let rows = instruments::rows(self.experiment(), ui.available_width(), true);
+            let size = vec2(ui.available_width(), rows as f32 * PLOT_HEIGHT);
+            let rect = Rect::from_min_size(ui.cursor().min, size);
+            instruments::show(ui, rect, self.experiment(), true, actions);
+            instruments::show_add_button(ui, self.experiment(), actions);
+        });
     }
 
     fn show_bare_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
@@ -240,15 +229,16 @@ impl Lab {
                 }
                 continue;
             }
+            stage.leave_room_for_forces(self.overlays.free_body);
             stage.update(experiment, seconds);
             let panes = stage.paint(ui, rect, index, experiment, self.graphics.as_ref());
             stage.paint_marks(ui, experiment, self.overlays);
             let touch = stage.respond(ui, rect, index, experiment, !self.mode.is_embedded);
-            if self.overlays.free_body {
-                stage.show_free_bodies(ui, experiment);
-            }
             if is_selected {
                 stage.show_tools(ui, experiment, self.overlays);
+            }
+            if self.overlays.free_body {
+                stage.show_free_bodies(ui, experiment);
             }
             caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
             caption::show_race(ui, rect, &panes, experiment, true);

@@ -14,8 +14,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use eframe::egui::{Context, Pos2, Ui};
-use hooke::internal::{Attachments, attach, quoted};
-use hooke::{BuiltIn, Draft, SceneError};
+use hooke::internal::{Attachments, attach};
+use hooke::{Draft, SceneError};
 use web_time::Instant;
 
 use crate::document::Document;
@@ -36,6 +36,8 @@ use crate::versions::Versions;
 /// drawing does.
 const LEAST_BUDGET: Duration = Duration::from_millis(11);
 const MOST_BUDGET: Duration = Duration::from_millis(40);
+/// The frames may come this far apart before the motion is slowed.
+const SLOWEST_FRAME: Duration = Duration::from_millis(33);
 
 /// What covers the lab, or takes its panels away.
 #[derive(Default)]
@@ -47,8 +49,16 @@ struct Mode {
     is_projected: bool,
     /// Whether the host was last seen in full screen, so that its leaving that ends the projection.
     was_full_screen: bool,
-    /// On a narrow screen, in place of the controls.
-    shows_plots: bool,
+    tab: Tab,
+}
+
+/// What a narrow screen shows under the view.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tab {
+    #[default]
+    Scene,
+    Method,
+    Plots,
 }
 
 struct Notice {
@@ -89,18 +99,16 @@ impl OpenScene {
             edits::text_of(experiment),
             Document::of(&experiment.draft()),
         );
-        let name = recent.name_of(&text).filter(|_| document.is_none());
-        let title = format!("\ntitle = {}\n", quoted(experiment.scene().title()));
-        let mut built_in = BuiltIn::ALL.iter().map(|own| own.text());
-        let original = built_in.find(|own| name.is_some() && own.contains(&title));
+        let kept = recent.with_text(&text).filter(|_| document.is_none());
+        let original = kept.and_then(|kept| kept.original.as_deref());
         Self {
             stage: Stage::new(experiment),
             parameters: Parameters::default(),
             studies: studies::Studies::default(),
             document,
             revision: experiment.revision,
-            kept: name.clone().map(|name| (name, text.clone())),
-            versions: Versions::new(text, name.is_none()).with_original(original),
+            kept: kept.map(|kept| (kept.name.clone(), text.clone())),
+            versions: Versions::new(text, kept.is_none()).with_original(original),
         }
     }
 
@@ -147,6 +155,8 @@ pub struct Lab {
 pub struct LabStatus {
     pub title: String,
     pub time: f64,
+    /// The seconds that have been played.
+    pub clock: f64,
     pub is_playing: bool,
     /// The start of the first member's.
     pub state: Vec<f64>,
@@ -208,6 +218,7 @@ impl Lab {
         LabStatus {
             title: experiment.scene().title().to_owned(),
             time: experiment.time(),
+            clock: self.session.clock(),
             is_playing: self.session.is_playing,
             state: experiment
                 .leader()
@@ -333,13 +344,13 @@ impl Lab {
         let drawing = Duration::try_from_secs_f64(now - then)
             .unwrap_or_default()
             .saturating_sub(stepping);
-        let budget = if is_asked {
-            Duration::from_millis(4)
-        } else {
-            drawing.clamp(LEAST_BUDGET, MOST_BUDGET)
+        let usual = drawing.clamp(LEAST_BUDGET, MOST_BUDGET);
+        let (budget, for_analyses) = match is_asked {
+            true => (Duration::from_millis(4), Duration::from_millis(1)),
+            false => (usual.max(SLOWEST_FRAME.saturating_sub(drawing)), usual / 3),
         };
         let work = self.session.play(now - then, budget);
-        self.session.experiments[self.selected].run_analyses(budget / 3);
+        self.session.experiments[self.selected].run_analyses(for_analyses);
         self.meter.record(now - then, work);
         self.last_frame = Some((now, started.elapsed()));
         ui.ctx().request_repaint();

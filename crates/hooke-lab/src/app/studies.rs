@@ -18,7 +18,9 @@ pub struct Studies {
     pub fitting: Fitting,
     pub map: Option<Map>,
     pub equations: Option<Sheet>,
-    modes: Option<Job<FoundModes>>,
+    search: Option<Job<FoundModes>>,
+    /// Those last found, and the revision of the scene that they hold for.
+    modes: Option<(Modes, u64)>,
 }
 
 /// With the mode that is wanted, and the revision of the scene that they are of.
@@ -53,13 +55,17 @@ impl Lab {
             .take_if(|sheet| !sheet.show(context, view, experiment, actions));
     }
 
-    pub(super) fn find_mode(&mut self, index: usize) {
+    pub(super) fn find_mode(&mut self, context: &Context, index: usize) {
         self.session.go_on();
         let (scene, revision) = (
             self.experiment().leader().scene().clone(),
             self.experiment().revision,
         );
-        self.scenes[self.selected].studies.modes =
+        let known = self.scenes[self.selected].studies.modes.take();
+        if let Some((modes, _)) = known.filter(|own| own.1 == revision) {
+            return self.start_mode(context, modes, index);
+        }
+        self.scenes[self.selected].studies.search =
             Some(Job::start(self.host.has_threads(), move |observer| {
                 (
                     Modes::new(&scene, Some(MOST_MODES), observer),
@@ -70,17 +76,21 @@ impl Lab {
     }
 
     pub(super) fn attend_to_modes(&mut self, context: &Context) {
-        let job = &mut self.scenes[self.selected].studies.modes;
+        let job = &mut self.scenes[self.selected].studies.search;
         job.is_some().then(|| context.request_repaint());
         let Some((found, index, revision)) = Job::take_result(job) else {
             return;
         };
-        let scene = self.experiment().scene().clone();
-        let modes = match found {
-            _ if revision != self.experiment().revision => return self.find_mode(index),
-            Ok(modes) => modes,
-            Err(error) => return self.show_error(words::plain(&error.to_string(), &scene)),
-        };
+        match found {
+            _ if revision != self.experiment().revision => self.find_mode(context, index),
+            Ok(modes) => self.start_mode(context, modes, index),
+            Err(error) => {
+                self.show_error(words::plain(&error.to_string(), self.experiment().scene()))
+            }
+        }
+    }
+
+    fn start_mode(&mut self, context: &Context, modes: Modes, index: usize) {
         let Some(mode) = modes.modes().get(index) else {
             let count = modes.modes().len();
             return self.show_message(
@@ -102,9 +112,10 @@ impl Lab {
                 .warnings()
                 .iter()
                 .chain(modes.notes())
-                .map(|own| words::plain(own, &scene)),
+                .map(|own| words::plain(own, self.experiment().scene())),
         );
         self.session.start_mode(self.selected, &modes, index);
+        self.scenes[self.selected].studies.modes = Some((modes, self.experiment().revision));
         self.show_message(context, sentences.join(" "));
     }
 }

@@ -8,7 +8,7 @@ use hooke::internal::{self, Instrument, Plot, figure};
 use super::{Action, instruments};
 use crate::session::{Experiment, Member};
 use crate::stage::standings_text_size;
-use crate::theme::{Palette, card, paint};
+use crate::theme::{Palette, backing, card, paint};
 use crate::{methods, words};
 
 fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
@@ -72,7 +72,8 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
         ));
     }
     if let Some(caveat) = scene.symplectic_caveat() {
-        ui.weak(format!("{} is {caveat}.", methods::title(scene.method())));
+        let text = format!("{} is {caveat}.", methods::title(scene.method()));
+        ui.label(RichText::new(text).weak().background_color(backing(&ui)));
     }
     let failure = failures
         .next()
@@ -148,7 +149,7 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
         RichText::new(format!(
             "{}, {}",
             methods::title(scene.method()),
-            scene.describe_step()
+            words::step(scene)
         ))
         .color(colors[experiment.colors[index]])
     };
@@ -195,13 +196,14 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
         );
         let mut ui = over(ui, *pane, Align::Min);
         ui.spacing_mut().item_spacing.y = 1.0;
-        ui.label(name(index));
+        ui.label(name(index).background_color(backing(&ui)));
         for (heading, cell) in headings
             .iter()
             .zip(standing(member))
             .filter(|_| member.failure.is_none())
         {
-            ui.label(RichText::new(format!("{heading} {cell}")).small());
+            let text = RichText::new(format!("{heading} {cell}"));
+            ui.label(text.small().background_color(backing(&ui)));
         }
         show_failure(&mut ui, member);
     }

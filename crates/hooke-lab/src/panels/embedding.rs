@@ -56,7 +56,7 @@ impl Embedding {
                 actions.extend(
                     ui.button("Copy the frame's HTML")
                         .clicked()
-                        .then_some(Action::CopyFrame),
+                        .then_some(Action::CopyLink),
                 );
                 ui.button("Cancel").clicked()
             })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use eframe::egui::text::{LayoutJob, TextFormat};
-use eframe::egui::{Key, RichText, Stroke, TextBuffer, TextEdit, TextStyle, Ui};
+use eframe::egui::{Frame, Key, Margin, RichText, Stroke, TextBuffer, TextEdit, TextStyle, Ui};
 use hooke::SceneError;
 use hooke::internal::{Control, invalid_name_reason, quoted};
 
@@ -91,7 +91,7 @@ impl Formulas {
         text: &str,
         actions: &mut Vec<Action>,
     ) {
-        let label = format!("{} =", control.label.as_deref().unwrap_or(control.key.name));
+        let label = format!("{} =", words::label(control, experiment.scene()));
         let field = Field {
             experiment,
             path: &control.path,
@@ -170,9 +170,10 @@ impl Formulas {
             ui.fonts_mut(|fonts| fonts.layout_job(marked(ui, text.as_str(), wrong.clone(), width)))
         };
         let row = |ui: &mut Ui| {
-            let label = ui
-                .label(field.label)
-                .on_hover_text(super::sliders::help(field.control));
+            // Level with the field's first line.
+            let label = Frame::new().inner_margin(Margin::symmetric(0, 2));
+            let label = label.show(ui, |ui| ui.label(field.label)).inner;
+            let label = label.on_hover_text(super::sliders::help(field.control));
             let editor = TextEdit::multiline(&mut text)
                 .id_salt(field.path)
                 .desired_rows(1)

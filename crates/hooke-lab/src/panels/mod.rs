@@ -70,10 +70,10 @@ pub enum Action {
     PickFile,
     Save,
     SaveAs,
+    /// Or the whole frame, while one is being chosen.
     CopyLink,
     /// Opens the choice of what a frame shows.
     Embed,
-    CopyFrame,
     Copy {
         text: String,
         notice: &'static str,

@@ -168,13 +168,13 @@ impl Parameters {
         });
     }
 
-    /// `show_more` adds what stands above the controls, when given true, and below them.
+    /// `show_more` adds what stands above the controls.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         (experiment, versions): (&Experiment, &Versions),
         handling: Handling,
-        mut show_more: impl FnMut(&mut Ui, bool, &mut Vec<Action>),
+        show_more: impl FnOnce(&mut Ui, &mut Vec<Action>),
         actions: &mut Vec<Action>,
     ) {
         let scene = experiment.scene();
@@ -183,9 +183,11 @@ impl Parameters {
             return self.source.show(ui, experiment, versions.text());
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.label(format!("{:.2000}", scene.description()));
+            if !scene.description().is_empty() {
+                ui.label(format!("{:.2000}", scene.description()));
+            }
             ui.separator();
-            show_more(ui, true, actions);
+            show_more(ui, actions);
             handling::show(ui, experiment, handling, actions);
             if experiment.is_race() {
                 race::show(ui, experiment, actions);
@@ -193,7 +195,6 @@ impl Parameters {
             }
             self.show_groups(ui, experiment, actions);
             ui.separator();
-            show_more(ui, false, actions);
             if !experiment.is_race() {
                 race::show(ui, experiment, actions);
             }

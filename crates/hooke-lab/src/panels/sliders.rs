@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use eframe::egui::{
-    Align, ComboBox, DragValue, Label, Layout, Response, Slider, SliderClamping, Ui, vec2,
+    Align, Color32, ComboBox, DragValue, Label, Layout, Response, Slider, SliderClamping,
+    TextStyle, Ui, UiBuilder, vec2,
 };
 use hooke::internal::{Allowed, Control, Expression, Form, Setting, figure, round_step};
 
@@ -16,6 +17,10 @@ use crate::words;
 const CRAMPED: f64 = 0.1;
 /// Of the field beside a slider.
 pub const FIELD_WIDTH: f32 = 84.0;
+/// In letters, of a number without an exponent.
+const LONGEST_PLAIN: usize = 7;
+/// As the stiffness of a rigid link is.
+const INFINITE: &str = "infinite";
 
 /// The ranges that are fitted to their values. Each stands still while its slider moves.
 #[derive(Default)]
@@ -31,6 +36,7 @@ impl Ranges {
                 round_step(5.0 * value.abs()).min(1e300)
             };
             match control.key.slider {
+                Some(usual) if value.is_infinite() => usual,
                 Some([0.0, high]) if value > 0.0 && value < CRAMPED * high => [0.0, reach],
                 // A real string, or a laboratory's rock, lies far from a classroom's values.
                 Some([low, high])
@@ -129,6 +135,34 @@ pub fn show_choice(
         .accessible_name(name);
 }
 
+/// With an exponent where that is much the shorter.
+fn short(value: f64, is_whole: bool) -> String {
+    let plain = figure(value, if is_whole { 9 } else { 4 });
+    let other = format!("{:e}", plain.parse().unwrap_or(value));
+    match value {
+        f64::INFINITY => INFINITE.to_owned(),
+        _ if !is_whole && plain.len() > other.len().max(LONGEST_PLAIN) => other,
+        _ => plain,
+    }
+}
+
+/// All fields are as wide, so that they stand in a column. Words too long for that are set smaller.
+fn room_for_field(ui: &mut Ui, words: String) -> Ui {
+    let (_, rect) = ui.allocate_space(vec2(FIELD_WIDTH, ui.spacing().interact_size.y));
+    let mut ui = ui.new_child(UiBuilder::new().max_rect(rect));
+    let mut font = TextStyle::Button.resolve(ui.style());
+    let laid_out = ui
+        .painter()
+        .layout_no_wrap(words, font.clone(), Color32::PLACEHOLDER);
+    font.size = (font.size * ((FIELD_WIDTH - 6.0) / laid_out.size().x).min(1.0)).floor();
+    ui.style_mut().override_font_id = Some(font);
+    (
+        ui.spacing_mut().interact_size.x,
+        ui.spacing_mut().button_padding.x,
+    ) = (FIELD_WIDTH, 2.0);
+    ui
+}
+
 /// A slider over the usual values, and a field that takes any. Angles are shown in degrees.
 pub fn show_number(
     ui: &mut Ui,
@@ -177,7 +211,10 @@ pub fn show_number(
     let has_slid = slider.changed();
     let mistake = RefCell::new(None);
     let parse = |text: &str| {
-        let value = Expression::evaluate_constant(text);
+        let value = match text == INFINITE {
+            true => Ok(f64::INFINITY),
+            false => Expression::evaluate_constant(text),
+        };
         mistake.replace(value.as_ref().err().map(|error| {
             format!(
                 "“{name}” stays as it was: “{text:.40}” is not a number. {}",
@@ -186,17 +223,15 @@ pub fn show_number(
         }));
         value.ok()
     };
-    let field = add_dragged(ui, &mut shown, |ui, value| {
+    let unit = if value.is_infinite() { "" } else { &unit };
+    let words = short(shown, is_whole) + unit;
+    let field = add_dragged(&mut room_for_field(ui, words), &mut shown, |ui, value| {
         let field = DragValue::from_get_set(value)
             .speed(speed)
             .update_while_editing(false)
             .suffix(unit)
-            .custom_formatter(|x, _| figure(x, if is_whole { 9 } else { 4 }))
+            .custom_formatter(|x, _| short(x, is_whole))
             .custom_parser(parse);
-        (
-            ui.spacing_mut().interact_size.x,
-            ui.spacing_mut().button_padding.x,
-        ) = (FIELD_WIDTH, 2.0);
         ui.add(field)
     });
     actions.extend(mistake.take().map(Action::Refuse));

@@ -5,6 +5,7 @@ use hooke::internal::{self, figure};
 
 use super::touch::add_dragged;
 use super::{Action, instruments, solver, timeline};
+use crate::methods;
 use crate::recent::Recent;
 use crate::session::{Experiment, Session};
 use crate::stage::Overlays;
@@ -129,7 +130,7 @@ impl Toolbar<'_> {
         self.item(ui, "Help", "?", Action::ToggleHelp);
     }
 
-    pub fn show_speed(&mut self, ui: &mut Ui) {
+    fn show_speed(&mut self, ui: &mut Ui) {
         let label = ui.label("Speed");
         let mut speed = self.session.speed;
         let slider = add_dragged(ui, &mut speed, |ui, value| {
@@ -145,15 +146,22 @@ impl Toolbar<'_> {
             .extend(has_changed.then_some(Action::Speed(speed)));
     }
 
-    pub fn show_method(&mut self, ui: &mut Ui) {
+    fn show_method(&mut self, ui: &mut Ui) {
         if !self.experiment.is_race() {
             ui.label("Method");
-            solver::show_method(ui, self.experiment.scene(), "solver", 156.0, self.actions);
-            solver::show_passes(ui, self.experiment.scene(), "solver", self.actions);
+            let scene = self.experiment.scene();
+            // The methods that have passes have short names.
+            let width = if scene.method().needs_links() {
+                84.0
+            } else {
+                156.0
+            };
+            solver::show_method(ui, scene, "solver", width, self.actions);
+            solver::show_passes(ui, scene, "solver", self.actions);
         }
     }
 
-    pub fn show_step(&mut self, ui: &mut Ui) {
+    fn show_step(&mut self, ui: &mut Ui) {
         let scene = self.experiment.scene();
         ui.label(if scene.dt().is_some() {
             "Step (s)"
@@ -164,7 +172,24 @@ impl Toolbar<'_> {
         solver::show_factors(ui, scene, self.actions);
     }
 
-    /// With `has_solver` false, the speed and the method stand among the parameters.
+    /// The speed, the method and its step.
+    pub fn show_solver(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().slider_width = 56.0;
+        self.show_speed(ui);
+        ui.separator();
+        self.show_method(ui);
+        self.show_step(ui);
+    }
+
+    pub fn show_solver_in_rows(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| self.show_speed(ui));
+        if !self.experiment.is_race() {
+            ui.horizontal(|ui| self.show_method(ui));
+            ui.weak(methods::entry(self.experiment.scene().method()).2);
+        }
+        ui.horizontal(|ui| self.show_step(ui));
+    }
+
     pub fn show(&mut self, ui: &mut Ui, has_solver: bool) {
         ui.horizontal(|ui| {
             let is_narrow = ui.available_width() < 660.0;
@@ -185,11 +210,7 @@ impl Toolbar<'_> {
             self.show_transport(ui, true);
             if has_solver {
                 ui.separator();
-                ui.spacing_mut().slider_width = 60.0;
-                self.show_speed(ui);
-                ui.separator();
-                self.show_method(ui);
-                self.show_step(ui);
+                self.show_solver(ui);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if is_narrow {

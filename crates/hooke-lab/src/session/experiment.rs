@@ -15,7 +15,7 @@ use super::Member;
 use super::analysis::BackgroundAnalysis;
 use super::cadence::Cadence;
 use super::member::EarlierRun;
-use crate::methods;
+use crate::{methods, words};
 
 const MOST_MEMBERS: usize = 2500;
 /// More members than this are stepped in parallel, and not timed.
@@ -180,7 +180,7 @@ impl Experiment {
         let title = methods::title(scene.method());
         match twins.count() {
             ..=1 => title.to_owned(),
-            _ => format!("{title} ({})", scene.describe_step()),
+            _ => format!("{title} ({})", words::step(scene)),
         }
     }
 

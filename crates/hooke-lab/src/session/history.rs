@@ -123,17 +123,21 @@ impl History {
 
     /// As it was when it had this tally.
     pub fn as_at(&self, tally: &Tally) -> Self {
-        let (mut then, later) = (self.clone(), self.tally.count.saturating_sub(tally.count));
-        then.readings
-            .truncate(self.readings.len().saturating_sub(later));
-        for (_, values) in &mut then.channels {
-            values.truncate(values.len().saturating_sub(later));
+        let later = self.tally.count.saturating_sub(tally.count);
+        fn earlier<T: Copy>(all: &VecDeque<T>, later: usize) -> VecDeque<T> {
+            let count = all.len().saturating_sub(later);
+            all.range(..count).copied().collect()
         }
-        then.tally.clone_from(tally);
-        if later >= self.count_since_edit() {
-            then.lowest_potential.take();
+        let channel = |own: &(Quantity, _)| (own.0.clone(), earlier(&own.1, later));
+        Self {
+            readings: earlier(&self.readings, later),
+            channels: self.channels.iter().map(channel).collect(),
+            tally: tally.clone(),
+            lowest_potential: match later < self.count_since_edit() {
+                true => self.lowest_potential.clone(),
+                false => OnceLock::new(),
+            },
         }
-        then
     }
 
     /// Of the readings, as far back as a plot shows.

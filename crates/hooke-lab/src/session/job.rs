@@ -49,6 +49,11 @@ impl<T: Send + 'static> Job<T> {
         Self { result, is_dropped }
     }
 
+    /// Its result, if it is done within that time.
+    pub fn wait(&self, timeout: Duration) -> Option<T> {
+        self.result.recv_timeout(timeout).ok()
+    }
+
     /// The result of the job in a slot, which is then empty, if it is done.
     pub fn take_result(slot: &mut Option<Self>) -> Option<T> {
         let result = slot.as_ref()?.result.try_recv().ok()?;

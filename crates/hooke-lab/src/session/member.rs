@@ -8,8 +8,9 @@ use hooke::picture::Point;
 use hooke::{Failure, Halt, Method, Scene, Simulation};
 use web_time::Instant;
 
+use super::Job;
+use super::background::{self, Report};
 use super::history::History;
-use super::task::{BackgroundTask, Report};
 use super::trail::Trail;
 
 const HAS_THREADS: bool = !cfg!(target_family = "wasm");
@@ -21,7 +22,7 @@ const MOST_TURNS: usize = 8;
 const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
 pub struct Member {
-    /// Only a still copy, while the simulation is in a background task.
+    /// Only a still copy, while the simulation is in a background job.
     pub simulation: Simulation,
     pub failure: Option<Failure>,
     pub trail: Trail,
@@ -34,7 +35,7 @@ pub struct Member {
     pub has_long_steps: bool,
     stability_limit: OnceLock<Option<f64>>,
     grab: Option<(usize, Point)>,
-    task: Option<BackgroundTask>,
+    job: Option<Job<Report>>,
 }
 
 /// What a member did before the timeline was taken back.
@@ -85,7 +86,7 @@ impl Member {
             seconds: is_timed.then_some(0.0),
             stability_limit: OnceLock::new(),
             grab: None,
-            task: None,
+            job: None,
         }
     }
 
@@ -101,19 +102,19 @@ impl Member {
     }
 
     pub fn is_in_background(&self) -> bool {
-        self.task.is_some()
+        self.job.is_some()
     }
 
     /// Goes on with another simulation.
     pub fn replace(&mut self, simulation: Simulation) {
         self.is_expensive = self.seconds.is_some() && looks_expensive(&simulation);
         self.has_long_steps = looks_very_expensive(&simulation);
-        (self.simulation, self.task, self.stability_limit) = (simulation, None, OnceLock::new());
+        (self.simulation, self.job, self.stability_limit) = (simulation, None, OnceLock::new());
     }
 
-    /// The simulation itself. A background task is given up for it.
+    /// The simulation itself. A background job is given up for it.
     pub fn simulation_mut(&mut self) -> &mut Simulation {
-        if self.task.take().is_some() {
+        if self.job.take().is_some() {
             self.simulation = self.simulation.fork();
         }
         &mut self.simulation
@@ -169,9 +170,9 @@ impl Member {
     }
 
     fn advance_in_background(&mut self, t: f64) -> bool {
-        if self.task.is_none() {
+        if self.job.is_none() {
             let snapshot = internal::still_copy(&self.simulation);
-            self.task = Some(BackgroundTask::start(
+            self.job = Some(background::advance(
                 std::mem::replace(&mut self.simulation, snapshot),
                 t,
             ));
@@ -179,7 +180,7 @@ impl Member {
         self.collect(LONGEST_WAIT) == Some(t) || self.has_ended()
     }
 
-    /// Takes the simulation back if its task is done. Returns the target that it has reached, if it
+    /// Takes the simulation back if its job is done. Returns the target that it has reached, if it
     /// has.
     pub fn collect(&mut self, timeout: Duration) -> Option<f64> {
         let Report {
@@ -187,8 +188,8 @@ impl Member {
             reached,
             failure,
             seconds,
-        } = self.task.as_ref()?.wait(timeout)?;
-        (self.simulation, self.failure, self.task) = (simulation, failure, None);
+        } = self.job.as_ref()?.wait(timeout)?;
+        (self.simulation, self.failure, self.job) = (simulation, failure, None);
         self.seconds = self.seconds.map(|before| before + seconds);
         self.simulation.pull(self.grab);
         reached

@@ -1,6 +1,7 @@
 //! What the lab runs, apart from how it is shown: some experiments on one clock.
 
 mod analysis;
+mod background;
 mod cadence;
 mod changes;
 mod conflicts;
@@ -12,7 +13,6 @@ mod moment;
 mod readings;
 mod run_ahead;
 mod seeking;
-mod task;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -99,6 +99,10 @@ impl Session {
             timeline: Timeline::default(),
             sought: None,
         })
+    }
+
+    pub fn clock(&self) -> f64 {
+        self.clock
     }
 
     pub fn reset(&mut self) {

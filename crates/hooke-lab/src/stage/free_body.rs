@@ -1,6 +1,6 @@
 //! Free-body diagrams: each force on a body as an arrow with its name and size.
 
-use eframe::egui::{Align2, FontId, Label, Pos2, Rect, RichText, Ui, UiBuilder, Vec2, vec2};
+use eframe::egui::{FontId, Label, Rect, RichText, Ui, UiBuilder, Vec2, vec2};
 use glam::DVec3;
 use hooke::Force;
 use hooke::internal::{figure, round_step};
@@ -8,8 +8,9 @@ use hooke::picture::Handle;
 
 use super::Stage;
 use super::marks::{FORGETTING, LARGEST_STATE, paint_arrow};
+use crate::camera::LEAST_MARGIN;
 use crate::session::Experiment;
-use crate::theme::{Color, Palette, paint};
+use crate::theme::{Color, Palette, backing, paint};
 
 /// With more, only the probed or the plotted one has a diagram.
 const MOST_BODIES: usize = 4;
@@ -31,8 +32,7 @@ fn color(force: &Force, palette: &Palette) -> Color {
 }
 
 fn show_text(ui: &mut Ui, rect: Rect, text: RichText) {
-    let backing = ui.visuals().panel_fill.gamma_multiply(0.75);
-    ui.painter().rect_filled(rect.expand(2.0), 3.0, backing);
+    ui.painter().rect_filled(rect.expand(2.0), 3.0, backing(ui));
     ui.new_child(UiBuilder::new().max_rect(rect))
         .add(Label::new(text.size(TEXT_SIZE)).selectable(false).extend());
 }
@@ -44,24 +44,16 @@ fn size_of_text(ui: &Ui, text: &str) -> Vec2 {
         .size()
 }
 
-/// Beyond an arrow's tip, clear of the arrows and the labels that are there already.
-fn free_place(size: Vec2, tip: Pos2, way: Vec2, pane: Rect, taken: &[Rect]) -> Rect {
-    let inside = pane.shrink2((size / 2.0 + vec2(4.0, 4.0)).min(pane.size() / 2.0));
-    let first = tip + way * (size / 2.0 + vec2(7.0, 5.0));
-    let place = |lines: f32| {
-        Rect::from_center_size(
-            inside.clamp(first + vec2(0.0, lines * (size.y + 4.0))),
-            size,
-        )
-    };
-    let mut places = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0]
-        .map(place)
-        .into_iter();
-    let free = places.find(|own| !taken.iter().any(|other| other.intersects(*own)));
-    free.unwrap_or(place(0.0))
-}
-
 impl Stage {
+    /// An arrow from a body at the edge of the picture would leave the view.
+    pub fn leave_room_for_forces(&mut self, is_needed: bool) {
+        self.camera.margin = if is_needed {
+            0.5 * f64::from(LENGTH)
+        } else {
+            LEAST_MARGIN
+        };
+    }
+
     fn free_bodies(&self, experiment: &Experiment) -> Vec<Handle> {
         let (all, simulation) = (
             &self.pictures[experiment.focus].handles,
@@ -99,18 +91,10 @@ impl Stage {
             .flatten()
             .map(|own| DVec3::from(own.vector).length());
         let longest = sizes.filter(|own| own.is_finite()).fold(0.0, f64::max);
-        let foot = pane.left_bottom() + vec2(12.0, -62.0);
-        let at_foot = |ui: &mut Ui, across: f32, text: String| {
-            let place =
-                Align2::LEFT_CENTER.anchor_size(foot + vec2(across, 0.0), size_of_text(ui, &text));
-            show_text(ui, place, text.into());
-        };
         if longest == 0.0 {
-            return at_foot(
-                &mut ui,
-                0.0,
-                "No separate forces are known here.".to_owned(),
-            );
+            let text = "No separate forces are known here.";
+            let place = self.labels.at_foot(size_of_text(&ui, text), pane);
+            return show_text(&mut ui, place, text.into());
         }
         // It forgets slowly, so that arrows can be compared through a swing.
         let ((then, full), now) = (self.full_force, experiment.time());
@@ -118,7 +102,8 @@ impl Stage {
         let full = longest.max(full * fading).min(2.5 * longest);
         self.full_force = (now, full);
         let per_newton = f64::from(LENGTH * pane.size().min_elem()) / full;
-        let (eye, mut labels, mut taken) = (self.eye(pane), Vec::new(), Vec::new());
+        self.show_force_scale(&mut ui, pane, round_step(full), per_newton);
+        let (eye, mut labels) = (self.eye(pane), Vec::new());
         for (body, forces) in bodies.iter().zip(&diagrams) {
             let Some(from) = self.on_screen(pane, body.at) else {
                 continue;
@@ -132,7 +117,11 @@ impl Stage {
                 let color = paint(color(force, &palette));
                 paint_arrow(ui.painter(), [from, from + way], 3.5, color);
                 let shaft = (0..8_u8).map(|k| from + way * f32::from(k) / 8.0);
-                taken.extend(shaft.map(|own| Rect::from_center_size(own, Vec2::splat(6.0))));
+                shaft.for_each(|own| {
+                    _ = self
+                        .labels
+                        .take(Rect::from_center_size(own, Vec2::splat(6.0)))
+                });
                 let size = figure(DVec3::from(force.vector).length(), 3);
                 let tip = from + way.normalized() * way.length().max(16.0);
                 labels.push((
@@ -144,14 +133,22 @@ impl Stage {
             }
         }
         for (text, tip, way, color) in labels {
-            let place = free_place(size_of_text(&ui, &text), tip, way, pane, &taken);
-            show_text(&mut ui, place, RichText::new(text).color(color));
-            taken.push(place);
+            if let Some(place) = self.labels.beyond(size_of_text(&ui, &text), tip, way, pane) {
+                show_text(&mut ui, place, RichText::new(text).color(color));
+            }
         }
-        let unit = round_step(full);
-        let length = (unit * per_newton) as f32;
-        let ink = ui.visuals().text_color();
-        paint_arrow(ui.painter(), [foot, foot + vec2(length, 0.0)], 3.5, ink);
-        at_foot(&mut ui, length + 8.0, format!("{} N", figure(unit, 1)));
+    }
+
+    /// An arrow of so many newtons.
+    fn show_force_scale(&mut self, ui: &mut Ui, pane: Rect, newtons: f64, per_newton: f64) {
+        let (text, length) = (
+            format!("{} N", figure(newtons, 1)),
+            (newtons * per_newton) as f32,
+        );
+        let size = size_of_text(ui, &text) + vec2(length + 8.0, 0.0);
+        let place = self.labels.at_foot(size, pane);
+        let (from, ink) = (place.left_center(), ui.visuals().text_color());
+        paint_arrow(ui.painter(), [from, from + vec2(length, 0.0)], 3.5, ink);
+        show_text(ui, place.with_min_x(from.x + length + 8.0), text.into());
     }
 }

@@ -1,14 +1,17 @@
 //! What is drawn flat over a stage's picture: scales, the legend, arrows, and the rings of plotted and probed parts.
 
-use eframe::egui::{Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyle, Ui, vec2};
+use eframe::egui::{
+    Align2, Color32, Painter, Pos2, Rect, Shape, Stroke, TextStyle, Ui, Vec2, vec2,
+};
 use glam::DVec3;
 use hooke::Arrow;
 use hooke::internal::figure;
 use hooke::picture::{ColorScale, Look, Point, gradient};
 
 use super::{Overlays, Stage};
+use crate::labels::Labels;
 use crate::session::Experiment;
-use crate::theme::{Palette, paint};
+use crate::theme::{Palette, backing, paint};
 
 const MOST_ARROWS: usize = 90;
 pub const LARGEST_STATE: usize = 30_000;
@@ -34,37 +37,48 @@ pub fn paint_arrow(painter: &Painter, [from, to]: [Pos2; 2], width: f32, color: 
     }
 }
 
-/// Words in their colours, in a row from `at`.
-fn paint_legend(ui: &Ui, rect: Rect, mut at: Pos2, entries: Vec<(String, Color32)>) {
-    for (name, color) in entries {
-        at.x = ui
-            .painter_at(rect)
-            .text(
-                at,
-                Align2::LEFT_BOTTOM,
-                name,
-                TextStyle::Body.resolve(ui.style()),
-                color,
-            )
-            .right()
-            + 14.0;
+/// Words in their colours, along the foot of a pane.
+fn paint_legend(ui: &Ui, labels: &mut Labels, pane: Rect, entries: Vec<(String, Color32)>) {
+    for (text, color) in entries {
+        write(ui, pane, text, TextStyle::Body, color, |size| {
+            Some(labels.at_foot(size, pane))
+        });
+    }
+}
+
+/// `place` finds room for words of a size, if there is any.
+fn write(
+    ui: &Ui,
+    pane: Rect,
+    text: String,
+    style: TextStyle,
+    color: Color32,
+    place: impl FnOnce(Vec2) -> Option<Rect>,
+) {
+    let painter = ui.painter_at(pane);
+    let words = painter.layout_no_wrap(text, style.resolve(ui.style()), color);
+    if let Some(place) = place(words.size()) {
+        painter.rect_filled(place.expand2(vec2(2.0, 0.0)), 3.0, backing(ui));
+        painter.galley(place.min, words, color);
     }
 }
 
 /// An upright bar at the left of the view.
-fn paint_color_scale(ui: &Ui, rect: Rect, scale: ColorScale, ink: Color32) {
+fn paint_color_scale(ui: &Ui, labels: &mut Labels, rect: Rect, scale: ColorScale, ink: Color32) {
     const BANDS: u8 = 32;
-    let (painter, font, [low, high]) = (
-        ui.painter_at(rect),
-        TextStyle::Small.resolve(ui.style()),
-        scale.range,
-    );
+    let (painter, [low, high]) = (ui.painter_at(rect), scale.range);
     let (foot, band) = (rect.left_bottom() + vec2(12.0, -44.0), vec2(12.0, 3.5));
     let patch = |at: Pos2, size, color| {
         _ = painter.rect_filled(Rect::from_min_size(at, size), 0.0, paint(color))
     };
-    let write =
-        |at: Pos2, text: String| _ = painter.text(at, Align2::LEFT_CENTER, text, font.clone(), ink);
+    let mut covered = Rect::from_pos(foot);
+    let mut write = |at: Pos2, text: String| {
+        write(ui, rect, text, TextStyle::Small, ink, |size| {
+            let place = Align2::LEFT_CENTER.anchor_size(at, size);
+            covered |= place;
+            Some(place)
+        })
+    };
     let level = |bands: u8| foot - vec2(0.0, band.y * f32::from(bands));
     for index in 0..BANDS {
         patch(
@@ -87,47 +101,46 @@ fn paint_color_scale(ui: &Ui, rect: Rect, scale: ColorScale, ink: Color32) {
         patch(foot + vec2(0.0, 12.0), vec2(12.0, 12.0), color);
         write(foot + vec2(17.0, 18.0), name.to_owned());
     }
+    labels.take(covered);
 }
 
 impl Stage {
-    pub(super) fn paint_scale(&self, ui: &Ui, rect: Rect, experiment: &Experiment) {
+    pub(super) fn paint_scale(&mut self, ui: &Ui, rect: Rect, experiment: &Experiment) {
         if rect.height() < LEAST_HEIGHT {
             return;
         }
-        let (palette, font) = (Palette::of(ui), TextStyle::Small.resolve(ui.style()));
-        let labels = self
-            .pictures
-            .iter()
-            .map(|picture| &picture.labels)
-            .find(|labels| !labels.is_empty());
-        for (&pane, (at, text)) in self
-            .panes
-            .iter()
-            .flat_map(|pane| labels.into_iter().flatten().map(move |label| (pane, label)))
-        {
-            if let Some(place) = self.on_screen(pane, *at) {
-                ui.painter_at(pane).text(
-                    place,
-                    Align2::CENTER_CENTER,
-                    text,
-                    font.clone(),
-                    paint(palette.link),
-                );
+        let ink = paint(Palette::of(ui).link);
+        let mut all = self.pictures.iter().map(|picture| &picture.labels);
+        let of_axes = all.find(|labels| !labels.is_empty()).cloned();
+        if of_axes.is_none() {
+            let scale = format!("grid {} m", figure(self.list.grid_spacing, 1));
+            let corner = rect.right_bottom() - vec2(8.0, 6.0);
+            write(ui, rect, scale, TextStyle::Small, ink, |size| {
+                Some(
+                    self.labels
+                        .take(Align2::RIGHT_BOTTOM.anchor_size(corner, size)),
+                )
+            });
+        }
+        match self.pictures.first().and_then(|own| own.color_scale) {
+            Some(scale) => paint_color_scale(ui, &mut self.labels, rect, scale, ink),
+            None => {
+                let entries = self.legend(&Palette::of(ui), experiment);
+                paint_legend(ui, &mut self.labels, rect, entries);
             }
         }
-        if labels.is_none() {
-            let scale = format!("grid {} m", figure(self.list.grid_spacing, 1));
-            ui.painter_at(rect).text(
-                rect.right_bottom() - vec2(8.0, 6.0),
-                Align2::RIGHT_BOTTOM,
-                scale,
-                font,
-                paint(palette.link),
-            );
+        for pane in self.panes.clone() {
+            for (at, text) in of_axes.iter().flatten() {
+                let middle = self.on_screen(pane, *at);
+                write(ui, pane, text.clone(), TextStyle::Small, ink, |size| {
+                    self.labels
+                        .take_if_free(Rect::from_center_size(middle?, size))
+                });
+            }
         }
-        if let Some(scale) = self.pictures.first().and_then(|own| own.color_scale) {
-            return paint_color_scale(ui, rect, scale, paint(palette.link));
-        }
+    }
+
+    fn legend(&self, palette: &Palette, experiment: &Experiment) -> Vec<(String, Color32)> {
         let magnification = experiment.leader().magnification();
         let percent = figure(f64::from(100.0 * self.list.full_strain), 1);
         let entries: Vec<_> = match experiment.look {
@@ -152,11 +165,41 @@ impl Stage {
             ],
             _ => Vec::new(),
         };
-        let entries = entries
+        entries
             .into_iter()
             .map(|(name, color)| (name, paint(color)))
+            .collect()
+    }
+
+    /// Those of the plotted parts, with their names, and that of the probed one.
+    fn paint_rings(&mut self, ui: &Ui, pane: Rect, experiment: &Experiment) {
+        let ring = |part: usize, color: Color32| {
+            let mut all = self.pictures[experiment.focus].handles.iter();
+            let handle = all.find(|handle| handle.part == part)?;
+            let at = self.on_screen(pane, handle.at)?;
+            let radius = (handle.radius * self.eye(pane).project(handle.at.into())?.1) as f32 + 6.0;
+            ui.painter_at(pane).circle_stroke(at, radius, (2.0, color));
+            Some(Rect::from_center_size(at, Vec2::splat(2.0 * radius)))
+        };
+        let colors = Palette::of(ui).bodies;
+        let named = |(part, name, color): (usize, &str, usize)| {
+            let color = paint(colors[color % colors.len()]);
+            Some((ring(part, color)?, name.to_owned(), color))
+        };
+        let rings: Vec<_> = experiment
+            .plotted_parts()
+            .into_iter()
+            .filter_map(named)
             .collect();
-        paint_legend(ui, rect, rect.left_bottom() + vec2(10.0, -6.0), entries);
+        if let Some(part) = experiment.probe {
+            ring(part, ui.visuals().text_color());
+        }
+        rings.iter().for_each(|own| _ = self.labels.take(own.0));
+        for (ring, name, color) in rings {
+            write(ui, pane, name, TextStyle::Body, color, |size| {
+                self.labels.beyond(size, ring.center_top(), Vec2::UP, pane)
+            });
+        }
     }
 
     /// They belong to the member that has the focus.
@@ -166,33 +209,15 @@ impl Stage {
             return;
         };
         let painter = ui.painter_at(pane);
-        let ring = |part: usize, color: Color32| {
-            let mut all = self.pictures[experiment.focus].handles.iter();
-            let handle = all.find(|handle| handle.part == part)?;
-            let at = self.on_screen(pane, handle.at)?;
-            let radius = (handle.radius * self.eye(pane).project(handle.at.into())?.1) as f32 + 6.0;
-            painter.circle_stroke(at, radius, (2.0, color));
-            Some(at - vec2(0.0, radius + 2.0))
-        };
-        for (part, name, color) in experiment.plotted_parts() {
-            let color = paint(palette.bodies[color % palette.bodies.len()]);
-            if let Some(top) = ring(part, color) {
-                let font = TextStyle::Body.resolve(ui.style());
-                painter.text(top, Align2::CENTER_BOTTOM, name, font, color);
-            }
-        }
-        if let Some(part) = experiment.probe {
-            ring(part, ui.visuals().text_color());
-        }
+        self.paint_rings(ui, pane, experiment);
         if !(wanted.velocity || wanted.force) || member.failure.is_some() {
             return;
         }
-        let legend_at = pane.left_bottom() + vec2(10.0, -26.0);
         if member.simulation.state().len() > LARGEST_STATE {
             return paint_legend(
                 ui,
+                &mut self.labels,
                 pane,
-                legend_at,
                 vec![("too many parts for arrows".to_owned(), paint(palette.link))],
             );
         }
@@ -292,6 +317,6 @@ impl Stage {
             let color = palette.bodies[experiment.colors[experiment.focus]];
             legend.insert(0, (experiment.racer_name(experiment.focus), paint(color)));
         }
-        paint_legend(ui, pane, legend_at, legend);
+        paint_legend(ui, &mut self.labels, pane, legend);
     }
 }

@@ -16,9 +16,13 @@ use hooke::picture::{Handle, Picture, gradient};
 use tools::Tools;
 
 use crate::camera::{Camera, Eye};
+use crate::labels::Labels;
 use crate::render::{DrawList, DrawListBuilder, DrawnMember, Renderer, Target};
 use crate::session::Experiment;
 use crate::theme::Palette;
+
+/// The room that a racer's name and figures take in its own pane.
+const RACER_CAPTION: egui::Vec2 = vec2(190.0, 84.0);
 
 pub struct Graphics {
     state: RenderState,
@@ -142,6 +146,7 @@ pub struct Stage {
     arrow_scales: [f64; 3],
     /// A time, and the force that the longest arrow of a free-body diagram stood for then.
     full_force: (f64, f64),
+    labels: Labels,
     tools: Tools,
 }
 
@@ -182,6 +187,7 @@ impl Stage {
             grasp: DVec2::ZERO,
             arrow_scales: [0.0; 3],
             full_force: (0.0, 0.0),
+            labels: Labels::default(),
             tools: Tools::default(),
         }
     }
@@ -225,6 +231,16 @@ impl Stage {
     #[cfg(test)]
     pub fn place_of(&self, point: [f64; 3]) -> egui::Pos2 {
         self.on_screen(self.panes[0], point).unwrap()
+    }
+
+    /// The first pane, and the part of it that the pictures cover.
+    #[cfg(test)]
+    pub fn covered(&self) -> [Rect; 2] {
+        let points = self.pictures.iter().flat_map(crate::camera::points_of);
+        let places: Vec<_> = points
+            .filter_map(|at| self.on_screen(self.panes[0], at))
+            .collect();
+        [self.panes[0], Rect::from_points(&places)]
     }
 
     #[cfg(test)]
@@ -348,7 +364,11 @@ impl Stage {
                 egui::Color32::WHITE,
             );
         }
-        self.is_stale = false;
+        (self.is_stale, self.labels) = (false, Labels::default());
+        for pane in self.panes.iter().filter(|_| is_split) {
+            self.labels
+                .take(Rect::from_min_size(pane.min, RACER_CAPTION));
+        }
         self.paint_scale(ui, rect, experiment);
         self.panes.clone()
     }

@@ -42,7 +42,8 @@ pub struct Tools {
     stopwatch: Stopwatch,
 }
 
-fn show_reading(ui: &mut Ui, pane: Rect, near: Pos2, text: String) {
+/// Returns its place, as the painting of each tool does.
+fn show_reading(ui: &mut Ui, pane: Rect, near: Pos2, text: String) -> Rect {
     let size = vec2(24.0 + 8.6 * text.chars().count() as f32, 30.0);
     let middle = pane
         .shrink2((size / 2.0).min(pane.size() / 2.0))
@@ -52,7 +53,8 @@ fn show_reading(ui: &mut Ui, pane: Rect, near: Pos2, text: String) {
     let label = Label::new(RichText::new(text).size(16.0))
         .selectable(false)
         .extend();
-    card(&ui).inner_margin(4).show(&mut ui, |ui| ui.add(label));
+    let shown = card(&ui).inner_margin(4).show(&mut ui, |ui| ui.add(label));
+    shown.response.rect
 }
 
 impl Stage {
@@ -68,13 +70,9 @@ impl Stage {
             let mut ends = ruler.unwrap_or_else(|| self.ends_at(pane, [[-0.3, 0.3], [0.3, 0.3]]));
             let names = ["Start of the ruler", "End of the ruler"];
             if let Some(places) = self.move_ends(&ui, experiment, &mut ends, names) {
-                paint_ruler(
-                    &mut ui,
-                    pane,
-                    places,
-                    true_way(experiment, ends[0], ends[1]),
-                    experiment,
-                );
+                let way = true_way(experiment, ends[0], ends[1]);
+                self.labels
+                    .take(paint_ruler(&mut ui, pane, places, way, experiment));
             }
             self.tools.ruler = Some(ends);
         }
@@ -85,12 +83,18 @@ impl Stage {
             let names = ["First arm", "Vertex of the protractor", "Second arm"];
             if let Some(places) = self.move_ends(&ui, experiment, &mut ends, names) {
                 let [a, b] = [ends[0], ends[2]].map(|arm| true_way(experiment, ends[1], arm));
-                paint_protractor(&mut ui, pane, places, a.cross(b).length().atan2(a.dot(b)));
+                let angle = a.cross(b).length().atan2(a.dot(b));
+                self.labels
+                    .take(paint_protractor(&mut ui, pane, places, angle));
             }
             self.tools.protractor = Some(ends);
         }
         match shown.stopwatch {
-            true => self.tools.stopwatch.show(&mut ui, pane, experiment),
+            true => {
+                _ = self
+                    .labels
+                    .take(self.tools.stopwatch.show(&mut ui, pane, experiment))
+            }
             false => self.tools.stopwatch = Stopwatch::default(),
         }
     }
@@ -215,7 +219,7 @@ fn paint_ruler(
     [from, to]: [Pos2; 2],
     way: DVec3,
     experiment: &Experiment,
-) {
+) -> Rect {
     let (side, length) = ((to - from).normalized().rot90(), way.length());
     ui.painter().line_segment([from, to], (2.0, ink(ui)));
     let unit = round_step(length * 22.0 / f64::from(from.distance(to)));
@@ -232,10 +236,10 @@ fn paint_ruler(
         true => format!("{} across, {} up", figure(way.x, 4), figure(way.y, 4)),
         false => format!("{} m", figure(length, 4)),
     };
-    show_reading(ui, pane, from.lerp(to, 0.5) - side * vec2(52.0, 22.0), text);
+    show_reading(ui, pane, from.lerp(to, 0.5) - side * vec2(52.0, 22.0), text)
 }
 
-fn paint_protractor(ui: &mut Ui, pane: Rect, [a, vertex, b]: [Pos2; 3], angle: f64) {
+fn paint_protractor(ui: &mut Ui, pane: Rect, [a, vertex, b]: [Pos2; 3], angle: f64) -> Rect {
     let stroke = (2.0, ink(ui));
     ui.painter().line(vec![a, vertex, b], stroke);
     let [first, second] = [a - vertex, b - vertex];
@@ -245,11 +249,11 @@ fn paint_protractor(ui: &mut Ui, pane: Rect, [a, vertex, b]: [Pos2; 3], angle: f
     let arc = (0..=24_u8).map(|piece| vertex + radius * toward(f32::from(piece) / 24.0));
     ui.painter().add(Shape::line(arc.collect(), stroke));
     let text = format!("{:.1}°", angle.to_degrees());
-    show_reading(ui, pane, vertex - 38.0 * toward(0.5), text);
+    show_reading(ui, pane, vertex - 38.0 * toward(0.5), text)
 }
 
 impl Stopwatch {
-    fn show(&mut self, ui: &mut Ui, pane: Rect, experiment: &Experiment) {
+    fn show(&mut self, ui: &mut Ui, pane: Rect, experiment: &Experiment) -> Rect {
         let now = experiment.time() * experiment.rate().signum();
         // After a reset it runs from the start.
         self.started = self.started.map(|then| then.min(now));
@@ -258,7 +262,7 @@ impl Stopwatch {
         let area = pane.shrink(8.0).with_max_y(pane.bottom() - 26.0);
         let area = UiBuilder::new().max_rect(area.with_min_x(area.right() - 196.0));
         let mut ui = ui.new_child(area.layout(Layout::bottom_up(Align::Min)));
-        card(&ui).show(&mut ui, |ui| {
+        let shown = card(&ui).show(&mut ui, |ui| {
             ui.horizontal(|ui| {
                 if ui
                     .button(self.started.map_or("Start", |_| "Stop"))
@@ -283,5 +287,6 @@ impl Stopwatch {
                 ui.label(format!("Lap {}: {since:.places$} s", index + 1));
             }
         });
+        shown.response.rect
     }
 }

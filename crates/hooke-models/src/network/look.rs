@@ -154,7 +154,8 @@ impl Network {
         };
         match pins().reduce(DVec3::min).zip(pins().reduce(DVec3::max)) {
             Some((first, last)) if self.gravity > 0.0 => {
-                // It can hang as far below its pins as it reaches from them.
+                // It can hang as far below its highest pins as it reaches from them.
+                let first = first.with_y(last.y);
                 let reach = self
                     .rest
                     .iter()

@@ -45,6 +45,16 @@ fn a_bob_feels_the_same_tension_however_its_pendulum_is_written() {
     for model in [built_in, &in_angle, constrained] {
         assert_forces(&at(&scene(model, &[]), 0.4), 0, &expected);
     }
+    let on_a_held_cart = "kind = 'lagrangian', parameters.g = 9.81, start = { x = 0, a = 1 }, constraints.hold = 'x', \
+        lagrangian = '2*x_dot^2 + 3*x_dot*a_dot*cos(a) + 2.25*a_dot^2 + 3*g*cos(a)', \
+        bodies = [{ x = 'x', link = 'none' }, { x = 'x + 1.5*sin(a)', y = '-1.5*cos(a)' }]";
+    let (simulation, pull) = (at(&scene(on_a_held_cart, &[]), 0.4), tension * angle.sin());
+    assert_forces(&simulation, 1, &expected);
+    assert_forces(
+        &simulation,
+        0,
+        &[("constraint", [-pull, 0.0]), ("other forces", [pull, 0.0])],
+    );
 }
 
 #[test]
@@ -56,6 +66,21 @@ fn a_sliding_ball_has_weight_a_normal_force_and_friction() {
         ("friction", [-0.1 * G, 0.0]),
     ];
     assert_forces(&simulation, 2, &expected);
+}
+
+#[test]
+fn a_ladder_and_a_bead_on_a_sphere_feel_no_force_beside_their_contacts_and_weight() {
+    for name in ["ladder", "bead-on-a-sphere"] {
+        let simulation = at(&Scene::open(name).unwrap(), 0.3);
+        let arrows = simulation.arrows(Default::default());
+        let parts: Vec<usize> = arrows.iter().map(|own| own.part).collect();
+        let forces = simulation.free_bodies(&parts).concat();
+        let mut names: Vec<&str> = forces.iter().map(|own| own.name).collect();
+        names.retain(|own| *own != "friction");
+        names.sort();
+        names.dedup();
+        assert_eq!(names, ["normal", "weight"], "{name}");
+    }
 }
 
 #[test]

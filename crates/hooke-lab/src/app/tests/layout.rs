@@ -117,3 +117,51 @@ fn a_slider_suits_a_value_far_below_its_usual_range() {
     user.click_at(rail.center());
     assert!(user.text().contains("static = [2.5]"), "{}", user.text());
 }
+
+#[test]
+fn the_method_is_in_sight_at_every_width() {
+    let mut user = User::opens("rope");
+    for width in [720.0, 1024.0, 1300.0] {
+        user.harness.set_size(vec2(width, 720.0));
+        user.harness.run_steps(2);
+        for name in ["Passes", "The step in seconds", "×2"] {
+            let place = user.harness.get_by_label(name).rect();
+            assert!(
+                place.bottom() < 70.0 && place.right() < width,
+                "{name} at {width}"
+            );
+        }
+    }
+    user.harness.set_size(vec2(390.0, 844.0));
+    user.harness.run_steps(2);
+    user.click("Method");
+    user.choose("XPBD", "PBD");
+    assert_eq!(user.experiment().scene().method(), Method::Pbd);
+}
+
+#[test]
+fn a_rigid_link_slides_to_a_usual_stiffness_and_is_typed_back() {
+    let mut user = User::writes("model = { kind = 'cloth', particles = 4 }");
+    let (name, rigid) = ("Stretch stiffness", user.experiment().scene().clone());
+    let stiffness = |scene: &hooke::Scene| {
+        let mut all = internal::controls(scene).iter();
+        match all
+            .find(|own| own.path.ends_with("structural"))
+            .unwrap()
+            .setting
+        {
+            internal::Setting::Number(value) => value,
+            _ => panic!("it is a number"),
+        }
+    };
+    assert_eq!(stiffness(&rigid), f64::INFINITY);
+    user.click_at(
+        user.harness
+            .get_by_role_and_label(Role::Slider, name)
+            .rect()
+            .center(),
+    );
+    assert!((1.0..1e5).contains(&stiffness(user.experiment().scene())));
+    user.set(name, "infinite");
+    assert_eq!(stiffness(user.experiment().scene()), f64::INFINITY);
+}

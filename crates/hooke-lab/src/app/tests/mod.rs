@@ -2,6 +2,7 @@
 
 mod building;
 mod controls;
+mod gallery;
 mod layout;
 mod measuring;
 mod physics;

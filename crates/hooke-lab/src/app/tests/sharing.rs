@@ -6,8 +6,11 @@ use super::*;
 
 #[test]
 fn the_original_is_restored_even_after_a_reload_and_that_is_undone() {
-    let mut user = User::opens("double-pendulum");
+    // A teacher's own scene, under the name of the built-in one that it was made from.
+    let text = BuiltIn::named("double-pendulum").unwrap().text();
+    let mut user = User::writes(&text.replace("[model]\n", "[model]\ndamping = 0.1\n"));
     let original = user.text();
+    assert!(original.contains("damping = 0.1"));
     user.set("Length of the upper rod", "2");
     user.choose("Dormand-Prince 8", "Verlet");
     let changed = user.text();
@@ -22,6 +25,7 @@ fn the_original_is_restored_even_after_a_reload_and_that_is_undone() {
     );
     reloaded.click("Restore");
     assert_eq!(reloaded.text(), original);
+    assert!(user.host.storage.borrow().is_empty());
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! Drawing a chart.
 
 use eframe::egui::text::{LayoutJob, TextFormat};
-use eframe::egui::{self, Align2, Color32, Label, RichText, Sense, TextStyle, Ui};
+use eframe::egui::{self, Color32, Label, Rect, RichText, Sense, TextStyle, Ui, vec2};
 use egui_plot::{
-    Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotUi, Points, Text, VLine,
+    Bar, BarChart, GridInput, GridMark, Line, LineStyle, Plot, PlotTransform, PlotUi, Points, VLine,
 };
 use hooke::internal::{figure, round_step};
 
 use super::chart::{Chart, Curve, Style};
 use super::inspect::{Inspection, show_readout};
+use crate::labels::Labels;
 use crate::theme::{Palette, paint};
 
 /// The squares of larger values, and of smaller ones, are past what a number can hold.
@@ -138,6 +139,17 @@ fn marks_across(input: GridInput, width: f64) -> Vec<GridMark> {
     marks
 }
 
+/// Every other one stands a line lower where the names of two neighbours would meet.
+fn bar_name(chart: &Chart, index: usize, width: f64) -> String {
+    let meet = |[a, b]: &[Curve; 2]| {
+        (a.name.len() + b.name.len()) as f64 / 2.0 * LETTER_WIDTH
+            > width / chart.curves.len() as f64
+    };
+    let is_lower = index % 2 == 1 && chart.curves.array_windows().any(meet);
+    let name = chart.curves.get(index).map_or("", |curve| &curve.name);
+    format!("{}{name}", if is_lower { "\n" } else { "" })
+}
+
 fn tick(value: f64, range: &std::ops::RangeInclusive<f64>) -> String {
     let digits = (value.abs() / (range.end() - range.start()))
         .log10()
@@ -215,6 +227,28 @@ fn add_curve(plot: &mut PlotUi, curve: &Curve, points: &[[f64; 2]], color: Color
     }
 }
 
+/// Each stands over its point, unless an earlier one is in the way.
+fn paint_labels<'a>(
+    ui: &Ui,
+    marked: impl Iterator<Item = ([f64; 2], &'a str)>,
+    transform: &PlotTransform,
+) {
+    let (frame, ink) = (*transform.frame(), ui.visuals().text_color());
+    let (font, mut labels) = (TextStyle::Small.resolve(ui.style()), Labels::default());
+    for (point, text) in marked {
+        let at = transform.position_from_point(&point.into());
+        let words = ui
+            .painter()
+            .layout_no_wrap(text.to_owned(), font.clone(), ink);
+        let room = frame.shrink2((words.size() / 2.0).min(frame.size() / 2.0));
+        let middle = room.clamp(at - vec2(0.0, words.size().y / 2.0));
+        let place = Rect::from_center_size(middle, words.size());
+        if frame.contains(at) && labels.take_if_free(place.expand2(vec2(2.0, 0.0))).is_some() {
+            ui.painter().galley(place.min, words, ink);
+        }
+    }
+}
+
 /// Without `wheel_zooms`, the wheel is left to what is around it.
 pub fn show(ui: &mut Ui, chart: &Chart, inspection: &mut Inspection, wheel_zooms: bool) {
     if !chart.remark.is_empty() {
@@ -281,11 +315,7 @@ pub fn show(ui: &mut Ui, chart: &Chart, inspection: &mut Inspection, wheel_zooms
         })
         .y_grid_spacer(move |input| round_marks(input, 2.6, f64::from(is_log)))
         .x_axis_formatter(|mark, range| match has_bars {
-            true => chart
-                .curves
-                .get(mark.value as usize)
-                .map(|curve| curve.name.clone())
-                .unwrap_or_default(),
+            true => bar_name(chart, mark.value as usize, width),
             false => tick(mark.value, range),
         })
         .y_axis_formatter(move |mark, range| match is_log {
@@ -360,23 +390,9 @@ pub fn show(ui: &mut Ui, chart: &Chart, inspection: &mut Inspection, wheel_zooms
         for ((curve, points), &color) in curves {
             add_curve(plot, curve, points, color);
         }
-        for (point, words) in chart
-            .labels
-            .iter()
-            .filter(|label| place(label.0)[1].is_finite())
-        {
-            let is_at_the_edge = point[0] - left < 0.06 * (right - left);
-            plot.text(
-                Text::new("", place(*point).into(), RichText::new(words).small())
-                    .color(ink)
-                    .anchor(if is_at_the_edge {
-                        Align2::LEFT_BOTTOM
-                    } else {
-                        Align2::CENTER_BOTTOM
-                    }),
-            );
-        }
     });
+    let marked = chart.labels.iter().map(|own| (place(own.0), &*own.1));
+    paint_labels(ui, marked, &shown.transform);
     let name = || {
         format!("Plot of {}, {}", chart.y, chart.x)
             .trim_end_matches([',', ' '])

@@ -172,7 +172,7 @@ fn error(experiment: &Experiment) -> Chart {
         remark: format!(
             "In position, from {} at {}",
             methods::title(race_reference.method()),
-            race_reference.describe_step()
+            words::step(race_reference)
         ),
         ..over_time(experiment, "error")
     }

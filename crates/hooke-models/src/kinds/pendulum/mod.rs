@@ -101,14 +101,13 @@ impl Pendulum {
         let last_mass = self.rods.masses()[self.rods.count() - 1];
         let rise = self.free_energy() / (last_mass * self.gravity);
         let is_tame = self.drive.torque == 0.0 && self.gravity > 0.0;
-        let top = if is_tame {
-            (rise - reach).clamp(0.0, reach)
-        } else {
-            reach
-        };
+        let height = if is_tame { rise - reach } else { reach };
+        // The bobs stay below that height, and within their reach. A small swing gets some room.
+        let below = height.clamp(-0.9 * reach, 0.0);
+        let width = (reach * reach - below * below).sqrt() + 0.08 * reach;
         Bounds::new(
-            [-1.08 * reach, -1.15 * reach, 0.0],
-            [1.08 * reach, top + 0.08 * reach, 0.0],
+            [-width, -1.15 * reach, 0.0],
+            [width, height.clamp(0.0, reach) + 0.08 * reach, 0.0],
         )
     }
 

@@ -65,7 +65,8 @@ impl Inquiry<'_> {
         (self.model.energies()).map_or(f64::NAN, |own| own.evaluate(self.t, &y, values)[0])
     }
 
-    fn mass(&self, part: usize) -> Option<f64> {
+    /// None unless all the bodies are points. One that turns has more inertia than weight.
+    fn mass(&self, part: usize, weights: &[(usize, f64)]) -> Option<f64> {
         let count = self.model.layout().coordinates;
         let mut columns = vec![Vec::new(); self.bodies.len()];
         let mut kinetic = |y: &Vec<f64>| {
@@ -79,7 +80,13 @@ impl Inquiry<'_> {
             on.midpoint(back) - still
         };
         let wanted: Vec<f64> = self.nearby.iter().map(&mut kinetic).collect();
-        Some(combine(&columns, &wanted)?[self.bodies.iter().position(|&own| own == part)?])
+        let masses = combine(&columns, &wanted)?;
+        let of = |part: usize| Some(masses[self.bodies.iter().position(|&own| own == part)?]);
+        let is_point = |&(body, weight): &(usize, f64)| {
+            let pair = of(body).zip(self.weightless.as_ref());
+            pair.is_none_or(|(mass, (_, g))| (weight / (mass * g) - 1.0).abs() < 1e-3)
+        };
+        of(part).filter(|_| weights.iter().all(is_point))
     }
 
     /// Without a `g`, all of the potential.
@@ -232,26 +239,24 @@ impl Typed {
             {
                 Some(contact) if contact.gap == row => "normal",
                 Some(_) => "friction",
-                None if links.contains(&Connector::Rod) => "tension",
+                None if drawing.has_rod_along(part, force, &self.places(t, y)) => "tension",
                 None => "constraint",
             };
             body = body.with(name, force);
         }
+        // A body that cannot rise, such as a cart, has a track that pushes on it too.
+        let hangs = (weight.is_some() || weights.is_empty())
+            && body.forces.iter().all(|own| own.name != "tension");
         let name = match links[..] {
             [Connector::Spring] => "spring",
             [Connector::Spring, Connector::Spring] => "springs",
-            [Connector::Rod] if rows.all.is_empty() => "tension",
-            [Connector::Rod, Connector::Rod] if rows.all.is_empty() => "both rods",
+            [Connector::Rod] if hangs => "tension",
+            [Connector::Rod, Connector::Rod] if hangs => "both rods",
             [] if weight.is_some() && slopes[part].len() == 1 => "normal",
             _ => "other forces",
         };
-        // A body that turns has more inertia than weight, so its mass cannot be told.
-        let is_point = |mass: &f64| {
-            let pair = weight.zip(inquiry.weightless.as_ref());
-            pair.is_none_or(|(weight, (_, g))| (weight / (mass * g) - 1.0).abs() < 1e-3)
-        };
-        let mass = (rows.all.is_empty() && !drawing.turns(part)).then(|| inquiry.mass(part));
-        body.remainder = mass.flatten().filter(is_point).map(|mass| (name, mass));
+        let mass = (!drawing.turns(part)).then(|| inquiry.mass(part, &weights));
+        body.remainder = mass.flatten().map(|mass| (name, mass));
         if body.remainder.is_none() {
             let name = if name.starts_with("spring") {
                 name

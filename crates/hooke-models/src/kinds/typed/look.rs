@@ -209,6 +209,15 @@ impl Drawing {
             .collect()
     }
 
+    /// Whether a rod that ends at a part lies along a direction.
+    pub fn has_rod_along(&self, part: usize, way: DVec3, places: &[Point]) -> bool {
+        let place = |index: Option<usize>| index.map_or(DVec3::ZERO, |own| places[own].into());
+        (part..).zip(self.chain(part).take(2)).any(|(end, body)| {
+            let rod = place(Some(end)) - place(end.checked_sub(1));
+            body.link == Connector::Rod && rod.cross(way).length() < 1e-2 * rod.dot(way).abs()
+        })
+    }
+
     /// Of all the bodies' places, those of the balls that nothing hangs from.
     pub fn tracers(&self, places: Vec<Point>) -> Vec<Point> {
         let is_last = |index: usize| {
