@@ -240,8 +240,9 @@ impl Lab {
             if self.overlays.free_body {
                 stage.show_free_bodies(ui, experiment);
             }
-            caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
-            caption::show_race(ui, rect, &panes, experiment, true);
+            let caption = caption::show(ui, rect, experiment, (count > 1).then_some(is_selected));
+            stage.captions = caption::show_race(ui, rect, &panes, experiment, true);
+            stage.captions.push(caption);
             if parameters.is_pending() {
                 caption::show_sign(ui, rect, "What you are typing is not in effect yet.");
             }

@@ -24,8 +24,8 @@ fn over(ui: &mut Ui, rect: Rect, side: Align) -> Ui {
     ui
 }
 
-/// `selection` says whether it is the selected one, where there are several.
-pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<bool>) {
+/// `selection` says whether it is the selected one, where there are several. Returns what it covers.
+pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<bool>) -> Rect {
     let mut ui = over(ui, rect, Align::Min);
     let (scene, visuals) = (experiment.scene(), ui.visuals().clone());
     if let Some(is_selected) = selection {
@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
             .rect_stroke(rect, 0.0, outline, StrokeKind::Inside);
     }
     if experiment.is_race() {
-        return;
+        return Rect::NOTHING;
     } else if selection.is_some() {
         ui.label(format!(
             "{} ({})",
@@ -94,6 +94,7 @@ pub fn show(ui: &mut Ui, rect: Rect, experiment: &Experiment, selection: Option<
             .stroke((1.0, color))
             .show(&mut ui, |ui| ui.label(words::plain(&message, scene)));
     }
+    ui.min_rect()
 }
 
 /// A line at the foot of the view, on what it does not show.
@@ -129,10 +130,17 @@ fn standing(member: &Member) -> [String; 4] {
     ]
 }
 
-/// With `is_live` false it leaves out the time spent, which is never the same twice.
-pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experiment, is_live: bool) {
+/// With `is_live` false it leaves out the time spent, which is never the same twice. Returns what
+/// it covers.
+pub fn show_race(
+    ui: &mut Ui,
+    rect: Rect,
+    panes: &[Rect],
+    experiment: &Experiment,
+    is_live: bool,
+) -> Vec<Rect> {
     if !experiment.is_race() {
-        return;
+        return Vec::new();
     }
     let (colors, red) = (
         Palette::of(ui).bodies.map(paint),
@@ -182,11 +190,13 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
             .spacing([size - 4.0, 2.0])
             .min_col_width(5.0 * size)
             .show(&mut ui, table);
-        return experiment
+        experiment
             .shown()
             .iter()
             .for_each(|member| show_failure(&mut ui, member));
+        return vec![ui.min_rect()];
     }
+    let mut covered = Vec::new();
     for (index, (pane, member)) in panes.iter().zip(experiment.shown()).enumerate() {
         ui.painter().rect_stroke(
             *pane,
@@ -206,7 +216,9 @@ pub fn show_race(ui: &mut Ui, rect: Rect, panes: &[Rect], experiment: &Experimen
             ui.label(text.small().background_color(backing(&ui)));
         }
         show_failure(&mut ui, member);
+        covered.push(ui.min_rect());
     }
+    covered
 }
 
 /// The values of the part that was clicked.

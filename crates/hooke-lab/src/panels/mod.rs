@@ -131,7 +131,11 @@ fn text_field_as(
         .data(|data| data.get_temp::<String>(id))
         .filter(|_| is_typing)
         .unwrap_or_else(|| shown.to_owned());
-    let field = ui.add(style(TextEdit::singleline(&mut text).id(id)));
+    let field = ui.add(style(
+        TextEdit::singleline(&mut text)
+            .vertical_align(eframe::egui::Align::Center)
+            .id(id),
+    ));
     let typed = (field.lost_focus() && text != shown).then(|| text.clone());
     ui.data_mut(|data| data.insert_temp(id, text));
     (field, typed)

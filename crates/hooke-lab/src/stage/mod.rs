@@ -21,9 +21,6 @@ use crate::render::{DrawList, DrawListBuilder, DrawnMember, Renderer, Target};
 use crate::session::Experiment;
 use crate::theme::Palette;
 
-/// The room that a racer's name and figures take in its own pane.
-const RACER_CAPTION: egui::Vec2 = vec2(190.0, 84.0);
-
 pub struct Graphics {
     state: RenderState,
     renderer: Renderer,
@@ -147,6 +144,8 @@ pub struct Stage {
     /// A time, and the force that the longest arrow of a free-body diagram stood for then.
     full_force: (f64, f64),
     labels: Labels,
+    /// Where words were written over it in the last frame. Its own keep clear of them.
+    pub captions: Vec<Rect>,
     tools: Tools,
 }
 
@@ -188,6 +187,7 @@ impl Stage {
             arrow_scales: [0.0; 3],
             full_force: (0.0, 0.0),
             labels: Labels::default(),
+            captions: Vec::new(),
             tools: Tools::default(),
         }
     }
@@ -365,10 +365,9 @@ impl Stage {
             );
         }
         (self.is_stale, self.labels) = (false, Labels::default());
-        for pane in self.panes.iter().filter(|_| is_split) {
-            self.labels
-                .take(Rect::from_min_size(pane.min, RACER_CAPTION));
-        }
+        self.captions
+            .iter()
+            .for_each(|&own| _ = self.labels.take(own));
         self.paint_scale(ui, rect, experiment);
         self.panes.clone()
     }

@@ -12,7 +12,9 @@ fn lines(user: &User) -> Vec<(String, Rect)> {
             continue;
         };
         for row in &text.galley.rows {
-            let letters = row.visuals.mesh_bounds.translate(row.pos.to_vec2());
+            let corners = &row.visuals.mesh.vertices[row.visuals.glyph_vertex_range.clone()];
+            let corners: Vec<Pos2> = corners.iter().map(|own| own.pos).collect();
+            let letters = Rect::from_points(&corners).translate(row.pos.to_vec2());
             let turned = letters.rotate_bb(eframe::emath::Rot2::from_angle(text.angle));
             let place = turned
                 .translate(text.pos.to_vec2())

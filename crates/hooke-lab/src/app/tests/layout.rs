@@ -135,8 +135,8 @@ fn the_method_is_in_sight_at_every_width() {
     user.harness.set_size(vec2(390.0, 844.0));
     user.harness.run_steps(2);
     user.click("Method");
-    user.choose("XPBD", "PBD");
-    assert_eq!(user.experiment().scene().method(), Method::Pbd);
+    user.choose("XPBD", "Dormand-Prince 8");
+    assert_eq!(user.experiment().scene().method(), Method::Dop853);
 }
 
 #[test]
