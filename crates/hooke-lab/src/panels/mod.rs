@@ -21,7 +21,7 @@ pub mod toolbar;
 mod touch;
 mod typeset;
 
-use eframe::egui::{AsIdSalt, Response, TextEdit, Ui};
+use eframe::egui::{Align2, AsIdSalt, Response, TextEdit, Ui};
 use hooke::picture::Look;
 use hooke::{BuiltIn, Draft};
 
@@ -133,7 +133,7 @@ fn text_field_as(
         .unwrap_or_else(|| shown.to_owned());
     let field = ui.add(style(
         TextEdit::singleline(&mut text)
-            .vertical_align(eframe::egui::Align::Center)
+            .align(Align2::LEFT_CENTER)
             .id(id),
     ));
     let typed = (field.lost_focus() && text != shown).then(|| text.clone());
