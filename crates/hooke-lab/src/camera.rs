@@ -145,7 +145,8 @@ impl Camera {
         self.framed = [0, 1].map(|k| self.framed[k].lerp(self.seen[k], share));
         let radius = self.radius_of(pictures);
         let [seen, framed] = self.radii.unwrap_or([radius; 2]);
-        self.radii = Some([seen.max(radius), framed + share * (seen - framed)]);
+        let seen = seen.max(radius);
+        self.radii = Some([seen, framed + share * (seen - framed)]);
     }
 
     fn radius_of(&self, pictures: &[&Picture]) -> f64 {
@@ -187,13 +188,14 @@ impl Camera {
             (self.framed[1] - self.framed[0]) / 2.0,
         );
         let radius = self.radii.map_or(f64::INFINITY, |own| own[1]);
-        // Toward a corner, or the middle of an edge or of a face.
+        // A grid of five points a side, drawn in to the ellipsoid. The margin covers its gaps.
         let to_fit = |index: i32| {
-            let way = DVec3::from_array([1, 3, 9].map(|place| f64::from(index / place % 3 - 1)));
+            let way =
+                DVec3::from_array([1, 5, 25].map(|place| f64::from(index / place % 5 - 2) / 2.0));
             let at = rotation * (half * way.clamp_length_max(radius));
             (at.truncate().abs() / ((0.5 - self.margin) * size)).max_element() * focal_length - at.z
         };
-        let distance = (0..27).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
+        let distance = (0..125).map(to_fit).fold(f64::MIN_POSITIVE, f64::max) / self.zoom;
         Eye {
             position: self.center() + self.pan - distance * ahead,
             rotation,
@@ -231,7 +233,33 @@ impl Eye {
 
 #[cfg(test)]
 mod tests {
+    use hooke::{Scene, Simulation};
+
     use super::*;
+
+    #[test]
+    fn a_point_anywhere_in_its_box_is_seen_from_every_side() {
+        let mut picture = Picture::default();
+        Simulation::new(&Scene::open("simple-pendulum").unwrap()).draw(&mut picture);
+        picture.rods.clear();
+        picture.handles.clear();
+        picture.spheres.truncate(1);
+        let bounds = Bounds::new([-1.0; 3], [1.0; 3]);
+        for round in 0..2000 {
+            let scattered = |k: f64| (f64::from(round) * k.sqrt()).fract() * 2.0 - 1.0;
+            let point = [2.0, 3.0, 5.0].map(|k| (1.3 * scattered(k)).clamp(-1.0, 1.0));
+            picture.spheres[0].center = point;
+            let mut camera = Camera::new(bounds, false);
+            camera.follow(bounds, &[&picture], false, 0.0);
+            camera.orbit(DVec2::new(600.0 * scattered(7.0), 200.0 * scattered(11.0)));
+            let eye = camera.eye(DVec2::splat(400.0));
+            let (pixel, _) = eye.project(point.into()).unwrap();
+            assert!(
+                (pixel - 200.0).abs().max_element() < 200.0,
+                "{point:?} at {pixel}"
+            );
+        }
+    }
 
     #[test]
     fn it_frames_its_box_and_finds_the_point_under_a_pixel() {

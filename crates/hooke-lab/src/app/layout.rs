@@ -3,6 +3,8 @@
 use eframe::egui::{
     self, Align2, CentralPanel, Frame, Panel, Rect, ScrollArea, Ui, UiBuilder, vec2,
 };
+use hooke::internal;
+use hooke::picture::Bounds;
 
 use super::{Lab, OpenScene, Tab};
 use crate::panels::gallery::Gallery;
@@ -19,6 +21,7 @@ const FULL_BAR: f32 = 1275.0;
 /// An embedded lab that is lower has no room for plots.
 const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
+const LOWEST_PLOT: f32 = 190.0;
 /// Of the figures beside the timeline.
 const METER_WIDTH: f32 = 250.0;
 const NOTICE_ROOM: f32 = 140.0;
@@ -91,26 +94,38 @@ impl Lab {
     }
 
     fn show_plots(&self, ui: &mut Ui, has_menus: bool, actions: &mut Vec<Action>) {
-        let rows = instruments::rows(self.experiment(), ui.available_width(), has_menus) as f32;
-        if rows > 0.0 && !self.scenes[self.selected].versions.is_unread() {
-            let share = if has_menus { 0.45 } else { 0.4 };
-            let height = (rows * PLOT_HEIGHT).min(share * ui.available_height());
-            let panel = Panel::bottom(egui::Id::unique(("plots", rows as u32, has_menus)))
-                .frame(bar(ui))
-                .resizable(has_menus);
-            panel
-                .default_size(height)
-                .min_size(height.min(140.0))
-                .show(ui, |ui| {
-                    instruments::show(
-                        ui,
-                        ui.available_rect_before_wrap(),
-                        self.experiment(),
-                        has_menus,
-                        actions,
-                    );
-                });
+        let experiment = self.experiment();
+        let rows = instruments::rows(experiment, ui.available_width(), has_menus);
+        if rows == 0 || self.scenes[self.selected].versions.is_unread() {
+            return;
         }
+        let (id, room) = (
+            egui::Id::unique(("plots", rows, has_menus)),
+            ui.available_size(),
+        );
+        let height = |share: f32| (rows as f32 * PLOT_HEIGHT).min(share * room.y);
+        let count = internal::view(experiment.scene()).plots.len();
+        let Bounds { low, high, .. } = experiment.bounds();
+        // A tall picture gains nothing from a projector's width.
+        let is_beside = self.mode.is_projected
+            && room.x > 1.5 * room.y
+            && high[0] - low[0] < 2.0 * (high[1] - low[1])
+            && room.y > count as f32 * LOWEST_PLOT;
+        let (panel, rows) = match (has_menus, is_beside) {
+            (true, _) => {
+                let panel = Panel::bottom(id).default_size(height(0.45));
+                (panel.min_size(height(0.45).min(140.0)), rows)
+            }
+            (_, true) => (
+                Panel::right(id.with("beside")).exact_size(0.4 * room.x),
+                count,
+            ),
+            _ => (Panel::bottom(id).exact_size(height(0.4)), rows),
+        };
+        panel.frame(bar(ui)).resizable(has_menus).show(ui, |ui| {
+            let area = (ui.available_rect_before_wrap(), rows);
+            instruments::show_in_rows(ui, area, experiment, has_menus, actions);
+        });
     }
 
     fn show_wide_panels(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {

@@ -48,7 +48,7 @@ impl Stage {
     /// An arrow from a body at the edge of the picture would leave the view.
     pub fn leave_room_for_forces(&mut self, is_needed: bool) {
         self.camera.margin = if is_needed {
-            0.5 * f64::from(LENGTH)
+            0.4 * f64::from(LENGTH)
         } else {
             LEAST_MARGIN
         };
