@@ -22,6 +22,7 @@ fn color(force: &Force, palette: &Palette) -> Color {
     let kinds = [
         ("weight", palette.velocity),
         ("tension", palette.bodies[1]),
+        ("compression", palette.bodies[1]),
         ("spring", palette.bodies[1]),
         ("normal", palette.bodies[0]),
         ("friction", palette.force),

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use hooke_models::Force;
-use hooke_models::picture::Frame;
+use hooke_models::picture::{Frame, Picture};
 
 use crate::Simulation;
 
@@ -10,6 +10,20 @@ use crate::Simulation;
 /// error.
 const LEAST_REMAINDER: f64 = 0.01;
 const LEAST_FORCE: f64 = 1e-6;
+
+/// Whether a force on a part points straight away from one of its rods, and along none.
+fn is_push_of_a_rod(force: DVec3, part: usize, picture: &Picture) -> bool {
+    let Some(handle) = picture.handles.iter().find(|own| own.part == part) else {
+        return false;
+    };
+    let rods = picture.rods.iter().filter_map(|rod| {
+        let near = rod.ends.iter().position(|&end| end == handle.at)?;
+        (DVec3::from(rod.ends[1 - near]) - DVec3::from(handle.at)).try_normalize()
+    });
+    let cosines: Vec<f64> = rods.map(|rod| rod.dot(force.normalize())).collect();
+    let lies_along = |sign: f64| cosines.iter().any(|own| sign * own > 1.0 - 1e-5);
+    lies_along(-1.0) && !lies_along(1.0)
+}
 
 impl Simulation {
     /// For each of these parts, every force that its model can tell apart. A typed model's masses
@@ -27,7 +41,8 @@ impl Simulation {
     ///
     /// If it has no such part.
     pub fn free_bodies(&self, parts: &[usize]) -> Vec<Vec<Force>> {
-        let mut arrows = None;
+        let (mut arrows, mut picture) = (None, Picture::default());
+        self.draw(&mut picture);
         let forces_on = |&part: &usize| {
             let model = self
                 .parts()
@@ -48,6 +63,11 @@ impl Simulation {
             }
             body.forces
                 .retain(|force| size(force) > LEAST_FORCE * largest);
+            for force in body.forces.iter_mut().filter(|own| own.name == "tension") {
+                if is_push_of_a_rod(force.vector.into(), part, &picture) {
+                    force.name = "compression";
+                }
+            }
             body.forces
         };
         parts.iter().map(forces_on).collect()

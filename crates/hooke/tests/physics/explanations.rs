@@ -58,6 +58,20 @@ fn a_bob_feels_the_same_tension_however_its_pendulum_is_written() {
 }
 
 #[test]
+fn a_rod_that_holds_a_bob_up_is_in_compression() {
+    let typed = "kind = 'lagrangian', parameters.g = 9.81, start.a = 2.5, \
+        lagrangian = 'a_dot^2/2 + g*cos(a)', bodies = [{ x = 'sin(a)', y = '-cos(a)' }]";
+    let (sin, cos) = 2.5_f64.sin_cos();
+    let expected = [
+        ("weight", [0.0, -G]),
+        ("compression", [-G * cos * sin, G * cos * cos]),
+    ];
+    for model in ["kind = 'pendulum', angles = 2.5", typed] {
+        assert_forces(&at(&scene(model, &[]), 0.0), 0, &expected);
+    }
+}
+
+#[test]
 fn a_sliding_ball_has_weight_a_normal_force_and_friction() {
     let simulation = at(&Scene::open("rolling-ball").unwrap(), 0.1);
     let expected = [
