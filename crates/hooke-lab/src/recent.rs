@@ -93,7 +93,9 @@ impl Recent {
     /// If the host fails, the scene is still kept while the lab is open.
     pub fn keep(&mut self, host: &dyn Host, mut scene: KeptScene) -> Result<(), String> {
         scene.title = scene.title.replace(char::is_control, " ");
-        let is_new = self.named(&scene.name).is_none();
+        let is_new = self
+            .named(&scene.name)
+            .is_none_or(|kept| kept.original.is_none());
         self.0.retain(|kept| kept.name != scene.name);
         while let Some(oldest) = self.0.get(MOST_KEPT - 1) {
             self.forget(host, &oldest.name.clone());

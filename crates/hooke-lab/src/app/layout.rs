@@ -22,6 +22,7 @@ const FULL_BAR: f32 = 1275.0;
 const LOWEST_WITH_PLOTS: f32 = 480.0;
 const PLOT_HEIGHT: f32 = 225.0;
 const LOWEST_PLOT: f32 = 190.0;
+const LOWEST_EMBEDDED_PLOT: f32 = 140.0;
 /// Of the figures beside the timeline.
 const METER_WIDTH: f32 = 250.0;
 const NOTICE_ROOM: f32 = 140.0;
@@ -123,8 +124,17 @@ impl Lab {
             _ => (Panel::bottom(id).exact_size(height(0.4)), rows),
         };
         panel.frame(bar(ui)).resizable(has_menus).show(ui, |ui| {
-            let area = (ui.available_rect_before_wrap(), rows);
-            instruments::show_in_rows(ui, area, experiment, has_menus, actions);
+            let (_, mut area) = ui.allocate_space(ui.available_size());
+            // A frame that a phone has narrowed shows the rows that fit.
+            if self.mode.is_embedded {
+                let fit = (area.height() / LOWEST_EMBEDDED_PLOT)
+                    .floor()
+                    .clamp(1.0, rows as f32);
+                ui.shrink_clip_rect(area.expand2(vec2(4.0, 0.0)));
+                area.set_height(area.height() * rows as f32 / fit);
+            }
+            let ui = &mut ui.new_child(UiBuilder::new().max_rect(area));
+            instruments::show_in_rows(ui, (area, rows), experiment, has_menus, actions);
         });
     }
 

@@ -335,21 +335,20 @@ fn lanes_keep_the_bits_where_the_tolerance_meets_noise_a_jump_or_a_start_from_ze
         "{ kind = 'ode', parameters.k = 1, start = { x = 0, y = 0 }, rates = { x = 'k*t^9', y = \
          'x - y' } }",
     ];
+    // Which members leave their lanes depends on how threads share them. With AVX2 these are one pack.
+    let one_thread = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap();
     for model in models {
-        let vary = [["model.parameters.k", "1", "2", "32"]];
+        let vary = [["model.parameters.k", "1", "2", "16"]];
         let ensemble = ensemble(model, Method::Dop853, "run.duration = 25", &vary);
         let (singly, in_lanes) = (
             outcomes(&ensemble, None),
-            outcomes(&ensemble, Some(hooke_simd::level())),
+            one_thread.install(|| outcomes(&ensemble, Some(hooke_simd::level()))),
         );
-        assert!(
-            in_lanes
-                .iter()
-                .filter(|outcome| outcome.ran_in_lane)
-                .count()
-                >= 24,
-            "{model}"
-        );
+        let count = in_lanes.iter().filter(|own| own.ran_in_lane).count();
+        assert!(count >= 12, "{count} of {model}");
         assert!(
             singly
                 .iter()
