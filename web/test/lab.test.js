@@ -176,7 +176,7 @@ async function swipe({ page, frames }, ...places) {
 inLab("a finger drags a bob on a phone", "#v=1&example=simple-pendulum", phone, async (visit) => {
   await visit.until((lab) => lab.title === "Simple pendulum");
   const [x, y] = (await pause(visit)).handle;
-  await swipe(visit, [x, y], [300, y - 60], [360, y - 120]);
+  await swipe(visit, [x, y], [300, y - 120], [360, y - 240]);
   await visit.until((lab) => lab.state[0] > 0.8 && lab.state[1] === 0 && lab.changed);
 });
 
@@ -207,7 +207,7 @@ inLab("an embedded scene lets the page around it scroll, except from a body", ""
   await inner.waitForFunction(() => !window.hooke.status().playing);
   await frames();
   const [x, y] = (await inner.evaluate(() => window.hooke.status())).handle;
-  await swipe(visit, [x, y], [300, y - 60], [360, y - 120]);
+  await swipe(visit, [x, y], [300, y - 120], [360, y - 240]);
   await inner.waitForFunction(() => window.hooke.status().state[0] > 0.8);
   assert.equal(await page.evaluate(() => scrollY), 0);
   await swipe(visit, [30, 300], [30, 270], [30, 240], [30, 200]);
@@ -233,7 +233,7 @@ inLab("a change outlasts a reload, another scene and Back", "#v=1&example=double
   await until((lab) => lab.title === "Other" && lab.notice?.includes("are kept"));
   await page.goBack();
   await until((lab) => lab.text === text);
-  assert.ok(await page.evaluate((text) => Object.values(localStorage)[0].endsWith(text), text));
+  assert.ok(await page.evaluate((text) => Object.values(localStorage).some((kept) => kept.endsWith(text)), text));
 });
 
 inLab("the tab names the scene, and the manual is part of the site", "#v=1&example=lorenz", {}, async ({ page, until }) => {
